@@ -24,6 +24,16 @@ def test_the_process_facts_for_macos_agree_with_those_for_linux(world):
         procps.basics(2**22 + 1)
 
 
+def test_a_process_has_the_terminal_of_its_pane_even_if_that_is_new(world):
+    for _ in range(2):
+        pane = world.open("sh", "-c", "echo up; exec sleep 60")
+        pane.shows("up")
+        assert processes.Process(pane.pid).terminal() == pane.get("pane_tty")
+        assert procps.terminal(pane.pid) == pane.get("pane_tty")
+    server = int(pane.get("pid"))
+    assert processes.Process(server).terminal() is procps.terminal(server) is None
+
+
 def test_a_denial_that_psutil_reports_as_a_system_error_is_a_denial(monkeypatch):
     def denied(process):
         raise SystemError("proc_environ returned a result with an exception set")

@@ -76,6 +76,13 @@ class Process:
         except OSError:
             return []
 
+    def terminal(self) -> str | None:
+        """The path of its controlling terminal, if it has one."""
+        try:
+            return _source.terminal(self.pid)
+        except OSError:
+            return None
+
     def alive(self) -> bool:
         return identified(self.identity) is not None
 

@@ -7,6 +7,8 @@ times move when the clock is set. Every function raises OSError for a process th
 import os
 import time
 
+_PTS_MAJOR = 136
+
 
 def _read(path: str) -> bytes:
     with open(path, "rb", buffering=0) as file:
@@ -55,3 +57,14 @@ def cwd(pid: int) -> str:
 def open_files(pid: int) -> list[str]:
     folder = f"/proc/{pid}/fd"
     return [os.path.realpath(f"{folder}/{number}") for number in os.listdir(folder)]
+
+
+def terminal(pid: int) -> str | None:
+    # The kernel prints this number as signed.
+    device = int(_read(f"/proc/{pid}/stat").rpartition(b")")[2].split()[4]) & 0xFFFFFFFF
+    if not device:
+        return None
+    major, minor = os.major(device), os.minor(device)
+    if major == _PTS_MAJOR:
+        return f"/dev/pts/{minor}"
+    return "/dev/" + os.path.basename(os.readlink(f"/sys/dev/char/{major}:{minor}"))

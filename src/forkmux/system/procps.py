@@ -57,3 +57,11 @@ def cwd(pid: int) -> str:
 def open_files(pid: int) -> list[str]:
     with _process(pid) as process:
         return [file.path for file in process.open_files()]
+
+
+def terminal(pid: int) -> str | None:
+    # psutil lists the terminals once, and would never know that of a pane opened since.
+    if forget := getattr(vars(psutil)["_psposix"].get_terminal_map, "cache_clear", None):
+        forget()
+    with _process(pid) as process:
+        return process.terminal()
