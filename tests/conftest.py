@@ -1,5 +1,6 @@
 import os
 import signal
+from pathlib import Path
 
 import pytest
 from hypothesis import settings
@@ -52,3 +53,25 @@ def root(world):
     chat = world.start()
     chat.ask("remember the plum")
     return chat
+
+
+@pytest.fixture
+def everything(world):
+    """What a user could notice, less what is merely open or closed."""
+
+    def look():
+        rows = [{**row, "status": None, "pane": None} for row in world.conversations()]
+        files = {}
+        for folder, subfolders, names in os.walk(world.home):
+            subfolders[:] = set(subfolders) - {".git", "state", "live"}
+            paths = (Path(folder, name) for name in names if name != ".git")
+            files |= {str(path.relative_to(world.home)): path.read_bytes() for path in paths}
+        return {
+            "conversations": rows,
+            "files": files,
+            "branches": world.git("for-each-ref", "--format=%(refname)"),
+            "worktrees": world.git("worktree", "list").count("\n"),
+            "parent": world.git("status", "--porcelain", "--branch") + world.git("rev-parse", "@"),
+        }
+
+    return look

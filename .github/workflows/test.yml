@@ -19,6 +19,8 @@ jobs:
     timeout-minutes: 60
     steps:
       - uses: actions/checkout@v4
+        with:
+          fetch-depth: 0 # tests/released runs the released commits
       - uses: actions/setup-python@v5
         with:
           python-version: ${{ matrix.python }}
