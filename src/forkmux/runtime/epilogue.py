@@ -21,7 +21,7 @@ def _hold(message: str, run: Run | None) -> None:
     """Keep the pane until a key is pressed, or until the process that it is tied to ends."""
     for number in (signal.SIGHUP, signal.SIGTERM, signal.SIGUSR2):
         signal.signal(number, signal.SIG_DFL)
-    awaited = [0, lifetimes.end_of(run.owner)] if run and run.tied and run.owner else [0]
+    owner = [lifetimes.Watch(run.owner)] if run and run.tied and run.owner else []
     with suppress(OSError, termios.error):  # the pane is gone
         os.tcsetpgrp(0, os.getpid())
         mode = termios.tcgetattr(0)
@@ -29,8 +29,7 @@ def _hold(message: str, run: Run | None) -> None:
         mode[3] &= ~(termios.ICANON | termios.ECHO | termios.ISIG)
         termios.tcsetattr(0, termios.TCSAFLUSH, mode)
         print(f"{_RESET}\n{message}\nPress a key to close this pane.", flush=True)
-        if None not in awaited:
-            lifetimes.readable([fd for fd in awaited if fd is not None])
+        lifetimes.wait([0], owner)
 
 
 def main() -> None:

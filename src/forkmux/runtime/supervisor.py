@@ -47,20 +47,18 @@ class Supervisor:
         return {**self.launch[key], **pane, offspring.MARK: self.run}
 
     def await_ending(self) -> str:
-        owner = lifetimes.end_of(self.launch["tie"]) if self.tied else None
-        root = lifetimes.end_of(self.launch["root"]) if self.launch["root"] else None
-        if self.tied and owner is None:
-            return "parent ended"
+        owner = lifetimes.Watch(self.launch["tie"]) if self.tied else None
+        root = lifetimes.Watch(self.launch["root"]) if self.launch["root"] else None
         while self.exit_code is None:
-            ready = lifetimes.readable([fd for fd in (self.signals, owner, root) if fd is not None])
-            for number in os.read(self.signals, 512) if self.signals in ready else b"":
+            signalled = lifetimes.wait([self.signals], [w for w in (owner, root) if w])
+            for number in os.read(self.signals, 512) if signalled else b"":
                 if number in _ENDINGS:
                     return _ENDINGS[number]
                 if number == signal.SIGUSR1:
                     self.tied, owner = False, None
-            if owner in ready:
+            if owner and owner.ended():
                 return "parent ended"
-            if root in ready:
+            if root and root.ended():
                 root = None
                 self.report_root_ended()
             self.reap()

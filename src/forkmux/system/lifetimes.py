@@ -1,4 +1,4 @@
-"""Starting a program as a pane's foreground job, and learning by event when a process ends.
+"""Starting a program as a pane's foreground job, and learning when a process ends.
 
 The supervisor imports this, so it imports next to nothing.
 """
@@ -17,6 +17,7 @@ else:
 
 _PR_SET_CHILD_SUBREAPER = 36
 _SYS_PIDFD_OPEN = 434  # the same on every architecture
+_POLL = 0.2  # seconds
 
 
 def adopt_orphans() -> None:
@@ -45,32 +46,59 @@ def spawn_in_foreground(argv: list[str], env: dict[str, str], cwd: str) -> int:
         os._exit(127)
 
 
-def end_of(identity: str) -> int | None:
-    """A descriptor that becomes readable when the process ends. None if it has ended."""
-    process = processes.identified(identity)
-    descriptor = _watch(process.pid) if process else -1
-    # Asked again, because the pid could have been reused in between.
-    return descriptor if descriptor >= 0 and process and process.alive() else None
+class Watch:
+    """The end of a process. Where the system has no event for that, it is looked for."""
+
+    def __init__(self, identity: str) -> None:
+        self._pid, self._identity = int(identity.partition(":")[0]), identity
+        event = None if self._is_gone() else _end_event(self._pid)
+        # Asked again, because the pid could have been reused in between.
+        self.descriptor = None if self._is_gone() else event
+
+    def ended(self) -> bool:
+        return self._is_gone() if self.descriptor is None else bool(readable([self.descriptor], 0))
+
+    def _is_gone(self) -> bool:
+        try:
+            return processes.Process(self._pid).identity != self._identity
+        except (FileNotFoundError, ProcessLookupError):
+            return True
+        except OSError:  # we could not look, which says nothing about the process
+            return False
 
 
 if sys.platform == "linux":
 
-    def _watch(pid: int) -> int:
+    def _end_event(pid: int) -> int | None:
+        """None before Linux 5.3, and under a seccomp profile that does not know the call."""
         import ctypes  # some builds of Python lack os.pidfd_open
 
-        return int(ctypes.CDLL(None).syscall(_SYS_PIDFD_OPEN, pid, 0))
+        descriptor = int(ctypes.CDLL(None).syscall(_SYS_PIDFD_OPEN, pid, 0))
+        return descriptor if descriptor >= 0 else None
 
 else:
     _queues = []  # a kqueue closes when it is collected
 
-    def _watch(pid: int) -> int:
-        _queues.append(queue := select.kqueue())
+    def _end_event(pid: int) -> int | None:
         event = select.kevent(pid, select.KQ_FILTER_PROC, fflags=select.KQ_NOTE_EXIT)
         try:
+            queue = select.kqueue()
             queue.control([event], 0)
-        except ProcessLookupError:
-            return -1
+        except OSError:
+            return None
+        _queues.append(queue)
         return queue.fileno()
+
+
+def wait(descriptors: list[int], watches: list[Watch]) -> list[int]:
+    """Until a descriptor is readable or a watched process has ended. Returns the readable ones."""
+    events = [watch.descriptor for watch in watches if watch.descriptor is not None]
+    timeout = None if len(events) == len(watches) else _POLL
+    while not any(watch.ended() for watch in watches):
+        ready = readable([*descriptors, *events], timeout)
+        if wanted := [descriptor for descriptor in ready if descriptor in descriptors]:
+            return wanted
+    return readable(descriptors, 0)
 
 
 def readable(descriptors: list[int], timeout: float | None = None) -> list[int]:
