@@ -15,6 +15,11 @@ def resizing(pane_id, size):
     return (*resize, ";", "set", "-wu", "-t", pane_id, "window-size")
 
 
+def escapes_pastes(tmux):
+    """From 3.7, tmux pastes control characters as text unless it gets -S."""
+    return bool(re.search(r"\[-\w*S", tmux("list-commands", "paste-buffer")))
+
+
 class Pane:
     """A pane, driven by plain tmux commands so that no forkmux code is trusted to test itself."""
 
@@ -63,6 +68,8 @@ class Pane:
         self._feed(text, "-p")
 
     def _feed(self, text, flag):
+        if re.search(r"[\0-\x08\x0b-\x1f\x7f]", text) and escapes_pastes(self.tmux):
+            flag += "S"
         paste = ("paste-buffer", "-d", flag, "-b", "rig", "-t", self.id)
         self.tmux("load-buffer", "-b", "rig", "-", ";", *paste, stdin=text)
 

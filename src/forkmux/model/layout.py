@@ -1,9 +1,10 @@
 """Where the next child goes."""
 
+import json
 import re
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from enum import StrEnum
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 # An agent cannot draw its input box in less.
 LEAST_WIDTH = 20
@@ -25,9 +26,26 @@ class Cell(NamedTuple):
 
 
 def cells(layout: str) -> list[Cell]:
-    """Read tmux's `window_layout`, which has the true sizes even while a pane is zoomed."""
-    found = re.findall(r"(\d+)x(\d+),(\d+),(\d+),(\d+)", layout)
-    return [Cell(f"%{pane}", *map(int, geometry)) for *geometry, pane in found]
+    """Read tmux's `window_layout`, which has the true sizes even while a pane is zoomed.
+
+    It is JSON from tmux 3.8 on. A form that is not known gives no cells.
+    """
+    if layout.startswith("{"):
+        try:
+            return list(_leaves(json.loads(layout)["L"]))
+        except (ValueError, LookupError, TypeError):
+            return []
+    found = re.findall(r"(\d+)x(\d+),(-?\d+),(-?\d+),(\d+)", layout)
+    # tmux 3.7 lists a floating pane twice.
+    return [Cell(f"%{pane}", *map(int, geometry)) for *geometry, pane in dict.fromkeys(found)]
+
+
+def _leaves(node: Any) -> Iterator[Cell]:
+    if node["t"] == "p":
+        yield Cell(node["I"], int(node["w"]), int(node["h"]), int(node["x"]), int(node["y"]))
+    else:
+        for inner in node["c"]:
+            yield from _leaves(inner)
 
 
 def choose_split(family: Sequence[Cell], wanted: Split | None) -> tuple[str, Split] | None:

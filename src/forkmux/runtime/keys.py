@@ -38,10 +38,17 @@ def _press(action: str, pane: str, client: str) -> None:
         return
     width, height = _POPUPS[action]
     again = [sys.executable, *sys.orig_argv[1:], _INSIDE]
-    if complaint := popup.show(again, pane=pane, client=client, width=width, height=height):
-        from forkmux.system.tmux import TmuxError
 
-        raise TmuxError(complaint)
+    def show(program: str) -> str:
+        return popup.show(again, pane=pane, client=client, width=width, height=height, tmux=program)
+
+    if complaint := show("tmux"):
+        from forkmux.system import tmux
+
+        server = tmux.current()
+        server.sessions()  # which finds out if the tmux on PATH is too old for this server
+        if server.program == "tmux" or (complaint := show(server.program)):
+            raise tmux.TmuxError(complaint)
 
 
 if __name__ == "__main__":

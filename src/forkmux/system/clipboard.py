@@ -41,7 +41,7 @@ def selection(pane: Pane) -> str:
 def newest_buffer(server: Server) -> Buffer | None:
     for name, created in server.rows(["list-buffers"], ["buffer_name", "buffer_created"]):
         if not name.startswith("forkmux-"):  # a message of ours, on its way into a pane
-            shown = programs.run(server.argv(["show-buffer", "-b", name]))
+            shown = server.run(["show-buffer", "-b", name])
             return Buffer(_text(shown.output), int(created))
     return None
 

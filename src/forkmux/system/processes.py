@@ -70,6 +70,13 @@ class Process:
         except OSError:
             return None
 
+    def executable(self) -> str | None:
+        """The real path of the file that it runs. On Linux, " (deleted)" may follow."""
+        try:
+            return _source.executable(self.pid)
+        except OSError:
+            return None
+
     def open_files(self) -> list[str]:
         try:
             return _source.open_files(self.pid)

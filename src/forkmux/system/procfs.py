@@ -54,6 +54,10 @@ def cwd(pid: int) -> str:
     return os.readlink(f"/proc/{pid}/cwd")
 
 
+def executable(pid: int) -> str:
+    return os.readlink(f"/proc/{pid}/exe")
+
+
 def open_files(pid: int) -> list[str]:
     folder = f"/proc/{pid}/fd"
     return [os.path.realpath(f"{folder}/{number}") for number in os.listdir(folder)]

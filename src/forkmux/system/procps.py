@@ -54,6 +54,11 @@ def cwd(pid: int) -> str:
         return process.cwd()
 
 
+def executable(pid: int) -> str:
+    with _process(pid) as process:
+        return process.exe()
+
+
 def open_files(pid: int) -> list[str]:
     with _process(pid) as process:
         return [file.path for file in process.open_files()]

@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from forkmux.model.errors import ForkmuxError
 from forkmux.model.text import printable
-from forkmux.system import programs
+from forkmux.system import processes, programs
 from forkmux.system.files import new_id
 
 # Our tag is the run's id in the pane's start command. Unlike a pane option it is there from the
@@ -16,9 +16,16 @@ _TAG = r"(?s)forkmux\.runtime\.supervisor .*/launch/([0-9a-f]{12})"
 _FIELDS = (
     "pane_id pane_pid session_id session_name window_id window_panes window_layout pane_dead "
     "pane_in_mode window_active window_active_clients window_activity window_last_flag "
-    "window_zoomed_flag pane_active pane_title pane_start_command"
+    "window_zoomed_flag pane_active pane_width pane_height pane_title pane_start_command"
 )
 _NO_SERVER = ("no server running", "error connecting to", "server exited", "no current target")
+# What a client says when the server is of a version that it cannot talk to.
+_MISMATCH = ("server exited unexpectedly", "protocol version mismatch", "server version is too old")
+_SHOW_ALIASES = ("show-options", "-sv", "command-alias")
+
+# What has been learnt about each server, by its socket.
+_programs: dict[str, str] = {}  # the tmux that can talk to it, if that on PATH cannot
+_aliases: dict[str, set[str]] = {}  # the names to which `command-alias` gives another meaning
 
 
 class TmuxError(ForkmuxError):
@@ -34,17 +41,60 @@ class Client(NamedTuple):
     pane: str
 
 
+class _Template:
+    """A format for rows. Values can hold anything, and a user's hook may print among them."""
+
+    def __init__(self, fields: Sequence[str]) -> None:
+        self.mark = f"<{new_id()}>"
+        values = self.mark.join(f"#{{{field}}}" for field in fields)
+        self.text = f"{self.mark}$a{self.mark}{values}{self.mark}."
+        self._width = len(fields) + 2
+
+    def read(self, printed: str) -> list[list[str]]:
+        pieces = printed.split(self.mark)[1:]
+        if pieces and pieces[0] != "$a":  # tmux 3.4 escapes what looks like a variable
+            pieces = [re.sub(r"\\(?=\$[A-Za-z_{])", "", piece) for piece in pieces]
+        starts = range(0, len(pieces), self._width)
+        return [pieces[start + 1 : start + self._width - 1] for start in starts]
+
+
 class Server(NamedTuple):
     socket: str
 
+    @property
+    def program(self) -> str:
+        return _programs.get(self.socket, "tmux")
+
+    def spelling(self, name: str) -> str:
+        """An alias takes over only the exact name, and tmux accepts the start of a name too."""
+        return name[:-1] if name in _aliases.get(self.socket, ()) else name
+
     def argv(self, *commands: Sequence[str]) -> list[str]:
         # Without -u, tmux prints anything but ASCII as "_" under LANG=C.
-        words = ["tmux", "-u", "-S", self.socket]
-        for number, command in enumerate(commands):
+        words = [self.program, "-u", "-S", self.socket]
+        for number, (name, *arguments) in enumerate(commands):
             words += [";"] * (number > 0)
+            words.append(self.spelling(name))
             # An argument's final semicolon would end the command.
-            words += [word[:-1] + "\\;" if word.endswith(";") else word for word in command]
+            words += [word[:-1] + "\\;" if word.endswith(";") else word for word in arguments]
         return words
+
+    def run(
+        self,
+        *commands: Sequence[str],
+        stdin: bytes = b"",
+        env: programs.Environ | None = None,
+        cwd: str | None = None,
+    ) -> programs.Result:
+        """Run several commands in one call. tmux stops at the first that fails."""
+        result = programs.run(self.argv(*commands), stdin=stdin, env=env, cwd=cwd)
+        if result.code and result.complaint.startswith(_MISMATCH) and self.program == "tmux":
+            from forkmux.system import tmux_versions
+
+            if program := tmux_versions.program_of(self.socket):
+                _programs[self.socket] = program
+                return programs.run(self.argv(*commands), stdin=stdin, env=env, cwd=cwd)
+        return result
 
     def chain(
         self,
@@ -53,11 +103,17 @@ class Server(NamedTuple):
         env: programs.Environ | None = None,
         cwd: str | None = None,
     ) -> str:
-        """Run several commands in one call. tmux stops at the first that fails."""
-        result = programs.run(self.argv(*commands), stdin=stdin, env=env, cwd=cwd)
-        if result.code:
+        """What the commands print. Raises if one fails, and not if only a user's hook does."""
+        done = f"<{new_id()}>"
+        # A hook that fails sets the exit code too, but it does not stop the chain. Neither does a
+        # mistake in a sourced file, which counts.
+        if all(command[0] != "source-file" for command in commands):
+            commands = (*commands, ["display-message", "-p", done])
+        result = self.run(*commands, stdin=stdin, env=env, cwd=cwd)
+        printed, finished, _ = result.text.partition(done)
+        if result.code and not finished:
             raise TmuxError(result.complaint)
-        return result.text
+        return printed
 
     def call(self, *command: str) -> str:
         return self.chain(command)
@@ -66,15 +122,22 @@ class Server(NamedTuple):
         """The named formats from a `list-` command. No server, or no such target, gives none."""
         if not os.path.exists(self.socket):
             return []
-        mark = f"<{new_id()}>"  # values can hold anything, and some versions escape controls
-        template = mark.join(f"#{{{field}}}" for field in fields) + f"{mark}."
+        template = _Template(fields)
+        listing = [*command, "-F", template.text]
         try:
-            listing = self.call(*command, "-F", template)
+            if self.socket in _aliases:
+                return template.read(self.chain(listing))
+            # Whatever acts on a server has listed something first, so this costs no extra call.
+            printed = self.chain(_SHOW_ALIASES, listing)
         except TmuxError as error:
             if error.complaint.startswith((*_NO_SERVER, "can't find")):
                 return []
             raise
-        return [row.split(mark) for row in listing.split(f"{mark}.\n")[:-1]]
+        lines = printed.partition(template.mark)[0].splitlines()
+        _aliases[self.socket] = {line.partition("=")[0] for line in lines}
+        if command[0] in _aliases[self.socket]:
+            return self.rows(command, fields)
+        return template.read(printed)
 
     def panes(self, window_of: str | None = None) -> "list[Pane]":
         """Every pane, or those that share a window with the target."""
@@ -103,14 +166,11 @@ class Server(NamedTuple):
         tmux starts it in our `cwd`, which unlike `-c` is never read as a format.
         """
         os.makedirs(os.path.dirname(self.socket), mode=0o700, exist_ok=True)
-        mark = f"<{new_id()}>"
-        template = mark.join(f"#{{{field}}}" for field in _FIELDS.split())
-        printed = self.chain(
-            [*command, "-P", "-F", template, "--", *argv], *after, env=env, cwd=cwd
-        )
-        if mark not in printed:
-            raise TmuxError(f"{command[0]} made no pane")
-        return self._pane(printed.removesuffix("\n").split(mark))
+        template = _Template(_FIELDS.split())
+        making = [*command, "-P", "-F", template.text, "--", *argv]
+        if made := template.read(self.chain(making, *after, env=env, cwd=cwd)):
+            return self._pane(made[0])
+        raise TmuxError(f"{command[0]} made no pane")
 
     def sessions(self) -> dict[str, str]:
         """Session ids by name."""
@@ -132,10 +192,10 @@ class Server(NamedTuple):
 
     def _pane(self, row: Sequence[str]) -> "Pane":
         pane, pid, session, name, window, count, layout, dead, mode = row[:9]
-        active, seen, activity, last, zoomed, current, title, start = row[9:]
+        active, seen, activity, last, zoomed, current, width, height, title, start = row[9:]
         tag = re.search(_TAG, start) if "forkmux" in start else None
         return Pane(
-            *(self, pane, int(pid), session, name, window, int(count), layout),
+            *(self, pane, int(pid or 0), session, name, window, int(count), layout),
             dead=dead == "1",
             in_mode=mode != "0",
             on_screen=active == "1" and seen != "0",
@@ -145,6 +205,8 @@ class Server(NamedTuple):
             in_sight=active == "1" and seen != "0" and (zoomed != "1" or current == "1"),
             title=title,
             run=tag[1] if tag else None,
+            width=int(width),
+            height=int(height),
         )
 
 
@@ -152,7 +214,7 @@ class Server(NamedTuple):
 class Pane(NamedTuple):
     server: Server
     id: str
-    pid: int
+    pid: int  # from tmux 3.8, 0 once it is dead
     session: str  # its id, such as $3, which is an exact target
     session_name: str
     window: str
@@ -167,17 +229,23 @@ class Pane(NamedTuple):
     in_sight: bool  # it is on screen, and no zoomed pane hides it
     title: str
     run: str | None  # set if forkmux opened it
+    width: int = 0
+    height: int = 0
 
     def fresh(self) -> "Pane | None":
         """This pane as it is now, or None if it is gone."""
         panes = self.server.panes(self.id)
-        return next((pane for pane in panes if (pane.id, pane.pid) == (self.id, self.pid)), None)
+        return next((p for p in panes if p.id == self.id and p.pid in (self.pid, 0)), None)
 
     def attach_argv(self) -> list[str]:
+        from forkmux.system import tmux_versions
+
         socket = [] if self.server == default() else ["-S", self.server.socket]
         # tmux prefers a whole name to a longer one, and zsh would expand the = that insists on it.
-        plain = self.session_name == label(self.session_name)
-        return ["tmux", *socket, "attach", "-t", self.session_name if plain else self.session]
+        plain = self.session_name and self.session_name == label(self.session_name)
+        target = self.session_name if plain else self.session
+        program = tmux_versions.for_attaching(self.pid)
+        return [program, *socket, self.server.spelling("attach"), "-t", target]
 
     def attach_command(self) -> str:
         import shlex
@@ -195,10 +263,13 @@ class Pane(NamedTuple):
 
     def press(self, key: str) -> None:
         """Send a key's bytes, such as "\\r". `send-keys` would copy them to synchronized panes."""
-        self._feed(key.encode(), "-r")
+        # From 3.7, tmux escapes the control characters of a buffer, but never the separator that
+        # it puts for a newline. The flag that turns the escaping off is refused before 3.7.
+        separator = "".join(f"\\{byte:03o}" for byte in key.encode())
+        self._feed(b"\n", f'-s "{separator}"')
 
-    def _feed(self, data: bytes, flag: str) -> None:
-        buffer = f"forkmux-{new_id()}"
+    def _feed(self, data: bytes, flags: str) -> None:
+        buffer, spelling = f"forkmux-{new_id()}", self.server.spelling
         self.server.chain(
             # In copy-mode a paste loses its brackets.
             ["copy-mode", "-q", "-t", self.id],
@@ -206,8 +277,8 @@ class Pane(NamedTuple):
             # tmux 3.2 and 3.3 crash on a paste into a dead pane.
             [
                 *("if-shell", "-F", "-t", self.id, "#{pane_dead}"),
-                f"delete-buffer -b {buffer}",
-                f"paste-buffer -d {flag} -b {buffer} -t {self.id}",
+                f"{spelling('delete-buffer')} -b {buffer}",
+                f"{spelling('paste-buffer')} -d {flags} -b {buffer} -t {self.id}",
             ],
             stdin=data,
         )
@@ -215,7 +286,11 @@ class Pane(NamedTuple):
 
 def server_in(environ: programs.Environ) -> Server | None:
     """The server that a process with this environment runs inside."""
-    socket = environ.get("TMUX", "").rsplit(",", 2)[0]
+    socket, *numbers = environ.get("TMUX", "").rsplit(",", 2)
+    if socket and not os.path.isabs(socket) and numbers and numbers[0].isdigit():
+        # `tmux -S ./socket` names it from the folder that the server was started in.
+        server = processes.find(int(numbers[0]))
+        socket = os.path.normpath(os.path.join((server and server.cwd()) or "", socket))
     return Server(socket) if socket else None
 
 

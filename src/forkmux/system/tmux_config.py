@@ -12,7 +12,7 @@ from contextlib import suppress
 from pathlib import Path
 
 from forkmux.model.errors import ForkmuxError
-from forkmux.system import dotfiles, paths, programs
+from forkmux.system import dotfiles, paths, programs, tmux_versions
 from forkmux.system.tmux import Server, TmuxError
 
 
@@ -51,10 +51,14 @@ def bound(server: Server) -> dict[str, str]:
     return _listed(server.call("list-keys"))
 
 
-def bound_afresh(lines: Sequence[str] = ()) -> dict[str, str]:
-    """What a tmux with no other configuration binds after running `lines`."""
+def bound_afresh(lines: Sequence[str] = (), like: Server | None = None) -> dict[str, str]:
+    """What a tmux with no other configuration binds after running `lines`.
+
+    Each version has its own default keys, so `like` names a server whose version to ask.
+    """
+    program = tmux_versions.program_of(like.socket) if like else None
     script = "\n".join(["", *lines, ""]).encode(errors="surrogateescape")
-    return _listed(_alone(["source-file", "-"], ["list-keys"], stdin=script))
+    return _listed(_alone(["source-file", "-"], ["list-keys"], stdin=script, program=program))
 
 
 def version() -> str:
@@ -111,8 +115,12 @@ def _parse(path: Path) -> list[str]:
     return re.findall(rf"(?m)^{re.escape(str(path))}:\d+: (.*)", printed)
 
 
-def _alone(*chain: Sequence[str], stdin: bytes = b"") -> str:
+def _alone(*chain: Sequence[str], stdin: bytes = b"", program: str | None = None) -> str:
     """Ask a server that has no configuration and no session, and so ends at once."""
     with tempfile.TemporaryDirectory() as folder:
         start = ["-f", os.devnull, "start-server"]
-        return Server(f"{folder}/tmux").chain(start, *chain, stdin=stdin)
+        usual, *arguments = Server(f"{folder}/tmux").argv(start, *chain)
+        result = programs.run([program or usual, *arguments], stdin=stdin)
+    if result.code:
+        raise TmuxError(result.complaint)
+    return result.text

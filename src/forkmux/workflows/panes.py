@@ -21,12 +21,12 @@ from forkmux.workflows.app import App
 START_PATIENCE = 90  # seconds for an agent to get as far as its input box
 _FIRST_MOMENT = 0.4  # a program that cannot be observed has started if it lasts this long
 _DETACHED_SIZE = ("-x", "161", "-y", "49")  # four quadrants of 80x24
-_AFTER_NEW_SESSION = (
-    # The user's tmux.conf could otherwise end a session that nobody has attached to yet.
-    ("set-option", "destroy-unattached", "off"),
-    # tmux 3.2 makes the first window 80x24, whatever it is asked. Resizing would also pin the size.
-    ("resize-window", *_DETACHED_SIZE),
-    ("set-option", "-wu", "window-size"),
+# With `exit-unattached`, a server that nobody is attached to would end as soon as we have started
+# it. So that option is put off until somebody attaches.
+_WOULD_EXIT = "#{&&:#{exit-unattached},#{==:#{S:#{?session_attached,1,}},}}"
+_AWAIT_ATTACH = (
+    "set-option -s exit-unattached off ; set-hook -g client-session-changed[7302] "
+    "'set-option -s exit-unattached on ; set-hook -gu client-session-changed[7302]'"
 )
 # These decide which database and config the supervisor's epilogue opens.
 _OUR_PLACES = ("HOME", "XDG_STATE_HOME", "XDG_CONFIG_HOME", "FORKMUX_CONFIG_DIR")
@@ -79,10 +79,7 @@ def open_pane(app: App, run_id: str, job: Job, spot: Spot, siblings: Collection[
     argv = programs.supervisor(path)
     server = server_for(app, spot)
     try:
-        command = _placement(app, server, spot, siblings)
-        after = _AFTER_NEW_SESSION if command[0] == "new-session" else ()
-        environ = accounts.for_tmux_server(app)
-        return server.create(command, argv, after=after, env=environ, cwd=job.cwd)
+        return _create(app, server, spot, siblings, argv, job.cwd)
     except BaseException:
         path.unlink(missing_ok=True)
         raise
@@ -143,16 +140,52 @@ def _launch(app: App, run_id: str, job: Job) -> dict[str, object]:
     }
 
 
-def _placement(app: App, server: Server, spot: Spot, siblings: Collection[str]) -> list[str]:
+def _create(
+    app: App, server: Server, spot: Spot, siblings: Collection[str], argv: list[str], cwd: str
+) -> Pane:
+    environ = accounts.for_tmux_server(app)
+
+    def create(command: Sequence[str], after: Sequence[Sequence[str]] = ()) -> Pane:
+        return server.create(command, argv, after=after, env=environ, cwd=cwd)
+
+    def new_session() -> Pane:
+        name = names.unique(tmux.label(spot.session), server.sessions())
+        command = ["new-session", "-d", "-s", name, *title, *_DETACHED_SIZE]
+        return create(command, _after_new_session(name))
+
     title = ["-n", tmux.label(spot.title)]
     if spot.place is not Place.SESSION and (around := _neighbourhood(server, spot)):
         if spot.place is Place.PANE:
-            if split := _split(around, spot, siblings):
-                return split
-            app.report("There is no room for another pane, so it opens in a new window.")
-        return ["new-window", "-d", "-t", f"{around[0].session}:", *title]
-    name = names.unique(tmux.label(spot.session), server.sessions())
-    return ["new-session", "-d", "-s", name, *title, *_DETACHED_SIZE]
+            obstacle = "There is no room for another pane"
+            try:
+                if split := _split(around, spot, siblings):
+                    return create(split)
+            except TmuxError as error:
+                if "floating" in error.complaint:
+                    obstacle = "This tmux cannot split a floating pane"
+                elif "no space" not in error.complaint:
+                    raise
+            app.report(f"{obstacle}, so it opens in a new window.")
+        return create(["new-window", "-d", "-t", f"{around[0].session}:", *title])
+    try:
+        return new_session()
+    except TmuxError as error:
+        if not error.complaint.startswith("duplicate session"):
+            raise
+        return new_session()  # we started the server, and tmux.conf made a session of that name
+
+
+def _after_new_session(name: str) -> list[list[str]]:
+    # Without a target these would act on the session that the command was typed in.
+    target = ["-t", f"={name}:"]
+    return [
+        # The user's tmux.conf could otherwise end a session that nobody has attached to yet.
+        ["set-option", *target, "destroy-unattached", "off"],
+        ["if-shell", "-F", *target, _WOULD_EXIT, _AWAIT_ATTACH],
+        # tmux 3.2 makes the first window 80x24, whatever it is asked. Resizing also pins the size.
+        ["resize-window", *target, *_DETACHED_SIZE],
+        ["set-option", "-wu", *target, "window-size"],
+    ]
 
 
 def _split(around: list[Pane], spot: Spot, siblings: Collection[str]) -> list[str] | None:
@@ -160,10 +193,14 @@ def _split(around: list[Pane], spot: Spot, siblings: Collection[str]) -> list[st
     family = {pane.id: pane for pane in around if pane.id == own or pane.run in siblings}
     for member in {pane.window: pane for pane in family.values()}.values():
         cells = [cell for cell in layout.cells(member.layout) if cell.pane in family]
+        if not cells:  # the layout is in a form that we do not know
+            pane = family.get(own or "", member)
+            cells = [layout.Cell(pane.id, pane.width, pane.height, 0, 0)]
         if choice := layout.choose_split(cells, spot.split):
             way = "-h" if choice[1] is Split.SIDE_BY_SIDE else "-v"
-            # Without -Z a zoom is lost, and with it a window that had none gets one.
-            return ["split-window", "-dZ" if member.zoomed else "-d", way, "-l50%", "-t", choice[0]]
+            # Without -Z a zoom is lost, and with it a window that had none gets one. With no size
+            # tmux halves the pane, while 3.7 takes "50%" of a zoomed one to be half the window.
+            return ["split-window", "-dZ" if member.zoomed else "-d", way, "-t", choice[0]]
     return None
 
 
@@ -173,4 +210,5 @@ def _neighbourhood(server: Server, spot: Spot) -> list[Pane]:
         around = server.panes(anchor.id)
         if any((pane.id, pane.pid) == (anchor.id, anchor.pid) for pane in around):
             return around
-    return [pane for pane in server.panes() if pane.session_name == tmux.label(spot.session)]
+    spellings = (spot.session, tmux.label(spot.session))  # the user's own may be any name
+    return [pane for pane in server.panes() if pane.session_name in spellings]

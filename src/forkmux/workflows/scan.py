@@ -62,7 +62,7 @@ def everything(app: App, panes: Panes) -> list[Running]:
         elif not inside_agent and (name := app.agents.recognise(process)):
             environ = process.environ()
             mine = environ.get("HOME") == home
-            pane = panes.holding(line, app.tmux, tmux.server_in(environ) if mine else None)
+            pane = panes.holding(line, app.tmux, _server_around(line) if mine else None)
             if (mine or pane) and (running := _observe(app, name, process, pane)):
                 found.append(running)
                 inside_agent = True
@@ -99,9 +99,14 @@ def caller(app: App, panes: Panes) -> Caller | None:
         return None
     agent = app.agents.running(name, environ)
     nested = any(names[outermost + 1 :])
-    pane = None if nested else panes.holding(line[outermost:], tmux.server_in(environ))
+    pane = None if nested else panes.holding(line[outermost:], _server_around(line[outermost:]))
     found = Caller(agent, process, None, _observe(app, name, process, pane))
     return found.naming(agent.caller_id(line[nearest], os.environ))
+
+
+def _server_around(line: Iterable[Process]) -> Server | None:
+    """People hide $TMUX from an agent to get its full colours, so its ancestors are asked too."""
+    return next(filter(None, (tmux.server_in(process.environ()) for process in line)), None)
 
 
 def _shares_server(environ: dict[str, str]) -> bool:

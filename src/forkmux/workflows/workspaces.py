@@ -158,7 +158,8 @@ def _rename(app: App, row: Row, name: str) -> None:
         del app.config
     started.rename(row.name, name)
     for table in (app.runs, app.conversations):
-        table.replace_all("session", tmux.label(row.name), tmux.label(name))
+        for old in (row.name, tmux.label(row.name)):
+            table.replace_all("session", old, tmux.label(name))
 
 
 def _existing(given: str) -> str:

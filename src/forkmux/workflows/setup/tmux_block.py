@@ -88,13 +88,13 @@ def is_loaded(server: Server, setup: TmuxSetup | None) -> bool:
     """Whether a running server has exactly our keys. With None, whether it has none."""
     if not server.sessions():
         return True
-    expected = tmux_config.bound_afresh(setup.lines) if setup else {}
+    expected = tmux_config.bound_afresh(setup.lines, like=server) if setup else {}
     return _ours(tmux_config.bound(server)) == _ours(expected)
 
 
 def load(server: Server, setup: TmuxSetup | None) -> None:
     """Run only our own lines, since the user's file may not be safe to run twice."""
-    defaults = tmux_config.bound_afresh()
+    defaults = tmux_config.bound_afresh(like=server)
     bound = _ours(tmux_config.bound(server))
     lines = [defaults.get(key) or f"unbind {quote(key)}" for key in bound]
     if setup:
@@ -142,7 +142,7 @@ def _users_commands() -> list[str]:
 
 
 def _users_keys(server: Server) -> list[str]:
-    defaults = tmux_config.bound_afresh()
+    defaults = tmux_config.bound_afresh(like=server)
     bound = tmux_config.bound(server)
     return [key for key, line in bound.items() if _KEYS not in line and line != defaults.get(key)]
 
