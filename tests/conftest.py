@@ -1,5 +1,6 @@
 import os
 import signal
+import subprocess
 from pathlib import Path
 
 import pytest
@@ -75,3 +76,19 @@ def everything(world):
         }
 
     return look
+
+
+@pytest.fixture
+def mount():
+    """Mounts last no longer than the tests' own mount namespace."""
+    if not namespaces.ENTERED:
+        pytest.skip("needs the tests' namespaces")
+    mounted = []
+
+    def run(*arguments):
+        subprocess.run(["mount", *map(str, arguments)], check=True)
+        mounted.append(arguments[-1])
+
+    yield run
+    for path in reversed(dict.fromkeys(mounted)):
+        subprocess.run(["umount", "--lazy", path], check=True)

@@ -4,12 +4,12 @@ import os
 import shutil
 import signal
 import sqlite3
-import subprocess
 from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
-from rig import eventually, namespaces
+from rig import eventually
+from rig.disks import fill
 
 
 def is_clear(result, cause):
@@ -17,31 +17,6 @@ def is_clear(result, cause):
     assert "Unexpected" not in result.err
     assert "Traceback" not in result.err
     return True
-
-
-@pytest.fixture
-def mount():
-    """Mounts last no longer than the tests' own mount namespace."""
-    if not namespaces.ENTERED:
-        pytest.skip("needs the tests' namespaces")
-    mounted = []
-
-    def run(*arguments):
-        subprocess.run(["mount", *map(str, arguments)], check=True)
-        mounted.append(arguments[-1])
-
-    yield run
-    for path in set(mounted):
-        subprocess.run(["umount", "--lazy", path], check=True)
-
-
-def fill(folder, leave=0):
-    with open(folder / "filler", "wb", buffering=0) as file:
-        try:
-            while file.write(b"x" * 4096):
-                pass
-        except OSError:
-            file.truncate(max(file.tell() - leave, 0))
 
 
 def test_a_full_disk_at_any_point_of_a_fork(world, mount, everything):

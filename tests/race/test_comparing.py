@@ -82,6 +82,16 @@ def test_a_check_ends_with_the_pane_that_ran_it_and_leaves_no_work(world, race):
     eventually(lambda: not world.commands("until [ -e"))
 
 
+def test_a_check_ends_with_all_that_it_started_when_forkmux_is_killed(world, race):
+    race()
+    check = "setsid sleep 987 & sleep 986"
+    process = subprocess.Popen(["forkmux", "compare", "--check", check], env=world.env)
+    eventually(lambda: world.programs().count("sleep") == 2)
+    process.kill()
+    process.wait()
+    eventually(lambda: "sleep" not in world.programs())
+
+
 def test_after_a_killed_check_nothing_is_put_back_as_it_may_be_later_work(world, race):
     folder, process = held_check(world, race)
     process.kill()

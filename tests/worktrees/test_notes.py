@@ -38,7 +38,9 @@ def test_a_file_that_the_user_makes_later_is_seen_and_the_note_makes_way(world, 
     notes.write(app, project, "RETURN", "a report")
     write(project, {"HANDOFF.md": "the parent's\n"})
     write(fork.path, {"RETURN.md": "the fork's\n"})
+    fork.work()
     assert "HANDOFF.md" in untracked(world, project)
+    assert "RETURN.md" in untracked(world, fork.path)
     fork.sync()
     assert fork.apply() == ["RETURN.md"]
     assert read(fork.path)["HANDOFF.md"] == "the parent's\n"
@@ -60,5 +62,5 @@ def test_the_users_own_ignore_rules_are_kept_as_they_were(world, app, project):
     assert untracked(world, fork.path) == []
     assert untracked(world, project) == ["new/untracked.txt"]
     note.unlink()
-    fork.sync()
+    fork.remove()
     assert exclude.read_bytes() == b"# mine\r\n*.bak"

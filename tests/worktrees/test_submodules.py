@@ -62,3 +62,50 @@ def test_commits_on_both_sides_are_a_conflict_until_it_is_dealt_with(world, proj
         fork.apply()
     world.git("add", "lib", cwd=fork.path)
     assert fork.apply() == ["lib"]
+
+
+def test_edits_that_came_along_do_not_block_the_parents_commit_of_them(world, app, project):
+    write(project, {"lib/README.md": "draft\n", "lib/new": "draft\n"})
+    fork = Fork(app, project)
+    write(fork.path, {"lib/own": "the fork's\n"})
+    write(project, {"lib/README.md": "final\n"})
+    commit(world, project / "lib")
+    assert [file.path for file in fork.sync().files] == ["lib"]
+    assert read(fork.path) == read(project) | {"lib/own": "the fork's\n"}
+    assert world.git("status", "--porcelain", cwd=fork.path / "lib") == "?? own\n"
+    assert fork.changed() == []
+
+
+def test_the_forks_own_conflicting_edit_is_named_and_kept(world, project, fork):
+    write(fork.path, {"lib/README.md": "the fork's\n"})
+    write(project, {"lib/README.md": "the parent's\n", "news": "1\n"})
+    commit(world, project / "lib")
+    before = read(fork.path), state(world, fork.path / "lib")
+    with pytest.raises(NeedsUser, match="in the submodule") as refusal:
+        fork.sync()
+    assert refusal.value.detail == "README.md"
+    assert (read(fork.path), state(world, fork.path / "lib")) == before
+
+
+def test_undo_brings_back_the_parents_edits_that_the_fork_had_committed(world, app, project):
+    write(project, {"lib/README.md": "uncommitted\n", "lib/inner/staged": "1\n"})
+    world.git("add", "staged", cwd=project / "lib/inner")
+    places = project, project / "lib", project / "lib/inner"
+    before = [state(world, place) for place in places]
+    fork = Fork(app, project)
+    write(fork.path, {"lib/inner/from-fork": "1\n"})
+    for folder in ("lib/inner", "lib"):
+        commit(world, fork.path / folder)
+    fork.apply()
+    assert read(project) == read(fork.path)
+    assert world.git("status", "--porcelain", cwd=project / "lib") == ""
+    world.git("gc", "--quiet", "--prune=now", cwd=project / "lib")
+    journal.undo(app)
+    assert [state(world, place) for place in places] == before
+
+
+def test_a_submodule_that_the_parent_adds_arrives_with_a_sync(world, project, fork):
+    world.git(*ADD, "add", world.repository("later"), "vendor/later")
+    fork.sync()
+    assert read(fork.path) == read(project)
+    assert fork.changed() == []

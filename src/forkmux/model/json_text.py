@@ -83,7 +83,7 @@ def remove(text: str, keys: Keys, item: object, hollows: Hollows) -> str:
 
 def _drop(text: str, holder: _Node, index: int) -> str:
     members = _members(text, holder)
-    gone, plain = members[index], _without_comments(text)
+    gone, plain = members[index], without_comments(text)
     start = len(text[: gone.start].rstrip())
     if plain[start - 1] == " " and text[gone.end] not in "\r\n":
         start = gone.start  # the line break before it ends a comment
@@ -98,7 +98,7 @@ def _drop(text: str, holder: _Node, index: int) -> str:
 
 def _descend(text: str, keys: Keys) -> Sequence[_Node]:
     """The containers from the top down to the list, as far as they exist."""
-    plain = _without_comments(text)
+    plain = without_comments(text)
     try:
         value = json.loads(plain)
     except json.JSONDecodeError as error:
@@ -120,7 +120,7 @@ def _descend(text: str, keys: Keys) -> Sequence[_Node]:
 
 
 def _members(text: str, holder: _Node) -> list[_Node]:
-    plain, members = _without_comments(text), []
+    plain, members = without_comments(text), []
     position = _skip(plain, holder.value_start + 1)
     while position < holder.end - 1:
         key, start = None, position
@@ -139,7 +139,7 @@ def _skip(plain: str, position: int) -> int:
     return found.end()
 
 
-def _without_comments(text: str) -> str:
+def without_comments(text: str) -> str:
     """With spaces in their place, so that positions stay the same."""
     return _STRING_OR_COMMENT.sub(lambda found: found[1] or re.sub(r".", " ", found[0]), text)
 

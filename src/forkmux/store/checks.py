@@ -41,9 +41,10 @@ def log_of(git: Git) -> Path:
 
 def known(git: Git, commit: str) -> Check | None:
     """The last result, if it is of the present command and of these files."""
-    if not (git.private / _RESULT).exists():
+    try:
+        check = Check(**json.loads((git.private / _RESULT).read_bytes()))
+    except (FileNotFoundError, ValueError, TypeError):  # a damaged one only costs another run
         return None
-    check = Check(**json.loads((git.private / _RESULT).read_bytes()))
     return check if (check.command, check.tree) == (command_of(git), git.tree(commit)) else None
 
 

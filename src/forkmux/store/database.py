@@ -13,9 +13,13 @@ _MIGRATIONS = Path(__file__).with_name("migrations")
 _PATIENCE = 15  # seconds to wait for another writer
 
 
+class DamagedRow(sqlite3.DatabaseError):
+    """SQLite keeps no checksums, so it hands over a row whose bytes have been overwritten."""
+
+
 def connect(path: Path) -> sqlite3.Connection:
     database = sqlite3.connect(path, timeout=_PATIENCE, isolation_level=None)
-    scripts = sorted(name for name in os.listdir(_MIGRATIONS) if name.endswith(".sql"))
+    scripts = _scripts()
     if _version(database) != len(scripts):
         with files.locked(path.with_suffix(".lock")):
             _migrate(database, path, scripts)
@@ -31,8 +35,18 @@ def transaction(database: sqlite3.Connection) -> Iterator[None]:
 
 
 def is_damage(error: sqlite3.Error) -> bool:
+    if isinstance(error, DamagedRow) or str(error).startswith("Could not decode to UTF-8"):
+        return True
     code = getattr(error, "sqlite_errorcode", 0) & 0xFF
     return code in (sqlite3.SQLITE_CORRUPT, sqlite3.SQLITE_NOTADB)
+
+
+def is_from_newer(database: sqlite3.Connection) -> bool:
+    return _version(database) > len(_scripts())
+
+
+def _scripts() -> list[str]:
+    return sorted(name for name in os.listdir(_MIGRATIONS) if name.endswith(".sql"))
 
 
 def _version(database: sqlite3.Connection) -> int:

@@ -6,9 +6,12 @@ import time
 from enum import StrEnum
 from typing import Any, NamedTuple
 
+from forkmux.store.database import DamagedRow
+
 
 class Phase(StrEnum):
     RUNNING = "running"
+    FINISHING = "finishing"  # it stands, and deletes what only a rollback needed
     DONE = "done"  # and kept, so that `undo` can reverse it
     REVERSING = "reversing"
     UNDOING = "undoing"
@@ -51,6 +54,34 @@ class Operations:
         """Those that are under way, and those too old to undo. Newest first."""
         return self._select("state != 'done' OR started < ?", expired_before)
 
+    def hiding(self, conversation: str) -> list[Operation]:
+        """The deletions of a conversation that can be undone. Newest first."""
+        steps = "SELECT operation FROM steps WHERE kind = 'removal.Hidden' AND data = ?"
+        data = json.dumps({"conversation": conversation})
+        # The + keeps SQLite from starting with every operation that is done.
+        return self._select(f"+state = 'done' AND id IN ({steps})", data)
+
+    def set_stuck(self, operation: Operation, problem: str, owner: str) -> bool:
+        """Note why it cannot go on, and let any process try again. False if that was known."""
+        known = self._database.execute(
+            "UPDATE problems SET problem = ? WHERE operation = ?", [problem, operation.id]
+        ).rowcount
+        if not known:
+            self._database.execute("INSERT INTO problems VALUES (?, ?)", [operation.id, problem])
+        self._database.execute(
+            "UPDATE operations SET owner = '0' WHERE id = ? AND owner = ?", [operation.id, owner]
+        )
+        return not known
+
+    def clear_problem(self, operation: Operation) -> None:
+        self._database.execute("DELETE FROM problems WHERE operation = ?", [operation.id])
+
+    def stuck(self) -> dict[Operation, str]:
+        """Each with its problem. Newest first."""
+        query = "SELECT operations.*, problem FROM problems JOIN operations ON id = operation"
+        rows = self._database.execute(f"{query} ORDER BY id DESC")
+        return {Operation(*row[:-1]): row[-1] for row in rows}
+
     def drop(self, operation: Operation) -> None:
         self._database.execute("DELETE FROM operations WHERE id = ?", [operation.id])
 
@@ -62,7 +93,10 @@ class Operations:
         """Id, kind and data, last step first."""
         query = "SELECT id, kind, data FROM steps WHERE operation = ? ORDER BY id DESC"
         rows = self._database.execute(query, [operation.id])
-        return [(step, kind, json.loads(data)) for step, kind, data in rows]
+        try:
+            return [(step, kind, json.loads(data)) for step, kind, data in rows]
+        except ValueError as error:
+            raise DamagedRow("a row of steps cannot be read") from error
 
     def drop_step(self, step: int) -> None:
         self._database.execute("DELETE FROM steps WHERE id = ?", [step])

@@ -3,7 +3,7 @@
 import fcntl
 import os
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from io import BufferedWriter
 from pathlib import Path
 
@@ -53,6 +53,12 @@ def write(path: Path, content: str | bytes, mode: int = 0o600) -> None:
         file.write(content.encode() if isinstance(content, str) else content)
 
 
+def remove_drafts(folder: Path) -> None:
+    """What a `replacing` that was killed has left in a folder."""
+    for draft in folder.glob(f".forkmux-{'[0-9a-f]' * 12}.tmp"):
+        draft.unlink(missing_ok=True)
+
+
 def copy(source: Path, target: Path) -> None:
     import shutil
 
@@ -68,6 +74,38 @@ def remove(path: Path) -> None:
         shutil.rmtree(path)
     else:
         path.unlink(missing_ok=True)
+
+
+def remove_what_we_may(folder: Path) -> list[Path]:
+    """Delete a folder. Returns what has to stay: another user's files, and mounted file systems."""
+    if not os.path.lexists(folder):
+        return []
+    if folder.is_symlink() or not folder.is_dir():
+        folder.unlink()
+        return []
+    device, left, emptied, pending = folder.parent.stat().st_dev, [], [], [str(folder)]
+    while pending:
+        place = pending.pop()
+        try:
+            if os.lstat(place).st_dev != device:
+                left.append(Path(place))
+                continue
+            if not os.access(place, os.R_OK | os.W_OK | os.X_OK):
+                os.chmod(place, 0o700)  # some package managers make their folders read-only
+            for entry in list(os.scandir(place)):
+                if entry.is_dir(follow_symlinks=False):
+                    pending.append(entry.path)
+                else:
+                    os.unlink(entry.path)
+            emptied.append(place)
+        except FileNotFoundError:
+            continue
+        except OSError:
+            left.append(Path(place))
+    for place in reversed(emptied):
+        with suppress(OSError):  # something in it has to stay
+            os.rmdir(place)
+    return left or ([folder] if folder.exists() else [])
 
 
 @contextmanager

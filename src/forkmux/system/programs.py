@@ -57,10 +57,12 @@ def run(
     env: Environ | None = None,
     cwd: str | Path | None = None,
     timeout: float | None = None,
+    shielded: bool = False,
 ) -> Result:
     """Run a program to its end.
 
     With a timeout it runs in a process group of its own, which ends when the time is up.
+    A `shielded` one has its own too, and is left to finish whatever becomes of this process.
     """
     with _start(
         argv,
@@ -69,7 +71,7 @@ def run(
         stderr=subprocess.PIPE,
         env=env,
         cwd=cwd,
-        detach=timeout is not None,
+        detach=shielded or timeout is not None,
     ) as process:
         try:
             printed, errors = process.communicate(stdin or None, timeout)
@@ -78,10 +80,22 @@ def run(
                 f"{os.path.basename(argv[0])} did not finish in {timeout:g} s.",
                 "Run it by hand to see what it waits for.",
             ) from None
+        except KeyboardInterrupt:
+            if shielded:  # or it would go on writing during the rollback
+                _finish(process)
+            raise
         finally:
             if timeout is not None and process.returncode is None:
                 _signal_group(process, signal.SIGKILL)
     return Result(process.returncode, printed, errors)
+
+
+def _finish(process: "subprocess.Popen[bytes]") -> None:
+    """Close its input, and give it time to end."""
+    with suppress(OSError, subprocess.TimeoutExpired):
+        if process.stdin:
+            process.stdin.close()
+        process.wait(10)
 
 
 def stream(
@@ -96,9 +110,7 @@ def stream(
 
     # Not a pipe, which a daemon that the program starts would hold open.
     with tempfile.NamedTemporaryFile("ab") as log, open(log.name, "rb") as printed:
-        with _start(
-            argv, stdin=subprocess.DEVNULL, stdout=log, stderr=log, env=env, cwd=cwd
-        ) as process:
+        with _guarded(argv, log, env=env, cwd=cwd, detach=False) as process:
             pending = b""
             while process.returncode is None:
                 with suppress(subprocess.TimeoutExpired):
@@ -151,15 +163,29 @@ def converse(
 def started(
     argv: Sequence[str], output: IO[bytes], *, env: Environ, cwd: Path
 ) -> Iterator[Callable[[], int | None]]:
-    """Yield a way to ask for its exit code. If it still runs after the block, its group ends."""
-    with _start(
-        argv, stdin=subprocess.DEVNULL, stdout=output, stderr=output, env=env, cwd=cwd, detach=True
-    ) as process:
-        try:
-            yield process.poll
-        finally:
-            if process.returncode is None:
-                _signal_group(process, signal.SIGKILL)
+    """Yield a way to ask for its exit code. If it still runs after the block, it is ended."""
+    with _guarded(argv, output, env=env, cwd=cwd, detach=True) as process:
+        yield process.poll
+
+
+@contextmanager
+def _guarded(
+    argv: Sequence[str],
+    output: IO[bytes],
+    *,
+    env: Environ | None,
+    cwd: str | Path | None,
+    detach: bool,
+) -> Iterator["subprocess.Popen[bytes]"]:
+    """A program that ends, with all that it started, when the block or this process does."""
+    guard = own("forkmux.system.guard", *argv)
+    process = _start(
+        guard, stdin=subprocess.PIPE, stdout=output, stderr=output, env=env, cwd=cwd, detach=detach
+    )
+    try:
+        yield process
+    finally:
+        _finish(process)
 
 
 def detach(argv: Sequence[str], *, env: Environ | None = None) -> None:

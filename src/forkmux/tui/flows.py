@@ -5,9 +5,10 @@ from collections.abc import Callable, Sequence
 from forkmux.model.conversation import Conversation, Delivery
 from forkmux.model.errors import ForkmuxError
 from forkmux.model.text import counted, few
+from forkmux.system import paths
 from forkmux.system.tmux import Pane
 from forkmux.tui.program import Program
-from forkmux.workflows import deliver, journal, navigate, remove
+from forkmux.workflows import deliver, navigate, remove
 from forkmux.workflows.app import App
 from forkmux.workflows.resolve import resolve
 from forkmux.workflows.view import View
@@ -50,11 +51,14 @@ async def delete(program: Program, conversation: Conversation, undo_key: str) ->
 
 async def undo(program: Program) -> None:
     """It asks, since the last operation may be days old and have moved files."""
-    done = await program.read(lambda app: app.operations.done())
-    if done and not await program.confirm(f"Undo {done[0].summary}?"):
-        return
-    undone = await program.perform("Undoing", journal.undo)
-    program.say(f"Undid {undone.summary}.")
+    from forkmux.workflows.undo import choose
+    from forkmux.workflows.undo import undo as undo_operation
+
+    entry = await program.perform("Looking", lambda app: choose(app, None, folder=None).entry)
+    where = [f"It was in {paths.short(entry.folder)}."] if entry.folder else []
+    if await program.confirm(f"Undo {entry.operation.summary}?", where):
+        await program.perform("Undoing", lambda app: undo_operation(app, entry))
+        program.say(f"Undid {entry.operation.summary}.")
 
 
 async def send(program: Program, recipients: Sequence[Conversation]) -> None:

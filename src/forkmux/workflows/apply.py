@@ -1,20 +1,23 @@
 """Bringing a fork's work into its parent's files, as uncommitted changes."""
 
-from typing import NamedTuple
+from collections.abc import Callable
+from typing import NamedTuple, TypeVar
 
 from forkmux.model.conversation import Conversation
 from forkmux.model.errors import NeedsUser
 from forkmux.model.text import listing
-from forkmux.system import files, paths
 from forkmux.system.git import diffs, merges
 from forkmux.system.git.diffs import Change
-from forkmux.workflows import changes, journal, pairs, quiet
+from forkmux.workflows import changes, exclusive, file_changes, journal, pairs
 from forkmux.workflows.app import App
 from forkmux.workflows.changes import Work
+from forkmux.workflows.exclusive import RequireIdle
 from forkmux.workflows.journal import Steps
 from forkmux.workflows.pairs import Pair
 from forkmux.workflows.progress import progress
 from forkmux.workflows.steps import merging
+
+T = TypeVar("T")
 
 
 class Applied(NamedTuple):
@@ -24,18 +27,21 @@ class Applied(NamedTuple):
 
 def apply(app: App, conversation: Conversation, *, timeout: float | None = None) -> Applied:
     """`timeout` is how long to wait for a busy agent. A conflict raises NeedsUser."""
-    pair = ready(app, conversation, timeout)
-    with (
-        pairs.exclusively(app, pair),
-        journal.begin(app, "apply", f"the apply of {conversation.name}", undoable=True) as steps,
-    ):
-        return bring_in(app, steps, pair)
-
-
-def ready(app: App, conversation: Conversation, timeout: float | None) -> Pair:
     pair = pairs.pair_of(app, conversation)
-    quiet.wait_for(app, quiet.working_in(pair.fork.top, pair.parent.top), timeout)
-    return pair
+
+    def attempt(require_idle: RequireIdle) -> Applied:
+        with journal.begin(
+            app, "apply", f"the apply of {conversation.name}", undoable=True
+        ) as steps:
+            return bring_in(app, steps, pair, require_idle)
+
+    return between_turns(app, pair, timeout, attempt)
+
+
+def between_turns(
+    app: App, pair: Pair, timeout: float | None, work: Callable[[RequireIdle], T]
+) -> T:
+    return exclusive.run(app, pair, [pair.fork.top, pair.parent.top], timeout, work)
 
 
 def rehearse(app: App, pair: Pair) -> tuple[Work, str, str]:
@@ -56,21 +62,16 @@ def rehearse(app: App, pair: Pair) -> tuple[Work, str, str]:
     return work, before, parent.commit(merged.tree, [before, work.commit], "Apply the fork's work")
 
 
-def bring_in(app: App, steps: Steps, pair: Pair) -> Applied:
-    """As part of an operation, which holds `pairs.exclusively`."""
+def bring_in(app: App, steps: Steps, pair: Pair, require_idle: RequireIdle) -> Applied:
+    """As part of an operation, from `between_turns`."""
     parent, base = pair.parent, pair.worktree.base
     work, before, after = rehearse(app, pair)
+    require_idle()
     if not work.files:
         return Applied(work, [])
     pairs.checkpoint(pair, work.commit)
-    folder = paths.state_dir("originals") / files.new_id()
-    kept = merging.OriginalsKept(str(parent.top), before, str(folder))
-    moved = merging.FilesMoved(str(parent.top), before, after)
     with progress(app, "Writing the files"):
-        steps.record(kept)
-        kept.take(parent, after)
-        steps.record(moved)
-        moved.take(parent, pair.fork)
+        file_changes.write(app, steps, parent, before, after, pair.fork)
     old_base, place = parent.run("rev-parse", base), (str(parent.common), str(parent.top))
     steps.record(merging.Applied(*place, pair.worktree.branch, base, old_base, before, after))
     parent.set_ref(base, after)

@@ -97,10 +97,15 @@ def conflicts(app: App, work: Work) -> list[str]:
         return []
     parent = pairs.parent_now(app, pair)
     merged = merges.trial(pair.fork, parent, work.commit)
-    blocked = snapshots.obstacles(pair.parent, parent, merged.tree)
+    blocked = pairs.in_the_way(pair.parent, parent, merged.tree)
     blocked += snapshots.stripped(pair.parent, parent, merged.tree)
-    open_ones = pairs.unresolved(pair, work.ground, work.commit)
+    open_ones = open_conflicts(work)
     return sorted({*merged.conflicts, *open_ones, *pairs.users_files(pair.parent, blocked)})
+
+
+def open_conflicts(work: Work) -> list[str]:
+    """Those that a sync has left for the fork to resolve."""
+    return pairs.unresolved(work.pair, work.ground, work.commit)
 
 
 def behind(app: App, conversation: Conversation) -> Behind:

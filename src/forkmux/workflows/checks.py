@@ -15,7 +15,7 @@ from forkmux.store.checks import Check
 from forkmux.system import processes, programs
 from forkmux.system.git.checkout import Git
 from forkmux.system.waiting import until
-from forkmux.workflows import journal
+from forkmux.workflows import fork_environment, journal
 from forkmux.workflows.app import App
 from forkmux.workflows.changes import Work
 from forkmux.workflows.progress import progress
@@ -31,6 +31,9 @@ def run_check(app: App, view: View, work: Work, timeout: float) -> Check | None:
     if (before := activity(app, view.conversation, git)) is None:
         return None
     checks.forget(git)
+    own = fork_environment.redirected(git, git.environ)
+    if notice := own.notice():
+        app.report(f"The check of {view.name}: {notice}")
     with (
         _hangups_as_ctrl_c(),
         _awaited_at_exit() as leaving,
@@ -39,7 +42,7 @@ def run_check(app: App, view: View, work: Work, timeout: float) -> Check | None:
         step = CheckRan(view.conversation.id, work.commit, before, processes.myself().identity)
         steps.record(step)
         with progress(app, f"Checking {view.name}"):
-            check = _execute(git, command, work, timeout, leaving)
+            check = _execute(git._replace(environ=own.environ), command, work, timeout, leaving)
         if not step.tidy(app):
             app.report(
                 f"An agent was at work during the check of {view.name}, so it does not count."
@@ -51,7 +54,7 @@ def run_check(app: App, view: View, work: Work, timeout: float) -> Check | None:
 
 @contextmanager
 def _hangups_as_ctrl_c() -> Iterator[None]:
-    """The check has a session of its own, so it would outlive our pane, and its timeout."""
+    """So that what the check wrote is still put back when our pane is closed."""
     may_handle = threading.current_thread() is threading.main_thread()
     numbers = (signal.SIGHUP, signal.SIGTERM) if may_handle else ()
     fatal = [number for number in numbers if signal.getsignal(number) == signal.SIG_DFL]

@@ -1,6 +1,7 @@
 """Operations that happen whole or not at all. Rollback, recovery and `undo` are one walk back."""
 
 import importlib
+import sqlite3
 import time
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -12,6 +13,7 @@ from forkmux.system import processes
 from forkmux.workflows.app import App
 
 _STEPS = "forkmux.workflows.steps."
+_DOING: dict[str, str] = {Phase.REVERSING: "roll back", Phase.UNDOING: "finish undoing"}
 
 
 class Step(Protocol):
@@ -41,13 +43,12 @@ def begin(app: App, kind: str, summary: str, *, undoable: bool = False) -> Itera
     operation = app.operations.begin(kind, summary, processes.myself().identity)
     try:
         yield Steps(app, operation)
+        committed = _commit(app, operation, undoable)
     except BaseException:
         _settle(app, operation, Phase.REVERSING)
         raise
-    if undoable and app.operations.steps(operation):
-        app.operations.move(operation, Phase.DONE, operation.owner)
-    else:
-        app.operations.drop(operation)
+    if committed and committed.state == Phase.FINISHING:
+        _settle(app, committed, Phase.FINISHING)
 
 
 def last(app: App) -> Operation:
@@ -57,9 +58,15 @@ def last(app: App) -> Operation:
     raise ForkmuxError("There is nothing to undo.", "`undo` reverses rm, apply and pick.")
 
 
-def undo(app: App) -> Operation:
+def undo(app: App, chosen: Operation | None = None) -> Operation:
+    """Reverse an operation that is done, by default the newest."""
     with app.lock("undo"):
-        operation = last(app)
+        operation = chosen or last(app)
+        if operation not in app.operations.done():
+            raise ForkmuxError(
+                f"Another command has just undone {operation.summary}, or made it final.",
+                "See `forkmux undo --list`.",
+            )
         try:
             for _, step in _steps(app, operation):
                 if check := getattr(step, "check", None):
@@ -68,7 +75,11 @@ def undo(app: App) -> Operation:
             if operation.kind == "apply" and app.operations.done()[1:]:
                 error.hint += " `forkmux undo --skip` makes it final, to reach the one before."
             raise
-        _walk(app, operation, Phase.UNDOING)
+        try:
+            _walk(app, operation, Phase.UNDOING)
+        except Exception as error:
+            _note_problem(app, operation, error)
+            raise stuck_error(operation._replace(state=Phase.UNDOING), _problem(error)) from error
     return operation
 
 
@@ -77,30 +88,75 @@ def expire(app: App, operation: Operation) -> None:
     _walk(app, operation, Phase.EXPIRING)
 
 
-def recover(app: App) -> None:
-    """Finish or roll back what a dead forkmux left half done, and let old deletions go."""
+def recover(app: App) -> list[Operation]:
+    """Finish or roll back what a dead forkmux left half done, and let old deletions go.
+
+    Returns the operations whose undoing it has finished.
+    """
     too_old = time.time() - app.config.keep_deleted_days * 86400
+    undone = []
     for operation in app.operations.needing_attention(too_old):
         if operation.state != Phase.DONE and processes.identified(operation.owner):
             continue
         if operation.state in (Phase.DONE, Phase.EXPIRING):
             _settle(app, operation, Phase.EXPIRING)
+        elif operation.state == Phase.FINISHING:
+            _settle(app, operation, Phase.FINISHING)
         elif operation.state == Phase.UNDOING:
             if _settle(app, operation, Phase.UNDOING):
                 app.report(f"Finished undoing {operation.summary}, which was interrupted.")
-        elif operation.state == Phase.RUNNING and _complete(app, operation):
-            app.report(f"Finished {operation.summary}, which was interrupted.")
-        elif _settle(app, operation, Phase.REVERSING):
-            app.report(f"Rolled back {operation.summary}, which was interrupted.")
+                undone.append(operation)
+        else:
+            _complete_or_roll_back(app, operation)
+    return undone
+
+
+def stuck_error(operation: Operation, problem: str) -> ForkmuxError:
+    doing = _DOING.get(operation.state, "clear up after")
+    return ForkmuxError(
+        f"Could not {doing} {operation.summary}.",
+        "Once that is mended, the next command goes on with it. "
+        "`forkmux undo --give-up` leaves it as it is.",
+        detail=problem,
+    )
+
+
+def _commit(app: App, operation: Operation, undoable: bool) -> Operation | None:
+    steps = [step for _, step in _steps(app, operation)]
+    if not (undoable and steps):
+        _forget(app, operation, steps)
+        return None
+    has_more = any(hasattr(step, "finish") for step in steps)
+    phase = Phase.FINISHING if has_more else Phase.DONE
+    return app.operations.move(operation, phase, operation.owner)
+
+
+def _complete_or_roll_back(app: App, operation: Operation) -> None:
+    try:
+        stands = operation.state == Phase.RUNNING and _complete(app, operation)
+    except Exception as error:  # a rollback could destroy what it was asked about
+        _tell_once(app, operation, error)
+        return
+    if stands:
+        app.report(f"Finished {operation.summary}, which was interrupted.")
+    elif _settle(app, operation, Phase.REVERSING):
+        app.report(f"Rolled back {operation.summary}, which was interrupted.")
 
 
 def _complete(app: App, operation: Operation) -> bool:
-    last = next((step for _, step in _steps(app, operation)), None)
-    complete = getattr(last, "complete", None)
-    if not complete or not complete(app):
+    steps = [step for _, step in _steps(app, operation)]
+    if not any(step.complete(app) for step in steps if hasattr(step, "complete")):
         return False
-    app.operations.drop(operation)
+    _forget(app, operation, steps)
     return True
+
+
+def _forget(app: App, operation: Operation, steps: list[Step]) -> None:
+    """For one that stands and cannot be undone."""
+    for step in steps:
+        if free := getattr(step, "expire", None):
+            free(app)
+    app.operations.drop(operation)
 
 
 def _settle(app: App, operation: Operation, phase: Phase) -> bool:
@@ -108,13 +164,21 @@ def _settle(app: App, operation: Operation, phase: Phase) -> bool:
     try:
         return _walk(app, operation, phase)
     except Exception as error:
-        app.report(f"Could not clean up after {operation.summary}; will try again. {error}")
+        _tell_once(app, operation._replace(state=phase), error)
         return False
 
 
 def _walk(app: App, operation: Operation, phase: Phase) -> bool:
-    if not app.operations.move(operation, phase, processes.myself().identity):
+    ours = app.operations.move(operation, phase, processes.myself().identity)
+    if not ours:
         return False
+    if phase is Phase.FINISHING:
+        for _, step in _steps(app, operation):
+            if finish := getattr(step, "finish", None):
+                finish(app)
+        app.operations.clear_problem(operation)
+        app.operations.move(ours, Phase.DONE, ours.owner)
+        return True
     for number, step in _steps(app, operation):
         if phase is not Phase.EXPIRING:
             step.reverse(app)
@@ -125,7 +189,34 @@ def _walk(app: App, operation: Operation, phase: Phase) -> bool:
     return True
 
 
+def _tell_once(app: App, operation: Operation, error: Exception) -> None:
+    if _note_problem(app, operation, error):
+        told = stuck_error(operation, _problem(error))
+        app.report(f"{told.cause} {told.detail}\n{told.hint}")
+
+
+def _note_problem(app: App, operation: Operation, error: Exception) -> bool:
+    """True unless the user has been told of this operation before."""
+    try:
+        return app.operations.set_stuck(operation, _problem(error), processes.myself().identity)
+    except sqlite3.Error:  # the database may be on the very disk that is full
+        return True
+
+
+def _problem(error: Exception) -> str:
+    if isinstance(error, ForkmuxError):
+        return " ".join([error.cause, *error.detail.split(), error.hint])
+    if isinstance(error, OSError) and error.strerror:
+        return f"{error.filename}: {error.strerror}." if error.filename else f"{error.strerror}."
+    return f"{type(error).__name__}: {error}."
+
+
 def _steps(app: App, operation: Operation) -> Iterator[tuple[int, Step]]:
     for number, kind, data in app.operations.steps(operation):
-        module, _, name = kind.partition(".")
-        yield number, getattr(importlib.import_module(_STEPS + module), name)(**data)
+        yield number, read_step(kind, data)
+
+
+def read_step(kind: str, data: dict[str, Any]) -> Step:
+    module, _, name = kind.partition(".")
+    step: Step = getattr(importlib.import_module(_STEPS + module), name)(**data)
+    return step

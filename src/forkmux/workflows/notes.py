@@ -7,13 +7,13 @@ user's is never taken for one, whatever its name.
 import itertools
 import os
 import re
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Collection, Iterable, Iterator
 from contextlib import suppress
 from pathlib import Path
 
 from forkmux.model.text import printable
 from forkmux.system import files
-from forkmux.system.git import checkout, snapshots, worktrees
+from forkmux.system.git import checkout, old_includes, snapshots, worktrees
 from forkmux.system.git.checkout import Git
 from forkmux.workflows.app import App
 from forkmux.workflows.repository_lock import repository_lock
@@ -47,6 +47,7 @@ def write(
             replacing(path)
         if git:
             _set_rules(git, adding=[str(path.relative_to(git.top))])
+        files.remove_drafts(folder)
         files.write(path, content, 0o644)
     return path
 
@@ -56,21 +57,35 @@ def of(git: Git) -> list[str]:
     return [name for name in _ruled(git) if is_note(git.top / name)]
 
 
-def files_now(app: App, git: Git, *tracked_in: str) -> str:
+def files_now(app: App, git: Git, *tracked_in: str, without: Collection[str] = ()) -> str:
     """A tree of a checkout's files: never a note, and always a user's file that has one's name."""
+    tidy_rules(app, git)
     ruled = _ruled(git)
-    if ruled or (worktrees.is_adopted(git) and worktrees.excludes_file(git).exists()):
-        with repository_lock(app, git.common):
-            _set_rules(git)
     ours = [name for name in ruled if is_note(git.top / name)]
-    # A note in one checkout hides that name in every other.
-    shared = [*ruled, *_rules_in(git.common / "info" / "exclude")]
-    theirs = [name for name in shared if not is_note(git.top / name)]
-    return snapshots.take(git, without=ours, also=theirs, tracked_in=tracked_in)
+    theirs = [name for name in ruled if name not in ours]
+    return snapshots.take(git, without=[*ours, *without], also=theirs, tracked_in=tracked_in)
+
+
+def tidy_rules(app: App, git: Git, *, adding: Collection[str] = ()) -> None:
+    """Leave rules only for notes, and rename a note whose rule hides a file of the user's.
+
+    All checkouts of a repository share the rules. git has no way to give one its own that other
+    tools can bear.
+    """
+    if not (adding or _ruled(git) or old_includes.are_in(git)):
+        return
+    with repository_lock(app, git.common):
+        _set_rules(git, adding)
+        tops = worktrees.all_tops(git)
+        for name in _ruled(git):
+            if any(_is_users(top / name) for top in tops):
+                for top in tops:
+                    if is_note(top / name):
+                        make_way(app, git, top / name)
 
 
 def make_way(app: App, git: Git, note: Path) -> None:
-    """Rename a note, so that a user's file of that name can arrive."""
+    """Rename a note, so that a user's file can have that name."""
     text = note.read_bytes().removeprefix(_MARK).decode(errors="replace")
     moved = write(app, note.parent, note.stem.partition("-")[0], text)
     note.unlink()
@@ -89,18 +104,21 @@ def _is_free(git: Git | None, path: Path, *, replace: bool) -> bool:
     if git is None:
         return True
     name = path.relative_to(git.top)
-    namesakes = (top / name for top in _sharing_rules(git))
-    if any(os.path.lexists(other) and not is_note(other) for other in namesakes):
+    if any(_is_users(top / name) for top in worktrees.all_tops(git)):
         return False
     return not git.run("--literal-pathspecs", "ls-files", "--", str(name))
 
 
-def _sharing_rules(git: Git) -> list[Path]:
-    return [git.top] if worktrees.is_adopted(git) else [git.top, *git.checkouts()]
+def _is_users(path: Path) -> bool:
+    return os.path.lexists(path) and not is_note(path)
+
+
+def _rules_file(git: Git) -> Path:
+    return git.common / "info" / "exclude"
 
 
 def _ruled(git: Git) -> list[str]:
-    return _rules_in(worktrees.excludes_file(git))
+    return _rules_in(_rules_file(git))
 
 
 def _rules_in(file: Path) -> list[str]:
@@ -110,16 +128,17 @@ def _rules_in(file: Path) -> list[str]:
 
 def _set_rules(git: Git, adding: Iterable[str] = ()) -> None:
     """Keep a rule for each note that is still there, and for nothing else."""
-    file, tops = worktrees.excludes_file(git), _sharing_rules(git)
-    kept = (name for name in _ruled(git) if any(is_note(top / name) for top in tops))
+    file, tops = _rules_file(git), worktrees.all_tops(git)
+    has_old_rules = old_includes.are_in(git)
+    sources = [file, *old_includes.ignore_files(git)] if has_old_rules else [file]
+    ruled = (name for source in sources for name in _rules_in(source))
+    kept = (name for name in ruled if any(is_note(top / name) for top in tops))
     rules = b"".join(
         _RULE_HEAD + re.sub(rb"([][*?\\])", rb"\\\1", os.fsencode(name)) + b"\n"
         for name in dict.fromkeys([*kept, *adding])
     )
     old = file.read_bytes() if file.exists() else b""
-    adopted = worktrees.is_adopted(git)
-    new = (worktrees.users_excludes(git) if adopted else _RULE.sub(b"", old)) + rules
-    if new != old:
+    if (new := _RULE.sub(b"", old) + rules) != old:
         files.write(file, new, 0o644)
-    if adopted:
-        worktrees.use_own_excludes(git)
+    if has_old_rules:
+        old_includes.remove(git)

@@ -5,8 +5,7 @@ descends from it, so git finds the right merge base, even after a merge was abor
 """
 
 import shlex
-from collections.abc import Iterator
-from contextlib import AbstractContextManager, ExitStack, contextmanager
+from contextlib import AbstractContextManager
 from pathlib import Path
 from typing import NamedTuple
 
@@ -14,12 +13,10 @@ from forkmux.model.conversation import Conversation, Worktree
 from forkmux.model.errors import ForkmuxError, NeedsUser
 from forkmux.model.text import few, listing
 from forkmux.system import paths
-from forkmux.system.git import checkout, diffs, merges, snapshots, worktrees
+from forkmux.system.git import checkout, diffs, merges, snapshots, worktrees, writing
 from forkmux.system.git.checkout import Git
-from forkmux.workflows import journal, notes
+from forkmux.workflows import notes
 from forkmux.workflows.app import App
-from forkmux.workflows.progress import progress
-from forkmux.workflows.repository_lock import repository_lock
 
 PARENT_SNAPSHOT = "The parent's files"
 MERGE = "Merge the parent's work"
@@ -112,25 +109,24 @@ def fork_lock(app: App, conversation: Conversation) -> AbstractContextManager[bo
     return app.lock(f"files-{conversation.id}")
 
 
-@contextmanager
-def exclusively(app: App, pair: Pair) -> Iterator[None]:
-    with ExitStack() as locks:
-        with progress(app, "Waiting for another forkmux command"):
-            locks.enter_context(fork_lock(app, pair.conversation))
-            locks.enter_context(repository_lock(app, pair.fork.common))
-        journal.recover(app)  # whoever held the locks last may have died half way
-        if not pair.fork.top.exists():
-            raise ForkmuxError(
-                f"{pair.conversation.name} has just been deleted.", "See `forkmux ls`."
-            )
-        yield
+def ignored_by_parent(app: App, pair: Pair) -> list[str]:
+    """Files that the fork was given, or gave, and that the parent now ignores."""
+    compare = "diff-index", "-z", "--cached", "--name-only", "--diff-filter=D"
+    untracked = pair.parent.fields(*compare, pair.worktree.base, "--")
+    if not (ignored := snapshots.among_ignored(pair.parent, untracked)):
+        return []
+    notes.tidy_rules(app, pair.parent)  # the rule for a note may be all that hides one
+    return users_files(pair.parent, snapshots.among_ignored(pair.parent, ignored))
 
 
 def parent_now(app: App, pair: Pair) -> str:
-    base = pair.fork.run("rev-parse", pair.worktree.base)
-    # What came from the fork stays in sight even if the parent ignores it.
-    tree = notes.files_now(app, pair.parent, base)
-    return pair.parent.commit(tree, [pair.parent.resolve("HEAD"), base], PARENT_SNAPSHOT)
+    """What the parent writes in a file that it ignores is its own, so that file stays as it was."""
+    git, base = pair.parent, pair.fork.run("rev-parse", pair.worktree.base)
+    ignored = ignored_by_parent(app, pair)
+    tree = notes.files_now(app, git, base, without=ignored)
+    if ignored:
+        tree = snapshots.with_paths_from(git, tree, base, ignored)
+    return git.commit(tree, [git.resolve("HEAD"), base], PARENT_SNAPSHOT)
 
 
 def fork_now(app: App, fork: Git) -> str:
@@ -146,7 +142,7 @@ def fork_now(app: App, fork: Git) -> str:
 def checkpoint(pair: Pair, work: str) -> None:
     """Put `fork_now` on the fork's branch. No file changes, so there is nothing to roll back."""
     if work != pair.fork.resolve("HEAD"):
-        pair.fork.run("reset", "--quiet", "--mixed", work, "--")
+        pair.fork.change("reset", "--quiet", "--mixed", work, "--")
 
 
 def shared_ground(pair: Pair, work: str) -> str:
@@ -213,7 +209,7 @@ def require_clear_way(app: App, git: Git, before: str, after: str) -> None:
             "Copy what you want to keep, take it out of those files, and try again.",
             detail=listing(stripped),
         )
-    obstacles = snapshots.obstacles(git, before, after)
+    obstacles = in_the_way(git, before, after)
     if blocked := users_files(git, obstacles):
         raise NeedsUser(
             f"Files that git ignores in {paths.short(git.top)} would be overwritten, so nothing "
@@ -223,6 +219,14 @@ def require_clear_way(app: App, git: Git, before: str, after: str) -> None:
         )
     for name in obstacles:
         notes.make_way(app, git, git.top / name)
+
+
+def in_the_way(git: Git, before: str, after: str) -> list[str]:
+    """Files that a move would overwrite, and whose content no tree has."""
+    entries = [entry for entry in diffs.entries(git, before, after) if entry.was_file]
+    ignored = set(snapshots.among_ignored(git, (entry.path for entry in entries)))
+    edited = writing.differing(git, [e for e in entries if e.path in ignored]) if ignored else []
+    return sorted({*snapshots.obstacles(git, before, after), *edited})
 
 
 def users_files(git: Git, names: list[str]) -> list[str]:

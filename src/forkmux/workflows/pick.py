@@ -1,5 +1,6 @@
 """Ending a race: apply the winner, remove the others, tell the parent. One `undo` reverses it."""
 
+from functools import partial
 from typing import NamedTuple
 
 from forkmux.model.errors import ForkmuxError
@@ -33,7 +34,7 @@ class Picked(NamedTuple):
     delivered: bool
 
 
-def plan(app: App, winner: View, *, timeout: float | None = None) -> Choice:
+def plan(app: App, winner: View, *, timeout: float | None = None, keep: bool = False) -> Choice:
     """Changes nothing. It raises on a conflict, so that the user is not asked in vain."""
     conversation = winner.conversation
     if conversation.race is None:
@@ -41,7 +42,10 @@ def plan(app: App, winner: View, *, timeout: float | None = None) -> Choice:
             f"{winner.name} is not in a race.",
             f"`{pairs.command('apply', conversation)}` brings in the work of any fork.",
         )
-    apply.rehearse(app, apply.ready(app, conversation, timeout))
+    pair = pairs.pair_of(app, conversation)
+    apply.between_turns(app, pair, timeout, lambda _: apply.rehearse(app, pair))
+    if keep:
+        return Choice(winner, [])
     survey = Survey(app)
     others = [v for v in race.entrants(app, conversation.race, survey) if v.name != winner.name]
     return Choice(winner, [remove.plan(app, view, survey) for view in others])
@@ -52,10 +56,9 @@ def pick(
 ) -> Picked:
     winner, removals = choice.winner, choice.removals if remove_others else []
     conclusion = conclusions.last_answer(conclusions.own_turns(app, winner))
-    pair = apply.ready(app, winner.conversation, timeout)
+    pair = pairs.pair_of(app, winner.conversation)
     with journal.begin(app, "pick", f"the pick of {winner.name}", undoable=True) as steps:
-        with pairs.exclusively(app, pair):
-            applied = apply.bring_in(app, steps, pair)
+        applied = apply.between_turns(app, pair, timeout, partial(apply.bring_in, app, steps, pair))
         for removal in removals:
             remove.carry_out(app, steps, removal)
     parent = app.conversations.get(winner.conversation.parent or "")

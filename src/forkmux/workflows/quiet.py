@@ -20,11 +20,10 @@ Concerned = Callable[[Conversation], bool]
 
 def wait_for(app: App, concerned: Concerned, timeout: float | None) -> None:
     """Until none of them is in the middle of a turn, but the one that asked."""
-    asking, announced = asker(app), set()
+    announced = set()
 
     def is_quiet() -> bool:
-        views = (view for view in Survey(app).open() if view.conversation.id != asking)
-        view = next((v for v in views if concerned(v.conversation) and mid_turn(app, v)), None)
+        view = at_work(app, concerned)
         if view and view.status is Status.WAITING:
             raise NeedsUser(
                 f"{view.name} is waiting for you, so nothing was changed.",
@@ -40,6 +39,12 @@ def wait_for(app: App, concerned: Concerned, timeout: float | None) -> None:
             f"{' and '.join(sorted(announced))} stayed busy, so nothing was changed.",
             "Try again when the turn has ended.",
         )
+
+
+def at_work(app: App, concerned: Concerned) -> View | None:
+    """One of them that is in the middle of a turn, other than the one that asked."""
+    views = (v for v in Survey(app).open() if concerned(v.conversation) and mid_turn(app, v))
+    return next((view for view in views if view.conversation.id != asker(app)), None)
 
 
 def working_in(*tops: Path) -> Concerned:

@@ -12,7 +12,7 @@ from forkmux.model.errors import ForkmuxError
 from forkmux.model.text import counted
 from forkmux.store.operations import Operation
 from forkmux.system import processes
-from forkmux.workflows import deliver, journal, navigate, runs, transcripts
+from forkmux.workflows import deliver, journal, navigate, occupants, runs, subjects, transcripts
 from forkmux.workflows.app import App
 from forkmux.workflows.journal import Steps
 from forkmux.workflows.steps.removal import Hidden, TranscriptDeleted, hidden_by
@@ -38,7 +38,9 @@ def plan(app: App, view: View, survey: Survey | None = None, *, purge: bool = Fa
     members = [survey.of(member) for member in survey.tree.subtree(view.conversation)]
     doomed = [member for member in members if member.conversation.kind is not Kind.ROOT]
     _refuse_from_inside(doomed)
+    _require_free(app, survey, doomed)
     lines = [line for member in doomed for line in _describe(app, member, purge)]
+    lines += occupants.warnings(survey, doomed)
     if purge:
         earlier = _deletions_below(app, {view.conversation.id})
         lines += [f"It also makes {operation.summary} final." for operation in earlier]
@@ -67,8 +69,10 @@ def carry_out(app: App, steps: Steps, removal: Removal) -> None:
             held.enter_context(app.lock(f"open-{view.conversation.id}"))
         survey = _fresh_survey(app, removal)
         doomed = [survey.of(view.conversation) for view in removal.doomed]
+        _require_free(app, survey, doomed)
         _move_user_out(app, doomed, removal.landing and survey.of(removal.landing.conversation))
         runs.stop(app, *doomed)
+        occupants.require_no_agent(Survey(app), doomed, stopped=True)
         for view in reversed(doomed):  # a fork's transcript may lean on its parent's
             _delete(app, steps, view)
         if removal.top.conversation.kind is Kind.ROOT:
@@ -86,8 +90,8 @@ def deletions(app: App, name: str | None = None) -> list[Operation]:
 def _deletions_below(app: App, ids: set[str], besides: Sequence[Operation] = ()) -> list[Operation]:
     """With their ancestor purged, undoing them would bring back its history in no topic."""
     below = {key for top in ids for key in app.conversations.below(top)}
-    others = (operation for operation in app.operations.done() if operation not in besides)
-    return [operation for operation in others if below & hidden_by(app, operation)]
+    found = {operation for key in below for operation in app.operations.hiding(key)}
+    return sorted(found - {*besides}, reverse=True)
 
 
 def empty_bin(app: App, operations: list[Operation]) -> None:
@@ -116,6 +120,13 @@ def _describe(app: App, view: View, purge: bool) -> list[str]:
 
         lines += [f"  {loss}" for loss in worktree_removal.losses(app, conversation, purge=purge)]
     return lines
+
+
+def _require_free(app: App, survey: Survey, doomed: list[View]) -> None:
+    conversations = [view.conversation for view in doomed]
+    folders = [c.worktree.path for c in conversations if c.worktree]
+    subjects.require_unstuck(app, [c.id for c in conversations], folders)
+    occupants.require_no_agent(survey, doomed)
 
 
 def _refuse_from_inside(doomed: list[View]) -> None:

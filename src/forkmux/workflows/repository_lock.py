@@ -13,16 +13,17 @@ _held: set[tuple[int, str]] = set()
 
 
 @contextmanager
-def repository_lock(app: App, common: str | Path) -> Iterator[None]:
+def repository_lock(app: App, common: str | Path, *, wait: bool = True) -> Iterator[bool]:
     """A thread may take it again, as it does when it rolls back its own steps."""
     name = f"repository-{zlib.crc32(os.fsencode(common)):08x}"
     holder = threading.get_ident(), name
     if holder in _held:
-        yield
+        yield True
         return
-    with app.lock(name):
-        _held.add(holder)
+    with app.lock(name, wait=wait) as is_ours:
+        if is_ours:
+            _held.add(holder)
         try:
-            yield
+            yield is_ours
         finally:
-            _held.remove(holder)
+            _held.discard(holder)

@@ -1,15 +1,17 @@
 """Merging the parent's new work, committed or not, into a fork."""
 
+from functools import partial
 from pathlib import Path
 from typing import NamedTuple
 
 from forkmux.model.markdown import block, section
 from forkmux.model.text import counted, few
-from forkmux.system.git import diffs, merges
+from forkmux.system.git import diffs, merges, snapshots
 from forkmux.system.git.diffs import Change, Commit
-from forkmux.workflows import changes, journal, notes, pairs, quiet
+from forkmux.workflows import changes, exclusive, file_changes, journal, notes, pairs, quiet
 from forkmux.workflows.app import App
 from forkmux.workflows.conclusions import SYNC_NEWS
+from forkmux.workflows.exclusive import RequireIdle
 from forkmux.workflows.journal import Steps
 from forkmux.workflows.pairs import Pair
 from forkmux.workflows.progress import progress
@@ -23,6 +25,7 @@ class Synced(NamedTuple):
     both: list[str]  # touched by both sides
     conflicts: list[str]  # left for the fork to resolve
     withdrawn: list[str]  # uncommitted work that the parent has since stashed or discarded
+    untracked: list[str]  # the parent has come to ignore them, so they have left the branch
     strays: list[str]
     before: str  # a commit with the fork's files as they were
     note: Path | None = None  # None if there was nothing new
@@ -37,14 +40,25 @@ class Synced(NamedTuple):
                 f"The parent has stashed or discarded its changes to {few(self.withdrawn)}, so "
                 f"they are gone from the fork too. The commit {self.before[:12]} still has them."
             )
+        if self.untracked:
+            lines.append(
+                f"The parent now ignores {few(self.untracked)}. The fork keeps its own copy, and "
+                "its branch no longer has one."
+            )
         return lines
+
+
+class _Sides(NamedTuple):
+    """The commits to merge. Neither has the `untracked` files."""
+
+    fork: str
+    parent: str
+    untracked: list[str]
 
 
 def sync(app: App, view: View, *, timeout: float | None = None) -> Synced:
     """`timeout` is how long to wait for a busy fork. A conflict is in the record, not raised."""
-    pair = pairs.pair_of(app, view.conversation)
-    quiet.wait_for(app, quiet.working_in(pair.fork.top), timeout)
-    synced = merge_parent(app, pair)
+    synced = merge_parent(app, pairs.pair_of(app, view.conversation), timeout)
     if synced.note:
         task = (
             "Resolve the conflicts that it lists" if synced.conflicts else "Nothing else is needed"
@@ -53,22 +67,26 @@ def sync(app: App, view: View, *, timeout: float | None = None) -> Synced:
     return synced
 
 
-def merge_parent(app: App, pair: Pair) -> Synced:
+def merge_parent(app: App, pair: Pair, timeout: float | None = None) -> Synced:
+    return exclusive.run(app, pair, [pair.fork.top], timeout, partial(_merge_parent, app, pair))
+
+
+def _merge_parent(app: App, pair: Pair, require_idle: RequireIdle) -> Synced:
     with (
-        pairs.exclusively(app, pair),
         journal.begin(app, "sync", f"the sync of {pair.conversation.name}") as steps,
         progress(app, "Merging the parent's work"),
     ):
         pairs.require_settled(pair.parent, "its files cannot be synced")
         work = changes.measured(pair, pairs.finished_work(app, pair))
-        parent = pairs.parent_now(app, pair)
-        merged = merges.trial(pair.fork, work.commit, parent, markers=pair.markers)
-        synced = _foreseen(work, parent, merged)
-        if not (synced.commits or synced.files or synced.conflicts):
+        sides = _sides(app, work)
+        merged = merges.trial(pair.fork, sides.fork, sides.parent, markers=pair.markers)
+        synced = _foreseen(work, sides, merged)
+        require_idle()
+        if not (synced.commits or synced.files or synced.conflicts or synced.untracked):
             if pair.fork.under_way():  # the last sync's conflicts have been resolved
                 pairs.checkpoint(pair, work.commit)
             return synced
-        _merge(app, steps, work, parent, merged)
+        _merge(app, steps, work, sides, merged)
         folder = Path(pair.conversation.cwd)
         folder.mkdir(parents=True, exist_ok=True)
 
@@ -80,16 +98,51 @@ def merge_parent(app: App, pair: Pair) -> Synced:
         return synced._replace(note=note)
 
 
-def _foreseen(work: changes.Work, parent: str, merged: merges.Merged) -> Synced:
+def _sides(app: App, work: changes.Work) -> _Sides:
     pair, git = work.pair, work.pair.fork
-    ground = merges.common_ground(git, work.commit, parent) or work.ground
-    theirs = set(diffs.paths(git, ground, parent))
-    both = [path for path in diffs.paths(git, ground, work.commit) if path in theirs]
-    files = diffs.changes(git, work.commit, merged.tree)
-    arriving = set(diffs.paths(git, work.commit, merged.tree))
-    withdrawn = sorted(_withdrawn(pair, parent) & arriving)
-    commits = changes.new_commits(pair, work.commit)
-    return Synced(commits, files, both, merged.conflicts, withdrawn, work.strays, work.commit)
+    parent, untracked = pairs.parent_now(app, pair), _to_untrack(app, work)
+    if not untracked:
+        return _Sides(work.commit, parent, [])
+
+    def without(commit: str, parents: list[str], message: str) -> str:
+        return git.commit(snapshots.with_paths_from(git, commit, None, untracked), parents, message)
+
+    return _Sides(
+        without(work.commit, [work.commit], "Untrack what the parent ignores"),
+        without(parent, git.run("rev-parse", f"{parent}^@").split(), pairs.PARENT_SNAPSHOT),
+        untracked,
+    )
+
+
+def _to_untrack(app: App, work: changes.Work) -> list[str]:
+    """What the parent has come to ignore. On the branch, a squash would make it the user's commit.
+
+    A file that the fork added although git ignores it there is the fork's work, and stays.
+    """
+    pair, git = work.pair, work.pair.fork
+    if not (ignored := pairs.ignored_by_parent(app, pair)):
+        return []
+    known = filter(None, [pair.parent.resolve("HEAD")])
+    own = diffs.added_by(git, work.commit, *known, but_for=pairs.PARENT_SNAPSHOT)
+    forced = git.fields("ls-files", "-z", "--cached", "--ignored", "--exclude-standard")
+    return sorted(set(ignored) - (set(own) & set(forced)))
+
+
+def _foreseen(work: changes.Work, sides: _Sides, merged: merges.Merged) -> Synced:
+    pair, git = work.pair, work.pair.fork
+    ground = merges.common_ground(git, work.commit, sides.parent) or work.ground
+    theirs = set(diffs.paths(git, ground, sides.parent)) - set(sides.untracked)
+    arriving = set(diffs.paths(git, sides.fork, merged.tree))
+    return Synced(
+        commits=changes.new_commits(pair, work.commit),
+        files=diffs.changes(git, sides.fork, merged.tree),
+        both=[path for path in diffs.paths(git, ground, work.commit) if path in theirs],
+        conflicts=merged.conflicts,
+        withdrawn=sorted(_withdrawn(pair, sides.parent) & arriving),
+        untracked=sides.untracked,
+        strays=work.strays,
+        before=work.commit,
+    )
 
 
 def _withdrawn(pair: Pair, parent: str) -> set[str]:
@@ -105,20 +158,20 @@ def _withdrawn(pair: Pair, parent: str) -> set[str]:
     return had - set(diffs.paths(git, then, parent))
 
 
-def _merge(app: App, steps: Steps, work: changes.Work, parent: str, merged: merges.Merged) -> None:
+def _merge(
+    app: App, steps: Steps, work: changes.Work, sides: _Sides, merged: merges.Merged
+) -> None:
     pair, git, base = work.pair, work.pair.fork, work.pair.worktree.base
-    pairs.require_clear_way(app, git, work.commit, merged.tree)
-    merge = git.commit(merged.tree, [work.commit, parent], pairs.MERGE)
+    pairs.require_clear_way(app, git, sides.fork, merged.tree)
+    merge = git.commit(merged.tree, [work.commit, sides.parent], pairs.MERGE)
     pairs.checkpoint(pair, work.commit)
-    moved = merging.FilesMoved(str(git.top), work.commit, merge)
-    steps.record(moved)
-    moved.take(git, pair.parent)
+    file_changes.write(app, steps, git, sides.fork, merge, pair.parent)
     steps.record(merging.Synced(str(git.top), base, git.run("rev-parse", base), work.commit, merge))
     if merged.conflicts:
-        merges.leave_open(git, merged, parent, pairs.MERGE)
+        merges.leave_open(git, merged, sides.parent, pairs.MERGE)
     else:
-        git.run("reset", "--quiet", "--mixed", merge, "--")
-    git.set_ref(base, parent)
+        git.change("reset", "--quiet", "--mixed", merge, "--")
+    git.set_ref(base, sides.parent)
 
 
 def _note(synced: Synced) -> str:
@@ -140,6 +193,7 @@ def _note(synced: Synced) -> str:
             section("Files that changed", block(changes.stat(synced.files))),
             section("Files that both sides touched", block(synced.both)),
             section("Withdrawn by the parent", block(synced.withdrawn), withdrawn),
+            section("Now ignored by the parent, and untracked here", block(synced.untracked)),
             section("Your changes outside your lane", block(synced.strays)),
         ]
     )

@@ -5,9 +5,9 @@ from pathlib import Path
 
 from forkmux.model.conversation import Conversation, Worktree
 from forkmux.model.text import by_kind, counted, few
-from forkmux.system.git import checkout, diffs, merges, snapshots, submodules
+from forkmux.system.git import checkout, diffs, merges, snapshots, submodules, worktrees
 from forkmux.system.git.checkout import Git
-from forkmux.workflows import notes, pairs
+from forkmux.workflows import notes, pairs, rule_files
 from forkmux.workflows.app import App
 from forkmux.workflows.journal import Steps
 from forkmux.workflows.progress import progress
@@ -21,8 +21,8 @@ def losses(app: App, conversation: Conversation, *, purge: bool = False) -> list
     if worktree is None:
         return []
     git = checkout.at(worktree.path, app.environ)
-    if git is None and os.path.lexists(worktree.path):
-        return [f"{name}: {worktree.path} has lost its repository, so the folder will stay."]
+    if reason := _reason_to_stay(app, worktree, git):
+        return [f"{name}: {reason}, so the folder will stay."]
     repository = git or checkout.at(worktree.origin, app.environ)
     if repository is None:
         return []
@@ -36,11 +36,13 @@ def losses(app: App, conversation: Conversation, *, purge: bool = False) -> list
     if git is None:
         return lines
     fate = "which will be lost" if purge else "kept only for undo"
-    if inner := [*submodules.edited(git), *snapshots.nested_repositories(git)]:
+    if inner := [*submodules.edited(git), *_inner_checkouts(git)]:
         lines.append(f"{name} has work in other repositories, {fate}: {few(inner)}.")
     if unwatched := snapshots.plain_files(git, snapshots.unwatched(git)):
         lines.append(f"{name} has files that git does not watch, {fate}: {few(unwatched)}.")
-    if ignored := pairs.users_files(git, snapshots.ignored(git)):
+    origin = Path(worktree.origin)
+    ignored = pairs.users_files(git, snapshots.ignored(git))
+    if ignored := [path for path in ignored if not rule_files.is_copy(git.top, origin, path)]:
         lines.append(f"{name} has ignored files, which undo cannot bring back: {by_kind(ignored)}.")
     if (branch := git.branch()) and branch != worktree.branch:
         lines.append(f"{name} has the branch {branch} checked out. That branch will stay.")
@@ -53,8 +55,8 @@ def remove(app: App, steps: Steps, conversation: Conversation) -> None:
         return
     git = checkout.at(worktree.path, app.environ)
     repository = git or checkout.at(worktree.origin, app.environ)
-    if repository is None or (git is None and os.path.lexists(worktree.path)):
-        return  # files that cannot be saved are not deleted
+    if repository is None or _reason_to_stay(app, worktree, git):
+        return
     with repository_lock(app, repository.common), progress(app, f"Removing {worktree.path}"):
         saved = _save(app, worktree, repository, git)
         step = Removed(
@@ -68,15 +70,43 @@ def remove(app: App, steps: Steps, conversation: Conversation) -> None:
             saved=_saved_ref(worktree),
             has_files=git is not None,
             extras=_beyond_commits(git, worktree, saved) if git and saved else [],
+            subfolder=os.path.relpath(conversation.cwd, worktree.path),
         )
         steps.record(step)
         repository.set_ref(step.saved, saved)
         step.take(repository.without_files())
 
 
+def _reason_to_stay(app: App, worktree: Worktree, git: Git | None) -> str | None:
+    """What is at that path now may not be ours, or may not be possible to save."""
+    path = Path(worktree.path)
+    if git is None and os.path.lexists(path):
+        return f"{path} has lost its repository"
+    if git is None:
+        origin = checkout.at(worktree.origin, app.environ)
+        moved = origin and worktrees.whereabouts(origin.common / "worktrees" / path.name)
+        return f"its worktree has been moved to {moved}" if moved else None
+    if path.is_symlink():
+        return f"its worktree has been moved to {git.top}"
+    is_ours = worktrees.is_adopted(git) or git.branch() == worktree.branch
+    if git.private == git.common or not is_ours:
+        return f"{path} now holds another checkout"
+    if (git.private / "locked").exists():
+        return f"{path} is locked with `git worktree lock`"
+    return None
+
+
+def _inner_checkouts(git: Git) -> list[str]:
+    """Repositories inside it, and worktrees such as Claude Code makes in an ignored folder."""
+    linked = [str(top.relative_to(git.top)) for top in git.checkouts() if git.top in top.parents]
+    ignored = [path.removesuffix("/") for path in snapshots.ignored(git)]
+    found = dict.fromkeys([*snapshots.nested_repositories(git), *linked, *ignored])
+    return [path for path in found if (git.top / path / ".git").exists()]
+
+
 def _beyond_commits(git: Git, worktree: Worktree, saved: str) -> list[str]:
     changed = diffs.paths(git, worktree.base, saved) if git.resolve(worktree.base) else []
-    repositories = [*submodules.filled(git), *snapshots.nested_repositories(git)]
+    repositories = [*submodules.filled(git), *_inner_checkouts(git)]
     return list(dict.fromkeys([*repositories, *notes.of(git), *snapshots.inexact(git, changed)]))
 
 
@@ -90,8 +120,7 @@ def _save(app: App, worktree: Worktree, repository: Git, git: Git | None) -> str
     if git is None:
         return tip
     work = pairs.fork_now(app, git)
-    with snapshots.scratch_index(git) as scratch:
-        staged = scratch.attempt("write-tree").text.strip()  # there is none during a conflict
+    staged = snapshots.staged(git)
     index = git.commit(staged, [], "What was staged") if staged else None
     return git.commit(git.tree(work), [work, tip, index], "Work saved by forkmux rm")
 

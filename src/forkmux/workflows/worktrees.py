@@ -10,10 +10,11 @@ from forkmux.model import lanes
 from forkmux.model.conversation import Conversation, Worktree
 from forkmux.model.errors import ForkmuxError, UsageError
 from forkmux.model.text import few
-from forkmux.system import paths, programs
+from forkmux.store.config import Config
+from forkmux.system import paths, processes, programs
 from forkmux.system.git import checkout, submodules, worktrees
 from forkmux.system.git.checkout import Git
-from forkmux.workflows import notes, pairs
+from forkmux.workflows import fork_environment, notes, pairs, rule_files
 from forkmux.workflows.app import App
 from forkmux.workflows.journal import Steps
 from forkmux.workflows.progress import progress
@@ -71,19 +72,20 @@ def create(
     origin = start.git
     _require_pathspecs(origin, start.subfolder, lane)
     included = pairs.users_files(origin, worktrees.included(origin))
-    branch = f"fork/{_slug(agent)}/{time.strftime('%Y%m%d-%H%M%S')}-{fork_id[:6]}"
+    stamp = f"{time.strftime('%Y%m%d-%H%M%S')}-{fork_id[:6]}"
     base = f"refs/forkmux/{fork_id}/base"
     with repository_lock(app, origin.common):
         path = _home(app, origin) / f"{_slug(name)}-{fork_id[:6]}"
         if os.path.lexists(path):
             raise ForkmuxError(f"{path} is in the way of the new worktree.", "Try again.")
-        steps.record(Made(str(origin.common), str(path), branch, base))
+        branch = worktrees.free_branch(origin, [_slug(agent), stamp])
+        steps.record(Made(str(origin.common), str(path), branch, base, processes.myself().identity))
         origin.set_ref(base, start.commit)
         git = worktrees.register(origin, path, branch, start.commit)
     with progress(app, f"Checking out the files for {name}"):
-        worktrees.check_out(git)
+        worktrees.check_out(git, origin, included)
         submodules.fill(git, origin)
-        worktrees.copy_missing(included, origin.top, path)
+        rule_files.carry(app, origin, git, start.subfolder)
     cwd = path / start.subfolder
     cwd.mkdir(parents=True, exist_ok=True)
     _warn_of_overlaps(app, git, start, lane)
@@ -106,7 +108,12 @@ def _slug(text: str) -> str:
 def _home(app: App, git: Git) -> Path:
     if worktrees.is_adopted(git):  # a fork of a fork
         return git.top.parent
-    return (git.top.parent / Path(app.config.worktree_dir).expanduser()).resolve()
+    home = (git.top.parent / Path(app.config.worktree_dir).expanduser()).resolve()
+    nearest = next(folder for folder in (home, *home.parents) if folder.exists())
+    # A container's /app, or a home folder, has no room beside it.
+    if app.config.worktree_dir == Config().worktree_dir and not os.access(nearest, os.W_OK):
+        return paths.xdg("XDG_DATA_HOME", ".local/share").resolve() / "forkmux/worktrees"
+    return home
 
 
 def _require_pathspecs(git: Git, subfolder: str, lane: tuple[str, ...]) -> None:
@@ -145,7 +152,8 @@ def _set_up(app: App, git: Git, origin: Git) -> None:
     if not command:
         return
     app.report(f"Setting up: {command}")
-    environ = {**git.environ, "FORKMUX_ORIGIN": str(origin.top)}
+    environ = fork_environment.redirected(git, git.environ).environ
+    environ["FORKMUX_ORIGIN"] = str(origin.top)
     if code := programs.stream(["sh", "-c", command], app.report, env=environ, cwd=git.top):
         raise ForkmuxError(
             f"The set-up command exited with {code}, so no fork was made.",

@@ -27,8 +27,8 @@ def configure(parser: ArgumentParser) -> None:
 
 def run(args: Namespace, app: App) -> None:
     winner, timeout = resolve(app, args.ref), work.timeout(args)
-    choice = pick.plan(app, winner, timeout=timeout)
-    remove_others = bool(choice.removals) and not args.keep
+    choice = pick.plan(app, winner, timeout=timeout, keep=args.keep)
+    remove_others = bool(choice.removals)
     if remove_others:
         for line in choice.lines:
             (output.notice if args.json else output.say)(f"  {line}")

@@ -30,7 +30,8 @@ def run(args: Namespace, app: App) -> None:
     view = resolve(app, args.ref, eldest=True)
     synced = sync.sync(app, view, timeout=work.timeout(args))
     if args.json:
-        lists = {key: getattr(synced, key) for key in ("both", "conflicts", "withdrawn", "strays")}
+        keys = "both", "conflicts", "withdrawn", "untracked", "strays"
+        lists = {key: getattr(synced, key) for key in keys}
         commits = [commit._asdict() for commit in synced.commits]
         note = synced.note and str(synced.note)
         files = work.files_json(synced.files)

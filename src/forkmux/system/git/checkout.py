@@ -1,6 +1,7 @@
 """Finding a checkout, and running git in it."""
 
 import os
+import re
 from collections.abc import Iterable, Mapping
 from pathlib import Path
 from typing import NamedTuple
@@ -54,16 +55,25 @@ class Git(NamedTuple):
     common: Path  # the repository's, with the objects and refs
     environ: Mapping[str, str]
 
-    def attempt(self, *arguments: str, stdin: bytes = b"") -> programs.Result:
+    def attempt(
+        self, *arguments: str, stdin: bytes = b"", shielded: bool = False
+    ) -> programs.Result:
         settings = (word for setting in _SETTINGS for word in ("-c", setting))
-        argv = ["git", *settings, *arguments]
-        return programs.run(argv, stdin=stdin, env={**self.environ, **_VARIABLES}, cwd=self.top)
+        argv, environ = ["git", *settings, *arguments], {**self.environ, **_VARIABLES}
+        return programs.run(argv, stdin=stdin, env=environ, cwd=self.top, shielded=shielded)
 
-    def run(self, *arguments: str, stdin: bytes = b"") -> str:
-        result = self.attempt(*arguments, stdin=stdin)
+    def run(self, *arguments: str, stdin: bytes = b"", shielded: bool = False) -> str:
+        result = self.attempt(*arguments, stdin=stdin, shielded=shielded)
         if result.code:
             raise failure(self.top, result)
         return os.fsdecode(result.output).removesuffix("\n")
+
+    def change(self, *arguments: str, stdin: bytes = b"") -> None:
+        """Run a short command that locks a ref, the index or the config.
+
+        Were it killed along with us, its lock file would stop the user's own git.
+        """
+        self.run(*arguments, stdin=stdin, shielded=True)
 
     def fields(self, *arguments: str) -> list[str]:
         """The output of a command that was given `-z`."""
@@ -98,7 +108,7 @@ class Git(NamedTuple):
         return ref and ref.removeprefix("refs/heads/")
 
     def set_ref(self, ref: str, commit: str | None) -> None:
-        self.run("update-ref", *([ref, commit] if commit else ["-d", ref]))
+        self.change("update-ref", *([ref, commit] if commit else ["-d", ref]))
 
     def commit(self, tree: str, parents: Iterable[str | None], message: str) -> str:
         flags = (word for parent in dict.fromkeys(parents) if parent for word in ("-p", parent))
@@ -146,11 +156,11 @@ def users_own(environ: Mapping[str, str]) -> dict[str, str]:
 
 
 def containing(folder: str | Path, environ: Mapping[str, str]) -> Git | None:
-    """The checkout that a folder is in. None if it is in no repository."""
+    """The checkout that a folder is in. None if it is in no repository, or in a bare one."""
     environ = users_own(environ)
     argv = "git rev-parse --path-format=absolute --show-toplevel --git-dir --git-common-dir"
     result = programs.run(argv.split(), env={**environ, "LC_ALL": "C"}, cwd=folder)
-    if b"not a git repository (or any" in result.errors:
+    if b"not a git repository (or any" in result.errors or b"in a work tree" in result.errors:
         return None
     if result.code:
         raise failure(folder, result)
@@ -163,13 +173,26 @@ def containing(folder: str | Path, environ: Mapping[str, str]) -> Git | None:
     return Git(top, private, common, environ)
 
 
+def repository_of(folder: str | Path, environ: Mapping[str, str]) -> Path | None:
+    """The git folder that all checkouts of the repository around a folder share."""
+    if not os.path.isdir(folder) or not programs.which("git", environ):
+        return None
+    argv = ["git", "rev-parse", "--path-format=absolute", "--git-common-dir"]
+    result = programs.run(argv, env=users_own(environ), cwd=folder)
+    return None if result.code else Path(os.fsdecode(result.output).removesuffix("\n"))
+
+
 def at(top: str | Path, environ: Mapping[str, str]) -> Git | None:
     """The working checkout whose top is exactly this folder, never one further out."""
+    return containing(top, environ) if (git_folder(top) / "HEAD").exists() else None
+
+
+def git_folder(top: str | Path) -> Path:
+    """What a checkout's `.git` is, or names."""
     link = Path(top, ".git")
-    if link.is_file():
-        target = os.fsdecode(link.read_bytes()).removeprefix("gitdir: ").rstrip("\r\n")
-        link = Path(top, target)
-    return containing(top, environ) if (link / "HEAD").exists() else None
+    if not link.is_file():
+        return link
+    return Path(top, os.fsdecode(link.read_bytes()).removeprefix("gitdir: ").rstrip("\r\n"))
 
 
 def bare(common: str | Path, environ: Mapping[str, str]) -> Git | None:
@@ -185,6 +208,9 @@ def listed(paths: Iterable[str]) -> bytes:
 
 
 def failure(folder: str | Path, result: programs.Result) -> ForkmuxError:
+    if re.search("No space left on device|Out of diskspace|quota exceeded", result.complaint):
+        cause = f"The disk is full, so git failed in {folder}."
+        return ForkmuxError(cause, "Free some space and try again.")
     return ForkmuxError(
         f"git failed in {folder}.", "Fix what it names, and try again.", detail=result.complaint
     )

@@ -11,11 +11,30 @@ _WORDS = {"A": "added", "D": "deleted", "R": "renamed"}
 
 
 class Entry(NamedTuple):
+    """One path in two trees."""
+
     path: str
     status: str  # A, D, M or T
-    was_submodule: bool
-    is_submodule: bool
-    object: str  # what the second tree has there
+    old_mode: str
+    mode: str
+    old_object: str
+    object: str
+
+    @property
+    def was_submodule(self) -> bool:
+        return self.old_mode == _SUBMODULE
+
+    @property
+    def is_submodule(self) -> bool:
+        return self.mode == _SUBMODULE
+
+    @property
+    def was_file(self) -> bool:
+        return self.status != "A" and not self.was_submodule
+
+    @property
+    def is_file(self) -> bool:
+        return self.status != "D" and not self.is_submodule
 
 
 class Change(NamedTuple):
@@ -35,8 +54,8 @@ def entries(git: Git, before: str, after: str) -> list[Entry]:
     fields = git.fields("diff-tree", "-z", "-r", "--ignore-submodules=none", before, after, "--")
     found = []
     for line, path in zip(fields[::2], fields[1::2], strict=True):
-        old_mode, mode, _, new, status = line[1:].split()
-        found.append(Entry(path, status, old_mode == _SUBMODULE, mode == _SUBMODULE, new))
+        old_mode, mode, old, new, status = line[1:].split()
+        found.append(Entry(path, status, old_mode, mode, old, new))
     return found
 
 
@@ -83,6 +102,13 @@ def commits(git: Git, tip: str, *known: str) -> list[Commit]:
     log = "rev-list", "--reverse", "--no-merges", "--no-commit-header", "--format=%h %s"
     lines = git.run(*log, tip, "--not", *known, "--").split("\n")
     return [Commit(*line.partition(" ")[::2]) for line in lines if line]
+
+
+def added_by(git: Git, tip: str, *known: str, but_for: str) -> list[str]:
+    """The paths that those commits added, but for the commits with the subject `but_for`."""
+    others = "--no-merges", "--invert-grep", "--fixed-strings", f"--grep={but_for}"
+    listing = "-z", "--format=", "--name-only", "--no-renames", "--diff-filter=A"
+    return git.fields("log", *others, *listing, tip, "--not", *known, "--")
 
 
 def containing(git: Git, tree: str, pattern: str, among: Sequence[str]) -> list[str]:

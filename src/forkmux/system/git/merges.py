@@ -6,12 +6,12 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import NamedTuple
 
-from forkmux.system.git import diffs
+from forkmux.system import files
+from forkmux.system.git import diffs, filters
 from forkmux.system.git.checkout import Git, failure, listed
-from forkmux.system.git.snapshots import scratch_index
+from forkmux.system.git.snapshots import WHOLE, scratch_index
 
 _ANY_MARKER = r"^(<{7,}|>{7,})([[:space:]]|$)"
-_WHOLE = "-c", "core.sparseCheckout=false", "-c", "core.fsmonitor="
 
 
 class Merged(NamedTuple):
@@ -32,25 +32,27 @@ def trial(
     if bases in ([ours], [theirs]):
         return Merged(git.tree(theirs if bases == [ours] else ours), [], [])
     sides = {f"GITHEAD_{ours}": "HEAD", f"GITHEAD_{theirs}": markers or "theirs"}
+    # A filter could need the checkout or the network, and would decrypt into the temporary folder.
+    unfiltered = filters.without(git, filters.drivers(git, with_lfs=True))
     with (
         tempfile.TemporaryDirectory(prefix="forkmux-") as folder,
-        scratch_index(git.with_files_in(Path(folder)), copied=False) as scratch,
+        scratch_index(unfiltered.with_files_in(Path(folder)), copied=False) as scratch,
     ):
-        scratch.run(*_WHOLE, "read-tree", ours)
+        scratch.run(*WHOLE, "read-tree", ours)
         merge = "merge-recursive", *bases, "--", ours, theirs
-        result = scratch.with_variables(**sides).attempt(*_WHOLE, *merge)
-        stages = scratch.fields(*_WHOLE, "ls-files", "-z", "--unmerged")
+        result = scratch.with_variables(**sides).attempt(*WHOLE, *merge)
+        stages = scratch.fields(*WHOLE, "ls-files", "-z", "--unmerged")
         if result.code and not stages:
             raise failure(git.top, result)
         if stages:
             stages = _parked(scratch, stages)
             chosen = _one_version_each(stages)
-            update = *_WHOLE, "update-index", "-z"
+            update = *WHOLE, "update-index", "-z"
             scratch.run(*update, "--index-info", stdin=listed(chosen.values()))
             marked = [path for path in chosen if markers and Path(folder, path).is_file()]
             scratch.run(*update, "--add", "--replace", "--stdin", stdin=listed(marked))
         conflicts = dict.fromkeys(entry.partition("\t")[2] for entry in stages)
-        return Merged(scratch.run(*_WHOLE, "write-tree"), [*conflicts], stages)
+        return Merged(scratch.run(*WHOLE, "write-tree"), [*conflicts], stages)
 
 
 def _parked(scratch: Git, stages: list[str]) -> list[str]:
@@ -74,12 +76,12 @@ def _one_version_each(stages: list[str]) -> dict[str, str]:
 
 def leave_open(git: Git, merged: Merged, theirs: str, message: str) -> None:
     """Make a checkout that has the files of a conflicted merge look as `git merge` leaves it."""
-    git.run("read-tree", "--reset", "-i", merged.tree)
-    git.attempt("update-index", "-q", "--refresh")
+    git.change("read-tree", "--reset", "-i", merged.tree)
+    git.change("update-index", "-q", "--refresh")
     removals = [f"0 {'0' * len(theirs)}\t{path}" for path in merged.conflicts]
-    git.run("update-index", "-z", "--index-info", stdin=listed([*removals, *merged.stages]))
-    (git.private / "MERGE_MSG").write_text(f"{message}\n")
-    (git.private / "MERGE_HEAD").write_text(f"{theirs}\n")
+    git.change("update-index", "-z", "--index-info", stdin=listed([*removals, *merged.stages]))
+    files.write(git.private / "MERGE_MSG", f"{message}\n", 0o666)
+    files.write(git.private / "MERGE_HEAD", f"{theirs}\n", 0o666)
 
 
 def common_ground(git: Git, one: str, *others: str) -> str | None:

@@ -6,8 +6,12 @@ from collections.abc import Collection, Iterable, Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
 
-from forkmux.system.git import diffs
-from forkmux.system.git.checkout import Git, listed
+from forkmux.system import replacement
+from forkmux.system.git import diffs, filters
+from forkmux.system.git.checkout import Git, failure, listed
+
+# For an index that is not the checkout's own, and has every path.
+WHOLE = "-c", "core.sparseCheckout=false", "-c", "core.fsmonitor="
 
 
 @contextmanager
@@ -49,10 +53,45 @@ def take(
         return scratch.run("write-tree")
 
 
+def staged(git: Git) -> str | None:
+    """The tree of the index. There is none during a conflict."""
+    with scratch_index(git) as scratch:
+        result = scratch.attempt("write-tree")
+    if result.code and not git.unmerged():
+        raise failure(git.top, result)
+    return None if result.code else result.text.strip()
+
+
 def _can_be_added(path: Path) -> bool:
     if path.parent.resolve() != path.parent:  # a folder on the way has become a symlink
         return False
     return path.is_symlink() or path.is_file() or (path / ".git").exists()
+
+
+def with_paths_from(git: Git, tree: str, source: str | None, paths: Collection[str]) -> str:
+    """A tree in which some paths are as `source` has them. With no source, they are absent."""
+    if not paths:
+        return git.tree(tree)
+    wanted = set(paths)
+    listing = git.fields("ls-tree", "-z", "-r", "--full-tree", source) if source else []
+    entries = [entry for entry in listing if entry.partition("\t")[2] in wanted]
+    with scratch_index(git, copied=False) as scratch:
+        update = *WHOLE, "update-index", "-z"
+        scratch.run(*WHOLE, "read-tree", tree)
+        scratch.run(*update, "--force-remove", "--stdin", stdin=listed(paths))
+        scratch.run(*update, "--index-info", stdin=listed(entries))
+        return scratch.run(*WHOLE, "write-tree")
+
+
+def among_ignored(git: Git, paths: Iterable[str]) -> list[str]:
+    """Those that are files, that git does not track, and that it ignores."""
+    present = [f"./{path}" for path in paths if replacement.is_file(git.top, path)]
+    if not present:
+        return []
+    result = git.attempt("check-ignore", "-z", "--stdin", stdin=listed(present))
+    if result.code not in (0, 1):
+        raise failure(git.top, result)
+    return [path.removeprefix("./") for path in os.fsdecode(result.output).split("\0")[:-1]]
 
 
 def nested_repositories(git: Git) -> list[str]:
@@ -65,22 +104,6 @@ def ignored(git: Git) -> list[str]:
     """Ignored files. A folder that holds nothing else is named once, with a slash."""
     status = "status", "-z", "--porcelain", "--no-renames", "--ignored", "--untracked-files=normal"
     return [entry[3:] for entry in git.fields(*status) if entry.startswith("!!")]
-
-
-def move(git: Git, before: str, after: str) -> None:
-    """Turn files that match one tree into another. git refuses if one has changed meanwhile."""
-    changed = diffs.paths(git, before, after)
-    modes = {path: (git.top / path).stat().st_mode for path in plain_files(git, changed)}
-    with scratch_index(git) as scratch:
-        whole = "-c", "core.sparseCheckout=false", "-c", "checkout.workers=0"
-        # Or a new size would count as a change, even if only line endings differ.
-        scratch.run("update-index", "--force-remove", "-z", "--stdin", stdin=listed(changed))
-        scratch.run(*whole, "read-tree", "--reset", "-i", before)
-        scratch.attempt("update-index", "-q", "--refresh")
-        scratch.run(*whole, "read-tree", "-m", "-u", before, after)
-    for path in plain_files(git, modes):  # git writes a private file again for all to read
-        readers, file = modes[path] & 0o444, git.top / path
-        file.chmod(file.stat().st_mode & (readers | readers >> 1 | readers >> 2))
 
 
 def plain_files(git: Git, paths: Iterable[str]) -> list[str]:
@@ -99,7 +122,7 @@ def inexact(git: Git, changed: Iterable[str]) -> list[str]:
     """Files that a snapshot may not bring back as they are, with each byte and their mode."""
     names = "ls-files", "-z", "--exclude-standard"
     uncommitted = git.fields(*names, "--modified", "--others")
-    filtered = _filtered(git, git.fields(*names))
+    filtered = filters.filtered(git, git.fields(*names))
     return plain_files(git, dict.fromkeys([*changed, *uncommitted, *filtered, *unwatched(git)]))
 
 
@@ -108,21 +131,16 @@ def stripped(git: Git, before: str, after: str) -> list[str]:
     present = [entry.path for entry in diffs.entries(git, before, after) if entry.status != "A"]
     return [
         path
-        for path in _filtered(git, plain_files(git, present))
+        for path in filters.filtered(git, plain_files(git, present))
         if git.attempt("cat-file", "--filters", f"{before}:{path}").output
         != (git.top / path).read_bytes()
     ]
 
 
-def _filtered(git: Git, paths: list[str]) -> list[str]:
-    fields = git.run("check-attr", "-z", "--stdin", "filter", stdin=listed(paths)).split("\0")
-    filters = zip(fields[::3], fields[2::3], strict=False)
-    return [path for path, name in filters if name not in ("unspecified", "unset", "lfs")]
-
-
 def unpack(git: Git, tree: str, folder: Path) -> None:
-    """Write a tree's files into an empty folder."""
-    with scratch_index(git.with_files_in(folder), copied=False) as scratch:
+    """Write a tree's files into an empty folder. Those with a filter are as git stores them."""
+    unfiltered = filters.without(git, filters.drivers(git))
+    with scratch_index(unfiltered.with_files_in(folder), copied=False) as scratch:
         scratch.run("-c", "checkout.workers=0", "read-tree", "--reset", "-u", tree)
 
 

@@ -2,17 +2,21 @@
 
 import os
 import shutil
+from collections.abc import Sequence
 from contextlib import suppress
 from pathlib import Path
 
-from forkmux.system import files, paths
-from forkmux.system.git import checkout
-from forkmux.system.git.checkout import Git
+from forkmux.system import files
+from forkmux.system.git import checkout, filters, snapshots
+from forkmux.system.git.checkout import Git, listed
 
 INCLUDE = ".worktreeinclude"
-_CONFIG = "forkmux.config"
-_EXCLUDES = "forkmux.exclude"
+# In a worktree's own git folder.
+_OURS = "forkmux.config"
 _FROM_MAIN = "forkmux.from-main"
+_ORIGIN = "forkmux.origin"
+
+_IGNORE_ALL = b"/*\n"
 
 
 def register(git: Git, path: Path, branch: str, commit: str) -> Git:
@@ -21,18 +25,36 @@ def register(git: Git, path: Path, branch: str, commit: str) -> Git:
     if not home.exists():
         home.mkdir(parents=True, exist_ok=True)
         if checkout.containing(home, git.environ):
-            (home / ".gitignore").write_text("/*\n")
-    git.run("worktree", "add", "--no-checkout", "--no-track", "-b", branch, str(path), commit)
+            (home / ".gitignore").write_bytes(_IGNORE_ALL)
+    git.change("worktree", "add", "--no-checkout", "--no-track", "-b", branch, str(path), commit)
     made = checkout.at(path, git.environ)
     assert made is not None
     adopt(made)
+    (made.private / _ORIGIN).write_bytes(os.fsencode(git.top))
     if git.private == git.common:
         (made.private / _FROM_MAIN).touch()
     return made
 
 
-def check_out(git: Git) -> None:
-    git.run("-c", "checkout.workers=0", "read-tree", "--reset", "-u", "HEAD")
+def check_out(git: Git, origin: Git, ignored: Sequence[str]) -> None:
+    """Fill a new checkout, and copy in the `ignored` files of the one that it comes from."""
+    drivers = filters.drivers(git)
+    everything = "-c", "checkout.workers=0", "read-tree", "--reset", "-u", "HEAD"
+    filters.without(git, drivers).run(*everything)
+    copy_missing(ignored, origin.top, git.top)
+    if not drivers or not (filtered := filters.filtered(git, git.fields("ls-files", "-z"))):
+        return
+    # Last, because a filter may need any of the other files: a script of the project's, or a key.
+    filters.share_stores(origin, git)
+    copy_missing(needed_by_filters(origin), origin.top, git.top)
+    present = snapshots.plain_files(git, filtered)
+    for name in present:
+        (git.top / name).unlink()
+    result = git.attempt("checkout-index", "-u", "-z", "--stdin", stdin=listed(present))
+    if result.code:
+        error = checkout.failure(git.top, result)
+        error.hint += f" If a git filter needs a file that git ignores, list it in {INCLUDE}."
+        raise error
 
 
 def is_from_main(git: Git) -> bool:
@@ -40,42 +62,48 @@ def is_from_main(git: Git) -> bool:
 
 
 def is_adopted(git: Git) -> bool:
-    return (git.private / _CONFIG).exists()
+    return (git.private / _OURS).exists()
 
 
 def adopt(git: Git) -> None:
-    """Give a worktree ignore rules of its own, since info/exclude is shared by all checkouts."""
-    name = git.private.name
-    git.run("config", f"{_section(name)}.path", f"worktrees/{name}/{_CONFIG}")
-    (git.private / _CONFIG).touch()
+    (git.private / _OURS).touch()
 
 
-def disown(git: Git, name: str) -> None:
-    git.attempt("config", "--remove-section", _section(name))
+def is_in_ours(folder: str) -> bool:
+    """Whether a folder is in a worktree that we made. It runs no git."""
+    places = (Path(folder), *Path(folder).parents)
+    top = next((place for place in places if (place / ".git").exists()), None)
+    return top is not None and (checkout.git_folder(top) / _OURS).exists()
 
 
-def _section(name: str) -> str:
-    return f"includeIf.gitdir:./worktrees/{name}"
+def all_tops(git: Git) -> list[Path]:
+    """The repository's checkouts. git does not list a main one whose git folder is elsewhere."""
+    origins = []
+    for record in git.common.glob(f"worktrees/*/{_ORIGIN}"):
+        with suppress(FileNotFoundError):  # that worktree is being removed
+            origins.append(Path(os.fsdecode(record.read_bytes())))
+    tops = dict.fromkeys([git.top, *git.checkouts(), *origins])
+    return [top for top in tops if top.is_absolute() and (top / ".git").exists()]
 
 
-def excludes_file(git: Git) -> Path:
-    """Where ignore rules go: an adopted worktree's own file, or else the repository's."""
-    return git.private / _EXCLUDES if is_adopted(git) else git.common / "info" / "exclude"
+def whereabouts(private: Path) -> Path | None:
+    """Where the worktree with this git folder is now, if it is anywhere."""
+    with suppress(FileNotFoundError):
+        link = private / os.fsdecode((private / "gitdir").read_bytes()).rstrip("\r\n")
+        if link.exists():
+            return link.parent.resolve()
+    return None
 
 
-def users_excludes(git: Git) -> bytes:
-    """The user's core.excludesFile, which an adopted worktree's own file stands in for."""
-    values = git.ask("config", "-z", "--type=path", "--get-all", "core.excludesFile") or ""
-    theirs = [value for value in values.split("\0")[:-1] if not value.endswith(_EXCLUDES)]
-    usual = paths.xdg("XDG_CONFIG_HOME", ".config") / "git" / "ignore"
-    with suppress(OSError):
-        return (git.top / theirs[-1] if theirs else usual).read_bytes()
-    return b""
-
-
-def use_own_excludes(git: Git) -> None:
-    config, excludes = git.private / _CONFIG, git.private / _EXCLUDES
-    git.run("config", "--file", str(config), "core.excludesFile", str(excludes))
+def free_branch(git: Git, parts: Sequence[str]) -> str:
+    """`fork/PART/PART`, or another name if one of its folders is a branch of the user's."""
+    listing = git.run("for-each-ref", "--format=%(refname:lstrip=2)", "refs/heads")
+    taken = set(listing.lower().split("\n"))  # some file systems know no case
+    for prefix in ("fork", "forkmux"):
+        words = [prefix, *parts]
+        if not any("/".join(words[:n]).lower() in taken for n in range(1, len(words))):
+            return "/".join(words)
+    return "-".join(["fork", *parts])
 
 
 def included(git: Git) -> list[str]:
@@ -89,23 +117,26 @@ def included(git: Git) -> list[str]:
     return [name for name in names if name not in in_sight and not name.endswith("/")]
 
 
-def copy_missing(names: list[str], source: Path, target: Path) -> None:
+def needed_by_filters(git: Git) -> list[str]:
+    return snapshots.among_ignored(git, filters.named_files(git))
+
+
+def copy_missing(names: Sequence[str], source: Path, target: Path) -> None:
     for name in names:
         if not os.path.lexists(target / name):
             (target / name).parent.mkdir(parents=True, exist_ok=True)
             shutil.copy2(source / name, target / name, follow_symlinks=False)
 
 
-def delete_folder(path: Path) -> None:
-    try:
-        files.remove(path)
-    except PermissionError:  # some package managers make their folders read-only
-        for folder, _, _ in os.walk(path):
-            os.chmod(folder, 0o700)
-        files.remove(path)
+def remove_home_if_empty(home: Path) -> None:
+    """The folder that worktrees go in, with the ignore file that `register` put there."""
+    with suppress(OSError):
+        if os.listdir(home) == [".gitignore"] and (home / ".gitignore").read_bytes() == _IGNORE_ALL:
+            (home / ".gitignore").unlink()
+        home.rmdir()
 
 
 def delete_branch(git: Git, branch: str) -> None:
     """Unless someone has it checked out."""
-    if branch not in git.checkouts().values():
+    if git.resolve(f"refs/heads/{branch}") and branch not in git.checkouts().values():
         git.set_ref(f"refs/heads/{branch}", None)

@@ -49,14 +49,17 @@ def diff(app: App, conversation: Conversation) -> list[Text]:
     from forkmux.workflows import changes
 
     work, behind = changes.work_of(app, conversation), changes.behind(app, conversation)
+    conflicts = changes.open_conflicts(work)
     gap = f"{counted(behind.commits, 'commit')} and {counted(behind.files, 'file')} behind"
     facts = [
         Text(changes.summary(work.files) if work.files else "No changes", "bold"),
-        Text(gap, "yellow") if behind else Text("up to date", "green"),
+        Text(f"{counted(len(conflicts), 'conflict')} to resolve" if conflicts else "", "bold red"),
+        Text(gap, "yellow") if behind else Text("" if conflicts else "up to date", "green"),
         Text(f"lane {one_line(lanes.shown(conversation.lane), 200)}" * bool(conversation.lane)),
     ]
     return [
         Text("  ").join(fact for fact in facts if fact),
+        *(Text(f"conflict  {one_line(path, 200)}", "red") for path in conflicts),
         *(Text(one_line(warning, 500), "yellow") for warning in work.warnings()),
         *looks.prose("\n".join(changes.stat(work.files)), "dim"),
         Text(),

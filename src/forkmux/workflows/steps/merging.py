@@ -1,5 +1,6 @@
 """Bringing work from one checkout into another."""
 
+import filecmp
 import shutil
 from pathlib import Path
 from typing import NamedTuple
@@ -7,7 +8,7 @@ from typing import NamedTuple
 from forkmux.model.errors import ForkmuxError, NeedsUser
 from forkmux.model.text import few, listing
 from forkmux.system import files
-from forkmux.system.git import checkout, diffs, merges, snapshots, submodules
+from forkmux.system.git import checkout, diffs, filters, merges, snapshots, submodules, writing
 from forkmux.system.git.checkout import Git
 from forkmux.workflows import notes, pairs, quiet
 from forkmux.workflows.app import App
@@ -23,24 +24,34 @@ class OriginalsKept(NamedTuple):
 
     def take(self, git: Git, after: str) -> None:
         for name in snapshots.plain_files(git, diffs.paths(git, self.before, after)):
-            _copy(git.top / name, Path(self.folder, name))
+            files.copy(git.top / name, Path(self.folder, name))
+            shutil.copymode(git.top / name, Path(self.folder, name))
 
     def reverse(self, app: App) -> None:
-        folder = Path(self.folder)
         if git := checkout.at(self.top, app.environ):
-            kept = {str(path.relative_to(folder)) for path in folder.rglob("*") if path.is_file()}
-            edited = diffs.paths(git, self.before, notes.files_now(app, git, self.before))
-            for name in snapshots.plain_files(git, kept.difference(edited)):
-                _copy(folder / name, git.top / name)
+            with repository_lock(app, git.common):
+                writing.settle(git)
+                if names := self._inexactly_restored(app, git):
+                    writing.copy_in(git, Path(self.folder), names)
         self.expire(app)
+
+    def _inexactly_restored(self, app: App, git: Git) -> list[str]:
+        """Files that are as they were for git, and not in every byte or in their mode."""
+        folder = Path(self.folder)
+        kept = [str(path.relative_to(folder)) for path in folder.rglob("*") if path.is_file()]
+        other = {n for n in snapshots.plain_files(git, kept) if _differ(folder / n, git.top / n)}
+        if not other:
+            return []
+        edited = diffs.paths(git, self.before, notes.files_now(app, git, self.before))
+        # An edit to what a filter strips does not show in a tree.
+        return sorted(other.difference(edited, filters.filtered(git, other)))
 
     def expire(self, app: App) -> None:
         files.remove(Path(self.folder))
 
 
-def _copy(source: Path, target: Path) -> None:
-    files.copy(source, target)
-    shutil.copymode(source, target)
+def _differ(one: Path, other: Path) -> bool:
+    return one.stat().st_mode != other.stat().st_mode or not filecmp.cmp(one, other, shallow=False)
 
 
 class FilesMoved(NamedTuple):
@@ -49,10 +60,6 @@ class FilesMoved(NamedTuple):
     top: str
     before: str  # commits
     after: str
-
-    def take(self, git: Git, source: Git) -> None:
-        snapshots.move(git, self.before, self.after)
-        submodules.follow(git, self.before, self.after, source)
 
     def check(self, app: App) -> None:
         git = checkout.at(self.top, app.environ)
@@ -71,17 +78,56 @@ class FilesMoved(NamedTuple):
         pairs.require_clear_way(app, git, now, back.tree)
 
     def reverse(self, app: App) -> None:
-        if git := checkout.at(self.top, app.environ):
-            with repository_lock(app, git.common):
-                now, back = self._way_back(app, git)
-                snapshots.move(git, now, back.tree)
-                submodules.follow(git, now, back.tree, None)
-            if back.conflicts:
-                app.report(f"Edited since, so left as they are: {few(back.conflicts)}.")
+        git = checkout.at(self.top, app.environ)
+        if git is None:
+            return
+        with repository_lock(app, git.common):
+            writing.settle(git)
+            if self._is_as_before(git):  # which takes no room on a full disk to find out
+                return
+            now, back = self._way_back(app, git)
+            pairs.require_clear_way(app, git, now, back.tree)
+            writing.move(git, now, back.tree)
+            submodules.follow(git, now, back.tree)
+        if back.conflicts:
+            app.report(f"Edited since, so left as they are: {few(back.conflicts)}.")
+
+    def _is_as_before(self, git: Git) -> bool:
+        entries = diffs.entries(git, self.before, self.after)
+        has_submodule = any(entry.was_submodule or entry.is_submodule for entry in entries)
+        return not has_submodule and not writing.differing(git, entries)
 
     def _way_back(self, app: App, git: Git) -> tuple[str, merges.Merged]:
         now = git.commit(notes.files_now(app, git, self.before, self.after), [], "The files now")
         return now, merges.trial(git, now, self.before, base=self.after)
+
+
+class HeadMoved(NamedTuple):
+    """A submodule's HEAD and index go to another commit. Its files have a step of their own."""
+
+    top: str
+    head: str  # before
+    branch: str | None
+    commit: str  # after
+    ref: str  # a commit of the index as it was, which also keeps the files' commits from `git gc`
+
+    def take(self, git: Git, staged: str) -> None:
+        git.set_ref(self.ref, staged)
+        # As `git checkout` does, keep what is staged if that is possible.
+        if git.attempt("read-tree", "-m", "-i", self.head, self.commit, shielded=True).code:
+            git.change("read-tree", "--reset", "-i", self.commit)
+        submodules.set_head(git, self.commit, submodules.only_branch_at(git, self.commit))
+
+    def reverse(self, app: App) -> None:
+        git = checkout.at(self.top, app.environ)
+        if git and git.resolve(self.ref) and git.resolve("HEAD") in (self.head, self.commit):
+            submodules.set_head(git, self.head, self.branch)
+            git.change("read-tree", "--reset", "-i", self.ref)
+        self.expire(app)
+
+    def expire(self, app: App) -> None:
+        if git := checkout.at(self.top, app.environ):
+            git.set_ref(self.ref, None)
 
 
 class Synced(NamedTuple):
@@ -93,11 +139,22 @@ class Synced(NamedTuple):
     work: str  # the fork's HEAD before
     merge: str  # and after, if there was no conflict
 
+    def complete(self, app: App) -> bool:
+        """Once the fork has built on the merge, taking it out would count as the fork's work."""
+        git = checkout.at(self.top, app.environ)
+        if git is None or git.resolve("HEAD") in (None, self.work, self.merge):
+            return False
+        parent = git.resolve(f"{self.merge}^2")
+        if parent is None or not git.contains("HEAD", parent):
+            return False
+        git.set_ref(self.base, parent)
+        return True
+
     def reverse(self, app: App) -> None:
         if git := checkout.at(self.top, app.environ):
             with repository_lock(app, git.common):
                 if git.resolve("HEAD") in (self.work, self.merge):
-                    git.run("reset", "--quiet", "--mixed", self.work, "--")
+                    git.change("reset", "--quiet", "--mixed", self.work, "--")
                 git.set_ref(self.base, self.old_base)
 
 
@@ -107,6 +164,7 @@ class NoteWritten(NamedTuple):
 
     def reverse(self, app: App) -> None:
         path = Path(self.path)
+        files.remove_drafts(path.parent)
         if notes.is_note(path):
             files.write(path, self.earlier) if self.earlier else path.unlink()
 

@@ -6,7 +6,7 @@ from forkmux.model.conversation import Conversation
 from forkmux.model.text import few
 from forkmux.store import checks
 from forkmux.system import processes
-from forkmux.system.git import checkout, diffs, snapshots
+from forkmux.system.git import checkout, diffs, writing
 from forkmux.system.git.checkout import Git
 from forkmux.workflows import notes, quiet, remove, transcripts
 from forkmux.workflows.app import App
@@ -60,7 +60,11 @@ class CheckRan(NamedTuple):
         conversation = app.conversations.get(self.conversation)
         worktree = conversation and conversation.worktree
         git = worktree and checkout.at(worktree.path, app.environ)
-        if not conversation or not git or activity(app, conversation, git) != self.activity:
+        if not conversation or not git:
+            return False
+        with repository_lock(app, git.common):
+            writing.settle(git)
+        if activity(app, conversation, git) != self.activity:
             return False
         with repository_lock(app, git.common):
             after = notes.files_now(app, git, self.files)
@@ -73,8 +77,11 @@ class CheckRan(NamedTuple):
             earlier = git.resolve(_LEFTOVERS)
             kept = git.commit(after, [self.files, earlier], "What the check left behind")
             git.set_ref(_LEFTOVERS, kept)
-            snapshots.move(git, after, self.files)
-        app.report(f"Put back after the check: {changed}. The commit {kept[:12]} has the changes.")
+            writing.move(git, after, self.files)
+        app.report(
+            f"Put back after the check of {conversation.name}: {changed}. "
+            f"The commit {kept[:12]} has the changes."
+        )
         return True
 
 

@@ -9,6 +9,8 @@ from forkmux.system import files, paths
 from forkmux.workflows import accounts, transcripts
 from forkmux.workflows.app import App
 
+_LOCKS = ("copy", "courier", "files", "open", "send")  # those that each conversation has
+
 
 class Hidden(NamedTuple):
     conversation: str
@@ -21,12 +23,14 @@ class Hidden(NamedTuple):
 
     def expire(self, app: App) -> None:
         # A root may have been enrolled again since, and even deleted again.
-        needed = any(self.conversation in hidden_by(app, other) for other in app.operations.done())
-        if app.conversations.hidden(self.conversation) and not needed:
+        is_needed = app.operations.hiding(self.conversation)
+        if app.conversations.hidden(self.conversation) and not is_needed:
             files.remove(transcripts.copy_folder(self.conversation))
             app.conversations.drop(self.conversation)
-            for lock in paths.state_dir("locks").glob(f"*-{self.conversation}"):
-                lock.unlink(missing_ok=True)
+            for purpose in _LOCKS:
+                (paths.state_dir("locks") / f"{purpose}-{self.conversation}").unlink(
+                    missing_ok=True
+                )
 
 
 def hidden_by(app: App, operation: Operation) -> set[str]:

@@ -1,0 +1,89 @@
+"""The files in a project from which each agent takes its rules, hooks and instructions."""
+
+import json
+import re
+from collections.abc import Iterator
+from pathlib import Path
+from typing import NamedTuple
+
+from forkmux.model import json_text
+
+_LARGEST = 1_000_000  # bytes of a file that is searched for restrictions
+
+
+class ProjectFiles(NamedTuple):
+    """Globs, from the folder that the agent runs in or from one above it. A folder counts whole."""
+
+    settings: tuple[str, ...]  # those that can forbid something
+    others: tuple[str, ...]
+    users: tuple[str, ...] = ()  # settings in the home folder
+
+
+def _inside(folder: str, names: str) -> tuple[str, ...]:
+    return tuple(f"{folder}/{name}" for name in names.split())
+
+
+# Never an agent's whole folder: it may hold the parent's jobs, plans, worktrees or login.
+BY_FAMILY = {
+    "claude": ProjectFiles(
+        settings=_inside(".claude", "settings.json settings.local.json"),
+        others=(
+            *("CLAUDE.md", "CLAUDE.local.md", ".mcp.json"),
+            *_inside(".claude", "CLAUDE.md rules hooks agents commands skills output-styles"),
+        ),
+        users=(".claude/settings.json",),
+    ),
+    "codex": ProjectFiles(
+        settings=(".codex/rules/*.rules",),
+        others=(
+            *("AGENTS.md", "AGENTS.override.md", ".agents/skills"),
+            *_inside(".codex", "config.toml hooks.json hooks agents skills"),
+        ),
+        users=(".codex/rules/*.rules",),
+    ),
+    "gemini": ProjectFiles(
+        settings=_inside(".gemini", "settings.json policies/*.toml"),
+        others=(
+            *("GEMINI.md", ".geminiignore", ".aiexclude"),
+            *_inside(".gemini", "GEMINI.md system.md .env hooks agents commands skills sandbox*"),
+        ),
+        users=_inside(".gemini", "settings.json policies/*.toml"),
+    ),
+    "opencode": ProjectFiles(
+        settings=("opencode.json", "opencode.jsonc", ".opencode/opencode.json*"),
+        others=(
+            "AGENTS.md",
+            *_inside(".opencode", "agent* command* mode* plugin* skill* tool* package.json"),
+        ),
+        users=(".config/opencode/opencode.json*",),
+    ),
+    "kimi": ProjectFiles(
+        settings=(".kimi-code/local.toml",),
+        others=("AGENTS.md", *_inside(".kimi-code", "AGENTS.md mcp.json agents skills")),
+    ),
+}
+
+
+def restrictions(settings: Path) -> list[str]:
+    """The rules in a settings file that forbid something, or have the agent ask first."""
+    if not settings.is_file() or settings.stat().st_size > _LARGEST:
+        return []
+    text = settings.read_text("utf-8-sig", errors="replace")
+    if ".json" not in settings.name:
+        rules = re.split(r"(?m)^\s*(?:\[\[|prefix_rule\()", re.sub(r"(?m)^\s*#.*", "", text))
+        restricts = r"""decision\s*=\s*["'](deny|ask|ask_user|forbidden|prompt)["']"""
+        return [rule for rule in rules if re.search(restricts, rule)]
+    try:
+        return list(_restrictions_in(json.loads(json_text.without_comments(text))))
+    except ValueError:
+        return []  # the agent cannot read it either
+
+
+def _restrictions_in(value: object) -> Iterator[str]:
+    for key, item in value.items() if isinstance(value, dict) else ():
+        if item in ("deny", "ask"):
+            yield key
+        elif key in ("deny", "ask", "exclude", "denyRead", "denyWrite") and isinstance(item, list):
+            yield from map(str, item)
+        else:
+            yield from _restrictions_in(item)

@@ -1,0 +1,83 @@
+"""Changing a checkout's files from one tree to another.
+
+git empties a file and then writes it, so an interruption or a full disk would destroy it. Here git
+writes only into a staging folder. Callers hold the repository's lock.
+"""
+
+import shutil
+from collections.abc import Sequence
+from contextlib import suppress
+from pathlib import Path
+
+from forkmux.system import replacement
+from forkmux.system.git import diffs
+from forkmux.system.git.checkout import Git, listed
+from forkmux.system.git.diffs import Entry
+from forkmux.system.git.snapshots import WHOLE, plain_files, scratch_index
+
+
+def move(git: Git, before: str, after: str) -> None:
+    """Turn files that match one tree into another. It refuses if one has changed meanwhile."""
+    entries = diffs.entries(git, before, after)
+    written = [entry.path for entry in entries if entry.is_file]
+    deleted = [entry.path for entry in entries if entry.was_file and not entry.is_file]
+    with replacement.replacing(git.top, _staging(git), written=written, deleted=deleted) as folder:
+        if changed := differing(git, entries):
+            raise replacement.changed_meanwhile(git.top, changed)
+        _check_out(git, after, written, folder)
+        for path in plain_files(git, written):  # git writes a private file again for all to read
+            readers, file = (git.top / path).stat().st_mode & 0o444, folder / path
+            if not file.is_symlink():
+                file.chmod(file.stat().st_mode & (readers | readers >> 1 | readers >> 2))
+    for entry in entries:
+        if entry.is_submodule:
+            (git.top / entry.path).mkdir(parents=True, exist_ok=True)
+        elif entry.was_submodule and not entry.is_file:
+            with suppress(OSError):  # as with git, one that has files stays
+                (git.top / entry.path).rmdir()
+                replacement.remove_empty_parents(git.top, entry.path)
+
+
+def copy_in(git: Git, source: Path, names: Sequence[str]) -> None:
+    """Replace files with those of the same names in another folder."""
+    with replacement.replacing(git.top, _staging(git), written=names) as folder:
+        for name in names:
+            (folder / name).parent.mkdir(parents=True, exist_ok=True)
+            shutil.copy(source / name, folder / name)
+
+
+def settle(git: Git) -> None:
+    """Take back a change that was cut short."""
+    replacement.roll_back(git.top, _staging(git))
+
+
+def differing(git: Git, entries: Sequence[Entry]) -> list[str]:
+    """The paths whose files are not as the first tree of a diff has them."""
+    old = [
+        f"{entry.old_mode} {entry.old_object}\t{entry.path}" for entry in entries if entry.was_file
+    ]
+    found = [
+        entry.path
+        for entry in entries
+        if entry.is_file and not entry.was_file and replacement.is_file(git.top, entry.path)
+    ]
+    with scratch_index(git, copied=False) as scratch:
+        scratch.run(*WHOLE, "update-index", "-z", "--index-info", stdin=listed(old))
+        scratch.run(*WHOLE, "update-index", "-q", "--refresh")
+        return sorted(found + scratch.fields(*WHOLE, "diff-files", "-z", "--name-only"))
+
+
+def _check_out(git: Git, tree: str, paths: Sequence[str], folder: Path) -> None:
+    # Filters expect to run in the checkout. But there, git would go by the old attributes.
+    if any(Path(path).name == ".gitattributes" for path in paths):
+        git, place = git.with_files_in(folder), []
+    else:
+        place = [f"--prefix={folder}/"]
+    with scratch_index(git, copied=False) as scratch:
+        scratch.run(*WHOLE, "read-tree", tree)
+        command = "-c", "checkout.workers=0", "checkout-index", *place, "-z", "--stdin"
+        scratch.run(*WHOLE, *command, stdin=listed(paths))
+
+
+def _staging(git: Git) -> Path:
+    return git.private / "forkmux-staging"

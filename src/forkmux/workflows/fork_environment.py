@@ -1,0 +1,115 @@
+"""The environment for a program in a worktree, with nothing that leads to another checkout.
+
+An active virtual environment would otherwise have a fork, or its check, run the parent's code.
+"""
+
+import os
+import re
+from collections.abc import Iterator, Mapping
+from pathlib import Path
+from typing import NamedTuple
+
+from forkmux.agents.catalog import ADAPTED
+from forkmux.agents.family import matches
+from forkmux.model.text import few
+from forkmux.system.git import worktrees
+from forkmux.system.git.checkout import Git, users_own
+
+# They belong to the account or the terminal, wherever their files happen to be.
+_KEPT = ("HOME", "XDG_*", "TMUX*", "TMPDIR", "SSH_AUTH_SOCK", "FORKMUX_*")
+_OF_THE_SHELL = ("PWD", "OLDPWD", "_")
+_PYTHON_HOMES = ("VIRTUAL_ENV", "CONDA_PREFIX")
+
+
+class Redirected(NamedTuple):
+    environ: dict[str, str]
+    lacking: list[str]  # the variables that named something of which the worktree has no copy
+
+    def notice(self) -> str | None:
+        if not self.lacking:
+            return None
+        return (
+            f"{few(self.lacking)} pointed into another checkout, at something that this worktree "
+            f"lacks, so it runs without that. `worktree_setup` or {worktrees.INCLUDE} can add it."
+        )
+
+
+def redirected(git: Git, environ: Mapping[str, str]) -> Redirected:
+    checkouts = _Checkouts(git)
+    kept = (*_KEPT, *(p for f in ADAPTED for p in (*f.account_variables, *f.key_variables)))
+    result, lacking = {}, []
+    for name, value in users_own(environ).items():
+        if name in _OF_THE_SHELL:
+            continue
+        if matches(name, kept) or "/" not in value:
+            result[name] = value
+            continue
+        entries = [value] if "://" in value else value.split(os.pathsep)
+        moved = [checkouts.move(entry) for entry in entries]
+        if any(entry.is_lacking for entry in moved):
+            lacking.append(name)
+        if left := [entry.text for entry in moved if entry.text is not None]:
+            result[name] = os.pathsep.join(left)
+    if "VIRTUAL_ENV" not in result:
+        result.pop("VIRTUAL_ENV_PROMPT", None)
+    _put_own_code_first(checkouts, environ, result)
+    return Redirected(result, sorted(lacking))
+
+
+class _Moved(NamedTuple):
+    text: str | None  # None if it is dropped
+    is_lacking: bool = False
+
+
+class _Checkouts:
+    def __init__(self, git: Git) -> None:
+        self._own = git.top
+        # In a repository of dotfiles, every path is inside the checkout, and none is the project's.
+        home = Path.home().resolve()
+        self._tops = [top for top in worktrees.all_tops(git) if not home.is_relative_to(top)]
+        self._tops.sort(key=lambda top: -len(top.parts))  # one may be inside another
+        spelled = "|".join(re.escape(str(top)) for top in self._tops)
+        self._mention = re.compile(rf"(?:(?<![\w.~-])|(?<=-[IL]))(?:{spelled})(?![\w.-])")
+
+    def move(self, entry: str) -> _Moved:
+        """A folder with no copy is dropped. A file's variable is kept, since without it a program
+        would fall back on its default, such as the user's own cluster or database."""
+        own = self.counterpart(entry) if entry.startswith("/") else None
+        if own is None:
+            return _Moved(self._mention.sub(lambda _: str(self._own), entry))
+        if own.exists() or not os.path.exists(entry):
+            return _Moved(str(own))
+        return _Moved(None if os.path.isdir(entry) else str(own), is_lacking=True)
+
+    def counterpart(self, path: str) -> Path | None:
+        """The same place in the worktree, for a path in another checkout, also by a symlink."""
+        given = Path(os.path.normpath(path))
+        for start in (given, *given.parents):
+            real = Path(os.path.realpath(start))
+            if top := next((top for top in self._tops if real.is_relative_to(top)), None):
+                inside = real.relative_to(top) / given.relative_to(start)
+                return None if top == self._own else self._own / inside
+        return None
+
+
+def _put_own_code_first(
+    checkouts: _Checkouts, original: Mapping[str, str], environ: dict[str, str]
+) -> None:
+    """An editable install names the parent's source, also from an environment kept elsewhere."""
+    homes = (environ.get(name) or original.get(name) for name in _PYTHON_HOMES)
+    sources = (source for home in homes if home for source in _editable_sources(Path(home)))
+    own = [str(place) for source in sources if (place := checkouts.counterpart(source))]
+    if own:
+        others = environ["PYTHONPATH"].split(os.pathsep) if environ.get("PYTHONPATH") else []
+        environ["PYTHONPATH"] = os.pathsep.join(dict.fromkeys([*others, *own]))
+
+
+def _editable_sources(home: Path) -> Iterator[str]:
+    """The folders that a Python environment imports from, besides its own."""
+    for file in home.glob("lib/python*/site-packages/*.pth"):
+        lines = os.fsdecode(file.read_bytes()).splitlines()
+        yield from (line for line in lines if line.startswith("/"))
+    for file in home.glob("lib/python*/site-packages/__editable__*finder.py"):  # from setuptools
+        mapping = re.search(r"(?m)^MAPPING\b.*", os.fsdecode(file.read_bytes()))
+        for name, place in re.findall(r"'([\w.]+)': '(/[^']+)'", mapping[0] if mapping else ""):
+            yield place.removesuffix("/" + name.replace(".", "/"))
