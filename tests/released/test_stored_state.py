@@ -79,6 +79,7 @@ def test_a_released_worktree_goes_on_through_sync_apply_and_rm(world, installati
     world.forkmux("sync", "side")
     world.forkmux("apply", "side")
     assert read(world.project) == read(folder) | {"debug.log": "ignored\n"}
+    assert "includeif" not in world.git("config", "--local", "--list")
     assert {"first.txt", "second.txt", "work.txt"} < read(folder).keys()
     for checkout in (folder, world.project):
         assert ".md" not in world.git("ls-files", "--others", "--exclude-standard", cwd=checkout)
@@ -126,3 +127,12 @@ def test_a_real_agents_deleted_fork_comes_back_with_its_history(world, installat
     world.forkmux("send", "side", "which fruits?")
     said = "\n".join(world.request("which fruits?").texts("user"))
     assert said.index("remember the plum") < said.index("and the pear")
+
+
+def test_doctor_takes_out_the_include_that_claude_code_refuses(world, installation, old_root):
+    folder = world.fork("fork", old_root, "--context", "brief").row["cwd"]
+    installation.upgrade()
+    assert "`includeIf`" in world.forkmux("doctor", code=None).out
+    world.forkmux("doctor", "--fix", code=None)
+    assert "includeif" not in world.git("config", "--local", "--list")
+    assert world.git("status", "--porcelain", "--ignored", cwd=folder) == "!! HANDOFF.md\n"

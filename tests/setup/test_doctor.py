@@ -7,6 +7,7 @@ import pytest
 from forkmux.model.conversation import Conversation, Delivery, Message, Worktree
 from forkmux.store import database, salvage
 from forkmux.store.conversations import Conversations
+from forkmux.workflows import journal
 
 
 def findings(world, *flags, code=0):
@@ -103,11 +104,11 @@ def test_salvage_loses_only_the_rows_on_the_damaged_pages(tmp_path, harm):
     start = data.rindex(b"<150>") // 4096 * 4096
     rest = bytes(4096) + data[start + 4096 :] if harm == "a page is zeroed" else b""
     path.write_bytes(data := data[:start] + rest)
-    assert salvage.damage(path)
+    assert salvage.damage(path, journal.read_step)
 
-    count, kept = salvage.rebuild(path)
+    count, kept, _ = salvage.rebuild(path, journal.read_step)
     assert kept.read_bytes() == data
-    assert salvage.damage(path) is None
+    assert salvage.damage(path, journal.read_step) is None
     with closing(database.connect(path)) as connection:
         saved = [row.name for row in Conversations(connection).all()]
     assert saved == [f"name{n}" for n in range(300) if f"<{n}>".encode() in data]

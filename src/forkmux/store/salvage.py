@@ -10,29 +10,40 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from forkmux.store import database
+from forkmux.store.row_checks import StepReader, is_sound
 
-_JOURNAL = ("operations", "steps")
 _LONGEST_GAP = 20_000  # rows in a row that cannot be read, before the rest counts as lost
 
 
 class Salvaged(NamedTuple):
     conversations: int
     kept: Path  # the damaged file
+    dropped: list[str]  # what each row that made no sense was, as far as that can be told
 
 
-def damage(path: Path) -> str | None:
-    """What SQLite finds wrong with the file, if anything."""
+def damage(path: Path, read_step: StepReader) -> str | None:
+    """What is wrong with the file, if anything."""
     try:
         with closing(sqlite3.connect(path)) as connection:
             (verdict,) = connection.execute("PRAGMA integrity_check(1)").fetchone()
+            if verdict != "ok":
+                return str(verdict).splitlines()[-1]
+            # A newer forkmux may store what this one cannot read.
+            if database.is_from_newer(connection):
+                return None
+            connection.text_factory = _text
+            for table in _tables(connection):
+                for row in _rows(connection, table):
+                    if row is None or not is_sound(connection, table, row, read_step):
+                        return f"a row of {table} cannot be read"
     except sqlite3.DatabaseError as error:
         if not database.is_damage(error):
             raise
         return str(error)
-    return None if verdict == "ok" else str(verdict).splitlines()[-1]
+    return None
 
 
-def rebuild(path: Path) -> Salvaged:
+def rebuild(path: Path, read_step: StepReader) -> Salvaged:
     """The damaged file is copied aside first, and replaced in one step at the end."""
     kept = path.with_name(f"{path.stem}.damaged-{time.strftime('%Y%m%d-%H%M%S')}.db")
     with tempfile.TemporaryDirectory(dir=path.parent) as folder:
@@ -42,42 +53,65 @@ def rebuild(path: Path) -> Salvaged:
                 shutil.copy(part, f"{kept}{suffix}")
                 shutil.copy(part, f"{scratch}{suffix}")  # reading it may write to it
         with closing(sqlite3.connect(scratch)) as old, closing(database.connect(fresh)) as new:
-            _copy_rows(old, new)
+            dropped = _copy_rows(old, new, read_step)
             (count,) = new.execute("SELECT count(*) FROM conversations").fetchone()
         for suffix in ("-wal", "-shm"):
             Path(f"{path}{suffix}").unlink(missing_ok=True)
         fresh.replace(path)
-    return Salvaged(count, kept)
+    return Salvaged(count, kept, dropped)
 
 
-def _copy_rows(old: sqlite3.Connection, new: sqlite3.Connection) -> None:
+def _copy_rows(
+    old: sqlite3.Connection, new: sqlite3.Connection, read_step: StepReader
+) -> list[str]:
     try:
         old.execute("PRAGMA writable_schema = ON")  # or else a file that was cut short is refused
-        present = {name for (name,) in old.execute("SELECT name FROM sqlite_master")}
+        present = _tables(old)
     except sqlite3.DatabaseError:
-        return
-    ours = new.execute("SELECT name FROM sqlite_master WHERE type = 'table'").fetchall()
+        return []
+    old.text_factory = _text
     new.execute("PRAGMA foreign_keys = OFF")
+    dropped, incomplete = [], []
     with database.transaction(new):
-        tables = [name for (name,) in ours if name in present and not name.startswith("sqlite_")]
-        partial = [table for table in tables if not _copy_table(old, new, table)]
-        # Reversing an operation with steps missing would do harm.
-        for table in _JOURNAL if set(partial) & set(_JOURNAL) else ():
-            new.execute(f"DELETE FROM {table}")
-        for table, row, *_ in new.execute("PRAGMA foreign_key_check").fetchall():
-            new.execute(f"DELETE FROM {table} WHERE rowid = ?", [row])
+        for table in (name for name in _tables(new) if name in present):
+            for row in _rows(old, table):
+                if row and is_sound(new, table, row, read_step) and _insert(new, table, row):
+                    continue
+                if row:
+                    dropped.append(_described(table, row))
+                if table == "steps":
+                    incomplete.append(row and row["operation"])
+        # Reversing an operation with steps missing would do harm. None may be any of them.
+        for operation in set(incomplete):
+            new.execute("DELETE FROM operations WHERE :id IS NULL OR id = :id", {"id": operation})
+        for table, number, *_ in new.execute("PRAGMA foreign_key_check").fetchall():
+            new.execute(f"DELETE FROM {table} WHERE rowid = ?", [number])
+    return dropped
 
 
-def _copy_table(old: sqlite3.Connection, new: sqlite3.Connection, table: str) -> bool:
-    """Whether every row could be read."""
-    whole = True
-    for row in _rows(old, table):
-        if row is not None:
-            columns, marks = ", ".join(row), ", ".join("?" * len(row))
-            insert = f"INSERT OR IGNORE INTO {table} ({columns}) VALUES ({marks})"
-            whole &= bool(new.execute(insert, list(row.values())).rowcount)
-        whole &= row is not None
-    return whole
+def _tables(connection: sqlite3.Connection) -> list[str]:
+    rows = connection.execute("SELECT name FROM sqlite_master WHERE type = 'table'")
+    return [name for (name,) in rows if not name.startswith("sqlite_")]
+
+
+def _text(data: bytes) -> str | bytes:
+    """Text that is no longer UTF-8 stays bytes, so that the rest of its row can be looked at."""
+    try:
+        return data.decode()
+    except UnicodeDecodeError:
+        return data
+
+
+def _insert(new: sqlite3.Connection, table: str, row: dict[str, Any]) -> bool:
+    columns, marks = ", ".join(row), ", ".join("?" * len(row))
+    insert = f"INSERT OR IGNORE INTO {table} ({columns}) VALUES ({marks})"
+    return bool(new.execute(insert, list(row.values())).rowcount)
+
+
+def _described(table: str, row: dict[str, Any]) -> str:
+    if table == "conversations" and isinstance(name := row["name"], str) and name.isprintable():
+        return f"the conversation {name}"
+    return "an operation for `undo`" if table in ("operations", "steps") else f"a row of {table}"
 
 
 def _rows(old: sqlite3.Connection, table: str) -> Iterator[dict[str, Any] | None]:

@@ -4,6 +4,8 @@ import sqlite3
 from collections.abc import Sequence
 from typing import Any, ClassVar, Generic, TypeVar
 
+from forkmux.store.database import DamagedRow
+
 Record = TypeVar("Record", bound=tuple[Any, ...])
 
 
@@ -22,7 +24,13 @@ class Table(Generic[Record]):
 
     def _select(self, clause: str, *values: object) -> list[Record]:
         query = f"SELECT {', '.join(self.fields)} FROM {self.name} {clause}"
-        return [self._decode(row) for row in self._database.execute(query, values)]
+        return self.decoded(self._database.execute(query, values).fetchall())
+
+    def decoded(self, rows: Sequence[Sequence[Any]]) -> list[Record]:
+        try:
+            return [self._decode(row) for row in rows]
+        except (KeyError, TypeError, ValueError) as error:
+            raise DamagedRow(f"a row of {self.name} cannot be read") from error
 
     def _first(self, clause: str, *values: object) -> Record | None:
         return next(iter(self._select(f"{clause} LIMIT 1", *values)), None)

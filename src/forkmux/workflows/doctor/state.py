@@ -11,10 +11,10 @@ from forkmux.model.text import counted, few
 from forkmux.store import salvage
 from forkmux.store.operations import Operation
 from forkmux.system import files, offspring, paths, processes, programs
-from forkmux.system.git import checkout
+from forkmux.system.git import checkout, old_includes
 from forkmux.system.paths import short
 from forkmux.system.waiting import until
-from forkmux.workflows import journal
+from forkmux.workflows import journal, notes
 from forkmux.workflows.app import App
 from forkmux.workflows.doctor.finding import Finding, Level
 from forkmux.workflows.survey import open_runs
@@ -57,17 +57,19 @@ def database(app: App) -> Iterator[Finding]:
 
     def rebuild() -> str:
         with app.lock("salvage"):
-            count, kept = salvage.rebuild(path)
-        return f"Saved {counted(count, 'conversation')}. The damaged file is {short(kept)}."
+            count, kept, dropped = salvage.rebuild(path, journal.read_step)
+        lost = f" Lost {few(dropped)}." if dropped else ""
+        return f"Saved {counted(count, 'conversation')}.{lost} The damaged file is {short(kept)}."
 
-    if path.exists() and (damage := salvage.damage(path)):
+    if path.exists() and (damage := salvage.damage(path, journal.read_step)):
         yield Finding(Level.FAULT, f"{short(path)} is damaged: {damage}.", _FIX, rebuild)
-        if salvage.damage(path):  # it was not repaired just now
+        if salvage.damage(path, journal.read_step):  # it was not repaired just now
             return
     yield Finding(Level.OK, counted(len(app.conversations.all()), "conversation"))
     yield from _interruptions(app)
     yield from _messages(app)
     yield from _worktrees(app)
+    yield from _old_includes(app)
 
 
 def strays(app: App) -> Iterator[Finding]:
@@ -99,6 +101,9 @@ def _interruptions(app: App) -> Iterator[Finding]:
 
     if names := few([operation.summary for operation in abandoned()]):
         yield Finding(Level.WARNING, f"Interrupted: {names}.", _FIX, roll_back)
+    for operation, problem in app.operations.stuck().items():
+        error = journal.stuck_error(operation, problem)
+        yield Finding(Level.WARNING, f"{error.cause} {problem}", error.hint)
 
 
 def _messages(app: App) -> Iterator[Finding]:
@@ -126,3 +131,19 @@ def _worktrees(app: App) -> Iterator[Finding]:
         elif programs.which("git") and not checkout.at(worktree.path, app.environ):
             hint = f"Run `git worktree repair {place}` in {short(worktree.origin)}."
             yield Finding(Level.WARNING, f"git no longer knows the worktree of {name}.", hint)
+
+
+def _old_includes(app: App) -> Iterator[Finding]:
+    origins = {c.worktree.origin for c in app.conversations.all() if c.worktree}
+    found = (checkout.at(origin, app.environ) for origin in origins if programs.which("git"))
+    affected = [git for git in found if git and old_includes.are_in(git)]
+    places = few(sorted(short(git.top) for git in affected))
+
+    def take_out() -> str:
+        for git in affected:
+            notes.tidy_rules(app, git)
+        return f"Took forkmux's `includeIf` out of the git config of {places}."
+
+    if affected:
+        text = f"The git config of {places} has forkmux's `includeIf`, which Claude Code refuses."
+        yield Finding(Level.WARNING, text, _FIX, take_out)
