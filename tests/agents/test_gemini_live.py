@@ -157,3 +157,16 @@ def test_a_child_made_by_a_tool_call_in_a_small_window_has_none_of_the_tools_var
     kid.shows("YOLO")
     variables = kid.program.environ()
     assert not [name for name in variables if name.startswith(("GIT_CONFIG_KEY", "GEMINI_CLI"))]
+
+
+def test_a_root_whose_only_prompt_failed_is_revived_with_that_prompt(world, gemini):
+    root = world.start("gemini")
+    root.say("a long task FAIL")
+    root.shows("API Error")
+    world.forkmux("rename", root.becomes("idle").id, "failed")
+    world.cut_the_power()  # as it quits, Gemini CLI itself deletes such a transcript
+
+    world.forkmux("send", "failed", "once more")
+
+    assert world.request("once more").texts("user") == ["a long task FAIL", "once more"]
+    assert [row["name"] for row in world.conversations()] == ["failed"]

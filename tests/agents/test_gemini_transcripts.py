@@ -228,16 +228,59 @@ def test_an_empty_conversation_has_no_history_to_fork(gemini, saved, records):
         fork(gemini, saved(*records))
 
 
-def test_only_a_conversation_with_messages_is_resumed(gemini, saved):
-    def flag(handle):
-        return gemini.launch(Opening(*handle, Settings(), prompt="hello")).argv[-1]
+def launched(gemini, handle):
+    launch = gemini.launch(Opening(*handle, Settings(), prompt="hello"))
+    return launch.argv[-1].removesuffix(f"={launch.id}"), handle._replace(id=launch.id)
 
+
+def test_only_a_conversation_with_messages_is_resumed(gemini, saved):
     source = saved(*exchange("a"))
     whole, empty = fork(gemini, source), fork(gemini, source, keep=0)
-    assert (flag(whole), flag(empty)) == (f"--resume={whole.id}", f"--session-id={empty.id}")
+    noted = fork(gemini, source, keep=0, note="you are the fork")
+    assert launched(gemini, whole) == ("--resume", whole)
+    assert launched(gemini, noted) == ("--resume", noted)
+    flag, opened = launched(gemini, empty)
+    assert flag == "--session-id"
+    assert opened != empty
+    assert gemini.has(empty)
     gemini.delete(whole)
     with pytest.raises(NotFound):
-        flag(whole)
+        launched(gemini, whole)
+
+
+@pytest.mark.parametrize(
+    "lines",
+    [
+        [HEADER | {"messages": exchange("a")}],
+        [HEADER, {"$set": {"lastUpdated": "2026-01-01T00:00:02Z", "messages": exchange("a")}}],
+        [HEADER, *(dict(reversed(record.items())) for record in exchange("a"))],
+        [HEADER, user("a", "a")],
+    ],
+    ids=["in the header", "behind a date", "keys reversed", "killed before the answer"],
+)
+@pytest.mark.parametrize("separators", [(",", ":"), (", ", ": ")])
+def test_whatever_the_reader_finds_a_turn_in_is_resumed(gemini, saved, lines, separators):
+    handle = saved()
+    text = "".join(json.dumps(line, separators=separators) + "\n" for line in lines)
+    (path := gemini.store.require(handle)).write_text(text)
+    assert launched(gemini, handle) == ("--resume", handle)
+    assert path.read_text() == text
+
+
+def test_a_form_that_is_not_known_is_neither_opened_nor_deleted(gemini, saved):
+    handle = saved()
+    (path := gemini.store.require(handle)).write_text(text := '{"v":2,"says":"hello"}\n')
+    with pytest.raises(ForkmuxError, match="form"):
+        launched(gemini, handle)
+    assert path.read_text() == text
+
+
+def test_a_prompt_that_was_taken_back_goes_on_under_a_new_id(gemini, saved):
+    handle = saved(user("p", "a long task"), {"$rewindTo": "p"})
+    flag, opened = launched(gemini, handle)
+    assert flag == "--resume"
+    assert opened != handle
+    assert prompts(gemini, handle) == prompts(gemini, opened) == ["a long task"]
 
 
 def test_imported_turns_keep_their_roles(gemini, tmp_path):

@@ -101,13 +101,13 @@ class Gemini(Agent):
     # Opening a conversation
 
     def fork(self, source: Handle, seed: Seed, keep: int | None) -> str:
-        path, cut = self.store.require(source), None
-        if _is_blank(path):
-            raise no_history(source)
-        if keep is not None:
-            from forkmux.agents.gemini.transcript import History
+        from forkmux.agents.gemini import resuming
 
-            cut = History(path).cut_after(keep)
+        path = self.store.require(source)
+        history = resuming.read(path)
+        if not resuming.is_possible(path, history):
+            raise no_history(source)
+        cut = None if keep is None else history.cut_after(keep)
         new = Handle(files.new_uuid(), seed.cwd)
         return self._save(new, seed, writing.copied(path, cut, new, seed.note))
 
@@ -127,21 +127,29 @@ class Gemini(Agent):
         It would race with the loading of the history, leaving a file for which the next start
         deletes the whole conversation. And it would be sent behind a trust dialog.
         """
-        handle = Handle(opening.id or files.new_uuid(), opening.cwd)
-        flag = "--session-id"
-        if opening.id and not _is_blank(self.store.require(handle)):
-            flag = "--resume"
-        elif opening.id:  # with no message it cannot be resumed, and its id would be refused
-            self.store.delete(handle)
+        resumed = self._resumable(Handle(opening.id, opening.cwd)) if opening.id else None
+        session = resumed or files.new_uuid()
         if project := self.store.project(opening.cwd):
             project.rescue()
         argv = [*self.command_for(opening.settings), *arguments.for_settings(opening.settings)]
-        argv.append(f"{flag}={handle.id}")
+        argv.append(f"--resume={session}" if resumed else f"--session-id={session}")
         if opening.trusted_like and "--skip-trust" not in argv:
             folders = (opening.trusted_like, opening.cwd)
             if [account.trust(self.home, self.environ, f) for f in folders] == [True, None]:
                 argv.append("--skip-trust")
-        return Launch(argv, handle.id)
+        return Launch(argv, session)
+
+    def _resumable(self, handle: Handle) -> str | None:
+        """The id to resume, or None for an empty conversation, whose id would be refused."""
+        from forkmux.agents.gemini import resuming
+
+        path = self.store.require(handle)
+        history = resuming.read(path)
+        if resuming.is_possible(path, history):
+            return handle.id
+        if not (turns := resuming.taken_back(history)):
+            return None
+        return self.create(turns, Seed(handle.cwd, Settings(), None, lambda session: None))
 
     def is_interactive(self, given: Sequence[str]) -> bool:
         return arguments.is_interactive(given)
@@ -155,12 +163,9 @@ class Gemini(Agent):
         return self.store.stored(known)
 
     def turns(self, handle: Handle) -> list[Turn]:
-        if (turns := self.read_file(path := self.store.require(handle))) is None:
-            raise ForkmuxError(
-                f"{paths.short(path)} is not in a form that forkmux knows.",
-                "Run `forkmux doctor --selftest`.",
-            )
-        return turns
+        from forkmux.agents.gemini import resuming
+
+        return resuming.read(self.store.require(handle)).turns()
 
     def read_file(self, path: Path) -> list[Turn] | None:
         from forkmux.agents.gemini.transcript import History
@@ -230,16 +235,3 @@ def _screen(pane: Pane | None, *, history: bool = False) -> Screen:
     return (
         screen.read(pane.capture(history=history), pane.title) if pane else Screen(Status.UNKNOWN)
     )
-
-
-def _is_blank(transcript: Path) -> bool:
-    """Whether it has no answer, and no prompt but one that was taken back."""
-    asked = False
-    for line in records.lines(transcript):
-        head = line[:200]
-        if b'"type":"gemini"' in head or head.startswith(b'{"$set":{"messages"'):
-            return False
-        if head.startswith(b'{"$rewindTo"'):
-            asked = False
-        asked |= b'"type":"user"' in head and b'"<session_context>' not in head
-    return not asked

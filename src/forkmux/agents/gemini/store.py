@@ -128,7 +128,7 @@ class Store(NamedTuple):
         if not (saved := folder / _EXPORT).exists():
             raise no_history(handle)
         with files.replacing(self.locate(handle) or self.place_for(handle)) as file:
-            if not header(saved):
+            if header(saved).get("sessionId") != handle.id:
                 file.write(records.line(new_header(handle.id, handle.cwd)))
             file.writelines(line for line in records.lines(saved) if line.endswith(b"\n"))
             # With its old date, the clean-up that removed it would do so again.
