@@ -22,6 +22,8 @@ class Settings(NamedTuple):
     mode: tuple[str, ...] = ()
     # Its other arguments that a fork must repeat, such as tool restrictions.
     options: tuple[str, ...] = ()
+    # A secret was taken out of an argument before it was stored, so that argument is of no use.
+    masked: bool = False
 
     def with_permission(self, permission: Permission) -> "Settings":
         return self._replace(permission=permission, mode=())

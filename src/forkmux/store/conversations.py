@@ -33,6 +33,21 @@ class Conversations(Table[Conversation]):
     def is_deleted_name(self, name: str) -> bool:
         return self._first("WHERE name = ? AND deleted IS NOT NULL", name) is not None
 
+    def removed_as(self, ref: str, *, prefix: bool = False) -> Conversation | None:
+        """A deleted fork with this id or agent's id. A root is never deleted, only untracked."""
+        fits = "instr(id, ?) = 1 OR instr(agent_id, ?) = 1" if prefix else "id = ? OR agent_id = ?"
+        return self._first(
+            f"WHERE deleted IS NOT NULL AND kind != ? AND ({fits})", Kind.ROOT, ref, ref
+        )
+
+    def lost_its_transcript(self, record_id: str) -> bool:
+        """Whether a deletion, perhaps still under way, has taken its transcript."""
+        return self._has_step("removal.TranscriptDeleted", record_id)
+
+    def _has_step(self, kind: str, record_id: str) -> bool:
+        query = "SELECT 1 FROM steps WHERE kind = ? AND instr(data, ?)"
+        return self._database.execute(query, [kind, json.dumps(record_id)]).fetchone() is not None
+
     def below(self, record_id: str) -> set[str]:
         """The ids of its descendants, deleted ones included."""
         query = (
@@ -57,6 +72,11 @@ class Conversations(Table[Conversation]):
         return {name for (name,) in rows}
 
     def drop_if_childless(self, record_id: str) -> None:
+        """Take an enrolment back. A root that an earlier deletion untracked is hidden again."""
+        if self._has_step("removal.Hidden", record_id):
+            if not self._first("WHERE parent = ? AND deleted IS NULL", record_id):
+                self.update(record_id, deleted=time.time())
+            return
         self._database.execute(
             "DELETE FROM conversations WHERE id = :id"
             " AND NOT EXISTS (SELECT 1 FROM conversations WHERE parent = :id)",
@@ -85,7 +105,10 @@ class Conversations(Table[Conversation]):
 def _settings(text: str) -> Settings:
     data = json.loads(text)
     permission = None if data["permission"] is None else Permission(data["permission"])
-    return Settings(data["model"], permission, tuple(data["mode"]), tuple(data["options"]))
+    options = tuple(data["options"])
+    # The first release stored the mask, and no field.
+    masked = data.get("masked", any("[masked]" in option for option in options))
+    return Settings(data["model"], permission, tuple(data["mode"]), options, masked)
 
 
 @lru_cache(maxsize=64)

@@ -8,6 +8,7 @@ from forkmux.agents.catalog import ADAPTED, without_conversation
 from forkmux.agents.family import Family, matches
 from forkmux.model.conversation import Conversation
 from forkmux.model.errors import NeedsUser
+from forkmux.model.settings import Settings
 from forkmux.workflows.app import App
 
 Environ = Mapping[str, str]
@@ -68,6 +69,19 @@ def agent_with_keys(app: App, conversation: Conversation, relatives: Iterable[Ag
             f"Export {' and '.join(missing)}, and run the command from that shell.",
         )
     return agent
+
+
+def require_repeatable(agent: Agent, settings: Settings, owner: Conversation) -> None:
+    """Every way of opening an agent comes through here. `owner` is whose settings these were."""
+    if not settings.masked:
+        return
+    from forkmux.model.secrets import MASK
+
+    if any(MASK in word for word in (*settings.mode, *settings.options)):
+        raise NeedsUser(
+            f"{owner.name} ran with an option that held a secret, which was not stored.",
+            f"Resume {owner.agent_id} in {agent.family.title} yourself, with that option.",
+        )
 
 
 def _without_account(environ: Environ, families: Iterable[Family]) -> dict[str, str]:

@@ -31,6 +31,11 @@ _PENDING = (Delivery.QUEUED, Delivery.SENT)
 def send(app: App, view: View, text: str) -> Message:
     """Deliver `text`, or queue it if that is not safe now. A closed conversation is revived."""
     view.agent.require(Ability.SEND, "Type it in its pane.")
+    check_text(text)
+    if not view.tracked and not view.is_open:  # first, so that it gets no row if it cannot open
+        from forkmux.workflows import navigate
+
+        view = navigate.revive(app, view)
     with database.transaction(app.database):
         if not view.tracked:
             enrol.track(app, view.conversation, view.settings())

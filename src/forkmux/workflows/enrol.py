@@ -6,6 +6,7 @@ import time
 from forkmux.agents.base import Agent, Handle
 from forkmux.model import names
 from forkmux.model.conversation import Conversation
+from forkmux.model.errors import NotFound
 from forkmux.model.settings import Settings
 from forkmux.workflows.app import App
 from forkmux.workflows.scan import Running
@@ -32,6 +33,16 @@ def long_name(conversation: Conversation) -> str:
     return f"{_folder_name(conversation.cwd)}-{conversation.id[:4]}"
 
 
+def refuse_removed(app: App, ref: str, *, prefix: bool = False) -> None:
+    """A deleted fork is not the user's own conversation, even if its agent still has it."""
+    if removed := app.conversations.removed_as(ref, prefix=prefix):
+        raise deleted(removed.name)
+
+
+def deleted(name: str) -> NotFound:
+    return NotFound(f"{name} has been deleted.", "`forkmux undo` reverses the last deletion.")
+
+
 def track(app: App, conversation: Conversation, settings: Settings) -> Conversation:
     """Give it a row, if it has none. Call inside a transaction."""
     if row := app.conversations.get(conversation.id):
@@ -40,18 +51,26 @@ def track(app: App, conversation: Conversation, settings: Settings) -> Conversat
     conversation = conversation._replace(name=name, settings=storable(settings))
     if app.conversations.get(conversation.id, deleted=True):  # its topic was removed earlier
         app.conversations.update(conversation.id, name=name, deleted=None)
+        app.conversations.set_settings(conversation.id, conversation.settings)
     else:
         app.conversations.add(conversation)
     return conversation
 
 
 def storable(settings: Settings) -> Settings:
-    """An option can hold a key, as inline JSON does. That stays out of the database."""
-    if not settings.options:
+    """An option can hold a key, as inline JSON does. That stays out of the database.
+
+    So can a mode that allows one command, as in `run_shell_command(curl ...)`.
+    """
+    if not settings.options and not any("(" in word for word in settings.mode):
         return settings
     from forkmux.model.secrets import mask
 
-    return settings._replace(options=tuple(mask(option).text for option in settings.options))
+    stored = settings._replace(
+        mode=tuple(mask(word).text for word in settings.mode),
+        options=tuple(mask(option).text for option in settings.options),
+    )
+    return settings if stored == settings else stored._replace(masked=True)
 
 
 def _root(agent: Agent, agent_id: str | None, cwd: str, key: str) -> Conversation:

@@ -99,6 +99,8 @@ def _add(
     """Give the fork its row and its name, and its parent one too."""
     view, agent, fork_id = source.parent, heritage.agent, files.new_id()
     if view and not view.tracked:
+        if not view.is_open:
+            enrol.refuse_removed(app, view.conversation.agent_id or "")
         steps.record(Enrolled(view.conversation.id))
     steps.record(ConversationAdded(fork_id))
     with database.transaction(app.database):
@@ -171,7 +173,7 @@ def _prepare(
     origin_checkout = place.worktree.origin if place.worktree else None
     opening = Opening(agent_id, place.cwd, heritage.settings, prompt, None if prompt else prefill)
     launch = agent.launch(opening._replace(tied=request.tied, trusted_like=origin_checkout))
-    if launch.id and agent_id is None:
+    if launch.id and launch.id != agent_id:
         claim(launch.id)
     app.conversations.update(conversation.id, agent_id=launch.id)
     if prompt and agent.family.adapter:

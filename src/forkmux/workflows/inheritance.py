@@ -37,6 +37,8 @@ def decide(app: App, request: ForkRequest, origin: Origin) -> Heritage:
         app.report(f"The parent is read-only, but {request.command or agent.name} cannot be.")
     if not agent.can(Ability.PERMISSIONS):
         settings = settings._replace(permission=None, mode=())
+    if parent:
+        accounts.require_repeatable(agent, settings, parent.conversation)
     return Heritage(agent, agent.spelled_out(settings), parent_settings, _depth(app, maker))
 
 

@@ -7,14 +7,16 @@ import time
 from forkmux.agents.base import Agent, Opening
 from forkmux.agents.family import Ability
 from forkmux.model.conversation import Conversation, Kind, Place
-from forkmux.model.errors import ForkmuxError, NeedsUser
+from forkmux.model.errors import ForkmuxError
 from forkmux.store import database
 from forkmux.system import programs
 from forkmux.system.processes import Process
 from forkmux.system.tmux import Client, Pane
 from forkmux.workflows import accounts, deliver, enrol, journal, runs, tidy, transcripts
 from forkmux.workflows.app import App
+from forkmux.workflows.journal import Steps
 from forkmux.workflows.panes import Job, Spot
+from forkmux.workflows.steps.opening import Enrolled, IdChanged, TranscriptWritten
 from forkmux.workflows.survey import Survey
 from forkmux.workflows.view import View
 
@@ -65,47 +67,48 @@ def revive(
     """Open a closed conversation in its own folder, with its account, model and mode."""
     if view.is_open:
         return view
-    with app.lock(f"open-{view.conversation.id}"):
+    with (
+        app.lock(f"open-{view.conversation.id}"),
+        journal.begin(app, "revive", f"the revival of {view.name}") as steps,
+    ):
+        conversation = _row(app, steps, view)
         survey = Survey(app)
-        conversation = _row(app, view)
         if (now := survey.of(conversation)).is_open:  # another command was quicker
             return now
         topic = survey.tree.subtree(survey.tree.root(conversation))
         relatives = [other for other in map(survey.of, topic) if other.is_open]
         agent = accounts.agent_with_keys(app, conversation, (other.agent for other in relatives))
-        job = _job(app, conversation, agent)._replace(
+        job = _job(app, steps, conversation, agent)._replace(
             tie=tie.identity if tie else None, root=runs.root_to_follow(conversation, survey)
         )
-        with journal.begin(app, "revive", f"the revival of {conversation.name}") as steps:
-            crashed = app.runs.latest(conversation.id)
-            spot = spot or _spot(app, conversation, relatives)
-            run, pane = runs.start(app, steps, conversation, job, spot, tie)
-            view = runs.await_start(app, conversation, agent, run, pane)
+        crashed = app.runs.latest(conversation.id)
+        spot = spot or _spot(app, conversation, relatives)
+        run, pane = runs.start(app, steps, conversation, job, spot, tie)
+        view = runs.await_start(app, conversation, agent, run, pane)
     runs.close_crash_report(crashed)
     if with_messages:
         deliver.flush(app, view)
     return view
 
 
-def _row(app: App, view: View) -> Conversation:
+def _row(app: App, steps: Steps, view: View) -> Conversation:
     if view.tracked:
         if conversation := app.conversations.get(view.conversation.id):
             return conversation
         raise ForkmuxError(f"{view.name} has been deleted.", "`forkmux undo` brings it back.")
+    if row := app.conversations.get(view.conversation.id):  # another command was quicker
+        return row
+    enrol.refuse_removed(app, view.conversation.agent_id or "")
     settings = view.settings()
+    steps.record(Enrolled(view.conversation.id))
     with database.transaction(app.database):
         return enrol.track(app, view.conversation, settings)
 
 
-def _job(app: App, conversation: Conversation, agent: Agent) -> Job:
+def _job(app: App, steps: Steps, conversation: Conversation, agent: Agent) -> Job:
     if conversation.command is not None:
         return runs.job_for(conversation, agent, runs.shell_launch(agent, conversation.command))
     agent.require(Ability.RESUME, "Start it again with `child --agent NAME`.")
-    if any("[masked]" in option for option in conversation.settings.options):
-        raise NeedsUser(
-            f"{conversation.name} ran with an option that held a secret, which was not stored.",
-            f"Resume {conversation.agent_id} in {agent.family.title} yourself, with that option.",
-        )
     if not os.path.isdir(conversation.cwd):
         raise ForkmuxError(
             f"The folder of {conversation.name}, {conversation.cwd}, is gone.",
@@ -114,10 +117,15 @@ def _job(app: App, conversation: Conversation, agent: Agent) -> Job:
     transcripts.put_back(app, conversation, agent)
     worktree = conversation.worktree
     settings = View(app, conversation).settings()
+    accounts.require_repeatable(agent, settings, conversation)
     app.conversations.set_settings(conversation.id, settings)
     opening = Opening(_resumable_id(app, conversation, agent), conversation.cwd, settings)
     launch = agent.launch(opening._replace(trusted_like=worktree.origin if worktree else None))
-    app.conversations.update(conversation.id, agent_id=launch.id)
+    if launch.id != conversation.agent_id:
+        if launch.id:
+            steps.record(TranscriptWritten(conversation.id, launch.id))
+        steps.record(IdChanged(conversation.id, conversation.agent_id))
+        app.conversations.update(conversation.id, agent_id=launch.id)
     return runs.job_for(conversation, agent, launch)
 
 

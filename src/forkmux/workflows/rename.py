@@ -1,5 +1,7 @@
 """Giving a conversation another name."""
 
+from contextlib import suppress
+
 from forkmux.model import names
 from forkmux.model.conversation import Place
 from forkmux.model.errors import ForkmuxError
@@ -21,4 +23,6 @@ def rename(app: App, view: View, name: str) -> None:
         app.conversations.update(view.conversation.id, name=name)
     view.conversation = view.conversation._replace(name=name)
     if view.run and view.pane and view.run.place is not Place.PANE:
-        view.pane.server.call("rename-window", "-t", view.pane.window, "--", tmux.label(name))
+        # The name stands, even if the window has just closed.
+        with suppress(tmux.TmuxError):
+            view.pane.server.call("rename-window", "-t", view.pane.window, "--", tmux.label(name))

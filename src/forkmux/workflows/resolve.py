@@ -112,7 +112,7 @@ def _workspace(app: App, ref: str, survey: Survey) -> list[View]:
 
 def _prefixed(app: App, ref: str, survey: Survey) -> list[View]:
     if app.conversations.is_deleted_name(ref):
-        raise NotFound(f"{ref} has been deleted.", "`forkmux undo` reverses the last deletion.")
+        raise enrol.deleted(ref)
     if len(ref) < _SHORTEST_PREFIX:
         return []
     strangers = [
@@ -124,7 +124,10 @@ def _prefixed(app: App, ref: str, survey: Survey) -> list[View]:
             for key in (view.conversation.id, view.conversation.agent_id)
         )
     ]
-    return [*map(survey.of, app.conversations.starting_with(ref)), *strangers]
+    views = [*map(survey.of, app.conversations.starting_with(ref)), *strangers]
+    if not views:
+        enrol.refuse_removed(app, ref, prefix=True)
+    return views
 
 
 def _stored(app: App, ref: str, survey: Survey) -> list[View]:

@@ -30,7 +30,7 @@ def stored(app: App, view: View) -> Handle:
     """Its handle. A closed one that the agent has cleaned out is first put back from our copy."""
     handle = view.handle()
     if not view.is_open:
-        put_back(app, view.conversation, view.agent)
+        put_back(app, view.conversation, view.agent, even_if_deleted=False)
     return handle
 
 
@@ -55,13 +55,18 @@ def try_to_save(app: App, conversation: Conversation, agent: Agent) -> None:
         app.report(f"Could not keep a copy of {conversation.name}'s history: {error}")
 
 
-def put_back(app: App, conversation: Conversation, agent: Agent) -> None:
+def put_back(
+    app: App, conversation: Conversation, agent: Agent, *, even_if_deleted: bool = True
+) -> None:
     folder = copy_folder(conversation.id)
     if not conversation.agent_id or not folder.exists():
         return
     handle = Handle(conversation.agent_id, conversation.cwd)
     with app.lock(f"copy-{conversation.id}"):
         if any(folder.iterdir()) and not agent.has(handle):
+            # Whatever still watches a deleted conversation must not bring it back by reading it.
+            if not even_if_deleted and app.conversations.lost_its_transcript(conversation.id):
+                return
             agent.restore(handle, folder)
             if conversation.kind is Kind.ROOT:  # which may have gone on, out of our sight
                 made = max(path.stat().st_mtime for path in folder.rglob("*"))

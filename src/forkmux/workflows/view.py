@@ -75,6 +75,9 @@ class View:
         if self.tracked and not self.instance:
             return self._last_settings()
         found = self.agent.settings(self.handle() if conversation.agent_id else None, self.instance)
+        # The first release started forks with the mask itself in their arguments.
+        if conversation.settings.masked and found.options == conversation.settings.options:
+            found = found._replace(masked=True)
         return found if self.agent.can(Ability.PERMISSIONS) else found._replace(permission=None)
 
     def _last_settings(self) -> Settings:

@@ -38,6 +38,16 @@ class TranscriptWritten(NamedTuple):
                 agent.delete(Handle(self.agent_id, conversation.cwd))
 
 
+class IdChanged(NamedTuple):
+    """An empty conversation is revived under a new id of the agent's."""
+
+    conversation: str
+    before: str | None
+
+    def reverse(self, app: App) -> None:
+        app.conversations.update(self.conversation, agent_id=self.before)
+
+
 class PaneOpened(NamedTuple):
     run: str
     socket: str
