@@ -6,6 +6,7 @@ An adapter overrides the methods for the abilities that its `Family` declares. W
 
 import os
 from collections.abc import Callable, Container, Iterator, Mapping, Sequence
+from enum import IntEnum
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -87,6 +88,14 @@ class Stored(NamedTuple):
     handle: Handle
     modified: float
     stamp: str  # changes whenever its turns do
+
+
+class Handover(IntEnum):
+    """How giving an agent a message ended. Only the first allows another try."""
+
+    NOT_NOW = 0  # Enter was not pressed, and nothing of the message is left in the input box
+    DONE = 1
+    UNSURE = 2  # it was submitted, but the agent has given no sign of taking it
 
 
 class Login(NamedTuple):
@@ -203,9 +212,13 @@ class Agent:
         """Whether closing it may lose something that the user has typed."""
         return self.draft(instance) != ""
 
-    def deliver(self, instance: Instance, text: str) -> bool:
-        """Submit `text` as words, keeping any draft. False means not now, and nothing typed."""
+    def deliver(self, instance: Instance, text: str) -> Handover:
+        """Submit `text` as words, keeping any draft."""
         raise NotImplementedError
+
+    def has_queued(self, handle: Handle, text: str) -> bool:
+        """Whether `text` waits in a queue of the agent's own, which outlasts its process."""
+        return False
 
     def prefill(self, instance: Instance, text: str) -> bool:
         """Put `text` in an empty input box. False means not now."""

@@ -7,7 +7,7 @@ and its input box shows what was pasted.
 import re
 import time
 
-from forkmux.agents.base import Agent, Instance
+from forkmux.agents.base import Agent, Handover, Instance
 from forkmux.model.conversation import Status
 from forkmux.model.errors import ForkmuxError
 from forkmux.system.waiting import until
@@ -36,21 +36,26 @@ def fill(agent: Agent, instance: Instance, text: str) -> bool:
     return True
 
 
-def submit(
-    agent: Agent, instance: Instance, text: str, *, settle: float = 0, then: str = ""
-) -> bool:
-    """Paste and press Enter. `settle` is for agents that take an early Enter as part of a paste.
-
-    The keys in `then` go with Enter, so they are read before any dialog can open.
-    """
-    if not instance.pane or not fill(agent, instance, text):
-        return False
-    time.sleep(settle)
-    if not (is_idle(agent, instance) and agent.draft(instance)):
+def submit(agent: Agent, instance: Instance, text: str, *, settle: float = 0) -> Handover:
+    """Paste into an empty box and press Enter."""
+    if not fill(agent, instance, text):
+        return Handover.NOT_NOW
+    if not enter(agent, instance, settle=settle):
         raise ForkmuxError(
             f"{agent.family.title} stopped being idle before the message could be sent.",
             "It waits in the input box.",
         )
+    return Handover.DONE
+
+
+def enter(agent: Agent, instance: Instance, *, settle: float = 0, then: str = "") -> bool:
+    """Press Enter if that is safe. `settle` is for agents that take an early one for a paste's.
+
+    The keys in `then` go with Enter, so they are read before any dialog can open.
+    """
+    time.sleep(settle)
+    if not (instance.pane and is_idle(agent, instance) and agent.draft(instance)):
+        return False
     instance.pane.press("\r" + then)
     return True
 

@@ -8,7 +8,7 @@ import re
 import time
 from collections.abc import Sequence
 
-from forkmux.agents.base import LONGEST_ARGUMENT
+from forkmux.agents.base import LONGEST_ARGUMENT, Handover
 from forkmux.agents.family import Ability
 from forkmux.model.conversation import Delivery, Message, Status
 from forkmux.model.errors import ForkmuxError, UsageError
@@ -45,11 +45,31 @@ def send(app: App, view: View, text: str) -> Message:
 
 
 def retry(app: App, view: View) -> list[Message]:
-    """Queue again what failed, and deliver what can be."""
-    messages = undelivered(app, view)
-    for message in messages:
+    """Queue again what failed, unless it has got through since, and deliver what can be."""
+    with app.lock(f"send-{view.conversation.id}"):
+        messages = undelivered(app, view)
+        for message in messages:
+            if message.state is Delivery.FAILED:
+                _reconsider(app, view, message)
+    if pending(app, view.conversation.id) and messages:
+        return _dispatch(app, view, messages)
+    return _as_now(app, messages)
+
+
+def _reconsider(app: App, view: View, message: Message) -> None:
+    was_handed_over = message.sent is not None and message.submit and view.conversation.agent_id
+    # The agent's queue first, since a message moves from there to the transcript.
+    if was_handed_over and view.agent.has_queued(view.handle(), message.text):
+        app.messages.update(message.id, state=Delivery.SENT, sent=time.time(), problem=None)
+    elif was_handed_over and _has_appeared(message, transcripts.turns_so_far(app, view)):
+        _arrive(app, message)
+    else:
         app.messages.update(message.id, state=Delivery.QUEUED, sent=None, problem=None)
-    return _dispatch(app, view, messages) if messages else []
+
+
+def _has_appeared(message: Message, turns: Sequence[Turn]) -> bool:
+    """By its words alone: other turns may have followed, and any of them fits a long message."""
+    return turn_for(message._replace(text=message.text[:1000]), turns) is not None
 
 
 def discard(app: App, view: View) -> list[Message]:
@@ -71,12 +91,18 @@ def _dispatch(app: App, view: View, messages: list[Message]) -> list[Message]:
         try:
             view = navigate.revive(app, view, with_messages=False)
         except ForkmuxError as error:
-            for message in messages:
-                _fail(app, message, error.cause)
+            with app.lock(f"send-{view.conversation.id}"):
+                for message in _as_now(app, messages):
+                    if message.state in _PENDING:
+                        _fail(app, message, error.cause)
             error.hint += f" The message is kept: `forkmux send {view.name} --retry`."
             raise
     flush(app, view)
     attention.expect_answer(app, view)
+    return _as_now(app, messages)
+
+
+def _as_now(app: App, messages: list[Message]) -> list[Message]:
     return [app.messages.get(m.id) or m._replace(state=Delivery.ARRIVED) for m in messages]
 
 
@@ -178,8 +204,14 @@ def _hand_over(app: App, view: View, message: Message) -> None:
         return
     # Written first: after a crash it may be missing, which shows, but it is never doubled.
     app.messages.update(message.id, state=Delivery.SENT, sent=time.time())
-    give = view.agent.deliver if message.submit else view.agent.prefill
-    if not give(view.instance, message.text):
+    if message.submit:
+        result = view.agent.deliver(view.instance, message.text)
+    else:
+        filled = view.agent.prefill(view.instance, message.text)
+        result = Handover.DONE if filled else Handover.NOT_NOW
+    if result is Handover.UNSURE:  # it stays SENT, and the transcript will tell
+        app.messages.update(message.id, problem=f"{view.agent.family.title} has not reacted yet.")
+    elif result is Handover.NOT_NOW:
         if not view.pane:
             raise ForkmuxError("It runs outside tmux.", "Quit it there, and forkmux can open it.")
         app.messages.update(message.id, state=Delivery.QUEUED, sent=None)
@@ -197,12 +229,16 @@ def _confirm(app: App, view: View, message: Message) -> None:
     else:
         arrived = view.status is Status.BUSY or waited > 2
     if arrived:
-        for earlier in app.messages.to(message.conversation):
-            if earlier.state is Delivery.ARRIVED:  # `wait` needs only the last
-                app.messages.drop(earlier.id)
-        app.messages.update(message.id, state=Delivery.ARRIVED)
+        _arrive(app, message)
     elif not view.is_open or overdue:
         _fail(app, message, "It was handed over, but has not appeared in the conversation.")
+
+
+def _arrive(app: App, message: Message) -> None:
+    for earlier in app.messages.to(message.conversation):
+        if earlier.state is Delivery.ARRIVED:  # `wait` needs only the last
+            app.messages.drop(earlier.id)
+    app.messages.update(message.id, state=Delivery.ARRIVED, problem=None)
 
 
 def _fail(app: App, message: Message, problem: str) -> None:

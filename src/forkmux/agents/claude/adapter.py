@@ -8,6 +8,7 @@ from forkmux.agents import keyboard, records
 from forkmux.agents.base import (
     Agent,
     Handle,
+    Handover,
     HookCall,
     Instance,
     Launch,
@@ -27,10 +28,9 @@ from forkmux.model.text import printable
 from forkmux.model.turns import Turn
 from forkmux.system import files, programs
 from forkmux.system.processes import Process
-from forkmux.system.waiting import until
 
 _STASH = "\x13"  # Ctrl+S. The draft comes back after the next message.
-_PATIENCE = 10  # seconds
+_ERASE = "\x7f" * 800  # backspaces. A longer paste is folded, and goes with one
 _ONE_CALL = (
     *("--print", "--tools=", "--strict-mcp-config"),
     *("--no-session-persistence", "--disable-slash-commands", "--max-turns=1"),
@@ -86,15 +86,15 @@ class Claude(Agent):
         box = screen.box(instance.pane)
         return not box or bool(box.draft) or box.stashed
 
-    def deliver(self, instance: Instance, text: str) -> bool:
-        if not instance.pane or not keyboard.is_idle(self, instance):
-            return False
+    def deliver(self, instance: Instance, text: str) -> Handover:
+        from forkmux.agents import drafts
+
         box = screen.box(instance.pane)
-        # A lone ! is the empty box of shell mode, which cannot be put aside.
-        if box and box.draft not in ("", "!") and not box.stashed:
-            instance.pane.press(_STASH)
-            until(lambda: self.draft(instance) == "", _PATIENCE)
-        return keyboard.submit(self, instance, words.for_input_box(text))
+        # A lone ! is the empty box of shell mode, and a second draft would replace the first.
+        if not box or box.draft == "!" or (box.draft and box.stashed):
+            return Handover.NOT_NOW
+        keys = drafts.DraftKeys(_STASH, _STASH, "empty it and press Ctrl+S", _ERASE)
+        return drafts.submit(self, instance, words.for_input_box(text), keys)
 
     def prefill(self, instance: Instance, text: str) -> bool:
         return keyboard.fill(self, instance, words.for_input_box(text))

@@ -12,6 +12,7 @@ from forkmux.agents.base import (
     LONGEST_ARGUMENT,
     Agent,
     Handle,
+    Handover,
     HookCall,
     Instance,
     Launch,
@@ -77,15 +78,22 @@ class Codex(Agent):
         pane = instance.pane
         return screen.read(pane.capture(styles=True), pane.title).draft if pane else None
 
-    def deliver(self, instance: Instance, text: str) -> bool:
+    def deliver(self, instance: Instance, text: str) -> Handover:
         if self.draft(instance) != "":
-            return keyboard.is_idle(self, instance) and self._queue(instance, text)
+            queued = keyboard.is_idle(self, instance) and self._queue(instance, text)
+            return Handover.DONE if queued else Handover.NOT_NOW
         if not keyboard.submit(self, instance, _as_words(text)):
-            return False
+            return Handover.NOT_NOW
         # Until the turn shows, the next message would take Codex for idle and cut into it.
-        until(lambda: not self.draft(instance), 10)
+        taken = until(lambda: not self.draft(instance), 10)
         until(lambda: not keyboard.is_idle(self, instance), 0.5)
-        return True
+        return Handover.DONE if taken else Handover.UNSURE
+
+    def has_queued(self, handle: Handle, text: str) -> bool:
+        from forkmux.agents.codex import queue
+
+        folder = Path(self.environ.get("CODEX_SQLITE_HOME") or self.home)
+        return text.strip() in queue.waiting(folder, handle.id)
 
     def prefill(self, instance: Instance, text: str) -> bool:
         return keyboard.fill(self, instance, _as_words(text))

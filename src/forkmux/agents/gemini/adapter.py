@@ -9,6 +9,7 @@ from forkmux.agents import keyboard, records
 from forkmux.agents.base import (
     Agent,
     Handle,
+    Handover,
     HookCall,
     Instance,
     Launch,
@@ -88,7 +89,7 @@ class Gemini(Agent):
     def draft(self, instance: Instance) -> str | None:
         return _screen(instance.pane).draft
 
-    def deliver(self, instance: Instance, text: str) -> bool:
+    def deliver(self, instance: Instance, text: str) -> Handover:
         from forkmux.agents.gemini import delivery
 
         # The space, which is trimmed, keeps Enter from completing a name or continuing a line.

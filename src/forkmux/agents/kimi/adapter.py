@@ -9,6 +9,7 @@ from forkmux.agents import keyboard
 from forkmux.agents.base import (
     Agent,
     Handle,
+    Handover,
     Instance,
     Launch,
     Login,
@@ -25,7 +26,6 @@ from forkmux.model.settings import Permission, Settings
 from forkmux.model.turns import Turn
 from forkmux.system import paths, programs
 from forkmux.system.tmux import Pane
-from forkmux.system.waiting import until
 
 _NO_CONVERSATION = {"-h", "--help", "-V", "--version", "-p", "--prompt"}
 _SUBCOMMANDS = {
@@ -35,6 +35,7 @@ _SUBCOMMANDS = {
 # Ctrl+E ends any earlier cut. Ctrl+K and Ctrl+U then cut up to 50 lines each way, as one piece.
 _CUT = "\x05" + "\x0b" * 100 + "\x15" * 100
 _PUT_BACK = "\x19"  # Ctrl+Y
+_LONGEST_UNFOLDED = 1000  # characters of a paste
 _SETTLE = 0.1
 _LONGEST_START = 120  # seconds
 
@@ -92,19 +93,18 @@ class Kimi(Agent):
     def draft(self, instance: Instance) -> str | None:
         return screen.read(instance.pane.capture()).draft if instance.pane else None
 
-    def deliver(self, instance: Instance, text: str) -> bool:
-        # The space, which is trimmed, keeps Enter from completing a name or continuing a line.
-        message, pane = _as_words(text) + " ", instance.pane
-        if not pane or not (draft := self.draft(instance)):
-            return keyboard.submit(self, instance, message, settle=_SETTLE)
+    def deliver(self, instance: Instance, text: str) -> Handover:
+        from forkmux.agents import drafts
+
         # Sending forgets what a folded paste stands for, so such a draft cannot be put back.
-        if "[paste #" in draft or not keyboard.is_idle(self, instance):
-            return False
-        pane.press(_CUT)
-        until(lambda: self.draft(instance) == "", 10)
-        if not (sent := keyboard.submit(self, instance, message, settle=_SETTLE, then=_PUT_BACK)):
-            pane.press(_PUT_BACK)
-        return sent
+        if "[paste #" in (self.draft(instance) or ""):
+            return Handover.NOT_NOW
+        # The space, which is trimmed, keeps Enter from completing a name or continuing a line.
+        message = _as_words(text) + " "
+        # Backspaces, since another cut would take the draft's place. A tab is four spaces.
+        erase = "\x7f" * 4 * min(len(message), _LONGEST_UNFOLDED)
+        keys = drafts.DraftKeys(_CUT, _PUT_BACK, "press Ctrl+Y", erase, after_enter=_PUT_BACK)
+        return drafts.submit(self, instance, message, keys, settle=_SETTLE)
 
     def prefill(self, instance: Instance, text: str) -> bool:
         return keyboard.fill(self, instance, _as_words(text))

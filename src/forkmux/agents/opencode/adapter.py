@@ -14,6 +14,7 @@ from forkmux.agents import keyboard
 from forkmux.agents.base import (
     Agent,
     Handle,
+    Handover,
     HookCall,
     Instance,
     Launch,
@@ -125,14 +126,14 @@ class OpenCode(Agent):
         link = bridge.find(instance.process)
         return link.state.get("draft") if link else _screen(instance).draft
 
-    def deliver(self, instance: Instance, text: str) -> bool:
+    def deliver(self, instance: Instance, text: str) -> Handover:
         if link := bridge.find(instance.process):
             return link.send(text, submit=True)
         return keyboard.submit(self, instance, screen.as_words(text))
 
     def prefill(self, instance: Instance, text: str) -> bool:
         if link := bridge.find(instance.process):
-            return link.send(screen.as_words(text), submit=False)
+            return bool(link.send(screen.as_words(text), submit=False))
         return keyboard.fill(self, instance, screen.as_words(text))
 
     # Opening a conversation

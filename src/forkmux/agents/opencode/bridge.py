@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from forkmux.agents import records
-from forkmux.agents.base import Sighting
+from forkmux.agents.base import Handover, Sighting
 from forkmux.agents.opencode.arguments import Choice
 from forkmux.agents.records import Record
 from forkmux.model.conversation import Status
@@ -44,18 +44,19 @@ class Bridge(NamedTuple):
         get = self.state.get
         return Choice(get("agent"), get("model"), get("auto", False), get("rules", ()))
 
-    def send(self, text: str, *, submit: bool) -> bool:
-        """False means not now, and that the plugin did nothing."""
+    def send(self, text: str, *, submit: bool) -> Handover:
         ask = self.folder / f"{files.new_id()}.ask"
         answer = ask.with_suffix(".answer")
         files.write(ask, json.dumps({"text": text, "submit": submit}))
         until(lambda: answer.exists() or not self.folder.exists(), _PATIENCE, slowest=0.05)
         try:
             ask.unlink()
-            return False
+            return Handover.NOT_NOW
         except FileNotFoundError:  # the plugin has taken it
             reply = until(lambda: records.load(answer), _PATIENCE if self.folder.exists() else 0)
         answer.unlink(missing_ok=True)
+        if not reply and submit:
+            return Handover.UNSURE
         if not reply:
             raise ForkmuxError("OpenCode did not confirm the message.", "Look at its pane.")
         if "problem" in reply:
@@ -63,7 +64,7 @@ class Bridge(NamedTuple):
                 f"OpenCode did not take the message: {reply['problem']}.",
                 "`opencode models` and `opencode agent list` show what it has in that folder.",
             )
-        return bool(reply["done"])
+        return Handover.DONE if reply["done"] else Handover.NOT_NOW
 
 
 def find(process: Process) -> Bridge | None:

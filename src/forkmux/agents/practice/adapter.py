@@ -4,11 +4,12 @@ from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
-from forkmux.agents import keyboard, records
+from forkmux.agents import drafts, keyboard, records
 from forkmux.agents.base import (
     LONGEST_ARGUMENT,
     Agent,
     Handle,
+    Handover,
     HookCall,
     Instance,
     Launch,
@@ -29,7 +30,8 @@ from forkmux.model.settings import Permission, Settings
 from forkmux.model.turns import FAILURE_LIMIT, Action, Deed, Turn
 from forkmux.system import files, programs
 from forkmux.system.processes import Process
-from forkmux.system.waiting import until
+
+_DRAFT_KEYS = drafts.DraftKeys("\x13", "\x13", "empty it and press Ctrl+S", erase="\x15")
 
 
 class Practice(Agent):
@@ -73,11 +75,8 @@ class Practice(Agent):
     def draft(self, instance: Instance) -> str | None:
         return self._live(instance).get("draft")
 
-    def deliver(self, instance: Instance, text: str) -> bool:
-        if instance.pane and self.draft(instance) and keyboard.is_idle(self, instance):
-            instance.pane.press("\x13")
-            until(lambda: self.draft(instance) == "", 5)
-        return keyboard.submit(self, instance, f" {text}" if text == "/quit" else text)
+    def deliver(self, instance: Instance, text: str) -> Handover:
+        return drafts.submit(self, instance, f" {text}" if text == "/quit" else text, _DRAFT_KEYS)
 
     def prefill(self, instance: Instance, text: str) -> bool:
         return keyboard.fill(self, instance, text)

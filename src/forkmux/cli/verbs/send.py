@@ -66,6 +66,8 @@ def _manage(args: Namespace, app: App, view: View) -> None:
 def _outcome(view: View, message: Message) -> str:
     if message.state is Delivery.ARRIVED:
         return f"Sent to {view.name}."
+    if message.state is Delivery.SENT and message.problem:
+        return f"Handed to {view.name}, but not confirmed: {message.problem}"
     until = {Status.WAITING: "its dialog is answered", Status.BUSY: "its turn has ended"}
     return f"Queued for {view.name}. It arrives when {until.get(view.status, 'that is safe')}."
 

@@ -1,0 +1,127 @@
+"""The user's draft comes back however a message ends, on each agent that has to move it."""
+
+import signal
+
+import pytest
+
+from forkmux.agents import keyboard
+from forkmux.model.conversation import Delivery
+from forkmux.model.errors import ForkmuxError
+from forkmux.system.tmux import Pane
+from forkmux.workflows import deliver
+from forkmux.workflows.resolve import resolve
+from rig import eventually
+
+DRAFT = "half a thought"
+AGENTS = ["practice", "claude", "gemini", pytest.param("kimi", marks=pytest.mark.kimi)]
+
+
+def drafting(world, app, agent):
+    chat = world.start(agent)
+    chat.ask("hello there")
+    chat.paste(DRAFT)
+    view = resolve(app, chat.id)
+    eventually(lambda: view.agent.draft(view.instance) == DRAFT, chat.screen)
+    return chat, view
+
+
+def prompts(world):
+    return [request.prompt.strip() for request in world.model.requests]
+
+
+@pytest.mark.parametrize("agent", AGENTS)
+def test_a_draft_is_put_back_on_every_way_out(world, app, monkeypatch, agent):
+    chat, view = drafting(world, app, agent)
+    adapter, instance = view.agent, view.instance
+    is_idle = keyboard.is_idle
+
+    def has_the_draft():
+        eventually(lambda: adapter.draft(instance) == DRAFT, chat.screen)
+        chat.hides("Press Ctrl+C again")
+
+    def idle_until(condition):
+        return lambda *arguments: not condition(adapter.draft(instance)) and is_idle(*arguments)
+
+    def interrupt_at_the_paste(*arguments):
+        if "message" in (adapter.draft(instance) or ""):
+            raise KeyboardInterrupt
+        return is_idle(*arguments)
+
+    with monkeypatch.context() as patch:  # a turn begins before the paste
+        patch.setattr(keyboard, "is_idle", idle_until(lambda draft: draft == ""))
+        assert not adapter.deliver(instance, "the message")
+    has_the_draft()
+
+    with monkeypatch.context() as patch:  # and between the paste and Enter
+        patch.setattr(keyboard, "is_idle", idle_until(lambda draft: draft not in ("", DRAFT)))
+        assert not adapter.deliver(instance, "the message\nin two lines")
+    has_the_draft()
+
+    with monkeypatch.context() as patch:
+        patch.setattr(keyboard, "is_idle", interrupt_at_the_paste)
+        with pytest.raises(KeyboardInterrupt):
+            adapter.deliver(instance, "the message")
+    has_the_draft()
+
+    with monkeypatch.context() as patch:  # the paste is swallowed
+        patch.setattr(Pane, "paste", lambda pane, text: None)
+        patch.setattr(keyboard, "_PATIENCE", 0.2)
+        with pytest.raises(ForkmuxError, match="did not show"):
+            adapter.deliver(instance, "the message")
+    has_the_draft()
+
+    assert prompts(world) == ["hello there"]
+
+
+def test_no_key_goes_to_a_dialog_and_the_error_names_the_one_to_press(world, app, monkeypatch):
+    chat, view = drafting(world, app, "practice")
+    adapter, pressed, press = view.agent, [], Pane.press
+
+    def covered_from_now_on(pane, text):
+        monkeypatch.setattr(adapter, "draft", lambda instance: None)
+
+    monkeypatch.setattr(Pane, "paste", covered_from_now_on)
+    monkeypatch.setattr(Pane, "press", lambda pane, key: (pressed.append(key), press(pane, key)))
+    monkeypatch.setattr(keyboard, "_PATIENCE", 0.2)
+    monkeypatch.setattr("forkmux.agents.drafts._PATIENCE", 2)
+
+    with pytest.raises(ForkmuxError) as raised:
+        adapter.deliver(view.instance, "the message")
+
+    assert "Ctrl+S" in raised.value.hint
+    assert pressed == ["\x13"]
+    chat.keys("C-s")
+    chat.shows(DRAFT)
+
+
+def test_two_messages_around_a_draft_do_not_make_gemini_quit(world, app):
+    chat, view = drafting(world, app, "gemini")
+    assert view.agent.deliver(view.instance, "the first")
+    chat.shows("ECHO: the first")
+    eventually(lambda: view.agent.deliver(view.instance, "the second"), chat.screen)
+    chat.shows("ECHO: the second")
+    eventually(lambda: view.agent.draft(view.instance) == DRAFT, chat.screen)
+
+
+def test_a_message_is_not_queued_again_when_gemini_stalls_at_enter(world, app, monkeypatch):
+    chat, view = drafting(world, app, "gemini")
+    processes = [p for p in world.processes() if "gemini" in " ".join(p.info["cmdline"])]
+    inner = max(processes, key=lambda process: process.pid)
+    press = Pane.press
+
+    def stall_at_enter(pane, key):
+        if key.startswith("\r"):
+            inner.send_signal(signal.SIGSTOP)
+        press(pane, key)
+
+    monkeypatch.setattr(Pane, "press", stall_at_enter)
+    monkeypatch.setattr("forkmux.agents.gemini.delivery._PATIENCE", 1)
+    world.forkmux("rename", chat.id, "stalled")
+    view = resolve(app, "stalled")
+    deliver.queue(app, view.conversation.id, "only once")
+
+    assert deliver.advance(app, view).state is Delivery.SENT
+
+    inner.send_signal(signal.SIGCONT)
+    world.forkmux("wait", "stalled")
+    assert prompts(world) == ["hello there", "only once"]
