@@ -14,7 +14,7 @@ from forkmux.agents.family import Ability, Family, matches
 from forkmux.model.conversation import Status
 from forkmux.model.edits import Feature
 from forkmux.model.errors import ForkmuxError, Unsupported
-from forkmux.model.settings import Account, Settings
+from forkmux.model.settings import Account, Permission, Settings
 from forkmux.model.turns import Turn
 from forkmux.system import programs
 from forkmux.system.processes import Process
@@ -118,6 +118,8 @@ class Agent:
     # The flags that choose its permission mode: those with no value, and those with one.
     mode_switches: tuple[str, ...] = ()
     mode_options: tuple[str, ...] = ()
+    # The flags that allow more than the mode does. Each takes a list of values.
+    granting_options: tuple[str, ...] = ()
 
     def __init__(
         self, name: str, family: Family, command: Sequence[str], environ: Mapping[str, str]
@@ -149,15 +151,23 @@ class Agent:
         if self.obstacle:
             raise self.obstacle
 
-    def command_without(self, switches: Container[str], options: Container[str]) -> list[str]:
-        """A provider's command, less some of the agent's own flags. `options` take a value."""
+    def command_without(
+        self, switches: Container[str], options: Container[str], lists: Container[str] = ()
+    ) -> list[str]:
+        """A provider's command, less some of the agent's own flags.
+
+        `options` take a value, and `lists` all the words up to the next flag.
+        """
         names = (os.path.basename(word) for word in self.command)
         start = next((n for n, name in enumerate(names) if name.startswith(self.family.name)), 0)
         kept, words = list(self.command[: start + 1]), iter(self.command[start + 1 :])
+        in_list = False
         for word in words:
+            in_list = word in lists or (in_list and not word.startswith("-"))
+            flag = word.partition("=")[0]
             if word in options:
                 next(words, None)
-            elif word not in switches and word.partition("=")[0] not in options:
+            elif not (in_list or word in switches or flag in options or flag in lists):
                 kept.append(word)
         return kept
 
@@ -165,7 +175,8 @@ class Agent:
         """A mode in a provider's command would override the one that a fork inherits."""
         if settings.permission is None and not settings.mode:
             return list(self.command)
-        return self.command_without(self.mode_switches, self.mode_options)
+        grants = self.granting_options if settings.narrowed else ()
+        return self.command_without(self.mode_switches, self.mode_options, grants)
 
     def account(self) -> Account:
         family = self.family
@@ -197,8 +208,23 @@ class Agent:
         return settings
 
     def for_other_provider(self, settings: Settings) -> Settings:
-        """Settings less what belongs to one vendor: its model, its endpoint and its key."""
+        """Its settings less what belongs to one vendor: the model, endpoint and key."""
         return settings._replace(model=None)
+
+    def narrowed(self, settings: Settings, level: Permission) -> Settings:
+        """Settings at `level`, less whatever allows more than that. Their restrictions stay."""
+        return settings.with_permission(level)
+
+    def with_limits_of(self, settings: Settings, other: Settings) -> Settings:
+        """Settings that also have the restrictions of another conversation of this family."""
+        return settings
+
+    def level_given(self, settings: Settings) -> Permission | None:
+        """The level that it will run at. That is lower, if it has no mode for the one asked for."""
+        return settings.permission
+
+    def check_files(self, settings: Settings) -> None:
+        """Raise if a file of rules that an option names cannot be read any more."""
 
     def crashed(self, pid: int) -> bool:
         """Whether this process, which has ended, left signs that the user did not quit it."""

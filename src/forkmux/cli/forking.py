@@ -121,6 +121,8 @@ def describe(app: App, forked: Forked) -> str:
     lines = [f"Opened {view.name} in pane {view.pane.id}: {knows}."]
     if worktree := conversation.worktree:
         lines.append(f"It works in {paths.short(worktree.path)}, on the branch {worktree.branch}.")
+    if forked.mode:
+        lines.append(forked.mode)
     if forked.beside_user:
         return "\n".join(lines)
     way = f"forkmux jump {view.name}" if app.pane else view.pane.attach_command()

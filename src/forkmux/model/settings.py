@@ -13,6 +13,10 @@ class Permission(IntEnum):
     EDIT = 2
     BYPASS = 3
 
+    @property
+    def word(self) -> str:
+        return self.name.lower().replace("_", "-")
+
 
 class Settings(NamedTuple):
     model: str | None = None
@@ -24,9 +28,16 @@ class Settings(NamedTuple):
     options: tuple[str, ...] = ()
     # A secret was taken out of an argument before it was stored, so that argument is of no use.
     masked: bool = False
+    # It gets none of the grants that its parent has collected, or that a provider's command gives.
+    narrowed: bool = False
+    # The true mode could not be seen, and this one is taken for it to be safe.
+    assumed: bool = False
 
     def with_permission(self, permission: Permission) -> "Settings":
-        return self._replace(permission=permission, mode=())
+        return self._replace(permission=permission, mode=(), assumed=False)
+
+    def in_mode_of(self, other: "Settings") -> "Settings":
+        return self._replace(permission=other.permission, mode=other.mode, assumed=other.assumed)
 
     def no_wider_than(self, limit: Permission) -> "Settings":
         if self.permission is None:

@@ -108,7 +108,15 @@ def _settings(text: str) -> Settings:
     options = tuple(data["options"])
     # The first release stored the mask, and no field.
     masked = data.get("masked", any("[masked]" in option for option in options))
-    return Settings(data["model"], permission, tuple(data["mode"]), options, masked)
+    return Settings(
+        data["model"],
+        permission,
+        tuple(data["mode"]),
+        options,
+        masked,
+        narrowed=data.get("narrowed", False),
+        assumed=data.get("assumed", False),
+    )
 
 
 @lru_cache(maxsize=64)

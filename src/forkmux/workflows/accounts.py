@@ -73,6 +73,7 @@ def agent_with_keys(app: App, conversation: Conversation, relatives: Iterable[Ag
 
 def require_repeatable(agent: Agent, settings: Settings, owner: Conversation) -> None:
     """Every way of opening an agent comes through here. `owner` is whose settings these were."""
+    agent.check_files(settings)
     if not settings.masked:
         return
     from forkmux.model.secrets import MASK

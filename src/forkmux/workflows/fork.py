@@ -46,6 +46,7 @@ class Forked(NamedTuple):
     parent: View | None
     context: Context
     beside_user: bool  # it is in the session that the user, or the calling agent, is in
+    mode: str | None = None  # a sentence on what it may do, unless that has been reported
 
 
 def fork(app: App, request: ForkRequest) -> Forked:
@@ -65,10 +66,19 @@ def fork(app: App, request: ForkRequest) -> Forked:
         spot = _spot(request, source, conversation)
         run, pane = runs.start(app, steps, conversation, job, spot, source.owner)
         view = runs.await_start(app, conversation, heritage.agent, run, pane)
+    mode = _state_mode(app, request, heritage)
     _settle(app, request, source, place, view)
     inside_tmux = app.pane or (source.caller and source.caller.pane)
     beside = bool(inside_tmux and source.anchor and source.anchor.session == pane.session)
-    return Forked(view, source.parent, knowledge.context, beside)
+    return Forked(view, source.parent, knowledge.context, beside, mode)
+
+
+def _state_mode(app: App, request: ForkRequest, heritage: Heritage) -> str | None:
+    """One that may surprise is reported, which reaches the screens and `--json` too."""
+    if heritage.mode and (heritage.mode.surprising or request.race):
+        app.report(heritage.mode.statement)
+        return None
+    return heritage.mode.statement if heritage.mode else None
 
 
 def _check(request: ForkRequest) -> None:

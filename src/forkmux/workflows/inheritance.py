@@ -14,11 +14,19 @@ from forkmux.workflows.origin import Origin
 from forkmux.workflows.view import View
 
 
+class Mode(NamedTuple):
+    """A sentence on what a fork may do, and why."""
+
+    statement: str
+    surprising: bool = False  # it is not simply the parent's, or what was asked for
+
+
 class Heritage(NamedTuple):
     agent: Agent
     settings: Settings
     parent_settings: Settings
     depth: int  # above zero if an agent, and not the user, is forking
+    mode: Mode | None  # None for a program that has no modes
 
 
 def decide(app: App, request: ForkRequest, origin: Origin) -> Heritage:
@@ -28,18 +36,20 @@ def decide(app: App, request: ForkRequest, origin: Origin) -> Heritage:
     agent.require_installed()
     parent_settings = parent.settings() if parent else Settings()
     if mode := request.exact_mode:
-        parent_settings = parent_settings._replace(permission=mode.permission, mode=mode.mode)
-    settings = _requested(request, agent, _carried(parent, parent_settings, agent))
+        parent_settings = parent_settings.in_mode_of(mode)
+    settings = wanted = _requested(request, agent, _carried(parent, parent_settings, agent))
     if maker:
-        limit = (parent_settings if maker is parent else maker.settings()).permission
-        settings = _within(limit, request, agent, settings)
-    if settings.permission is Permission.READ_ONLY and not agent.can(Ability.PERMISSIONS):
-        app.report(f"The parent is read-only, but {request.command or agent.name} cannot be.")
-    if not agent.can(Ability.PERMISSIONS):
-        settings = settings._replace(permission=None, mode=())
+        is_parent = parent is not None and maker.conversation.id == parent.conversation.id
+        limits = parent_settings if is_parent else maker.settings()
+        settings = _within(app, maker, limits, request, agent, settings, is_parent=is_parent)
     if parent:
         accounts.require_repeatable(agent, settings, parent.conversation)
-    return Heritage(agent, agent.spelled_out(settings), parent_settings, _depth(app, maker))
+    by_maker = settings.permission != wanted.permission
+    stated = _stated(request, agent, settings, parent_settings, by_maker=by_maker)
+    if not agent.can(Ability.PERMISSIONS):
+        settings = settings._replace(permission=None, mode=())
+    settings = agent.spelled_out(settings._replace(assumed=False))
+    return Heritage(agent, settings, parent_settings, _depth(app, maker), stated)
 
 
 def _agent(app: App, request: ForkRequest, origin: Origin) -> Agent:
@@ -74,7 +84,7 @@ def _carried(parent: View | None, settings: Settings, agent: Agent) -> Settings:
     if parent.agent.name == agent.name:
         return settings
     if parent.agent.family == agent.family:
-        return agent.for_other_provider(settings)
+        return parent.agent.for_other_provider(settings)
     return Settings(
         permission=Permission.ASK if settings.permission is None else settings.permission
     )
@@ -88,14 +98,26 @@ def _requested(request: ForkRequest, agent: Agent, settings: Settings) -> Settin
         agent.require(Ability.PERMISSIONS, "Leave out --dangerously-skip-permissions.")
         return settings.with_permission(Permission.BYPASS)
     if request.bypass is False and settings.permission in (None, Permission.BYPASS):
-        return settings.with_permission(Permission.ASK)
+        return _narrowed(agent, settings, Permission.ASK)
     return settings
 
 
+def _narrowed(agent: Agent, settings: Settings, level: Permission) -> Settings:
+    return agent.narrowed(settings, level)._replace(narrowed=True)
+
+
 def _within(
-    limit: Permission | None, request: ForkRequest, agent: Agent, settings: Settings
+    app: App,
+    maker: View,
+    limits: Settings,
+    request: ForkRequest,
+    agent: Agent,
+    settings: Settings,
+    *,
+    is_parent: bool,
 ) -> Settings:
-    """A fork that an agent makes is never wider than that agent."""
+    """A fork that an agent makes is never wider than that agent, whose settings are `limits`."""
+    limit = limits.permission
     if request.bypass and limit is not Permission.BYPASS:
         raise ForkmuxError(
             "An agent may not give a fork more permission than it has itself.",
@@ -106,7 +128,51 @@ def _within(
             "A read-only agent may not start a program that cannot be made read-only.",
             "Have the user start it, with /child or from a shell.",
         )
-    return settings.no_wider_than(Permission.ASK if limit is None else limit)
+    limit = Permission.ASK if limit is None else limit
+    same_agent = agent.name == maker.agent.name
+    if is_parent or (
+        same_agent and (settings.mode, settings.options) == (limits.mode, limits.options)
+    ):
+        if not same_agent and agent.name in app.config.providers and limit < Permission.BYPASS:
+            settings = settings._replace(narrowed=True)  # its command may grant more
+        return settings.no_wider_than(limit)
+    level = min(limit, Permission.ASK if settings.permission is None else settings.permission)
+    if limit is Permission.BYPASS:
+        settings = settings.no_wider_than(level)
+    else:
+        settings = _narrowed(agent, settings, level)
+    if maker.agent.family == agent.family:
+        settings = agent.with_limits_of(settings, limits)
+    return settings
+
+
+def _stated(
+    request: ForkRequest, agent: Agent, settings: Settings, parents: Settings, *, by_maker: bool
+) -> Mode | None:
+    """`by_maker` is set if the agent that made the fork is why it has a lower level."""
+    if not agent.can(Ability.PERMISSIONS):
+        if parents.permission is not Permission.READ_ONLY:
+            return None
+        verb, program = "may be" if parents.assumed else "is", request.command or agent.name
+        return Mode(f"The parent {verb} read-only, but {program} cannot be.", surprising=True)
+    wanted, given = settings.permission, agent.level_given(settings)
+    if wanted is None or given is None:
+        return Mode(f"Its mode is the one that {agent.name} is set to start in.")
+    if by_maker:
+        reason, surprising = "the agent that made it may do no more", True
+    elif request.bypass or (request.bypass is False and wanted is not parents.permission):
+        reason, surprising = "you asked", False
+    elif wanted is parents.permission and not parents.assumed:
+        reason, surprising = "in its parent", False
+    else:
+        reason, surprising = "its parent's mode cannot be seen now", True
+    if given is wanted:
+        return Mode(f"Its mode is {given.word}, as {reason}.", surprising)
+    return Mode(
+        f"Its mode is {given.word}. It would be {wanted.word}, as {reason}, "
+        f"but {agent.family.title} has no such mode.",
+        surprising=True,
+    )
 
 
 def _depth(app: App, maker: View | None) -> int:

@@ -75,6 +75,7 @@ class View:
         if self.tracked and not self.instance:
             return self._last_settings()
         found = self.agent.settings(self.handle() if conversation.agent_id else None, self.instance)
+        found = found._replace(narrowed=conversation.settings.narrowed)
         # The first release started forks with the mask itself in their arguments.
         if conversation.settings.masked and found.options == conversation.settings.options:
             found = found._replace(masked=True)
@@ -91,10 +92,9 @@ class View:
         if not turns or (turns[-1].started or 0) < seen:
             return old
         new = self.agent.settings(self.handle(), None)
-        mode = old.no_wider_than(Permission.ASK) if new.permission is None else new
-        return old._replace(
-            model=new.model or old.model, permission=mode.permission, mode=mode.mode
-        )
+        if new.permission is None:
+            new = old.no_wider_than(Permission.ASK)._replace(assumed=True)
+        return old.in_mode_of(new)._replace(model=new.model or old.model)
 
     def again(self, fresh_pane: Pane | None = None) -> "View | None":
         """A cheap second look at a running agent. None if a new survey is needed to tell."""

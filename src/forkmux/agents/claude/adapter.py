@@ -19,11 +19,11 @@ from forkmux.agents.base import (
     Stored,
 )
 from forkmux.agents.claude import arguments, live, screen, words, writing
-from forkmux.agents.claude.inheritance import Parent, without_vendor
+from forkmux.agents.claude.inheritance import Parent
 from forkmux.agents.claude.store import Store
 from forkmux.model.edits import Feature
 from forkmux.model.errors import ForkmuxError
-from forkmux.model.settings import Settings
+from forkmux.model.settings import Permission, Settings
 from forkmux.model.text import printable
 from forkmux.model.turns import Turn
 from forkmux.system import files, programs
@@ -40,6 +40,7 @@ _ONE_CALL = (
 class Claude(Agent):
     mode_switches = ("--dangerously-skip-permissions",)
     mode_options = ("--permission-mode",)
+    granting_options = arguments.GRANTS
 
     @property
     def home(self) -> Path:
@@ -73,7 +74,25 @@ class Claude(Agent):
         return settings._replace(model=parent.model(), options=parent.options(cwd))
 
     def for_other_provider(self, settings: Settings) -> Settings:
-        return without_vendor(settings)
+        from forkmux.agents.claude import rules
+
+        return rules.without_vendor(settings)
+
+    def narrowed(self, settings: Settings, level: Permission) -> Settings:
+        from forkmux.agents.claude import rules
+
+        return rules.narrowed(settings, level)
+
+    def with_limits_of(self, settings: Settings, other: Settings) -> Settings:
+        from forkmux.agents.claude import rules
+
+        return rules.with_limits_of(settings, other)
+
+    def check_files(self, settings: Settings) -> None:
+        if arguments.value_of("--settings", settings.options):
+            from forkmux.agents.claude import rules
+
+            rules.settings_file(settings)
 
     def crashed(self, pid: int) -> bool:
         return live.entry_path(self.home, pid).exists()  # it removes the file as it quits

@@ -53,6 +53,9 @@ _PERMISSIONS = {
 }
 
 
+GRANTS = ("--add-dir", "--allowedTools", "--allowed-tools")
+
+
 class Option(NamedTuple):
     name: str  # empty for a word that belongs to no option
     values: tuple[str, ...] = ()
@@ -116,7 +119,9 @@ def starting_mode(arguments: Sequence[str]) -> str | None:
 
 def in_mode(mode: str) -> Settings:
     """Settings for one of Claude Code's modes. One that is not known here only reads."""
-    mode = "default" if mode == "manual" else mode if mode in _PERMISSIONS else "plan"
+    mode = "default" if mode == "manual" else mode
+    if mode not in _PERMISSIONS:
+        return in_mode("plan")._replace(assumed=True)
     return Settings(permission=_PERMISSIONS[mode], mode=("--permission-mode", mode))
 
 

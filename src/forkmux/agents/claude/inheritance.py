@@ -8,15 +8,11 @@ from forkmux.agents.claude import arguments, live
 from forkmux.agents.claude.store import records_from_end
 from forkmux.agents.records import Record
 from forkmux.model.settings import Permission, Settings
-from forkmux.system import files, paths
 
 _PATH_OPTIONS = (
     *("--add-dir", "--plugin-dir", "--settings", "--mcp-config"),
     *("--system-prompt-file", "--append-system-prompt-file"),
 )
-# The keys of a settings file, and the options, that choose an endpoint, a key or a vendor's model.
-_VENDORS_SETTINGS = ("env", "apiKeyHelper", "awsAuthRefresh", "awsCredentialExport", "model")
-_VENDORS_OPTIONS = ("--fallback-model", "--betas")
 
 
 class Parent:
@@ -31,14 +27,17 @@ class Parent:
 
     def recorded_mode(self, *, running: bool) -> Settings:
         """The mode when the screen does not show it."""
-        planning = self._last(b'"attachment":{"type":"plan_mode').get("attachment")
-        if planning and planning["type"] != "plan_mode_exit":
-            return arguments.in_mode("plan")  # the model can enter it in the middle of a turn
-        mode = self._last(b'"permissionMode":"').get("permissionMode")
-        settings = arguments.in_mode(mode or arguments.starting_mode(self.argv) or "default")
         # Shift+Tab is recorded only with the next prompt, so between turns the record may be old.
         certain = not running or self.entry.get("status") == "busy"
-        return settings if certain else settings.no_wider_than(Permission.ASK)
+        planning = self._last(b'"attachment":{"type":"plan_mode').get("attachment")
+        if planning and planning["type"] != "plan_mode_exit":
+            # The model can enter it in the middle of a turn.
+            return arguments.in_mode("plan")._replace(assumed=not certain)
+        mode = self._last(b'"permissionMode":"').get("permissionMode")
+        settings = arguments.in_mode(mode or arguments.starting_mode(self.argv) or "default")
+        if certain:
+            return settings
+        return settings.no_wider_than(Permission.ASK)._replace(assumed=True)
 
     def model(self) -> str | None:
         """None leaves it to Claude Code, which resumes with the model that answered last."""
@@ -75,30 +74,10 @@ class Parent:
         return record if written * 1000 >= self.entry.get("startedAt", 0) else {}
 
 
-def without_vendor(settings: Settings) -> Settings:
-    """For a fork to another provider. The rest of `--settings` stays: it may hold restrictions."""
-    options = []
-    for option in settings.options:
-        name, _, value = option.partition("=")
-        if name == "--settings":
-            given = records.load(Path(value).expanduser())
-            kept = {key: given[key] for key in given if key not in _VENDORS_SETTINGS}
-            options.append(f"{name}={_private_file(records.line(kept))}")
-        elif name not in _VENDORS_OPTIONS:
-            options.append(option)
-    return settings._replace(model=None, options=tuple(options))
-
-
 def _as_path(value: str, cwd: str) -> str:
     """A path that holds in any folder. Inline JSON can carry keys, so it goes to a private file."""
     if value.lstrip().startswith("{"):
-        return _private_file(os.fsencode(value))
+        from forkmux.agents import option_files
+
+        return option_files.private(os.fsencode(value))
     return value if value.startswith("~") else os.path.normpath(os.path.join(cwd, value))
-
-
-def _private_file(content: bytes) -> str:
-    import hashlib
-
-    path = paths.state_dir("options") / f"{hashlib.sha256(content).hexdigest()[:16]}.json"
-    files.write(path, content)
-    return str(path)

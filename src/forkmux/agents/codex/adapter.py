@@ -35,7 +35,7 @@ from forkmux.agents.codex.arguments import Argument, opens_conversation, parse
 from forkmux.agents.codex.rollouts import Rollouts
 from forkmux.model.edits import Feature
 from forkmux.model.errors import ForkmuxError
-from forkmux.model.settings import Settings
+from forkmux.model.settings import Permission, Settings
 from forkmux.model.turns import Turn
 from forkmux.system import programs
 from forkmux.system.processes import Process
@@ -72,7 +72,16 @@ class Codex(Agent):
         return permissions.given(started_with, options)
 
     def for_other_provider(self, settings: Settings) -> Settings:
-        return permissions.for_other_provider(settings)
+        return permissions.for_other_provider(settings, self.home)
+
+    def narrowed(self, settings: Settings, level: Permission) -> Settings:
+        return permissions.narrowed(settings, level)
+
+    def with_limits_of(self, settings: Settings, other: Settings) -> Settings:
+        return permissions.with_limits_of(settings, other)
+
+    def level_given(self, settings: Settings) -> Permission | None:
+        return permissions.level_given(settings)
 
     def draft(self, instance: Instance) -> str | None:
         pane = instance.pane
@@ -143,6 +152,8 @@ class Codex(Agent):
         replaced = {argument.key for argument in ours} | set(permissions.MODE_KEYS if mode else ())
         replaced -= {"--enable", "--disable", "--add-dir"}
         kept = [argument for argument in self._arguments if argument.key not in replaced]
+        if settings.narrowed:
+            kept = [argument for argument in kept if not permissions.is_grant(argument)]
         given = list(dict.fromkeys([*kept, *ours]))
         if arguments.value(given, "--sandbox") == "read-only":  # Codex refuses the two together
             given = [argument for argument in given if argument.flag != "--add-dir"]

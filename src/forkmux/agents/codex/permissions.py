@@ -2,11 +2,15 @@
 
 import json
 import os
+import re
 from collections.abc import Iterator, Sequence
+from pathlib import Path
 
+from forkmux.agents import records
 from forkmux.agents.codex import arguments
 from forkmux.agents.codex.arguments import BYPASS, Argument
 from forkmux.agents.records import Record
+from forkmux.model.errors import ForkmuxError
 from forkmux.model.settings import Permission, Settings
 
 # Flags and config keys that choose the mode. Codex refuses some of them together.
@@ -22,6 +26,7 @@ _REPEATED = (
 )
 _NOT_REPEATED = (*MODE_KEYS, "model", "model_reasoning_effort", "tui.terminal_title")
 _OF_A_VENDOR = ("--local-provider", "--oss", "--profile", "chatgpt_", "model", "openai_", "oss_")
+_LIMITING_KEYS = ("features", "sandbox_workspace_write", "tools", "web_search")
 _READ_ONLY, _WORKSPACE, _FULL = "read-only", "workspace-write", "danger-full-access"
 
 
@@ -66,10 +71,77 @@ def options(started_with: Sequence[Argument], folder: str) -> tuple[str, ...]:
     return arguments.words(_repeated(started_with, folder))
 
 
-def for_other_provider(settings: Settings) -> Settings:
+def for_other_provider(settings: Settings, home: Path) -> Settings:
     given = arguments.parse(settings.options)
     kept = (argument for argument in given if not (argument.key or "").startswith(_OF_A_VENDOR))
-    return settings._replace(model=None, options=arguments.words(kept))
+    profile = arguments.value(given, "--profile")
+    limits = _limits_in(home / f"{profile}.config.toml") if profile else ()
+    return settings._replace(model=None, options=(*limits, *arguments.words(kept)))
+
+
+def narrowed(settings: Settings, level: Permission) -> Settings:
+    _refuse_named_profile(settings)
+    kept = (argument for argument in arguments.parse(settings.options) if not is_grant(argument))
+    # These also override what a profile or the config gives.
+    options = (*arguments.words(kept), *_setting("sandbox_workspace_write.writable_roots", []))
+    never_asks = "never" in settings.mode and settings.permission is level
+    sandbox = _WORKSPACE if level is Permission.EDIT else _READ_ONLY
+    mode = _mode(sandbox, "never" if never_asks else "on-request")
+    mode += _setting("sandbox_workspace_write.network_access", False)
+    return settings.with_permission(level)._replace(mode=mode, options=options)
+
+
+def with_limits_of(settings: Settings, other: Settings) -> Settings:
+    _refuse_named_profile(other)
+    limits = filter(_is_limit, arguments.parse(other.options))
+    return settings._replace(options=(*settings.options, *arguments.words(limits)))
+
+
+def is_grant(argument: Argument) -> bool:
+    if argument.flag in ("--add-dir", "--search"):
+        return True
+    key = argument.key or ""
+    may_grant = key.startswith(("sandbox_workspace_write", "web_search")) or "approval" in key
+    return may_grant and "exclude_" not in key and not _is_limit(argument)
+
+
+def level_given(settings: Settings) -> Permission | None:
+    if settings.permission is Permission.ASK and (not settings.mode or _READ_ONLY in settings.mode):
+        return Permission.READ_ONLY
+    return settings.permission
+
+
+def _is_limit(argument: Argument) -> bool:
+    value = (argument.value or "").partition("=")[2].strip().strip("\"'")
+    is_switch = (argument.key or "").startswith((*_LIMITING_KEYS, "mcp_servers."))
+    return argument.flag == "--disable" or (is_switch and value in ("false", "disabled"))
+
+
+def _refuse_named_profile(settings: Settings) -> None:
+    if chosen := arguments.value(arguments.parse(settings.mode), "default_permissions"):
+        raise ForkmuxError(
+            f"Codex's {chosen} may hide files and allow others, so it cannot be narrowed.",
+            "Have the user make this fork, in its parent's own mode.",
+        )
+
+
+def _limits_in(profile: Path) -> tuple[str, ...]:
+    """What a profile says about tools and the sandbox. The rest of it may be one vendor's."""
+    if not profile.is_file():
+        from forkmux.agents import option_files
+
+        raise option_files.unusable(profile, "--profile", "is gone")
+    words: list[str] = []
+    for key, value in records.load_toml(profile).items():
+        if key == "permissions":
+            words += _setting(key, value)
+        elif key in _LIMITING_KEYS and isinstance(value, dict):
+            for name, item in value.items():
+                if f"{key}.{name}" not in MODE_KEYS:
+                    words += _setting(f"{key}.{name}", item)
+        elif key in _LIMITING_KEYS:
+            words += _setting(key, value)
+    return tuple(words)
 
 
 def _repeated(started_with: Sequence[Argument], folder: str) -> Iterator[Argument]:
@@ -123,5 +195,9 @@ def _setting(key: str, value: object) -> tuple[str, str]:
 
 def _toml(value: object) -> str:
     if isinstance(value, dict):
-        return "{" + ",".join(f"{key}={_toml(item)}" for key, item in value.items()) + "}"
+        return "{" + ",".join(f"{_key(key)}={_toml(item)}" for key, item in value.items()) + "}"
     return json.dumps(value, ensure_ascii=False)
+
+
+def _key(name: str) -> str:
+    return name if re.fullmatch(r"[A-Za-z0-9_-]+", name) else json.dumps(name, ensure_ascii=False)

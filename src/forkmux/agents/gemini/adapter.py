@@ -25,7 +25,7 @@ from forkmux.agents.gemini.store import Store, no_history
 from forkmux.model.conversation import Status
 from forkmux.model.edits import Feature
 from forkmux.model.errors import ForkmuxError
-from forkmux.model.settings import Settings
+from forkmux.model.settings import Permission, Settings
 from forkmux.model.turns import Turn
 from forkmux.system import files, paths, programs
 from forkmux.system.tmux import Pane
@@ -40,6 +40,7 @@ _WHY_NO_ID = (
 class Gemini(Agent):
     mode_switches = ("--yolo", "-y")
     mode_options = ("--approval-mode",)
+    granting_options = ("--allowed-tools", "--include-directories")
 
     @property
     def home(self) -> Path:
@@ -84,7 +85,32 @@ class Gemini(Agent):
         if not instance.pane and arguments.starting_mode(given) != "plan":
             mode = "default"
         model = shown.model or dict(arguments.parse(given)).get("model")
-        return arguments.inherited(given, instance.process.cwd() or "/", mode, model)
+        settings = arguments.inherited(given, instance.process.cwd() or "/", mode, model)
+        return settings._replace(assumed=shown.mode is None or shown.status is Status.WAITING)
+
+    def narrowed(self, settings: Settings, level: Permission) -> Settings:
+        from forkmux.agents.gemini import policies
+
+        return policies.narrowed(settings, level)
+
+    def with_limits_of(self, settings: Settings, other: Settings) -> Settings:
+        from forkmux.agents.gemini import policies
+
+        return policies.with_limits_of(settings, other, self.home / "policies")
+
+    def check_files(self, settings: Settings) -> None:
+        if settings.options:
+            from forkmux.agents.gemini import policies
+
+            policies.check(settings)
+
+    def command_for(self, settings: Settings) -> list[str]:
+        if not settings.narrowed:
+            return super().command_for(settings)
+        # The options have what is left of the lists that a provider's command gives.
+        repeated = {option.partition("=")[0] for option in settings.options if "=" in option}
+        lists = {*self.granting_options, *repeated}
+        return self.command_without(self.mode_switches, self.mode_options, lists)
 
     def draft(self, instance: Instance) -> str | None:
         return _screen(instance.pane).draft

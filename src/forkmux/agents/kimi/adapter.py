@@ -90,6 +90,10 @@ class Kimi(Agent):
         planning = instance and instance.pane and screen.read(instance.pane.capture()).planning
         return Settings(permission=Permission.READ_ONLY if planning else Permission.ASK)
 
+    def level_given(self, settings: Settings) -> Permission | None:
+        is_mapped = settings.permission is Permission.EDIT and not settings.mode
+        return Permission.ASK if is_mapped else settings.permission
+
     def draft(self, instance: Instance) -> str | None:
         return screen.read(instance.pane.capture()).draft if instance.pane else None
 

@@ -29,7 +29,7 @@ from forkmux.agents.opencode.copies import Copy
 from forkmux.model.conversation import Status
 from forkmux.model.edits import Feature
 from forkmux.model.errors import ForkmuxError, NotFound, Unsupported
-from forkmux.model.settings import Settings
+from forkmux.model.settings import Permission, Settings
 from forkmux.model.turns import Turn
 from forkmux.system import files, processes
 from forkmux.system.processes import Process
@@ -119,6 +119,12 @@ class OpenCode(Agent):
         others = [option for option in settings.options if not option.startswith(arguments.RULES)]
         return settings._replace(options=(*others, *(f"{k}={v}" for k, v in rules.items())))
 
+    def narrowed(self, settings: Settings, level: Permission) -> Settings:
+        return arguments.without_grants(settings.with_permission(level))
+
+    def with_limits_of(self, settings: Settings, other: Settings) -> Settings:
+        return arguments.with_denials_of(settings, other)
+
     def crashed(self, pid: int) -> bool:
         return bridge.left_behind(pid)
 
@@ -143,7 +149,10 @@ class OpenCode(Agent):
             session = kept.session(source.id)
             if not kept.count(source.id):
                 raise NotFound("That OpenCode conversation is empty.", "Send it a message first.")
-            copy = Copy(session["title"], seed, session.get("permission", ()))
+            rules = session.get("permission", ())
+            if seed.settings.narrowed:
+                rules = [rule for rule in rules if rule.get("action") != "allow"]
+            copy = Copy(session["title"], seed, rules)
             return self._add(copy, seed, copy.forked(session, kept.messages(source.id), keep))
 
     def create(self, turns: Sequence[Turn], seed: Seed) -> str:

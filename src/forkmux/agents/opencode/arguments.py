@@ -88,7 +88,8 @@ def as_settings(chosen: Choice, words: Sequence[str], environ: Mapping[str, str]
     options = ("--pure",) * ("--pure" in words)
     if environ.get(RULES):
         options += (f"{RULES}={environ[RULES]}",)
-    return Settings(chosen.model, _level(chosen), mode, options)
+    is_unknown = not chosen.rules and chosen.agent not in (None, "build", "plan")
+    return Settings(chosen.model, _level(chosen), mode, options, assumed=is_unknown)
 
 
 def for_settings(
@@ -102,6 +103,43 @@ def for_settings(
     if not settings.mode and settings.permission in _RULES:
         rules = json.dumps(_narrowed(records.parse(rules.encode()), _RULES[settings.permission]))
     return words, {RULES: rules} if rules else {}
+
+
+def without_grants(settings: Settings) -> Settings:
+    """Asking takes the place of allowing, so that an exception to a denial still has a way."""
+
+    def asking(rule: object) -> object:
+        if isinstance(rule, dict):
+            return {pattern: asking(action) for pattern, action in rule.items()}
+        return "ask" if rule == "allow" else rule
+
+    return _with_rules(settings, {name: asking(rule) for name, rule in _rules(settings).items()})
+
+
+def with_denials_of(settings: Settings, other: Settings) -> Settings:
+    rules = _rules(settings)
+    for name, rule in _rules(other).items():
+        own = rules.pop(name, None)  # so that it goes last, where it wins
+        if "deny" in (rule, own):
+            rules[name] = "deny"
+        elif isinstance(rule, dict):
+            denied = {pattern: "deny" for pattern in rule if rule[pattern] == "deny"}
+            patterns = {"*": own} if isinstance(own, str) else own or {}
+            rules[name] = {k: v for k, v in patterns.items() if k not in denied} | denied
+        elif own:
+            rules[name] = own
+    return _with_rules(settings, rules)
+
+
+def _rules(settings: Settings) -> Record:
+    return records.parse((value_of(settings.options, RULES) or "").encode())
+
+
+def _with_rules(settings: Settings, rules: Record) -> Settings:
+    if not rules:
+        return settings
+    others = [option for option in settings.options if not option.startswith(RULES)]
+    return settings._replace(options=(*others, f"{RULES}={json.dumps(rules)}"))
 
 
 def _narrowed(rules: Record, limits: Mapping[str, object]) -> Record:
