@@ -9,6 +9,9 @@ else:
     from forkmux.system import procps as _source
 
 _BOOT = _source.boot()
+# On macOS, Python's stub sets this for Python alone. Any other Python that inherited it would take
+# the first one's virtual environment for its own.
+_PYTHON_LAUNCHER = "__PYVENV_LAUNCHER__"
 
 
 class Process:
@@ -56,6 +59,7 @@ class Process:
                 self._environ = _source.environ(self.pid)
             except OSError:
                 self._environ = {}
+            self._environ.pop(_PYTHON_LAUNCHER, None)
         return self._environ
 
     def session(self) -> int | None:

@@ -1,9 +1,12 @@
 """The functions of `procfs` for systems without /proc, through psutil."""
 
+import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
 
 import psutil
+
+from forkmux.system import procargs
 
 # Or psutil 7.1+ shifts start times once the clock has been set, and identities stop matching.
 vars(psutil)["_psplatform"].INIT_BOOT_TIME = 0
@@ -45,6 +48,8 @@ def argv(pid: int) -> list[str]:
 
 def environ(pid: int) -> dict[str, str]:
     """Empty for macOS's own programs, such as /bin/sh."""
+    if sys.platform == "darwin":
+        return procargs.environ(pid)
     with _process(pid) as process:
         return process.environ()
 
