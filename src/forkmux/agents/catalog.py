@@ -1,21 +1,33 @@
 """Which agents there are, and which one a process is."""
 
 import importlib
+import json
 import os
+import re
 from collections.abc import Mapping, Sequence
 
 from forkmux.agents import claude, codex, gemini, kimi, opencode, practice
 from forkmux.agents.base import Agent
 from forkmux.agents.family import Family, matches
 from forkmux.model.providers import Provider
+from forkmux.system import programs
 from forkmux.system.processes import Process
 
+# With a family's name in capitals, the variable that says how to start it if its name will not do.
+# It is only ever in `Agent.environ`, and is recorded with the account, which a wrapper may choose.
+COMMAND = "FORKMUX_COMMAND_"
+
+
+def command_variable(family: Family) -> str:
+    return COMMAND + family.name.upper()
+
+
+def _with_command_variable(family: Family) -> Family:
+    return family._replace(account_variables=(*family.account_variables, command_variable(family)))
+
+
 ADAPTED = (
-    claude.FAMILY,
-    codex.FAMILY,
-    gemini.FAMILY,
-    opencode.FAMILY,
-    kimi.FAMILY,
+    *(_with_command_variable(agent.FAMILY) for agent in (claude, codex, gemini, opencode, kimi)),
     practice.FAMILY,
 )
 # Known as parents, though nothing can be read from them.
@@ -28,7 +40,9 @@ _RECOGNISED = (
 )
 FAMILIES = {family.name: family for family in (*ADAPTED, *_RECOGNISED)}
 
-_RUNTIMES = ("node", "nodejs", "bun", "deno", "python", "Python", "sh", "bash", "dash")
+SHELLS = ("sh", "bash", "dash", "ash", "ksh", "zsh", "fish")
+_JAVASCRIPT = ("node", "nodejs", "bun", "deno")
+_RUNTIMES = (*_JAVASCRIPT, "python", "Python", "perl", "ruby", *SHELLS)
 _FLAGS_WITH_VALUE = ("-r", "--require", "--import", "--loader", "-X", "-W")
 _INLINE_CODE = ("-c", "-e", "-lc", "-ic", "--eval")
 
@@ -57,7 +71,8 @@ class Catalog:
                 environ = self.neutral(environ)
             if name in self.providers:
                 return configured(name, self.providers[name], environ)
-        return build(name, FAMILIES.get(name) or Family(name, name, ()), (name,), environ)
+        family = FAMILIES.get(name) or Family(name, name, ())
+        return build(name, family, _command(family, environ), environ)
 
     def neutral(self, environ: Mapping[str, str]) -> Mapping[str, str]:
         """An environment less the endpoint and key that one of the providers put there."""
@@ -77,10 +92,29 @@ class Catalog:
     def recognise(self, process: Process) -> str | None:
         """The family, or the provider with its own harness, that a process belongs to."""
         script = script_of(process)
-        for known in (program_name(script), program_name(process.name)):
-            if known in self._by_program:
-                return self._by_program[known]
-        return next((name for part, name in self._by_package.items() if part in script), None)
+        name = self.named_by(script) or self._by_program.get(program_name(process.name))
+        return name or self._behind_link(process, script)
+
+    def named_by(self, path: str) -> str | None:
+        """The family or provider that a file belongs to, going by its path."""
+        by_package = (name for part, name in self._by_package.items() if part in path)
+        return self._by_program.get(program_name(path)) or next(by_package, None)
+
+    def _behind_link(self, process: Process, script: str) -> str | None:
+        """An agent that was started through a symlink of another name."""
+        if not script:  # a kernel thread
+            return None
+        if script != process.argv[0]:
+            is_script = runtime_name(process.argv[0]) in _JAVASCRIPT and os.path.isabs(script)
+            name = self.named_by(os.path.realpath(script)) if is_script else None
+            return name if name in FAMILIES else None
+        executable = process.executable() or ""
+        family = FAMILIES.get(self.named_by(executable.removesuffix(" (deleted)")) or "")
+        if not family or not family.adapter or family.marker in process.environ():
+            return None
+        # Agents also run their own file under other names, as a search tool or a sandbox.
+        above = process.ancestors()[:1]
+        return None if above and above[0].executable() == executable else family.name
 
     def is_daemon(self, process: Process) -> bool:
         family = FAMILIES.get(self.recognise(process) or "")
@@ -96,6 +130,17 @@ class Catalog:
         return self.get(name, environ)
 
 
+def _command(family: Family, environ: Mapping[str, str]) -> tuple[str, ...]:
+    """The one that `restarting` found, unless it is gone or the name leads there anyway."""
+    if not (recorded := environ.get(command_variable(family))):
+        return (family.name,)
+    found = json.loads(recorded)
+    argv = tuple(found["argv"])
+    if programs.which(family.name, environ) == argv[-1]:
+        return (family.name,)
+    return argv if found["required"] or all(map(os.path.exists, argv)) else (family.name,)
+
+
 def build(name: str, family: Family, command: tuple[str, ...], environ: Mapping[str, str]) -> Agent:
     module, _, adapter = (family.adapter or "forkmux.agents.plain:Plain").partition(":")
     agent: Agent = getattr(importlib.import_module(module), adapter)(name, family, command, environ)
@@ -103,12 +148,22 @@ def build(name: str, family: Family, command: tuple[str, ...], environ: Mapping[
 
 
 def program_name(path: str) -> str:
+    """A file's name, less what packagers add to it."""
     stem, extension = os.path.splitext(name := os.path.basename(path))
-    return stem if extension in (".js", ".mjs", ".cjs", ".py", ".exe") else name
+    if extension in (".js", ".mjs", ".cjs", ".py", ".exe"):
+        name = stem
+    if name.startswith(".") and "wrapped" in name:  # Nix puts a script in the program's place
+        name = re.sub(r"(-(un)?wrapped_*)+$", "", name.lstrip("."))
+    # Release archives, and Homebrew's casks, name a program after its platform.
+    return name.partition("-x86_64-")[0].partition("-aarch64-")[0]
+
+
+def runtime_name(program: str) -> str:
+    return os.path.basename(program).removesuffix(".exe").rstrip("0123456789.")
 
 
 def is_runtime(program: str) -> bool:
-    return os.path.basename(program).rstrip("0123456789.") in _RUNTIMES
+    return runtime_name(program) in _RUNTIMES
 
 
 def script_of(process: Process) -> str:
@@ -118,11 +173,13 @@ def script_of(process: Process) -> str:
 
 def script_in(argv: Sequence[str]) -> str:
     program, *arguments = argv or [""]
+    if program.startswith("npm "):  # its title, such as "npm exec @openai/codex"
+        return "npm"
     if not is_runtime(program):
         return program
-    words = iter(arguments)
+    words, is_shell = iter(arguments), runtime_name(program) in SHELLS
     for word in words:
-        if word in _INLINE_CODE:
+        if word in _INLINE_CODE and not (is_shell and word == "-e"):
             break
         if word in _FLAGS_WITH_VALUE:
             next(words, None)

@@ -207,6 +207,7 @@ class Server(NamedTuple):
             run=tag[1] if tag else None,
             width=int(width),
             height=int(height),
+            start_command=start,
         )
 
 
@@ -231,6 +232,7 @@ class Pane(NamedTuple):
     run: str | None  # set if forkmux opened it
     width: int = 0
     height: int = 0
+    start_command: str = ""
 
     def fresh(self) -> "Pane | None":
         """This pane as it is now, or None if it is gone."""

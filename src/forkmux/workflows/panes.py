@@ -7,6 +7,7 @@ from contextlib import suppress
 from pathlib import Path
 from typing import NamedTuple
 
+from forkmux.agents import catalog
 from forkmux.model import layout, names
 from forkmux.model.conversation import Place
 from forkmux.model.errors import ForkmuxError
@@ -124,6 +125,7 @@ def close(server: Server, run_id: str) -> None:
 
 def _launch(app: App, run_id: str, job: Job) -> dict[str, object]:
     env = {k: v for k, v in job.env.items() if k not in ("COLUMNS", "LINES", "OLDPWD")}
+    env = {k: v for k, v in env.items() if not k.startswith(catalog.COMMAND)}
     elsewhere = {k: v for k, v in env.items() if k not in _OUR_PLACES}
     return {
         "argv": list(job.argv),

@@ -4,6 +4,7 @@ import os
 from collections.abc import Iterable
 from typing import NamedTuple
 
+from forkmux.agents import launchers, restarting
 from forkmux.agents.base import Agent, Instance, Sighting
 from forkmux.system import processes, tmux
 from forkmux.system.processes import Process
@@ -39,7 +40,8 @@ class Panes:
     def on(self, server: Server | None) -> dict[int, Pane]:
         """By the pid of their first process."""
         if server and server not in self._by_server:
-            self._by_server[server] = {pane.pid: pane for pane in server.panes() if not pane.dead}
+            living = (pane for pane in server.panes() if pane.pid and not pane.dead)
+            self._by_server[server] = {pane.pid: pane for pane in living}
         return self._by_server[server] if server else {}
 
     def holding(self, line: Iterable[Process], *servers: Server | None) -> Pane | None:
@@ -59,11 +61,11 @@ def everything(app: App, panes: Panes) -> list[Running]:
         process = line[0]
         if _is_tmux(process) or (inside_agent and app.agents.is_daemon(process)):
             line, inside_agent = (), False
-        elif not inside_agent and (name := app.agents.recognise(process)):
-            environ = process.environ()
-            mine = environ.get("HOME") == home
-            pane = panes.holding(line, app.tmux, _server_around(line) if mine else None)
-            if (mine or pane) and (running := _observe(app, name, process, pane)):
+        elif not inside_agent and app.agents.recognise(process):
+            agent = launchers.behind(app.agents, table, process)
+            mine = agent.environ().get("HOME") == home or process.environ().get("HOME") == home
+            pane = panes.holding(line, app.tmux, _server_around((agent, *line)) if mine else None)
+            if (mine or pane) and (running := _observe(app, agent, process, pane)):
                 found.append(running)
                 inside_agent = True
         pending += [((child, *line), inside_agent) for child in table.children(process.pid)]
@@ -72,10 +74,12 @@ def everything(app: App, panes: Panes) -> list[Running]:
 
 def in_pane(app: App, pane: Pane) -> Running | None:
     """The outermost agent under a pane's first process."""
-    for process in processes.Table().descendants(pane.pid):
-        name = app.agents.recognise(process)
-        if name and (running := _observe(app, name, process, pane)):
-            return running
+    table = processes.Table()
+    for process in table.descendants(pane.pid):
+        if app.agents.recognise(process):
+            agent = launchers.behind(app.agents, table, process)
+            if running := _observe(app, agent, process, pane):
+                return running
     return None
 
 
@@ -85,22 +89,28 @@ def caller(app: App, panes: Panes) -> Caller | None:
         if _is_tmux(process):
             break
         line.append(process)
+    names = [app.agents.recognise(process) for process in line]
     # macOS hides the variables of a shell script, so the program behind it stands for the agent.
-    names = [name if (name := app.agents.recognise(p)) and p.environ() else None for p in line]
-    nearest = next((index for index, name in enumerate(names) if name), None)
+    nearest = next((n for n, name in enumerate(names) if name and line[n].environ()), None)
     if nearest is None or not (name := names[nearest]):
         return None
-    outermost = nearest
-    while names[outermost + 1 : outermost + 2] == [name]:  # a launcher and the program behind it
-        outermost += 1
-    process = line[outermost]
+    own = nearest
+    # An agent may be several processes, one above the other.
+    while names[own + 1 : own + 2] == [name] and line[own + 1].environ():
+        if launchers.launched(app.agents, line[own + 1], line[own]):
+            break
+        own += 1
+    process = line[own]
     environ = process.environ()
     if environ.get("HOME") != os.environ.get("HOME") and not _shares_server(environ):
         return None
-    agent = app.agents.running(name, environ)
-    nested = any(names[outermost + 1 :])
-    pane = None if nested else panes.holding(line[outermost:], _server_around(line[outermost:]))
-    found = Caller(agent, process, None, _observe(app, name, process, pane))
+    above = [line[n] for n in range(own + 1, len(line)) if names[n]]
+    wrappers = [other for other in above if launchers.launched(app.agents, other, process)]
+    nested = len(wrappers) < len(above)
+    pane = None if nested else panes.holding(line[own:], _server_around(line[own:]))
+    running = _observe(app, process, wrappers[-1] if wrappers and not nested else process, pane)
+    agent = running.agent if running else app.agents.running(name, environ)
+    found = Caller(agent, process, None, running)
     return found.naming(agent.caller_id(line[nearest], os.environ))
 
 
@@ -114,11 +124,16 @@ def _shares_server(environ: dict[str, str]) -> bool:
     return bool(environ.get("TMUX")) and environ["TMUX"] == os.environ.get("TMUX")
 
 
-def _observe(app: App, name: str, process: Process, pane: Pane | None) -> Running | None:
-    if not (environ := process.environ()):  # it has just ended, and its account cannot be told
+def _observe(app: App, process: Process, outermost: Process, pane: Pane | None) -> Running | None:
+    """`outermost` is the wrapper that launched the agent's process, or else that process."""
+    name = app.agents.recognise(process)
+    if not name or not process.environ():  # it has just ended, and its account cannot be told
         return None
-    agent = app.agents.running(name, environ)
-    sighting = agent.observe(Instance(process, pane))
+    if launchers.is_left_over(app.agents, process):
+        return None
+    instance, launcher = Instance(process, pane), None if outermost is process else outermost
+    agent = restarting.agent_of(app.agents, name, instance, launcher)
+    sighting = agent.observe(instance)
     if sighting is None:
         return None
     return Running(agent, Instance(process, None if sighting.detached else pane), sighting)

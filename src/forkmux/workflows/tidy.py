@@ -3,6 +3,7 @@
 import time
 from collections.abc import Iterable
 
+from forkmux.agents import launchers
 from forkmux.agents.family import Ability
 from forkmux.model.conversation import Conversation, Kind, Place, Status
 from forkmux.system import offspring, processes
@@ -61,7 +62,7 @@ def _loses_nothing(app: App, view: View, ties: set[str | None]) -> bool:
         and pane.window_panes == 1
         and not pane.in_mode
         and instance.process.identity not in ties
-        and (pane.run or _fills_its_pane(instance.process, pane.pid))
+        and (pane.run or _fills_its_pane(app, instance.process, pane.pid))
         and view.agent.can(Ability.RESUME)
         and view.conversation.agent_id
         and view.agent.has(view.handle())
@@ -78,7 +79,10 @@ def _has_orphans(app: App, supervisor: int) -> bool:
     return len(held) > 1  # the first is the agent
 
 
-def _fills_its_pane(process: processes.Process, pane_pid: int) -> bool:
+def _fills_its_pane(app: App, process: processes.Process, pane_pid: int) -> bool:
     """False if the user started it from a shell, which is theirs."""
-    first = processes.find(pane_pid)
-    return first is not None and (first.pid == process.pid or first.argv[1:2] == ["-c"])
+    if (first := processes.find(pane_pid)) is None:
+        return False
+    if first.pid == process.pid or first.argv[1:2] == ["-c"]:
+        return True
+    return launchers.launched(app.agents, first, process)

@@ -1,0 +1,67 @@
+"""Telling an agent from the wrapper script or shim that started it and waits for its end.
+
+Both go by the agent's name. Only the agent has the pid, the open files, and the flags and variables
+that the wrapper added. An agent that runs another of its kind as a tool is no launcher.
+"""
+
+import os
+
+from forkmux.agents import catalog, codex
+from forkmux.agents.catalog import Catalog
+from forkmux.system.processes import Process, Table
+
+
+def behind(agents: Catalog, table: Table, process: Process) -> Process:
+    """The agent that a recognised process has launched, or else that process itself."""
+    pending = list(table.children(process.pid))
+    while pending:
+        below = pending.pop(0)
+        if agents.recognise(below):
+            if launched(agents, process, inner := behind(agents, table, below)):
+                return inner
+        elif below.program != "tmux":
+            pending += table.children(below.pid)
+    return process
+
+
+def launched(agents: Catalog, outer: Process, inner: Process) -> bool:
+    """Whether `outer` is only the launcher of its descendant `inner`."""
+    outer_name, name = agents.recognise(outer), agents.recognise(inner)
+    if not outer_name or not name or agents.family(outer_name) != agents.family(name):
+        return False
+    if _program(outer) == _program(inner):
+        return False
+    if not is_shell(outer):
+        marker = agents.family(name).marker or ""
+        is_tool = outer.environ().get(marker) != inner.environ().get(marker)
+        if is_tool or is_shell(inner) or outer.session() != inner.session():
+            return False
+        if any(part in _program(outer) for part in codex.FAMILY.packages):
+            return False  # npm's launcher of Codex stands for it, and its adapter looks behind
+    # An agent starts itself as an MCP server, and a wrapper may first ask for the version.
+    agent = agents.get(name, inner.environ())
+    return agent.is_interactive(arguments(inner)) or not agent.is_interactive(arguments(outer))
+
+
+def is_left_over(agents: Catalog, process: Process) -> bool:
+    """A wrapper that runs nothing, as when it waits for a key after its agent has ended."""
+    if not is_shell(process) or not agents.family(agents.recognise(process) or "").tested:
+        return False
+    return not Table().children(process.pid)
+
+
+def is_shell(process: Process) -> bool:
+    return bool(process.argv) and catalog.runtime_name(process.argv[0]) in catalog.SHELLS
+
+
+def arguments(process: Process) -> list[str]:
+    """Those after the program, or after the script that a runtime was given."""
+    argv, script = process.argv, catalog.script_of(process)
+    return argv[argv.index(script) + 1 :] if script in argv else []
+
+
+def _program(process: Process) -> str:
+    script = catalog.script_of(process)
+    if process.argv[:1] == [script]:
+        return process.executable() or script
+    return os.path.realpath(os.path.join(process.cwd() or "/", script))
