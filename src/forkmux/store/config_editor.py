@@ -13,7 +13,7 @@ from tomlkit.items import Array, InlineTable, Table
 from forkmux.model import toml_text
 from forkmux.model.errors import ForkmuxError
 from forkmux.store import config
-from forkmux.system import dotfiles, files, paths
+from forkmux.system import dotfiles, files, paths, rewriting
 
 _DROPPED = f"dropped-{files.new_id()}"
 
@@ -113,6 +113,7 @@ def _assign(table: MutableMapping[str, Any], key: str, value: object) -> None:
 @contextmanager
 def _editing(path: Path) -> Iterator[_Draft]:
     with files.locked(paths.state_dir("locks") / "config"):
+        rewriting.recover()
         config.load(path)
         saved = dotfiles.read(path)
         yield (draft := _Draft(saved.text or ""))

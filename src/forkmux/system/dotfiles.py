@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from forkmux.model.errors import ForkmuxError
-from forkmux.system import files
+from forkmux.system import rewriting
 from forkmux.system.paths import short
 
 LARGEST = 5_000_000
@@ -56,4 +56,4 @@ def require_writable(path: Path) -> None:
 
 def write(dotfile: Dotfile, text: str) -> None:
     require_writable(dotfile.path)
-    files.write(dotfile.path, dotfile.encode(text), 0o666)
+    rewriting.write(dotfile.path, dotfile.encode(text), 0o666)

@@ -7,7 +7,7 @@ from pathlib import Path
 
 from forkmux.model.errors import ForkmuxError
 from forkmux.store import setup_record
-from forkmux.system import dotfiles, files, programs
+from forkmux.system import dotfiles, programs, rewriting
 from forkmux.system.paths import short
 from forkmux.workflows import journal
 from forkmux.workflows.app import App
@@ -72,4 +72,4 @@ def _rewrite(
         if after is None:
             path.unlink()
         else:
-            files.write(path, after, mode)
+            rewriting.write(path, after, mode)

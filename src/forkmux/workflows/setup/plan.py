@@ -2,7 +2,7 @@
 
 import os
 from collections.abc import Callable, Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import NamedTuple
 
@@ -45,7 +45,7 @@ class Plan:
         self.problems: list[Problem] = []
         # Places that may hold something of ours that is not wanted.
         self._unwanted = [tmux_block.wherever_it_is(), alias.wherever_it_is()]
-        self._held: set[str] = set()  # real paths of files that stay as they are
+        self._held: set[str] = set()  # files that stay as they are
         self._gather(app)
         self.revisions = self._revise()
 
@@ -157,6 +157,10 @@ def _explained(error: ForkmuxError | OSError) -> ForkmuxError:
 
 
 def _real(path: str | Path) -> str:
+    """The same for every name of one file, whether through symlinks or hard links."""
+    with suppress(OSError):
+        if (status := os.stat(path)).st_nlink > 1:
+            return f"{status.st_dev}:{status.st_ino}"
     return os.path.realpath(path)
 
 

@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from forkmux.model.splice import splice
-from forkmux.system import files
+from forkmux.system import rewriting
 from forkmux.system.paths import short
 from forkmux.workflows.app import App
 
@@ -34,6 +34,7 @@ class Rewrite(NamedTuple):
 
     def reverse(self, app: App) -> None:
         path = Path(self.path)
+        rewriting.recover(app.report)
         for draft in path.parent.glob(".forkmux-*.tmp"):
             draft.unlink()
         now = path.read_bytes() if path.exists() else None
@@ -45,7 +46,7 @@ class Rewrite(NamedTuple):
             path.unlink()
         else:
             data, end = now or b"", self.start + len(self.new)
-            files.write(
+            rewriting.write(
                 path, data[: self.start] + self.old.encode(_AS_TEXT) + data[end:], self.mode
             )
 
