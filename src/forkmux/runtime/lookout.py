@@ -1,7 +1,18 @@
-"""Announces forks that finish or wait out of sight, and ends when none is at work: `lookout`."""
+"""Keeps watch, and ends when there is nothing left to watch.
+
+lookout        announces forks that finish or wait out of sight
+lookout roots  follows roots that the user resumes by hand
+"""
+
+import sys
 
 from forkmux.workflows import attention
 from forkmux.workflows.app import App
 
 if __name__ == "__main__":
-    attention.keep_watch(App())
+    if sys.argv[1:] == ["roots"]:
+        from forkmux.workflows import resumed_roots
+
+        resumed_roots.keep_watch(App())
+    else:
+        attention.keep_watch(App())

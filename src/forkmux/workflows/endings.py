@@ -13,7 +13,7 @@ from forkmux.model.text import printable
 from forkmux.store import started
 from forkmux.system import processes
 from forkmux.system.tmux import Pane, TmuxError
-from forkmux.workflows import accounts, navigate, tidy, transcripts
+from forkmux.workflows import accounts, navigate, resumed_roots, runs, tidy, transcripts
 from forkmux.workflows.app import App
 from forkmux.workflows.survey import Survey
 
@@ -45,6 +45,8 @@ def conclude(app: App, run_id: str, reason: str, exit_code: int) -> Farewell:
     app.runs.end(run.id, ending, exit_code, lines)
     if not conversation:
         return Farewell(run, crash)
+    if conversation.kind is Kind.ROOT and ending is not Ending.LOST:
+        resumed_roots.look_out(app)
     if ending is Ending.LEFT and pane:
         _leave(app, conversation, run, pane)
     agent = accounts.recorded_agent(app, conversation)
@@ -64,13 +66,10 @@ def follow_root(app: App, run_id: str, root_process: str) -> None:
     conversation = app.conversations.get(run.conversation) if run else None
     if not conversation:
         return
-    survey = Survey(app)
-    root = survey.of(survey.tree.root(conversation))
-    transcripts.try_to_save(app, root.conversation, root.agent)  # tidying ends this process too
-    last = app.runs.latest(root.conversation.id)
-    stopped_by_us = last is not None and last.supervisor == root_process
-    if not (root.is_open or stopped_by_us or root.agent.crashed(int(root_process.split(":")[0]))):
-        tidy.after_root_left(app, root.conversation, only_run=run_id)
+    resumed_roots.look_out(app)  # first, as tidying ends this process too
+    if root_process != runs.NO_PROCESS:
+        root = Survey(app).tree.root(conversation)
+        resumed_roots.after_end(app, root, root_process, only_run=run_id)
 
 
 def _own_pane(app: App, run_id: str) -> Pane | None:

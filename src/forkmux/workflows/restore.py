@@ -99,6 +99,7 @@ def _was_likely_open(app: App, parent: View, child: Run) -> bool:
     if (last := app.runs.latest(parent.conversation.id)) is None:
         return True
     known_to_run = (child.ended or 0) if child.tied else child.started
+    known_to_run = max(known_to_run, parent.conversation.settings_seen or 0)  # resumed by hand
     return last.ending is not Ending.LOST and (last.ended or 0) < known_to_run
 
 

@@ -19,6 +19,7 @@ from forkmux.workflows.steps.opening import PaneOpened
 from forkmux.workflows.survey import Survey, open_runs, view_of
 from forkmux.workflows.view import View
 
+NO_PROCESS = "0:closed"  # an identity that no process has
 _END_PATIENCE = 30  # seconds
 
 
@@ -60,8 +61,10 @@ def root_to_follow(conversation: Conversation, survey: Survey) -> str | None:
     if conversation.kind is not Kind.BRANCH:
         return None
     root = survey.of(survey.tree.root(conversation))
-    started_by_user = not root.run and root.conversation.kind is Kind.ROOT
-    return root.instance.process.identity if root.instance and started_by_user else None
+    if root.run or root.conversation.kind is not Kind.ROOT:
+        return None
+    # For a closed one the supervisor reports an end at once, which starts the wait for its return.
+    return root.instance.process.identity if root.instance else NO_PROCESS
 
 
 def check_room(app: App, already_open: int) -> None:
