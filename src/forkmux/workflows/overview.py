@@ -16,7 +16,7 @@ from forkmux.workflows.workspaces import Row
 
 
 class Entry(NamedTuple):
-    """A workspace, a conversation, or a workspace together with the one agent that it runs."""
+    """A workspace, a conversation, or a workspace together with the one root that it runs."""
 
     depth: int
     workspace: Row | None
@@ -68,7 +68,7 @@ class Overview:
         """What runs comes first, and candidates last."""
         if moment.surveyed:
             self._rows, self._closed = workspaces.rows(self._app), self._app.runs.last_ends()
-        rows = [row for row in self._rows if not _holds_only_forks(row, moment)]
+        rows = [row for row in self._rows if not self._holds_only_forks(row, moment)]
         homes = self._roots_by_home(moment, rows)
         groups = [[*self._workspace(moment, row, homes[row.name])] for row in rows]
         groups += [[*self._outline(moment, root.conversation, 0)] for root in homes[None]]
@@ -79,6 +79,15 @@ class Overview:
         """Empty once the topic has been untracked and its root has closed."""
         view = moment.views.get(root.id)
         return [*self._outline(moment, view.conversation, 0)] if view else []
+
+    def _holds_only_forks(self, row: Row, moment: Moment) -> bool:
+        """A fork's own session is shown as the fork, whether or not that has a parent."""
+        if row.kind is not workspaces.Kind.SESSION:
+            return False
+        inside = {pane.id for pane in moment.panes if pane.session == row.session}
+        forks = (view for view in moment.views.values() if view.conversation.kind is not Kind.ROOT)
+        panes = (view.pane for view in forks if view.pane and view.pane.server == self._app.tmux)
+        return bool(inside) and inside <= {pane.id for pane in panes}
 
     def _roots_by_home(self, moment: Moment, rows: list[Row]) -> dict[str | None, list[View]]:
         """One in a pane belongs to its tmux session, and any other to its folder."""
@@ -94,7 +103,9 @@ class Overview:
         return homes
 
     def _workspace(self, moment: Moment, row: Row, roots: list[View]) -> Iterator[Entry]:
-        if len(roots) == 1 and roots[0].pane and roots[0].pane.session == row.session:
+        only = roots[0] if len(roots) == 1 and roots[0].conversation.kind is Kind.ROOT else None
+        here = only.pane if only and only.pane and only.pane.server == self._app.tmux else None
+        if here and here.session == row.session:
             outline = self._outline(moment, roots[0].conversation, 0)
             yield next(outline)._replace(workspace=row)
             yield from outline
@@ -148,12 +159,3 @@ def with_ancestors(entries: Sequence[Entry], keys: set[str]) -> list[Entry]:
             kept.append(entry)
             wanted_above = entry.depth
     return kept[::-1]
-
-
-def _holds_only_forks(row: Row, moment: Moment) -> bool:
-    """A fork's own session is shown as the fork, beneath its parent."""
-    if row.kind is not workspaces.Kind.SESSION:
-        return False
-    inside = {pane.id for pane in moment.panes if pane.session == row.session}
-    views = (view for view in moment.views.values() if view.pane and view.conversation.parent)
-    return bool(inside) and inside <= {view.pane.id for view in views if view.pane}
