@@ -19,14 +19,8 @@ def run(action: str, pane: str, client: str) -> None:
             _branch(pane, client)
         elif action == "delete":
             _delete(pane, client)
-        elif action == "tree":
-            from forkmux.tui import tree
-
-            tree.show(*_conversation_in(pane, client))
         else:
-            from forkmux.tui import fork_dialog
-
-            fork_dialog.show(*_conversation_in(pane, client))
+            _screen(action, pane, client)
     except (KeyboardInterrupt, EOFError):
         pass
     except Exception as error:
@@ -42,14 +36,39 @@ def _branch(pane: str, client: str) -> None:
         question.draw()
         from forkmux.tui.plain import branch
 
-        branch.in_popup(question, *_conversation_in(pane, client))
+        app, view = _conversation_in(pane, client)
+        branch.in_popup(question, app, view)
+        _close(terminal, app)
 
 
 def _delete(pane: str, client: str) -> None:
     from forkmux.tui.plain import delete
 
     with Terminal() as terminal:
-        delete.in_popup(terminal, *_conversation_in(pane, client))
+        app, view = _conversation_in(pane, client)
+        delete.in_popup(terminal, app, view)
+        _close(terminal, app)
+
+
+def _screen(action: str, pane: str, client: str) -> None:
+    app, view = _conversation_in(pane, client)
+    if action == "tree":
+        from forkmux.tui import tree
+
+        tree.show(app, view)
+    else:
+        from forkmux.tui import fork_dialog
+
+        fork_dialog.show(app, view)
+    if os.isatty(0):  # if not, the popup went with its client
+        with Terminal() as terminal:
+            _close(terminal, app)
+
+
+def _close(terminal: Terminal, app: "App") -> None:
+    from forkmux.tui.plain import typeahead
+
+    typeahead.close_popup(terminal, app)
 
 
 def _conversation_in(pane: str, client: str) -> "tuple[App, View]":

@@ -72,6 +72,10 @@ class Terminal:
         self._pending = self._pending[len(key) :]
         return ENTER if key == "\r" else key
 
+    def has_key(self, within: float = 0) -> bool:
+        """Whether `key` would return, or raise EOFError, without waiting."""
+        return bool(self._pending or select.select([0], [], [], within)[0])
+
     def forget_typing(self) -> None:
         """What was typed before a screen appeared is no answer to it."""
         self._pending = ""
