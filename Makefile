@@ -73,8 +73,9 @@ test-latest: $(VENV)/.dev tmux
 		$(shell echo $(AGENTS) | sed -E 's/@[0-9.]+( |$$)/@latest /g')
 	FORKMUX_TEST_PATH=$(CURDIR)/.tools/latest/node_modules/.bin $(BIN)/pytest -n auto tests/contract
 
+# For a tmux that conda-forge lacks: make test-matrix WITH_TMUX=/opt/tmux-3.7c/bin/tmux
 test-matrix: $(VENV)/.dev agents wheels
-	VENV=$(VENV) scripts/matrix.sh
+	VENV=$(VENV) WITH_TMUX="$(WITH_TMUX)" scripts/matrix.sh
 
 docs: $(VENV)/.installed
 	$(BIN)/python scripts/reference.py

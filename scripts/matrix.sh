@@ -1,14 +1,35 @@
 #!/usr/bin/env bash
 # Runs the tests on the oldest and newest tmux, git and Python, each from conda-forge.
 # Each argument is a row to run instead: 'tmux=3.2a git=2.34'
+# WITH_TMUX adds a row for each tmux program that it names, with colons between them.
 set -euo pipefail
+
+supplied=()
+IFS=: read -ra named <<<"${WITH_TMUX:-}"
+for program in ${named[@]+"${named[@]}"}; do
+  program=${program/#\~\//$HOME/}
+  [[ $program == /* ]] || program=$PWD/$program
+  [[ $("$program" -V 2>/dev/null) == tmux\ * ]] ||
+    { echo "WITH_TMUX names $program, which is not a tmux program." >&2; exit 1; }
+  supplied+=("$program")
+done
+
 cd "$(dirname "$0")/.."
 command -v micromamba >/dev/null || { echo "The matrix needs micromamba on PATH." >&2; exit 1; }
 
 rows=("$@")
 ((${#rows[@]})) || rows=('tmux=3.2a git=2.34 python=3.11' 'tmux=3.6a git python' 'tmux=3.3a')
+tmux_tests=(tests/{foundation,child,quests,screens,setup,cli})
 
 failed=()
+for program in ${supplied[@]+"${supplied[@]}"}; do
+  only=$PWD/.tools/tmux-supplied
+  mkdir -p "$only"
+  ln -sf "$program" "$only/tmux"
+  echo "== $("$program" -V)"
+  FORKMUX_TEST_PATH=$only "${VENV:-.venv}/bin/pytest" -q -n auto --dist worksteal \
+    "${tmux_tests[@]}" || failed+=("'$program'")
+done
 for row in "${rows[@]}"; do
   venv=${VENV:-.venv} path='' tests=()
   for package in $row; do
@@ -24,7 +45,7 @@ for row in "${rows[@]}"; do
     ln -sf "../bin/$program" "$prefix/only/"
     path+=$prefix/only:
     case $program in
-      tmux) version=-V tests+=(tests/{foundation,child,quests,screens,setup,cli}) ;;
+      tmux) version=-V tests+=("${tmux_tests[@]}") ;;
       git) tests+=(tests/{worktrees,race,faults/test_sigkill.py}) ;;
       python)
         venv=$prefix/venv tests+=(tests/{model,store,test_demo.py})
