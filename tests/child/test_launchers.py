@@ -62,11 +62,12 @@ def test_one_that_is_not_on_path_is_forked_and_revived(world, real):
 
 def test_one_that_only_its_own_path_leads_to_is_revived(world, real):
     """As under npx, or a version manager whose choice has changed since."""
-    (folder := world.home / ".npm/_npx/0a/node_modules/.bin").mkdir(parents=True)
+    (world.project / ".git/info/exclude").write_text("node_modules\n")
+    (folder := world.project / "node_modules/.bin").mkdir(parents=True)
     (folder / "claude").symlink_to(real)
     path = {"PATH": f"{folder}:{world.env['PATH']}"}
     root = start(world, "claude", env=path)
-    world.fork("child", root, "--cmd", "sleep 600", env=path)
+    world.fork("fork", root, env=path)
     world.forkmux("stop", "proj")
     world.forkmux("send", "proj", "again")
     assert world.request("again").texts("user")[0] == "remember the plum"

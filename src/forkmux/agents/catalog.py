@@ -10,7 +10,6 @@ from forkmux.agents import claude, codex, gemini, kimi, opencode, practice
 from forkmux.agents.base import Agent
 from forkmux.agents.family import Family, matches
 from forkmux.model.providers import Provider
-from forkmux.system import programs
 from forkmux.system.processes import Process
 
 # With a family's name in capitals, the variable that says how to start it if its name will not do.
@@ -131,13 +130,11 @@ class Catalog:
 
 
 def _command(family: Family, environ: Mapping[str, str]) -> tuple[str, ...]:
-    """The one that `restarting` found, unless it is gone or the name leads there anyway."""
+    """The one that `restarting` found, unless it is gone."""
     if not (recorded := environ.get(command_variable(family))):
         return (family.name,)
     found = json.loads(recorded)
     argv = tuple(found["argv"])
-    if programs.which(family.name, environ) == argv[-1]:
-        return (family.name,)
     return argv if found["required"] or all(map(os.path.exists, argv)) else (family.name,)
 
 

@@ -158,7 +158,11 @@ def _argv(path: str, process: Process) -> list[str]:
         runtime = process.executable()
     elif _start(path, 30).startswith(b"#!/usr/bin/env node"):
         runtime = programs.which("node", process.environ())
-    return [runtime, path] if runtime else [path]
+    if not runtime:
+        return [path]
+    # An adapter tells the program from its arguments by its name, which a link may lack.
+    is_named = os.path.basename(path) in catalog.FAMILIES
+    return [runtime, path if is_named else os.path.realpath(path)]
 
 
 def _confines(text: str) -> bool:
