@@ -164,3 +164,11 @@ def test_what_was_drawn_before_a_restart_is_not_history():
     assert screen.read(first, "").status is Status.UNKNOWN
     again = screen.read(first + composer(), "◇  Ready")
     assert again == screen.read("\n" + composer(), "◇  Ready")._replace(restarted=True)
+
+
+@pytest.mark.parametrize(("platform", "passes"), [("darwin", True), ("linux", False)])
+def test_only_on_macos_do_trusted_folders_ignore_letter_case(gemini, monkeypatch, platform, passes):
+    files.write(gemini.home / "trustedFolders.json", '{"/users/änn/proj": "TRUST_FOLDER"}')
+    monkeypatch.setattr("sys.platform", platform)
+    opening = Opening(None, "/Users/Änn/trees/one", Settings(), trusted_like="/Users/Änn/Proj")
+    assert ("--skip-trust" in gemini.launch(opening).argv) is passes

@@ -3,14 +3,14 @@
 import pytest
 
 from forkmux.agents import records
-from forkmux.agents.base import Opening
+from forkmux.agents.base import Instance, Opening
 from forkmux.agents.catalog import Catalog
 from forkmux.agents.kimi import screen, wire
 from forkmux.model.conversation import Status
 from forkmux.model.errors import Unsupported
 from forkmux.model.settings import Permission, Settings
 from forkmux.model.turns import Action, Deed, Todo, Turn
-from forkmux.system import files
+from forkmux.system import files, processes
 
 RULE = "─" * 30
 MODEL = 'default_model = "m"\nmodels.m.provider = "p"\n'
@@ -142,3 +142,11 @@ def test_trust_passes_only_from_a_trusted_repository(kimi):
 def test_login_state(kimi, config, expected):
     files.write(kimi.home.folder / "config.toml", config)
     assert kimi.login_state().logged_in is expected
+
+
+@pytest.mark.parametrize("terminal", ["/dev/ttys003", None])
+def test_outside_tmux_it_is_known_by_its_terminal_and_not_its_files(kimi, monkeypatch, terminal):
+    # On macOS only regular files are listed as open.
+    monkeypatch.setattr(processes.Process, "open_files", lambda process: [])
+    monkeypatch.setattr(processes.Process, "terminal", lambda process: terminal)
+    assert bool(kimi.observe(Instance(processes.myself(), None))) is bool(terminal)

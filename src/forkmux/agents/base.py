@@ -203,6 +203,10 @@ class Agent:
         """Its model and permissions now. When unsure, the narrower."""
         return Settings()
 
+    def mode_since(self, handle: Handle, since: float) -> Settings | None:
+        """The mode that a closed conversation was left in, if it saved that after `since`."""
+        return None
+
     def spelled_out(self, settings: Settings) -> Settings:
         """A new fork's settings, with whatever limits its transcript will not record."""
         return settings
@@ -304,6 +308,10 @@ class Agent:
         raise NotImplementedError
 
     # Everything else
+
+    def confinement(self) -> ForkmuxError | None:
+        """For a tool call of this agent: an error if its sandbox keeps us from working."""
+        return None
 
     def login_state(self) -> Login:
         return Login(None)

@@ -43,6 +43,7 @@ class Family(NamedTuple):
     endpoint_switch: str | None = None
     # The variable that names its folder, and the default, if each provider needs its own.
     own_home: tuple[str, str] | None = None
+    forgets_mode: bool = False  # it saves its mode nowhere, so that has to be watched on screen
     daemon: tuple[str, ...] = ()  # the first arguments of a process that serves other panes too
 
 

@@ -7,8 +7,9 @@ import traceback
 
 from forkmux.agents.catalog import ADAPTED
 from forkmux.agents.family import Family
-from forkmux.model.errors import ForkmuxError
+from forkmux.model.errors import ForkmuxError, UsageError
 from forkmux.store.database import is_damage
+from forkmux.workflows import accounts
 
 _DEBUG = "Run it again with FORKMUX_DEBUG=1 to see where, and please report it."
 
@@ -16,6 +17,8 @@ _DEBUG = "Run it again with FORKMUX_DEBUG=1 to see where, and please report it."
 def explained(error: Exception) -> ForkmuxError:
     if os.environ.get("FORKMUX_DEBUG") == "1":
         traceback.print_exception(error)
+    if not isinstance(error, UsageError) and (confined := accounts.confinement()):
+        return confined
     if isinstance(error, ForkmuxError):
         return error
     if isinstance(error, sqlite3.Error):

@@ -4,10 +4,10 @@ import os
 from collections.abc import Iterable, Mapping
 
 from forkmux.agents.base import Agent
-from forkmux.agents.catalog import ADAPTED, without_conversation
+from forkmux.agents.catalog import ADAPTED, Catalog, without_conversation
 from forkmux.agents.family import Family, matches
 from forkmux.model.conversation import Conversation
-from forkmux.model.errors import NeedsUser
+from forkmux.model.errors import ForkmuxError, NeedsUser
 from forkmux.model.settings import Settings
 from forkmux.workflows.app import App
 
@@ -40,6 +40,13 @@ def for_tmux_server(app: App) -> dict[str, str]:
     in_tool_call = any(family.marker in os.environ for family in ADAPTED if family.marker)
     environ = dict(app.agents.neutral(app.environ))
     return _without_account(environ, ADAPTED) if in_tool_call else environ
+
+
+def confinement() -> ForkmuxError | None:
+    """An error if an agent has run us as a tool, inside a sandbox that keeps us from working."""
+    callers = (family for family in ADAPTED if family.marker and family.marker in os.environ)
+    errors = (Catalog({}).get(family.name, os.environ).confinement() for family in callers)
+    return next(filter(None, errors), None)
 
 
 def recorded_agent(app: App, conversation: Conversation, keys: Environ | None = None) -> Agent:

@@ -222,6 +222,8 @@ def _spot(request: ForkRequest, source: Origin, conversation: Conversation) -> S
 def _settle(app: App, request: ForkRequest, source: Origin, place: Workplace, view: View) -> None:
     """The fork stands now, whatever becomes of these."""
     parent = source.parent
+    for member in filter(None, [view, parent]):
+        member.watch_mode()
     if request.focus and view.is_open:
         from forkmux.workflows import navigate
 

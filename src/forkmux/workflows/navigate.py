@@ -85,6 +85,7 @@ def revive(
         spot = spot or _spot(app, conversation, relatives)
         run, pane = runs.start(app, steps, conversation, job, spot, tie)
         view = runs.await_start(app, conversation, agent, run, pane)
+    view.watch_mode()
     runs.close_crash_report(crashed)
     if with_messages:
         deliver.flush(app, view)

@@ -82,19 +82,31 @@ class View:
         return found if self.agent.can(Ability.PERMISSIONS) else found._replace(permission=None)
 
     def _last_settings(self) -> Settings:
-        """The user may have changed the model or the mode. A turn taken since shows that."""
+        """The user may have changed the model or the mode since they were last seen."""
         from forkmux.workflows import transcripts  # which imports this module
 
-        conversation, old = self.conversation, self.conversation.settings
-        knows = self.agent.can(Ability.PERMISSIONS)
-        turns = transcripts.turns_so_far(self._app, self) if knows else []
+        conversation, settings = self.conversation, self.conversation.settings
+        if not self.agent.can(Ability.PERMISSIONS) or not conversation.agent_id:
+            return settings
+        turns = transcripts.turns_so_far(self._app, self)
         seen = conversation.settings_seen or conversation.created
-        if not turns or (turns[-1].started or 0) < seen:
-            return old
-        new = self.agent.settings(self.handle(), None)
-        if new.permission is None:
-            new = old.no_wider_than(Permission.ASK)._replace(assumed=True)
-        return old.in_mode_of(new)._replace(model=new.model or old.model)
+        if turns and (turns[-1].started or 0) >= seen:
+            new = self.agent.settings(self.handle(), None)
+            if new.permission is None:
+                new = settings.no_wider_than(Permission.ASK)._replace(assumed=True)
+            settings = settings.in_mode_of(new)._replace(model=new.model or settings.model)
+        # What a fork's transcript held before its run began is its parent's.
+        run = self._app.runs.latest(conversation.id)
+        since = max(seen, run.started) if run and run.pane else seen
+        changed = self.agent.mode_since(self.handle(), since)
+        return settings.in_mode_of(changed) if changed else settings
+
+    def watch_mode(self) -> None:
+        """Have its mode noted from now on, if its agent does not save that."""
+        if self.is_open and self.agent.family.forgets_mode:
+            from forkmux.workflows import mode_watch  # which imports this module
+
+            mode_watch.start(self)
 
     def again(self, fresh_pane: Pane | None = None) -> "View | None":
         """A cheap second look at a running agent. None if a new survey is needed to tell."""

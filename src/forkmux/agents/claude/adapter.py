@@ -20,7 +20,7 @@ from forkmux.agents.base import (
 )
 from forkmux.agents.claude import arguments, live, screen, words, writing
 from forkmux.agents.claude.inheritance import Parent
-from forkmux.agents.claude.store import Store
+from forkmux.agents.claude.store import Store, last_record
 from forkmux.model.edits import Feature
 from forkmux.model.errors import ForkmuxError
 from forkmux.model.settings import Permission, Settings
@@ -72,6 +72,15 @@ class Claude(Agent):
         else:
             settings = parent.recorded_mode(running=instance is not None)
         return settings._replace(model=parent.model(), options=parent.options(cwd))
+
+    def mode_since(self, handle: Handle, since: float) -> Settings | None:
+        path = self.store.locate(handle)
+        if not path or path.stat().st_mtime <= since:
+            return None
+        # It writes this record as it ends. A fork's copy has none of its parent's.
+        last = last_record(path, b'"permissionMode":"')
+        is_closing = last.get("type") == "permission-mode"
+        return arguments.in_mode(last["permissionMode"]) if is_closing else None
 
     def for_other_provider(self, settings: Settings) -> Settings:
         from forkmux.agents.claude import rules

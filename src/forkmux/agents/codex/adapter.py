@@ -7,7 +7,7 @@ from functools import cached_property
 from pathlib import Path
 from typing import Any
 
-from forkmux.agents import keyboard, listing
+from forkmux.agents import keyboard, listing, records
 from forkmux.agents.base import (
     LONGEST_ARGUMENT,
     Agent,
@@ -70,6 +70,19 @@ class Codex(Agent):
         if state := path and sighting.state(path):
             return permissions.recorded(state, options)
         return permissions.given(started_with, options)
+
+    def mode_since(self, handle: Handle, since: float) -> Settings | None:
+        path = self.store.live(handle.id)
+        if not path or path.stat().st_mtime <= since:
+            return None
+        changes = (
+            records.parse(line)
+            for line in rollouts.lines(path)
+            if rollouts.kind(line) == "thread_settings_applied"
+        )
+        if any((records.seconds(change.get("timestamp")) or 0) > since for change in changes):
+            return permissions.recorded(sighting.state(path), ())
+        return None
 
     def for_other_provider(self, settings: Settings) -> Settings:
         return permissions.for_other_provider(settings, self.home)
@@ -212,6 +225,11 @@ class Codex(Agent):
         return path
 
     # Everything else
+
+    def confinement(self) -> ForkmuxError | None:
+        from forkmux.agents.codex import sandbox
+
+        return sandbox.error() if sandbox.holds_us(self.environ) else None
 
     def login_state(self) -> Login:
         from forkmux.agents.codex.account import login_state

@@ -11,6 +11,7 @@ FAMILY = Family(
     tested="0.72.0",
     install="npm install -g @google/gemini-cli",
     least_start=1,
+    forgets_mode=True,
     packages=("/@google/gemini-cli/",),
     marker="GEMINI_CLI",
     conversation_variables=(

@@ -2,6 +2,7 @@
 
 import os
 import re
+import sys
 from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
@@ -33,12 +34,18 @@ def trust(home: Path, environ: Mapping[str, str], folder: str) -> bool | None:
     rules = _settings(
         Path(environ.get("GEMINI_CLI_TRUSTED_FOLDERS_PATH") or home / "trustedFolders.json")
     )
-    real = Path(os.path.realpath(folder))
+    real = _comparable(folder)
     for path in sorted(rules, key=len, reverse=True):
         covered = os.path.dirname(path) if rules[path] == "TRUST_PARENT" else path
-        if real.is_relative_to(os.path.realpath(covered)):
+        if real.is_relative_to(_comparable(covered)):
             return rules[path] in ("TRUST_FOLDER", "TRUST_PARENT")
     return None
+
+
+def _comparable(path: str) -> Path:
+    """On macOS, Gemini CLI saves its rules in lower case, and compares paths in that."""
+    real = os.path.realpath(path)
+    return Path(real.lower() if sys.platform == "darwin" else real)
 
 
 def _settings(path: Path) -> records.Record:

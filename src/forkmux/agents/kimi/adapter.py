@@ -54,7 +54,7 @@ class Kimi(Agent):
         process, pane = instance
         cwd = process.cwd() or "/"
         if pane is None:
-            if not any(path.startswith(("/dev/pts", "/dev/tty")) for path in process.open_files()):
+            if not process.terminal():
                 return None
             return Sighting(None, Status.UNKNOWN, cwd, why_no_id="Start it inside tmux.")
         shown = pane.capture()
@@ -90,6 +90,12 @@ class Kimi(Agent):
         planning = instance and instance.pane and screen.read(instance.pane.capture()).planning
         return Settings(permission=Permission.READ_ONLY if planning else Permission.ASK)
 
+    def mode_since(self, handle: Handle, since: float) -> Settings | None:
+        session = self.home.session(handle)
+        if session is None or session.wire.stat().st_mtime <= since:
+            return None
+        return wire.settings(session.wire)
+
     def level_given(self, settings: Settings) -> Permission | None:
         is_mapped = settings.permission is Permission.EDIT and not settings.mode
         return Permission.ASK if is_mapped else settings.permission
@@ -106,7 +112,7 @@ class Kimi(Agent):
         # The space, which is trimmed, keeps Enter from completing a name or continuing a line.
         message = _as_words(text) + " "
         # Backspaces, since another cut would take the draft's place. A tab is four spaces.
-        erase = "\x7f" * 4 * min(len(message), _LONGEST_UNFOLDED)
+        erase = "\x7f" * min(len(message.replace("\t", "    ")), _LONGEST_UNFOLDED)
         keys = drafts.DraftKeys(_CUT, _PUT_BACK, "press Ctrl+Y", erase, after_enter=_PUT_BACK)
         return drafts.submit(self, instance, message, keys, settle=_SETTLE)
 

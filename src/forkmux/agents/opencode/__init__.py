@@ -11,6 +11,7 @@ FAMILY = Family(
     tested="1.19.5",
     install="npm install -g opencode-ai",
     least_start=1,
+    forgets_mode=True,
     marker="OPENCODE",
     conversation_variables=("AGENT", "OPENCODE", "OPENCODE_PID", "OPENCODE_CONSOLE_TOKEN"),
     account_variables=("OPENCODE_CONFIG", "OPENCODE_CONFIG_DIR", "OPENCODE_DB"),
