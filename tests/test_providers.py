@@ -248,7 +248,9 @@ def test_settings_that_are_no_keys_are_allowed_and_stay_as_written():
     assert (agent.environ["PATH"], agent.environ["ANTHROPIC_API_KEY"]) == ("/home/u/bin:/bin", "")
 
 
-def test_codex_options_that_choose_a_vendor_stay_behind():
+def test_codex_options_that_choose_a_vendor_stay_behind(tmp_path):
+    (tmp_path / ".codex").mkdir()
+    (tmp_path / ".codex/work.config.toml").write_text('model = "theirs"\n')
     vendors = ("--profile", "work", "--oss", "--config", 'model_providers.x.base_url="u"')
     settings = Settings("theirs", options=(*vendors, "--search"))
     assert Catalog({}).get("codex", {}).for_other_provider(settings) == Settings(

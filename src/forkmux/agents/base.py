@@ -115,6 +115,7 @@ class Agent:
     """An adapter, with the command and the environment that choose its account."""
 
     obstacle: ForkmuxError | None = None  # why a provider cannot start, such as an unset key
+    caveat: str | None = None  # why a provider will start, and be of no use
     # The flags that choose its permission mode: those with no value, and those with one.
     mode_switches: tuple[str, ...] = ()
     mode_options: tuple[str, ...] = ()
@@ -183,6 +184,8 @@ class Agent:
         chosen = {k: v for k, v in self.environ.items() if matches(k, family.account_variables)}
         # An endpoint can carry its key, as a password or in its query.
         plain = {k: v for k, v in chosen.items() if not ("://" in v and {"@", "?"} & set(v))}
+        if family.endpoint_switch and self.environ.get(family.endpoint_switch) == "":
+            plain[family.endpoint_switch] = ""
         keys = {k for k, v in self.environ.items() if v and matches(k, family.key_variables)}
         return Account(plain, tuple(sorted(keys | chosen.keys() - plain.keys())))
 
@@ -267,6 +270,10 @@ class Agent:
         """Store turns, each with one text step, as a native conversation. Return its id."""
         raise NotImplementedError
 
+    def context_window(self, settings: Settings, cwd: str) -> int | None:
+        """The tokens that its model can take, if the agent's config names a number."""
+        return None
+
     def launch(self, opening: Opening) -> Launch:
         raise NotImplementedError
 
@@ -315,6 +322,10 @@ class Agent:
 
     def login_state(self) -> Login:
         return Login(None)
+
+    def endpoint_overridden_by(self) -> Path | None:
+        """A file of the user's that chooses an endpoint over the one in the environment."""
+        return None
 
     def login_command(self) -> Sequence[str]:
         return self.command

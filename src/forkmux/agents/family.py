@@ -40,7 +40,9 @@ class Family(NamedTuple):
     account_variables: tuple[str, ...] = ()  # choose the home folder and endpoint; no secrets
     key_variables: tuple[str, ...] = ()  # hold secrets
     # Set for a provider with its own endpoint, so that the user's settings cannot override that.
+    # It hides the stored login too. Empty, it records that a provider runs on that login.
     endpoint_switch: str | None = None
+    login_endpoint: str | None = None  # names the endpoint that the stored login is sent to
     # The variable that names its folder, and the default, if each provider needs its own.
     own_home: tuple[str, str] | None = None
     forgets_mode: bool = False  # it saves its mode nowhere, so that has to be watched on screen

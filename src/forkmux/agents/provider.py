@@ -13,6 +13,7 @@ from forkmux.agents.plain import Plain
 from forkmux.model.errors import ForkmuxError, NeedsUser, UsageError
 from forkmux.model.providers import Provider
 from forkmux.model.secrets import mask
+from forkmux.system import paths
 
 # Set for what we start, since two providers may differ in nothing but their arguments.
 MARKER = "FORKMUX_PROVIDER"
@@ -43,14 +44,17 @@ def configured(name: str, provider: Provider, environ: Mapping[str, str]) -> Age
     line, family = command_line.parse(provider.argv, name), family_of(name, provider)
     # A key may have been exported after the parent started.
     variables = line.variables({**os.environ, **environ})
-    if _is_running_as(name, provider, environ):
+    if is_running := _is_running_as(name, provider, environ):
         variables |= {key: environ[key] for key in line.assigned if key in environ}
     elif _has_own_account(name, line, family):
         environ = {k: v for k, v in environ.items() if not _chooses_account(k, family)}
     if family.endpoint_switch and any(
         "://" in value for key, value in variables.items() if _chooses_account(key, family)
     ):
-        variables[family.endpoint_switch] = "1"
+        # One that runs on the stored login already was started so by the user.
+        had_login = is_running and not environ.get(family.endpoint_switch)
+        on_login = provider.use_login or (had_login and needs_login(name, provider))
+        variables[family.endpoint_switch] = "" if on_login else "1"
     others = {key: value for key, value in environ.items() if key not in line.assigned}
     environ = {**others, **variables, MARKER: name}
     if family.adapter:
@@ -62,8 +66,21 @@ def configured(name: str, provider: Provider, environ: Mapping[str, str]) -> Age
         objection(name, line, family)
         or unset(name, line, variables)
         or _default_home(name, provider, line, environ)
+        or _overridden(agent, provider)
     )
+    if needs_login(name, provider) and variables.get(family.endpoint_switch or ""):
+        agent.caveat = (
+            f"The provider {name} has no key, so {family.title} starts logged out. Give it one, "
+            "or add it again with --use-login to send your own login to its endpoint."
+        )
     return agent
+
+
+def needs_login(name: str, provider: Provider) -> bool:
+    """Whether it names an endpoint and no key, so that only the stored login could serve."""
+    assigned, family = command_line.parse(provider.argv, name).assigned, family_of(name, provider)
+    keys = [key for key in assigned if matches(key, family.key_variables)]
+    return family.login_endpoint in assigned and all(key.endswith("_HEADERS") for key in keys)
 
 
 def family_of(name: str, provider: Provider) -> Family:
@@ -176,6 +193,16 @@ def unset(name: str, line: CommandLine, variables: Mapping[str, str]) -> NeedsUs
                 "Export it in the shell that runs forkmux, or that starts the parent agent.",
             )
     return None
+
+
+def _overridden(agent: Agent, provider: Provider) -> ForkmuxError | None:
+    """The switch that shuts the user's settings out would shut the login out too."""
+    if not provider.use_login or not (path := agent.endpoint_overridden_by()):
+        return None
+    return ForkmuxError(
+        f"{paths.short(path)} chooses an endpoint, which would override that of {agent.name}.",
+        "Take it out of that file, or give the provider a key in place of your login.",
+    )
 
 
 def _default_home(

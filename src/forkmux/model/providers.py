@@ -11,3 +11,5 @@ class Provider(NamedTuple):
     login: str | None = None
     auth_probe: str | None = None  # what it shows when logged out
     process: str | None = None  # its name in the process table, if that differs
+    use_login: bool | None = None  # its endpoint may be sent the agent's stored login
+    history_budget: int | None = None  # in place of the config's

@@ -45,7 +45,7 @@ class Config(NamedTuple):
     tidy_after_minutes: float = 15
     # How long `undo` can bring a deletion back.
     keep_deleted_days: float = 30
-    # Characters of history that another agent gets. Older turns become a digest.
+    # Characters of history that another agent gets (a Chinese one is four). The rest is a digest.
     history_budget: int = 200_000
     # An agent that writes each brief, with one model call. Unset, briefs are free.
     summarize: str | None = None

@@ -55,7 +55,12 @@ def recorded_agent(app: App, conversation: Conversation, keys: Environ | None = 
     known = {**(keys or {}), **app.agents.neutral(app.environ)}
     kept = {name: known[name] for name in account.key_names if name in known}
     environ = {**_without_account(known, [family]), **account.variables, **kept}
-    return app.agents.get(conversation.agent, environ)
+    agent, switch = app.agents.get(conversation.agent, environ), family.endpoint_switch
+    # Its endpoint in this environment is no sign that the user ever sent it their login.
+    is_ours = conversation.owned and switch not in account.variables
+    if switch and is_ours and agent.environ.get(switch) == "":
+        return app.agents.get(conversation.agent, {**environ, switch: "1"})
+    return agent
 
 
 def agent_with_keys(app: App, conversation: Conversation, relatives: Iterable[Agent]) -> Agent:

@@ -6,6 +6,7 @@ from forkmux.agents.base import Agent, Seed
 from forkmux.agents.family import Ability
 from forkmux.model.conversation import Context
 from forkmux.model.errors import NotFound, UsageError
+from forkmux.model.settings import Settings
 from forkmux.model.text import counted
 from forkmux.model.turns import Turn, turns_to_keep
 from forkmux.workflows import transcripts
@@ -25,7 +26,9 @@ class Knowledge(NamedTuple):
     brief: str | None = None
 
 
-def gather(app: App, request: ForkRequest, parent: View | None, target: Agent) -> Knowledge:
+def gather(
+    app: App, request: ForkRequest, parent: View | None, target: Agent, settings: Settings
+) -> Knowledge:
     context = _choose(app, request, parent, target)
     if context is Context.NONE or parent is None:
         if request.at is not None:
@@ -41,20 +44,21 @@ def gather(app: App, request: ForkRequest, parent: View | None, target: Agent) -
     keep = None if request.at is None else turns_to_keep(request.at, len(turns))
     if not turns[:keep]:
         raise NotFound(f"There are no turns of {parent.name} to hand over.", _OR_FRESH)
+    cwd = parent.conversation.cwd
     if context is Context.HISTORY:
-        return Knowledge(context, keep, turns=_portable(app, turns[:keep]))
+        return Knowledge(context, keep, turns=_portable(app, turns[:keep], target, settings, cwd))
     from forkmux.workflows import briefs
 
     brief = briefs.write(
         app,
         turns[:keep],
         source=source.name,
-        cwd=parent.conversation.cwd,
+        cwd=cwd,
         summarize=request.summarize or app.config.summarize,
         mask=not same,
     )
     _report_masked(app, brief.secrets)
-    return Knowledge(context, keep, brief=brief.text)
+    return Knowledge(context, keep, brief=_fitted(app, brief.text, target, settings, cwd))
 
 
 def store(
@@ -95,17 +99,31 @@ def _native_cut(app: App, request: ForkRequest, parent: View) -> int | None:
     return turns_to_keep(request.at, len(transcripts.turns(app, parent)))
 
 
-def _portable(app: App, turns: list[Turn]) -> list[Turn]:
-    from forkmux.model.history import portable
+def _portable(
+    app: App, turns: list[Turn], target: Agent, settings: Settings, cwd: str
+) -> list[Turn]:
+    from forkmux.model.digest import response
+    from forkmux.workflows import budget
 
-    history = portable(turns, app.config.history_budget, mask=True)
+    size = sum(budget.weight(turn.prompt + response(turn)) for turn in turns)
+    limit = budget.for_text(app, target, settings, cwd, size)
+    history = budget.fitted_history(turns, limit)
     if history.cut:
         app.report(
-            f"The history is over `history_budget`, so its first {counted(history.cut, 'turn')} "
+            f"The history is over {limit.origin}, so its first {counted(history.cut, 'turn')} "
             "went as a digest."
         )
     _report_masked(app, history.secrets)
     return history.turns
+
+
+def _fitted(app: App, brief: str, target: Agent, settings: Settings, cwd: str) -> str:
+    from forkmux.workflows import budget
+
+    limit = budget.for_text(app, target, settings, cwd, budget.weight(brief))
+    if (fitted := budget.fitted_brief(brief, limit)) != brief:
+        app.report(f"The brief is over {limit.origin}, so its middle was left out.")
+    return fitted
 
 
 def _report_masked(app: App, secrets: int) -> None:

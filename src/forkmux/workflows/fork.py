@@ -54,7 +54,7 @@ def fork(app: App, request: ForkRequest) -> Forked:
     source = origin.find(app, request)
     runs.check_room(app, len(open_runs(app)))
     heritage = inheritance.decide(app, request, source)
-    knowledge = context.gather(app, request, source.parent, heritage.agent)
+    knowledge = context.gather(app, request, source.parent, heritage.agent, heritage.settings)
     summary = f"a fork of {source.parent.name}" if source.parent else "a fresh fork"
     with journal.begin(app, "fork", summary) as steps:
         conversation = _add(app, steps, request, source, heritage, knowledge)
@@ -66,6 +66,8 @@ def fork(app: App, request: ForkRequest) -> Forked:
         spot = _spot(request, source, conversation)
         run, pane = runs.start(app, steps, conversation, job, spot, source.owner)
         view = runs.await_start(app, conversation, heritage.agent, run, pane)
+    if heritage.agent.caveat:
+        app.report(heritage.agent.caveat)
     mode = _state_mode(app, request, heritage)
     _settle(app, request, source, place, view)
     inside_tmux = app.pane or (source.caller and source.caller.pane)

@@ -12,6 +12,7 @@ from forkmux.agents.catalog import Catalog, program_name, script_of
 from forkmux.model.conversation import Place
 from forkmux.model.errors import ForkmuxError, NeedsUser, NotFound, UsageError
 from forkmux.model.providers import Provider
+from forkmux.model.secrets import mask
 from forkmux.store import config_editor
 from forkmux.system import files, paths, programs
 from forkmux.system.tmux import Pane
@@ -67,6 +68,15 @@ def add(
     return Added(_row(app, agent), warnings)
 
 
+def login_question(name: str, provider: Provider) -> str | None:
+    """What to ask the user before adding a provider that has an endpoint and no key."""
+    if provider.use_login is not None or not configuration.needs_login(name, provider):
+        return None
+    family = configuration.family_of(name, provider)
+    endpoint = command_line.parse(provider.argv, name).assigned[family.login_endpoint or ""]
+    return f"{name} has no key. Send your {family.title} login to {mask(endpoint).text}?"
+
+
 def remove(app: App, name: str) -> Provider:
     provider = _configured(app, name)
     config_editor.remove_entry(paths.config_file(), "providers", name)
@@ -116,6 +126,11 @@ def _check(app: App, name: str, provider: Provider, *, replace: bool) -> None:
     if name in app.config.providers and not replace:
         raise ForkmuxError(f"There is a provider {name} already.", "Add --replace to change it.")
     family = configuration.family_of(name, provider)
+    if provider.use_login and not family.login_endpoint:
+        raise UsageError(
+            f"{family.title} cannot be told to send its stored login to a provider.",
+            "Leave out --use-login.",
+        )
     for command in filter(None, [provider.resume, provider.login]):
         if objection := configuration.objection(name, command_line.parse(command, name), family):
             raise objection
@@ -129,6 +144,8 @@ def _check(app: App, name: str, provider: Provider, *, replace: bool) -> None:
 
 
 def _advice(name: str, provider: Provider, agent: Agent) -> Iterator[str]:
+    if agent.caveat:
+        yield agent.caveat
     known = configuration.known_family(name, provider)
     if agent.family.adapter and provider.prompt_flag:
         yield f"The prompt flag is not used, as the {agent.family.title} adapter gives prompts."

@@ -2,6 +2,16 @@
 
 from forkmux.agents.family import Ability, Family
 
+# Each outranks ANTHROPIC_BASE_URL. Other names that start alike choose no cloud.
+_CLOUDS = (
+    *("ANTHROPIC_AWS", "ANTHROPIC_GOOGLE_CLOUD", "BEDROCK", "FOUNDRY"),
+    *("GATEWAY", "MANTLE", "VERTEX"),
+)
+CLOUD_SWITCHES = (
+    *(f"CLAUDE_CODE_USE_{cloud}" for cloud in _CLOUDS),
+    "CLAUDE_CODE_USE_GATEWAY_AUTH",
+)
+
 FAMILY = Family(
     name="claude",
     title="Claude Code",
@@ -35,25 +45,35 @@ FAMILY = Family(
         "GIT_EDITOR",
     ),
     account_variables=(
+        *CLOUD_SWITCHES,
+        "ANTHROPIC_AWS_BASE_URL",
+        "ANTHROPIC_AWS_WORKSPACE_ID",
         "ANTHROPIC_BASE_URL",
-        "ANTHROPIC_BEDROCK_BASE_URL",
+        "ANTHROPIC_BEDROCK_*",
         "ANTHROPIC_DEFAULT_*",
+        "ANTHROPIC_FEDERATION_RULE_ID",
         "ANTHROPIC_FOUNDRY_BASE_URL",
         "ANTHROPIC_FOUNDRY_RESOURCE",
+        "ANTHROPIC_GOOGLE_CLOUD_*",
+        "ANTHROPIC_IDENTITY_TOKEN_FILE",
         "ANTHROPIC_MODEL",
+        "ANTHROPIC_PROFILE",
         "ANTHROPIC_SMALL_FAST_MODEL",
+        "ANTHROPIC_UNIX_SOCKET",
         "ANTHROPIC_VERTEX_*",
-        "CLAUDE_CODE_USE_BEDROCK",
-        "CLAUDE_CODE_USE_FOUNDRY",
-        "CLAUDE_CODE_USE_VERTEX",
+        *(f"CLAUDE_CODE_SKIP_{cloud}_AUTH" for cloud in _CLOUDS),
         "CLAUDE_CONFIG_DIR",
     ),
     endpoint_switch="CLAUDE_CODE_PROVIDER_MANAGED_BY_HOST",
+    login_endpoint="ANTHROPIC_BASE_URL",
     key_variables=(
         "ANTHROPIC_API_KEY",
         "ANTHROPIC_AUTH_TOKEN",
+        "ANTHROPIC_AWS_API_KEY",
         "ANTHROPIC_CUSTOM_HEADERS",
         "ANTHROPIC_FOUNDRY_API_KEY",
+        "ANTHROPIC_FOUNDRY_AUTH_TOKEN",
+        "ANTHROPIC_IDENTITY_TOKEN",
         "AWS_BEARER_TOKEN_BEDROCK",
         "CLAUDE_CODE_OAUTH_TOKEN",
     ),

@@ -148,6 +148,11 @@ class Claude(Agent):
             file.writelines(lines)
         return new.id
 
+    def context_window(self, settings: Settings, cwd: str) -> int | None:
+        from forkmux.agents.claude import config
+
+        return config.context_window(self.home, self.environ, settings, cwd)
+
     def launch(self, opening: Opening) -> Launch:
         session = opening.id or files.new_uuid()
         argv = [*self.command_for(opening.settings), *arguments.for_settings(opening.settings)]
@@ -199,6 +204,12 @@ class Claude(Agent):
         return Login(
             bool(state["loggedIn"]), state.get("authMethod", "") if state["loggedIn"] else ""
         )
+
+    def endpoint_overridden_by(self) -> Path | None:
+        from forkmux.agents.claude import config
+
+        path = self.home / "settings.json"
+        return path if config.chooses_endpoint(path) else None
 
     def login_command(self) -> Sequence[str]:
         return (*self.command, "auth", "login")

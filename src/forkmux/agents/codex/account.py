@@ -21,6 +21,14 @@ def model_provider(
     return _chosen(_with_profile(read["config"], given, home), given)
 
 
+def context_window(
+    program: Sequence[str], given: Sequence[Argument], environ: Environ, home: Path, cwd: str
+) -> int | None:
+    (read,) = server.ask(_command(program, given), environ, ("config/read", {"cwd": cwd}))
+    window: int | None = _with_profile(read["config"], given, home).get("model_context_window")
+    return window
+
+
 def login_state(
     program: Sequence[str], given: Sequence[Argument], environ: Environ, home: Path
 ) -> Login:

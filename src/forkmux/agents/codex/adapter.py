@@ -148,6 +148,12 @@ class Codex(Agent):
         provider = model_provider(self._program, given, self.environ, self.home, seed.cwd)
         return writing.create(self.store, turns, seed, provider)
 
+    def context_window(self, settings: Settings, cwd: str) -> int | None:
+        from forkmux.agents.codex.account import context_window
+
+        given = [*self._arguments, *parse(settings.options)]
+        return context_window(self._program, given, self.environ, self.home, cwd)
+
     def launch(self, opening: Opening) -> Launch:
         cwd, settings, prompt = opening.cwd, opening.settings, opening.prompt
         thread = opening.id or self.create([], Seed(cwd, settings, None, lambda thread: None))

@@ -137,6 +137,9 @@ class Kimi(Agent):
         wire.begin_fork(session.wire, _mode(seed.settings), seed.note)
         return session.id
 
+    def context_window(self, settings: Settings, cwd: str) -> int | None:
+        return self.home.context_window(settings.model, self.environ)
+
     def launch(self, opening: Opening) -> Launch:
         settings, home = opening.settings, self.home
         argv = [*self.command_for(settings), *_flags(settings)]

@@ -67,6 +67,15 @@ class Home(NamedTuple):
         path = self.folder / "config.toml"
         return records.load_toml(path) if path.is_file() else {}
 
+    def context_window(self, model: str | None, environ: Mapping[str, str]) -> int | None:
+        if environ.get("KIMI_MODEL_NAME") and not model:
+            size = environ.get("KIMI_MODEL_MAX_CONTEXT_SIZE", "").strip()
+            return int(size) if size.isdecimal() else None
+        config = self.config()
+        described = config.get("models", {}).get(model or config.get("default_model"), {})
+        window: int | None = described.get("max_context_size")
+        return window
+
     def login_state(self, environ: Mapping[str, str]) -> Login:
         """Only the presence of a key is looked at."""
         if environ.get("KIMI_MODEL_NAME"):

@@ -172,6 +172,10 @@ class OpenCode(Agent):
             "set OPENCODE_DB to that path.",
         )
 
+    def context_window(self, settings: Settings, cwd: str) -> int | None:
+        model = settings.model or arguments.given(self.command).model
+        return commands.context_window(self, model, cwd)
+
     def launch(self, opening: Opening) -> Launch:
         words, env = arguments.for_settings(opening.settings, self.environ)
         if opening.id:

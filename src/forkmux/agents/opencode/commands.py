@@ -64,6 +64,22 @@ def _manage(agent: Agent, job: str, *words: str, cwd: str) -> None:
         raise ForkmuxError(f"OpenCode could not {job}.", _SELFTEST, detail=_plain(result.complaint))
 
 
+def context_window(agent: Agent, model: str | None, cwd: str) -> int | None:
+    """From all the layers of its config. If none names the model, it may pick any: the smallest."""
+    env = {**agent.environ, "OPENCODE_PURE": "1", "PWD": cwd}
+    printed = programs.run([*program(agent), "debug", "config"], env=env, cwd=cwd, timeout=120)
+    config = records.parse(printed.output)
+    windows: dict[str, int] = {
+        f"{provider}/{name}": window
+        for provider, described in inside(config, "provider").items()
+        for name, facts in inside(described, "models").items()
+        if (window := inside(facts, "limit").get("context"))
+    }
+    if chosen := model or config.get("model"):
+        return windows.get(chosen)
+    return min(windows.values(), default=None)
+
+
 def login_state(agent: Agent) -> Login:
     """With no login OpenCode still answers, from free models that it hosts."""
     models = programs.run([*program(agent), "models"], env=agent.environ, cwd="/", timeout=120)

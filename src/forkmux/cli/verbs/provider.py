@@ -48,8 +48,16 @@ def _configure_add(parser: argparse.ArgumentParser) -> None:
     add("--login", metavar="CMD", help="logs in")
     add("--auth-probe", metavar="TEXT", help="what it shows at the start when logged out")
     add("--process", metavar="NAME", help="its name in `ps` (default: found by starting it)")
+    add("--use-login", action="store_true", help="send its endpoint your stored login, for a key")
+    add("--history-budget", type=_count, metavar="N", help="characters of history that it gets")
     add("--no-probe", action="store_true", help="do not start it")
     add("--replace", action="store_true", help="replace one of this name")
+
+
+def _count(text: str) -> int:
+    if not text.isdecimal() or not int(text):
+        raise argparse.ArgumentTypeError("give a whole number above zero")
+    return int(text)
 
 
 def run(args: argparse.Namespace, app: App) -> None:
@@ -60,6 +68,8 @@ def _add(args: argparse.Namespace, app: App) -> None:
     """Try a provider, and save it in the config."""
     optional = {field: getattr(args, field) or None for field in Provider._fields[1:]}
     provider = Provider(args.name if args.argv is None else args.argv, **optional)
+    if output.has_terminal() and (question := providers.login_question(args.name, provider)):
+        provider = provider._replace(use_login=output.confirm(question, yes=False) or None)
     row, warnings = providers.add(
         app, args.name, provider, replace=args.replace, probe=not args.no_probe
     )

@@ -88,14 +88,29 @@ class Providers(Dialog[None]):
     async def _add(self) -> None:
         def act(app: App, values: Values) -> providers.Added:
             name, argv, *optional = (text.strip() for text in values.values())
-            return providers.add(app, name, Provider(argv or name, *(o or None for o in optional)))
+            family, resume, prompt_flag, login, auth_probe = (text or None for text in optional)
+            provider = Provider(argv or name, family, resume, prompt_flag, login, auth_probe)
+            return providers.add(app, name, provider)
 
         paper = Paper("Add a provider", "try and save", _FIELDS)
         if added := await forms.fill(self.program, paper, "Trying it", act, quiet=True):
+            added = await self._offer_login(added)
             self.program.say(f"Added {added.row.name}.")
             await self._list(added.row.name)
             if added.warnings:
                 await self.program.inform(f"Added {added.row.name}, with warnings.", added.warnings)
+
+    async def _offer_login(self, added: providers.Added) -> providers.Added:
+        name, provider = added.row.name, added.row.provider
+        question = provider and providers.login_question(name, provider)
+        if not provider or not question:
+            return added
+        if not await self.program.confirm(question, ["Otherwise it starts logged out."]):
+            return added
+        chosen = provider._replace(use_login=True)
+        return await self.program.perform(
+            "Saving", lambda app: providers.add(app, name, chosen, replace=True), quiet=True
+        )
 
     async def _check(self, names: list[str]) -> None:
         await self.program.perform(
