@@ -97,3 +97,13 @@ def test_an_agent_on_a_server_inside_another_forks_there(world, socket, hiding):
     assert world.run(*inner, "list-panes", "-F#D").out.split() == ["%0", "%1"]
     assert world.panes() == [outer.id]
     assert [row["pane"] for row in world.conversations()] == ["%0", "%1"]
+
+
+def test_a_fork_may_set_its_title_where_other_panes_may_not(world, root):
+    if "allow-set-title" not in world.tmux("show", "-gw"):
+        pytest.skip("the option came with tmux 3.5")
+    world.tmux("set", "-g", "allow-set-title", "off")
+    child = world.fork("child", root, "--cmd", r"read key; printf '\033]2;mine\007'; sleep 600")
+    child.keys("Enter")
+    eventually(lambda: child.get("pane_title") == "mine")
+    assert root.get("allow-set-title") == "0"

@@ -16,7 +16,8 @@ _TAG = r"(?s)forkmux\.runtime\.supervisor .*/launch/([0-9a-f]{12})"
 _FIELDS = (
     "pane_id pane_pid session_id session_name window_id window_panes window_layout pane_dead "
     "pane_in_mode window_active window_active_clients window_activity window_last_flag "
-    "window_zoomed_flag pane_active pane_width pane_height pane_title pane_start_command"
+    "window_zoomed_flag pane_active pane_width pane_height allow-set-title pane_title "
+    "pane_start_command"
 )
 _NO_SERVER = ("no server running", "error connecting to", "server exited", "no current target")
 # What a client says when the server is of a version that it cannot talk to.
@@ -192,7 +193,7 @@ class Server(NamedTuple):
 
     def _pane(self, row: Sequence[str]) -> "Pane":
         pane, pid, session, name, window, count, layout, dead, mode = row[:9]
-        active, seen, activity, last, zoomed, current, width, height, title, start = row[9:]
+        active, seen, activity, last, zoomed, current, width, height, titled, title, start = row[9:]
         tag = re.search(_TAG, start) if "forkmux" in start else None
         return Pane(
             *(self, pane, int(pid or 0), session, name, window, int(count), layout),
@@ -208,6 +209,7 @@ class Server(NamedTuple):
             width=int(width),
             height=int(height),
             start_command=start,
+            takes_title=titled != "0",
         )
 
 
@@ -233,6 +235,7 @@ class Pane(NamedTuple):
     width: int = 0
     height: int = 0
     start_command: str = ""
+    takes_title: bool = True  # its program may set the title
 
     def fresh(self) -> "Pane | None":
         """This pane as it is now, or None if it is gone."""

@@ -80,10 +80,14 @@ def open_pane(app: App, run_id: str, job: Job, spot: Spot, siblings: Collection[
     argv = programs.supervisor(path)
     server = server_for(app, spot)
     try:
-        return _create(app, server, spot, siblings, argv, job.cwd)
+        pane = _create(app, server, spot, siblings, argv, job.cwd)
     except BaseException:
         path.unlink(missing_ok=True)
         raise
+    if not pane.takes_title:  # some agents tell only there which conversation they have loaded
+        with suppress(TmuxError):  # it has ended already
+            server.call("set-option", "-p", "-t", pane.id, "allow-set-title", "on")
+    return pane
 
 
 def record(app: App, run_id: str, pane: Pane | None) -> None:
