@@ -81,6 +81,15 @@ class World:
                 with suppress(psutil.Error):
                     process.kill()
         shutil.rmtree(self.root, ignore_errors=True)
+        self.check_histories()
+
+    def check_histories(self):
+        """An agent may hide a refusal by trying again, so each one fails the test that caused it.
+
+        A test that expects one takes it out of `model.refusals`.
+        """
+        refused = [f"{r.agent}: {r.message}" for r in self.model.refusals if not r.is_agents_own]
+        assert not refused, "the real API would have refused a request\n" + "\n".join(refused)
 
     def cut_the_power(self):
         """End every process, so that none gets to record anything."""
@@ -255,7 +264,8 @@ class World:
     def describe(self):
         prompts = [request.prompt[-200:] for request in self.model.requests]
         screens = [f"--- {pane}\n{self.pane(pane).screen().strip()}" for pane in self.panes()]
-        return "\n".join([f"prompts: {prompts}", *screens])
+        refused = [f"refused: {refusal.message}" for refusal in self.model.refusals]
+        return "\n".join([f"prompts: {prompts}", *refused, *screens])
 
 
 class Chat(Pane):
@@ -316,6 +326,14 @@ class Chat(Pane):
         before = len(self.world.model.requests)
         self.enter(text)
         return self.world.request(text, before)
+
+    def interrupt(self):
+        """Press Esc, which OpenCode wants twice."""
+        self.keys("Escape")
+        if self.agent == "opencode":
+            self.shows("again to interrupt")
+            self.keys("Escape")
+        self.becomes("idle")
 
     def ask(self, text):
         """Enter a prompt, wait for the end of the turn, and return its last request."""

@@ -4,7 +4,12 @@ import json
 from collections.abc import Iterator, Mapping
 from typing import Any, ClassVar
 
+from forkmux.agents.api_rules import chat
 from forkmux.agents.scripted import (
+    PAUSE,
+    THOUGHT,
+    Call,
+    Event,
     Rehearsal,
     Reply,
     Request,
@@ -19,6 +24,7 @@ _USAGE = {"prompt_tokens": 10, "completion_tokens": 5, "total_tokens": 15}
 
 
 class ChatRehearsal(Rehearsal):
+    api = chat.API
     shell_tool: ClassVar[str]
 
     def shell_arguments(self, command: str) -> dict[str, Any]:
@@ -41,25 +47,32 @@ class ChatRehearsal(Rehearsal):
         return request if answer is None else self.write(request, Reply(say=answer))
 
     def write(self, request: Request, reply: Reply) -> Response:
-        message: dict[str, Any] = {"role": "assistant", "content": reply.say}
+        call = reply.call
         if reply.run is not None:
-            arguments = json.dumps(self.shell_arguments(reply.run))
-            function = {"name": self.shell_tool, "arguments": arguments}
-            call = {"index": 0, "id": f"call_{new_id()}", "type": "function", "function": function}
-            message["tool_calls"] = [call]
-        finish = {"index": 0, "finish_reason": "stop" if reply.run is None else "tool_calls"}
+            call = Call(self.shell_tool, self.shell_arguments(reply.run))
+        thought = {"role": "assistant", "reasoning_content": THOUGHT}
+        message: dict[str, Any] = {"content": reply.say}
+        if call:
+            function = {"name": call.tool, "arguments": json.dumps(call.arguments)}
+            made = {"index": 0, "id": chat.call_id(), "type": "function", "function": function}
+            message["tool_calls"] = [made]
+        finish = {"index": 0, "finish_reason": "tool_calls" if call else "stop"}
         head = {"id": f"chatcmpl-{new_id()}", "created": 1, "model": request.model}
         if not request.body.get("stream"):
-            choices = [finish | {"message": message}]
+            choices = [finish | {"message": thought | message}]
             return as_json(
                 head | {"object": "chat.completion", "choices": choices, "usage": _USAGE}
             )
         head["object"] = "chat.completion.chunk"
-        return as_events(
-            head | {"choices": [{"index": 0, "delta": message, "finish_reason": None}]},
-            head | {"choices": [finish | {"delta": {}}], "usage": _USAGE},
-            "[DONE]",
-        )
+
+        def chunk(delta: Mapping[str, Any]) -> dict[str, Any]:
+            return head | {"choices": [{"index": 0, "delta": delta, "finish_reason": None}]}
+
+        events: list[Event] = [chunk(thought), chunk(message)]
+        if reply.later:
+            events += [PAUSE, chunk({"content": reply.later})]
+        last = head | {"choices": [finish | {"delta": {}}], "usage": _USAGE}
+        return as_events(*events, last, "[DONE]")
 
     def _said(self, message: Mapping[str, Any]) -> Iterator[Said]:
         role, content = message["role"], message.get("content") or []

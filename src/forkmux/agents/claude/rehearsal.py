@@ -2,19 +2,35 @@
 
 import json
 import re
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
 from forkmux.agents import records
+from forkmux.agents.api_rules import anthropic
+from forkmux.agents.api_rules.common import Breach
 from forkmux.agents.claude import words
-from forkmux.agents.scripted import Rehearsal, Reply, Request, Response, Said, as_events, as_json
+from forkmux.agents.scripted import (
+    PAUSE,
+    THOUGHT,
+    Call,
+    Event,
+    Rehearsal,
+    Reply,
+    Request,
+    Response,
+    Said,
+    as_events,
+    as_json,
+)
 from forkmux.system import files
 
 _INJECTED = r"\s*<(system-reminder|local-command-\w+|command-name|command-message)>"
+_SUMMARY = "This session is being continued from a previous conversation"
 
 
 class ClaudeRehearsal(Rehearsal):
+    api = anthropic.API
     ready = r"─\n❯\xa0"
 
     def configure(self, home: Path, url: str) -> dict[str, str]:
@@ -50,18 +66,33 @@ class ClaudeRehearsal(Rehearsal):
             return self.write(request, Reply(say='{"title": "Rehearsal"}'))
         return request
 
+    def is_own_fault(self, breaches: Sequence[Breach], body: Mapping[str, Any]) -> bool:
+        """Compaction keeps the last answer with its thinking, behind a summary.
+
+        Once that is refused, Claude Code takes the thinking out and tries again.
+        """
+        messages = body["messages"]
+        first = next((n for n, said in enumerate(messages) if said["role"] == "assistant"), 0)
+        return (
+            {breach.rule for breach in breaches} == {"A13"}
+            and breaches[0].where == f"messages.{first}"
+            and _SUMMARY in json.dumps(messages[0])
+        )
+
     def write(self, request: Request, reply: Reply) -> Response:
-        block: dict[str, Any]
-        empty: dict[str, Any]
-        if reply.run is None:
-            block, stop = {"type": "text", "text": reply.say}, "end_turn"
-            empty, delta = {"text": ""}, {"type": "text_delta", "text": reply.say}
+        call = reply.call
+        if reply.run is not None:
+            call = Call("Bash", {"command": reply.run, "description": "Run the script"})
+        content: list[dict[str, Any]] = []
+        if (request.body.get("thinking") or {}).get("type") != "disabled":
+            signature = anthropic.signature(request.body, THOUGHT)
+            content.append({"type": "thinking", "thinking": THOUGHT, "signature": signature})
+        if call:
+            named = {"type": "tool_use", "id": f"toolu_{files.new_id()}", "name": call.tool}
+            content.append(named | {"input": call.arguments})
         else:
-            call = {"command": reply.run, "description": "Run the script"}
-            block = {"type": "tool_use", "id": f"toolu_{files.new_id()}", "name": "Bash"}
-            block, stop = block | {"input": call}, "tool_use"
-            empty = {"input": {}}
-            delta = {"type": "input_json_delta", "partial_json": json.dumps(call)}
+            content.append({"type": "text", "text": reply.say})
+        stop = "tool_use" if call else "end_turn"
         usage = {"input_tokens": 10, "output_tokens": 5}
         message: dict[str, Any] = {
             "id": f"msg_{files.new_id()}",
@@ -73,31 +104,49 @@ class ClaudeRehearsal(Rehearsal):
             "usage": usage,
         }
         if not request.body.get("stream"):
-            return as_json(message | {"content": [block], "stop_reason": stop})
+            return as_json(message | {"content": content, "stop_reason": stop})
+        streams = (_streamed(index, block, reply.later) for index, block in enumerate(content))
         return as_events(
             {"type": "message_start", "message": message},
-            {"type": "content_block_start", "index": 0, "content_block": block | empty},
-            {"type": "content_block_delta", "index": 0, "delta": delta},
-            {"type": "content_block_stop", "index": 0},
+            *(event for stream in streams for event in stream),
             {"type": "message_delta", "delta": {"stop_reason": stop}, "usage": usage},
             {"type": "message_stop"},
         )
 
 
+def _streamed(index: int, block: dict[str, Any], later: str) -> Iterator[Event]:
+    def start(**empty: object) -> Event:
+        return {"type": "content_block_start", "index": index, "content_block": block | empty}
+
+    def delta(kind: str, **added: str) -> Event:
+        return {"type": "content_block_delta", "index": index, "delta": {"type": kind, **added}}
+
+    if block["type"] == "thinking":
+        yield start(thinking="", signature="")
+        yield delta("thinking_delta", thinking=block["thinking"])
+        yield delta("signature_delta", signature=block["signature"])
+    elif block["type"] == "tool_use":
+        yield start(input={})
+        yield delta("input_json_delta", partial_json=json.dumps(block["input"]))
+    else:
+        yield start(text="")
+        yield delta("text_delta", text=block["text"])
+        if later:
+            yield PAUSE
+            yield delta("text_delta", text=later)
+    yield {"type": "content_block_stop", "index": index}
+
+
 def _said(message: Mapping[str, Any]) -> Iterator[Said]:
-    for block in _blocks(message["content"]):
+    for block in anthropic.blocks(message.get("content")):
         if block["type"] == "text":
             injected = re.match(_INJECTED, block["text"])
             yield Said(
                 "system" if injected else message["role"], words.without_paste_tags(block["text"])
             )
         elif block["type"] == "tool_result":
-            parts = _blocks(block.get("content", ""))
+            parts = anthropic.blocks(block.get("content"))
             yield Said("tool", "\n".join(part.get("text", "") for part in parts))
-
-
-def _blocks(content: str | list[dict[str, Any]]) -> list[dict[str, Any]]:
-    return [{"type": "text", "text": content}] if isinstance(content, str) else content
 
 
 REHEARSAL = ClaudeRehearsal()

@@ -45,7 +45,7 @@ def fork(store: Rollouts, source: Path, seed: Seed, keep: int | None) -> str:
     inherited = {key: value for key, value in original.items() if key not in _SOURCE_ONLY}
     described = {**inherited, **_identity(thread, seed.cwd), "forked_from_id": original["id"]}
     history = itertools.islice(store.history(source), end)
-    copied = _copy(history, thread, has_turns=bool(starts))
+    copied = _copy(_without_last_reasoning(history), thread, has_turns=bool(starts))
     _write(store, described, itertools.chain(copied, _moved(source, thread, seed), _note(seed)))
     return thread
 
@@ -90,6 +90,22 @@ def _identity(thread: str, cwd: str) -> Record:
         "source": "cli",
         "thread_source": "user",
     }
+
+
+def _without_last_reasoning(history: Iterable[bytes]) -> Iterator[bytes]:
+    """The API may refuse reasoning that led to no message or call, as when it is cut off."""
+    held: list[bytes] = []
+    for line in history:
+        if not held and b'"reasoning"' not in line[:HEAD]:
+            yield line
+            continue
+        held.append(line)
+        kind = rollouts.kind(line)
+        is_answer = kind == "message" and b'"assistant"' in line[:HEAD]
+        if (is_answer or kind.endswith("_call")) and line.endswith(b"\n"):
+            yield from held
+            held = []
+    yield from (line for line in held if rollouts.kind(line) != "reasoning")
 
 
 def _copy(history: Iterable[bytes], thread: str, *, has_turns: bool) -> Iterator[bytes]:

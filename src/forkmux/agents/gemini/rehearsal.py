@@ -7,8 +7,21 @@ from pathlib import Path
 from typing import Any
 
 from forkmux.agents import records
+from forkmux.agents.api_rules import gemini
+from forkmux.agents.api_rules.common import tokens
 from forkmux.agents.gemini.words import NOTE
-from forkmux.agents.scripted import Rehearsal, Reply, Request, Response, Said, as_events, as_json
+from forkmux.agents.scripted import (
+    PAUSE,
+    THOUGHT,
+    Call,
+    Rehearsal,
+    Reply,
+    Request,
+    Response,
+    Said,
+    as_events,
+    as_json,
+)
 from forkmux.system import files
 
 _SETTINGS = {
@@ -31,6 +44,7 @@ _INJECTED = ("<session_context>", "<hook_context>", NOTE)
 
 
 class GeminiRehearsal(Rehearsal):
+    api = gemini.API
     ready = r"Type your message"
     settle = 0.3
 
@@ -44,7 +58,7 @@ class GeminiRehearsal(Rehearsal):
 
     def read(self, path: str, body: Mapping[str, Any]) -> Request | Response:
         if ":countTokens" in path:
-            return as_json({"totalTokens": _tokens(body)})
+            return as_json({"totalTokens": tokens(body)})
         if not (model := re.search(r"models/(.+):streamGenerateContent", path)):
             wants_json = "json" in body.get("generationConfig", {}).get("responseMimeType", "")
             summary = "<state_snapshot>scripted</state_snapshot>"
@@ -52,38 +66,45 @@ class GeminiRehearsal(Rehearsal):
         messages = [
             said
             for content in body["contents"]
-            for part in content["parts"]
-            if (said := _said(content["role"], part))
+            for part in content.get("parts", ())
+            if (said := _said(content.get("role", "user"), part))
         ]
         has_tools = any(tool.get("functionDeclarations") for tool in body.get("tools", ()))
         return Request(model[1], tuple(messages), has_tools)
 
     def write(self, request: Request, reply: Reply) -> Response:
-        call = {"name": "run_shell_command", "args": {"command": reply.run}}
-        part = {"functionCall": call} if reply.run else {"text": reply.say}
-        return as_events(_answer(part, _tokens(request.body)))
+        call = Call("run_shell_command", {"command": reply.run}) if reply.run else reply.call
+        part: dict[str, Any] = {"thoughtSignature": gemini.signature(request.posted)}
+        if call:
+            part["functionCall"] = {"name": call.tool, "args": call.arguments}
+        else:
+            part["text"] = reply.say
+        # Compaction is dropped unless it lowers this count.
+        used, thought = tokens(request.body), _chunk({"text": THOUGHT, "thought": True})
+        if reply.later:
+            return as_events(thought, _chunk(part), PAUSE, _answer({"text": reply.later}, used))
+        return as_events(thought, _answer(part, used))
 
 
 def _said(role: str, part: Mapping[str, Any]) -> Said | None:
     if "functionResponse" in part:
-        return Said("tool", "\n".join(map(str, part["functionResponse"]["response"].values())))
-    if not (text := part.get("text")):
+        return Said(
+            "tool", "\n".join(map(str, part["functionResponse"].get("response", {}).values()))
+        )
+    if not (text := part.get("text")) or part.get("thought"):
         return None
     if role == "model":
         return Said("assistant", text)
     return Said("system" if text.startswith(_INJECTED) else "user", text)
 
 
-def _tokens(body: Mapping[str, Any]) -> int:
-    """Near enough for compaction, which is dropped unless it lowers the count."""
-    return len(json.dumps(body)) // 4
+def _chunk(part: Mapping[str, Any], **more: str) -> dict[str, Any]:
+    return {"candidates": [{"content": {"role": "model", "parts": [part]}, **more}]}
 
 
-def _answer(part: Mapping[str, Any], tokens: int = 1) -> dict[str, Any]:
-    return {
-        "candidates": [{"content": {"role": "model", "parts": [part]}, "finishReason": "STOP"}],
-        "usageMetadata": {"promptTokenCount": tokens, "candidatesTokenCount": 5},
-    }
+def _answer(part: Mapping[str, Any], used: int = 1) -> dict[str, Any]:
+    usage = {"promptTokenCount": used, "candidatesTokenCount": 5}
+    return _chunk(part, finishReason="STOP") | {"usageMetadata": usage}
 
 
 REHEARSAL = GeminiRehearsal()

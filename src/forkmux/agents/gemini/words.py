@@ -8,6 +8,8 @@ from itertools import islice
 # Invisible, and unlike a space or U+200B it is neither trimmed nor filtered out.
 JOINER = "\u2060"
 NOTE = "<forkmux-note>"  # starts words of ours that are for the model and are no turn
+# What Gemini CLI has the model say when a turn ends on the result of a call.
+INTERRUPTED = "[The previous response was interrupted before it completed.]"
 
 _MENTION = r"""(?<!\\)@((?:"[^"\n]*"|\\.|[^\s,;!?()\[\]{}."'`]|\.(?!\s|$))+)"""
 _FILES_SEARCHED = 20_000

@@ -14,6 +14,10 @@ from forkmux.model.turns import Turn
 from forkmux.system.files import new_uuid
 
 _FORGETTABLE = rb'\{"id":"[^"]*","timestamp":"[^"]*","type":"user","content":\[\{"text":"(?=[/?])'
+_MESSAGE = re.compile(rb'\{"id":"[^"]*","timestamp":"[^"]*","type":"(?:user|gemini)"')
+_NOT_HERE = (
+    "The conversation was forked during this call. It goes on in the original. Do not repeat it."
+)
 
 
 class Cut(NamedTuple):
@@ -26,7 +30,7 @@ class Cut(NamedTuple):
 def copied(source: Path, cut: Cut | None, new: Handle, note: str | None) -> Iterator[bytes]:
     """A transcript is a log, so what comes before a cut is the conversation as it was then."""
     yield records.line(new_header(new.id, new.cwd))
-    offset = 0
+    offset, last = 0, b""
     for line in records.lines(source):
         if line.startswith((b'{"sessionId"', b'{"$set"')):
             # These hold the source's id, dates and title. In older versions, messages too.
@@ -35,12 +39,14 @@ def copied(source: Path, cut: Cut | None, new: Handle, note: str | None) -> Iter
                 kept = takewhile(lambda m: not cut or m.get("id") != cut.id, messages)
                 yield records.line({"$set": {"messages": list(kept)}})
         elif line.endswith(b"\n") and not (cut and offset == cut.offset):
+            last = line if _MESSAGE.match(line) else last
             start = re.match(_FORGETTABLE, line)
             yield start[0] + words.JOINER.encode() + line[start.end() :] if start else line
         if cut and offset == cut.offset:
             yield records.line({"$set": {"sessionId": new.id}})
             break
         offset += len(line)
+    yield from _closing(records.parse(last))
     yield from _note(note)
 
 
@@ -51,6 +57,26 @@ def composed(turns: Sequence[Turn], new: Handle, note: str | None) -> Iterator[b
         if turn.answer:
             yield _message("gemini", turn.answer, turn.ended)
     yield from _note(note)
+
+
+def _closing(last: records.Record) -> Iterator[bytes]:
+    """End a turn that stops at a call, or the next words would join the call's response.
+
+    Vertex AI refuses text after a functionResponse in one content.
+    """
+    calls, content = last.get("toolCalls") or [], last.get("content")
+    if not all(call.get("result") for call in calls):
+        yield records.line(last | {"toolCalls": [_ended(call) for call in calls]})
+    parts = [part for part in content if isinstance(part, dict)] if type(content) is list else []
+    if calls or any("functionResponse" in part for part in parts):
+        yield _message("gemini", words.INTERRUPTED, None)
+
+
+def _ended(call: records.Record) -> records.Record:
+    if call.get("result"):
+        return call
+    response = {"id": call.get("id"), "name": call.get("name"), "response": {"error": _NOT_HERE}}
+    return call | {"status": "cancelled", "result": [{"functionResponse": response}]}
 
 
 def _note(note: str | None) -> Iterator[bytes]:

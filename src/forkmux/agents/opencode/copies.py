@@ -145,9 +145,23 @@ def _settled(messages: Iterable[Message], now: int) -> Iterator[Message]:
             info = info | {"time": info["time"] | {"completed": now}}
             if info.get("summary"):  # half a summary must not stand in for the history
                 info["error"] = {"name": "MessageAbortedError", "data": {"message": "Forked"}}
-            else:
+            elif parts := _said_so_far(parts):
                 info.setdefault("finish", "stop")
+            else:
+                continue
         yield Message(info, [_ended(part, now) for part in parts])
+
+
+def _said_so_far(parts: Sequence[Record]) -> list[Record]:
+    """Up to the last text or call. APIs refuse empty text, and reasoning that leads to nothing.
+
+    A text is empty in the store until its last word has come.
+    """
+    kept = [part for part in parts if part.get("type") != "text" or part.get("text", "").strip()]
+    said = [place for place, part in enumerate(kept) if part.get("type") in ("text", "tool")]
+    if not said:
+        return []
+    return kept[: said[-1]] + [part for part in kept[said[-1] :] if part.get("type") != "reasoning"]
 
 
 def _ended(part: Record, now: int) -> Record:

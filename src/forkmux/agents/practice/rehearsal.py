@@ -17,7 +17,7 @@ class PracticeRehearsal(Rehearsal):
         return Request(body["model"], tuple(Said(r["role"], r["text"]) for r in body["history"]))
 
     def write(self, request: Request, reply: Reply) -> Response:
-        return as_json(reply._asdict())
+        return as_json({"say": reply.say, "run": reply.run})
 
 
 REHEARSAL = PracticeRehearsal()

@@ -152,6 +152,8 @@ class _Stage(Throwaway):
         def checked() -> T | None:
             if self._given_up.is_set():
                 raise ForkmuxError("Interrupted.", "")
+            if refused := [r.message for r in self.model.refusals if not r.is_agents_own]:
+                raise ForkmuxError(f"The real API would refuse its history. {refused[0]}", "")
             return condition()
 
         if not (value := until(checked, _PATIENCE, slowest=0.5)):

@@ -1,0 +1,137 @@
+"""Forks made at awkward moments, whose histories the scripted model must accept.
+
+One parent goes through every moment. At each it is forked to its own agent, and to one other in
+turn: all others get the same converted turns. With ALL_PAIRS=1 it is forked to every agent.
+"""
+
+import json
+import os
+import re
+from itertools import cycle
+
+import pytest
+
+from forkmux.agents.catalog import FAMILIES
+from forkmux.agents.family import Ability
+from forkmux.workflows import transcripts
+from rig import eventually
+
+AGENTS = ["claude", "codex", "gemini", "opencode"]
+ALL_PAIRS = bool(os.environ.get("ALL_PAIRS"))
+FIRST, CALL, SLOW = "remember the plum", "RUN: cat README.md", "answer SLOW"
+ENDLESS = "RUN: tail -f README.md"
+COMPACTED = re.compile(
+    r"Compacted|Context compacted|history compressed|▣ +Compaction.*s|complete \("
+)
+
+
+class Forks:
+    def __init__(self, world, parent):
+        self.world, self.parent = world, parent
+        self.others = [agent for agent in AGENTS if agent != parent.agent]
+        self._turns = cycle(self.others)
+
+    def requests(self, moment, *options):
+        """The first request of each fork that is made now."""
+        source = self.parent.agent
+        targets = [source, *(self.others if ALL_PAIRS else [next(self._turns)])]
+        if "--at" in options and Ability.FORK_AT not in FAMILIES[source].abilities:
+            targets.remove(source)
+        return {target: self._fork(target, moment, options) for target in targets}
+
+    def _fork(self, target, moment, options):
+        prompt = f"carry on in {target}, {moment}"
+        if Ability.FORK_ELSEWHERE not in FAMILIES[target].abilities:
+            options += ("--no-worktree",)
+        options += ("--to", target, "--context", "history", "--prompt", prompt)
+        fork = self.world.fork("fork", self.parent, *options)
+        model = self.world.model
+        eventually(
+            lambda: self.world.check_histories() or any(prompt in r.prompt for r in model.requests),
+            self.world.describe,
+        )
+        self.world.forkmux("stop", fork.name)
+        request = self.world.request(prompt)
+        assert (request.agent, request.prompt.strip()) == (target, prompt)
+        return request
+
+
+def prompts(request):
+    """Those that the fork inherited."""
+    return [text.strip() for text in request.texts("user")[:-1]]
+
+
+def run(chat, prompt):
+    """Start a command, which Kimi Code asks about and Gemini CLI may."""
+    chat.say(prompt)
+    if chat.agent == "kimi":
+        chat.answer("Enter")
+
+
+def has_saved(chat, condition):
+    def is_so(app, view):
+        return condition(transcripts.turns_so_far(app, view)[-1])
+
+    eventually(lambda: chat.world.glance(chat.id, is_so), chat.world.describe)
+
+
+@pytest.mark.parametrize("source", [*AGENTS, pytest.param("kimi", marks=pytest.mark.kimi)])
+def test_a_fork_at_any_moment_has_a_history_that_the_api_accepts(world, source):
+    world.install(*AGENTS, source)
+    world.forkmux("setup", "--yes")
+    parent = world.start(source)
+    forks = Forks(world, parent)
+
+    parent.ask(FIRST)
+    run(parent, CALL)
+    has_saved(parent, lambda turn: "hello" in turn.answer)
+    parent.becomes("idle")
+    for request in forks.requests("when idle").values():
+        assert prompts(request) == [FIRST, CALL]
+
+    parent.say(SLOW)
+    parent.shows(f"ECHO: {SLOW}")
+    has_saved(parent, lambda turn: turn.prompt.strip() == SLOW)
+    for request in forks.requests("during an answer").values():
+        assert (prompts(request), request.warnings) == ([FIRST, CALL, SLOW], ())
+
+    parent.interrupt()
+    for request in forks.requests("after an interrupt").values():
+        assert (prompts(request)[:2], request.warnings) == ([FIRST, CALL], ())
+
+    run(parent, ENDLESS)
+    eventually(lambda: "tail" in world.programs(), world.describe)
+    has_saved(parent, lambda turn: turn.prompt.strip() == ENDLESS and turn.steps)
+    for target, request in forks.requests("during a call").items():
+        assert (prompts(request)[0], prompts(request)[-1]) == (FIRST, ENDLESS)
+        assert len(request.texts("tool")) == (2 if target == source else 0)
+
+    parent.interrupt()
+    for request in forks.requests("after an interrupted call").values():
+        assert prompts(request)[:2] == [FIRST, CALL]
+
+    parent.ask("sum up soon")
+    parent.enter("/compress" if source == "gemini" else "/compact")
+    parent.shows(COMPACTED)
+    parent.becomes("idle")
+    for target, request in forks.requests("after compaction").items():
+        # Its own agent goes on from the summary. Another gets the turns themselves.
+        assert (f"ECHO: {FIRST}" in request.texts("assistant")) == (target != source)
+
+    for request in forks.requests("at an earlier turn", "--at", "2").values():
+        assert prompts(request) == [FIRST, CALL]
+
+
+def test_opencode_on_anthropics_api_is_forked_during_an_answer(world):
+    world.install("opencode")
+    path = world.home / ".config/opencode/opencode.json"
+    config = json.loads(path.read_text())
+    provider = config["provider"]["scripted"]
+    provider["npm"] = "@ai-sdk/anthropic"
+    provider["options"]["baseURL"] = world.model.url("claude") + "/v1"
+    path.write_text(json.dumps(config))
+    parent = world.start("opencode")
+    parent.say(SLOW)
+    parent.shows(f"ECHO: {SLOW}")
+    world.fork("fork", parent, "--no-worktree", "--prompt", "carry on")
+    assert prompts(world.request("carry on")) == [SLOW]
