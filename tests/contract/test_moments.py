@@ -19,7 +19,7 @@ from rig import eventually
 AGENTS = ["claude", "codex", "gemini", "opencode"]
 ALL_PAIRS = bool(os.environ.get("ALL_PAIRS"))
 FIRST, CALL, SLOW = "remember the plum", "RUN: cat README.md", "answer SLOW"
-ENDLESS = "RUN: tail -f README.md"
+ASKS, ENDLESS = "RUN: touch approved", "RUN: tail -f README.md"
 COMPACTED = re.compile(
     r"Compacted|Context compacted|history compressed|▣ +Compaction.*s|complete \("
 )
@@ -31,10 +31,14 @@ class Forks:
         self.others = [agent for agent in AGENTS if agent != parent.agent]
         self._turns = cycle(self.others)
 
-    def requests(self, moment, *options):
-        """The first request of each fork that is made now."""
+    def requests(self, moment, *options, alone=False):
+        """The first request of each fork made now. `alone` is for a moment like another."""
         source = self.parent.agent
-        targets = [source, *(self.others if ALL_PAIRS else [next(self._turns)])]
+        targets = [source]
+        if ALL_PAIRS:
+            targets += self.others
+        elif not alone:
+            targets.append(next(self._turns))
         if "--at" in options and Ability.FORK_AT not in FAMILIES[source].abilities:
             targets.remove(source)
         return {target: self._fork(target, moment, options) for target in targets}
@@ -52,13 +56,18 @@ class Forks:
         )
         self.world.forkmux("stop", fork.name)
         request = self.world.request(prompt)
-        assert (request.agent, request.prompt.strip()) == (target, prompt)
+        assert (request.agent, said_by_user(request)[-1]) == (target, prompt)
         return request
+
+
+def said_by_user(request):
+    """Kimi Code joins a prompt that got no answer to the next."""
+    return [part for text in request.texts("user") for part in text.strip().split("\n\n")]
 
 
 def prompts(request):
     """Those that the fork inherited."""
-    return [text.strip() for text in request.texts("user")[:-1]]
+    return said_by_user(request)[:-1]
 
 
 def run(chat, prompt):
@@ -86,7 +95,7 @@ def test_a_fork_at_any_moment_has_a_history_that_the_api_accepts(world, source):
     run(parent, CALL)
     has_saved(parent, lambda turn: "hello" in turn.answer)
     parent.becomes("idle")
-    for request in forks.requests("when idle").values():
+    for request in forks.requests("when idle", alone=True).values():
         assert prompts(request) == [FIRST, CALL]
 
     parent.say(SLOW)
@@ -99,15 +108,26 @@ def test_a_fork_at_any_moment_has_a_history_that_the_api_accepts(world, source):
     for request in forks.requests("after an interrupt").values():
         assert (prompts(request)[:2], request.warnings) == ([FIRST, CALL], ())
 
+    parent.say(ASKS)
+    parent.becomes("waiting")
+    for request in forks.requests("at a dialog", alone=True).values():
+        assert prompts(request)[-1] == ASKS
+    parent.answer("Escape")
+    parent.becomes("idle")
+
     run(parent, ENDLESS)
     eventually(lambda: "tail" in world.programs(), world.describe)
     has_saved(parent, lambda turn: turn.prompt.strip() == ENDLESS and turn.steps)
     for target, request in forks.requests("during a call").items():
         assert (prompts(request)[0], prompts(request)[-1]) == (FIRST, ENDLESS)
-        assert len(request.texts("tool")) == (2 if target == source else 0)
+        results = request.texts("tool")
+        if target != source:
+            assert (results, "tail -f" in request.texts("assistant")[-1]) == ([], True)
+        elif source != "kimi":  # which makes its forks itself
+            assert "forked" in results[-1]
 
     parent.interrupt()
-    for request in forks.requests("after an interrupted call").values():
+    for request in forks.requests("after an interrupted call", alone=True).values():
         assert prompts(request)[:2] == [FIRST, CALL]
 
     parent.ask("sum up soon")

@@ -26,6 +26,7 @@ from forkmux.agents.scripted import (
 from forkmux.system import files
 
 _INJECTED = r"\s*<(system-reminder|local-command-\w+|command-name|command-message)>"
+_CHECK = "You are evaluating a"
 _SUMMARY = "This session is being continued from a previous conversation"
 
 
@@ -67,16 +68,16 @@ class ClaudeRehearsal(Rehearsal):
         return request
 
     def is_own_fault(self, breaches: Sequence[Breach], body: Mapping[str, Any]) -> bool:
-        """Compaction keeps the last answer with its thinking, behind a summary.
+        """It keeps thinking behind a compaction's summary, and in the check of a goal.
 
-        Once that is refused, Claude Code takes the thinking out and tries again.
+        Once that is refused, it takes the thinking out and tries again.
         """
         messages = body["messages"]
         first = next((n for n, said in enumerate(messages) if said["role"] == "assistant"), 0)
         return (
             {breach.rule for breach in breaches} == {"A13"}
             and breaches[0].where == f"messages.{first}"
-            and _SUMMARY in json.dumps(messages[0])
+            and (_SUMMARY in json.dumps(messages[0]) or _CHECK in json.dumps(body.get("system")))
         )
 
     def write(self, request: Request, reply: Reply) -> Response:

@@ -16,7 +16,8 @@ from forkmux.system.files import new_uuid
 _FORGETTABLE = rb'\{"id":"[^"]*","timestamp":"[^"]*","type":"user","content":\[\{"text":"(?=[/?])'
 _MESSAGE = re.compile(rb'\{"id":"[^"]*","timestamp":"[^"]*","type":"(?:user|gemini)"')
 _NOT_HERE = (
-    "The conversation was forked during this call. It goes on in the original. Do not repeat it."
+    "This call was interrupted here, because the conversation was forked during it. "
+    "It goes on in the original conversation. Do not run it again."
 )
 
 

@@ -12,6 +12,7 @@ from forkmux.agents.records import Record
 from forkmux.model.settings import Permission, Settings
 from forkmux.model.text import one_line
 from forkmux.model.turns import FAILURE_LIMIT, Action, Deed, Todo, Turn
+from forkmux.system import files
 
 JOINER = "\u2060"  # invisible, and not trimmed
 
@@ -62,8 +63,30 @@ def begin_fork(wire: Path, mode: str, note: str | None) -> None:
         }
         added.append({"type": "context.append_message", "message": message})
     stamp = {"agentId": "main", "time": int(time.time() * 1000)}
-    with wire.open("ab") as file:
+    left_out = _last_thoughts(wire)
+    with files.replacing(wire) as file:
+        file.writelines(line for n, line in enumerate(records.lines(wire)) if n not in left_out)
         file.writelines(records.line(record | stamp) for record in added)
+
+
+def _last_thoughts(wire: Path) -> set[int]:
+    """The lines of reasoning in a last step that has nothing else, which APIs refuse.
+
+    A call is recorded only once the user has answered its dialog.
+    """
+    thoughts: set[int] = set()
+    has_more = False
+    for number, line in enumerate(records.lines(wire)):
+        kind = re.search(rb'"event":\{"type":"(step\.begin|content\.part|tool\.call)"', line[:120])
+        if not kind:
+            continue
+        if kind[1] == b"step.begin":
+            thoughts, has_more = set(), False
+        elif b'"part":{"type":"think"' in line:
+            thoughts.add(number)
+        else:
+            has_more = True
+    return set() if has_more else thoughts
 
 
 def read(wire: Path) -> list[Turn] | None:
