@@ -152,7 +152,7 @@ def test_attached_files_and_hook_context_are_no_part_of_a_prompt(gemini, saved):
 def test_the_live_branch_is_read(gemini, saved, later, expected):
     handle = saved(*exchange("a"), *exchange("b"), *exchange("c"), *later)
     assert prompts(gemini, handle) == expected.split()
-    for keep in range(len(expected.split()) + 1):
+    for keep in range(len(expected.split()) + 1 if expected else 0):  # an empty one has no fork
         assert prompts(gemini, fork(gemini, handle, keep)) == expected.split()[:keep]
 
 

@@ -43,7 +43,7 @@ def test_a_child_knows_the_history_takes_messages_and_ends_with_its_parent(world
     assert not [request for request in world.model.requests if "my draft" in request.prompt]
     assert not (world.project / "ran").exists()
 
-    if can(Ability.READ) and parent.agent not in ("practice", "kimi"):
+    if can(Ability.READ) and parent.agent != "practice":
         world.forkmux("send", child.name, "now FAIL")
         assert "scripted failure" in world.forkmux("wait", child.name, code=1).err
 

@@ -3,25 +3,26 @@
 from collections.abc import Iterator, Sequence
 from itertools import groupby
 
-from forkmux.model.text import counted, one_line
-from forkmux.model.turns import Action, Deed, Turn
+from forkmux.model import decisions
+from forkmux.model.text import clipped as clipped
+from forkmux.model.text import counted, one_line, printable
+from forkmux.model.turns import (
+    NO_PROMPT,
+    REFUSED,
+    SUMMARY_PROMPT,
+    Action,
+    Decision,
+    Deed,
+    Step,
+    Turn,
+)
 
 _VERBS = {Deed.RUN: "Ran", Deed.READ: "Read", Deed.EDIT: "Edited"}
 _TARGET_WIDTH = 300
 _FAILURE_WIDTH = 240
 _SHORT_TURN = 800  # characters of a turn that a budget has shortened once
 _MOST_FILES = 40  # in a list, when there is a budget
-
-
-def clipped(text: str, size: int) -> str:
-    """At most `size` characters, from the start and the end of `text`."""
-    if len(text) <= size:
-        return text
-    gap = "\n[... {:,} characters left out ...]\n"
-    room = size - len(gap.format(len(text)))
-    if room < 2:
-        return text[: max(size, 0)]
-    return text[: room - room // 2] + gap.format(len(text) - room) + text[-(room // 2) :]
+DECISIONS_SHARE = 0.75  # the most of a budget that the user's decisions take
 
 
 def files(turns: Sequence[Turn], deed: Deed) -> list[str]:
@@ -46,22 +47,30 @@ def described(action: Action) -> str:
     line = f"{verb} `{target}`" if target else verb
     if action.failure is None:
         return line
+    if action.failure == REFUSED:
+        return f"Asked to use {one_line(action.tool)} `{target}`, which was refused"
     said = " ".join(action.failure.split())
     said = said if len(said) <= _FAILURE_WIDTH else "..." + said[-_FAILURE_WIDTH:]
     return f"{line}, which failed" + f": {said}" * bool(said)
 
 
 def response(turn: Turn) -> str:
-    """All that the agent said, with a list of its tool calls wherever it made some."""
+    """All that the agent said, with its tool calls and the user's decisions in their places."""
     blocks = []
-    for is_text, steps in groupby(turn.steps, lambda step: isinstance(step, str)):
-        lines = [s.strip() if isinstance(s, str) else f"- {described(s)}" for s in steps]
-        if is_text:
-            blocks += lines
-        else:
+    for is_action, steps in groupby(turn.steps, lambda step: isinstance(step, Action)):
+        lines = [_shown(step) for step in steps]
+        if is_action:
             runs = ((line, len(list(same))) for line, same in groupby(lines))
             blocks.append("\n".join(line + f" ({n} times)" * (n > 1) for line, n in runs))
+        else:
+            blocks += lines
     return "\n\n".join(filter(None, blocks))
+
+
+def _shown(step: Step) -> str:
+    if isinstance(step, str):
+        return step.strip()
+    return decisions.told(step) if isinstance(step, Decision) else f"- {described(step)}"
 
 
 def section(title: str, items: Sequence[str], most: int | None = None) -> str:
@@ -76,17 +85,25 @@ def section(title: str, items: Sequence[str], most: int | None = None) -> str:
 def pieces(turns: Sequence[Turn]) -> Iterator[str]:
     """The whole digest, a turn at a time."""
     yield _title(turns)
-    yield from (_full(number, turn) for number, turn in enumerate(turns, 1))
-    yield _summary(turns, None)
+    yield from (printable(_full(number, turn)) for number, turn in enumerate(turns, 1))
+    yield printable(_summary(turns, None))
 
 
 def within(turns: Sequence[Turn], budget: int) -> str:
-    """The digest in at most `budget` characters. The oldest turns give way first."""
+    """The digest in at most `budget` characters. The oldest turns give way first.
+
+    The user's decisions outlast them, in a section of their own.
+    """
     parts = list(pieces(turns))
-    if sum(map(len, parts)) > budget:
-        parts[-1] = clipped(_summary(turns, _MOST_FILES), budget // 4)
-        parts[1:-1] = _fitted(turns, parts[1:-1], budget - len(parts[0]) - len(parts[-1]))
-    return clipped("".join(parts), budget)
+    if sum(map(len, parts)) <= budget:
+        return "".join(parts)
+    turns = [turn.with_texts(printable) for turn in turns]
+    if decided := decisions.section(turns, int(budget * DECISIONS_SHARE)):
+        turns = [decisions.removed(turn) for turn in turns]
+        parts, budget = list(pieces(turns)), budget - len(decided)
+    parts[-1] = clipped(_summary(turns, _MOST_FILES), budget // 4)
+    parts[1:-1] = _fitted(turns, parts[1:-1], budget - len(parts[0]) - len(parts[-1]))
+    return clipped("".join(parts), budget) + decided
 
 
 def _fitted(turns: Sequence[Turn], parts: list[str], room: int) -> list[str]:
@@ -136,7 +153,8 @@ def _short(number: int, turn: Turn, size: int) -> str:
 
 
 def _turn(number: int, prompt: str, answer: str) -> str:
-    return f"## Turn {number}\n\nUser:\n{prompt}\n\n" + f"Agent:\n{answer}\n\n" * bool(answer)
+    asked = prompt if prompt in (NO_PROMPT, SUMMARY_PROMPT) else f"User:\n{prompt}"
+    return f"## Turn {number}\n\n{asked}\n\n" + f"Agent:\n{answer}\n\n" * bool(answer)
 
 
 def _summary(turns: Sequence[Turn], most: int | None) -> str:

@@ -1,10 +1,11 @@
 """History in a form that any agent can take as its own."""
 
 from collections.abc import Sequence
+from itertools import accumulate
 from typing import NamedTuple
 
-from forkmux.model import digest, secrets
-from forkmux.model.text import counted
+from forkmux.model import decisions, digest, secrets
+from forkmux.model.text import counted, printable
 from forkmux.model.turns import Turn
 
 # Vendors refuse a message with no text.
@@ -12,7 +13,9 @@ _NO_PROMPT = "(No text.)"
 _NO_ANSWER = "(No answer was recorded.)"
 _NOTED = "I have read the digest."
 _DIGEST_SHARE = 4  # a quarter of the budget is kept for the digest
+_MOST_FOR_DIGEST = 0.75
 _LEAST_DIGEST = 100
+_FRAME = 500  # characters around the decisions in a digest, to be on the safe side
 
 
 class Portable(NamedTuple):
@@ -28,8 +31,15 @@ def portable(turns: Sequence[Turn], budget: int, *, mask: bool) -> Portable:
     flat = [_flat(turn) for turn in turns]
     if sum(map(_size, flat)) <= budget:
         return Portable(flat, 0, masked)
+    decided = [0, *accumulate(decisions.sizes(turns))]
+
+    def kept_for_digest(count: int) -> float:
+        """More than its share, if the user's decisions in the first turns need more."""
+        needed = decided[count] / digest.DECISIONS_SHARE + _FRAME if decided[count] else 0
+        return max(budget // _DIGEST_SHARE, _LEAST_DIGEST, min(needed, budget * _MOST_FOR_DIGEST))
+
     cut, room = len(flat), budget
-    while room - _size(flat[cut - 1]) >= max(budget // _DIGEST_SHARE, _LEAST_DIGEST):
+    while room - _size(flat[cut - 1]) >= kept_for_digest(cut - 1):
         cut -= 1
         room -= _size(flat[cut])
     return Portable([_digest_turn(turns[:cut], room), *flat[cut:]], cut, masked)
@@ -38,7 +48,7 @@ def portable(turns: Sequence[Turn], budget: int, *, mask: bool) -> Portable:
 def _flat(turn: Turn) -> Turn:
     prompt = turn.prompt if turn.prompt.strip() else _NO_PROMPT
     answer = digest.response(turn) or _NO_ANSWER
-    return Turn(prompt, (answer,), turn.started, turn.ended)
+    return Turn(printable(prompt), (printable(answer),), turn.started, turn.ended)
 
 
 def _size(turn: Turn) -> int:

@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 from forkmux.model.text import printable
-from forkmux.model.turns import Turn
+from forkmux.model.turns import Decided, Decision, Turn
 
 # `printable` leaves none of these in the text itself.
 OPEN, CLOSE, _NEXT_TURN = "\x02", "\x03", "\x1e"
@@ -35,8 +35,20 @@ class Match(NamedTuple):
         return "".join(self.parts)
 
 
+def searched(turn: Turn) -> Turn:
+    """With only the steps that a search looks at, as text."""
+    said = []
+    for step in turn.steps:
+        if isinstance(step, Decision):
+            is_answer = step.kind is Decided.ANSWER
+            said.append(f"{step.about} {step.words}" if is_answer else step.words)
+        elif isinstance(step, str):
+            said.append(step)
+    return Turn(turn.prompt, tuple(said))
+
+
 def document(turns: Sequence[Turn]) -> str:
-    said = ([turn.prompt, *(s for s in turn.steps if isinstance(s, str))] for turn in turns)
+    said = ([turn.prompt, *map(str, turn.steps)] for turn in map(searched, turns))
     return _NEXT_TURN.join(_indexable("\n".join(texts)) for texts in said)
 
 

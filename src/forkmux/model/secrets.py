@@ -8,7 +8,7 @@ import re
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from typing import NamedTuple
 
-from forkmux.model.turns import Action, Turn
+from forkmux.model.turns import Turn
 
 MASK = "[masked]"
 _Span = tuple[int, int]
@@ -105,24 +105,11 @@ def mask(text: str) -> Masked:
 def mask_turns(turns: Sequence[Turn]) -> MaskedTurns:
     """A password that is named as one in any turn is masked in all of them."""
     found: set[str] = set()
-    masked = [_each_text(turn, lambda text: _mask_new(text, found)) for turn in turns]
+    masked = [turn.with_texts(lambda text: _mask_new(text, found)) for turn in turns]
     if found:
         mask_repeats = _masker_of_repeats(found)
-        masked = [_each_text(turn, mask_repeats) for turn in masked]
+        masked = [turn.with_texts(mask_repeats) for turn in masked]
     return MaskedTurns(masked, len(found))
-
-
-def _each_text(turn: Turn, change: Callable[[str], str]) -> Turn:
-    def changed(step: str | Action) -> str | Action:
-        if isinstance(step, str):
-            return change(step)
-        return step._replace(
-            target=change(step.target), failure=step.failure and change(step.failure)
-        )
-
-    todos = turn.todos and tuple(todo._replace(text=change(todo.text)) for todo in turn.todos)
-    steps = tuple(map(changed, turn.steps))
-    return turn._replace(prompt=change(turn.prompt), steps=steps, todos=todos)
 
 
 def _mask_new(text: str, found: set[str]) -> str:

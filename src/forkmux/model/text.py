@@ -24,6 +24,17 @@ def one_line(text: str, width: int = 80) -> str:
     return line if len(line) <= width else line[: max(width - 1, 0)] + "…"
 
 
+def clipped(text: str, size: int) -> str:
+    """At most `size` characters, from the start and the end of `text`."""
+    if len(text) <= size:
+        return text
+    gap = "\n[... {:,} characters left out ...]\n"
+    room = size - len(gap.format(len(text)))
+    if room < 2:
+        return text[: max(size, 0)]
+    return text[: room - room // 2] + gap.format(len(text) - room) + text[-(room // 2) :]
+
+
 def counted(number: int, noun: str, plural: str | None = None) -> str:
     return f"{number:,} {noun if number == 1 else plural or noun + 's'}"
 

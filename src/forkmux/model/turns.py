@@ -1,11 +1,16 @@
 """History in a form that is the same for every agent."""
 
+from collections.abc import Callable
 from enum import StrEnum
 from typing import NamedTuple
 
 from forkmux.model.errors import UsageError
 
 FAILURE_LIMIT = 400  # characters of a failed tool's output that a reader keeps
+REFUSED = "refused by the user"  # the failure of a call that never ran
+# These stand where a turn has no words of the user's.
+SUMMARY_PROMPT = "[earlier turns, of which only the agent's summary is left]"
+NO_PROMPT = "[no prompt]"
 
 
 class Deed(StrEnum):
@@ -13,6 +18,23 @@ class Deed(StrEnum):
     READ = "read"
     EDIT = "edit"
     OTHER = "other"
+
+
+class Decided(StrEnum):
+    ANSWER = "answer"  # to a question of the agent's
+    APPROVAL = "approval"  # of a plan
+    GOAL = "goal"
+    PLAN_REFUSAL = "plan-refusal"
+    REFUSAL = "refusal"  # of a call
+    REMARK = "remark"  # made while the agent worked
+
+
+class Decision(NamedTuple):
+    """Something that the user settled inside a turn."""
+
+    kind: Decided
+    about: str = ""  # the question, or the call that was refused
+    words: str = ""  # the answer, the plan, or the reason
 
 
 class Action(NamedTuple):
@@ -23,6 +45,13 @@ class Action(NamedTuple):
     target: str  # the command, the path, or a short form of the arguments
     failure: str | None = None  # the end of the output, if it failed
 
+    def refusal(self, reason: str = "") -> Decision:
+        about = self.target if self.deed is Deed.RUN else f"{self.tool} {self.target}"
+        return Decision(Decided.REFUSAL, about, reason)
+
+
+Step = str | Action | Decision
+
 
 class Todo(NamedTuple):
     text: str
@@ -30,15 +59,16 @@ class Todo(NamedTuple):
 
 
 class Turn(NamedTuple):
-    """One prompt, with all that the agent said (str) and did (Action) in answer."""
+    """One prompt, with all that the agent said (str) and did, and the user decided, after it."""
 
     prompt: str
-    steps: tuple[str | Action, ...] = ()
+    steps: tuple[Step, ...] = ()
     started: float | None = None  # epoch seconds
     ended: float | None = None  # the time of its last record
     tokens: int | None = None  # input and output, where the agent records them
     todos: tuple[Todo, ...] | None = None  # the whole list, if this turn changed it
     error: str | None = None  # why it broke off, such as a rate limit
+    mid_turn: bool = False  # its prompt was typed while the agent worked on the one before
 
     @property
     def answer(self) -> str:
@@ -50,6 +80,21 @@ class Turn(NamedTuple):
             elif closing:
                 break
         return "\n\n".join(reversed(closing))
+
+    def with_texts(self, change: Callable[[str], str]) -> "Turn":
+        """With a change made to every text that a digest can show."""
+
+        def changed(step: Step) -> Step:
+            if isinstance(step, str):
+                return change(step)
+            if isinstance(step, Decision):
+                return step._replace(about=change(step.about), words=change(step.words))
+            failure = step.failure and change(step.failure)
+            return step._replace(target=change(step.target), failure=failure)
+
+        todos = self.todos and tuple(todo._replace(text=change(todo.text)) for todo in self.todos)
+        steps = tuple(map(changed, self.steps))
+        return self._replace(prompt=change(self.prompt), steps=steps, todos=todos)
 
 
 def turns_to_keep(at: int, total: int) -> int:

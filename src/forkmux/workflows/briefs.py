@@ -6,7 +6,7 @@ from typing import NamedTuple
 from forkmux.agents.family import Ability
 from forkmux.model import brief, digest, secrets
 from forkmux.model.errors import ForkmuxError
-from forkmux.model.text import counted, one_line
+from forkmux.model.text import counted, one_line, printable
 from forkmux.model.turns import Turn
 from forkmux.workflows.app import App
 
@@ -27,7 +27,9 @@ def write(
     safe = secrets.mask_turns(turns) if mask or summarize else None
     if safe and summarize and turns:
         try:
-            return Brief(heading + _summary(app, safe.turns, summarize), safe.secrets, summarize)
+            parts = [_summary(app, safe.turns, summarize), brief.decided(safe.turns)]
+            text = printable("\n".join(parts)).rstrip() + "\n"
+            return Brief(heading + text, safe.secrets, summarize)
         except ForkmuxError as error:
             why = " ".join(filter(None, [error.cause, one_line(error.detail, 200)]))
             app.report(f"{summarize} wrote no brief, so this is the free one. {why}")

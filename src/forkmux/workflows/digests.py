@@ -5,6 +5,7 @@ from pathlib import Path
 from typing import BinaryIO, NamedTuple
 
 from forkmux.agents import catalog
+from forkmux.agents.forms import UnknownForm
 from forkmux.model.errors import ForkmuxError, NotFound
 from forkmux.model.turns import Turn
 from forkmux.workflows.app import App
@@ -19,7 +20,7 @@ class Source(NamedTuple):
 def load(app: App, target: str | None) -> Source:
     """`target` is a file if it is a transcript, and else a REF."""
     is_file = bool(target) and os.path.exists(target or "") and not os.path.isdir(target or "")
-    if target and is_file and (source := _from_file(app, Path(target))):
+    if target and is_file and (source := _from_file(app, Path(target), target)):
         return source
     try:
         return _from_conversation(app, target)
@@ -34,7 +35,7 @@ def load(app: App, target: str | None) -> Source:
 
 
 def load_stream(app: App, stream: BinaryIO) -> Source:
-    if source := _from_stream(app, stream):
+    if source := _from_stream(app, stream, "The input"):
         return source
     raise _no_transcript("The input")
 
@@ -48,18 +49,22 @@ def _from_conversation(app: App, ref: str | None) -> Source:
     return Source(view.conversation.agent, transcripts.turns(app, view), view.conversation.cwd)
 
 
-def _from_file(app: App, path: Path) -> Source | None:
+def _from_file(app: App, path: Path, name: str) -> Source | None:
     if not path.is_file():
         with path.open("rb") as pipe:
-            return _from_stream(app, pipe) if path.is_fifo() else None
+            return _from_stream(app, pipe, name) if path.is_fifo() else None
     for family in catalog.ADAPTED:
-        turns = catalog.build(family.name, family, (family.name,), app.environ).read_file(path)
+        agent = catalog.build(family.name, family, (family.name,), app.environ)
+        try:
+            turns = agent.read_file(path)
+        except UnknownForm as error:
+            raise UnknownForm(name, error.found) from None
         if turns is not None:
             return Source(family.name, turns)
     return None
 
 
-def _from_stream(app: App, stream: BinaryIO) -> Source | None:
+def _from_stream(app: App, stream: BinaryIO, name: str) -> Source | None:
     import shutil
     import tempfile
 
@@ -67,12 +72,12 @@ def _from_stream(app: App, stream: BinaryIO) -> Source | None:
     with tempfile.NamedTemporaryFile(prefix="forkmux-") as copy:
         shutil.copyfileobj(stream, copy)
         copy.flush()
-        return _from_file(app, Path(copy.name))
+        return _from_file(app, Path(copy.name), name)
 
 
 def _no_transcript(name: str) -> ForkmuxError:
     titles = ", ".join(family.title for family in catalog.ADAPTED if family.tested)
     return ForkmuxError(
-        f"{name} is not a transcript.",
+        f"{name} is not a transcript in a form that forkmux knows.",
         f"Give a file as its agent wrote it, in UTF-8. forkmux reads those of {titles}.",
     )

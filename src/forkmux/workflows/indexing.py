@@ -11,7 +11,6 @@ from forkmux.model.conversation import Conversation
 from forkmux.model.errors import ForkmuxError, NotFound
 from forkmux.model.secrets import mask_turns
 from forkmux.model.text import counted, one_line
-from forkmux.model.turns import Turn
 from forkmux.store.search_index import Entry, Index
 from forkmux.workflows import accounts
 from forkmux.workflows.app import App
@@ -82,8 +81,7 @@ def _document(app: App, key: str, listed: Listed) -> tuple[Entry, str]:
     except Exception as error:  # one odd transcript must not hide a thousand others
         app.report(f"Could not read {listed.agent.name}'s conversation {handle.id}: {error}")
         turns, stamp = [], ""  # so that the next search tries again
-    said = [Turn(t.prompt, tuple(step for step in t.steps if isinstance(step, str))) for t in turns]
-    said = mask_turns(said).turns
+    said = mask_turns([passages.searched(turn) for turn in turns]).turns
     title = one_line(said[0].prompt, 200) if said else ""
     return Entry(key, stamp, handle.id, handle.cwd, title, len(said)), passages.document(said)
 

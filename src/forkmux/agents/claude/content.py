@@ -7,6 +7,7 @@ from typing import NamedTuple
 
 from forkmux.agents import records
 from forkmux.agents.claude import words
+from forkmux.agents.fields import inside
 from forkmux.agents.records import Record
 from forkmux.model.text import one_line
 from forkmux.model.turns import Action, Deed, Todo
@@ -19,15 +20,26 @@ _DEEDS = {
     "MultiEdit": Deed.EDIT,
     "Write": Deed.EDIT,
     "NotebookEdit": Deed.EDIT,
+    # Older releases
+    "NotebookRead": Deed.READ,
+    "ReadNotebook": Deed.READ,
+    "View": Deed.READ,
+    "NotebookEditCell": Deed.EDIT,
+    "Replace": Deed.EDIT,
 }
 _TARGETS = ("command", "file_path", "notebook_path", "pattern", "url", "query", "description")
 # What Claude Code writes in the user's name. A built-in command starts with <command-name>, and
 # one that goes to the model with <command-message>.
 _NOT_A_PROMPT = (
     *("<local-command-", "<command-name>", "<bash-input>", "<bash-stdout>", "<bash-stderr>"),
-    *("<task-notification>", "[Request interrupted by user"),
+    *("<task-notification>", "[Request interrupted by user", "<teammate-message"),
+    # Older releases mark none of these as their own.
+    *("<bash-notification>", "<agent-notification>", "<background-task-", "<user-memory-input>"),
+    *("Stop hook feedback:", "Operation stopped by hook", "Caveat: The messages below were"),
 )
-_INJECTED = r"(?s)\s*<(system-reminder|ide_\w+)>.*</\1>\s*"
+_INJECTED = r"(?s)<(system-reminder|ide_\w+|[a-z-]+-hook)>.*?(?:</\1>|(?P<unclosed>\Z))"
+_SUMMARY = "This session is being continued from a previous conversation that ran out of context"
+_HUMAN = "human"
 
 
 def blocks(record: Record) -> list[Record]:
@@ -45,25 +57,52 @@ def text_of(content: list[Record]) -> str:
     return records.whole("\n".join(text for text in texts if isinstance(text, str)))
 
 
+def is_mid_turn(record: Record) -> bool:
+    """Whether it was typed during a turn, and given to the model between two tool calls."""
+    return inside(record, "attachment").get("type") == "queued_command"
+
+
+def is_summary(record: Record) -> bool:
+    if record.get("isCompactSummary"):
+        return True
+    is_unmarked = record.get("type") == "user" and "origin" not in record
+    return is_unmarked and text_of(blocks(record)).startswith(_SUMMARY)
+
+
 def prompt_in(record: Record) -> str | None:
     """The user's own words, if this record starts a turn."""
-    attachment = record.get("attachment")
-    if isinstance(attachment, dict) and attachment.get("type") == "queued_command":
-        # Typed during a turn, and given to the model between two tool calls.
-        record = attachment | {"type": "user", "message": {"content": attachment.get("prompt")}}
-    if record.get("type") != "user" or record.get("isMeta"):
+    if is_mid_turn(record):
+        queued = record["attachment"]
+        record = queued | {"type": "user", "message": {"content": queued.get("prompt")}}
+    origin = inside(record, "origin").get("kind")
+    if record.get("type") != "user" or record.get("isMeta") or origin not in (None, _HUMAN):
+        return None
+    if record.get("promptSource") == "system" or record.get("commandMode", "prompt") != "prompt":
         return None
     content = blocks(record)
     if any(block.get("type") == "tool_result" for block in content):
         return None
-    text = text_of([block for block in content if not re.fullmatch(_INJECTED, text_of([block]))])
+    text = users_own(content, is_typed=origin == _HUMAN)
     if text.startswith("<command-message>"):
         return " ".join(re.findall(r"(?s)<command-(?:name|args)>(.*?)</command-", text)).strip()
-    if text.startswith(_NOT_A_PROMPT) and record.get("origin") != {"kind": "human"}:
-        return None
     return words.as_written(text) or (
         "[image]" if any(block.get("type") == "image" for block in content) else None
     )
+
+
+def users_own(content: list[Record], *, is_typed: bool = False) -> str:
+    """The text of blocks in the user's role, less what Claude Code put there."""
+    texts = [_without_injected(text_of([block]), is_typed) for block in content]
+    own = (text for text in texts if is_typed or not text.startswith(_NOT_A_PROMPT))
+    return "\n".join(filter(None, own))
+
+
+def _without_injected(text: str, is_typed: bool) -> str:
+    """Older releases join a reminder and a prompt in one text. The user may quote one, too."""
+    if "<" not in text:
+        return text
+    rest = re.sub(_INJECTED, lambda found: "" if found["unclosed"] is None else found[0], text)
+    return text if rest == text or (is_typed and rest.strip()) else rest.strip()
 
 
 def action(call: Record) -> Action:
@@ -107,5 +146,4 @@ def _todo(text: object, item: Record) -> Todo:
 
 
 def _input(call: Record) -> Record:
-    given = call.get("input")
-    return given if isinstance(given, dict) else {}
+    return inside(call, "input")

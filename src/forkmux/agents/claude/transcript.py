@@ -8,19 +8,31 @@ parallel tool calls, which hang off the chain.
 import re
 from pathlib import Path
 
-from forkmux.agents import records
+from forkmux.agents import forms, records
+from forkmux.agents.claude import content, decisions
 from forkmux.agents.claude.content import Tasks, action, blocks, prompt_in, text_of
 from forkmux.agents.records import Record
-from forkmux.model.turns import FAILURE_LIMIT, Action, Todo, Turn
+from forkmux.model.turns import (
+    FAILURE_LIMIT,
+    NO_PROMPT,
+    REFUSED,
+    SUMMARY_PROMPT,
+    Action,
+    Step,
+    Todo,
+    Turn,
+)
 
 _RESULT = re.compile(
     rb'\{"parentUuid":"([\w-]+)","isSidechain":false,(?:"\w+":"[\w-]*",)*"message":\{"role":"user",'
-    rb'"content":\[\{"tool_use_id":"[\w-]+","type":"tool_result","content":'
+    rb'"content":\[\{"tool_use_id":"([\w-]+)","type":"tool_result","content":'
 )
 _RESULT_END = b'}]},"uuid":"'
 _LONGEST_PREAMBLE = 300  # lines before the first record of the chain
 _TOKENS = ("input", "output", "cache_creation_input", "cache_read_input")
-SUMMARY_PROMPT = "Summarize the conversation so far."
+_BESIDE_RESULT = b'},{"type":"text","text":"'
+_BOOKKEEPING = ("attachment", "progress", "system")
+_PLAN_PROMPT = "Implement the following plan:"
 
 
 class _Turn:
@@ -32,22 +44,24 @@ class _Turn:
         self.started = started
         self.ended: object = None
         self.end: int | None = None  # where in the file the next prompt is
-        self.steps: list[str | Action] = []
+        self.steps: list[Step] = []
         self.calls: dict[str, int] = {}  # places in `steps`
         self.tokens: dict[str, int] = {}  # by message, as each of its blocks repeats the count
         self.tasks: Tasks = before.tasks if before else Tasks()
         self.todos: tuple[Todo, ...] | None = None
         self.error: str | None = None
+        self.mid_turn = False
 
     def finished(self) -> Turn:
         return Turn(
-            self.prompt or "",
+            NO_PROMPT if self.prompt is None else self.prompt,
             tuple(self.steps),
             self.started,
             records.seconds(self.ended) or self.started,
             sum(self.tokens.values()) or None,
             self.todos,
             self.error,
+            self.mid_turn,
         )
 
 
@@ -57,12 +71,19 @@ class History:
         self._latest = _Turn(None, None, None)
         self._turn_of: dict[int, _Turn] = {}  # by the hash of a uuid, which takes less memory
         self._offset = 0
+        self._asking: dict[str, Record] = {}  # calls whose result is a decision of the user's
+        self._has_user = False  # a record in the user's role was understood
+        self._unknown: str | None = None  # what shows that something was said
         for number, line in enumerate(records.lines(path)):
             if number > _LONGEST_PREAMBLE and not self._turn_of:
                 break  # it is some other agent's file
             if not self._skim_result(line) and b'"parentUuid"' in line:
-                self._read(records.parse(line))
+                self._read(record := records.parse(line))
+                if not self._has_user and self._unknown is None:
+                    self._unknown = _unknown_speech(record, line)
             self._offset += len(line)
+        if self._unknown and not self._has_user:
+            raise forms.UnknownForm(str(path), self._unknown)
 
     def turns(self) -> list[Turn]:
         return [turn.finished() for turn in self._live()]
@@ -76,13 +97,18 @@ class History:
         line = [self._latest]
         while before := line[-1].before:
             line.append(before)
-        return [turn for turn in reversed(line) if turn.prompt is not None]
+        return [turn for turn in reversed(line) if turn.prompt is not None or turn.steps]
 
     def _skim_result(self, line: bytes) -> bool:
         """File a successful tool result without parsing it. These are most of the bytes."""
         start = _RESULT.match(line)
         end = line.find(_RESULT_END, start.end()) if start else -1
         if not start or end < 0 or line.endswith(b'"is_error":true', 0, end):
+            return False
+        if start[2].decode() in self._asking:
+            return False
+        is_alone = line.endswith(b'"is_error":false', 0, end)
+        if not is_alone and line.find(_BESIDE_RESULT, start.end(), end) > 0:
             return False
         end += len(_RESULT_END)
         uuid = line[end : line.find(b'"', end)]
@@ -101,17 +127,23 @@ class History:
         else:
             turn = _Turn(None, None, None)
 
-        if record.get("isCompactSummary"):
+        self._has_user |= kind == "user" and _is_understood(record)
+        if content.is_summary(record):
             # A copy that Claude Code made after a compaction holds nothing older.
             if turn.prompt is None:
                 turn = self._begin(turn, SUMMARY_PROMPT, record)
                 turn.steps.append(text_of(blocks(record)))
+        elif plan := decisions.carried_over(record):
+            turn = self._begin(turn, _PLAN_PROMPT, record)
+            turn.steps += plan
         elif (prompt := prompt_in(record)) is not None:
             turn = self._begin(turn, prompt, record)
+            turn.mid_turn = content.is_mid_turn(record)
         elif kind == "assistant":
-            _read_answer(turn, record)
+            _read_answer(turn, record, self._asking)
         elif kind == "user":
-            _read_failures(turn, record)
+            _read_results(turn, record, self._asking)
+            turn.steps += decisions.goal(record)
         self._turn_of[hash(uuid)] = turn
         if kind in ("user", "assistant"):
             self._latest = turn
@@ -125,7 +157,20 @@ class History:
         return self._latest
 
 
-def _read_answer(turn: _Turn, record: Record) -> None:
+def _is_understood(record: Record) -> bool:
+    kinds = (block.get("type") for block in blocks(record))
+    return bool(text_of(blocks(record))) or any(k in ("image", "document") for k in kinds)
+
+
+def _unknown_speech(record: Record, line: bytes) -> str | None:
+    """For a record that comes before any of the user's that was understood."""
+    kind = record.get("type")
+    if "parentUuid" not in record or record.get("isSidechain") or kind in _BOOKKEEPING:
+        return None
+    return forms.unknown_record("Claude Code", kind) if forms.holds_speech(line) else None
+
+
+def _read_answer(turn: _Turn, record: Record, asking: dict[str, Record]) -> None:
     message = record.get("message")
     if not isinstance(message, dict):
         return
@@ -133,6 +178,7 @@ def _read_answer(turn: _Turn, record: Record) -> None:
     if message.get("model") == "<synthetic>" and not record.get("isApiErrorMessage"):
         return
     turn.ended = record.get("timestamp")
+    turn.started = turn.started or records.seconds(turn.ended)
     turn.error = text_of(blocks(record)) if record.get("isApiErrorMessage") else None
     if isinstance(usage := message.get("usage"), dict):
         counts = (usage.get(f"{kind}_tokens") for kind in _TOKENS)
@@ -141,18 +187,29 @@ def _read_answer(turn: _Turn, record: Record) -> None:
         if block.get("type") == "tool_use":
             turn.calls[str(block.get("id"))] = len(turn.steps)
             turn.steps.append(action(block))
+            if block.get("name") in decisions.ASKING_TOOLS:
+                asking[str(block.get("id"))] = block
             if (tasks := turn.tasks.after(block)) is not turn.tasks:
                 turn.tasks, turn.todos = tasks, tasks.todos()
         elif text := text_of([block]).strip():
             turn.steps.append(text)
 
 
-def _read_failures(turn: _Turn, record: Record) -> None:
-    for block in blocks(record):
-        place = turn.calls.get(str(block.get("tool_use_id")))
-        if place is not None and block.get("is_error"):
-            call, output = turn.steps[place], text_of(blocks({"message": block}))
-            assert isinstance(call, Action)
+def _read_results(turn: _Turn, record: Record, asking: dict[str, Record]) -> None:
+    results = [block for block in blocks(record) if str(block.get("tool_use_id")) in turn.calls]
+    for block in results:
+        name, output = str(block["tool_use_id"]), text_of(blocks({"message": block}))
+        place, asked = turn.calls[name], asking.pop(name, None)
+        call = turn.steps[place]
+        assert isinstance(call, Action)
+        if block.get("is_error"):
             output = re.sub(r"</?tool_use_error>", "", output).strip()
-            turn.steps[place] = call._replace(failure=output[-FAILURE_LIMIT:] or "failed")
+            refusal = decisions.refusal(record, output, call)
+            failure = REFUSED if refusal else output[-FAILURE_LIMIT:] or "failed"
+            turn.steps[place] = call._replace(failure=failure)
+            turn.steps += [refusal] if refusal else []
             turn.ended = record.get("timestamp")
+        elif asked:
+            turn.steps += decisions.in_result(record, output, asked)
+    if results:
+        turn.steps += decisions.beside_results(record)

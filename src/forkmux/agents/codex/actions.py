@@ -6,14 +6,17 @@ import re
 from forkmux.agents import records
 from forkmux.agents.records import Record
 from forkmux.model.text import one_line
-from forkmux.model.turns import FAILURE_LIMIT, Action, Deed, Todo
+from forkmux.model.turns import FAILURE_LIMIT, REFUSED, Action, Deed, Todo
 
 ITEMS = ("CommandExecution", "FileChange", "McpToolCall", "WebSearch")
 _SHELLS = ("exec_command", "shell", "shell_command", "local_shell", "container.exec")
 _POLLS = ("write_stdin", "wait")  # they go on with an earlier call
 _PATCHED = r"(?m)^\*\*\* (?:Add File|Update File|Delete File|Move to): (.+)$"
 _FAILED = r"exited with code -?[1-9]|Exit code: -?[1-9]|aborted by user|verification failed"
-_HINT_OF_FAILURE = re.compile(rf'{_FAILED}|exit_code\\": ?-?[1-9]'.encode())
+_REFUSED = r"(?:exec command|patch) rejected by user"
+# Older releases have no tool for a patch. The model gives it to the shell, often after a `cd`.
+_PATCHING = r"(?s)(?:\A|&&|[;\n])\s*apply_?patch\b.*?\*\*\* Begin Patch"
+_HINT_OF_FAILURE = re.compile(rf'{_FAILED}|{_REFUSED}|exit_code\\": ?-?[1-9]'.encode())
 
 
 def of_item(item: Record) -> list[Action]:
@@ -42,9 +45,10 @@ def of_call(call: Record) -> list[Action]:
     if tool in _POLLS:
         return []
     command = _command(arguments.get("cmd") or arguments.get("command") or "")
-    if tool == "apply_patch" or command.startswith("apply_patch"):
+    if tool == "apply_patch" or ("Begin Patch" in command and re.search(_PATCHING, command)):
         patch = call.get("input") or arguments.get("input") or command
-        return [_action(Deed.EDIT, "apply_patch", path) for path in re.findall(_PATCHED, patch)]
+        paths = re.findall(_PATCHED, patch)
+        return [_action(Deed.EDIT, "apply_patch", path.strip()) for path in paths]
     if tool in _SHELLS:
         return [_action(Deed.RUN, "shell", command)]
     if tool == "view_image":
@@ -65,6 +69,8 @@ def may_have_failed(line: bytes) -> bool:
 
 
 def failure_in(output: str) -> str | None:
+    if re.match(_REFUSED, output):
+        return REFUSED
     if wrapped := records.parse(output.encode(errors="replace")):
         code = wrapped["metadata"]["exit_code"]
         return (_end(wrapped["output"]) or f"exit {code}") if code else None

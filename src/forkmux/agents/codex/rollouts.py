@@ -11,7 +11,7 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import NamedTuple
 
-from forkmux.agents import records
+from forkmux.agents import forms, records
 from forkmux.agents.records import Record
 from forkmux.model.errors import ForkmuxError
 from forkmux.system import files, programs
@@ -63,6 +63,8 @@ class Rollouts:
         return parts
 
     def history(self, path: Path) -> Iterator[bytes]:
+        if not meta(path) and _first_line(path).endswith(b"\n"):
+            raise forms.UnknownForm(str(path), "it does not start as Codex's rollouts do")
         return itertools.chain.from_iterable(
             lines(file) if end is None else _up_to(end, file) for file, end in self.parts(path)
         )
@@ -105,8 +107,21 @@ def _unpacked(path: Path) -> Iterator[bytes]:
 
 def meta(path: Path) -> Record:
     """The first record, which describes the thread. Empty if this is no rollout."""
-    first = records.parse(next((line for line in lines(path) if line.strip()), b""))
+    first = records.parse(_first_line(path))
+    if is_bare_header(first):
+        return first
     return payload(first) if first.get("type") == "session_meta" else {}
+
+
+def is_bare_header(record: Record) -> bool:
+    """The oldest rollouts start with this, and go on with the model's items, unwrapped."""
+    return {"id", "timestamp", "instructions"} <= record.keys() and not {"type", "cwd"} & set(
+        record
+    )
+
+
+def _first_line(path: Path) -> bytes:
+    return next((line for line in lines(path) if line.strip()), b"")
 
 
 def is_subagent(described: Record) -> bool:

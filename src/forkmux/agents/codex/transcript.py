@@ -2,16 +2,18 @@
 
 Current rollouts record what the user saw as items. Legacy ones have events for the messages, and
 only the model's own calls for the tools. A call stands for a tool until its item replaces it.
+The oldest have no events at all, only what the model was sent.
 """
 
 import re
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Container, Iterable, Iterator, Sequence
+from contextlib import suppress
 from typing import NamedTuple
 
-from forkmux.agents import records
-from forkmux.agents.codex import actions, rollouts
+from forkmux.agents import forms, records
+from forkmux.agents.codex import actions, decisions, rollouts
 from forkmux.agents.records import Record
-from forkmux.model.turns import Action, Todo, Turn
+from forkmux.model.turns import NO_PROMPT, REFUSED, Action, Decided, Decision, Step, Todo, Turn
 
 PROMPTS = ("UserMessage", "user_message")
 CALLS = ("function_call", "custom_tool_call", "local_shell_call")
@@ -20,6 +22,12 @@ _CALL_ID = re.compile(rb'"call_id": ?"([^"]+)"')
 _TIMESTAMP = re.compile(rb'"timestamp": ?"([\w:.+-]+)"')
 _TOKENS_SO_FAR = re.compile(rb'"total_token_usage": ?\{[^}]*"total_tokens": ?(\d{1,15})')
 _SUCCEEDED = b',"status":"completed"'
+# What a rollout can hold before its first prompt, besides the kinds that have a handler.
+_BOOKKEEPING = (
+    *("session_meta", "turn_context", "world_state", "thread_settings_applied", "compacted"),
+    *("reasoning", "Reasoning", "agent_reasoning", "HookPrompt", "error", "warning"),
+    *("ContextCompaction", "token_usage_record", "retained_context", "ghost_snapshot"),
+)
 
 
 class Reading(NamedTuple):
@@ -29,13 +37,41 @@ class Reading(NamedTuple):
 
 def read(lines: Iterable[bytes]) -> Reading:
     reader = _Reader()
-    for reader.number, line in enumerate(lines):
-        if handle := reader.handlers.get(rollouts.kind(line)):
-            try:
-                handle(line)
-            except (AttributeError, KeyError, TypeError):
-                continue  # a known type in an unknown shape is passed over, like an unknown type
+    unexplained: list[bytes] = []  # the lines so far, until one begins a turn
+    for number, line in enumerate(lines):
+        reader.take(number, line)
+        if not reader.has_spoken:
+            unexplained.append(line)
+    if not reader.has_spoken:
+        reader = _read_without_events(unexplained, reader.handlers.keys())
     return Reading([turn.finished() for turn in reader.turns], [t.start for t in reader.turns])
+
+
+def _read_without_events(lines: Sequence[bytes], handled: Container[str]) -> "_Reader":
+    """Empty for a conversation that has not begun, and an error for one that we cannot read."""
+    reader = _BareReader()
+    first = records.parse(next((line for line in lines if line.strip()), b""))
+    # A prompt's message is written just before its event, so alone it shows nothing.
+    unread = next(filter(None, (_unread_speech(line, handled) for line in lines)), None)
+    if unread or rollouts.is_bare_header(first):
+        for number, line in enumerate(lines):
+            reader.take(number, line)
+    if unread and not reader.has_spoken:
+        thread = (rollouts.payload(first) or first).get("id")
+        raise forms.UnknownForm(f"The conversation {thread}", unread)
+    return reader
+
+
+def _unread_speech(line: bytes, handled: Container[str]) -> str | None:
+    kind = rollouts.kind(line)
+    is_answer = kind == "message" and b'"assistant"' in line[: rollouts.HEAD]
+    is_spoken = is_answer or kind in (*PROMPTS, *CALLS, "AgentMessage", "agent_message")
+    record = records.parse(line) if is_spoken else {}
+    if record and rollouts.payload(record).get("kind") in (None, "plain"):
+        return f'a Codex record of the kind "{kind}" with no prompt that can be read'
+    if kind in handled or kind in _BOOKKEEPING or not forms.holds_speech(line):
+        return None
+    return forms.unknown_record("Codex", kind if kind != "None" else None)
 
 
 def call_id(line: bytes) -> str:
@@ -47,15 +83,28 @@ class _OpenTurn:
     def __init__(self, prompt: str, start: int, timestamp: object) -> None:
         self.prompt, self.start = prompt, start
         self.started = self.ended = timestamp
-        self.steps: dict[object, list[str] | list[Action]] = {}  # by call id, or line number
+        self.steps: dict[object, Sequence[Step]] = {}  # by call id, or line number
+        self.plan = ""  # the last that was proposed, in this turn or before
+        self.mid_turn = False
         self.tokens = 0
         self.todos: tuple[Todo, ...] | None = None
         self.error: str | None = None
 
     def finished(self) -> Turn:
-        steps = tuple(step for group in self.steps.values() for step in group if step)
+        steps = tuple(
+            step for group in self.steps.values() for step in _with_refusal(group) if step
+        )
         started, ended = records.seconds(self.started), records.seconds(self.ended)
-        return Turn(self.prompt, steps, started, ended, self.tokens or None, self.todos, self.error)
+        tokens = self.tokens or None
+        return Turn(
+            self.prompt, steps, started, ended, tokens, self.todos, self.error, self.mid_turn
+        )
+
+
+def _with_refusal(group: Sequence[Step]) -> Iterator[Step]:
+    yield from group
+    if group and isinstance(call := group[0], Action) and call.failure == REFUSED:
+        yield call.refusal()
 
 
 class _Reader:
@@ -67,27 +116,41 @@ class _Reader:
         self._task_start: int | None = None
         self._user_message: int | None = None
         self._unanswered: dict[str, list[Action]] = {}
+        self._asking: dict[str, Record] = {}  # calls whose output is the user's answers
+        self._declined: dict[str, list[Action]] = {}  # their output says who declined them
+        self._goal = ""
+        self._in_task = False
         self._tokens = 0
+        self.has_spoken = False  # a turn has begun, though it may have been rolled back since
         self.handlers: dict[str, Callable[[bytes], None]] = {
             **dict.fromkeys(PROMPTS, self._prompt),
-            **dict.fromkeys(("AgentMessage", "agent_message", "Plan"), self._answer),
+            **dict.fromkeys(("AgentMessage", "agent_message"), self._answer),
             **dict.fromkeys(CALLS, self._call),
             **dict.fromkeys(OUTPUTS, self._output),
             **dict.fromkeys(actions.ITEMS, self._item),
             **dict.fromkeys(("task_complete", "turn_aborted"), self._task_ended),
             "task_started": self._task_started,
             "message": self._message,
+            "Plan": self._plan,
+            "thread_goal_updated": self._goal_updated,
             "token_count": self._token_count,
             "thread_rolled_back": self._rolled_back,
         }
 
+    def take(self, number: int, line: bytes) -> None:
+        self.number = number
+        if handle := self.handlers.get(rollouts.kind(line)):
+            # A known type in an unknown shape is passed over, like an unknown type.
+            with suppress(AttributeError, KeyError, TypeError):
+                handle(line)
+
     def _task_started(self, line: bytes) -> None:
-        self._task_start, self._turn = self.number, None
+        self._task_start, self._turn, self._in_task = self.number, None, True
 
     def _task_ended(self, line: bytes) -> None:
         if self._turn and (found := _TIMESTAMP.search(line)):
             self._turn.ended = found[1].decode()
-        self._task_start = None
+        self._task_start, self._in_task = None, False
         if self._turn and b'"error":' in line and (error := self._parse(line).get("error")):
             self._turn.error = records.whole(error["message"])
 
@@ -97,11 +160,32 @@ class _Reader:
 
     def _prompt(self, line: bytes) -> None:
         record = records.parse(line)
-        if record and record["payload"].get("kind") in (None, "plain"):
-            start = self._task_start or self._user_message or self.number
-            self._turn = _OpenTurn(_text(record["payload"]), start, record.get("timestamp"))
-            self.turns.append(self._turn)
-            self._task_start = self._user_message = None
+        is_plain = record and record["payload"].get("kind") in (None, "plain")
+        if is_plain and (prompt := _text(record["payload"])):
+            self._begin(decisions.as_typed(prompt), record.get("timestamp"))
+
+    def _begin(self, prompt: str, timestamp: object) -> _OpenTurn:
+        turn = _OpenTurn(prompt, self._task_start or self._user_message or self.number, timestamp)
+        turn.mid_turn = self._in_task and self._turn is not None
+        turn.plan = self.turns[-1].plan if self.turns else ""
+        turn.steps["approval"] = decisions.approval(prompt, turn.plan)
+        self.turns.append(turn)
+        self._turn, self.has_spoken = turn, True
+        self._task_start = self._user_message = None
+        return turn
+
+    def _goal_updated(self, line: bytes) -> None:
+        record = records.parse(line)
+        goal = records.whole(record["payload"]["goal"]["objective"])
+        if goal != self._goal:
+            turn = self.turns[-1] if self.turns else self._begin(NO_PROMPT, record.get("timestamp"))
+            turn.steps[self.number] = [Decision(Decided.GOAL, words=goal)]
+        self._goal = goal
+
+    def _plan(self, line: bytes) -> None:
+        self._answer(line)
+        if self._turn:
+            self._turn.plan = _text(self._parse(line))
 
     def _answer(self, line: bytes) -> None:
         # A goal or a subagent's report makes Codex go on with no new prompt.
@@ -115,11 +199,19 @@ class _Reader:
             if (todos := actions.todos(call)) is not None:
                 self.turns[-1].todos = todos
             else:
-                done = self._unanswered[call["call_id"]] = actions.of_call(call)
-                self.turns[-1].steps[call["call_id"]] = done
+                name = call.get("call_id") or call["id"]
+                self.turns[-1].steps[name] = self._unanswered[name] = actions.of_call(call)
+                if call.get("name") == decisions.ASKING_TOOL:
+                    self._asking[name] = call
 
     def _output(self, line: bytes) -> None:
-        done = self._unanswered.pop(call_id(line), None)
+        name = call_id(line)
+        done = self._unanswered.pop(name, None)
+        if (declined := self._declined.pop(name, None)) and b" by user" in line:
+            declined[:] = [action._replace(failure=REFUSED) for action in declined]
+        if (asked := self._asking.pop(name, None)) and self.turns:
+            output = self._parse(line)["output"]
+            self.turns[-1].steps[self.number] = decisions.answers(asked, output)
         if done and actions.may_have_failed(line):
             failure = actions.failure_in(self._parse(line)["output"])
             done[:] = [action._replace(failure=failure) for action in done]
@@ -132,7 +224,9 @@ class _Reader:
             item = self._parse(line)["item"]
         if self.turns and item.get("source") != "user_shell":
             self._unanswered.pop(item["id"], None)
-            self.turns[-1].steps[item["id"]] = actions.of_item(item)
+            done = self.turns[-1].steps[item["id"]] = actions.of_item(item)
+            if item.get("status") == "declined":
+                self._declined[item["id"]] = done
 
     def _token_count(self, line: bytes) -> None:
         if found := _TOKENS_SO_FAR.search(line):
@@ -148,14 +242,34 @@ class _Reader:
         record = records.parse(line)
         if self._turn:
             self._turn.ended = record.get("timestamp", self._turn.ended)
-        return rollouts.payload(record)
+        return rollouts.payload(record) or record
+
+
+class _BareReader(_Reader):
+    """Takes prompts and answers from the model's own messages, for want of events."""
+
+    def __init__(self) -> None:
+        super().__init__()
+        del self.handlers["AgentMessage"], self.handlers["agent_message"]
+
+    def _message(self, line: bytes) -> None:
+        message = self._parse(line)
+        if message["role"] == "assistant":
+            self._answer(line)
+        elif message["role"] == "user":
+            texts = (_text({"content": [part]}) for part in message["content"])
+            if prompt := "".join(text for text in texts if not decisions.is_injected(text)):
+                self._begin(decisions.as_typed(prompt), records.parse(line).get("timestamp"))
 
 
 def _text(event: Record) -> str:
     item = event.get("item", event)
     parts = (part.get("text") or _attachment(part) for part in item.get("content", ()))
-    return records.whole(item.get("message") or item.get("text") or "".join(parts))
+    text = item.get("message") or item.get("text") or "".join(parts)
+    return records.whole(
+        text or ("[image]" if item.get("images") or item.get("local_images") else "")
+    )
 
 
 def _attachment(part: Record) -> str:
-    return "[image] " if part.get("type") == "image" else ""
+    return "[image] " if part.get("type") in ("image", "input_image", "local_image") else ""

@@ -8,7 +8,7 @@ import itertools
 import os
 import re
 import time
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from pathlib import Path
 
 from forkmux.agents import records
@@ -39,13 +39,20 @@ def fork(store: Rollouts, source: Path, seed: Seed, keep: int | None) -> str:
     original = rollouts.meta(source)
     if "id" not in original:
         raise ForkmuxError(f"{source} does not start as Codex's rollouts do.", rollouts.SELFTEST)
+    if rollouts.is_bare_header(original):
+        hint = "Add `--context brief`, or fork it to another agent."
+        raise ForkmuxError(f"{source} is too old for Codex to resume.", hint)
     starts = transcript.read(store.history(source)).starts if keep is not None else []
     end = starts[keep] if keep is not None and keep < len(starts) else None
     seed.claim(thread := new_id())
     inherited = {key: value for key, value in original.items() if key not in _SOURCE_ONLY}
     described = {**inherited, **_identity(thread, seed.cwd), "forked_from_id": original["id"]}
     history = itertools.islice(store.history(source), end)
-    copied = _copy(_without_last_reasoning(history), thread, has_turns=bool(starts))
+    copied = _copy(
+        _without_last_reasoning(history),
+        thread,
+        has_turns=lambda: bool(starts or transcript.read(store.history(source)).turns),
+    )
     _write(store, described, itertools.chain(copied, _moved(source, thread, seed), _note(seed)))
     return thread
 
@@ -108,9 +115,14 @@ def _without_last_reasoning(history: Iterable[bytes]) -> Iterator[bytes]:
     yield from (line for line in held if rollouts.kind(line) != "reasoning")
 
 
-def _copy(history: Iterable[bytes], thread: str, *, has_turns: bool) -> Iterator[bytes]:
-    """The records as the fork's own, with the turn that is under way brought to an end."""
-    task, source = None, ""
+def _copy(
+    history: Iterable[bytes], thread: str, *, has_turns: Callable[[], bool]
+) -> Iterator[bytes]:
+    """The records as the fork's own, with the turn that is under way brought to an end.
+
+    `has_turns` reads the whole source, so it is asked only if no prompt is among them.
+    """
+    task, source, has_prompt = None, "", False
     unanswered: dict[str, str] = {}  # the kind of output that each call awaits
     for line in history:
         kind = rollouts.kind(line)
@@ -119,7 +131,7 @@ def _copy(history: Iterable[bytes], thread: str, *, has_turns: bool) -> Iterator
         if kind in ("session_meta", "") or not line.endswith(b"\n"):
             continue
         if kind in transcript.PROMPTS:
-            has_turns = True
+            has_prompt = True
         elif kind == "task_started":
             task = rollouts.payload(records.parse(line)).get("turn_id")
         elif kind in ("task_complete", "turn_aborted"):
@@ -129,7 +141,7 @@ def _copy(history: Iterable[bytes], thread: str, *, has_turns: bool) -> Iterator
         elif kind in transcript.OUTPUTS:
             unanswered.pop(transcript.call_id(line), None)
         yield _OWNER.sub(rb"\g<1>" + thread.encode(), line[:HEAD]) + line[HEAD:]
-    if not has_turns:
+    if not has_prompt and not has_turns():
         raise no_history(source)
     for call, kind in unanswered.items():
         yield _line("response_item", {"type": kind, "call_id": call, "output": _NOT_RUN_HERE})

@@ -5,10 +5,11 @@ import re
 from typing import Any, NamedTuple
 
 from forkmux.agents import records
-from forkmux.agents.gemini import words
+from forkmux.agents.fields import inside, objects
+from forkmux.agents.gemini import decisions, words
 from forkmux.agents.records import Record
 from forkmux.model.text import one_line
-from forkmux.model.turns import FAILURE_LIMIT, Action, Deed, Todo
+from forkmux.model.turns import FAILURE_LIMIT, REFUSED, Action, Decided, Decision, Deed, Todo
 
 _DEEDS = {
     "run_shell_command": Deed.RUN,
@@ -27,7 +28,10 @@ _INJECTED = (
     "User has manually exited Plan Mode.",
     "System: Potential loop detected.",
     "[System: You ",
-    "[The previous response was interrupted",
+    "System: Please continue.",
+    "Background execution update:\n<background_output>",
+    "This is the Gemini CLI. We are setting up the context for our chat.",
+    words.INTERRUPTED,
 )
 _ATTACHMENTS = "\n--- Content from referenced files ---"
 _SHELL_MODE = r"(?s)I ran the following shell command:\n```sh\n(.*?)\n```\n\nThis produced"
@@ -37,12 +41,13 @@ class Message(NamedTuple):
     offset: int  # of the line that first held it
     prompt: str | None = None
     text: str = ""  # the model's
-    actions: tuple[Action, ...] = ()
+    actions: tuple[Action | Decision, ...] = ()
     started: float | None = None
     ended: float | None = None
     tokens: int | None = None
     todos: tuple[Todo, ...] | None = None
     role: str = ""
+    typed: str | None = None  # what the user typed, where the model was sent something else
 
     def with_content(self, content: object) -> "Message":
         texts = _texts(content)
@@ -53,26 +58,30 @@ class Message(NamedTuple):
         text = "".join(texts).partition(_ATTACHMENTS)[0]
         if command := re.match(_SHELL_MODE, text):
             return self._replace(actions=(Action(Deed.RUN, "shell mode", command[1]),))
-        if any("functionResponse" in part for part in _objects(content)):
+        if hints := [hint for part in texts for hint in decisions.steering(part)]:
+            return self._replace(actions=tuple(hints))
+        if any("functionResponse" in part for part in objects(content)):
             return self
         return self._replace(prompt=words.unguarded(text)) if text else Message(self.offset)
 
 
-def read(record: Record, offset: int) -> Message:
+def read(record: Record, offset: int, drafts: dict[str, str]) -> Message:
+    """`drafts` is kept up to date with the Markdown files that the agent writes, such as plans."""
     content, time = record.get("content"), records.seconds(record.get("timestamp"))
-    calls = _objects(record.get("toolCalls")) or _objects(
-        [part.get("functionCall") for part in _objects(content)]
+    calls = objects(record.get("toolCalls")) or objects(
+        [part.get("functionCall") for part in objects(content)]
     )
     used = _object(record.get("tokens"))
     counts = [used[key] for key in ("input", "output") if isinstance(used.get(key), int)]
     return Message(
         offset,
-        actions=tuple(map(_action, calls)),
+        actions=tuple(step for call in calls for step in _steps(call, drafts)),
         started=time,
         ended=time,
         tokens=sum(counts) if counts else None,
         todos=next((_todos(c) for c in reversed(calls) if c.get("name") == "write_todos"), None),
         role=str(record.get("type")),
+        typed="".join(_texts(record.get("displayContent"))) or None,
     ).with_content(content)
 
 
@@ -82,6 +91,40 @@ def _texts(content: object) -> list[str]:
     spoken = (part for part in parts if not _object(part).get("thought"))
     texts = (part.get("text") if isinstance(part, dict) else part for part in spoken)
     return [records.whole(t) for t in texts if isinstance(t, str) and not t.startswith(_INJECTED)]
+
+
+def is_understood(record: Record) -> bool:
+    """Whether a message has an id, and content in a form that we know."""
+    content = record.get("content")
+    parts = content if isinstance(content, list) else [content]
+    known = {"text", "functionResponse", "inlineData", "fileData"}
+    readable = (isinstance(part, str) or known & _object(part).keys() for part in parts)
+    return isinstance(record.get("id"), str) and all(readable)
+
+
+def is_refusal(message: Message) -> bool:
+    kinds = (step.kind for step in message.actions if isinstance(step, Decision))
+    return any(kind in (Decided.REFUSAL, Decided.PLAN_REFUSAL) for kind in kinds)
+
+
+def may_hold_decision(step: Action | Decision) -> bool:
+    """Whether the good result of this call has to be read."""
+    if isinstance(step, Decision) or step.tool in decisions.ASKING_TOOLS:
+        return True
+    return step.deed is Deed.EDIT and step.target.endswith(".md")
+
+
+def _steps(call: Record, drafts: dict[str, str]) -> list[Action | Decision]:
+    action, shown = _action(call), inside(call, "resultDisplay")
+    if action.failure is None and str(shown.get("filePath")).endswith(".md"):
+        drafts[shown["filePath"]] = records.whole(str(shown.get("newContent")))
+    responses = (
+        inside(inside(p, "functionResponse"), "response") for p in objects(call.get("result"))
+    )
+    decided = decisions.of_call(call, action, next(responses, {}), drafts)
+    if decided and action.failure is not None:
+        action = action._replace(failure=REFUSED)
+    return [action, *decided]
 
 
 def _action(call: Record) -> Action:
@@ -94,7 +137,7 @@ def _action(call: Record) -> Action:
 
 
 def _failure(call: Record, deed: Deed) -> str | None:
-    for part in _objects(call.get("result")):
+    for part in objects(call.get("result")):
         response = _object(_object(part.get("functionResponse")).get("response"))
         output = str(response.get("error") or response.get("output"))[-2 * FAILURE_LIMIT :]
         output = re.sub(r"</?untrusted_context>|\nProcess Group PGID: \d+", "", output).strip()
@@ -108,14 +151,10 @@ def _failure(call: Record, deed: Deed) -> str | None:
 def _todos(call: Record) -> tuple[Todo, ...]:
     return tuple(
         Todo(records.whole(str(item.get("description"))), item.get("status") == "completed")
-        for item in _objects(_object(call.get("args")).get("todos"))
+        for item in objects(_object(call.get("args")).get("todos"))
         if item.get("status") != "cancelled"
     )
 
 
 def _object(value: object) -> dict[str, Any]:
     return value if isinstance(value, dict) else {}
-
-
-def _objects(value: object) -> list[Record]:
-    return [item for item in value if isinstance(item, dict)] if isinstance(value, list) else []

@@ -9,18 +9,21 @@ import re
 from pathlib import Path
 from typing import Any
 
-from forkmux.agents import records
+from forkmux.agents import forms, records
+from forkmux.agents.fields import inside
 from forkmux.agents.gemini import messages
 from forkmux.agents.gemini.messages import Message
 from forkmux.agents.gemini.writing import Cut
 from forkmux.agents.records import Record
-from forkmux.model.turns import Action, Turn
+from forkmux.model.turns import SUMMARY_PROMPT, Step, Turn
 
 _HEAD = re.compile(
     rb'\{"id":"([^"\\]*)","timestamp":"([^"]*)","type":"(?:gemini"|(user)","content":\[\{"functionR)'
 )
 _SUMMARY_ANSWER = "Got it. Thanks for the additional context!"
 _LINES_TO_RECOGNISE = 20
+_CONTINUE = "Please continue."  # what Gemini CLI says when it finds that the model is not done
+_NOTICES = ("info", "warning", "error")
 
 
 class History:
@@ -31,16 +34,24 @@ class History:
         # Gemini CLI takes back a prompt that fails or is cancelled. It is still the last turn.
         self._unanswered: Message | None = None
         self._error: str | None = None  # of the last request
+        self._drafts: dict[str, str] = {}
+        self._has_spoken = False  # a prompt was understood, though it may be gone since
+        self._has_unknown_speech = False
         offset = 0
         for number, line in enumerate(records.lines(path)):
             if number == 0 and line.strip(b"\xef\xbb\xbf\r\n") == b"{":  # the older .json form
-                self._apply(_load_whole(path), 0)
+                whole = _load_whole(path)
+                self._apply(whole, 0)
+                self._suspect(whole)
                 break
             if number == _LINES_TO_RECOGNISE and not self.recognised:
                 break
             if not self._skim(line, offset):
-                self._apply(records.parse(line), offset)
+                self._apply(record := records.parse(line), offset)
+                self._suspect(record)
             offset += len(line)
+        if self._has_unknown_speech and not self._has_spoken:
+            self.recognised = False
 
     def turns(self) -> list[Turn]:
         turns = [_turn(group) for group in self._groups()]
@@ -55,12 +66,31 @@ class History:
 
     def _groups(self) -> list[list[Message]]:
         groups: list[list[Message]] = []
-        for message in self._messages.values():
-            if message.prompt is not None:
+        listed = list(self._messages.values())
+        for message, after in zip(listed, [*listed[1:], None], strict=False):
+            if message.prompt is not None and after and after.text == _SUMMARY_ANSWER:
+                if not groups:  # a copy that was made after a compaction holds nothing older
+                    groups.append([message._replace(prompt=SUMMARY_PROMPT, text=message.prompt)])
+            elif message.text == _SUMMARY_ANSWER:
+                continue
+            elif message.prompt is not None and not (groups and _goes_on(groups[-1][0], message)):
                 groups.append([message])
             elif groups and message.role in ("user", "gemini"):
                 groups[-1].append(message)
         return [*groups, [self._unanswered]] if self._unanswered else groups
+
+    def _suspect(self, record: Record) -> None:
+        """Until a prompt is understood, look out for speech that is not."""
+        if self._has_spoken or {"$patch", "$rewindTo"} & record.keys():
+            return
+        metadata = inside(record, "$set") or record
+        held = metadata.get("messages") or []
+        rest = {key: value for key, value in metadata.items() if key != "messages"}
+        for item in [rest, *(held if isinstance(held, list) else [{"messages": held}])]:
+            kind = item.get("type") if isinstance(item, dict) else None
+            is_known = kind in _NOTICES or (kind == "user" and messages.is_understood(item))
+            if not is_known and forms.holds_speech(records.line({"": item})):
+                self._has_unknown_speech = True
 
     def _skim(self, line: bytes, offset: int) -> bool:
         """Deal with a line without parsing it, if it only adds tools' output or a date."""
@@ -77,6 +107,8 @@ class History:
         # The calls were recorded when they were made. This adds results, of which failures matter.
         known = self._messages.get(name)
         if not known or not known.actions or b'"result":[' not in line:
+            return False
+        if any(map(messages.may_hold_decision, known.actions)):
             return False
         # From the end, as that is twice as quick on a long line.
         return line.rfind(b"Exit Code: ") < 0 and line.rfind(b'"error":') < 0
@@ -102,9 +134,12 @@ class History:
     def _put(self, record: Record, offset: int) -> None:
         name = str(record.get("id"))
         known = self._messages.get(name)
-        message = self._messages[name] = messages.read(record, known.offset if known else offset)
+        message = messages.read(record, known.offset if known else offset, self._drafts)
+        if record.get("content") == _CONTINUE:  # as older releases write it, with no other sign
+            message = message._replace(prompt=None)
+        self._messages[name] = message
         if message.prompt is not None:
-            self._unanswered = None
+            self._unanswered, self._has_spoken = None, True
         if message.prompt is not None or message.role == "gemini":
             self._error = None
         elif message.role == "error" and str(record.get("content")).startswith("[API Error"):
@@ -116,6 +151,9 @@ class History:
                 self._messages[name] = self._messages[name].with_content(update["content"])
         removed = [name for name in _listed(patch.get("removeIds"), str) if name in self._messages]
         if removed and not self._restate(set(removed)):
+            # A refused call is taken out of the model's history. The refusal still happened.
+            if not self._prompts(removed):
+                removed = [n for n in removed if not messages.is_refusal(self._messages[n])]
             self._drop([self._originals.get(name, name) for name in removed])
         for name in _listed(patch.get("orderIds"), str):
             if name in self._messages and self._messages[name].role:
@@ -157,20 +195,34 @@ def _load_whole(path: Path) -> Record:
     return records.load(path) if is_ours else {}
 
 
+def _goes_on(first: Message, message: Message) -> bool:
+    """Whether Gemini CLI sent `message` itself, as for a hook. It then repeats what was typed."""
+    if message.typed is None or message.prompt == first.prompt:
+        return False
+    is_same = message.typed == (first.typed or first.prompt)
+    return is_same and (message.prompt == _CONTINUE or not message.typed.startswith("/"))
+
+
 def _turn(group: list[Message]) -> Turn:
-    steps: list[str | Action] = []
+    steps: list[Step] = []
     for message in group:
         steps += [message.text] * bool(message.text)
         steps += message.actions
     tokens = [message.tokens for message in group if message.tokens is not None]
     return Turn(
-        prompt=group[0].prompt or "",
+        prompt=_as_typed(group[0]),
         steps=tuple(steps),
         started=group[0].started,
         ended=next((message.ended for message in reversed(group) if message.ended), None),
         tokens=sum(tokens) if tokens else None,
         todos=next((m.todos for m in reversed(group) if m.todos is not None), None),
     )
+
+
+def _as_typed(message: Message) -> str:
+    """A custom command, and not the text that it stands for."""
+    prompt, typed = message.prompt or "", message.typed or ""
+    return typed if typed.startswith("/") and not prompt.startswith("/") else prompt
 
 
 def _listed(value: object, kind: type) -> list[Any]:

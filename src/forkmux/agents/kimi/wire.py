@@ -4,14 +4,28 @@ import json
 import os
 import re
 import time
+from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
-from forkmux.agents import records
+from forkmux.agents import forms, records
+from forkmux.agents.fields import objects
+from forkmux.agents.kimi import decisions
 from forkmux.agents.records import Record
 from forkmux.model.settings import Permission, Settings
 from forkmux.model.text import one_line
-from forkmux.model.turns import FAILURE_LIMIT, Action, Deed, Todo, Turn
+from forkmux.model.turns import (
+    FAILURE_LIMIT,
+    NO_PROMPT,
+    REFUSED,
+    Action,
+    Decided,
+    Decision,
+    Deed,
+    Step,
+    Todo,
+    Turn,
+)
 from forkmux.system import files
 
 JOINER = "\u2060"  # invisible, and not trimmed
@@ -19,7 +33,18 @@ JOINER = "\u2060"  # invisible, and not trimmed
 # "yolo" runs routine commands unasked. So it is given only to a fork that may do anything.
 LEVELS = {"manual": Permission.ASK, "yolo": Permission.EDIT, "auto": Permission.BYPASS}
 
-_DEEDS = {"Bash": Deed.RUN, "Read": Deed.READ, "Edit": Deed.EDIT, "Write": Deed.EDIT}
+# The later names are those of Kimi CLI, whose sessions Kimi Code takes over.
+_DEEDS = {
+    **dict.fromkeys(("Bash", "Shell"), Deed.RUN),
+    **dict.fromkeys(("Read", "ReadFile"), Deed.READ),
+    **dict.fromkeys(("Edit", "Write", "StrReplaceFile", "WriteFile"), Deed.EDIT),
+}
+_UNREAD = rb'\{"type":"(?!context\.|usage\.record|tools\.update_store|turn\.ended)'
+# Kinds of record that can come before the first message, and may quote it or a system prompt.
+_BOOKKEEPING = (
+    *("agent.", "config.", "goal.", "llm.", "plugin.", "profile.", "prompt.", "runtime."),
+    *("tools.", "turn.prompt", "turn.steer", "turn.ended"),
+)
 _TARGETS = ("command", "path", "pattern", "query", "url", "description")
 _SETTINGS = (b"permission.set_mode", b"plan_mode.", b"profile.bind", b"config.update")
 _ACTIVITY = (
@@ -92,75 +117,143 @@ def _last_thoughts(wire: Path) -> set[int]:
 def read(wire: Path) -> list[Turn] | None:
     """Compaction removes nothing from the wire, so only /undo changes what came before."""
     lines = (line for line in records.lines(wire) if not line.isspace())
-    if not {"protocol_version", "created_at"} <= records.parse(next(lines, b"")).keys():
+    header = records.parse(next(lines, b""))
+    if "protocol_version" not in header or not ({"created_at", "type"} & header.keys()):
         return None
-    turns: list[Turn] = []
-    calls: dict[str, int] = {}  # where each is among the last turn's steps
+    reader = _Reader()
     for line in lines:
-        if not _is_bulk(line):
-            _apply(records.parse(line), turns, calls)
-    return turns
+        reader.take(line)
+    if reader.unknown and not reader.has_user:
+        version = header["protocol_version"]
+        raise forms.UnknownForm(str(wire), f"{reader.unknown}, in protocol {version}")
+    return reader.turns
 
 
-def _is_bulk(line: bytes) -> bool:
-    """Whether it can be passed over unparsed. That shows only as Kimi Code itself writes it."""
-    if b'"tool.result"' in line[:120] and b'"isError"' not in line:
-        return True
-    return re.match(rb'\{"type":"(?!context\.|usage\.record|tools\.update_store)', line) is not None
+class _Reader:
+    def __init__(self) -> None:
+        self.turns: list[Turn] = []
+        self.has_user = False  # a message in the user's role was understood
+        self.unknown: str | None = None  # what shows that something was said
+        self._calls: dict[str, int] = {}  # where each is among the last turn's steps
+        self._has_asked = False  # in this turn, so a good result may be a decision of the user's
 
+    def take(self, line: bytes) -> None:
+        if not self.has_user:
+            self._suspect(records.parse(line), line)
+        if not self._is_bulk(line):
+            self._apply(records.parse(line))
 
-def _apply(record: Record, turns: list[Turn], calls: dict[str, int]) -> None:
-    kind, event = record.get("type"), _object(record.get("event"))
-    when = record["time"] / 1000 if isinstance(record.get("time"), int) else None
-    if kind == "context.append_message" and (prompt := _prompt(_object(record.get("message")))):
-        turns.append(Turn(records.whole(prompt), started=when, ended=when))
-        calls.clear()
-    elif kind == "context.undo" and isinstance(count := record.get("count"), int):
-        del turns[max(len(turns) - count, 0) :]
-        calls.clear()
-    elif kind == "context.clear":
-        turns.clear()
-        calls.clear()
-    elif not turns:
-        return
-    elif kind == "context.append_loop_event":
-        turns[-1] = turns[-1]._replace(steps=_steps(turns[-1], event, calls), ended=when)
-    elif kind == "usage.record":
-        used = sum(n for n in _object(record.get("usage")).values() if isinstance(n, int))
-        turns[-1] = turns[-1]._replace(tokens=(turns[-1].tokens or 0) + used)
-    elif kind == "tools.update_store" and record.get("key") == "todo":
-        items = _objects(record.get("value"))
-        todos = (Todo(records.whole(str(i.get("title"))), i.get("status") == "done") for i in items)
-        turns[-1] = turns[-1]._replace(todos=tuple(todos))
+    def _suspect(self, record: Record, line: bytes) -> None:
+        kind, message = str(record.get("type")), _object(record.get("message"))
+        if kind == "context.append_message" and message.get("role") == "user":
+            self.has_user = bool(objects(message.get("content")))
+        if not kind.startswith(_BOOKKEEPING) and forms.holds_speech(line):
+            self.unknown = self.unknown or forms.unknown_record("Kimi Code", record.get("type"))
+
+    def _is_bulk(self, line: bytes) -> bool:
+        """Whether it can be passed over unparsed. That shows only as Kimi Code itself writes it."""
+        if b'"tool.result"' in line[:120] and b'"isError"' not in line:
+            return not self._has_asked
+        return re.match(_UNREAD, line) is not None
+
+    def _apply(self, record: Record) -> None:
+        kind, turns = record.get("type"), self.turns
+        when = record["time"] / 1000 if isinstance(record.get("time"), int) else None
+        if kind == "context.append_message":
+            self._message(_object(record.get("message")), when)
+        elif kind == "context.undo" and isinstance(count := record.get("count"), int):
+            del turns[max(len(turns) - count, 0) :]
+            self._calls.clear()
+        elif kind == "context.clear":
+            turns.clear()
+            self._calls.clear()
+        elif kind == "context.append_loop_event":
+            self._event(_object(record.get("event")), when)
+        elif not turns:
+            return
+        elif kind == "turn.ended" and record.get("reason") == "failed":
+            error = _object(record.get("error")).get("message") or "failed"
+            turns[-1] = turns[-1]._replace(error=records.whole(str(error)))
+        elif kind == "usage.record":
+            used = sum(n for n in _object(record.get("usage")).values() if isinstance(n, int))
+            turns[-1] = turns[-1]._replace(tokens=(turns[-1].tokens or 0) + used)
+        elif kind == "tools.update_store" and record.get("key") == "todo":
+            turns[-1] = turns[-1]._replace(todos=tuple(map(_todo, objects(record.get("value")))))
+
+    def _message(self, message: Record, when: float | None) -> None:
+        if message.get("role") == "assistant":  # as in a session that an older release made
+            self._add(_earlier_answer(message), when)
+        elif (prompt := _prompt(message)) is None:
+            return
+        elif _object(message.get("origin")).get("inTurn"):  # /undo does not count it as a turn
+            self._add([Decision(Decided.REMARK, words=prompt)], when)
+        else:
+            self.turns.append(Turn(prompt, started=when, ended=when))
+            self._calls, self._has_asked = {}, False
+
+    def _event(self, event: Record, when: float | None) -> None:
+        call = str(event.get("toolCallId"))
+        if text := str(_object(event.get("part")).get("text", "")).strip():
+            self._add([records.whole(text)], when)
+        elif event.get("type") == "tool.call":
+            tool = records.whole(str(event.get("name")))
+            self._add([_action(tool, _object(event.get("args")))], when)
+            self._calls[call] = len(self.turns[-1].steps) - 1
+            self._has_asked |= tool in decisions.ASKING_TOOLS
+        elif call in self._calls:
+            self._result(self._calls[call], _object(event.get("result")), when)
+        elif self.turns:
+            self.turns[-1] = self.turns[-1]._replace(ended=when)
+
+    def _result(self, place: int, result: Record, when: float | None) -> None:
+        steps, output = list(self.turns[-1].steps), records.whole(str(result.get("output")))
+        action = steps[place]
+        assert isinstance(action, Action)
+        is_asked = action.tool in decisions.ASKING_TOOLS
+        if not is_asked and not result.get("isError"):
+            return
+        decided = decisions.of_result(action, output)
+        if result.get("isError"):
+            steps[place] = action._replace(failure=REFUSED if decided else output[-FAILURE_LIMIT:])
+        self.turns[-1] = self.turns[-1]._replace(steps=(*steps, *decided), ended=when)
+
+    def _add(self, steps: Sequence[Step], when: float | None) -> None:
+        if not self.turns:  # a goal or a schedule set it going
+            self.turns.append(Turn(NO_PROMPT, started=when))
+        last = self.turns[-1]
+        self.turns[-1] = last._replace(steps=(*last.steps, *steps), ended=when, error=None)
 
 
 def _prompt(message: Record) -> str | None:
-    """The text of a message that /undo counts as a turn."""
+    """The user's own words in a message."""
     origin = _object(message.get("origin"))
-    if message.get("role") != "user" or origin.get("inTurn"):
+    if message.get("role") != "user":
         return None
     if origin.get("trigger") == "user-slash":
         name = origin.get("skillName") or origin.get("commandName")
-        return f"/{name} {origin.get('skillArgs') or origin.get('commandArgs') or ''}".strip()
+        given = origin.get("skillArgs") or origin.get("commandArgs") or ""
+        return records.whole(f"/{name} {given}".strip())
     if origin.get("kind", "user") != "user":
         return None
-    texts = (str(part["text"]) for part in _objects(message.get("content")) if "text" in part)
-    return "".join(texts).removeprefix(JOINER) or "[image]"
+    return _text(message).removeprefix(JOINER) or "[image]"
 
 
-def _steps(turn: Turn, event: Record, calls: dict[str, int]) -> tuple[str | Action, ...]:
-    steps, call = list(turn.steps), str(event.get("toolCallId"))
-    if text := str(_object(event.get("part")).get("text", "")).strip():
-        steps.append(records.whole(text))
-    elif event.get("type") == "tool.call":
-        calls[call] = len(steps)
-        steps.append(_action(records.whole(str(event.get("name"))), _object(event.get("args"))))
-    elif call in calls and isinstance(action := steps[calls[call]], Action):
-        result = _object(event.get("result"))
-        if result.get("isError"):
-            failure = records.whole(str(result.get("output"))[-FAILURE_LIMIT:])
-            steps[calls[call]] = action._replace(failure=failure)
-    return tuple(steps)
+def _text(message: Record) -> str:
+    texts = (str(part["text"]) for part in objects(message.get("content")) if "text" in part)
+    return records.whole("".join(texts))
+
+
+def _earlier_answer(message: Record) -> list[Step]:
+    steps: list[Step] = [text] if (text := _text(message).strip()) else []
+    for call in objects(message.get("toolCalls")):
+        function = _object(call.get("function")) or call
+        given = records.parse(str(function.get("arguments")).encode(errors="replace"))
+        steps.append(_action(records.whole(str(function.get("name"))), given))
+    return steps
+
+
+def _todo(item: Record) -> Todo:
+    return Todo(records.whole(str(item.get("title"))), item.get("status") == "done")
 
 
 def _action(tool: str, given: Record) -> Action:
@@ -173,7 +266,3 @@ def _action(tool: str, given: Record) -> Action:
 
 def _object(value: object) -> dict[str, Any]:
     return value if isinstance(value, dict) else {}
-
-
-def _objects(value: object) -> list[Record]:
-    return [item for item in value if isinstance(item, dict)] if isinstance(value, list) else []

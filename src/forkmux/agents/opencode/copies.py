@@ -41,7 +41,7 @@ class Copy:
     def forked(
         self, source: Record, messages: Iterable[Message], keep: int | None
     ) -> Iterator[Message]:
-        kept = _first_turns(history.live(source, messages), keep)
+        kept = _first_turns(history.live(source, history.known(source, messages)), keep)
         if os.path.realpath(source["directory"]) != os.path.realpath(self._seed.cwd):
             kept = map(_without_snapshots, kept)
         return self._finished(self._renamed(_settled(kept, self._now)))

@@ -10,7 +10,8 @@ from collections.abc import Iterable, Iterator
 from pathlib import Path
 from typing import IO
 
-from forkmux.agents import records
+from forkmux.agents import forms, records
+from forkmux.agents.fields import objects
 from forkmux.agents.opencode import history
 from forkmux.agents.opencode.history import Message, inside
 from forkmux.agents.records import Record
@@ -24,7 +25,7 @@ _SESSION = r'"id"\s*:\s*"ses'
 _START = r'\s*(?:Exporting session: \S+\s*)?\{\s*"info"\s*:\s*(?=\{)'
 _MESSAGES = r'\s*,\s*"messages"\s*:\s*\['
 # Another program has rewritten it, and the messages cannot be read before the session.
-_REORDERED = r'(?s)\s*\{\s*"messages"\s*:\s*\[.*"sessionID"\s*:\s*"ses'
+_REORDERED = r'(?s)\s*\{\s*"messages"\s*:\s*\[.*"(?:sessionID"\s*:\s*"ses|id"\s*:\s*"(?:ses|msg)_)'
 _NEXT = re.compile(r"[\s,]*")
 _OUTPUT = b'"output": "'
 
@@ -50,8 +51,10 @@ def read(path: Path) -> list[Turn] | None:
         text = _Text(path, _pieces(file))
         text.skip(_START)
         session = text.record()
-        if session is None or not text.skip(_MESSAGES):
+        if session is None:
             return None
+        if not text.skip(_MESSAGES):
+            return _read_whole(path)
         return history.turns(session, _messages(_items(text)))
 
 
@@ -59,7 +62,9 @@ def _read_whole(path: Path) -> list[Turn] | None:
     if path.stat().st_size > records.LONGEST:
         raise records.too_long(path)
     export = records.load(path)
-    items = (item for item in export.get("messages", ()) if isinstance(item, dict))
+    if export and not isinstance(export.get("messages"), list):
+        raise forms.UnknownForm(str(path), "an OpenCode export with no list of messages")
+    items = objects(export.get("messages"))
     return history.turns(inside(export, "info"), _messages(items)) if export else None
 
 
@@ -72,6 +77,8 @@ def _messages(items: Iterable[Record]) -> Iterator[Message]:
     for item in items:
         if isinstance(parts := item.get("parts"), list):
             yield Message(inside(item, "info"), [part for part in parts if isinstance(part, dict)])
+        else:  # in another form, which `history` names
+            yield Message(inside(item, "info") or item, [])
 
 
 def _pieces(file: IO[bytes]) -> Iterator[str]:

@@ -3,11 +3,15 @@
 import json
 import re
 from collections.abc import Iterable, Iterator
+from itertools import chain
 from typing import Any, NamedTuple
 
+from forkmux.agents import forms, records
+from forkmux.agents.fields import inside as inside
+from forkmux.agents.opencode import decisions
 from forkmux.agents.records import Record, whole
 from forkmux.model.text import one_line
-from forkmux.model.turns import FAILURE_LIMIT, Action, Deed, Todo, Turn
+from forkmux.model.turns import FAILURE_LIMIT, REFUSED, Action, Decided, Deed, Step, Todo, Turn
 
 _DEEDS = {
     "bash": (Deed.RUN, "command"),
@@ -17,6 +21,7 @@ _DEEDS = {
     "write": (Deed.EDIT, "filePath"),
 }
 _PATCHED = r"(?m)^\*\*\* (?:(?:Add|Update|Delete) File|Move to): (.+)"
+_USER_PARTS = ("text", "file", "agent", "subtask", "compaction")
 
 
 class Message(NamedTuple):
@@ -31,11 +36,6 @@ class Message(NamedTuple):
         return [part for part in self.parts if part.get("type") == kind]
 
 
-def inside(record: Record, key: str) -> Record:
-    value = record.get(key)
-    return value if isinstance(value, dict) else {}
-
-
 def live(session: Record, messages: Iterable[Message]) -> Iterator[Message]:
     """Less what `/undo` took back, which stays in the store until the next prompt."""
     revert = inside(session, "revert")
@@ -46,6 +46,40 @@ def live(session: Record, messages: Iterable[Message]) -> Iterator[Message]:
                 yield Message(message.info, message.parts[: ids.index(revert["partID"])])
             return
         yield message
+
+
+def known(session: Record, messages: Iterable[Message]) -> Iterator[Message]:
+    """The same messages, or an error if something was said and no prompt can be read."""
+    rest, unknown = iter(messages), None
+    held: list[Message] = []
+    for message in rest:
+        held.append(message)
+        if message.from_user and any(map(_is_understood, message.parts)):
+            break
+        unknown = unknown or _unknown_speech(message)
+    else:
+        if unknown:
+            raise forms.UnknownForm(f"The conversation {session.get('id')}", unknown)
+    return chain(held, rest)
+
+
+def _is_understood(part: Record) -> bool:
+    kind = part.get("type")
+    return isinstance(part.get("text"), str) if kind == "text" else kind in _USER_PARTS
+
+
+def _unknown_speech(message: Message) -> str | None:
+    kind = message.info.get("role") or message.info.get("type")
+    if "role" not in message.info and kind in ("user", "assistant"):
+        return "the messages of OpenCode 2"
+    # A prompt's parts are stored a moment after its message.
+    if message.from_user and not message.parts:
+        said = {key: value for key, value in message.info.items() if key != "role"}
+        if not forms.holds_speech(records.line(said)):
+            return None
+    elif not forms.holds_speech(records.line({"": [message.info, *message.parts]})):
+        return None
+    return forms.unknown_record("OpenCode", kind)
 
 
 def with_prompts(messages: Iterable[Message]) -> Iterator[tuple[Message, str | None]]:
@@ -63,13 +97,21 @@ def with_prompts(messages: Iterable[Message]) -> Iterator[tuple[Message, str | N
 
 def turns(session: Record, messages: Iterable[Message]) -> list[Turn]:
     found: list[Turn] = []
-    steps: list[list[str | Action]] = []
-    for message, prompt in with_prompts(live(session, messages)):
+    steps: list[list[Step]] = []
+    plans, busy_until = decisions.Plans(), 0.0
+    for message, prompt in with_prompts(live(session, known(session, messages))):
+        created = _seconds(message, "created")
         if prompt is not None:
-            found.append(Turn(prompt, started=_seconds(message, "created")))
+            found.append(Turn(prompt, started=created, mid_turn=0 < (created or 0) < busy_until))
             steps.append([])
+        elif found and message.from_user:
+            steps[-1] += [step for part in message.parts for step in plans.approval(part, created)]
         # A compaction's summary answers nobody.
-        elif found and not message.from_user and not message.info.get("summary"):
+        elif found and not message.info.get("summary"):
+            plans.root = str(inside(message.info, "path").get("root", plans.root))
+            for part in message.of_type("tool"):
+                plans.follow(part)
+            busy_until = _seconds(message, "completed") or 0
             steps[-1] += [step for part in message.parts for step in _steps(part)]
             found[-1] = _tallied(found[-1], message)
     return [
@@ -96,11 +138,18 @@ def _seconds(message: Message, moment: str) -> float | None:
     return value / 1000 if isinstance(value, int | float) else None
 
 
-def _steps(part: Record) -> Iterator[str | Action]:
+def _steps(part: Record) -> Iterator[Step]:
     if part.get("type") == "text" and _text(part).strip():
         yield whole(_text(part))
-    if part.get("type") != "tool":
+    if part.get("type") != "tool" or not (actions := list(_actions(part))):
         return
+    decided = decisions.of_call(part, actions[0])
+    is_refused = any(decision.kind is not Decided.ANSWER for decision in decided)
+    yield from (action._replace(failure=REFUSED) if is_refused else action for action in actions)
+    yield from decided
+
+
+def _actions(part: Record) -> Iterator[Action]:
     tool, state = str(part.get("tool")), inside(part, "state")
     given, failure = inside(state, "input"), _failure(state)
     if tool in _DEEDS:

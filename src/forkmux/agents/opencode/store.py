@@ -22,6 +22,12 @@ SELECT id, directory, time_updated, revert IS NOT NULL,
 FROM session WHERE parent_id IS NULL
 """
 _LAST_FIRST = "SELECT data FROM message WHERE session_id = ? ORDER BY time_created DESC, id DESC"
+_LATER_FORM = """
+SELECT id, type, data FROM session_message
+WHERE session_id = ?1 AND type IN ('user', 'assistant')
+  AND NOT EXISTS (SELECT 1 FROM message WHERE session_id = ?1)
+ORDER BY time_created, id
+"""
 _PROMPTS = """
 SELECT substr(json_extract(part.data, '$.text'), 1, 1000) FROM message
 JOIN part ON part.message_id = message.id
@@ -83,10 +89,22 @@ class Store:
             )
             parts = [json.loads(data) | place | {"id": part_id} for part_id, data in rows]
             yield Message(json.loads(info) | {"sessionID": session_id, "id": message_id}, parts)
+        yield from self._in_later_form(session_id)
+
+    def _in_later_form(self, session_id: str) -> list[Message]:
+        """OpenCode 2 keeps messages in another table. They are not read, but must be noticed."""
+        has_table = "SELECT 1 FROM sqlite_master WHERE name = 'session_message'"
+        if not any(self._rows(has_table)):
+            return []
+        rows = self._rows(_LATER_FORM, session_id)
+        return [
+            Message(json.loads(data) | {"id": name, "type": kind}, []) for name, kind, data in rows
+        ]
 
     def count(self, session_id: str) -> int:
         query = "SELECT count(*) FROM message WHERE session_id = ?"
-        return sum(count for (count,) in self._rows(query, session_id))
+        stored: int = sum(count for (count,) in self._rows(query, session_id))
+        return stored or len(self._in_later_form(session_id))
 
     def last_first(self, session_id: str) -> Iterator[Record]:
         """Its messages without their parts."""

@@ -14,8 +14,7 @@ import sys
 from forkmux.cli import output, source
 from forkmux.cli.parser import add_json
 from forkmux.model import digest, secrets
-from forkmux.model.text import printable
-from forkmux.model.turns import Action, Deed, Turn
+from forkmux.model.turns import Action, Decision, Deed, Turn
 from forkmux.workflows.app import App
 
 RECOVERS = False
@@ -51,7 +50,7 @@ def run(args: argparse.Namespace, app: App) -> None:
             }
         )
     else:
-        sys.stdout.writelines(map(printable, pieces))
+        sys.stdout.writelines(pieces)
     source.note_masked(masked)
 
 
@@ -63,4 +62,11 @@ def _budget(text: str) -> int:
 
 def _turn_json(turn: Turn) -> dict[str, object]:
     actions = [step._asdict() for step in turn.steps if isinstance(step, Action)]
-    return {"prompt": turn.prompt, "answer": turn.answer, "actions": actions, "time": turn.started}
+    decisions = [step._asdict() for step in turn.steps if isinstance(step, Decision)]
+    return {
+        "prompt": turn.prompt,
+        "answer": turn.answer,
+        "actions": actions,
+        "decisions": decisions,
+        "time": turn.started,
+    }

@@ -1,0 +1,12 @@
+"""Fields of a record, which a later version of its agent may have given another type."""
+
+from forkmux.agents.records import Record
+
+
+def inside(record: Record, key: str) -> Record:
+    value = record.get(key)
+    return value if isinstance(value, dict) else {}
+
+
+def objects(value: object) -> list[Record]:
+    return [item for item in value if isinstance(item, dict)] if isinstance(value, list) else []

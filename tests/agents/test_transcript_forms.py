@@ -1,0 +1,326 @@
+"""Whose words are whose, older releases' forms, and forms that nobody knows."""
+
+import json
+import os
+
+import pytest
+
+from forkmux.agents.catalog import Catalog
+from forkmux.agents.forms import UnknownForm
+from forkmux.model import digest
+from forkmux.model.turns import NO_PROMPT, SUMMARY_PROMPT, Decided, Decision, Deed
+
+PATCH = "*** Begin Patch\n*** Update File: a.py\n@@\n-x\n+y\n*** End Patch"
+CODEX = {"type": "session_meta", "payload": {"id": "thread-1", "cwd": "/app"}}
+GEMINI = {"sessionId": "session-1", "projectHash": "hash"}
+KIMI = {"type": "metadata", "protocol_version": "1.5", "created_at": 1}
+CONTEXT = "<environment_context>\n  <cwd>/app</cwd>\n</environment_context>"
+
+
+@pytest.fixture
+def read(tmp_path):
+    def read(agent, *records):
+        path = tmp_path / "transcript.jsonl"
+        path.write_text("".join(json.dumps(r, separators=(",", ":")) + "\n" for r in records))
+        return Catalog({}).get(agent, {"HOME": str(tmp_path)}).read_file(path)
+
+    return read
+
+
+def prompts(turns):
+    return [turn.prompt for turn in turns]
+
+
+def decided(turns):
+    return [step for turn in turns for step in turn.steps if isinstance(step, Decision)]
+
+
+def chained(*records):
+    """Claude Code's records, each the child of the one before."""
+    return [
+        {"parentUuid": f"u{n - 1}" if n else None, "isSidechain": False, **record, "uuid": f"u{n}"}
+        for n, record in enumerate(records)
+    ]
+
+
+def said(role, content, **more):
+    return {"type": role, "message": {"role": role, "content": content}, **more}
+
+
+def uses(tool, **given):
+    return said("assistant", [{"type": "tool_use", "id": tool, "name": tool, "input": given}])
+
+
+def gives(tool, output, *beside):
+    return said("user", [{"tool_use_id": tool, "type": "tool_result", "content": output}, *beside])
+
+
+def queued(prompt, **more):
+    return {
+        "type": "attachment",
+        "attachment": {"type": "queued_command", "prompt": prompt, **more},
+    }
+
+
+def event(kind, /, **fields):
+    return {"type": "event_msg", "payload": {"type": kind, **fields}}
+
+
+def item(payload):
+    return {"type": "response_item", "payload": payload}
+
+
+def message(role, text):
+    return {"type": "message", "role": role, "content": [{"type": "input_text", "text": text}]}
+
+
+def shell(*command):
+    arguments = json.dumps({"command": command})
+    return {"type": "function_call", "name": "shell", "arguments": arguments, "call_id": "c"}
+
+
+def gemini(name, kind, content, **more):
+    return {"id": name, "type": kind, "content": content, **more}
+
+
+def kimi(role, text, **more):
+    body = {"role": role, "content": [{"type": "text", "text": text}], **more}
+    return {"type": "context.append_message", "message": body}
+
+
+def export(*messages):
+    return {"info": {"id": "ses_1"}, "messages": messages}
+
+
+@pytest.mark.parametrize(
+    "record",
+    [
+        said("user", "Go on with the job.", origin={"kind": "auto-continuation"}),
+        said("user", "I found the bug.", origin={"kind": "peer"}),
+        said("user", "Deploy it.", promptSource="system"),
+        said("user", "Deploy it.", isMeta=True),
+        said("user", '<teammate-message teammate_id="a">done</teammate-message>'),
+        said("user", "<bash-notification>done</bash-notification>"),
+        said("user", "Stop hook feedback:\n- [lint]: run it again"),
+        said("user", "<user-prompt-submit-hook>It is Friday.</user-prompt-submit-hook>"),
+        said("user", "This session is being continued from a previous conversation that ran out "
+             "of context. It was about fruit."),
+        queued("A job has ended.", commandMode="task-notification"),
+        queued("I found the bug.", origin={"kind": "peer"}),
+    ],
+)  # fmt: skip
+def test_what_claude_code_injects_is_no_prompt(read, record):
+    turns = read("claude", *chained(said("user", "hi"), record, said("assistant", "ok")))
+    assert [(turn.prompt, turn.steps) for turn in turns] == [("hi", ("ok",))]
+
+
+def test_a_reminder_in_the_same_text_is_taken_out_unless_the_user_typed_it(read):
+    text = "<system-reminder>a</system-reminder>\nfix it<system-reminder>b</system-reminder>"
+    records = chained(said("user", text), said("user", text, origin={"kind": "human"}))
+    assert prompts(read("claude", *records)) == ["fix it", text]
+
+
+def test_text_beside_a_result_is_a_remark_only_if_it_is_the_users(read):
+    reminder, remark = (
+        {"type": "text", "text": t} for t in ("<system-reminder>a</system-reminder>", "and test")
+    )
+    records = chained(
+        said("user", "hi"),
+        uses("Read"),
+        gives("Read", "x", reminder),
+        uses("Edit"),
+        gives("Edit", "x", remark),
+    )
+    assert decided(read("claude", *records)) == [Decision(Decided.REMARK, words="and test")]
+
+
+def test_a_plan_that_claude_code_carries_into_a_new_conversation_is_an_approval(read):
+    own = {"origin": {"kind": "auto-continuation"}, "planContent": "1. Do it."}
+    turns = read("claude", *chained(said("user", "Implement...\n1. Do it.\nIf you need...", **own)))
+    assert decided(turns) == [Decision(Decided.APPROVAL, words="1. Do it.")]
+    assert "If you need" not in turns[0].prompt
+
+
+def test_a_conversation_that_begins_with_a_goal_is_not_empty(read):
+    command = "<command-name>/goal</command-name>\n<command-args>win</command-args>"
+    goal = event("thread_goal_updated", goal={"objective": "win"})
+    for turns in (
+        read("claude", *chained(said("user", command), said("assistant", "ok"))),
+        read("codex", CODEX, goal, goal, event("agent_message", message="ok")),
+    ):
+        steps = (Decision(Decided.GOAL, words="win"), "ok")
+        assert [(turn.prompt, turn.steps) for turn in turns] == [(NO_PROMPT, steps)]
+
+
+def test_an_editors_context_is_no_part_of_a_codex_prompt(read):
+    text = "# Context from my IDE setup:\n\n- a.py\n## My request for Codex:\nfix it\n"
+    assert prompts(read("codex", CODEX, event("user_message", message=text))) == ["fix it"]
+
+
+@pytest.mark.parametrize(("output", "count"), [("aborted by user", 1), ("blocked by policy", 0)])
+def test_a_call_that_codex_declines_is_a_refusal_only_if_the_user_made_it(read, output, count):
+    declined = {"type": "CommandExecution", "id": "c", "command": "rm x", "status": "declined"}
+    result = item({"type": "function_call_output", "call_id": "c", "output": output})
+    turns = read("codex", CODEX, ASKED, event("item_completed", item=declined), result)
+    assert len(decided(turns)) == count
+
+
+def test_kimi_codes_failed_turn_has_its_error(read):
+    ended = {"type": "turn.ended", "reason": "failed", "error": {"message": "429 slow down"}}
+    assert read("kimi", KIMI, kimi("user", "hi"), ended)[0].error == "429 slow down"
+
+
+def test_what_gemini_cli_sends_for_a_hook_or_a_command_is_no_prompt(read):
+    turns = read(
+        "gemini",
+        GEMINI,
+        gemini("1", "user", [{"text": "<state_snapshot>so far</state_snapshot>"}]),
+        gemini("2", "gemini", "Got it. Thanks for the additional context!"),
+        gemini("3", "user", [{"text": "fix it"}]),
+        gemini("4", "user", [{"text": "lint failed"}], displayContent=[{"text": "fix it"}]),
+        gemini("5", "user", [{"text": "Review this: a.py"}], displayContent=[{"text": "/review"}]),
+        gemini("6", "user", [{"text": "Please continue."}], displayContent=[{"text": "/review"}]),
+        gemini("7", "user", "Please continue."),
+        gemini("8", "user", [{"text": "Please continue."}]),
+    )
+    assert prompts(turns) == [SUMMARY_PROMPT, "fix it", "/review", "Please continue."]
+
+
+def test_a_plans_file_counts_until_it_changes_and_no_other_file_is_read(read, tmp_path):
+    (tmp_path / "plans").mkdir()
+    plan, other = tmp_path / "plans/a.md", tmp_path / "diary.md"
+    plan.write_text("as the user edited it")
+    other.write_text("private")
+
+    def approved(path):
+        output = f"Plan approved.\n\nThe approved implementation plan is stored at: {path}\nGo."
+        result = [{"functionResponse": {"response": {"output": output}}}]
+        shown = {"filePath": str(plan), "newContent": "as written"}
+        calls = [
+            {"name": "write_file", "args": {"file_path": "a.md"}, "resultDisplay": shown},
+            {"name": "exit_plan_mode", "result": result, "timestamp": "2026-01-01T00:00:00Z"},
+        ]
+        records = (gemini("1", "user", "plan"), gemini("2", "gemini", "", toolCalls=calls))
+        return decided(read("gemini", GEMINI, *records))[0].words
+
+    os.utime(plan, (0, 1_700_000_000))
+    assert approved(plan) == "as the user edited it"
+    os.utime(plan, (0, 1_800_000_000))
+    assert approved(plan) == "as written"
+    assert approved(other) == f"(The plan was in {other}, which can no longer be read.)"
+
+
+def test_opencodes_reason_for_a_refusal_is_kept(read):
+    error = "The user rejected permission to use this specific tool call with the following "
+    state = {"status": "error", "input": {"command": "rm x"}, "error": error + "feedback: keep it"}
+    asked = {"info": {"role": "user"}, "parts": [{"type": "text", "text": "hi"}]}
+    called = {
+        "info": {"role": "assistant"},
+        "parts": [{"type": "tool", "tool": "bash", "state": state}],
+    }
+    assert decided(read("opencode", export(asked, called))) == [
+        Decision(Decided.REFUSAL, "rm x", "keep it")
+    ]
+
+
+def test_older_claude_codes_plans_and_answers_are_read(read):
+    answered = 'User has answered your questions: "Which?"="Both, please". You can now continue.'
+    records = chained(
+        said("user", "hi"),
+        uses("exit_plan_mode", plan="1. Do it."),
+        gives("exit_plan_mode", "User has approved your plan. You can now start coding."),
+        uses("AskUserQuestion"),
+        gives("AskUserQuestion", answered),
+    )
+    assert decided(read("claude", *records)) == [
+        Decision(Decided.APPROVAL, words="1. Do it."),
+        Decision(Decided.ANSWER, "Which?", "Both, please"),
+    ]
+
+
+ASKED = event("user_message", message="hi")
+BARE = {"id": "thread-1", "timestamp": "2025-08-01T00:00:00Z", "instructions": None}
+KIMI_CALL = {"type": "function", "name": "StrReplaceFile", "arguments": '{"path": "a.py"}'}
+OLDER = [
+    ("claude", chained(said("user", "hi"), uses("Replace", file_path="a.py"))),
+    ("claude", chained(said("user", "hi"), uses("MultiEdit", file_path="a.py"))),
+    ("claude", chained(said("user", "hi"), uses("NotebookEditCell", notebook_path="a.py"))),
+    ("codex", [CODEX, ASKED, item(shell("apply_patch", PATCH))]),
+    ("codex", [CODEX, ASKED, item(shell("applypatch", PATCH))]),
+    ("codex", [CODEX, ASKED, item(shell("bash", "-lc", f"cd . && apply_patch <<'E'\n{PATCH}\nE"))]),
+    (
+        "codex",
+        [
+            BARE,
+            {"record_type": "state"},
+            message("user", CONTEXT),
+            message("user", "hi"),
+            shell("apply_patch", PATCH),
+        ],
+    ),
+    ("codex", [CODEX, item(message("user", "hi")), item(shell("apply_patch", PATCH))]),
+    ("kimi", [KIMI, kimi("user", "hi"), kimi("assistant", "", toolCalls=[KIMI_CALL])]),
+]
+
+
+@pytest.mark.parametrize(("agent", "records"), OLDER, ids=[agent for agent, _ in OLDER])
+def test_edits_are_recognised_in_older_releases(read, agent, records):
+    turns = read(agent, *records)
+    assert (prompts(turns), digest.files(turns, Deed.EDIT)) == (["hi"], ["a.py"])
+
+
+UNKNOWN = [
+    ("claude", chained({"type": "utterance", "speaker": "human", "text": "hi"}), "utterance"),
+    (
+        "claude",
+        chained({"type": "user", "message": {"parts": ["hi"]}}, said("assistant", "ok")),
+        "user",
+    ),
+    ("codex", [CODEX, {"type": "exchange", "payload": {"user": "hi"}}], "exchange"),
+    ("codex", [CODEX, event("user_message", said="hi")], "user_message"),
+    ("codex", [CODEX, event("prompted"), event("agent_message", message="ok")], "agent_message"),
+    ("kimi", [KIMI, {"type": "history.add", "role": "user", "text": "hi"}], "history.add"),
+    ("opencode", [export({"id": "msg_1", "type": "user", "text": "hi"})], "OpenCode 2"),
+    (
+        "opencode",
+        [export({"info": {"role": "user"}, "parts": [{"type": "say", "text": "hi"}]})],
+        "user",
+    ),
+    ("opencode", [{"info": {"id": "ses_1"}, "events": [{"text": "hi"}]}], "no list of messages"),
+]
+
+
+@pytest.mark.parametrize(("agent", "records", "named"), UNKNOWN, ids=[row[0] for row in UNKNOWN])
+def test_an_unknown_form_is_an_error_that_names_it(read, agent, records, named):
+    with pytest.raises(UnknownForm, match=named):
+        read(agent, *records)
+
+
+@pytest.mark.parametrize(
+    "record",
+    [
+        {"kind": "message", "role": "user", "text": "hi"},
+        gemini("1", "human", "hi"),
+        gemini("1", "user", {"segments": ["hi"]}),
+        {"$set": {"messages": [{"role": "user", "parts": [{"text": "hi"}]}]}},
+    ],
+)
+def test_gemini_cli_disowns_messages_in_an_unknown_form(read, record):
+    assert read("gemini", GEMINI, record) is None
+
+
+NEW = {"type": "new-bookkeeping", "count": 1}
+EMPTY = [
+    ("claude", chained(said("user", "<command-name>/model</command-name>"), NEW)),
+    ("codex", [CODEX, NEW, item(message("user", CONTEXT)), item(message("developer", "note"))]),
+    ("codex", [CODEX, ASKED, event("thread_rolled_back", num_turns=1)]),
+    ("gemini", [GEMINI, NEW, gemini("1", "user", "<session_context>"), gemini("2", "info", "hi")]),
+    ("kimi", [KIMI, NEW, kimi("user", "note", origin={"kind": "injection"})]),
+    ("opencode", [export()]),
+    ("opencode", [export({"info": {"role": "user"}, "parts": []})]),
+]
+
+
+@pytest.mark.parametrize(("agent", "records"), EMPTY, ids=[agent for agent, _ in EMPTY])
+def test_an_empty_conversation_stays_empty(read, agent, records):
+    assert read(agent, *records) == []
