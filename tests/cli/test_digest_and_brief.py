@@ -1,3 +1,5 @@
+import json
+
 import pytest
 
 from forkmux.agents.practice.store import Store, entry
@@ -91,6 +93,14 @@ def test_a_summarizer_that_fails_gives_way_to_the_free_brief(world, transcript, 
     result = world.forkmux("brief", transcript, "--summarize", "claude")
     assert result.out == world.forkmux("brief", transcript).out
     assert "claude wrote no brief, so this is the free one." in result.err
+
+
+def test_a_summarized_brief_has_the_users_decisions_word_for_word(world):
+    plan = "1. Dig.\n" * 100 + "2. Plant GUAVA."
+    said = {"type": "user", "message": {"content": "Go."}, "planContent": plan}
+    (world.project / "a.jsonl").write_text(json.dumps({"parentUuid": None, "uuid": "a", **said}))
+    written = world.forkmux("brief", "a.jsonl", "--summarize", "practice", "--json").json
+    assert (written["summarizer"], plan in written["text"]) == ("practice", True)
 
 
 def test_summarize_may_come_before_the_source(world, root):

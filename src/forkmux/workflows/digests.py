@@ -78,6 +78,7 @@ def _from_stream(app: App, stream: BinaryIO, name: str) -> Source | None:
 def _no_transcript(name: str) -> ForkmuxError:
     titles = ", ".join(family.title for family in catalog.ADAPTED if family.tested)
     return ForkmuxError(
-        f"{name} is not a transcript in a form that forkmux knows.",
-        f"Give a file as its agent wrote it, in UTF-8. forkmux reads those of {titles}.",
+        f"{name} is not a transcript.",
+        f"Give a file as its agent wrote it, in UTF-8. forkmux reads those of {titles}, "
+        "and may need `forkmux update` for a newer release's form.",
     )
