@@ -98,6 +98,7 @@ def test_no_escape_in_a_transcript_reaches_a_pipe_or_a_note(world, root):
         )
     ]
     texts += [world.forkmux(verb, "loud", "--json").json["text"] for verb in ("digest", "brief")]
+    texts.append(world.forkmux("digest", "loud", "--json").json["turns"][-1]["answer"])
     world.forkmux("return", "loud")
     world.fork("fork", fork, "--context", "brief")
     texts += [next(world.root.rglob(name)).read_text() for name in ("RETURN*.md", "HANDOFF.md")]

@@ -2,7 +2,6 @@
 
 import itertools
 
-from forkmux.model.text import printable
 from forkmux.model.turns import Turn
 from forkmux.workflows import transcripts
 from forkmux.workflows.app import App
@@ -15,9 +14,7 @@ def own_turns(app: App, view: View) -> list[Turn]:
     """Without those that it inherited, which may be dated as late as the moment of the fork."""
     turns, run = transcripts.turns_so_far(app, view), app.runs.first(view.conversation.id)
     opened = run.started if run else view.conversation.created
-    own = itertools.dropwhile(lambda turn: not _began_after(opened, turn), turns)
-    # These end up in notes, which people print.
-    return [turn.with_texts(printable) for turn in own]
+    return list(itertools.dropwhile(lambda turn: not _began_after(opened, turn), turns))
 
 
 def _began_after(moment: float, turn: Turn) -> bool:

@@ -107,7 +107,7 @@ def turns(session: Record, messages: Iterable[Message]) -> list[Turn]:
         elif found and message.from_user:
             steps[-1] += [step for part in message.parts for step in plans.approval(part, created)]
         # A compaction's summary answers nobody.
-        elif found and not message.info.get("summary"):
+        elif found and "role" in message.info and not message.info.get("summary"):
             plans.root = str(inside(message.info, "path").get("root", plans.root))
             for part in message.of_type("tool"):
                 plans.follow(part)

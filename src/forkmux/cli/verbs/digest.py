@@ -14,6 +14,7 @@ import sys
 from forkmux.cli import output, source
 from forkmux.cli.parser import add_json
 from forkmux.model import digest, secrets
+from forkmux.model.text import printable
 from forkmux.model.turns import Action, Decision, Deed, Turn
 from forkmux.workflows.app import App
 
@@ -38,6 +39,8 @@ def run(args: argparse.Namespace, app: App) -> None:
     turns, masked = secrets.mask_turns(turns) if args.mask else (turns, 0)
     pieces = [digest.within(turns, args.budget)] if args.budget else digest.pieces(turns)
     if args.json:
+        # `jq -r` would turn JSON's escaping back into the real thing.
+        turns = [turn.with_texts(printable) for turn in turns]
         output.say_json(
             {
                 "agent": agent,
