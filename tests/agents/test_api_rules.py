@@ -248,6 +248,8 @@ def test_a13_binds_thinking_to_all_before_it(model):
     refuses(model, "A13", claude(*history, system="other"))
     refuses(model, "A13", claude(*history, tools=[{"name": "Other"}]))
 
+    assert not any(refusal.is_agents_own for refusal in model.refusals)
+
     dropping = {"type": "adaptive", "block_binding": {"prefix_mismatch_behavior": "drop_block"}}
     takes(model, "A", claude(*history, system="other", thinking=dropping))
     assert model.requests[-1].warnings == ("A13",)

@@ -142,6 +142,26 @@ def test_a_fork_at_any_moment_has_a_history_that_the_api_accepts(world, source):
         assert prompts(request) == [FIRST, CALL]
 
 
+def test_claude_code_by_itself_breaks_a13_and_recovers(world):
+    world.install("claude")
+    for arguments in (
+        ["hello"],
+        ["--continue", "--disallowedTools=Edit", "with fewer tools"],
+        ["--continue", "--disallowedTools=Edit", "/compact"],
+        ["--continue", "--disallowedTools=Edit", "after the summary"],
+    ):
+        printed = world.run("claude", "-p", *arguments).out
+    assert printed == "ECHO: after the summary\n"
+    refused = [
+        (r.rules, r.is_agents_own, json.dumps(r.body["messages"])) for r in world.model.refusals
+    ]
+    assert {(rules, is_own) for rules, is_own, _ in refused} == {(("A13",), True)}
+    assert ("with fewer tools" in refused[0][2], "after the summary" in refused[-1][2]) == (
+        True,
+        True,
+    )
+
+
 def test_opencode_on_anthropics_api_is_forked_during_an_answer(world):
     world.install("opencode")
     path = world.home / ".config/opencode/opencode.json"

@@ -66,8 +66,20 @@ def signature(body: Mapping[str, Any], thought: str) -> str:
         model=body.get("model"),
         thought=fingerprint(thought),
         prefix=_prefixes(body, messages)[-1],
+        tools=sorted(_tool_names(body)),
         previous=fingerprint(earlier[-1].get("signature")) if earlier else None,
     )
+
+
+def has_fewer_tools(body: Mapping[str, Any]) -> bool:
+    """Whether tools have been taken away, and none added, since the first thinking block."""
+    said = (block for message in _merged(body["messages"]) for block in message.blocks)
+    first = next((block for block in said if block["type"] in _THINKING), {})
+    return _tool_names(body) < set(unseal(first.get("signature")).get("tools", ()))
+
+
+def _tool_names(body: Mapping[str, Any]) -> set[str]:
+    return {str(tool.get("name")) for tool in body.get("tools", ())}
 
 
 def check(posted: Posted) -> Iterator[Breach]:

@@ -26,7 +26,6 @@ from forkmux.agents.scripted import (
 from forkmux.system import files
 
 _INJECTED = r"\s*<(system-reminder|local-command-\w+|command-name|command-message)>"
-_CHECK = "You are evaluating a"
 _SUMMARY = "This session is being continued from a previous conversation"
 
 
@@ -68,16 +67,17 @@ class ClaudeRehearsal(Rehearsal):
         return request
 
     def is_own_fault(self, breaches: Sequence[Breach], body: Mapping[str, Any]) -> bool:
-        """It keeps thinking behind a compaction's summary, and in the check of a goal.
+        """It keeps thinking behind a compaction's summary, and when it has fewer tools.
 
-        Once that is refused, it takes the thinking out and tries again.
+        It has fewer in the check of a goal, and when it is resumed with a tool denied. Once the
+        request is refused, it takes the thinking out and tries again.
         """
         messages = body["messages"]
         first = next((n for n, said in enumerate(messages) if said["role"] == "assistant"), 0)
         return (
             {breach.rule for breach in breaches} == {"A13"}
             and breaches[0].where == f"messages.{first}"
-            and (_SUMMARY in json.dumps(messages[0]) or _CHECK in json.dumps(body.get("system")))
+            and (_SUMMARY in json.dumps(messages[0]) or anthropic.has_fewer_tools(body))
         )
 
     def write(self, request: Request, reply: Reply) -> Response:
