@@ -17,7 +17,7 @@ from rig import eventually
 from rig.repositories import Fork, commit, edit, git_state, read, write
 from rig.world import REPOSITORY
 
-ROUNDS = int(os.environ.get("INTERRUPTIONS", 5))
+ROUNDS = int(os.environ.get("INTERRUPTIONS", 3))
 SIGNALS = "SIGINT", "SIGKILL", "SIGKILL", "SIGHUP"
 NAMES = [f"part{number % 3}/file{number}.txt" for number in range(12)]
 LINES = "".join(f"line {number}\n" for number in range(600))
@@ -146,7 +146,7 @@ def test_no_edit_is_lost(world, small_disks, app, verb, fault):
     scene.save()
     before = scene.state()
     whole = scene.hit("SIGINT", 0, 0, *arguments)
-    changes, after = int(whole.err.split()[-1]), scene.state()
+    changes, after = whole.err.split()[-1], scene.state()
     assert (whole.code, before != after) == (0, True), whole
 
     def hit(moment, *arguments):
@@ -155,18 +155,20 @@ def test_no_edit_is_lost(world, small_disks, app, verb, fault):
         each_file_is_old_or_new(scene.files(), before, after)
         return result.code
 
+    # One moment in each stretch of the command, and as many among its writes to the user's files.
+    writes = [number for number, letter in enumerate(changes, 1) if letter == "u"]
+    moments = [1 + int((n + chance.random()) * len(changes) / ROUNDS) for n in range(ROUNDS)]
     codes = []
-    for round_ in range(ROUNDS):
+    for moment in moments + chance.choices(writes, k=ROUNDS):
         scene.restore()
-        # One moment in each stretch of the command, so that a few rounds cover all of it.
-        codes.append(hit(1 + int((round_ + chance.random()) * changes / ROUNDS), *arguments))
+        codes.append(hit(moment, *arguments))
         hit(chance.randint(1, 60), "ls")
         later = chance.choice(NAMES[1:])
         edit(world.project, later, "line 100", "edited before the recovery")
         journal.recover(app)
         assert not app.operations.needing_attention(0), app.lines
         edit(world.project, later, "edited before the recovery", "line 100")
-        assert scene.state() in (before, after), (round_, app.lines)
+        assert scene.state() in (before, after), (moment, app.lines)
     assert any(codes), "nothing was interrupted"
 
 

@@ -3,7 +3,8 @@
 A change is a rename, a link, a deletion, a file opened for writing or a program started, so the
 moments lie inside the journal's steps. FAULT is a signal, which goes to git too, or `full`, which
 fills the home folder's disk. A signal comes DELAY seconds late, to land inside a git command.
-With N = 0 nothing happens, and the number of changes is printed last on stderr.
+With N = 0 nothing happens, and the last line on stderr has a letter for each change: `u` for one
+to a user's file, and `-` for any other.
 """
 
 import atexit
@@ -20,6 +21,11 @@ from forkmux.cli import main
 CHANGES = ("os.rename", "os.link", "os.remove", "os.rmdir", "os.symlink", "subprocess.Popen")
 
 
+def _is_users(path):
+    ours = {".git", ".local"}
+    return str(path).endswith(".txt") and ours.isdisjoint(Path(str(path)).parts)
+
+
 def _strike(fault, delay):
     if fault == "full":
         fill(Path.home())
@@ -33,17 +39,16 @@ def _strike(fault, delay):
 
 if __name__ == "__main__":
     fault, moment, delay = sys.argv.pop(1), int(sys.argv.pop(1)), float(sys.argv.pop(1))
-    seen = 0
+    seen = []
 
     def count(event, arguments):
-        global seen
         if event in CHANGES or (event == "open" and arguments[2] & os.O_WRONLY):
-            seen += 1
-            if seen == moment:
+            seen.append("u" if any(map(_is_users, arguments[:2])) else "-")
+            if len(seen) == moment:
                 _strike(fault, delay)
 
     os.setsid()
     sys.addaudithook(count)
     if not moment:
-        atexit.register(lambda: print(seen, file=sys.stderr))
+        atexit.register(lambda: print("".join(seen), file=sys.stderr))
     main.forkmux()
