@@ -26,12 +26,16 @@ os.execvp(sys.argv[2], sys.argv[2:])
 
 
 @pytest.mark.parametrize("error", [errno.ENOSYS, errno.EPERM])
-def test_a_tied_child_lives_as_long_as_its_parent(world, error):
+def test_a_tied_child_lives_as_long_as_its_parent(world, app, error):
     world.run(sys.executable, "-c", REFUSING, error, "tmux", "new-session", "-d", "-s", "main")
     root = world.start()
     root.ask("remember the plum")
     child = world.fork("child", root)
     assert child.ask("still there?").texts("user")[0] == "remember the plum"
+    # A child that is being ended still answers for a moment, but its ending is then settled.
+    other = world.fork("child", root)
+    world.forkmux("stop", other.name)
+    assert app.runs.latest(other.row["id"]).ending == "stopped"
     root.enter("/quit")
     child.closes()
 
