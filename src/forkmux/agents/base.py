@@ -277,6 +277,9 @@ class Agent:
     def launch(self, opening: Opening) -> Launch:
         raise NotImplementedError
 
+    def after_start(self, handle: Handle) -> None:
+        """Mend what its start has undone. This is called often, as that can be late."""
+
     def is_interactive(self, arguments: Sequence[str]) -> bool:
         """Whether these arguments open a conversation, unlike `--version` or a subcommand."""
         return not {"-h", "--help", "--version"} & set(arguments)

@@ -202,6 +202,8 @@ def _hand_over(app: App, view: View, message: Message) -> None:
         return
     if view.sighting and view.sighting.starting:
         return
+    if view.conversation.agent_id:
+        view.agent.after_start(view.handle())
     # Written first: after a crash it may be missing, which shows, but it is never doubled.
     app.messages.update(message.id, state=Delivery.SENT, sent=time.time())
     if message.submit:

@@ -70,6 +70,8 @@ def _discard(output: int, seconds: float) -> bool:
 def _note(app: App, view: View) -> None:
     if not view.instance or view.agent.draft(view.instance) is None:
         return  # only the input box shows the mode
+    if view.conversation.agent_id:
+        view.agent.after_start(view.handle())
     settings = view.settings()
     if not settings.assumed:
         app.conversations.set_settings(view.conversation.id, enrol.storable(settings))

@@ -130,13 +130,19 @@ class Claude(Agent):
     # Opening a conversation
 
     def fork(self, source: Handle, seed: Seed, keep: int | None) -> str:
+        from forkmux.agents.claude.ties import Ties
+
         path, size = self.store.with_history(source), None
         if keep is not None:
             from forkmux.agents.claude.transcript import History
 
             size = History(path).size_of(keep)
+        size = path.stat().st_size if size is None else size
         new = Handle(files.new_uuid(), seed.cwd)
-        return self._save(new, seed, writing.copied(path, size, new, seed.note))
+        ties = Ties(self.store, source, path, size, new)
+        self._save(new, seed, writing.copied(path, size, new, seed.note, ties))
+        ties.copy_files()  # after the transcript, by which a rollback finds them
+        return new.id
 
     def create(self, turns: Sequence[Turn], seed: Seed) -> str:
         new = Handle(files.new_uuid(), seed.cwd)

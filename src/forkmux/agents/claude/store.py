@@ -20,6 +20,7 @@ _EXPORT = "transcript.jsonl"
 class Store:
     def __init__(self, home: Path) -> None:
         self.home = home
+        self.plans = home / "plans"
 
     def place_for(self, handle: Handle) -> Path:
         return self.home / "projects" / slug(handle.cwd) / f"{handle.id}.jsonl"
@@ -61,6 +62,8 @@ class Store:
         path = self.require(handle)
         for name, own in self._folders(path).items():
             _copy(own, folder / name)
+        for plan in self._own_plans(handle):
+            _copy(plan, folder / "plans" / plan.name)
         _copy(path, folder / _EXPORT)
 
     def restore(self, handle: Handle, folder: Path) -> None:
@@ -69,13 +72,22 @@ class Store:
         path = self.locate(handle) or self.place_for(handle)
         for name, own in self._folders(path).items():
             _copy(folder / name, own)
+        for plan in (folder / "plans").glob("*.md"):
+            if not (self.plans / plan.name).exists():
+                _copy(plan, self.plans / plan.name)
         _copy(folder / _EXPORT, path)
 
     def delete(self, handle: Handle) -> None:
         while path := self.locate(handle):
             for own in self._folders(path).values():
                 files.remove(own)
+            for plan in self._own_plans(handle):
+                plan.unlink()
             path.unlink()
+
+    def _own_plans(self, handle: Handle) -> list[Path]:
+        """Those that we named for a fork. Any other plan may be shared with its parent."""
+        return list(self.plans.glob(f"{own_slug('*', handle.id)}.md"))
 
     def _folders(self, transcript: Path) -> dict[str, Path]:
         """Subagents' transcripts and long tool output, checkpoints, variables and tasks."""
@@ -88,6 +100,11 @@ def no_history(handle: Handle) -> NotFound:
         f"Claude Code has no history for the conversation {handle.id}.",
         "It saves one from the first message on. To start without history, use --no-fork.",
     )
+
+
+def own_slug(inherited: str, fork_id: str) -> str:
+    """The name of a fork's plan. It must not start with the parent's, which could then write it."""
+    return f"fork-{fork_id[:8]}-{re.sub(r'^fork-[0-9a-f]{8}-', '', inherited)}"
 
 
 def slug(cwd: str) -> str:

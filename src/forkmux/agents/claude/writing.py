@@ -6,6 +6,7 @@ that way could not be revived. It also tells a fork to consider running a pendin
 
 from collections.abc import Iterator, Sequence
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from forkmux.agents import records
 from forkmux.agents.base import Handle
@@ -15,11 +16,15 @@ from forkmux.agents.records import Record
 from forkmux.model.turns import Turn
 from forkmux.system import files
 
-# What belongs to the parent alone: its name, mode, queue, checkpoints, worktree and remote link.
+if TYPE_CHECKING:
+    from forkmux.agents.claude.ties import Ties
+
+# What belongs to the parent alone: its name, mode, calls, queue, checkpoints, worktree and link.
 _PARENTS_OWN = tuple(
     b'{"type":"%s' % kind
-    for kind in b"agent-name ai-title api-request bridge-session custom-title file-history "
-    b"last-prompt permission-mode pr-link queue-operation relocated worktree-state".split()
+    for kind in b"agent-name ai-title api-request bridge-session call-started custom-title "
+    b"file-history last-prompt permission-mode pr-link queue-operation relocated "
+    b"worktree-state".split()
 )
 _PENDING = (
     "The conversation was forked while this call was under way. The original conversation takes "
@@ -47,7 +52,7 @@ class Chain:
         content = [{"type": "text", "text": text}]
         return self.add("assistant", message={"role": "assistant", "content": content})
 
-    def closing(self, note: str | None) -> bytes:
+    def closing(self, note: str | None, plan: Path | None = None) -> bytes:
         if not note:
             # Claude Code resumes no transcript without a record.
             empty = {"subtype": "informational", "level": "info", "content": "Forked at the start."}
@@ -55,12 +60,13 @@ class Chain:
         # As a start-up hook's output, the model gets it and the user does not see it.
         hook = {"hookName": "forkmux", "hookEvent": "SessionStart", "toolUseID": "forkmux"}
         context = {"type": "hook_additional_context", "content": [note], **hook}
+        if plan:  # for the fork's own forks, as Claude Code may not name the file again
+            context["planFilePath"] = str(plan)
         return self.add("attachment", attachment=context)
 
 
-def copied(source: Path, size: int | None, new: Handle, note: str | None) -> Iterator[bytes]:
-    """The lines of a copy of the first `size` bytes. Only the last few records are parsed."""
-    size = source.stat().st_size if size is None else size
+def copied(source: Path, size: int, new: Handle, note: str | None, ties: "Ties") -> Iterator[bytes]:
+    """The lines of a copy of the first `size` bytes. Only a few records are parsed."""
     old_id, new_id = (f':"{name}"'.encode() for name in (source.stem, new.id))
     left = size
     for line in records.lines(source):
@@ -70,13 +76,16 @@ def copied(source: Path, size: int | None, new: Handle, note: str | None) -> Ite
         if not line.endswith(b"\n"):  # Claude Code may be in the middle of writing it
             line = line + b"\n" if records.parse(line) else b""
         if not line.startswith(_PARENTS_OWN):
-            yield line.replace(old_id, new_id)
+            yield ties.cut(line.replace(old_id, new_id))
 
     last, pending = _loose_ends(records_from_end(source, b'"parentUuid"', size))
     chain = Chain(new, last)
     for call in pending:
         yield chain.user([{"tool_use_id": call, "type": "tool_result", "content": _PENDING}])
-    yield chain.closing(note)
+    if cleared := ties.goal_cleared():
+        yield chain.add("attachment", attachment=cleared)
+    plans = ties.plans
+    yield chain.closing("\n\n".join(filter(None, [note, *ties.notes()])), plans and plans[1])
 
 
 def composed(turns: Sequence[Turn], new: Handle, note: str | None) -> Iterator[bytes]:

@@ -139,7 +139,11 @@ class Codex(Agent):
     # Opening a conversation
 
     def fork(self, source: Handle, seed: Seed, keep: int | None) -> str:
-        return writing.fork(self.store, self._rollout(source), seed, keep)
+        from forkmux.agents.codex import goals
+
+        if goals.was_set(rollout := self._rollout(source)):
+            seed = seed._replace(note="\n\n".join(filter(None, [seed.note, goals.NOTE])))
+        return writing.fork(self.store, rollout, seed, keep)
 
     def create(self, turns: Sequence[Turn], seed: Seed) -> str:
         from forkmux.agents.codex.account import model_provider

@@ -19,9 +19,9 @@ from forkmux.agents.base import (
     Sighting,
     Stored,
 )
-from forkmux.agents.gemini import account, arguments, identity, screen, words, writing
+from forkmux.agents.gemini import account, arguments, identity, keeping, screen, words, writing
 from forkmux.agents.gemini.screen import Screen
-from forkmux.agents.gemini.store import Store, no_history
+from forkmux.agents.gemini.store import Project, Store, no_history
 from forkmux.model.conversation import Status
 from forkmux.model.edits import Feature
 from forkmux.model.errors import ForkmuxError
@@ -136,7 +136,12 @@ class Gemini(Agent):
             raise no_history(source)
         cut = None if keep is None else history.cut_after(keep)
         new = Handle(files.new_uuid(), seed.cwd)
-        return self._save(new, seed, writing.copied(path, cut, new, seed.note))
+        parents = Project(path.parents[1]).belongings(source.id)
+        own = Project(self.store.place_for(new).parents[1]).belongings(new.id)
+        note = "\n\n".join(filter(None, [seed.note, *keeping.notes(parents, own)]))
+        self._save(new, seed, writing.copied(path, cut, new, note))
+        keeping.keep(parents, own)  # after the transcript, by which a rollback finds them
+        return new.id
 
     def create(self, turns: Sequence[Turn], seed: Seed) -> str:
         new = Handle(files.new_uuid(), seed.cwd)
@@ -158,6 +163,7 @@ class Gemini(Agent):
         session = resumed or files.new_uuid()
         if project := self.store.project(opening.cwd):
             project.rescue()
+            keeping.keep(project.belongings(session), project.belongings(session))
         argv = [*self.command_for(opening.settings), *arguments.for_settings(opening.settings)]
         argv.append(f"--resume={session}" if resumed else f"--session-id={session}")
         if opening.trusted_like and "--skip-trust" not in argv:
@@ -165,6 +171,10 @@ class Gemini(Agent):
             if [account.trust(self.home, self.environ, f) for f in folders] == [True, None]:
                 argv.append("--skip-trust")
         return Launch(argv, session)
+
+    def after_start(self, handle: Handle) -> None:
+        if project := self.store.project(handle.cwd):
+            keeping.put_back(project.belongings(handle.id))
 
     def _resumable(self, handle: Handle) -> str | None:
         """The id to resume, or None for an empty conversation, whose id would be refused."""

@@ -75,6 +75,14 @@ class Project(NamedTuple):
                     with path.open("ab") as file:
                         file.write(records.line(new_header(session, self.root())))
 
+    def belongings(self, session: str) -> dict[str, Path]:
+        """The folders of a conversation's plans and tasks, of its long tool output, and ours."""
+        if not re.fullmatch(r"[0-9a-f-]{8,}", session):  # any other name may be a shared folder's
+            return {}
+        outputs = self.folder / "tool-outputs" / f"session-{session}"
+        kept = self.folder / f"forkmux-{session}"
+        return {"session": self.folder / session, "outputs": outputs, "kept": kept}
+
     def root(self) -> str:
         try:
             return os.fsdecode((self.folder / _OWNER).read_bytes()).strip()
@@ -122,12 +130,19 @@ class Store(NamedTuple):
         return listing.stored_in(self.home.glob("tmp/*/chats/session-*.jsonl"), identify, known)
 
     def export(self, handle: Handle, folder: Path) -> None:
-        files.copy(self.require(handle), folder / _EXPORT)
+        path = self.require(handle)
+        for name, own in Project(path.parents[1]).belongings(handle.id).items():
+            copy_folder(own, folder / name)
+        files.copy(path, folder / _EXPORT)
 
     def restore(self, handle: Handle, folder: Path) -> None:
         if not (saved := folder / _EXPORT).exists():
             raise no_history(handle)
-        with files.replacing(self.locate(handle) or self.place_for(handle)) as file:
+        path = self.locate(handle) or self.place_for(handle)
+        for name, own in Project(path.parents[1]).belongings(handle.id).items():
+            if not own.exists():
+                copy_folder(folder / name, own)
+        with files.replacing(path) as file:
             if header(saved).get("sessionId") != handle.id:
                 file.write(records.line(new_header(handle.id, handle.cwd)))
             file.writelines(line for line in records.lines(saved) if line.endswith(b"\n"))
@@ -136,7 +151,19 @@ class Store(NamedTuple):
 
     def delete(self, handle: Handle) -> None:
         while path := self.locate(handle):
+            for own in Project(path.parents[1]).belongings(handle.id).values():
+                files.remove(own)
             path.unlink()
+
+
+def copy_folder(source: Path, target: Path) -> None:
+    """Bring a copy up to date."""
+    from filecmp import cmp
+
+    for path in source.rglob("*"):
+        copy = target / path.relative_to(source)
+        if path.is_file() and not (copy.is_file() and cmp(path, copy, shallow=False)):
+            files.copy(path, copy)
 
 
 def header(path: Path) -> records.Record:

@@ -18,7 +18,7 @@ from forkmux.agents.base import (
     Sighting,
     Stored,
 )
-from forkmux.agents.kimi import screen, wire
+from forkmux.agents.kimi import screen, ties, wire
 from forkmux.agents.kimi.home import Home, Session, no_history
 from forkmux.model.conversation import Status
 from forkmux.model.errors import ForkmuxError, Unsupported
@@ -134,7 +134,9 @@ class Kimi(Agent):
             )
         seed.claim(new[1])
         session = self.home.require(Handle(new[1], source.cwd))
-        wire.begin_fork(session.wire, _mode(seed.settings), seed.note)
+        parent = self.home.require(source)
+        notes = [seed.note, *ties.cut(parent, session, with_approvals=not seed.settings.narrowed)]
+        wire.begin_fork(session.wire, _mode(seed.settings), "\n\n".join(filter(None, notes)))
         return session.id
 
     def context_window(self, settings: Settings, cwd: str) -> int | None:

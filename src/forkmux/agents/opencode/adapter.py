@@ -24,8 +24,18 @@ from forkmux.agents.base import (
     Sighting,
     Stored,
 )
-from forkmux.agents.opencode import arguments, bridge, commands, exports, history, screen, store
+from forkmux.agents.opencode import (
+    arguments,
+    bridge,
+    commands,
+    exports,
+    history,
+    plans,
+    screen,
+    store,
+)
 from forkmux.agents.opencode.copies import Copy
+from forkmux.agents.records import Record
 from forkmux.model.conversation import Status
 from forkmux.model.edits import Feature
 from forkmux.model.errors import ForkmuxError, NotFound, Unsupported
@@ -152,8 +162,19 @@ class OpenCode(Agent):
             rules = session.get("permission", ())
             if seed.settings.narrowed:
                 rules = [rule for rule in rules if rule.get("action") != "allow"]
+            if plan := self._plan_for_fork(session, seed):
+                seed = seed._replace(note="\n\n".join(filter(None, [seed.note, plan.note()])))
             copy = Copy(session["title"], seed, rules)
-            return self._add(copy, seed, copy.forked(session, kept.messages(source.id), keep))
+            copy.info |= plan.naming if plan else {}
+            new = self._add(copy, seed, copy.forked(session, kept.messages(source.id), keep))
+        if plan:
+            plan.copy()
+        return new
+
+    def _plan_for_fork(self, session: Record, seed: Seed) -> plans.Plan | None:
+        data, now = self._folder("XDG_DATA_HOME", ".local/share"), int(time.time() * 1000)
+        planning = arguments.choice(seed.settings).agent == "plan"
+        return plans.for_fork(session, data, seed.cwd, now, planning=planning)
 
     def create(self, turns: Sequence[Turn], seed: Seed) -> str:
         copy = Copy(turns[0].prompt if turns else "", seed)

@@ -1,0 +1,137 @@
+"""What in a transcript would tie its copy to the parent, once Claude Code resumes that.
+
+Claude Code starts scheduled jobs again, holds the copy to the goal, reports background tasks as
+lost, and finds the plan by the `slug` of each record. It does all that from fields that the model
+never sees. Only those are changed, since the API binds earlier reasoning to what the model saw.
+"""
+
+import re
+from functools import cached_property
+from pathlib import Path
+
+from forkmux.agents import records
+from forkmux.agents.base import Handle
+from forkmux.agents.claude.store import Store, own_slug, records_from_end
+from forkmux.agents.records import Record
+from forkmux.system import files
+
+# Keys of the result of a call that goes on afterwards: a job, a wake-up, a command, a monitor,
+# and an agent or a workflow.
+_LASTING = ("humanSchedule", "scheduledFor", "backgroundTaskId", "timeoutMs")
+_LAUNCHED = ("async_launched", "remote_launched")
+_MAY_LAST = [f'"{word}"'.encode() for word in _LASTING + _LAUNCHED]
+_EDGE = 4000  # bytes at each end of a record that are searched. Between them is only output
+_SAVED_OUTPUT = rb"([\w-]+)/tool-results/(\w[\w.-]*\w)"
+
+_JOBS = (
+    "The scheduled jobs, wake-ups and background tasks that were started above stay with the "
+    "original conversation. Do not start them again here unless you are asked to."
+)
+_GOAL = "The goal that was set above stays with the original conversation. There is none here."
+_PLAN = "Leave {parents} alone: it is the original conversation's. Your plan file is now {own}"
+_OUTPUTS = "Tool output that was saved to a file above is now in {folder} under the same name."
+
+
+class Ties:
+    """Give it each line of the copy. It then knows what to add, and which files to copy."""
+
+    def __init__(self, store: Store, source: Handle, path: Path, size: int, new: Handle) -> None:
+        self._store, self._source, self._path = store, source, path
+        self._size, self._new = size, new
+        self._slug = ""
+        self._slug_fields = (b"", b"")  # the parent's, and the fork's
+        self._had_jobs = False
+        self._goal: Record = {}  # its last status
+        self._outputs: set[tuple[bytes, bytes]] = set()  # each a conversation's id and a file name
+
+    def cut(self, line: bytes) -> bytes:
+        edges = line if len(line) <= 2 * _EDGE else line[:_EDGE] + b"\n" + line[-_EDGE:]
+        if b"/tool-results/" in edges:
+            self._outputs.update(re.findall(_SAVED_OUTPUT, edges))
+        if b'"type":"goal_status"' in line[:400]:
+            self._goal = records.parse(line).get("attachment") or self._goal
+        if b'"slug":"' in edges:
+            line = self._renamed(line)
+        if b'"tool_result"' in line[:400] and any(mark in edges for mark in _MAY_LAST):
+            line = self._without_lasting_result(line)
+        return line
+
+    def _renamed(self, line: bytes) -> bytes:
+        if not self._slug or line.rfind(self._slug_fields[0]) < 0:
+            if not isinstance(slug := records.parse(line).get("slug"), str):
+                return line  # it is one of a tool's arguments
+            self._slug, own = slug, own_slug(slug, self._new.id)
+            self._slug_fields = (f'"slug":"{slug}"'.encode(), f'"slug":"{own}"'.encode())
+        before, found, after = line.rpartition(self._slug_fields[0])
+        return before + self._slug_fields[1] + after if found else line
+
+    def _without_lasting_result(self, line: bytes) -> bytes:
+        record = records.parse(line)
+        result = record.get("toolUseResult")
+        if not isinstance(result, dict):
+            return line
+        if result.keys().isdisjoint(_LASTING) and result.get("status") not in _LAUNCHED:
+            return line
+        self._had_jobs = True
+        del record["toolUseResult"]
+        return records.line(record)
+
+    def goal_cleared(self) -> Record | None:
+        """What `/goal clear` records. Even a goal that was met may be live, behind a rewind."""
+        if not self._goal:
+            return None
+        condition = self._goal.get("condition", "")
+        return {"type": "goal_status", "met": True, "sentinel": True, "condition": condition}
+
+    def notes(self) -> list[str]:
+        notes = []
+        if self._had_jobs:
+            notes.append(_JOBS)
+        if self._goal and not self._goal.get("met"):
+            notes.append(_GOAL)
+        if self._saved_outputs():
+            notes.append(_OUTPUTS.format(folder=self._output_folder()))
+        if plans := self.plans:
+            notes.append(_PLAN.format(parents=plans[0], own=plans[1]))
+        return notes
+
+    @cached_property
+    def plans(self) -> tuple[Path, Path] | None:
+        """The parent's plan file and the fork's, if there is one or the model was told of one."""
+        if not self._slug:
+            return None
+        found = records_from_end(self._path, b'"planFilePath":"', self._size)
+        named = next(filter(None, (r.get("attachment", {}).get("planFilePath") for r in found)), "")
+        folder = Path(named).parent if named else self._store.plans
+        if not named and not (folder / f"{self._slug}.md").exists():
+            return None
+        own = folder
+        # `plansDirectory` puts them in the project, and a worktree has that folder of its own.
+        if folder != self._store.plans and folder.is_relative_to(self._source.cwd):
+            own = Path(self._new.cwd, folder.relative_to(self._source.cwd))
+        return folder / f"{self._slug}.md", own / f"{own_slug(self._slug, self._new.id)}.md"
+
+    def copy_files(self) -> None:
+        for output in self._saved_outputs():
+            if output.is_dir():
+                import shutil
+
+                shutil.copytree(output, self._output_folder() / output.name, dirs_exist_ok=True)
+            else:
+                files.copy(output, self._output_folder() / output.name)
+        if (plans := self.plans) and plans[0].is_file():
+            files.copy(*plans)
+
+    def _output_folder(self) -> Path:
+        return self._store.place_for(self._new).with_suffix("") / "tool-results"
+
+    def _saved_outputs(self) -> list[Path]:
+        """The parent has its own and its copies. Others are where the history says."""
+        found = []
+        for conversation, name in sorted(self._outputs):
+            inside = f"tool-results/{name.decode()}"
+            if (own := self._path.with_suffix("") / inside).exists():
+                found.append(own)
+            else:
+                found += self._store.home.glob(f"projects/*/{conversation.decode()}/{inside}")
+        return found
