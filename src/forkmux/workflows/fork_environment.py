@@ -11,9 +11,13 @@ from typing import NamedTuple
 
 from forkmux.agents.catalog import ADAPTED
 from forkmux.agents.family import matches
+from forkmux.model.conversation import Worktree
 from forkmux.model.text import few
-from forkmux.system.git import worktrees
+from forkmux.system import programs
+from forkmux.system.git import checkout, worktrees
 from forkmux.system.git.checkout import Git, users_own
+from forkmux.workflows.app import App
+from forkmux.workflows.panes import Job
 
 # They belong to the account or the terminal, wherever their files happen to be.
 _KEPT = ("HOME", "XDG_*", "TMUX*", "TMPDIR", "SSH_AUTH_SOCK", "FORKMUX_*")
@@ -32,6 +36,20 @@ class Redirected(NamedTuple):
             f"{few(self.lacking)} pointed into another checkout, at something that this worktree "
             f"lacks, so it runs without that. `worktree_setup` or {worktrees.INCLUDE} can add it."
         )
+
+
+def for_job(app: App, worktree: Worktree, job: Job) -> Job:
+    git = checkout.at(worktree.path, app.environ)
+    if git is None:
+        return job._replace(env=users_own(job.env))
+    own = redirected(git, job.env)
+    if notice := own.notice():
+        app.report(notice)
+    program, *arguments = job.argv
+    # The agent itself may be installed in the parent's checkout, and nowhere else.
+    if not programs.which(program, own.environ):
+        program = programs.which(program, job.env) or program
+    return job._replace(argv=[program, *arguments], env=own.environ)
 
 
 def redirected(git: Git, environ: Mapping[str, str]) -> Redirected:

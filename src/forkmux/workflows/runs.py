@@ -5,7 +5,7 @@ import time
 
 from forkmux.agents.base import Agent, Launch
 from forkmux.agents.family import Ability
-from forkmux.model.conversation import Conversation, Ending, Kind, Place, Run
+from forkmux.model.conversation import Conversation, Ending, Kind, Place, Run, Worktree
 from forkmux.model.errors import ForkmuxError
 from forkmux.system import files, processes
 from forkmux.system.processes import Process
@@ -29,10 +29,6 @@ def shell_launch(shell: Agent, command: str) -> Launch:
 
 def job_for(conversation: Conversation, agent: Agent, launch: Launch) -> Job:
     environ = accounts.for_launch(agent.environ, launch.env)
-    if conversation.worktree:  # GIT_DIR and its like would lead back to the parent's checkout
-        from forkmux.system.git.checkout import users_own
-
-        environ = users_own(environ)
     return Job(launch.argv, environ, conversation.cwd, swept=True)
 
 
@@ -40,6 +36,10 @@ def start(
     app: App, steps: Steps, conversation: Conversation, job: Job, spot: Spot, owner: Process | None
 ) -> tuple[Run, Pane]:
     """Open its pane. `owner` is the process that it is opened for, tied or not."""
+    if worktree := _worktree_around(app, conversation):
+        from forkmux.workflows import fork_environment
+
+        job = fork_environment.for_job(app, worktree, job)
     socket, identity = panes.server_for(app, spot).socket, owner.identity if owner else None
     run = Run(files.new_id(), conversation.id, spot.place, socket, time.time(), owner=identity)
     run = run._replace(tied=job.tie is not None)
@@ -54,6 +54,16 @@ def start(
         pane = panes.open_pane(app, run.id, job, spot, siblings)
         panes.record(app, run.id, pane)
     return app.runs.get(run.id) or run, pane
+
+
+def _worktree_around(app: App, conversation: Conversation) -> Worktree | None:
+    """Its own, or the one that it shares with its parent."""
+    member: Conversation | None = conversation
+    while member and member.cwd == conversation.cwd:
+        if member.worktree:
+            return member.worktree
+        member = app.conversations.get(member.parent) if member.parent else None
+    return None
 
 
 def root_to_follow(conversation: Conversation, survey: Survey) -> str | None:

@@ -69,13 +69,6 @@ def adopt(git: Git) -> None:
     (git.private / _OURS).touch()
 
 
-def is_in_ours(folder: str) -> bool:
-    """Whether a folder is in a worktree that we made. It runs no git."""
-    places = (Path(folder), *Path(folder).parents)
-    top = next((place for place in places if (place / ".git").exists()), None)
-    return top is not None and (checkout.git_folder(top) / _OURS).exists()
-
-
 def all_tops(git: Git) -> list[Path]:
     """The repository's checkouts. git does not list a main one whose git folder is elsewhere."""
     origins = []
