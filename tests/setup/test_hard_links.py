@@ -68,8 +68,7 @@ def test_a_config_edit_that_is_killed_in_mid_write_is_put_back(world):
     managed = linked(world.configure(""), "# mine\n")
     world.run(sys.executable, "-c", TEARING, "workspace", "add", "shop", code=-9)
     assert managed.read_text() != "# mine\n"
-    rewriting_in = "from forkmux.system import rewriting; rewriting.recover()"
-    world.run(sys.executable, "-c", rewriting_in)
+    assert "Put back" in world.forkmux("ls").err
     assert managed.read_text() == "# mine\n"
 
 

@@ -32,6 +32,11 @@ class App:
 
     @cached_property
     def config(self) -> config.Config:
+        # A hard-linked file is overwritten in place, and a kill can leave it half written.
+        if os.path.exists(paths.xdg("XDG_STATE_HOME", ".local/state") / "forkmux/rewrites"):
+            from forkmux.system import rewriting
+
+            rewriting.recover(self.report)
         loaded = config.load(path := paths.config_file())
         if loaded.providers:
             from forkmux.agents.provider import mistakes
