@@ -67,6 +67,7 @@ test-kimi: $(VENV)/.dev tmux .tools/kimi/.$(notdir $(KIMI))
 
 soak: $(VENV)/.dev tmux
 	SOAK_STEPS=10000 $(BIN)/pytest -n auto tests/faults/test_soak.py
+	INTERRUPTIONS=30 $(BIN)/pytest -n auto tests/faults/test_interruptions.py
 
 test-latest: $(VENV)/.dev tmux
 	npm install --prefix .tools/latest --no-package-lock --no-audit --no-fund \

@@ -139,3 +139,23 @@ def test_fork_sync_hand_back_and_apply_on_real_agents(world, attach):
     board.keys("y")
     board.shows("Applied 1 file, +1 -0.")
     assert (world.project / "plum.txt").read_text() == "ripe\n"
+
+
+def test_a_conflict_shows_until_it_is_resolved(world, root, screen):
+    side = world.fork("fork", root, "--name", "side")
+    Path(side.row["cwd"], "README.md").write_text("the fork's\n")
+    (world.project / "README.md").write_text("the parent's\n")
+    world.forkmux("sync", "side", code=3)
+    world.forkmux("wait", "side")
+    assert "idle, conflict" in world.forkmux("ls").out
+    board = screen()
+    board.row("side", "conflict")
+    board.go("side")
+    board.keys("D")
+    board.shows("1 conflict to resolve")
+    assert "up to date" not in board.screen()
+    board.keys("Escape")
+
+    side.ask("RUN: echo both >README.md")
+    board.row("side", "fork")
+    assert "conflict" not in world.forkmux("ls").out

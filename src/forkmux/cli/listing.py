@@ -7,6 +7,7 @@ from forkmux.model.conversation import Delivery, Status
 from forkmux.model.text import one_line
 from forkmux.system import paths
 from forkmux.workflows.app import App
+from forkmux.workflows.conflicts import has_conflict
 from forkmux.workflows.view import View
 
 STATUS_STYLES = {
@@ -30,13 +31,19 @@ def table(rows: Sequence[tuple[str, View]]) -> None:
             [
                 f"{guide}{'●' if view.is_open else '○'} {view.name}",
                 view.conversation.agent,
-                (view.status, STATUS_STYLES[view.status]),
+                _status(view),
                 view.pane.id if view.pane else "",
                 folders[view.conversation.cwd],
             ]
             for guide, view in rows
         ],
     )
+
+
+def _status(view: View) -> output.Cell:
+    if has_conflict(view.conversation):
+        return f"{view.status}, conflict", "red"
+    return view.status, STATUS_STYLES[view.status]
 
 
 def undelivered(app: App) -> None:

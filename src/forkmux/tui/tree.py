@@ -125,10 +125,12 @@ class TopicTree(Watching):
         agent_width = self._outline.widest_agent
         name_width = min(self._outline.widest_name, max(width - agent_width - 30, width // 2))
         about = "you are here" if conversation.id == self._here.id else story.why(conversation)
+        conflict = "conflict  " if line.entry.has_conflict else ""
         return Text.assemble(
             *(line.name(name_width), "  ", line.status(), "  "),
             (looks.cell(conversation.agent, agent_width) + "  ", "dim"),
-            (looks.cell(about, width - name_width - agent_width - 13), "dim"),
+            (conflict, "bold red"),
+            (looks.cell(about, width - name_width - agent_width - len(conflict) - 13), "dim"),
         )
 
 

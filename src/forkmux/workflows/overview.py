@@ -10,6 +10,7 @@ from forkmux.model.conversation import Conversation, Kind, Status
 from forkmux.system.tmux import Pane
 from forkmux.workflows import workspaces
 from forkmux.workflows.app import App
+from forkmux.workflows.conflicts import has_conflict
 from forkmux.workflows.monitor import Moment
 from forkmux.workflows.view import View
 from forkmux.workflows.workspaces import Row
@@ -23,6 +24,7 @@ class Entry(NamedTuple):
     conversation: Conversation | None
     status: Status | None
     minute: int | None  # of its last activity, since the epoch
+    has_conflict: bool = False  # a sync has left one in its worktree
 
     @property
     def key(self) -> str:
@@ -47,6 +49,8 @@ class Entry(NamedTuple):
             return self.workspace.state
         if not self.conversation or self.conversation.kind is Kind.ROOT:
             return "running" if self.is_open else "topic"
+        if self.has_conflict:
+            return "conflict"
         return "race" if self.conversation.race else self.conversation.kind
 
     @property
@@ -123,7 +127,8 @@ class Overview:
             # One that was never forked has no age of its own: its `created` is the survey's time.
             shown = member if view.tracked else member._replace(created=0)
             active = view.pane.last_active if view.pane else self._closed.get(member.id)
-            yield Entry(depth, None, shown, view.status, int(active // 60) if active else None)
+            minute = int(active // 60) if active else None
+            yield Entry(depth, None, shown, view.status, minute, has_conflict(member))
             pending += [(depth + 1, child) for child in reversed(moment.tree.children(member))]
 
 

@@ -1,6 +1,7 @@
 """Three-way merges, made on the side so that no checkout changes until the result is known."""
 
 import os
+import re
 import tempfile
 from collections.abc import Sequence
 from pathlib import Path
@@ -8,10 +9,11 @@ from typing import NamedTuple
 
 from forkmux.system import files
 from forkmux.system.git import diffs, filters
-from forkmux.system.git.checkout import Git, failure, listed
+from forkmux.system.git.checkout import Git, failure, git_folder, listed
 from forkmux.system.git.snapshots import WHOLE, scratch_index
 
 _ANY_MARKER = r"^(<{7,}|>{7,})([[:space:]]|$)"
+_LEFT_OPEN = "forkmux-conflicts"  # in the git folder: the conflicts of the last merge of ours
 
 
 class Merged(NamedTuple):
@@ -80,6 +82,7 @@ def leave_open(git: Git, merged: Merged, theirs: str, message: str) -> None:
     git.change("update-index", "-q", "--refresh")
     removals = [f"0 {'0' * len(theirs)}\t{path}" for path in merged.conflicts]
     git.change("update-index", "-z", "--index-info", stdin=listed([*removals, *merged.stages]))
+    files.write(git.private / _LEFT_OPEN, listed(merged.conflicts))
     files.write(git.private / "MERGE_MSG", f"{message}\n", 0o666)
     files.write(git.private / "MERGE_HEAD", f"{theirs}\n", 0o666)
 
@@ -109,3 +112,24 @@ def unresolved(git: Git, tree: str, markers: str, changed: Sequence[str]) -> lis
         present = (path for path in unmerged if os.path.lexists(git.top / path))
         found.update(path for path in present if (git.top / path).lstat().st_ctime_ns <= stopped)
     return sorted(found)
+
+
+def has_open_conflict(top: Path) -> bool:
+    """Whether a conflict that `leave_open` left is still there. It runs no git, for screens."""
+    private = git_folder(top)
+    try:
+        stopped = (private / "MERGE_HEAD").stat().st_mtime_ns
+        names = os.fsdecode((private / _LEFT_OPEN).read_bytes()).split("\0")[:-1]
+    except OSError:
+        return False
+    return any(_is_untouched_or_marked(top / name, stopped) for name in names)
+
+
+def _is_untouched_or_marked(file: Path, since: int) -> bool:
+    try:
+        if file.lstat().st_ctime_ns <= since:
+            return True
+        with open(file, "rb") as lines:
+            return any(re.match(rb"(<{7,}|>{7,})(\s|$)", line) for line in lines)
+    except OSError:  # it was deleted, or is a submodule
+        return False

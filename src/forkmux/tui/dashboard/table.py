@@ -5,7 +5,7 @@ from collections.abc import Sequence
 
 from rich.text import Text
 
-from forkmux.model.conversation import Status
+from forkmux.model.conversation import Kind, Status
 from forkmux.model.text import counted, few, one_line
 from forkmux.system import paths
 from forkmux.tui import looks
@@ -16,11 +16,12 @@ from forkmux.workflows.overview import Entry
 
 _FIXED = len("candidate waiting Dec 25") + 5  # three columns, and the gaps that are left
 _LEAST_FOLDER = 14
+_STATES = {"running": "", "conflict": "bold red"}  # the others are dim
 
 
 def counts(entries: Sequence[Entry]) -> Text:
     states = Counter(entry.state for entry in entries if entry.depth == 0)
-    forks = sum(bool(e.conversation and e.conversation.parent) for e in entries)
+    forks = sum(bool(e.conversation and e.conversation.kind is not Kind.ROOT) for e in entries)
     waiting = sum(entry.status is Status.WAITING for entry in entries)
     parts = [
         Text("forkmux", "bold"),
@@ -57,9 +58,7 @@ def row(outline: Outline, line: Line, width: int) -> Text:
     unsaved = entry.workspace and entry.is_open and not entry.workspace.is_registered
     cells = [
         line.name(name),
-        Text(
-            looks.cell("ad hoc" if unsaved else entry.state, 9), "dim" * (entry.state != "running")
-        ),
+        Text(looks.cell("ad hoc" if unsaved else entry.state, 9), _STATES.get(entry.state, "dim")),
         Text(looks.cell(entry.conversation.agent, agent))
         if entry.conversation
         else Text(looks.cell(command or "", agent), "dim"),
@@ -86,7 +85,7 @@ def likely_actions(entry: Entry | None) -> list[str]:
     if conversation and conversation.worktree:
         actions += ["compare"] * bool(conversation.race) + ["diff", "sync", "hand_back", "apply"]
     if conversation:
-        actions += ["fork", "send"] + ["delete"] * bool(conversation.parent)
+        actions += ["fork", "send"] + ["delete"] * (conversation.kind is not Kind.ROOT)
     actions.append("stop" if entry.is_open else "start")
     if row:
         actions += ["resume", "drop" if row.is_registered else "save"]
