@@ -107,3 +107,12 @@ def test_a_fork_may_set_its_title_where_other_panes_may_not(world, root):
     child.keys("Enter")
     eventually(lambda: child.get("pane_title") == "mine")
     assert root.get("allow-set-title") == "0"
+
+
+def test_the_parents_session_outlives_a_jump_despite_destroy_unattached(world, root):
+    world.attach()
+    world.tmux("set", "-g", "destroy-unattached", "on")
+    made = world.fork("child", root, "--place", "session", "--free")
+    world.forkmux("jump", made.name, inside=root)
+    assert world.focus() == made.id
+    assert root.ask("still there?")

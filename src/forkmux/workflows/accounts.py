@@ -4,11 +4,11 @@ import os
 from collections.abc import Iterable, Mapping
 
 from forkmux.agents.base import Agent
-from forkmux.agents.catalog import ADAPTED, Catalog, without_conversation
+from forkmux.agents.catalog import ADAPTED, COMMAND, Catalog, without_conversation
 from forkmux.agents.family import Family, matches
 from forkmux.model.conversation import Conversation
 from forkmux.model.errors import ForkmuxError, NeedsUser
-from forkmux.model.settings import Settings
+from forkmux.model.settings import Account, Settings
 from forkmux.workflows.app import App
 
 Environ = Mapping[str, str]
@@ -69,7 +69,7 @@ def agent_with_keys(app: App, conversation: Conversation, relatives: Iterable[Ag
     keys = {
         name: relative.environ[name]
         for relative in relatives
-        if relative.name == conversation.agent and relative.account() == account
+        if relative.name == conversation.agent and _is_same_account(relative.account(), account)
         for name in account.key_names
     }
     agent = recorded_agent(app, conversation, keys)
@@ -95,6 +95,15 @@ def require_repeatable(agent: Agent, settings: Settings, owner: Conversation) ->
             f"{owner.name} ran with an option that held a secret, which was not stored.",
             f"Resume {owner.agent_id} in {agent.family.title} yourself, with that option.",
         )
+
+
+def _is_same_account(one: Account, other: Account) -> bool:
+    """Whichever command started each: a row that was not made from a running agent has none."""
+
+    def chosen(account: Account) -> dict[str, str]:
+        return {k: v for k, v in account.variables.items() if not k.startswith(COMMAND)}
+
+    return one.key_names == other.key_names and chosen(one) == chosen(other)
 
 
 def _without_account(environ: Environ, families: Iterable[Family]) -> dict[str, str]:

@@ -20,6 +20,11 @@ from forkmux.workflows.steps.opening import Enrolled, IdChanged, TranscriptWritt
 from forkmux.workflows.survey import Survey
 from forkmux.workflows.view import View
 
+# `destroy-unattached` is "0" or "off" when unset. A group's windows outlive one of its sessions.
+_DIES_IF_LEFT = (
+    "#{?#{m/r:^(0|off)$,#{destroy-unattached}},0,#{?#{e|>:#{session_group_size},1},0,1}}"
+)
+
 
 def jump(app: App, view: View) -> tuple[View, str | None]:
     """The conversation, open, and the command to attach if the user could not be taken there."""
@@ -158,6 +163,10 @@ def _select(app: App, pane: Pane) -> bool:
     commands = [["select-window", "-t", window], ["select-pane", "-t", pane.id]]
     client = users_client(app) if pane.server == app.tmux else None
     if client:
+        if client.session != pane.session:
+            # Leaving would otherwise destroy the session, and the conversations in it.
+            keep = f"set-option -t '{client.session}' destroy-unattached off"
+            commands.append(["if-shell", "-F", "-t", f"{client.session}:", _DIES_IF_LEFT, keep])
         commands.append(["switch-client", "-c", client.name, "-t", pane.session])
     pane.server.chain(*commands)
     if pane.run:
