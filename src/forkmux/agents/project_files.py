@@ -64,6 +64,14 @@ BY_FAMILY = {
 }
 
 
+def settings_around(family: str, folder: Path) -> list[Path]:
+    """An agent's settings files that count in a folder: the project's, and then the user's."""
+    files = BY_FAMILY.get(family, ProjectFiles((), ()))
+    places = [(above, glob) for above in (folder, *folder.parents) for glob in files.settings]
+    places += [(Path.home(), glob) for glob in files.users]
+    return list(dict.fromkeys(path for place, glob in places for path in place.glob(glob)))
+
+
 def restrictions(settings: Path) -> list[str]:
     """The rules in a settings file that forbid something, or have the agent ask first."""
     if not settings.is_file() or settings.stat().st_size > _LARGEST:

@@ -58,6 +58,15 @@ def agent_of(agents: Catalog, name: str, instance: Instance, launcher: Process |
     return _with_command(agents, agent, environ, _argv(chosen, instance.process), required=False)
 
 
+def widening_by_wrapper(agent: Agent) -> list[str]:
+    """The flags for a mode that the agent's command adds by itself, if it is a script."""
+    program = agent.program()
+    if not program or not agent.family.tested or _is_own(Catalog({}), agent.family, program):
+        return []
+    deciding = {*agent.mode_switches, *agent.mode_options, *_WIDENING}
+    return sorted(flag for flag in deciding & _flags(_words(_text(program))) if flag[:2] == "--")
+
+
 def _through(agents: Catalog, agent: Agent, wrapper: str, launcher: Process) -> Agent:
     """The wrapper adds its keys again, so a revival need not ask for them."""
     environ, before = dict(agent.environ), launcher.environ()

@@ -3,8 +3,9 @@
 import re
 from collections.abc import Iterator, Sequence
 
-from forkmux.model import decisions, digest
+from forkmux.model import decisions, digest, forkmux_words
 from forkmux.model.digest import clipped, section
+from forkmux.model.forkmux_words import FROM_FORKMUX
 from forkmux.model.markdown import quoted
 from forkmux.model.text import counted, one_line, printable
 from forkmux.model.turns import NO_PROMPT, SUMMARY_PROMPT, Action, Deed, Turn
@@ -42,13 +43,17 @@ def heading(turns: Sequence[Turn], source: str, cwd: str) -> str:
 def extracted(turns: Sequence[Turn], cwd: str) -> str:
     if not turns:
         return "Nothing has been said yet.\n"
-    opening = 2 if len(turns) > 2 and len(turns[0].prompt) < _GREETING else 1
-    asked = [f"{one_line(t.prompt, 240)} (turn {n})" for n, t in enumerate(turns, 1)][opening:-1]
+    earlier = forkmux_words.split(turns[0].prompt).brief
+    turns = [turn._replace(prompt=forkmux_words.shown(turn.prompt)) for turn in turns]
+    requests = [(n, turn) for n, turn in enumerate(turns, 1) if turn.prompt != FROM_FORKMUX]
+    opening = 2 if len(requests) > 2 and len(requests[0][1].prompt) < _GREETING else 1
+    asked = [f"{one_line(t.prompt, 240)} (turn {n})" for n, t in requests[opening:-1]]
     reasons = _quotes(turns, user=f"{_DECISION}|{_RULE}", agent=_DECISION)
     gotchas = [*_quotes(turns, user=_GOTCHA, agent=_GOTCHA)[-8:], *_failures(turns)[-8:]]
     text = (
         "Every line below is quoted from the conversation or taken from its tool calls.\n\n"
-        + _goal(turns[:opening])
+        + _goal([turn for _, turn in requests[:opening]])
+        + _earlier_brief(earlier)
         + section("Later requests", asked, 20)
         + decided(turns)
         + section("Decisions and constraints", reasons, 15)
@@ -66,7 +71,7 @@ def decided(turns: Sequence[Turn]) -> str:
 
 
 def _goal(opening: Sequence[Turn]) -> str:
-    if opening[0].prompt == SUMMARY_PROMPT:
+    if opening and opening[0].prompt == SUMMARY_PROMPT:
         summary = "".join(step for step in opening[0].steps[:1] if isinstance(step, str))
         lead, text = "The agent summed up the earlier turns:", clipped(summary, 6000)
     else:
@@ -75,6 +80,10 @@ def _goal(opening: Sequence[Turn]) -> str:
             return ""
         lead, text = "The user began with:", "\n\n".join(clipped(p, 3000) for p in prompts)
     return f"## Goal\n\n{lead}\n\n{quoted(text)}\n\n"
+
+
+def _earlier_brief(brief: str) -> str:
+    return brief and f"## The brief that it was given\n\n{quoted(clipped(brief, 8000))}\n\n"
 
 
 def _sentences(text: str) -> Iterator[str]:
@@ -100,8 +109,9 @@ def _quotes(turns: Sequence[Turn], *, user: str, agent: str) -> list[str]:
 def _state(turns: Sequence[Turn]) -> str:
     last = turns[-1]
     parts = []
-    if len(turns) > 1:
-        parts += ["The user's last request:", quoted(clipped(last.prompt.strip(), 3000))]
+    requests = [turn.prompt.strip() for turn in turns if turn.prompt != FROM_FORKMUX]
+    if len(requests) > 1:
+        parts += ["The user's last request:", quoted(clipped(requests[-1], 3000))]
     answered = next((turn for turn in reversed(turns) if turn.answer.strip()), None)
     if answered is not last:
         parts.append("The agent has not answered that.")

@@ -3,7 +3,9 @@
 from collections.abc import Iterator, Sequence
 from itertools import groupby
 
-from forkmux.model import decisions
+from forkmux.model import decisions, forkmux_words
+from forkmux.model.forkmux_words import FROM_FORKMUX
+from forkmux.model.markdown import quoted
 from forkmux.model.text import clipped as clipped
 from forkmux.model.text import counted, one_line, printable
 from forkmux.model.turns import (
@@ -122,7 +124,9 @@ def _fitted(turns: Sequence[Turn], parts: list[str], room: int) -> list[str]:
             replace(index, _short(index + 1, turn, max(least, len(parts[index]) - excess)))
     for index, turn in enumerate(turns[:last]):
         if excess > 0:
-            replace(index, f"## Turn {index + 1}: {one_line(turn.prompt, 120)}\n\n")
+            replace(
+                index, f"## Turn {index + 1}: {one_line(forkmux_words.shown(turn.prompt), 120)}\n\n"
+            )
     # The first prompt usually holds the goal, so it outlasts those after it.
     for index in range(1, last):
         if excess > 0:
@@ -138,7 +142,9 @@ def _title(turns: Sequence[Turn]) -> str:
 
 
 def _full(number: int, turn: Turn) -> str:
-    return _turn(number, turn.prompt.strip(), response(turn))
+    brief = forkmux_words.split(turn.prompt).brief
+    given = f"## The brief that it was given\n\n{quoted(brief)}\n\n" if brief else ""
+    return given + _turn(number, forkmux_words.shown(turn.prompt).strip(), response(turn))
 
 
 def _short(number: int, turn: Turn, size: int) -> str:
@@ -148,12 +154,12 @@ def _short(number: int, turn: Turn, size: int) -> str:
     answer = "\n\n".join(
         filter(None, [edited and f"- Edited {one_line(edited, 200)}", turn.answer])
     )
-    prompt = clipped(turn.prompt.strip(), max(room // 2, room - len(answer)))
+    prompt = clipped(forkmux_words.shown(turn.prompt).strip(), max(room // 2, room - len(answer)))
     return _turn(number, prompt, clipped(answer, room - len(prompt)))
 
 
 def _turn(number: int, prompt: str, answer: str) -> str:
-    asked = prompt if prompt in (NO_PROMPT, SUMMARY_PROMPT) else f"User:\n{prompt}"
+    asked = prompt if prompt in (NO_PROMPT, SUMMARY_PROMPT, FROM_FORKMUX) else f"User:\n{prompt}"
     return f"## Turn {number}\n\n{asked}\n\n" + f"Agent:\n{answer}\n\n" * bool(answer)
 
 

@@ -5,6 +5,7 @@ import unicodedata
 from collections.abc import Sequence
 from typing import NamedTuple
 
+from forkmux.model import forkmux_words
 from forkmux.model.text import printable
 from forkmux.model.turns import Decided, Decision, Turn
 
@@ -44,7 +45,7 @@ def searched(turn: Turn) -> Turn:
             said.append(f"{step.about} {step.words}" if is_answer else step.words)
         elif isinstance(step, str):
             said.append(step)
-    return Turn(turn.prompt, tuple(said))
+    return Turn(forkmux_words.split(turn.prompt).users, tuple(said))
 
 
 def document(turns: Sequence[Turn]) -> str:

@@ -10,7 +10,7 @@ from forkmux.model import passages
 from forkmux.model.passages import Match, Query
 from forkmux.store.database import transaction
 
-_FORMAT = 1  # raise it when the schema, or what goes into it, changes
+_FORMAT = 2  # raise it when the schema, or what goes into it, changes
 # Marks are the vowels of many scripts, so they are part of a word. Those that style emoji are not.
 _WORDS = "unicode61 remove_diacritics 2 categories 'L* N* Co M*' separators '\ufe0e\ufe0f\u20e3'"
 _SCHEMA = f"""

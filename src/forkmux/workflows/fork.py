@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from forkmux.agents.base import Agent, Launch, Opening, Seed
 from forkmux.agents.family import Ability
-from forkmux.model import names
+from forkmux.model import forkmux_words, names
 from forkmux.model.conversation import Context, Conversation, Kind, Place, Status
 from forkmux.model.errors import ForkmuxError, UsageError
 from forkmux.store import database
@@ -69,6 +69,14 @@ def fork(app: App, request: ForkRequest) -> Forked:
     if heritage.agent.caveat:
         app.report(heritage.agent.caveat)
     mode = _state_mode(app, request, heritage)
+    if (
+        source.parent
+        and source.parent.agent.family != heritage.agent.family
+        and not request.command
+    ):
+        from forkmux.workflows import unshared_rules
+
+        unshared_rules.warn(app, source.parent, heritage)
     _settle(app, request, source, place, view)
     inside_tmux = app.pane or (source.caller and source.caller.pane)
     beside = bool(inside_tmux and source.anchor and source.anchor.session == pane.session)
@@ -180,8 +188,8 @@ def _prepare(
     agent_id = context.store(app, knowledge, source.parent, agent, seed)
     prompt, prefill = _own_words(request, agent)
     if agent_id is None and (knowledge.brief or prompt):
-        brief = knowledge.brief and workplace.present(app, place, knowledge.brief, bool(prompt))
-        prompt = "\n\n".join(filter(None, [brief, note, prompt]))
+        ours = workplace.kickoff(app, place, note, knowledge.brief, has_task=bool(prompt))
+        prompt = forkmux_words.marked(ours, prompt) if ours else prompt
     origin_checkout = place.worktree.origin if place.worktree else None
     opening = Opening(agent_id, place.cwd, heritage.settings, prompt, None if prompt else prefill)
     launch = agent.launch(opening._replace(tied=request.tied, trusted_like=origin_checkout))

@@ -5,6 +5,7 @@ from typing import NamedTuple
 
 from forkmux.model.digest import clipped
 from forkmux.model.errors import ForkmuxError
+from forkmux.model.forkmux_words import shown
 from forkmux.model.markdown import block, quoted, section
 from forkmux.model.text import one_line
 from forkmux.model.turns import Turn
@@ -109,11 +110,11 @@ def _commands(view: View, review: Review | None) -> dict[str, str]:
 
 def _note(view: View, turns: list[Turn], review: Review | None, commands: dict[str, str]) -> str:
     earlier = (
-        f"Asked: {one_line(turn.prompt, 300)}\n\n{quoted(clipped(turn.answer, 2000))}"
+        f"Asked: {one_line(shown(turn.prompt), 300)}\n\n{quoted(clipped(turn.answer, 2000))}"
         for turn in turns[-_EARLIER_TURNS - 1 : -1]
     )
     conclusion = quoted(conclusions.last_answer(turns)) or "It has given no answer of its own."
-    asked = f"Asked: {one_line(turns[-1].prompt, 300)}" if turns else ""
+    asked = f"Asked: {one_line(shown(turns[-1].prompt), 300)}" if turns else ""
     steps = [f"{line}  # {purpose}" for line, purpose in commands.items()]
     return "".join(
         [

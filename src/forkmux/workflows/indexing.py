@@ -82,7 +82,7 @@ def _document(app: App, key: str, listed: Listed) -> tuple[Entry, str]:
         app.report(f"Could not read {listed.agent.name}'s conversation {handle.id}: {error}")
         turns, stamp = [], ""  # so that the next search tries again
     said = mask_turns([passages.searched(turn) for turn in turns]).turns
-    title = one_line(said[0].prompt, 200) if said else ""
+    title = one_line(next((turn.prompt for turn in said if turn.prompt), ""), 200)
     return Entry(key, stamp, handle.id, handle.cwd, title, len(said)), passages.document(said)
 
 

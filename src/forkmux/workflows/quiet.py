@@ -5,6 +5,7 @@ from collections.abc import Callable
 from pathlib import Path
 
 from forkmux.agents.family import Ability
+from forkmux.model import forkmux_words
 from forkmux.model.conversation import Conversation, Status
 from forkmux.model.errors import ForkmuxError, NeedsUser, TimedOut
 from forkmux.system.waiting import until
@@ -76,7 +77,7 @@ def tell(app: App, view: View, text: str) -> bool:
         return True
     try:
         view.agent.require(Ability.SEND)
-        message = deliver.send(app, Survey(app).of(view.conversation), text)
+        message = deliver.send(app, Survey(app).of(view.conversation), forkmux_words.marked(text))
     except ForkmuxError as error:
         app.report(f"{view.name} was not told. {error.cause} {error.hint}")
         return False

@@ -142,10 +142,8 @@ def _above_only(origin: Path, fork: Path) -> Iterator[Path]:
 
 
 def _settings(top: Path, subfolder: str) -> Iterator[Path]:
-    for files in project_files.BY_FAMILY.values():
-        for folder in _folders(top, subfolder):
-            yield from (path for glob in files.settings for path in folder.glob(glob))
-        yield from (path for glob in files.users for path in Path.home().glob(glob))
+    for family in project_files.BY_FAMILY:
+        yield from project_files.settings_around(family, top / subfolder)
 
 
 def _names_folder(settings: Path, origin: Git) -> bool:

@@ -3,6 +3,7 @@
 from typing import TYPE_CHECKING, NamedTuple
 
 from forkmux.agents.family import Ability
+from forkmux.model import forkmux_words
 from forkmux.model.conversation import Conversation, Worktree
 from forkmux.workflows import deliver
 from forkmux.workflows.app import App
@@ -59,22 +60,27 @@ def prepare(
     return Workplace(checkout.cwd, checkout.note, checkout)
 
 
-def present(app: App, place: Workplace, brief: str, task_follows: bool) -> str:
-    """The words that give a fork its brief. Only a folder of its own gets a file."""
-    if place.checkout:
+def kickoff(
+    app: App, place: Workplace, note: str | None, brief: str | None, *, has_task: bool
+) -> str:
+    """What we tell a fork that has no history. Only a worktree gets its brief as a file."""
+    parts = [note] if note else []
+    if brief and not has_task:
+        parts.append("Say in a line that you have read the brief, and wait for instructions.")
+    if brief and place.checkout:
         from forkmux.workflows import worktrees
 
-        words = worktrees.hand_over(app, place.checkout, brief)
-    else:
-        words = f"You are taking over from another conversation. Here is its brief.\n\n{brief}"
-    if task_follows:
-        return words
-    return f"{words}\n\nSay in a line that you have read it, and wait for instructions."
+        parts.insert(0, worktrees.hand_over(app, place.checkout, brief))
+    elif brief:
+        parts.append(
+            f"You are taking over from another conversation. Here is its brief.\n\n{brief}"
+        )
+    return "\n\n".join(parts)
 
 
 def warn_parent(app: App, parent: View, fork: View, *, hears_us: bool) -> None:
     warning = _SHARING.format(other=fork.name)
     if not hears_us and parent.is_open and parent.agent.can(Ability.SEND):
-        deliver.send(app, parent, f"{warning} There is nothing to do now.")
+        deliver.send(app, parent, forkmux_words.marked(f"{warning} There is nothing to do now."))
     else:
         app.report(warning)

@@ -170,7 +170,9 @@ class Gemini(Agent):
             folders = (opening.trusted_like, opening.cwd)
             if [account.trust(self.home, self.environ, f) for f in folders] == [True, None]:
                 argv.append("--skip-trust")
-        return Launch(argv, session)
+        # It reads the project's settings, and so its rules, before it gets to that flag.
+        trusted = {"GEMINI_CLI_TRUST_WORKSPACE": "true"} if "--skip-trust" in argv else {}
+        return Launch(argv, session, env=trusted)
 
     def after_start(self, handle: Handle) -> None:
         if project := self.store.project(handle.cwd):

@@ -13,7 +13,7 @@ import sys
 
 from forkmux.cli import output, source
 from forkmux.cli.parser import add_json
-from forkmux.model import digest, secrets
+from forkmux.model import digest, forkmux_words, secrets
 from forkmux.model.text import printable
 from forkmux.model.turns import Action, Decision, Deed, Turn
 from forkmux.workflows.app import App
@@ -67,7 +67,7 @@ def _turn_json(turn: Turn) -> dict[str, object]:
     actions = [step._asdict() for step in turn.steps if isinstance(step, Action)]
     decisions = [step._asdict() for step in turn.steps if isinstance(step, Decision)]
     return {
-        "prompt": turn.prompt,
+        "prompt": forkmux_words.shown(turn.prompt),
         "answer": turn.answer,
         "actions": actions,
         "decisions": decisions,

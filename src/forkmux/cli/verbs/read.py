@@ -4,6 +4,7 @@ from argparse import ArgumentParser, Namespace
 
 from forkmux.cli import output
 from forkmux.cli.parser import add_json, add_ref
+from forkmux.model import forkmux_words
 from forkmux.model.conversation import Status
 from forkmux.model.errors import ForkmuxError, UsageError
 from forkmux.workflows import transcripts
@@ -24,6 +25,7 @@ def run(args: Namespace, app: App) -> None:
         raise UsageError("--turns must be 1 or more.", "Leave it out for the last answer.")
     view = resolve(app, args.ref)
     turns = transcripts.turns(app, view)[-(args.turns or 1) :]
+    turns = [turn._replace(prompt=forkmux_words.shown(turn.prompt)) for turn in turns]
     if view.status in (Status.BUSY, Status.WAITING):
         output.notice(f"{view.name} is {view.status}, so its last turn is not finished.")
     if args.json:

@@ -60,9 +60,11 @@ def _introduce(question: Question, app: App, parent: View, request: ForkRequest)
 
 def _ask(question: Question, app: App, parent: View, request: ForkRequest) -> ForkRequest | None:
     def prompts() -> list[str]:
+        from forkmux.model import forkmux_words
+
         try:
             parent.agent.require(Ability.FORK_AT)
-            return [turn.prompt for turn in transcripts.turns(app, parent)]
+            return [forkmux_words.shown(turn.prompt) for turn in transcripts.turns(app, parent)]
         except ForkmuxError as error:
             question.remark = error.cause
             return []
