@@ -63,11 +63,14 @@ test-kimi: $(VENV)/.dev tmux .tools/kimi/.$(notdir $(KIMI))
 	PATH="$(KIMI_PATH):$$PATH" npm install --prefix .tools/kimi --no-package-lock --no-audit --no-fund $(KIMI)
 	touch $@
 
-.PHONY: soak test-latest test-matrix docs
+.PHONY: soak test-pairs test-latest test-matrix docs
 
 soak: $(VENV)/.dev tmux
 	SOAK_STEPS=10000 $(BIN)/pytest -n auto tests/faults/test_soak.py
 	INTERRUPTIONS=30 $(BIN)/pytest -n auto tests/faults/test_interruptions.py
+
+test-pairs: $(VENV)/.dev agents tmux
+	ALL_PAIRS=1 $(BIN)/pytest -n auto tests/contract/test_moments.py
 
 test-latest: $(VENV)/.dev tmux
 	npm install --prefix .tools/latest --no-package-lock --no-audit --no-fund \

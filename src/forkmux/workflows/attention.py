@@ -114,7 +114,7 @@ def _has_finished(app: App, view: View, stage: Stage | None) -> bool:
         return False
     if stage is Stage.WORKING:
         return True
-    turns = transcripts.turns_so_far(app, view)
+    turns = transcripts.turns_if_readable(app, view)
     return bool(turns and turns[-1].steps) and not deliver.failed(app, view.conversation.id)
 
 

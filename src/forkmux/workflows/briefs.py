@@ -8,6 +8,7 @@ from forkmux.model import brief, digest, secrets
 from forkmux.model.errors import ForkmuxError
 from forkmux.model.text import counted, one_line, printable
 from forkmux.model.turns import Turn
+from forkmux.workflows import budget
 from forkmux.workflows.app import App
 
 _PATIENCE = 180  # seconds for the summarizer
@@ -42,7 +43,7 @@ def _summary(app: App, turns: Sequence[Turn], summarizer: str) -> str:
     agent.require_installed()
     agent.require(Ability.ASK_ONCE)
     app.report(f"Asking {summarizer} for a brief of {counted(len(turns), 'turn')}...")
-    material = digest.within(turns, app.config.history_budget)
+    material = digest.within(turns, budget.for_one_call(app, agent).size)
     prompt = f"{brief.INSTRUCTIONS}\n\n<digest>\n{material}</digest>"
     if not (answer := agent.ask_once(prompt, _PATIENCE).strip()):
         raise ForkmuxError("Its answer was empty.", "Try again.")

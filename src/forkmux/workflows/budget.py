@@ -1,5 +1,6 @@
 """How much of its parent's history another agent can be sent."""
 
+import os
 import re
 from collections.abc import Sequence
 from typing import NamedTuple
@@ -43,6 +44,11 @@ def for_text(app: App, target: Agent, settings: Settings, cwd: str, size: int) -
     room = int(window * _SHARE_OF_WINDOW * _CHARACTERS_PER_TOKEN)
     origin = f"what fits {target.name}'s context window of {window:,} tokens"
     return Budget(room, origin) if room < budget.size else budget
+
+
+def for_one_call(app: App, target: Agent) -> Budget:
+    """For a summarizer or a judge, which runs as its own config has it."""
+    return for_text(app, target, Settings(), os.getcwd(), app.config.history_budget)
 
 
 def fitted_history(turns: Sequence[Turn], budget: Budget) -> history.Portable:

@@ -10,6 +10,7 @@ from forkmux.agents.family import Ability
 from forkmux.model.digest import clipped
 from forkmux.model.errors import ForkmuxError
 from forkmux.model.secrets import mask
+from forkmux.workflows import budget
 from forkmux.workflows.app import App
 from forkmux.workflows.changes import Work
 from forkmux.workflows.compare import Standing
@@ -42,7 +43,7 @@ def ask(app: App, agent: Agent, standings: Sequence[Standing]) -> Opinion:
         raise ForkmuxError("No entrant has changed a file yet.", "There is nothing to judge.")
     random.shuffle(works)  # the order given would say who is who, and judges favour the first
     labels = {w.pair.conversation.name: f"Attempt {number}" for number, w in enumerate(works, 1)}
-    room = app.config.history_budget // (len(works) + 1)
+    room = budget.for_one_call(app, agent).size // (len(works) + 1)
     task = clipped(works[0].pair.conversation.question or "", room)
     attempts = (
         f"<diff of={label!r}>\n{clipped(_anonymous(work.patch(), works), room)}\n</diff>"

@@ -130,10 +130,12 @@ def _still_holds(running: Running, opened: Conversation) -> bool:
         return not sighting.moved
     if opened.agent_id is not None:
         return False
+    from forkmux.agents.forms import UnknownForm
+
     # It was opened fresh, and has just got an id. An older conversation is not ours to delete.
     try:
         turns = agent.turns(Handle(sighting.id, sighting.cwd)) if agent.can(Ability.READ) else []
-    except NotFound:
+    except (NotFound, UnknownForm):
         return True
     return not turns or (turns[0].started or opened.created) >= opened.created - 1
 

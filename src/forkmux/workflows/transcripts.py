@@ -26,6 +26,16 @@ def turns_so_far(app: App, view: View) -> list[Turn]:
         return []
 
 
+def turns_if_readable(app: App, view: View) -> list[Turn]:
+    """As `turns_so_far`, for a caller that can do without a history in an unknown form too."""
+    from forkmux.agents.forms import UnknownForm
+
+    try:
+        return turns_so_far(app, view)
+    except UnknownForm:
+        return []
+
+
 def stored(app: App, view: View) -> Handle:
     """Its handle. A closed one that the agent has cleaned out is first put back from our copy."""
     handle = view.handle()

@@ -88,7 +88,7 @@ class View:
         conversation, settings = self.conversation, self.conversation.settings
         if not self.agent.can(Ability.PERMISSIONS) or not conversation.agent_id:
             return settings
-        turns = transcripts.turns_so_far(self._app, self)
+        turns = transcripts.turns_if_readable(self._app, self)
         seen = conversation.settings_seen or conversation.created
         if turns and (turns[-1].started or 0) >= seen:
             new = self.agent.settings(self.handle(), None)

@@ -44,7 +44,7 @@ class Store:
         path = self.require(handle)
         if last_record(path, b'"parentUuid"'):
             return path
-        if last_record(path, b'"role"'):
+        if last_record(path, b'"role"') or last_record(path, b'"user"'):
             raise ForkmuxError(
                 f"{path} is in a form that this version of forkmux cannot read.",
                 "Run `forkmux doctor --selftest`, and `forkmux update` if that fails.",

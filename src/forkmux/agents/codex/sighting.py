@@ -18,6 +18,7 @@ from forkmux.agents.codex import arguments, rollouts, screen, transcript
 from forkmux.agents.codex.arguments import Argument
 from forkmux.agents.codex.rollouts import Rollouts
 from forkmux.agents.codex.screen import Screen
+from forkmux.agents.forms import UnknownForm
 from forkmux.model.conversation import Status
 from forkmux.system import processes
 from forkmux.system.processes import Process
@@ -153,5 +154,8 @@ def _was_asked(store: Rollouts, path: Path, beginnings: Sequence[str]) -> bool:
 
 @lru_cache(maxsize=32)
 def _prompts(home: Path, path: Path, size: int) -> list[str]:
-    turns = transcript.read(Rollouts(home).history(path)).turns
+    try:
+        turns = transcript.read(Rollouts(home).history(path)).turns
+    except UnknownForm:  # whoever reads it for its own sake says so
+        return []
     return ["".join(turn.prompt[:2000].split()) for turn in turns]

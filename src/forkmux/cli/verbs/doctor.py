@@ -11,6 +11,7 @@ from forkmux.cli.failures import explained
 from forkmux.cli.output import Cell
 from forkmux.cli.parser import add_json
 from forkmux.model.errors import UsageError
+from forkmux.workflows import accounts
 from forkmux.workflows.app import App
 from forkmux.workflows.doctor.agents import AgentReport
 from forkmux.workflows.doctor.examine import Diagnosis, examine
@@ -36,6 +37,8 @@ def configure(parser: argparse.ArgumentParser) -> None:
 
 
 def run(args: argparse.Namespace, app: App) -> int:
+    if confined := accounts.confinement():  # every finding would be about the sandbox
+        raise confined
     if args.selftest:
         return _selftest(app, args.agents, as_json=args.json)
     if args.agents:

@@ -92,5 +92,5 @@ def activity(app: App, entrant: Conversation, git: Git) -> dict[str, list[int]] 
     views[entrant.id] = survey.of(entrant)
     if any(quiet.mid_turn(app, view) for view in views.values()):
         return None
-    histories = {key: transcripts.turns_so_far(app, view) for key, view in views.items()}
+    histories = {key: transcripts.turns_if_readable(app, view) for key, view in views.items()}
     return {key: [len(turns), len(turns[-1].steps)] for key, turns in histories.items() if turns}
