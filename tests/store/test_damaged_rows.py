@@ -16,6 +16,7 @@ DAMAGE = {
     " FROM conversations WHERE name = 'hit'",
     "step": "UPDATE steps SET data = replace(data, 'before', 'be####') WHERE operation = 4",
     "kind of step": "UPDATE steps SET kind = 'm#.Applied' WHERE id = (SELECT max(id) FROM steps)",
+    "ref": "UPDATE steps SET data = replace(data, 'refs/forkmux/', '######') WHERE operation = 4",
     "operation": "UPDATE operations SET state = 'd##e' WHERE id = 4",
 }
 

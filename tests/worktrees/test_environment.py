@@ -24,7 +24,9 @@ def test_each_way_of_naming_the_parent(world, app, project, fork):
         PATH=f"{project}/bin.log:{project}/src:/usr/bin:{project}-two/bin",
         PYTHONPATH=f"{world.home}/link/src:{rival.path}/tests/",
         CARGO_TARGET_DIR=f"{project}/target",
-        TOOLS=f"{project}/bin.log",
+        NODE_PATH=f"{project}/bin.log",
+        CLOUDSDK_CONFIG=f"{project}/bin.log",
+        SERVICE=f"http:/{project}",
         KUBECONFIG=f"{project}/debug.log",
         DATABASE_URL=f"sqlite:///{project}/dev.db",
         CFLAGS=f"-O2 -I{project}/include",
@@ -36,13 +38,15 @@ def test_each_way_of_naming_the_parent(world, app, project, fork):
         "PATH": f"{fork.path}/src:/usr/bin:{project}-two/bin",
         "PYTHONPATH": f"{fork.path}/src:{fork.path}/tests",
         "CARGO_TARGET_DIR": f"{fork.path}/target",
+        "CLOUDSDK_CONFIG": f"{fork.path}/bin.log",
+        "SERVICE": f"http:/{project}",
         "KUBECONFIG": f"{fork.path}/debug.log",
         "DATABASE_URL": f"sqlite:///{fork.path}/dev.db",
         "CFLAGS": f"-O2 -I{fork.path}/include",
         "CODEX_HOME": f"{project}/.codex",
         "OWN": f"{fork.path}/src",
     }
-    assert result.lacking == ["KUBECONFIG", "PATH", "TOOLS"]
+    assert result.lacking == ["CLOUDSDK_CONFIG", "KUBECONFIG", "NODE_PATH", "PATH"]
 
 
 def test_a_repository_of_dotfiles_keeps_the_users_path(world, app):
@@ -81,6 +85,12 @@ def test_a_check_judges_the_entrants_own_code(world, place, install):
     write(rows.json[0]["cwd"], {"src/shop/__init__.py": "OK = False"})
     verdicts = [row["check"]["passed"] for row in world.forkmux("compare", "--json").json]
     assert verdicts == [False, True]
+
+
+def test_an_environment_that_only_path_leads_to(world, app):
+    activate(world, world.home / "envs/shop", "path")
+    fork = Fork(app, world.project)
+    assert redirect(fork, PATH=world.env["PATH"]).environ["PYTHONPATH"] == f"{fork.path}/src"
 
 
 def test_the_setup_the_fork_its_child_and_its_revival_are_all_apart(world):

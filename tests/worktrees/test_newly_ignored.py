@@ -34,6 +34,10 @@ def made_by_the_fork(world, app):
     return fork
 
 
+def only_in_the_fork(world, app):
+    return Fork(app, world.project)
+
+
 @pytest.mark.parametrize(
     ("start", "ignore"),
     [
@@ -41,6 +45,7 @@ def made_by_the_fork(world, app):
         (untracked, by_its_own_rules),
         (committed_by_mistake, by_a_commit),
         (made_by_the_fork, by_a_commit),
+        (only_in_the_fork, by_a_commit),
     ],
 )
 def test_a_squash_after_a_sync_leaves_it_out(world, app, start, ignore):
@@ -81,3 +86,10 @@ def test_a_file_that_the_fork_added_by_force_stays_its_work(world, project, fork
     assert fork.sync().untracked == []
     write(fork.path, {"sample.log": "wanted, and longer\n"})
     assert fork.apply() == ["sample.log"]
+
+
+def test_a_file_that_the_fork_has_stopped_ignoring_stays_its_work(project, fork):
+    write(fork.path, {".gitignore": "*.log\n!sample.log\n", "sample.log": "wanted\n"})
+    write(project, {"news": "1\n"})
+    assert fork.sync().untracked == []
+    assert fork.changed() == [".gitignore", "sample.log"]

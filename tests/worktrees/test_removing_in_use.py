@@ -6,6 +6,7 @@ from pathlib import Path
 
 import pytest
 
+from forkmux.system import files
 from forkmux.workflows import journal
 from rig.repositories import read, write
 
@@ -93,18 +94,14 @@ def test_a_worktree_inside_an_ignored_folder_survives_rm_and_undo(world, app, fo
     assert world.git("status", "--porcelain", cwd=inner) == "?? unsaved.txt\n"
 
 
-def test_what_is_mounted_in_a_worktree_is_not_deleted(world, app, fork, mount):
-    volume = world.root / "volume"
-    volume.mkdir()
-    mount("-t", "tmpfs", "none", volume)
-    write(volume, {"db": "rows\n"})
-    write(fork.path, {".gitignore": "data/\n", "data/.keep": ""})
-    world.run("mount", "--bind", volume, fork.path / "data")
-    fork.remove()
-    (left,) = fork.path.parent.glob("*.deleted/*/data")
-    world.run("umount", left)
-    assert read(volume) == {"db": "rows\n"}
-    assert "Could not delete" in app.lines[-1]
+def test_what_is_mounted_in_a_worktree_is_not_deleted(world, fork, mount):
+    write(world.home, {"datasets/db": "rows\n"})
+    write(fork.path, {".gitignore": "my data/\n", "my data/.keep": ""})
+    mount("--bind", world.home / "datasets", fork.path / "my data")
+    assert "/my data" in world.forkmux("rm", "side", "--yes", code=3).err
+    # The rollback of a fork whose set-up command has mounted something cannot refuse.
+    assert files.remove_what_we_may(fork.path) == [fork.path / "my data"]
+    assert read(world.home / "datasets") == {"db": "rows\n"}
 
 
 @pytest.mark.skipif(os.getuid() != 0 or not shutil.which("setpriv"), reason="needs a second user")

@@ -46,16 +46,43 @@ def test_ignored_rules_are_copied_and_are_no_work_and_no_loss(world, app, projec
 
 
 def test_a_linked_folder_of_rules_and_an_edit_that_git_does_not_watch(world, app, project):
-    write(world.home, {"dotfiles/claude/settings.json": "{}"})
+    write(world.home, {"dotfiles/claude/settings.json": "{}", "dotfiles/claude/plans/a.md": ""})
     (project / ".claude").symlink_to("../dotfiles/claude")
     write(project, {".git/info/exclude": ".claude\n", "opencode.json": "{}"})
     commit(world, project)
     world.git("update-index", "--skip-worktree", "opencode.json")
     write(project, {"opencode.json": '{"permission": {"bash": "deny"}}'})
     fork = Fork(app, project)
-    assert (fork.path / ".claude/settings.json").read_text() == "{}"
+    assert read(fork.path / ".claude") == {"settings.json": "{}"}
     assert "deny" in read(fork.path)["opencode.json"]
     assert (fork.changed(), warnings(app)) == ([], "")
+
+
+def test_a_folder_that_ignores_itself_and_a_skill_that_is_a_submodule(world, app):
+    world.repository("proj/.agents/skills/pdf")
+    commit(world, world.project)
+    write(world.project, {".claude/.gitignore": "*\n", ".claude/settings.local.json": "{}"})
+    fork = Fork(app, world.project)
+    assert read(fork.path) == read(world.project)
+    assert fork.changed() == []
+
+
+def test_copied_settings_lead_to_the_fork_and_forbid_both_folders(world, app, project):
+    def settings(*, leading_to, forbidding):
+        rules = {
+            "allow": [f"Edit(/{leading_to}/**)"],
+            "deny": [f"Read(/{f}/x)" for f in forbidding],
+        }
+        return {"env": {"PYTHONPATH": f"{leading_to}/src"}, "permissions": rules}
+
+    name, parents = (
+        ".claude/settings.local.json",
+        settings(leading_to=project, forbidding=[project]),
+    )
+    write(project, {name: json.dumps(parents), ".git/info/exclude": ".claude/\n"})
+    fork = Fork(app, project)
+    own = settings(leading_to=fork.path, forbidding=[project, fork.path])
+    assert (json.loads(read(fork.path)[name]), warnings(app)) == (own, "")
 
 
 def test_a_rule_that_cannot_follow_is_warned_of(world, app):

@@ -109,3 +109,13 @@ def test_a_submodule_that_the_parent_adds_arrives_with_a_sync(world, project, fo
     fork.sync()
     assert read(fork.path) == read(project)
     assert fork.changed() == []
+
+
+def test_undo_keeps_what_was_staged_in_a_submodule_since(world, app, project, fork):
+    write(fork.path, {"lib/from-fork": "1\n"})
+    commit(world, fork.path / "lib")
+    fork.apply()
+    write(project, {"lib/later": "1\n"})
+    world.git("add", "later", cwd=project / "lib")
+    journal.undo(app)
+    assert world.git("status", "--porcelain", cwd=project / "lib") == "A  later\n"

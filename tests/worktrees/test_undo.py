@@ -1,11 +1,14 @@
 """Which operation `undo` reverses."""
 
+import sys
+
 import pytest
 
 from forkmux.store.operations import Operations
 from forkmux.workflows import journal, remove
 from forkmux.workflows.steps.removal import Hidden
 from rig.repositories import Fork, read, write
+from rig.world import REPOSITORY
 
 
 def applied(app, repository, name):
@@ -74,6 +77,15 @@ def test_operations_are_listed_and_named(world, app):
     assert "deletion" in world.forkmux("undo", second.conversation.id[:6]).out
     assert "second.txt" in read(other)
     assert "apply" in world.forkmux("undo", "second").out
+
+
+def test_after_an_apply_that_was_killed_it_reverses_only_that(world, app):
+    applied(app, world.project, "earlier")
+    write(Fork(app, world.project, "later").path, {"later.txt": "work\n"})
+    world.run(sys.executable, "-P", REPOSITORY / "tests/rig/dying.py", 6, "apply", "later", code=-9)
+    assert "later.txt" in read(world.project)
+    assert world.forkmux("undo").out == "Undid the apply of later.\n"
+    assert read(world.project).keys() == {"README.md", "earlier.txt"}
 
 
 def test_a_fork_does_not_come_back_before_its_parent(world, root):

@@ -55,7 +55,7 @@ def test_new_attributes_count_for_the_files_that_come_with_them(project, fork):
 def test_a_turn_that_begins_while_apply_waits_for_a_lock_is_waited_for(world, app, project, root):
     fork = Fork(app, project)
     write(fork.path, {"mine": "1\n"})
-    with pairs.fork_lock(app, fork.conversation):
+    with pairs.fork_lock(app, fork.conversation.id):
         assert "still at work" in world.forkmux("apply", "side", "--timeout", 0.2, code=124).err
         waiting = subprocess.Popen(
             ["forkmux", "apply", "side", "--timeout", "90"],
@@ -76,7 +76,7 @@ def test_a_turn_that_begins_while_apply_waits_for_a_lock_is_waited_for(world, ap
 def test_nothing_is_applied_into_an_entrant_whose_check_is_running(app, project, fork):
     inner = Fork(app, fork.path, "inner")
     write(inner.path, {"mine": "1\n"})
-    with pairs.fork_lock(app, fork.conversation), pytest.raises(TimedOut):
+    with pairs.fork_lock(app, fork.conversation.id), pytest.raises(TimedOut):
         apply.apply(app, inner.conversation._replace(parent=fork.conversation.id), timeout=0.1)
 
 
@@ -107,3 +107,43 @@ def test_work_in_a_half_made_fork_is_saved_and_its_setup_is_ended(world, app, pr
     assert not folder.exists()
     saved = said.split("The commit ")[1].split()[0]
     assert world.git("show", f"{saved}:found-it.txt") == "and worked here\n"
+
+
+def test_undo_takes_new_attributes_out_before_it_writes(world, app):
+    for kind in ("clean", "smudge"):
+        world.git("config", f"filter.rot.{kind}", "sh rot.sh")
+    write(world.project, {"rot.sh": "tr a-z n-za-m\n", "a.txt": "uncommitted words\n"})
+    fork, before = Fork(app, world.project), read(world.project)
+    write(fork.path, {".gitattributes": "*.txt filter=rot\n", "a.txt": "the fork's words\n"})
+    fork.apply()
+    assert read(world.project)["a.txt"] == "the fork's words\n"
+    journal.undo(app)
+    assert read(world.project) == before
+
+
+def test_a_file_that_git_would_not_store_the_same_way_again_is_applied(world, app):
+    world.git("config", "filter.salt.clean", "date +%N; cat")
+    world.git("config", "filter.salt.smudge", "tail -n +2")
+    write(world.project, {".gitattributes": "*.txt filter=salt\n", "a.txt": "one\n"})
+    os.utime(world.project / "a.txt", (1, 1))  # or git would distrust its index, and read it again
+    commit(world, world.project)
+    fork = Fork(app, world.project)
+    write(fork.path, {"a.txt": "two\n"})
+    assert fork.apply() == ["a.txt"]
+    assert read(world.project)["a.txt"] == "two\n"
+
+
+@pytest.mark.parametrize("line", ["line 19", "line 5"], ids=["clean", "conflict"])
+def test_a_sparse_fork_takes_in_changes_outside_its_folders(world, app, project, line):
+    commit(world, project)
+    fork = Fork(app, project)
+    world.git("sparse-checkout", "init", "--cone", cwd=fork.path)
+    world.git("sparse-checkout", "set", "src", cwd=fork.path)
+    edit(fork.path, "src/app.py", "line 5", "the fork's")
+    edit(project, "src/app.py", line, "the parent's")
+    write(project, {"docs/guide.md": "rewritten\n", "tests/test_app.py": None})
+    fork.sync()
+    write(fork.path, {"src/app.py": read(project)["src/app.py"] + "resolved\n"})
+    assert not (fork.path / "docs").exists()
+    assert fork.apply() == ["src/app.py"]
+    assert read(project)["docs/guide.md"] == "rewritten\n"

@@ -2,13 +2,14 @@
 
 import json
 import re
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from pathlib import Path
 from typing import NamedTuple
 
 from forkmux.model import json_text
 
 _LARGEST = 1_000_000  # bytes of a file that is searched for restrictions
+_RESTRICTING = ("deny", "ask", "exclude", "denyRead", "denyWrite")  # the keys of lists
 
 
 class ProjectFiles(NamedTuple):
@@ -91,7 +92,38 @@ def _restrictions_in(value: object) -> Iterator[str]:
     for key, item in value.items() if isinstance(value, dict) else ():
         if item in ("deny", "ask"):
             yield key
-        elif key in ("deny", "ask", "exclude", "denyRead", "denyWrite") and isinstance(item, list):
+        elif key in _RESTRICTING and isinstance(item, list):
             yield from map(str, item)
         else:
             yield from _restrictions_in(item)
+
+
+def with_paths_moved(settings: Path, move: Callable[[str], str]) -> str | None:
+    """Its text with each path moved, and each restriction on both the old place and the new.
+
+    None if that cannot be done.
+    """
+    text = settings.read_text("utf-8-sig", errors="replace")
+    if ".json" not in settings.name:
+        return None if any(move(rule) != rule for rule in restrictions(settings)) else move(text)
+    try:
+        value = json.loads(json_text.without_comments(text))
+    except ValueError:
+        return None
+    return json.dumps(_moved(value, move), indent=2) + "\n"
+
+
+def _moved(value: object, move: Callable[[str], str]) -> object:
+    if isinstance(value, list):
+        return [_moved(item, move) for item in value]
+    if not isinstance(value, dict):
+        return move(value) if isinstance(value, str) else value
+    result: dict[str, object] = {}
+    for key, item in value.items():
+        if item in ("deny", "ask"):
+            result[key] = item
+        if key in _RESTRICTING and isinstance(item, list):
+            result[key] = item + [new for old in item if (new := _moved(old, move)) != old]
+        else:
+            result[move(key)] = _moved(item, move)
+    return result

@@ -21,6 +21,8 @@ _RECORDS = {table.name: table for table in (Conversations, Messages, Runs)}
 _FREE_TEXT = ("excerpt", "question", "command", "last_lines", "text", "problem")
 _TIMES = ("created", "started", "ended", "sent", "seen", "settings_seen", "deleted")
 _PROCESSES = ("owner", "supervisor")
+# Of the fields of steps.
+_FORMS = {"base": r"refs/forkmux/\w+/base", "saved": r"refs/forkmux/\w+/saved", "common": r"/.+"}
 
 
 def is_sound(database: sqlite3.Connection, table: str, row: Row, read_step: StepReader) -> bool:
@@ -30,7 +32,8 @@ def is_sound(database: sqlite3.Connection, table: str, row: Row, read_step: Step
         if records := _RECORDS.get(table):
             records(database).decoded([[row.get(field) for field in records.fields]])
         elif table == "steps":
-            read_step(row["kind"], json.loads(row["data"]))
+            read_step(row["kind"], data := json.loads(row["data"]))
+            return all(re.fullmatch(form, data[key]) for key, form in _FORMS.items() if key in data)
         elif table == "operations":
             Phase(row["state"])
         elif table == "attention":

@@ -83,11 +83,14 @@ def remove_what_we_may(folder: Path) -> list[Path]:
     if folder.is_symlink() or not folder.is_dir():
         folder.unlink()
         return []
-    device, left, emptied, pending = folder.parent.stat().st_dev, [], [], [str(folder)]
+    from forkmux.system import mounts
+
+    device, mounted = folder.parent.stat().st_dev, set(map(str, mounts.within(folder)))
+    left, emptied, pending = [], [], [str(folder)]
     while pending:
         place = pending.pop()
         try:
-            if os.lstat(place).st_dev != device:
+            if place in mounted or os.lstat(place).st_dev != device:
                 left.append(Path(place))
                 continue
             if not os.access(place, os.R_OK | os.W_OK | os.X_OK):

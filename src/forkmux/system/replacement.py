@@ -71,8 +71,13 @@ def roll_back(top: Path, staging: Path) -> None:
         elif is_as_left:
             with suppress(NeedsUser):  # the user has since put something else there
                 _install(original, top, name)
-    (staging / _PLAN).unlink(missing_ok=True)
+    abandon(staging)
     files.remove(staging)
+
+
+def abandon(staging: Path) -> None:
+    """From now on there is nothing to roll back."""
+    (staging / _PLAN).unlink(missing_ok=True)
 
 
 def changed_meanwhile(top: Path, names: Sequence[str]) -> NeedsUser:

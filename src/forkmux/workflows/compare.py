@@ -78,7 +78,7 @@ def _work_and_check(
     app: App, view: View, checking: Checking, busy: bool
 ) -> tuple[Work, Check | None]:
     # A check that is under way has its own files lying in the worktree.
-    with pairs.fork_lock(app, view.conversation):
+    with pairs.fork_lock(app, view.conversation.id):
         journal.recover(app)
         work = changes.work_of(app, view.conversation)
         if checking.command is not None:

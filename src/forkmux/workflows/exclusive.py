@@ -10,7 +10,7 @@ from forkmux.model.errors import ForkmuxError, TimedOut
 from forkmux.system.waiting import until
 from forkmux.workflows import journal, quiet, subjects
 from forkmux.workflows.app import App
-from forkmux.workflows.pairs import Pair
+from forkmux.workflows.pairs import Pair, fork_lock
 from forkmux.workflows.progress import progress
 from forkmux.workflows.repository_lock import repository_lock
 
@@ -55,8 +55,7 @@ def _locks(app: App, pair: Pair, time_left: Callable[[], float | None]) -> Itera
 
         def take_all() -> bool:
             # The parent may be an entrant of a race, whose check is running.
-            names = [f"files-{key}" for key in (fork.id, fork.parent) if key]
-            locks = [app.lock(name, wait=False) for name in names]
+            locks = [fork_lock(app, key, wait=False) for key in (fork.id, fork.parent) if key]
             locks.append(repository_lock(app, pair.fork.common, wait=False))
             if all(held.enter_context(lock) for lock in locks):
                 return True

@@ -22,7 +22,7 @@ from forkmux.workflows.panes import Job
 # They belong to the account or the terminal, wherever their files happen to be.
 _KEPT = ("HOME", "XDG_*", "TMUX*", "TMPDIR", "SSH_AUTH_SOCK", "FORKMUX_*")
 _OF_THE_SHELL = ("PWD", "OLDPWD", "_")
-_PYTHON_HOMES = ("VIRTUAL_ENV", "CONDA_PREFIX")
+_PYTHON_HOMES = ("VIRTUAL_ENV", "CONDA_PREFIX", "PYTHONHOME")
 
 
 class Redirected(NamedTuple):
@@ -63,7 +63,8 @@ def redirected(git: Git, environ: Mapping[str, str]) -> Redirected:
             result[name] = value
             continue
         entries = [value] if "://" in value else value.split(os.pathsep)
-        moved = [checkouts.move(entry) for entry in entries]
+        may_drop = len(entries) > 1 or name.endswith("PATH") or name in _PYTHON_HOMES
+        moved = [checkouts.move(entry, may_drop=may_drop) for entry in entries]
         if any(entry.is_lacking for entry in moved):
             lacking.append(name)
         if left := [entry.text for entry in moved if entry.text is not None]:
@@ -87,17 +88,17 @@ class _Checkouts:
         self._tops = [top for top in worktrees.all_tops(git) if not home.is_relative_to(top)]
         self._tops.sort(key=lambda top: -len(top.parts))  # one may be inside another
         spelled = "|".join(re.escape(str(top)) for top in self._tops)
-        self._mention = re.compile(rf"(?:(?<![\w.~-])|(?<=-[IL]))(?:{spelled})(?![\w.-])")
+        self._mention = re.compile(rf"(?<!:/)(?:(?<![\w.~-])|(?<=-[IL]))(?:{spelled})(?![\w.-])")
 
-    def move(self, entry: str) -> _Moved:
-        """A folder with no copy is dropped. A file's variable is kept, since without it a program
-        would fall back on its default, such as the user's own cluster or database."""
+    def move(self, entry: str, *, may_drop: bool) -> _Moved:
+        """A place to search that has no copy is dropped. Any other variable is kept, since without
+        it a program would fall back on its default, such as the user's own cluster or account."""
         own = self.counterpart(entry) if entry.startswith("/") else None
         if own is None:
             return _Moved(self._mention.sub(lambda _: str(self._own), entry))
         if own.exists() or not os.path.exists(entry):
             return _Moved(str(own))
-        return _Moved(None if os.path.isdir(entry) else str(own), is_lacking=True)
+        return _Moved(None if may_drop else str(own), is_lacking=True)
 
     def counterpart(self, path: str) -> Path | None:
         """The same place in the worktree, for a path in another checkout, also by a symlink."""
@@ -114,7 +115,11 @@ def _put_own_code_first(
     checkouts: _Checkouts, original: Mapping[str, str], environ: dict[str, str]
 ) -> None:
     """An editable install names the parent's source, also from an environment kept elsewhere."""
-    homes = (environ.get(name) or original.get(name) for name in _PYTHON_HOMES)
+    homes = [environ.get(name) or original.get(name) for name in _PYTHON_HOMES]
+    on_path = map(os.path.dirname, original.get("PATH", "").split(os.pathsep))
+    homes += [
+        home for home in on_path if home not in homes and os.path.exists(f"{home}/pyvenv.cfg")
+    ]
     sources = (source for home in homes if home for source in _editable_sources(Path(home)))
     own = [str(place) for source in sources if (place := checkouts.counterpart(source))]
     if own:

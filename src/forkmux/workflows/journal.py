@@ -91,7 +91,7 @@ def expire(app: App, operation: Operation) -> None:
 def recover(app: App) -> list[Operation]:
     """Finish or roll back what a dead forkmux left half done, and let old deletions go.
 
-    Returns the operations whose undoing it has finished.
+    Returns the operations that it has reversed.
     """
     too_old = time.time() - app.config.keep_deleted_days * 86400
     undone = []
@@ -106,8 +106,8 @@ def recover(app: App) -> list[Operation]:
             if _settle(app, operation, Phase.UNDOING):
                 app.report(f"Finished undoing {operation.summary}, which was interrupted.")
                 undone.append(operation)
-        else:
-            _complete_or_roll_back(app, operation)
+        elif _complete_or_roll_back(app, operation):
+            undone.append(operation)
     return undone
 
 
@@ -131,16 +131,19 @@ def _commit(app: App, operation: Operation, undoable: bool) -> Operation | None:
     return app.operations.move(operation, phase, operation.owner)
 
 
-def _complete_or_roll_back(app: App, operation: Operation) -> None:
+def _complete_or_roll_back(app: App, operation: Operation) -> bool:
+    """True if it was rolled back."""
     try:
         stands = operation.state == Phase.RUNNING and _complete(app, operation)
     except Exception as error:  # a rollback could destroy what it was asked about
         _tell_once(app, operation, error)
-        return
+        return False
     if stands:
         app.report(f"Finished {operation.summary}, which was interrupted.")
-    elif _settle(app, operation, Phase.REVERSING):
+        return False
+    if rolled_back := _settle(app, operation, Phase.REVERSING):
         app.report(f"Rolled back {operation.summary}, which was interrupted.")
+    return rolled_back
 
 
 def _complete(app: App, operation: Operation) -> bool:

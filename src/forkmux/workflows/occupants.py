@@ -5,8 +5,8 @@ from collections.abc import Iterator, Sequence
 from pathlib import Path
 
 from forkmux.model.errors import NeedsUser
-from forkmux.model.text import few
-from forkmux.system import processes
+from forkmux.model.text import few, listing
+from forkmux.system import mounts, paths, processes
 from forkmux.workflows.pairs import command
 from forkmux.workflows.survey import Survey
 from forkmux.workflows.view import View
@@ -23,6 +23,16 @@ def require_no_agent(survey: Survey, doomed: Sequence[View], *, stopped: bool = 
                     "so nothing was deleted.",
                     f"Quit it, or run `{command('stop', view.conversation)}`, and try again.",
                 )
+
+
+def require_no_mount(doomed: Sequence[View]) -> None:
+    for owner, folder in _worktrees(doomed):
+        if mounted := [paths.short(point) for point in mounts.within(folder)]:
+            raise NeedsUser(
+                f"Something is mounted in the worktree of {owner.name}, so nothing was deleted.",
+                "Unmount it, and try again.",
+                detail=listing(mounted),
+            )
 
 
 def warnings(survey: Survey, doomed: Sequence[View]) -> list[str]:

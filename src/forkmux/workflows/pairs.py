@@ -104,9 +104,9 @@ def _astray(conversation: Conversation, worktree: Worktree, parent: Git | None) 
     )
 
 
-def fork_lock(app: App, conversation: Conversation) -> AbstractContextManager[bool]:
+def fork_lock(app: App, conversation_id: str, *, wait: bool = True) -> AbstractContextManager[bool]:
     """Keeps a sync, an apply and a race's check from working on one fork's files at once."""
-    return app.lock(f"files-{conversation.id}")
+    return app.lock(f"files-{conversation_id}", wait=wait)
 
 
 def ignored_by_parent(app: App, pair: Pair) -> list[str]:
@@ -142,7 +142,7 @@ def fork_now(app: App, fork: Git) -> str:
 def checkpoint(pair: Pair, work: str) -> None:
     """Put `fork_now` on the fork's branch. No file changes, so there is nothing to roll back."""
     if work != pair.fork.resolve("HEAD"):
-        pair.fork.change("reset", "--quiet", "--mixed", work, "--")
+        snapshots.reset(pair.fork, work)
 
 
 def shared_ground(pair: Pair, work: str) -> str:
@@ -214,7 +214,8 @@ def require_clear_way(app: App, git: Git, before: str, after: str) -> None:
         raise NeedsUser(
             f"Files that git ignores in {paths.short(git.top)} would be overwritten, so nothing "
             "was changed.",
-            "Move them away. If one is marked skip-worktree or assume-unchanged, unmark it.",
+            "Move them away. If one is marked skip-worktree or assume-unchanged, unmark it. If it "
+            "is outside a sparse checkout, add its folder to that.",
             detail=listing(blocked),
         )
     for name in obstacles:

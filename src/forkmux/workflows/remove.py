@@ -127,6 +127,7 @@ def _require_free(app: App, survey: Survey, doomed: list[View]) -> None:
     folders = [c.worktree.path for c in conversations if c.worktree]
     subjects.require_unstuck(app, [c.id for c in conversations], folders)
     occupants.require_no_agent(survey, doomed)
+    occupants.require_no_mount(doomed)
 
 
 def _refuse_from_inside(doomed: list[View]) -> None:

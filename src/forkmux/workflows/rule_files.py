@@ -8,7 +8,7 @@ from pathlib import Path
 
 from forkmux.agents import project_files
 from forkmux.model.text import few
-from forkmux.system import paths
+from forkmux.system import files, paths
 from forkmux.system.git import snapshots, worktrees
 from forkmux.system.git.checkout import Git, listed
 from forkmux.workflows.app import App
@@ -21,7 +21,7 @@ _NEVER = {".git", "node_modules", "__pycache__", ".venv"}
 def carry(app: App, origin: Git, fork: Git, subfolder: str) -> None:
     """Copy them, and warn of each rule that will bind the parent and not the fork."""
     names = _found(origin.top, subfolder)
-    _copy_ignored(origin, fork.top, names)
+    _copy_ignored(origin, fork.top, names, fork.top)
     _copy_unwatched(origin, fork, names)
     missing = [str(origin.top / name) for name in names if not (fork.top / name).exists()]
     missing += map(str, _above_only(origin.top, fork.top))
@@ -30,15 +30,16 @@ def carry(app: App, origin: Git, fork: Git, subfolder: str) -> None:
             f"Warning: the fork will not see {few(list(map(paths.short, missing)))}, so the rules "
             "there do not bind it."
         )
-    if bound := [file for file in _settings(origin.top, subfolder) if _names_folder(file, origin)]:
+    if tied := _tied_to_parent(origin, fork, subfolder):
         app.report(
-            f"Warning: rules in {few(list(map(paths.short, bound)))} name the parent's folder, so "
-            "they do not cover the fork's. Write them relative to the project."
+            f"Warning: settings in {few(list(map(paths.short, tied)))} name the parent's folder, "
+            "and in the fork they still mean that one. Write them relative to the project."
         )
 
 
-def copy_missing(origin: Git, target: Path, subfolder: str) -> None:
-    _copy_ignored(origin, target, _found(origin.top, subfolder))
+def copy_missing(origin: Git, target: Path, subfolder: str, place: Path) -> None:
+    """`place` is where the folder `target` is going to be."""
+    _copy_ignored(origin, target, _found(origin.top, subfolder), place)
 
 
 def is_copy(top: Path, origin: Path, name: str) -> bool:
@@ -51,7 +52,7 @@ def is_copy(top: Path, origin: Path, name: str) -> bool:
 
 def _globs() -> list[str]:
     known = project_files.BY_FAMILY.values()
-    return list(dict.fromkeys(glob for files in known for glob in (*files.settings, *files.others)))
+    return list(dict.fromkeys(glob for one in known for glob in (*one.settings, *one.others)))
 
 
 def _folders(top: Path, subfolder: str) -> list[Path]:
@@ -76,25 +77,62 @@ def _files(top: Path, places: Iterable[Path]) -> Iterator[str]:
         yield from (str(path.relative_to(top)) for path in found)
 
 
-def _copy_ignored(origin: Git, target: Path, names: list[str]) -> None:
-    """With the ignored files that they name, such as a hook's script."""
-    if not names:
-        return
+def _copy_ignored(origin: Git, target: Path, names: list[str], place: Path) -> None:
+    """With the ignored files that they name, such as a hook's script.
+
+    Through a symlink too only these are copied, as its folder may hold jobs or a login as well.
+    """
     named = (word for name in names for word in _paths_in(origin.top, name))
-    wanted = dict.fromkeys(_first_link(origin.top, name) for name in [*names, *named])
-    for name in snapshots.among_ignored(origin, wanted):
-        source = origin.top / name
-        if not source.is_symlink():
-            worktrees.copy_missing([name], origin.top, target)
-        elif not os.path.lexists(target / name):
-            end = source.resolve()
-            if end.is_relative_to(origin.top):
-                worktrees.copy_missing(
-                    snapshots.among_ignored(origin, _files(origin.top, [end])), origin.top, target
-                )
-                end = Path(os.path.relpath(end, source.parent))
-            (target / name).parent.mkdir(parents=True, exist_ok=True)
-            (target / name).symlink_to(end)
+    known_as = {name: _first_link(origin.top, name) for name in [*names, *named]}
+    ignored = set(snapshots.among_ignored(origin, set(known_as.values())))
+    wanted = [n for n in known_as if known_as[n] in ignored and not os.path.lexists(target / n)]
+    worktrees.copy_ignored(origin, wanted, target, follow=True)
+    for name in wanted:
+        if name in names and _is_settings(name):
+            _point_at_own_folder(target / name, origin, place)
+
+
+def _is_settings(name: str) -> bool:
+    return Path(name).suffix in (".json", ".jsonc", ".toml")
+
+
+def _point_at_own_folder(settings: Path, origin: Git, place: Path) -> None:
+    """A variable, a hook or a grant that names the parent's folder would lead the fork there."""
+    mention = _mention(origin)
+    if not re.search(mention, _text(settings)):
+        return
+
+    def moved(text: str) -> str:
+        def own(found: re.Match[str]) -> str:
+            return paths.short(place) if found[0].startswith("~") else str(place)
+
+        return re.sub(mention, own, text)
+
+    if (text := project_files.with_paths_moved(settings, moved)) is not None:
+        files.write(settings, text)
+
+
+def _tied_to_parent(origin: Git, fork: Git, subfolder: str) -> list[Path]:
+    """Settings that the fork reads, in which the parent's folder is named and its own is not."""
+    tied = []
+    for family in project_files.BY_FAMILY:
+        for file in project_files.settings_around(family, fork.top / subfolder):
+            # The user's own settings may name any project for reasons of their own.
+            is_own = file.is_relative_to(fork.top)
+            text = _text(file) if is_own else "\n".join(project_files.restrictions(file))
+            if re.search(_mention(origin), text) and not re.search(_mention(fork), text):
+                tied.append(origin.top / file.relative_to(fork.top) if is_own else file)
+    return tied
+
+
+def _mention(git: Git) -> str:
+    spellings = "|".join(re.escape(form) for form in {str(git.top), paths.short(git.top)})
+    return rf"(?<![\w.-])(?<!:/)(?:{spellings})(?![\w.-])"
+
+
+def _text(file: Path) -> str:
+    is_small = file.is_file() and file.stat().st_size <= _LARGEST_READ
+    return file.read_text("utf-8-sig", errors="replace") if is_small else ""
 
 
 def _first_link(top: Path, name: str) -> str:
@@ -106,9 +144,7 @@ def _first_link(top: Path, name: str) -> str:
 def _paths_in(top: Path, name: str) -> Iterator[str]:
     """The files that a hook runs, or that instructions import with @."""
     file = top / name
-    if file.stat().st_size > _LARGEST_READ:
-        return
-    text = file.read_text("utf-8", errors="replace")
+    text = _text(file)
     if file.suffix == ".md":
         words = [str(Path(name).parent / word) for word in re.findall(r"(?<!\S)@([\w./-]+)", text)]
     else:
@@ -139,14 +175,3 @@ def _above_only(origin: Path, fork: Path) -> Iterator[Path]:
     for folder in origin.parents:
         if folder not in fork.parents and folder != Path.home().resolve():
             yield from (path for glob in _globs() for path in folder.glob(glob))
-
-
-def _settings(top: Path, subfolder: str) -> Iterator[Path]:
-    for family in project_files.BY_FAMILY:
-        yield from project_files.settings_around(family, top / subfolder)
-
-
-def _names_folder(settings: Path, origin: Git) -> bool:
-    spellings = "|".join(re.escape(form) for form in {str(origin.top), paths.short(origin.top)})
-    rules = project_files.restrictions(settings)
-    return any(re.search(rf"({spellings})(?![\w.-])", rule) for rule in rules)

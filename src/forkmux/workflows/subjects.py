@@ -1,5 +1,6 @@
 """What an operation is about, as its steps record it."""
 
+import re
 from collections.abc import Collection
 from typing import NamedTuple
 
@@ -22,8 +23,8 @@ def of(app: App, operation: Operation) -> Subjects:
     for _, kind, data in app.operations.steps(operation):
         if "conversation" in data:
             others.append(data["conversation"])
-        if "base" in data:  # refs/forkmux/ID/base
-            (applied if kind == "merging.Applied" else others).append(data["base"].split("/")[2])
+        if base := re.fullmatch(r"refs/forkmux/(\w+)/base", data.get("base", "")):
+            (applied if kind == "merging.Applied" else others).append(base[1])
         folders |= {data[key] for key in ("top", "path") if key in data}
         saved += [data[key] for key in ("saved", "folder") if key in data]
         repository = data.get("common", repository)

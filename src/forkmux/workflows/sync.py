@@ -100,7 +100,8 @@ def _merge_parent(app: App, pair: Pair, require_idle: RequireIdle) -> Synced:
 
 def _sides(app: App, work: changes.Work) -> _Sides:
     pair, git = work.pair, work.pair.fork
-    parent, untracked = pairs.parent_now(app, pair), _to_untrack(app, work)
+    parent = pairs.parent_now(app, pair)
+    untracked = _to_untrack(app, work, parent)
     if not untracked:
         return _Sides(work.commit, parent, [])
 
@@ -114,18 +115,23 @@ def _sides(app: App, work: changes.Work) -> _Sides:
     )
 
 
-def _to_untrack(app: App, work: changes.Work) -> list[str]:
+def _to_untrack(app: App, work: changes.Work, parent: str) -> list[str]:
     """What the parent has come to ignore. On the branch, a squash would make it the user's commit.
 
     A file that the fork added although git ignores it there is the fork's work, and stays.
     """
     pair, git = work.pair, work.pair.fork
-    if not (ignored := pairs.ignored_by_parent(app, pair)):
+    shared = pairs.ignored_by_parent(app, pair)
+    lacked = [e.path for e in diffs.entries(git, parent, work.commit) if e.status == "A"]
+    added = set(lacked) & {file.path for file in work.files}
+    if new := snapshots.ignored_under(git, parent, added):  # unless the fork has changed the rules
+        new = snapshots.ignored_under(git, merges.trial(git, work.commit, parent).tree, new)
+    if not (shared or new):
         return []
     known = filter(None, [pair.parent.resolve("HEAD")])
     own = diffs.added_by(git, work.commit, *known, but_for=pairs.PARENT_SNAPSHOT)
     forced = git.fields("ls-files", "-z", "--cached", "--ignored", "--exclude-standard")
-    return sorted(set(ignored) - (set(own) & set(forced)))
+    return sorted({*shared, *new} - (set(own) & set(forced)))
 
 
 def _foreseen(work: changes.Work, sides: _Sides, merged: merges.Merged) -> Synced:
@@ -162,15 +168,18 @@ def _merge(
     app: App, steps: Steps, work: changes.Work, sides: _Sides, merged: merges.Merged
 ) -> None:
     pair, git, base = work.pair, work.pair.fork, work.pair.worktree.base
-    pairs.require_clear_way(app, git, sides.fork, merged.tree)
-    merge = git.commit(merged.tree, [work.commit, sides.parent], pairs.MERGE)
+    merge = written = git.commit(merged.tree, [work.commit, sides.parent], pairs.MERGE)
+    if absent := snapshots.not_checked_out(git).difference(merged.conflicts):
+        tree = snapshots.with_paths_from(git, merge, sides.fork, absent)
+        written = git.commit(tree, [merge], "What is checked out")
+    pairs.require_clear_way(app, git, sides.fork, written)
     pairs.checkpoint(pair, work.commit)
-    file_changes.write(app, steps, git, sides.fork, merge, pair.parent)
+    file_changes.write(app, steps, git, sides.fork, written, pair.parent)
     steps.record(merging.Synced(str(git.top), base, git.run("rev-parse", base), work.commit, merge))
     if merged.conflicts:
         merges.leave_open(git, merged, sides.parent, pairs.MERGE)
     else:
-        git.change("reset", "--quiet", "--mixed", merge, "--")
+        snapshots.reset(git, merge)
     git.set_ref(base, sides.parent)
 
 

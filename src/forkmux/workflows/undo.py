@@ -8,13 +8,15 @@ from typing import NamedTuple
 from forkmux.model.conversation import Conversation
 from forkmux.model.errors import ForkmuxError, NotFound
 from forkmux.store.operations import Operation, Phase
-from forkmux.system.git import checkout
+from forkmux.system.git import checkout, writing
 from forkmux.workflows import journal, subjects
 from forkmux.workflows.app import App
 from forkmux.workflows.pairs import command
 from forkmux.workflows.resolve import resolve
 
 _SHORTEST_PREFIX = 4
+_UNDOABLE = ("apply", "pick", "rm")
+_HALF_DONE = (Phase.RUNNING, Phase.REVERSING, Phase.UNDOING)
 
 
 class Entry(NamedTuple):
@@ -41,9 +43,9 @@ def entries(app: App) -> Iterator[Entry]:
 
 
 def resume(app: App, ref: str | None, folder: str) -> Operation | None:
-    """Recover, and return the operation whose interrupted undo the user is trying again, if any.
+    """Recover, and return the operation that the user means, if the recovery has reversed it.
 
-    Without this, running `undo` again after a full disk would also undo the one before.
+    Without this, `undo` after an apply or an undo that was cut short would reverse the one before.
     """
     here = checkout.repository_of(folder, app.environ)
 
@@ -52,7 +54,8 @@ def resume(app: App, ref: str | None, folder: str) -> Operation | None:
             return _is_about(entry, ref)
         return here is None or entry.repository is None or _is_in(entry, str(here))
 
-    begun = [o for o in app.operations.needing_attention(0) if o.state == Phase.UNDOING]
+    unfinished = app.operations.needing_attention(0)
+    begun = [o for o in unfinished if o.kind in _UNDOABLE and o.state in _HALF_DONE]
     meant = [entry.operation.id for entry in _described(app, begun) if is_meant(entry)]
     finished = journal.recover(app)
     for operation, problem in app.operations.stuck().items():
@@ -98,9 +101,12 @@ def stuck(app: App, ref: str | None) -> list[Entry]:
 
 def give_up(app: App, entry: Entry) -> list[str]:
     """Forget a stuck operation, and delete nothing. Returns where it had saved things."""
-    saved = subjects.of(app, entry.operation).saved
+    about = subjects.of(app, entry.operation)
+    for folder in about.folders:
+        if git := checkout.at(folder, app.environ):
+            writing.abandon(git)
     app.operations.drop(entry.operation)
-    return saved
+    return about.saved
 
 
 def _is_about(entry: Entry, ref: str) -> bool:

@@ -2,7 +2,8 @@
 
 import os
 import re
-from collections.abc import Iterable
+import shlex
+from collections.abc import Iterable, Mapping
 from pathlib import Path
 
 from forkmux.system.git.checkout import Git, listed
@@ -11,7 +12,7 @@ from forkmux.system.git.checkout import Git, listed
 _LFS = "lfs"
 # What git itself, and forkmux, keep in a git folder.
 _GITS_OWN = re.compile(
-    r"""(?x) [A-Z_]+ | .*\.(lock|pid|log) | (forkmux|fsmonitor|sharedindex|rebase-|config).*
+    r"""(?x) [A-Z_]+ | \..* | .*\.(lock|pid|log) | (forkmux|fsmonitor|sharedindex|rebase-|config).*
     | branches | commondir | description | gitdir | hooks | index | info | locked | logs | lfs
     | lost-found | modules | objects | packed-refs | refs | reftable | remotes | rr-cache
     | sequencer | shallow | svn | worktrees"""
@@ -33,9 +34,28 @@ def drivers(git: Git, *, with_lfs: bool = False) -> set[str]:
 def without(git: Git, names: Iterable[str]) -> Git:
     """The same checkout, with these filters switched off."""
     off = {"clean": "", "smudge": "", "process": "", "required": "false"}
-    pairs = [(f"filter.{name}.{key}", value) for name in names for key, value in off.items()]
-    variables = {"GIT_CONFIG_COUNT": str(len(pairs))}
-    for number, (key, value) in enumerate(pairs):
+    return _with(
+        git, {f"filter.{name}.{key}": value for name in names for key, value in off.items()}
+    )
+
+
+def with_files_in(git: Git, folder: Path) -> Git:
+    """The checkout with its files elsewhere, and its filters still run where their scripts are."""
+    back = f'cd {shlex.quote(str(git.top))} && export GIT_WORK_TREE="$PWD" && '
+    # Only a smudge command is searched for placeholders such as %f.
+    prefixes = {"smudge": back.replace("%", "%%"), "process": back}
+    commands = {
+        key: prefixes[kind] + command
+        for key, command in settings(git).items()
+        if command and (kind := key.rpartition(".")[2]) in prefixes
+    }
+    return _with(git.with_files_in(folder), commands)
+
+
+def _with(git: Git, config: Mapping[str, str]) -> Git:
+    """As variables, since `-c` cannot take a name with an equals sign."""
+    variables = {"GIT_CONFIG_COUNT": str(len(config))}
+    for number, (key, value) in enumerate(config.items()):
         variables |= {f"GIT_CONFIG_KEY_{number}": key, f"GIT_CONFIG_VALUE_{number}": value}
     return git.with_variables(**variables)
 

@@ -48,7 +48,7 @@ def take(
         for commit in tracked_in:
             compare = "diff-index", "-z", "--cached", "--name-only", "--diff-filter=D"
             wanted.update(scratch.fields(*compare, commit, "--"))
-        if present := [path for path in wanted - {*without} if _can_be_added(git.top / path)]:
+        if present := [path for path in wanted - {*without} if _can_be_added(git.top, path)]:
             scratch.run("update-index", "--add", "-z", "--stdin", stdin=listed(present))
         return scratch.run("write-tree")
 
@@ -62,7 +62,10 @@ def staged(git: Git) -> str | None:
     return None if result.code else result.text.strip()
 
 
-def _can_be_added(path: Path) -> bool:
+def _can_be_added(top: Path, name: str) -> bool:
+    path = top / name
+    if any((top / folder / ".git").exists() for folder in Path(name).parents[:-1]):
+        return False  # a folder on the way has become a submodule
     if path.parent.resolve() != path.parent:  # a folder on the way has become a symlink
         return False
     return path.is_symlink() or path.is_file() or (path / ".git").exists()
@@ -85,10 +88,31 @@ def with_paths_from(git: Git, tree: str, source: str | None, paths: Collection[s
 
 def among_ignored(git: Git, paths: Iterable[str]) -> list[str]:
     """Those that are files, that git does not track, and that it ignores."""
-    present = [f"./{path}" for path in paths if replacement.is_file(git.top, path)]
-    if not present:
+    ignored = _matching_rules(git, [path for path in paths if replacement.is_file(git.top, path)])
+    tracked = set(git.fields("ls-files", "-z")) if ignored else set()
+    return [path for path in ignored if path not in tracked]
+
+
+def ignored_under(git: Git, tree: str, paths: Collection[str]) -> list[str]:
+    """Those that would be ignored in a checkout of this tree."""
+    if not paths:
         return []
-    result = git.attempt("check-ignore", "-z", "--stdin", stdin=listed(present))
+    with (
+        tempfile.TemporaryDirectory(prefix="forkmux-") as folder,
+        scratch_index(git.with_files_in(Path(folder)), copied=False) as scratch,
+    ):
+        scratch.run(*WHOLE, "read-tree", tree)
+        rules = scratch.fields(*WHOLE, "ls-files", "-z", "--", ":(glob)**/.gitignore")
+        scratch.run(*WHOLE, "checkout-index", "-z", "--stdin", stdin=listed(rules))
+        return _matching_rules(scratch, paths)
+
+
+def _matching_rules(git: Git, paths: Collection[str]) -> list[str]:
+    if not paths:
+        return []
+    # Without --no-index, git dies on a path in a submodule. Without ./, a colon is magic.
+    check = "check-ignore", "--no-index", "-z", "--stdin"
+    result = git.attempt(*check, stdin=listed(f"./{path}" for path in paths))
     if result.code not in (0, 1):
         raise failure(git.top, result)
     return [path.removeprefix("./") for path in os.fsdecode(result.output).split("\0")[:-1]]
@@ -116,6 +140,20 @@ def unwatched(git: Git) -> list[str]:
     """Files marked skip-worktree or assume-unchanged. No snapshot has their edits."""
     flagged = git.fields("ls-files", "-z", "-v")
     return [line[2:] for line in flagged if line[0] == "S" or line[0].islower()]
+
+
+def not_checked_out(git: Git) -> set[str]:
+    """The files outside a sparse checkout."""
+    return {path for path in unwatched(git) if not os.path.lexists(git.top / path)}
+
+
+def reset(git: Git, commit: str) -> None:
+    """Move the branch and the index, and no file."""
+    absent = not_checked_out(git)
+    git.change("reset", "--quiet", "--mixed", commit, "--")
+    # git 2.34 takes the mark from one that has changed, which would make it a deleted file.
+    if absent and (unmarked := absent & {*git.fields("ls-files", "-z")} - {*unwatched(git)}):
+        git.change("update-index", "--skip-worktree", "-z", "--stdin", stdin=listed(unmarked))
 
 
 def inexact(git: Git, changed: Iterable[str]) -> list[str]:
@@ -163,7 +201,7 @@ def _occupants(top: Path, entry: diffs.Entry) -> Iterator[str]:
         if (top / step).is_symlink() or (top / step).is_file():
             yield str(step)
             return
-    if entry.is_submodule:
+    if entry.is_submodule and (top / entry.path / ".git").exists():
         return
     for folder, subfolders, names in os.walk(top / entry.path):
         links = [name for name in subfolders if os.path.islink(os.path.join(folder, name))]

@@ -41,12 +41,12 @@ def check_out(git: Git, origin: Git, ignored: Sequence[str]) -> None:
     drivers = filters.drivers(git)
     everything = "-c", "checkout.workers=0", "read-tree", "--reset", "-u", "HEAD"
     filters.without(git, drivers).run(*everything)
-    copy_missing(ignored, origin.top, git.top)
+    copy_ignored(origin, ignored, git.top)
     if not drivers or not (filtered := filters.filtered(git, git.fields("ls-files", "-z"))):
         return
     # Last, because a filter may need any of the other files: a script of the project's, or a key.
     filters.share_stores(origin, git)
-    copy_missing(needed_by_filters(origin), origin.top, git.top)
+    copy_ignored(origin, needed_by_filters(origin), git.top)
     present = snapshots.plain_files(git, filtered)
     for name in present:
         (git.top / name).unlink()
@@ -114,11 +114,14 @@ def needed_by_filters(git: Git) -> list[str]:
     return snapshots.among_ignored(git, filters.named_files(git))
 
 
-def copy_missing(names: Sequence[str], source: Path, target: Path) -> None:
-    for name in names:
+def copy_ignored(origin: Git, names: Sequence[str], target: Path, *, follow: bool = False) -> None:
+    """Copy those that `target` lacks. With `follow`, a symlink becomes a file."""
+    # An ignore file that ignores itself is in no tree, and the copies would not be ignored.
+    rules = {str(folder / ".gitignore") for name in names for folder in Path(name).parents}
+    for name in [*names, *snapshots.among_ignored(origin, rules)]:
         if not os.path.lexists(target / name):
             (target / name).parent.mkdir(parents=True, exist_ok=True)
-            shutil.copy2(source / name, target / name, follow_symlinks=False)
+            shutil.copy2(origin.top / name, target / name, follow_symlinks=follow)
 
 
 def remove_home_if_empty(home: Path) -> None:

@@ -10,7 +10,7 @@ from contextlib import suppress
 from pathlib import Path
 
 from forkmux.system import replacement
-from forkmux.system.git import diffs
+from forkmux.system.git import diffs, filters
 from forkmux.system.git.checkout import Git, listed
 from forkmux.system.git.diffs import Entry
 from forkmux.system.git.snapshots import WHOLE, plain_files, scratch_index
@@ -24,7 +24,7 @@ def move(git: Git, before: str, after: str) -> None:
     with replacement.replacing(git.top, _staging(git), written=written, deleted=deleted) as folder:
         if changed := differing(git, entries):
             raise replacement.changed_meanwhile(git.top, changed)
-        _check_out(git, after, written, folder)
+        _check_out(git, after, entries, folder)
         for path in plain_files(git, written):  # git writes a private file again for all to read
             readers, file = (git.top / path).stat().st_mode & 0o444, folder / path
             if not file.is_symlink():
@@ -51,6 +51,11 @@ def settle(git: Git) -> None:
     replacement.roll_back(git.top, _staging(git))
 
 
+def abandon(git: Git) -> None:
+    """Leave a change that was cut short as it is."""
+    replacement.abandon(_staging(git))
+
+
 def differing(git: Git, entries: Sequence[Entry]) -> list[str]:
     """The paths whose files are not as the first tree of a diff has them."""
     old = [
@@ -64,13 +69,26 @@ def differing(git: Git, entries: Sequence[Entry]) -> list[str]:
     with scratch_index(git, copied=False) as scratch:
         scratch.run(*WHOLE, "update-index", "-z", "--index-info", stdin=listed(old))
         scratch.run(*WHOLE, "update-index", "-q", "--refresh")
-        return sorted(found + scratch.fields(*WHOLE, "diff-files", "-z", "--name-only"))
+        suspect = set(scratch.fields(*WHOLE, "diff-files", "-z", "--name-only"))
+    edited = [e.path for e in entries if e.path in suspect and not _is_as_stored(git, e)]
+    return sorted(found + edited)
 
 
-def _check_out(git: Git, tree: str, paths: Sequence[str], folder: Path) -> None:
-    # Filters expect to run in the checkout. But there, git would go by the old attributes.
-    if any(Path(path).name == ".gitattributes" for path in paths):
-        git, place = git.with_files_in(folder), []
+def _is_as_stored(git: Git, entry: Entry) -> bool:
+    """For a file that git would not store the same way twice, as under a cipher with a salt."""
+    if not plain_files(git, [entry.path]) or not entry.old_mode.startswith("100"):
+        return False
+    file = git.top / entry.path
+    stored = git.attempt("cat-file", "--filters", f"--path={entry.path}", entry.old_object)
+    has_its_mode = bool(file.stat().st_mode & 0o100) == (entry.old_mode == "100755")
+    return has_its_mode and stored.code == 0 and stored.output == file.read_bytes()
+
+
+def _check_out(git: Git, tree: str, entries: Sequence[Entry], folder: Path) -> None:
+    paths = [entry.path for entry in entries if entry.is_file]
+    # In the checkout, git would go by the old attributes.
+    if any(Path(entry.path).name == ".gitattributes" for entry in entries):
+        git, place = filters.with_files_in(git, folder), []
     else:
         place = [f"--prefix={folder}/"]
     with scratch_index(git, copied=False) as scratch:

@@ -122,7 +122,10 @@ class HeadMoved(NamedTuple):
         git = checkout.at(self.top, app.environ)
         if git and git.resolve(self.ref) and git.resolve("HEAD") in (self.head, self.commit):
             submodules.set_head(git, self.head, self.branch)
-            git.change("read-tree", "--reset", "-i", self.ref)
+            # By a merge, so that what has been staged since stays staged.
+            now = git.commit(snapshots.staged(git) or git.tree(self.commit), [], "What is staged")
+            back = merges.trial(git, now, git.run("rev-parse", self.ref), base=self.commit)
+            git.change("read-tree", "--reset", "-i", back.tree)
         self.expire(app)
 
     def expire(self, app: App) -> None:
@@ -154,7 +157,7 @@ class Synced(NamedTuple):
         if git := checkout.at(self.top, app.environ):
             with repository_lock(app, git.common):
                 if git.resolve("HEAD") in (self.work, self.merge):
-                    git.change("reset", "--quiet", "--mixed", self.work, "--")
+                    snapshots.reset(git, self.work)
                 git.set_ref(self.base, self.old_base)
 
 

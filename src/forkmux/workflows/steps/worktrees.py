@@ -152,8 +152,8 @@ class Removed(NamedTuple):
             (folder / ".git").write_bytes(b"gitdir: " + os.fsencode(git.private) + b"\n")
             if origin := checkout.at(self.origin, app.environ):
                 ignored = [*worktrees.included(origin), *worktrees.needed_by_filters(origin)]
-                worktrees.copy_missing(ignored, origin.top, folder)
-                rule_files.copy_missing(origin, folder, self.subfolder)
+                worktrees.copy_ignored(origin, ignored, folder)
+                rule_files.copy_missing(origin, folder, self.subfolder, Path(self.path))
             folder.rename(self._aside())
         finally:
             files.remove_what_we_may(folder)
