@@ -9,7 +9,7 @@ from io import TextIOWrapper
 from typing import NoReturn
 
 from forkmux.cli import output, parser, verbs
-from forkmux.workflows import journal
+from forkmux.workflows import accounts, journal
 from forkmux.workflows.app import App
 
 
@@ -52,6 +52,9 @@ def run_verb(verb: str, arguments: Sequence[str], prog: str) -> int:
         args = parser.for_verb(verb, prog).read(arguments)
     app = App(output.notice)
     if getattr(module, "RECOVERS", True):
+        # The database may still open there, and `ls` would then call every agent closed.
+        if confined := accounts.confinement():
+            raise confined
         journal.recover(app)
     return int(module.run(args, app) or 0)
 
