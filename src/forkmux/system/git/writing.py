@@ -5,7 +5,7 @@ writes only into a staging folder. Callers hold the repository's lock.
 """
 
 import shutil
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from pathlib import Path
 
@@ -22,7 +22,7 @@ def move(git: Git, before: str, after: str) -> None:
     written = [entry.path for entry in entries if entry.is_file]
     deleted = [entry.path for entry in entries if entry.was_file and not entry.is_file]
     with replacement.replacing(git.top, _staging(git), written=written, deleted=deleted) as folder:
-        if changed := differing(git, entries):
+        if changed := sorted(differing(git, entries)):
             raise replacement.changed_meanwhile(git.top, changed)
         _check_out(git, after, entries, folder)
         for path in plain_files(git, written):  # git writes a private file again for all to read
@@ -56,12 +56,12 @@ def abandon(git: Git) -> None:
     replacement.abandon(_staging(git))
 
 
-def differing(git: Git, entries: Sequence[Entry]) -> list[str]:
-    """The paths whose files are not as the first tree of a diff has them."""
+def differing(git: Git, entries: Sequence[Entry]) -> Iterator[str]:
+    """The paths that are not as the first tree of a diff has them. Each may take a git call."""
     old = [
         f"{entry.old_mode} {entry.old_object}\t{entry.path}" for entry in entries if entry.was_file
     ]
-    found = [
+    yield from [
         entry.path
         for entry in entries
         if entry.is_file and not entry.was_file and replacement.is_file(git.top, entry.path)
@@ -70,8 +70,7 @@ def differing(git: Git, entries: Sequence[Entry]) -> list[str]:
         scratch.run(*WHOLE, "update-index", "-z", "--index-info", stdin=listed(old))
         scratch.run(*WHOLE, "update-index", "-q", "--refresh")
         suspect = set(scratch.fields(*WHOLE, "diff-files", "-z", "--name-only"))
-    edited = [e.path for e in entries if e.path in suspect and not _is_as_stored(git, e)]
-    return sorted(found + edited)
+    yield from (e.path for e in entries if e.path in suspect and not _is_as_stored(git, e))
 
 
 def _is_as_stored(git: Git, entry: Entry) -> bool:

@@ -95,7 +95,7 @@ class FilesMoved(NamedTuple):
     def _is_as_before(self, git: Git) -> bool:
         entries = diffs.entries(git, self.before, self.after)
         has_submodule = any(entry.was_submodule or entry.is_submodule for entry in entries)
-        return not has_submodule and not writing.differing(git, entries)
+        return not has_submodule and not any(writing.differing(git, entries))
 
     def _way_back(self, app: App, git: Git) -> tuple[str, merges.Merged]:
         now = git.commit(notes.files_now(app, git, self.before, self.after), [], "The files now")
