@@ -19,7 +19,16 @@ from forkmux.agents.base import (
     Sighting,
     Stored,
 )
-from forkmux.agents.gemini import account, arguments, identity, keeping, screen, words, writing
+from forkmux.agents.gemini import (
+    account,
+    arguments,
+    identity,
+    keeping,
+    screen,
+    trust,
+    words,
+    writing,
+)
 from forkmux.agents.gemini.screen import Screen
 from forkmux.agents.gemini.store import Project, Store, no_history
 from forkmux.model.conversation import Status
@@ -86,6 +95,7 @@ class Gemini(Agent):
             mode = "default"
         model = shown.model or dict(arguments.parse(given)).get("model")
         settings = arguments.inherited(given, instance.process.cwd() or "/", mode, model)
+        settings = arguments.with_trust_of(settings, instance.process.environ())
         return settings._replace(assumed=shown.mode is None or shown.status is Status.WAITING)
 
     def narrowed(self, settings: Settings, level: Permission) -> Settings:
@@ -166,13 +176,10 @@ class Gemini(Agent):
             keeping.keep(project.belongings(session), project.belongings(session))
         argv = [*self.command_for(opening.settings), *arguments.for_settings(opening.settings)]
         argv.append(f"--resume={session}" if resumed else f"--session-id={session}")
-        if opening.trusted_like and "--skip-trust" not in argv:
-            folders = (opening.trusted_like, opening.cwd)
-            if [account.trust(self.home, self.environ, f) for f in folders] == [True, None]:
-                argv.append("--skip-trust")
-        # It reads the project's settings, and so its rules, before it gets to that flag.
-        trusted = {"GEMINI_CLI_TRUST_WORKSPACE": "true"} if "--skip-trust" in argv else {}
-        return Launch(argv, session, env=trusted)
+        env = trust.variables(self.home, self.environ, opening, skips_dialog=trust.SKIP in argv)
+        if env.get(arguments.TRUST_VARIABLE) == "true" and trust.SKIP not in argv:
+            argv.append(trust.SKIP)
+        return Launch(argv, session, env)
 
     def after_start(self, handle: Handle) -> None:
         if project := self.store.project(handle.cwd):

@@ -1,7 +1,7 @@
 """Gemini CLI's command line: what opens a conversation, and what a fork must repeat."""
 
 import os
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 
 from forkmux.model.settings import Permission, Settings
 
@@ -11,6 +11,10 @@ MODES = {
     "auto_edit": Permission.EDIT,
     "yolo": Permission.BYPASS,
 }
+
+# Among a conversation's options, these stand for the variable that it was started with.
+TRUST_VARIABLE = "GEMINI_CLI_TRUST_WORKSPACE"
+TRUSTING, UNTRUSTING = f"{TRUST_VARIABLE}=true", f"{TRUST_VARIABLE}=false"
 
 _SHORT = {
     "e": "extensions",
@@ -106,7 +110,15 @@ def inherited(arguments: Sequence[str], cwd: str, mode: str, model: str | None) 
     return Settings(model, MODES[mode], tuple(own_mode), tuple(options))
 
 
+def with_trust_of(settings: Settings, environ: Mapping[str, str]) -> Settings:
+    option = f"{TRUST_VARIABLE}={environ.get(TRUST_VARIABLE)}"
+    if option not in (TRUSTING, UNTRUSTING):
+        return settings
+    return settings._replace(options=(*settings.options, option))
+
+
 def for_settings(settings: Settings) -> list[str]:
     mapped = [f"--approval-mode={m}" for m, level in MODES.items() if level is settings.permission]
     model = [f"--model={settings.model}"] if settings.model else []
-    return [*settings.options, *model, *(settings.mode or mapped)]
+    flags = [option for option in settings.options if option not in (TRUSTING, UNTRUSTING)]
+    return [*flags, *model, *(settings.mode or mapped)]

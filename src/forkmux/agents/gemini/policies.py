@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from forkmux.agents import option_files
+from forkmux.agents.gemini.arguments import TRUSTING
 from forkmux.agents.records import Record
 from forkmux.model.settings import Permission, Settings
 
@@ -30,7 +31,7 @@ def narrowed(settings: Settings, level: Permission) -> Settings:
             options += [f"{flag}={_asking(policy)}" for policy in _policies(flag, Path(value))]
         elif flag == _SERVERS:
             options.append(f"{flag}=none")
-        elif flag not in _GRANTS:
+        elif flag not in _GRANTS and option != TRUSTING:
             options.append(option)
     return settings.with_permission(level)._replace(options=tuple(options))
 
