@@ -301,3 +301,11 @@ def test_forks_and_reads_follow_a_rewind_and_cross_a_compaction(world):
     digest = world.forkmux("digest", parent.id).out
     assert [turn in digest for turn in ("turn one", "turn two", "turn three")] == [True] * 3
     assert "wrong" not in digest
+
+
+def test_an_empty_settings_file_stops_no_fork(world):
+    (world.home / "empty.json").write_text("\n")
+    parent = world.start("claude", "--settings", world.home / "empty.json")
+    parent.ask("the word is plum")
+    world.fork("child", parent, "which word?")
+    assert world.request("which word?").texts("user")[0] == "the word is plum"

@@ -3,9 +3,11 @@
 import pytest
 
 from forkmux.agents import records
-from forkmux.agents.base import Instance, Opening
+from forkmux.agents.base import Handle, Instance, Opening
 from forkmux.agents.catalog import Catalog
+from forkmux.agents.forms import UnknownForm
 from forkmux.agents.kimi import screen, wire
+from forkmux.agents.kimi.home import Home, Session
 from forkmux.model.conversation import Status
 from forkmux.model.errors import Unsupported
 from forkmux.model.settings import Permission, Settings
@@ -121,6 +123,14 @@ def test_a_fresh_start_is_never_wider_than_asked(kimi, permission, flags):
     if permission is not Permission.BYPASS:
         with pytest.raises(Unsupported, match="wider than the parent"):
             kimi.launch(opening)
+
+
+def test_a_stored_transcript_with_no_known_start_is_an_unknown_form(kimi, monkeypatch, tmp_path):
+    session = Session(tmp_path / "session_1")
+    files.write(session.wire, records.line(said("hi")))
+    monkeypatch.setattr(Home, "session", lambda home, handle: session)
+    with pytest.raises(UnknownForm):
+        kimi.turns(Handle(session.id, "/proj"))
 
 
 def test_trust_passes_only_from_a_trusted_repository(kimi):

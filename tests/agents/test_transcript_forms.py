@@ -5,15 +5,18 @@ import os
 
 import pytest
 
+from forkmux.agents.base import Handle
 from forkmux.agents.catalog import Catalog
 from forkmux.agents.forms import UnknownForm
 from forkmux.model import digest
 from forkmux.model.turns import NO_PROMPT, SUMMARY_PROMPT, Decided, Decision, Deed
+from forkmux.system import files
 
 PATCH = "*** Begin Patch\n*** Update File: a.py\n@@\n-x\n+y\n*** End Patch"
 CODEX = {"type": "session_meta", "payload": {"id": "thread-1", "cwd": "/app"}}
 GEMINI = {"sessionId": "session-1", "projectHash": "hash"}
 KIMI = {"type": "metadata", "protocol_version": "1.5", "created_at": 1}
+COMPACTED = {"type": "compacted", "payload": {"message": "a summary"}}
 CONTEXT = "<environment_context>\n  <cwd>/app</cwd>\n</environment_context>"
 
 
@@ -279,6 +282,12 @@ UNKNOWN = [
     ("codex", [CODEX, {"type": "exchange", "payload": {"user": "hi"}}], "exchange"),
     ("codex", [CODEX, event("user_message", said="hi")], "user_message"),
     ("codex", [CODEX, event("prompted"), event("agent_message", message="ok")], "agent_message"),
+    ("codex", [CODEX, *[item(message("assistant", "ok"))] * 2, COMPACTED], "message"),
+    (
+        "gemini",
+        [GEMINI, gemini("1", "user", "hi"), gemini("2", "reply", "ok") | {"model": "m"}],
+        "reply",
+    ),
     ("kimi", [KIMI, {"type": "history.add", "role": "user", "text": "hi"}], "history.add"),
     ("opencode", [export({"id": "msg_1", "type": "user", "text": "hi"})], "OpenCode 2"),
     (
@@ -305,14 +314,17 @@ def test_an_unknown_form_is_an_error_that_names_it(read, agent, records, named):
         {"$set": {"messages": [{"role": "user", "parts": [{"text": "hi"}]}]}},
     ],
 )
-def test_gemini_cli_disowns_messages_in_an_unknown_form(read, record):
-    assert read("gemini", GEMINI, record) is None
+def test_messages_in_an_unknown_form_are_an_error_under_gemini_clis_header(read, record):
+    with pytest.raises(UnknownForm, match="Gemini CLI records"):
+        read("gemini", GEMINI, record)
+    assert read("gemini", record) is None
 
 
 NEW = {"type": "new-bookkeeping", "count": 1}
 EMPTY = [
     ("claude", chained(said("user", "<command-name>/model</command-name>"), NEW)),
     ("codex", [CODEX, NEW, item(message("user", CONTEXT)), item(message("developer", "note"))]),
+    ("codex", [CODEX, item(message("assistant", "a summary")), COMPACTED]),
     ("codex", [CODEX, ASKED, event("thread_rolled_back", num_turns=1)]),
     ("gemini", [GEMINI, NEW, gemini("1", "user", "<session_context>"), gemini("2", "info", "hi")]),
     ("kimi", [KIMI, NEW, kimi("user", "note", origin={"kind": "injection"})]),
@@ -324,3 +336,11 @@ EMPTY = [
 @pytest.mark.parametrize(("agent", "records"), EMPTY, ids=[agent for agent, _ in EMPTY])
 def test_an_empty_conversation_stays_empty(read, agent, records):
     assert read(agent, *records) == []
+
+
+def test_a_stored_transcript_with_no_known_start_is_an_unknown_form(tmp_path):
+    claude = Catalog({}).get("claude", {"HOME": str(tmp_path)})
+    handle = Handle("session-1", "/app")
+    files.write(claude.store.place_for(handle), '{"role":"user","text":"hi"}\n')
+    with pytest.raises(UnknownForm):
+        claude.turns(handle)

@@ -47,10 +47,7 @@ def test_a_stored_conversation_in_an_unknown_form_is_an_error_and_can_still_be_r
 
     def is_refused(*arguments):
         error = world.forkmux(*arguments, code=1).err
-        return (
-            re.search(r"form that forkmux (does not )?know", error)
-            and fork.row["agent_id"][:8] in error
-        )
+        return "form that forkmux does not know" in error and fork.row["agent_id"][:8] in error
 
     assert is_refused("read", "odd")
     assert is_refused("digest", "odd")
@@ -65,6 +62,7 @@ def test_a_stored_conversation_in_an_unknown_form_is_an_error_and_can_still_be_r
     world.forkmux("stop", "odd")
     assert world.conversation("odd")["status"] == "closed"
     assert is_refused("read", "odd")
+    world.fork("branch", "odd", "--context", "none", "--to", "practice")
     world.forkmux("rm", "odd", "--yes")
     assert world.conversation("odd") is None
 

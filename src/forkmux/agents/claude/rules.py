@@ -30,8 +30,9 @@ def settings_file(settings: Settings) -> Record:
     if not (name := arguments.value_of("--settings", settings.options)):
         return {}
     path = Path(name).expanduser()
+    text = option_files.read(path, "--settings")
     try:
-        content = json.loads(option_files.read(path, "--settings"))
+        content = json.loads(text) if text.strip() else {}  # as Claude Code takes an empty file
     except ValueError:
         content = None
     if not isinstance(content, dict):

@@ -9,7 +9,7 @@ from pathlib import Path
 from forkmux.agents import listing, records
 from forkmux.agents.base import Handle, Stored
 from forkmux.agents.records import Record
-from forkmux.model.errors import ForkmuxError, NotFound
+from forkmux.model.errors import NotFound
 from forkmux.system import files
 
 _LONGEST_SLUG = 200
@@ -45,10 +45,9 @@ class Store:
         if last_record(path, b'"parentUuid"'):
             return path
         if last_record(path, b'"role"') or last_record(path, b'"user"'):
-            raise ForkmuxError(
-                f"{path} is in a form that this version of forkmux cannot read.",
-                "Run `forkmux doctor --selftest`, and `forkmux update` if that fails.",
-            )
+            from forkmux.agents.forms import UnknownForm
+
+            raise UnknownForm(str(path), "its messages are not chained as Claude Code's are")
         raise no_history(handle)
 
     def find(self, agent_id: str) -> Handle | None:

@@ -52,7 +52,8 @@ def _read_without_events(lines: Sequence[bytes], handled: Container[str]) -> "_R
     reader = _BareReader()
     first = records.parse(next((line for line in lines if line.strip()), b""))
     # A prompt's message is written just before its event, so alone it shows nothing.
-    unread = next(filter(None, (_unread_speech(line, handled) for line in lines)), None)
+    found = (_unread_speech(line, handled) for line in _without_summaries(lines))
+    unread = next(filter(None, found), None)
     if unread or rollouts.is_bare_header(first):
         for number, line in enumerate(lines):
             reader.take(number, line)
@@ -60,6 +61,19 @@ def _read_without_events(lines: Sequence[bytes], handled: Container[str]) -> "_R
         thread = (rollouts.payload(first) or first).get("id")
         raise forms.UnknownForm(f"The conversation {thread}", unread)
     return reader
+
+
+def _without_summaries(lines: Sequence[bytes]) -> Iterator[bytes]:
+    """The model's last message before a compaction is the summary, which answers no prompt."""
+    is_summary_next = False
+    kept = []
+    for line in reversed(lines):
+        kind = rollouts.kind(line)
+        if not (is_summary_next and kind == "message"):
+            kept.append(line)
+        if kind in ("compacted", "message", "task_started"):
+            is_summary_next = kind == "compacted"
+    return reversed(kept)
 
 
 def _unread_speech(line: bytes, handled: Container[str]) -> str | None:

@@ -105,11 +105,12 @@ def _gist(prompt: str) -> str:
 
 
 def _holds(path: Path, prompts: Sequence[Typed]) -> bool:
+    from forkmux.agents.forms import UnknownForm
     from forkmux.agents.gemini.transcript import History
 
     try:
         turns = History(path).turns()
-    except OSError:
+    except (OSError, UnknownForm):
         return False
     gists = {_gist(words.unguarded(entry.text)) for entry in prompts}
     return any((t.started or 0) >= prompts[0].time and _gist(t.prompt) in gists for t in turns)

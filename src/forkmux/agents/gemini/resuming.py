@@ -2,12 +2,10 @@
 
 from pathlib import Path
 
-from forkmux.agents import records
+from forkmux.agents import forms, records
 from forkmux.agents.gemini import words
 from forkmux.agents.gemini.transcript import History
-from forkmux.model.errors import ForkmuxError
 from forkmux.model.turns import Turn
-from forkmux.system import paths
 
 _NO_ANSWER = "(This request failed or was cancelled, and nothing was done about it.)"
 
@@ -15,10 +13,7 @@ _NO_ANSWER = "(This request failed or was cancelled, and nothing was done about 
 def read(path: Path) -> History:
     history = History(path)
     if not history.recognised:
-        raise ForkmuxError(
-            f"{paths.short(path)} is not in a form that forkmux knows.",
-            "Run `forkmux doctor --selftest`.",
-        )
+        raise forms.UnknownForm(str(path), "it does not start as Gemini CLI's transcripts do")
     return history
 
 

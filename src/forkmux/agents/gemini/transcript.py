@@ -36,7 +36,8 @@ class History:
         self._error: str | None = None  # of the last request
         self._drafts: dict[str, str] = {}
         self._has_spoken = False  # a prompt was understood, though it may be gone since
-        self._has_unknown_speech = False
+        self._unknown: str | None = None  # what shows that something was said
+        self._unknown_answer: str | None = None
         offset = 0
         for number, line in enumerate(records.lines(path)):
             if number == 0 and line.strip(b"\xef\xbb\xbf\r\n") == b"{":  # the older .json form
@@ -50,8 +51,9 @@ class History:
                 self._apply(record := records.parse(line), offset)
                 self._suspect(record)
             offset += len(line)
-        if self._has_unknown_speech and not self._has_spoken:
-            self.recognised = False
+        unknown = self._unknown_answer if self._has_spoken else self._unknown
+        if self.recognised and unknown:
+            raise forms.UnknownForm(str(path), unknown)
 
     def turns(self) -> list[Turn]:
         turns = [_turn(group) for group in self._groups()]
@@ -90,7 +92,7 @@ class History:
             kind = item.get("type") if isinstance(item, dict) else None
             is_known = kind in _NOTICES or (kind == "user" and messages.is_understood(item))
             if not is_known and forms.holds_speech(records.line({"": item})):
-                self._has_unknown_speech = True
+                self._unknown = self._unknown or forms.unknown_record("Gemini CLI", kind)
 
     def _skim(self, line: bytes, offset: int) -> bool:
         """Deal with a line without parsing it, if it only adds tools' output or a date."""
@@ -132,7 +134,10 @@ class History:
                     self._put(message, offset)
 
     def _put(self, record: Record, offset: int) -> None:
-        name = str(record.get("id"))
+        name, kind = str(record.get("id")), record.get("type")
+        # A new kind of notice may be passed over, but not what a model has said or done.
+        if kind not in ("user", "gemini", *_NOTICES) and {"model", "toolCalls"} & record.keys():
+            self._unknown_answer = forms.unknown_record("Gemini CLI", kind)
         known = self._messages.get(name)
         message = messages.read(record, known.offset if known else offset, self._drafts)
         if record.get("content") == _CONTINUE:  # as older releases write it, with no other sign

@@ -5,7 +5,7 @@ import time
 from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
 
-from forkmux.agents import keyboard
+from forkmux.agents import forms, keyboard
 from forkmux.agents.base import (
     Agent,
     Handle,
@@ -177,10 +177,7 @@ class Kimi(Agent):
 
     def turns(self, handle: Handle) -> list[Turn]:
         if (turns := wire.read(path := self.home.require(handle).wire)) is None:
-            raise ForkmuxError(
-                f"{paths.short(path)} is not in a form that forkmux knows.",
-                "Run `forkmux doctor --selftest`.",
-            )
+            raise forms.UnknownForm(str(path), "it does not start as Kimi Code's transcripts do")
         return turns
 
     def read_file(self, path: Path) -> list[Turn] | None:
