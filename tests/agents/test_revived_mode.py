@@ -64,3 +64,52 @@ def test_a_gemini_that_the_user_started_keeps_its_mode_through_turns_and_a_power
     world.forkmux("jump", "proj")
 
     world.chat("proj").shows("YOLO")
+
+
+def is_piped(world, pane):
+    return world.tmux("display-message", "-p", "-t", pane.id, "#{pane_pipe}").strip() == "1"
+
+
+def test_a_gemini_that_the_user_resumed_is_watched_again(world, app):
+    root = world.start("gemini")
+    root.ask("hello there")
+    session = root.now()["agent_id"]
+    world.fork("branch", root, "--to", "practice")
+    world.forkmux("stop", "proj")
+    again = world.start("gemini", "--yolo", "--resume", session)
+    eventually(lambda: app.conversations.named("proj").settings.permission is Permission.BYPASS)
+
+    press_until_noted(world, app, again, "proj", ["C-y"], Permission.ASK)
+
+
+def test_the_watcher_writes_only_changes_and_leaves_the_users_pane_free(world, app):
+    root = world.start("gemini")
+    root.ask("hello there")
+    world.fork("branch", root, "--to", "practice")
+    eventually(lambda: is_piped(world, root))
+    app.database.executescript(
+        "CREATE TABLE writes (settings); CREATE TRIGGER counting AFTER UPDATE OF settings "
+        "ON conversations BEGIN INSERT INTO writes VALUES (new.settings); END"
+    )
+    for keys, level in (["C-y"], Permission.BYPASS), (["C-y"], Permission.ASK):
+        press_until_noted(world, app, root, "proj", keys, level)
+        for word in ("one", "two", "three", "four"):
+            root.paste(f"{word}{level.word} ")
+            root.shows(f"{word}{level.word}")
+    assert app.database.execute("SELECT count(*) FROM writes").fetchone()[0] == 2
+
+    for ending in ("setup", "--uninstall"), ("rm", "proj"):
+        world.fork("branch", root, "--to", "practice")
+        eventually(lambda: world.commands("mode_watch"))
+        world.forkmux(*ending, "--yes")
+        eventually(lambda: not world.commands("mode_watch"))
+        assert not is_piped(world, root)
+
+    world.fork("branch", root, "--to", "practice")
+    log = world.home / "pane.log"
+    world.tmux("pipe-pane", "-t", root.id, f"cat >> {log}")
+    eventually(lambda: not world.commands("mode_watch"))
+    world.fork("branch", root, "--to", "practice")
+    world.forkmux("setup", "--uninstall", "--yes")
+    root.paste("logged")
+    eventually(lambda: log.exists() and b"logged" in log.read_bytes())

@@ -1,9 +1,13 @@
-"""Notes each change of a conversation's mode: `mode_watch ID`, with its pane's output on stdin."""
+"""Notes each change of a mode: `mode_watch ID SOCKET PANE`, with the pane's output on stdin."""
 
+import signal
 import sys
 
+from forkmux.system.tmux import Server
 from forkmux.workflows import mode_watch
 from forkmux.workflows.app import App
 
 if __name__ == "__main__":
-    mode_watch.follow(App(), sys.argv[1], sys.stdin.fileno())
+    signal.signal(signal.SIGTERM, lambda number, frame: sys.exit())  # so that it frees the pane
+    conversation, socket, pane = sys.argv[1:]
+    mode_watch.follow(App(), conversation, Server(socket), pane, sys.stdin.fileno())

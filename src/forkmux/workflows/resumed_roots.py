@@ -95,6 +95,7 @@ def _follow(
             still[root.id] = Resumed(view.instance.process, view.pane.server if view.pane else None)
             # For a revival, and as the sign for `restore` that it was open again.
             app.conversations.set_settings(root.id, enrol.storable(view.settings()))
+            view.watch_mode()
             if view.pane:
                 app.conversations.update(root.id, session=view.pane.session_name)
     return still

@@ -41,6 +41,10 @@ def carry_out(app: App, plan: Plan) -> None:
                 os.rmdir(folder)
     if reload:
         tmux_block.load(app.tmux, plan.tmux)
+    if plan.uninstall:
+        from forkmux.workflows import mode_watch
+
+        mode_watch.end_all()
 
 
 def _require_unchanged(plan: Plan) -> None:
