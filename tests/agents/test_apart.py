@@ -85,6 +85,36 @@ def test_claude_codes_jobs_goal_and_background_tasks_stay_with_the_parent(world)
     assert "/goal active" in parent.screen()
 
 
+def test_claude_codes_jobs_stay_with_the_parent_after_a_compaction(world):
+    parent = world.start("claude", "--allowedTools=Bash")
+    parent.ask("hello there")
+    use(parent, "CronCreate", **JOB)
+    wake_up = {"delaySeconds": 3000, "prompt": "/loop deploy later", "reason": "r", "noop": False}
+    parent.enter(f"/loop TOOL: ScheduleWakeup {json.dumps(wake_up)}")
+    parent.shows("DONE: Next wakeup")
+    use(parent, "Bash", command="sleep 600", run_in_background=True)
+    helper = {"prompt": "HOLD", "description": "a helper", "run_in_background": True}
+    parent.enter(f"TOOL: Agent {json.dumps(helper)}")
+    parent.shows("Waiting for 1 background agent")
+    parent.enter("/compact")
+    parent.shows("Compacted")
+    parent.say("after the summary")
+    parent.shows("ECHO: after the summary")
+    seen = parent.say("and once more")
+    parent.shows("ECHO: and once more")
+    assert "is still running" in whole(seen)
+
+    side = world.fork("fork", parent, "--name", "side", "--prompt", "a task of its own")
+
+    request = world.request("a task of its own")
+    shared = len(seen.body["messages"]) - 1
+    assert unmarked(request.body["messages"][:shared]) == unmarked(seen.body["messages"][:shared])
+    assert "stay with the original conversation" in whole(request)
+    assert "No scheduled jobs" in use(side, "CronList")
+    assert "didn't finish" not in side.screen()
+    assert "<task-id>" not in whole(request)
+
+
 @pytest.mark.parametrize("folder", [None, "notes/plans"])
 def test_each_claude_code_fork_has_a_copy_of_the_plan(world, folder):
     settings = ["--settings", json.dumps({"plansDirectory": folder})] if folder else []
@@ -128,6 +158,22 @@ def test_a_claude_code_fork_reads_long_output_without_asking_and_without_its_par
     copy = told(world.request("where is it"), "/tool-results") / original.name
     assert deep.row["agent_id"] in copy.parts
     assert "39999" in use(come_back(world, "deep"), "Read", file_path=str(copy), offset=39990)
+
+
+def test_a_claude_code_fork_gets_only_the_output_of_calls_in_its_history(world):
+    first = world.start("claude", "--allowedTools=Bash")
+    inherited = told(first.ask(LONG_OUTPUT), r"/tool-results/\w+\.txt")
+    foreign = world.home / ".claude/projects/-other/1111-2222/tool-results/secret.txt"
+    foreign.parent.mkdir(parents=True)
+    foreign.write_text("another project's")
+    resuming = "--resume", first.now()["agent_id"], "--fork-session"
+    parent = world.start("claude", "--allowedTools=Bash", *resuming)
+    parent.ask(f"RUN: echo {foreign}")
+
+    side = world.fork("fork", parent, "--name", "side")
+
+    copies = world.home.glob(f".claude/projects/*/{side.row['agent_id']}/tool-results/*")
+    assert [copy.name for copy in copies] == [inherited.name]
 
 
 def test_a_gemini_fork_has_a_copy_of_the_plan_and_of_long_output(world):

@@ -11,6 +11,7 @@ from collections.abc import Callable, Collection, Iterable, Iterator
 from contextlib import suppress
 from pathlib import Path
 
+from forkmux.agents import plan_copies
 from forkmux.model.text import printable
 from forkmux.system import files
 from forkmux.system.git import checkout, old_includes, snapshots, worktrees
@@ -58,12 +59,22 @@ def of(git: Git) -> list[str]:
 
 
 def files_now(app: App, git: Git, *tracked_in: str, without: Collection[str] = ()) -> str:
-    """A tree of a checkout's files: never a note, and always a user's file that has one's name."""
+    """A tree of a checkout's files: never one of ours, and always a user's with a note's name."""
     tidy_rules(app, git)
     ruled = _ruled(git)
     ours = [name for name in ruled if is_note(git.top / name)]
     theirs = [name for name in ruled if name not in ours]
-    return snapshots.take(git, without=[*ours, *without], also=theirs, tracked_in=tracked_in)
+    left_out = [*ours, *_untouched_plans(git), *without]
+    return snapshots.take(git, without=left_out, also=theirs, tracked_in=tracked_in)
+
+
+def _untouched_plans(git: Git) -> list[str]:
+    """One that the user has added to git in a checkout of their own is theirs."""
+    copies = plan_copies.untouched_in(git.top)
+    if not copies or worktrees.is_adopted(git):
+        return copies
+    tracked = git.fields("--literal-pathspecs", "ls-files", "-z", "--", *copies)
+    return [name for name in copies if name not in tracked]
 
 
 def tidy_rules(app: App, git: Git, *, adding: Collection[str] = ()) -> None:

@@ -4,7 +4,7 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
-from forkmux.agents import keyboard, records
+from forkmux.agents import keyboard, plan_copies, records
 from forkmux.agents.base import (
     Agent,
     Handle,
@@ -193,11 +193,14 @@ class Claude(Agent):
 
     def export(self, handle: Handle, folder: Path) -> None:
         self.store.export(handle, folder)
+        plan_copies.export(handle.id, folder)
 
     def restore(self, handle: Handle, folder: Path) -> None:
+        plan_copies.restore(handle, folder)
         self.store.restore(handle, folder)
 
     def delete(self, handle: Handle) -> None:
+        plan_copies.delete(handle.id, self.environ)
         self.store.delete(handle)
 
     # Everything else

@@ -9,9 +9,10 @@ import re
 from functools import cached_property
 from pathlib import Path
 
-from forkmux.agents import records
+from forkmux.agents import fork_notes, plan_copies, records
 from forkmux.agents.base import Handle
 from forkmux.agents.claude.store import Store, own_slug, records_from_end
+from forkmux.agents.fields import inside
 from forkmux.agents.records import Record
 from forkmux.system import files
 
@@ -22,14 +23,10 @@ _LAUNCHED = ("async_launched", "remote_launched")
 _MAY_LAST = [f'"{word}"'.encode() for word in _LASTING + _LAUNCHED]
 _EDGE = 4000  # bytes at each end of a record that are searched. Between them is only output
 _SAVED_OUTPUT = rb"([\w-]+)/tool-results/(\w[\w.-]*\w)"
-
-_JOBS = (
-    "The scheduled jobs, wake-ups and background tasks that were started above stay with the "
-    "original conversation. Do not start them again here unless you are asked to."
-)
-_GOAL = "The goal that was set above stays with the original conversation. There is none here."
-_PLAN = "Leave {parents} alone: it is the original conversation's. Your plan file is now {own}"
-_OUTPUTS = "Tool output that was saved to a file above is now in {folder} under the same name."
+_SAVED_BY_COMMAND = rb'"persistedOutputPath":"[^"]*?/' + _SAVED_OUTPUT + b'"'
+# A compaction drops those results, and writes what still goes on into attachments.
+_CARRIED = (b'"type":"session_cron_carry"', b'"type":"task_status"')
+_ELSEWHERE = "stays with the original conversation"  # a status that it does not know is only shown
 
 
 class Ties:
@@ -42,19 +39,31 @@ class Ties:
         self._slug_fields = (b"", b"")  # the parent's, and the fork's
         self._had_jobs = False
         self._goal: Record = {}  # its last status
-        self._outputs: set[tuple[bytes, bytes]] = set()  # each a conversation's id and a file name
+        # Each a conversation's id and a file name: all that are named, and those of its own calls.
+        self._outputs: set[tuple[bytes, bytes]] = set()
+        self._results: set[tuple[bytes, bytes]] = set()
 
     def cut(self, line: bytes) -> bytes:
         edges = line if len(line) <= 2 * _EDGE else line[:_EDGE] + b"\n" + line[-_EDGE:]
         if b"/tool-results/" in edges:
-            self._outputs.update(re.findall(_SAVED_OUTPUT, edges))
+            self._note_outputs(edges)
         if b'"type":"goal_status"' in line[:400]:
             self._goal = records.parse(line).get("attachment") or self._goal
         if b'"slug":"' in edges:
             line = self._renamed(line)
         if b'"tool_result"' in line[:400] and any(mark in edges for mark in _MAY_LAST):
             line = self._without_lasting_result(line)
+        if b'"attachment":{' in line[:400] and any(mark in line[:400] for mark in _CARRIED):
+            line = self._without_carried_job(line)
         return line
+
+    def _note_outputs(self, edges: bytes) -> None:
+        """Any text can name a file. Only Claude Code's own fields show whose output it is."""
+        for conversation, name in re.findall(_SAVED_OUTPUT, edges):
+            self._outputs.add((conversation, name))
+            if b'"tool_use_id":"%s"' % name.partition(b".")[0] in edges:
+                self._results.add((conversation, name))
+        self._results.update(re.findall(_SAVED_BY_COMMAND, edges))
 
     def _renamed(self, line: bytes) -> bytes:
         if not self._slug or line.rfind(self._slug_fields[0]) < 0:
@@ -76,6 +85,21 @@ class Ties:
         del record["toolUseResult"]
         return records.line(record)
 
+    def _without_carried_job(self, line: bytes) -> bytes:
+        record = records.parse(line)
+        attachment = inside(record, "attachment")
+        if attachment.get("type") == "session_cron_carry":
+            self._had_jobs |= bool(attachment.get("tasks") or attachment.get("wakeup"))
+            record["attachment"] = {"type": "session_cron_carry", "tasks": []}
+        elif attachment.get("status") in ("pending", "running"):
+            self._had_jobs = True
+            if "rendered" not in record:  # the model's text is made from the status
+                return line
+            attachment["status"] = _ELSEWHERE
+        else:
+            return line
+        return records.line(record)
+
     def goal_cleared(self) -> Record | None:
         """What `/goal clear` records. Even a goal that was met may be live, behind a rewind."""
         if not self._goal:
@@ -86,13 +110,13 @@ class Ties:
     def notes(self) -> list[str]:
         notes = []
         if self._had_jobs:
-            notes.append(_JOBS)
+            notes.append(fork_notes.JOBS)
         if self._goal and not self._goal.get("met"):
-            notes.append(_GOAL)
+            notes.append(fork_notes.GOAL)
         if self._saved_outputs():
-            notes.append(_OUTPUTS.format(folder=self._output_folder()))
+            notes.append(fork_notes.OUTPUTS.format(folder=self._output_folder()))
         if plans := self.plans:
-            notes.append(_PLAN.format(parents=plans[0], own=plans[1]))
+            notes.append(fork_notes.PLAN.format(parents=plans[0], own=plans[1]))
         return notes
 
     @cached_property
@@ -119,19 +143,24 @@ class Ties:
                 shutil.copytree(output, self._output_folder() / output.name, dirs_exist_ok=True)
             else:
                 files.copy(output, self._output_folder() / output.name)
-        if (plans := self.plans) and plans[0].is_file():
-            files.copy(*plans)
+        if not self.plans:
+            return
+        parents, own = self.plans
+        if own.parent != self._store.plans:
+            plan_copies.make(self._new.id, parents, own)
+        elif parents.is_file():
+            files.copy(parents, own)
 
     def _output_folder(self) -> Path:
         return self._store.place_for(self._new).with_suffix("") / "tool-results"
 
     def _saved_outputs(self) -> list[Path]:
-        """The parent has its own and its copies. Others are where the history says."""
+        """The parent has its own and its copies. Claude Code's own forks get no copies."""
         found = []
         for conversation, name in sorted(self._outputs):
-            inside = f"tool-results/{name.decode()}"
-            if (own := self._path.with_suffix("") / inside).exists():
+            file = f"tool-results/{name.decode()}"
+            if (own := self._path.with_suffix("") / file).exists():
                 found.append(own)
-            else:
-                found += self._store.home.glob(f"projects/*/{conversation.decode()}/{inside}")
+            elif (conversation, name) in self._results:
+                found += self._store.home.glob(f"projects/*/{conversation.decode()}/{file}")
         return found

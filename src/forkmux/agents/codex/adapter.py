@@ -7,7 +7,7 @@ from functools import cached_property
 from pathlib import Path
 from typing import Any
 
-from forkmux.agents import keyboard, listing, records
+from forkmux.agents import fork_notes, keyboard, listing, records
 from forkmux.agents.base import (
     LONGEST_ARGUMENT,
     Agent,
@@ -142,7 +142,7 @@ class Codex(Agent):
         from forkmux.agents.codex import goals
 
         if goals.was_set(rollout := self._rollout(source)):
-            seed = seed._replace(note="\n\n".join(filter(None, [seed.note, goals.NOTE])))
+            seed = seed._replace(note="\n\n".join(filter(None, [seed.note, fork_notes.GOAL])))
         return writing.fork(self.store, rollout, seed, keep)
 
     def create(self, turns: Sequence[Turn], seed: Seed) -> str:

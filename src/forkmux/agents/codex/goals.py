@@ -3,8 +3,6 @@
 import mmap
 from pathlib import Path
 
-NOTE = "Any goal stays with the original conversation. There is none here, so do not pursue it."
-
 
 def was_set(rollout: Path) -> bool:
     if not rollout.stat().st_size:

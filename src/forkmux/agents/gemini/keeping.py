@@ -5,12 +5,12 @@ They are kept in a folder of ours beside them, which its model may read, and put
 
 from pathlib import Path
 
+from forkmux.agents import fork_notes
 from forkmux.agents.gemini.store import copy_folder
 
 Belongings = dict[str, Path]  # see Project.belongings
 
 _PLANS = "Your plans are now in {} under the same names. Use only these copies."
-_OUTPUTS = "Tool output that was saved to a file above is now in {} under the same name."
 
 
 def notes(parents: Belongings, own: Belongings) -> list[str]:
@@ -24,7 +24,7 @@ def notes(parents: Belongings, own: Belongings) -> list[str]:
     if has("session", "plans"):
         told.append(_PLANS.format(own["session"] / "plans"))
     if has("outputs"):
-        told.append(_OUTPUTS.format(own["kept"] / "outputs"))
+        told.append(fork_notes.OUTPUTS.format(folder=own["kept"] / "outputs"))
     return told
 
 

@@ -1,6 +1,6 @@
 """What `kimi fork` leaves a fork of its parent's. It clears the goal, and nothing else."""
 
-from forkmux.agents import records
+from forkmux.agents import fork_notes, records
 from forkmux.agents.kimi.home import Session
 from forkmux.system import files
 
@@ -10,10 +10,6 @@ _FORKED = b'{"type":"forked"'
 _TASKS_LOST = b'"variant":"task_resume_termination"'
 _APPROVAL = b'{"type":"permission.record_approval_result"'
 
-_JOBS = (
-    "The scheduled jobs and background tasks that were started above stay with the original "
-    "conversation. Do not start them again here unless you are asked to."
-)
 _FILES = "You have your own copy of each file in {parents}, in {own}. Use only the copies."
 
 
@@ -31,7 +27,7 @@ def cut(parent: Session, fork: Session, *, with_approvals: bool) -> list[str]:
             names_files |= folder in line
             if not (is_news_of_loss or line.startswith(dropped)):
                 file.write(line)
-    notes = [_JOBS] if had_jobs else []
+    notes = [fork_notes.JOBS] if had_jobs else []
     if names_files:
         notes.append(_FILES.format(parents=parent.folder, own=fork.folder))
     return notes

@@ -10,7 +10,7 @@ from contextlib import AbstractContextManager
 from pathlib import Path
 from typing import Any
 
-from forkmux.agents import keyboard
+from forkmux.agents import keyboard, plan_copies
 from forkmux.agents.base import (
     Agent,
     Handle,
@@ -168,7 +168,7 @@ class OpenCode(Agent):
             copy.info |= plan.naming if plan else {}
             new = self._add(copy, seed, copy.forked(session, kept.messages(source.id), keep))
         if plan:
-            plan.copy()
+            plan_copies.make(new, plan.parents, plan.own)
         return new
 
     def _plan_for_fork(self, session: Record, seed: Seed) -> plans.Plan | None:
@@ -238,15 +238,18 @@ class OpenCode(Agent):
         for old in folder.glob("ses*.json"):
             if old.name not in family:
                 old.unlink()
+        plan_copies.export(handle.id, folder)
 
     def restore(self, handle: Handle, folder: Path) -> None:
         if not (folder / f"{handle.id}.json").exists():
             raise NotFound(f"No copy of {handle.id} was kept.", "It cannot be brought back.")
+        plan_copies.restore(handle, folder)
         # Its own file goes last, so that `has` is true only of a whole family.
         for path in sorted(folder.glob("ses*.json"), key=lambda path: path.stem == handle.id):
             commands.load(self, path, handle.cwd)
 
     def delete(self, handle: Handle) -> None:
+        plan_copies.delete(handle.id, self.environ)
         if self.has(handle):
             commands.delete(self, handle.id)
 

@@ -4,6 +4,7 @@ import os
 from pathlib import Path
 from typing import NamedTuple
 
+from forkmux.agents import fork_notes
 from forkmux.agents.records import Record
 from forkmux.system import files
 
@@ -18,14 +19,7 @@ class Plan(NamedTuple):
     naming: Record  # what the fork's `info` needs, for OpenCode to look there
 
     def note(self) -> str:
-        return (
-            f"Leave {self.parents} alone: it is the original conversation's. "
-            f"Your plan file is now {self.own}"
-        )
-
-    def copy(self) -> None:
-        if self.parents.is_file():
-            files.copy(self.parents, self.own)
+        return fork_notes.PLAN.format(parents=self.parents, own=self.own)
 
 
 def for_fork(session: Record, data: Path, cwd: str, now: int, *, planning: bool) -> Plan | None:
