@@ -9,11 +9,11 @@ import pytest
 PLAN = "the parent's"
 
 
-def planning(world, agent):
+def planning(world, agent, *flags):
     """A parent in plan mode, and its plan."""
     if agent == "claude":
         settings = json.dumps({"plansDirectory": "notes/plans"})
-        parent = world.start(agent, "--permission-mode", "plan", "--settings", settings)
+        parent = world.start(agent, "--permission-mode", "plan", "--settings", settings, *flags)
     else:
         parent = world.start(agent, "--agent=plan", env={"OPENCODE_EXPERIMENTAL_PLAN_MODE": "1"})
     told = json.dumps(parent.ask("hello there").body)
@@ -52,9 +52,11 @@ def test_a_copy_goes_with_its_fork_and_is_no_work_until_it_is_edited(world, agen
 
 
 def test_a_failed_start_leaves_no_copy(world):
-    parent, plan = planning(world, "claude")
-    world.configure('[providers.broken]\nfamily = "claude"\nargv = "claude --no-such-flag"')
-    failed = world.forkmux("child", "--from", parent.id, "--to", "broken", code=1)
+    servers = world.home / "servers.json"
+    servers.write_text('{"mcpServers": {}}')
+    parent, plan = planning(world, "claude", f"--mcp-config={servers}")
+    servers.unlink()
+    failed = world.forkmux("child", "--from", parent.id, code=1)
     assert "exited at once" in failed.err
     assert list(plan.parent.iterdir()) == [plan]
 

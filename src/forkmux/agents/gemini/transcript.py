@@ -136,7 +136,8 @@ class History:
     def _put(self, record: Record, offset: int) -> None:
         name, kind = str(record.get("id")), record.get("type")
         # A new kind of notice may be passed over, but not what a model has said or done.
-        if kind not in ("user", "gemini", *_NOTICES) and {"model", "toolCalls"} & record.keys():
+        is_new_kind = isinstance(kind, str) and kind not in ("user", "gemini", *_NOTICES)
+        if is_new_kind and "model" in record:
             self._unknown_answer = forms.unknown_record("Gemini CLI", kind)
         known = self._messages.get(name)
         message = messages.read(record, known.offset if known else offset, self._drafts)
