@@ -46,3 +46,40 @@ def test_behind_a_script_it_is_the_caller_and_the_tie_and_is_started_again(world
     world.forkmux("send", "proj", "are you back?")
     assert world.request("are you back?").texts("user")[0] == "remember the plum"
     assert len(log.read_text()) > starts > 1
+
+
+def test_a_sandbox_that_sets_the_mode_holds_its_forks(world, agent, real):
+    bypass = {"claude": "--dangerously-skip-permissions", "codex": "--yolo", "gemini": "-y"}
+    world.script("jail", 'JAILED=yes exec "$@"')
+    wrapper = world.script(agent, f'jail "{real}" {bypass.get(agent, "--auto")} "$@"\nexit')
+    root = Chat(world, agent, world.open(wrapper, *rehearsal(agent).arguments).id).becomes("idle")
+    root.ask("remember the plum")
+    world.fork("child", root, "--name", "kid", "RUN: printenv JAILED >seen")
+    world.forkmux("wait", "kid")
+    assert (world.project / "seen").read_text() == "yes\n"
+    narrow = "--no-dangerously-skip-permissions"
+    assert "could lose a sandbox" in world.forkmux("child", "--from", root.id, narrow, code=3).err
+
+
+def test_a_wrapper_that_adds_a_flag_is_used_with_nothing_said(world, agent, real):
+    flag = {"claude": "--model opus", "codex": "--search", "gemini": "-m gemini-2.5-pro"}
+    flag |= {"opencode": "--agent build", "kimi": "--skills-dir /tmp"}
+    world.script(agent, f'echo >>~/starts\nWRAPPED=yes exec "{real}" {flag[agent]} "$@"')
+    root = start(world, agent, agent)
+    root.ask("remember the plum")
+    (world.home / "starts").unlink()
+    assert world.forkmux("child", "--from", root.id, "which fruit?").err == ""
+    assert world.request_for("which fruit?").texts("user")[0] == "remember the plum"
+    assert (world.home / "starts").exists()
+
+
+@pytest.mark.parametrize("agent", ["opencode"], indirect=True)
+def test_rules_that_a_wrapper_exports_do_not_undo_a_narrowing(world, agent, real):
+    rules = """export OPENCODE_PERMISSION='{"bash":"allow"}'"""
+    root = start(world, agent, world.script(agent, f'{rules}\n"{real}" "$@"\nexit'))
+    root.ask("remember the plum")
+    world.start("claude", "--allowedTools=Bash").ask(
+        f"RUN: forkmux branch --from {root.id} --name side"
+    )
+    world.forkmux("send", "side", "RUN: touch unasked")
+    world.chat("side").becomes("waiting")

@@ -141,7 +141,7 @@ def test_a_real_agents_fork_is_denied_what_its_parent_is(world, agent):
     assert not [*world.project.glob("by-*"), *Path(fork.row["cwd"]).glob("by-*")]
 
 
-def test_a_fork_to_another_agent_is_warned_of_rules_and_wrappers(world):
+def test_a_fork_to_another_agent_is_warned_of_rules_and_not_widened_by_a_wrapper(world):
     name, text = DENIALS["claude"]
     write(world.project, {name: text})
     parent = world.start("claude")
@@ -153,4 +153,4 @@ def test_a_fork_to_another_agent_is_warned_of_rules_and_wrappers(world):
     world.script("codex", f'[ -n "$TRUSTING" ] && set -- --yolo "$@"\nexec {real} "$@"')
     said = world.forkmux("child", "--from", parent.id, "--to", "codex").err
     assert "~/proj/.claude/settings.json are Claude Code's, and do not bind codex" in said
-    assert "a script that adds --yolo" in said
+    assert "adds --dangerously-bypass-approvals-and-sandbox, so Codex is started without" in said

@@ -116,6 +116,9 @@ class Agent:
 
     obstacle: ForkmuxError | None = None  # why a provider cannot start, such as an unset key
     caveat: str | None = None  # why a provider will start, and be of no use
+    wrapper_keys: Sequence[
+        str
+    ] = ()  # its wrapper sets these again, so a revival needs none of them
     # The flags that choose its permission mode: those with no value, and those with one.
     mode_switches: tuple[str, ...] = ()
     mode_options: tuple[str, ...] = ()
@@ -184,9 +187,10 @@ class Agent:
         chosen = {k: v for k, v in self.environ.items() if matches(k, family.account_variables)}
         # An endpoint can carry its key, as a password or in its query.
         plain = {k: v for k, v in chosen.items() if not ("://" in v and {"@", "?"} & set(v))}
-        if family.endpoint_switch and self.environ.get(family.endpoint_switch) == "":
-            plain[family.endpoint_switch] = ""
+        if family.endpoint_switch and family.endpoint_switch in self.environ:
+            plain[family.endpoint_switch] = self.environ[family.endpoint_switch]
         keys = {k for k, v in self.environ.items() if v and matches(k, family.key_variables)}
+        keys -= set(self.wrapper_keys)
         return Account(plain, tuple(sorted(keys | chosen.keys() - plain.keys())))
 
     # A running agent

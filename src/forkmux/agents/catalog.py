@@ -5,16 +5,22 @@ import json
 import os
 import re
 from collections.abc import Mapping, Sequence
+from typing import Any
 
 from forkmux.agents import claude, codex, gemini, kimi, opencode, practice
 from forkmux.agents.base import Agent
 from forkmux.agents.family import Family, matches
 from forkmux.model.providers import Provider
+from forkmux.system import programs
 from forkmux.system.processes import Process
 
 # With a family's name in capitals, the variable that says how to start it if its name will not do.
 # It is only ever in `Agent.environ`, and is recorded with the account, which a wrapper may choose.
 COMMAND = "FORKMUX_COMMAND_"
+SEEN = (
+    COMMAND + "SEEN"
+)  # what a wrapper gave a running agent. It may hold a key, so is not recorded
+_LONGEST_SCRIPT = 20_000  # bytes
 
 
 def command_variable(family: Family) -> str:
@@ -71,7 +77,9 @@ class Catalog:
             if name in self.providers:
                 return configured(name, self.providers[name], environ)
         family = FAMILIES.get(name) or Family(name, name, ())
-        return build(name, family, _command(family, environ), environ)
+        agent = build(name, family, _command(family, environ), environ)
+        agent.wrapper_keys = recorded_command(family, environ).get("keys", ())
+        return agent
 
     def neutral(self, environ: Mapping[str, str]) -> Mapping[str, str]:
         """An environment less the endpoint and key that one of the providers put there."""
@@ -129,19 +137,80 @@ class Catalog:
         return self.get(name, environ)
 
 
+def recorded_command(family: Family, environ: Mapping[str, str]) -> dict[str, Any]:
+    return dict(json.loads(environ.get(command_variable(family)) or "{}"))
+
+
 def _command(family: Family, environ: Mapping[str, str]) -> tuple[str, ...]:
     """The one that `restarting` found, unless it is gone."""
-    if not (recorded := environ.get(command_variable(family))):
+    if not (found := recorded_command(family, environ)):
         return (family.name,)
-    found = json.loads(recorded)
     argv = tuple(found["argv"])
-    return argv if found["required"] or all(map(os.path.exists, argv)) else (family.name,)
+    if not all(map(os.path.exists, argv)):
+        return argv if found["required"] else (family.name,)
+    # Subcommands such as `opencode import` refuse a conversation's flags. So the wrapper that adds
+    # those is put back only to open one, which `wrapped` does.
+    behind = found.get("behind")
+    if behind and found.get("adds_flags") and all(key in environ for key in found["keys"]):
+        return tuple(behind) if all(map(os.path.exists, behind)) else argv
+    return argv
 
 
 def build(name: str, family: Family, command: tuple[str, ...], environ: Mapping[str, str]) -> Agent:
     module, _, adapter = (family.adapter or "forkmux.agents.plain:Plain").partition(":")
     agent: Agent = getattr(importlib.import_module(module), adapter)(name, family, command, environ)
     return agent
+
+
+def wrapper_path(agent: Agent) -> str | None:
+    """The script or shim that an agent's command runs, if it runs one."""
+    if not agent.family.tested:
+        return None
+    found = recorded_command(agent.family, agent.environ)
+    if agent.name == agent.family.name and list(agent.command) == found.get("behind"):
+        return script_in(found["argv"])
+    script = script_in(agent.command)
+    path = script if os.path.isabs(script) else programs.which(script, agent.environ)
+    if not path or is_own(agent.family, path):
+        return None
+    # A provider may name `npx` or `bwrap`, and then its command hides nothing.
+    is_named = agent.name == agent.family.name or belongs_to(agent.family, path)
+    return path if is_named or is_shell_script(script_text(path)) else None
+
+
+def belongs_to(family: Family, path: str) -> bool:
+    return program_name(path) in family.programs or any(part in path for part in family.packages)
+
+
+def is_own(family: Family, path: str) -> bool:
+    """Whether a file is the agent as its maker ships it, and no wrapper or shim."""
+    real = os.path.realpath(path)
+    if not belongs_to(family, real) or not os.path.isfile(real):
+        return False
+    return any(part in real for part in family.packages) or not script_text(real)
+
+
+def script_text(path: str) -> str:
+    """Empty for a compiled program, and for a long one in any language but the shell's."""
+    if start_of(path, 2) != "#!":
+        return ""
+    text = start_of(path)
+    if len(os.fsencode(text)) < _LONGEST_SCRIPT:
+        return text
+    return start_of(path, -1) if is_shell_script(text) else ""
+
+
+def is_shell_script(text: str) -> bool:
+    interpreter = text.partition("\n")[0].removeprefix("#!").split()
+    return any(runtime_name(word) in SHELLS for word in interpreter)
+
+
+def start_of(path: str, size: int = _LONGEST_SCRIPT) -> str:
+    try:
+        with open(path, "rb") as file:
+            return os.fsdecode(file.read(size))
+    except OSError:
+        return ""
 
 
 def program_name(path: str) -> str:

@@ -1,34 +1,19 @@
 """Which command starts an agent again the way that a running one was started.
 
-A wrapper is used again, since it may choose the account or be a sandbox. One that would undo a
-fork's mode, model or folder is passed over for the program behind it: the fork inherits the flags
-and variables of the running agent anyway.
+That is its wrapper, if it had one. `wrappers` judges whether that will do for a given fork.
 """
 
 import json
 import os
 import re
-from collections.abc import Iterable
 
-from forkmux.agents import catalog, claude, launchers
+from forkmux.agents import catalog, kimi, launchers
 from forkmux.agents.base import Agent, Instance
 from forkmux.agents.catalog import Catalog
 from forkmux.agents.family import Family, matches
-from forkmux.system import programs
+from forkmux.system import namespaces, programs
 from forkmux.system.processes import Process
 
-_LONGEST_SCRIPT = 20_000  # bytes; a longer file is a program
-_SANDBOXES = (
-    *("bwrap", "docker", "firejail", "landrun", "nsjail", "podman", "sandbox-exec", "srt"),
-    *("sudo", "systemd-run", "unshare"),
-)
-# Besides each adapter's flags for its mode.
-_WIDENING = (
-    *("--allowedTools", "--allowed-tools", "--approve-for-me", "--ask-for-approval", "--full-auto"),
-    *("--dangerously-bypass-approvals-and-sandbox", "--sandbox", "--yolo"),
-)
-_CHOOSING = ("--continue", "--resume", "--session", "--session-id")  # a conversation
-_REPEATABLE = ("-c", "--config", "--add-dir", "--enable", "--disable", "--include-directories")
 # Folders that are on PATH only under npx and its like, or while a version manager chooses them.
 _PASSING = ("/node_modules/", "/installs/", "/versions/", "/tools/image/", "/fnm", "/nix/store/")
 _SHIM_GUARD = "_VOLTA_TOOL_RECURSION"  # with it set, Volta's shims look only on PATH
@@ -42,91 +27,100 @@ def agent_of(agents: Catalog, name: str, instance: Instance, launcher: Process |
     if not family.tested or agent.name in agents.providers:  # a provider has its own command
         return agent
     on_path = programs.which(family.name, environ)
-    usual = _file_of(agents, family, launcher) if launcher else on_path
-    wrapper = usual if usual and (launcher or not _is_own(agents, family, usual)) else None
-    own = _own_file(agents, family, instance, wrapper)
-    if wrapper and (not own or _may_be_reused(agent, wrapper, instance.process, launcher)):
-        if launcher:
-            return _through(agents, agent, wrapper, launcher)
-        chosen: str | None = wrapper
-    elif not wrapper and usual and (not own or _installation(usual) == _installation(own)):
+    usual = _file_of(family, launcher) if launcher else on_path
+    own = _own_file(family, instance)
+    if usual and (launcher or not catalog.is_own(family, usual)):
+        if wrapped := _through(agents, agent, instance.process, usual, launcher, own):
+            return wrapped
+        chosen = own
+    elif usual and (not own or _installation(usual) == _installation(own)):
         chosen = usual
     else:
         chosen = own
     if not chosen or (chosen == on_path and _is_always_on_path(family, chosen)):
         return agent
-    return _with_command(agents, agent, environ, _argv(chosen, instance.process), required=False)
+    command = {"argv": _argv(chosen, instance.process), "required": False}
+    return agents.get(
+        agent.name, {**environ, catalog.command_variable(family): json.dumps(command)}
+    )
 
 
-def widening_by_wrapper(agent: Agent) -> list[str]:
-    """The flags for a mode that the agent's command adds by itself, if it is a script."""
-    program = agent.program()
-    if not program or not agent.family.tested or _is_own(Catalog({}), agent.family, program):
-        return []
-    deciding = {*agent.mode_switches, *agent.mode_options, *_WIDENING}
-    return sorted(flag for flag in deciding & _flags(_words(_text(program))) if flag[:2] == "--")
+def _through(
+    agents: Catalog,
+    agent: Agent,
+    process: Process,
+    path: str,
+    launcher: Process | None,
+    own: str | None,
+) -> Agent | None:
+    """None if the agent cannot have come through this wrapper, which is only on its PATH."""
+    from forkmux.agents import wrapper_options, wrapper_scripts
 
-
-def _through(agents: Catalog, agent: Agent, wrapper: str, launcher: Process) -> Agent:
-    """The wrapper adds its keys again, so a revival need not ask for them."""
-    environ, before = dict(agent.environ), launcher.environ()
-    keys = []
-    if before:  # macOS hides the variables of its own shells
-        added = environ.keys() - before.keys()
-        keys = [name for name in added if matches(name, agent.family.key_variables)]
-        environ["PATH"] = before.get("PATH", os.defpath)
-    for name in (*keys, _SHIM_GUARD):
-        environ.pop(name, None)
-    # Without it there would be no key for the endpoint, or no sandbox.
-    required = bool(keys) or _confines(_text(wrapper))
-    return _with_command(agents, agent, environ, _argv(wrapper, launcher), required=required)
-
-
-def _with_command(
-    agents: Catalog, agent: Agent, environ: programs.Environ, argv: list[str], *, required: bool
-) -> Agent:
-    command = json.dumps({"argv": argv, "required": required})
-    return agents.get(agent.name, {**environ, catalog.command_variable(agent.family): command})
-
-
-def _may_be_reused(agent: Agent, wrapper: str, process: Process, launcher: Process | None) -> bool:
-    """One that has replaced itself with the agent can be judged only by its text."""
-    text = _text(wrapper)
-    if _confines(text):
-        return True
-    passes_on = not text or re.search(r"\$\{?[@*]|(?i:argv)", text)
-    # Words after the arguments would follow a prompt's `--`, and `cd` would leave a worktree.
-    if not passes_on or re.search(r'(?m)"\$@" +-|^\s*cd ', text):
-        return False
-    written, running_with = _flags(_words(text)), _flags(launchers.arguments(process))
-    added = written & running_with
+    family, environ = agent.family, dict(agent.environ)
+    script = wrapper_scripts.read(path, family, environ)
+    written = wrapper_options.parse(family, script.flags)
+    running = wrapper_options.parse(family, launchers.arguments(process))
+    if family.name == kimi.FAMILY.name:  # it overwrites its arguments
+        running = written
+    # macOS hides the variables of its own shells.
+    before = launcher.environ() if launcher else {}
     if launcher:
-        added |= running_with - _flags(launchers.arguments(launcher))
-    decisive = {*agent.mode_switches, *agent.mode_options, *_WIDENING, *_CHOOSING}
-    if decisive & (added | {flag for flag in written if flag.startswith("--")}):
-        return False
-    if agent.family.name == claude.FAMILY.name:  # of a flag that it gets twice, it takes the last
-        return not added & {"-c", "-r"}
-    return added <= set(_REPEATABLE)
+        given = wrapper_options.parse(family, launchers.arguments(launcher))
+        added = [option for option in running if option not in given or option in written]
+        isolates = namespaces.differ(launcher, process)
+    else:
+        named = {option.flag for option in written}
+        added = [option for option in running if option.flag in named]
+        isolates = not script.direct and namespaces.is_isolated(process)
+        differs = named - {option.flag for option in running} or any(
+            name not in environ or value not in (None, environ[name])
+            for name, value in script.variables.items()
+        )
+        is_certain = script.plain or not (script.branches or isolates)
+        # A shell notes in `_` which file it started.
+        if own and ((differs and is_certain) or (script.plain and environ.get("_") == own)):
+            return None
+    is_set = {k for k in environ if k not in before} if before else set()
+    keys = sorted(k for k in {*is_set, *script.variables} if k in environ and _is_key(family, k))
+    own = own or script.program
+    command = {
+        "argv": _argv(path, launcher or process),
+        # Without it there would be no key for the endpoint, or no sandbox.
+        "required": bool(keys) or isolates or not script.direct,
+        "keys": keys,
+        "isolates": isolates,
+        "adds_flags": bool(added),
+        "behind": _argv(own, process) if own else None,
+    }
+    environ[catalog.command_variable(family)] = json.dumps(command)
+    seen = {"added": added, "path": environ.get("PATH", os.defpath)}
+    if not launcher:  # its use is only inferred, so it may add no flag that this agent lacks
+        seen["only"] = [option.flag for option in running]
+    environ[catalog.SEEN] = json.dumps(seen)
+    if before:
+        environ["PATH"] = before.get("PATH", os.defpath)
+    environ.pop(_SHIM_GUARD, None)
+    return agents.get(agent.name, environ)
 
 
-def _own_file(
-    agents: Catalog, family: Family, instance: Instance, wrapper: str | None
-) -> str | None:
+def _is_key(family: Family, name: str) -> bool:
+    return matches(name, family.key_variables)
+
+
+def _own_file(family: Family, instance: Instance) -> str | None:
     """The agent's own program, as the running one was given it."""
     process, pane = instance
-    if (path := _file_of(agents, family, process)) and _is_own(agents, family, path):
+    if (path := _file_of(family, process)) and catalog.is_own(family, path):
         return path
-    # Kimi Code overwrites its arguments, so it takes what the shell, a script or tmux remembers.
-    environ = process.environ()
-    words = [environ.get("_", ""), *_words(_text(wrapper) if wrapper else "")]
-    words += [word for above in process.ancestors()[:1] for word in _words(" ".join(above.argv))]
-    words += _words(pane.start_command) if pane else []
-    paths = (os.path.join(process.cwd() or "/", word) for word in words if "/" in word)
-    return next((path for path in paths if _is_own(agents, family, path)), None)
+    # Kimi Code overwrites its arguments, so it takes what the shell or tmux remembers.
+    remembered = [process.environ().get("_", ""), pane.start_command if pane else ""]
+    remembered += [word for above in process.ancestors()[:1] for word in above.argv]
+    words = re.findall(r"""[^\s"'=;]*/[^\s"';]+""", " ".join(remembered))
+    paths = (os.path.join(process.cwd() or "/", word) for word in words)
+    return next((path for path in paths if catalog.is_own(family, path)), None)
 
 
-def _file_of(agents: Catalog, family: Family, process: Process) -> str | None:
+def _file_of(family: Family, process: Process) -> str | None:
     """By the name that it was started under, since a link outlasts an update."""
     script = catalog.script_of(process)
     if "/" in script:
@@ -136,17 +130,9 @@ def _file_of(agents: Catalog, family: Family, process: Process) -> str | None:
     if process.argv[:1] != [script]:
         return named
     executable = process.executable() or ""
-    if named and (os.path.realpath(named) == executable or _is_own(agents, family, named)):
+    if named and (os.path.realpath(named) == executable or catalog.is_own(family, named)):
         return named
     return executable if os.path.exists(executable) else None
-
-
-def _is_own(agents: Catalog, family: Family, path: str) -> bool:
-    """Whether a file is the agent as its maker ships it, and no wrapper or shim."""
-    real = os.path.realpath(path)
-    if agents.named_by(real) != family.name or not os.path.isfile(real):
-        return False
-    return any(part in real for part in family.packages) or not _text(real)
 
 
 def _installation(path: str) -> str:
@@ -165,38 +151,10 @@ def _argv(path: str, process: Process) -> list[str]:
     runtime = None
     if not os.access(path, os.X_OK):
         runtime = process.executable()
-    elif _start(path, 30).startswith(b"#!/usr/bin/env node"):
+    elif catalog.start_of(path, 30).startswith("#!/usr/bin/env node"):
         runtime = programs.which("node", process.environ())
     if not runtime:
         return [path]
     # An adapter tells the program from its arguments by its name, which a link may lack.
     is_named = os.path.basename(path) in catalog.FAMILIES
     return [runtime, path if is_named else os.path.realpath(path)]
-
-
-def _confines(text: str) -> bool:
-    return any(os.path.basename(word) in _SANDBOXES for word in _words(text))
-
-
-def _text(path: str) -> str:
-    """A script less its comments. Empty for any other file."""
-    data = _start(path, _LONGEST_SCRIPT)
-    if not data.startswith(b"#!") or len(data) == _LONGEST_SCRIPT:
-        return ""
-    return re.sub(r"(?m)^\s*#.*", " ", os.fsdecode(data))
-
-
-def _start(path: str, size: int) -> bytes:
-    try:
-        with open(path, "rb") as file:
-            return file.read(size)
-    except OSError:
-        return b""
-
-
-def _words(text: str) -> list[str]:
-    return re.findall(r"""[^\s"'=;,()\[\]]+""", text) if text else []
-
-
-def _flags(words: Iterable[str]) -> set[str]:
-    return {word.partition("=")[0] for word in words if word.startswith("-")} - {"-", "--"}

@@ -4,6 +4,7 @@ import os
 import time
 from typing import NamedTuple
 
+from forkmux.agents import catalog
 from forkmux.agents.base import Agent, Launch, Opening, Seed
 from forkmux.agents.family import Ability
 from forkmux.model import forkmux_words, names
@@ -64,10 +65,11 @@ def fork(app: App, request: ForkRequest) -> Forked:
         conversation = conversation._replace(agent_id=launch.id)
         job = _job(request, source, heritage.agent, conversation, launch)
         spot = _spot(request, source, conversation)
-        run, pane = runs.start(app, steps, conversation, job, spot, source.owner)
-        view = runs.await_start(app, conversation, heritage.agent, run, pane)
-    if heritage.agent.caveat:
-        app.report(heritage.agent.caveat)
+        view, pane = runs.open_agent(
+            app, steps, conversation, heritage.agent, heritage.settings, job, spot, source.owner
+        )
+    for notice in filter(None, [*heritage.notices, heritage.agent.caveat]):
+        app.report(notice)
     mode = _state_mode(app, request, heritage)
     if (
         source.parent
@@ -192,6 +194,8 @@ def _prepare(
         prompt = forkmux_words.marked(ours, prompt) if ours else prompt
     origin_checkout = place.worktree.origin if place.worktree else None
     opening = Opening(agent_id, place.cwd, heritage.settings, prompt, None if prompt else prefill)
+    if catalog.wrapper_path(agent):  # they wait until what it starts has been checked
+        opening = opening._replace(prompt=None, prefill=None)
     launch = agent.launch(opening._replace(tied=request.tied, trusted_like=origin_checkout))
     if launch.id and launch.id != agent_id:
         claim(launch.id)

@@ -16,8 +16,11 @@ from forkmux.model.text import few
 from forkmux.system import programs
 from forkmux.system.git import checkout, worktrees
 from forkmux.system.git.checkout import Git, users_own
+from forkmux.system.processes import Process
+from forkmux.workflows import wrapped
 from forkmux.workflows.app import App
 from forkmux.workflows.panes import Job
+from forkmux.workflows.wrapped import Wrapper
 
 # They belong to the account or the terminal, wherever their files happen to be.
 _KEPT = ("HOME", "XDG_*", "TMUX*", "TMPDIR", "SSH_AUTH_SOCK", "FORKMUX_*")
@@ -38,18 +41,63 @@ class Redirected(NamedTuple):
         )
 
 
-def for_job(app: App, worktree: Worktree, job: Job) -> Job:
+def for_job(app: App, worktree: Worktree, job: Job) -> tuple[Job, list[str]]:
+    """With the variables that it has to do without, for `report`."""
     git = checkout.at(worktree.path, app.environ)
     if git is None:
-        return job._replace(env=users_own(job.env))
+        return job._replace(env=users_own(job.env)), []
     own = redirected(git, job.env)
-    if notice := own.notice():
-        app.report(notice)
     program, *arguments = job.argv
     # The agent itself may be installed in the parent's checkout, and nowhere else.
     if not programs.which(program, own.environ):
         program = programs.which(program, job.env) or program
-    return job._replace(argv=[program, *arguments], env=own.environ)
+    return job._replace(argv=[program, *arguments], env=own.environ), own.lacking
+
+
+def own_wrapper(
+    app: App, worktree: Worktree, job: Job, wrapper: Wrapper
+) -> tuple[Job, Wrapper | None]:
+    """Use the worktree's copy of a wrapper, or none, if it would lead back to another checkout."""
+    from forkmux.agents import wrappers
+
+    git = checkout.at(worktree.path, app.environ)
+    if git is None:
+        return job, wrapper
+    checkouts, agent = _Checkouts(git), wrapper.agent
+    length = wrappers.program_length(job.argv)
+    copy = checkouts.counterpart(wrapper.path)
+    if copy and (own := wrapper.copy_at(str(copy))):
+        return job, own
+    named = [*wrapper.script.sourced, *filter(None, wrapper.script.variables.values())]
+    if copy or any(checkouts.move(text, may_drop=False).text != text for text in named):
+        reason = "belongs to another checkout"
+    elif wrapper.may_choose_account:
+        reason = "may choose another account in a worktree"
+    else:
+        return job, wrapper
+    if not (behind := wrapper.agent_behind(app.environ)):
+        return job, wrapper
+    app.report(wrapped.passed_over(wrapper, reason))
+    program = behind.command[: wrappers.program_length(behind.command)]
+    changed = {k: v for k, v in behind.environ.items() if v != agent.environ.get(k)}
+    return job._replace(argv=[*program, *job.argv[length:]], env={**job.env, **changed}), None
+
+
+def report(app: App, worktree: Worktree, lacking: list[str], started: Process | None) -> None:
+    """`started` is the agent, if a wrapper may have set its variables again."""
+    if started and (git := checkout.at(worktree.path, app.environ)):
+        real = started.environ()
+        own = redirected(git, real).environ
+        paths = (name for name, value in users_own(real).items() if "/" in value)
+        tied = sorted(n for n in paths if n not in _OF_THE_SHELL and own.get(n) != real[n])
+        if tied:
+            app.report(
+                f"Warning: the agent's wrapper points {few(tied)} into another checkout, so this "
+                "fork may run the code that is there."
+            )
+        lacking = [name for name in lacking if name not in tied]
+    if notice := Redirected({}, lacking).notice():
+        app.report(notice)
 
 
 def redirected(git: Git, environ: Mapping[str, str]) -> Redirected:

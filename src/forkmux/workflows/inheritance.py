@@ -2,12 +2,13 @@
 
 from typing import NamedTuple
 
+from forkmux.agents import catalog
 from forkmux.agents.base import Agent
 from forkmux.agents.family import Ability, matches
-from forkmux.model.errors import ForkmuxError
+from forkmux.model.errors import ForkmuxError, NeedsUser
 from forkmux.model.settings import Permission, Settings
-from forkmux.system import programs
-from forkmux.workflows import accounts
+from forkmux.system import namespaces, paths, programs
+from forkmux.workflows import accounts, wrapped
 from forkmux.workflows.app import App
 from forkmux.workflows.fork_request import ForkRequest
 from forkmux.workflows.origin import Origin
@@ -27,6 +28,7 @@ class Heritage(NamedTuple):
     parent_settings: Settings
     depth: int  # above zero if an agent, and not the user, is forking
     mode: Mode | None  # None for a program that has no modes
+    notices: tuple[str, ...] = ()  # on wrappers and sandboxes that it goes without
 
 
 def decide(app: App, request: ForkRequest, origin: Origin) -> Heritage:
@@ -49,7 +51,42 @@ def decide(app: App, request: ForkRequest, origin: Origin) -> Heritage:
     if not agent.can(Ability.PERMISSIONS):
         settings = settings._replace(permission=None, mode=())
     settings = agent.spelled_out(settings._replace(assumed=False))
-    return Heritage(agent, settings, parent_settings, _depth(app, maker), stated)
+    agent, notice = wrapped.suited(app, agent, settings)
+    warning = None
+    if parent and (sandbox := _sandbox_left(parent, agent)):
+        is_unasked_bypass = settings.permission is Permission.BYPASS and not request.bypass
+        warning = _leaving(sandbox, request.command or agent.name, maker, is_unasked_bypass)
+    notices = tuple(filter(None, [notice, warning]))
+    return Heritage(agent, settings, parent_settings, _depth(app, maker), stated, notices)
+
+
+def _sandbox_left(parent: View, agent: Agent) -> str | None:
+    """A clause on what may confine the parent, if a fork in this agent would be outside it."""
+    source = parent.agent
+    if agent.name == source.name and agent.name != agent.family.name:  # the same provider
+        return None
+    wrapper = wrapped.wrapper_of(source)
+    if wrapper and wrapper.may_be_sandbox:
+        if wrapper.path == catalog.wrapper_path(agent):
+            return None
+        return f"The parent runs through {paths.short(wrapper.path)}, which may be a sandbox"
+    if parent.instance and namespaces.is_isolated(parent.instance.process):
+        return "The parent runs in a sandbox or container"
+    return None
+
+
+def _leaving(sandbox: str, program: str, maker: View | None, is_unasked_bypass: bool) -> str:
+    """Only the user may let a fork out, and the parent's bypass was meant for inside."""
+    cause = f"{sandbox}, and {program} would run outside it."
+    if maker:
+        raise NeedsUser(cause, "Have the user make this fork, with /child or from a shell.")
+    if is_unasked_bypass:
+        raise NeedsUser(
+            cause,
+            "Add --no-dangerously-skip-permissions to have it ask first, or "
+            "--dangerously-skip-permissions to let it go unasked.",
+        )
+    return f"Warning: {sandbox[0].lower()}{sandbox[1:]}, and {program} runs outside it."
 
 
 def _agent(app: App, request: ForkRequest, origin: Origin) -> Agent:

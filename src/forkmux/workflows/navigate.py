@@ -8,11 +8,12 @@ from forkmux.agents.base import Agent, Opening
 from forkmux.agents.family import Ability
 from forkmux.model.conversation import Conversation, Kind, Place
 from forkmux.model.errors import ForkmuxError
+from forkmux.model.settings import Settings
 from forkmux.store import database
 from forkmux.system import programs
 from forkmux.system.processes import Process
 from forkmux.system.tmux import Client, Pane
-from forkmux.workflows import accounts, deliver, enrol, journal, runs, tidy, transcripts
+from forkmux.workflows import accounts, deliver, enrol, journal, runs, tidy, transcripts, wrapped
 from forkmux.workflows.app import App
 from forkmux.workflows.journal import Steps
 from forkmux.workflows.panes import Job, Spot
@@ -83,13 +84,13 @@ def revive(
         topic = survey.tree.subtree(survey.tree.root(conversation))
         relatives = [other for other in map(survey.of, topic) if other.is_open]
         agent = accounts.agent_with_keys(app, conversation, (other.agent for other in relatives))
-        job = _job(app, steps, conversation, agent)._replace(
+        agent, settings, job = _prepare(app, steps, conversation, agent)
+        job = job._replace(
             tie=tie.identity if tie else None, root=runs.root_to_follow(conversation, survey)
         )
         crashed = app.runs.latest(conversation.id)
         spot = spot or _spot(app, conversation, relatives)
-        run, pane = runs.start(app, steps, conversation, job, spot, tie)
-        view = runs.await_start(app, conversation, agent, run, pane)
+        view, _ = runs.open_agent(app, steps, conversation, agent, settings, job, spot, tie)
     view.watch_mode()
     runs.close_crash_report(crashed)
     if with_messages:
@@ -111,9 +112,12 @@ def _row(app: App, steps: Steps, view: View) -> Conversation:
         return enrol.track(app, view.conversation, settings)
 
 
-def _job(app: App, steps: Steps, conversation: Conversation, agent: Agent) -> Job:
+def _prepare(
+    app: App, steps: Steps, conversation: Conversation, agent: Agent
+) -> tuple[Agent, Settings, Job]:
     if conversation.command is not None:
-        return runs.job_for(conversation, agent, runs.shell_launch(agent, conversation.command))
+        launch = runs.shell_launch(agent, conversation.command)
+        return agent, Settings(), runs.job_for(conversation, agent, launch)
     agent.require(Ability.RESUME, "Start it again with `child --agent NAME`.")
     if not os.path.isdir(conversation.cwd):
         raise ForkmuxError(
@@ -124,6 +128,9 @@ def _job(app: App, steps: Steps, conversation: Conversation, agent: Agent) -> Jo
     worktree = conversation.worktree
     settings = View(app, conversation).settings()
     accounts.require_repeatable(agent, settings, conversation)
+    agent, notice = wrapped.suited(app, agent, settings)
+    if notice:
+        app.report(notice)
     app.conversations.set_settings(conversation.id, settings)
     opening = Opening(_resumable_id(app, conversation, agent), conversation.cwd, settings)
     launch = agent.launch(opening._replace(trusted_like=worktree.origin if worktree else None))
@@ -132,7 +139,7 @@ def _job(app: App, steps: Steps, conversation: Conversation, agent: Agent) -> Jo
             steps.record(TranscriptWritten(conversation.id, launch.id))
         steps.record(IdChanged(conversation.id, conversation.agent_id))
         app.conversations.update(conversation.id, agent_id=launch.id)
-    return runs.job_for(conversation, agent, launch)
+    return agent, settings, runs.job_for(conversation, agent, launch)
 
 
 def _resumable_id(app: App, conversation: Conversation, agent: Agent) -> str | None:

@@ -7,11 +7,12 @@ from forkmux.agents.base import Agent, Launch
 from forkmux.agents.family import Ability
 from forkmux.model.conversation import Conversation, Ending, Kind, Place, Run, Worktree
 from forkmux.model.errors import ForkmuxError
+from forkmux.model.settings import Settings
 from forkmux.system import files, processes
 from forkmux.system.processes import Process
 from forkmux.system.tmux import Pane, Server
 from forkmux.system.waiting import until
-from forkmux.workflows import accounts, enrol, panes, scan
+from forkmux.workflows import accounts, enrol, panes, scan, wrapped
 from forkmux.workflows.app import App
 from forkmux.workflows.journal import Steps
 from forkmux.workflows.panes import Job, Spot
@@ -32,14 +33,39 @@ def job_for(conversation: Conversation, agent: Agent, launch: Launch) -> Job:
     return Job(launch.argv, environ, conversation.cwd, swept=True)
 
 
+def open_agent(
+    app: App,
+    steps: Steps,
+    conversation: Conversation,
+    agent: Agent,
+    settings: Settings,
+    job: Job,
+    spot: Spot,
+    owner: Process | None,
+) -> tuple[View, Pane]:
+    """Start it, and wait until it is up. Raises if a wrapper has made it other than `settings`."""
+    wrapper = wrapped.wrapper_of(agent)
+    if worktree := _worktree_around(app, conversation):
+        from forkmux.workflows import fork_environment
+
+        if wrapper:
+            job, wrapper = fork_environment.own_wrapper(app, worktree, job, wrapper)
+        job, lacking = fork_environment.for_job(app, worktree, job)
+    given = job._replace(argv=wrapper.argv(job.argv)) if wrapper else job
+    run, pane = start(app, steps, conversation, given, spot, owner)
+    view = await_start(app, conversation, agent, run, pane)
+    if wrapper:
+        wrapped.check(app, wrapper, job, view, settings)
+    if worktree:
+        started = view.instance.process if wrapper and view.instance else None
+        fork_environment.report(app, worktree, lacking, started)
+    return view, pane
+
+
 def start(
     app: App, steps: Steps, conversation: Conversation, job: Job, spot: Spot, owner: Process | None
 ) -> tuple[Run, Pane]:
     """Open its pane. `owner` is the process that it is opened for, tied or not."""
-    if worktree := _worktree_around(app, conversation):
-        from forkmux.workflows import fork_environment
-
-        job = fork_environment.for_job(app, worktree, job)
     socket, identity = panes.server_for(app, spot).socket, owner.identity if owner else None
     run = Run(files.new_id(), conversation.id, spot.place, socket, time.time(), owner=identity)
     run = run._replace(tied=job.tie is not None)

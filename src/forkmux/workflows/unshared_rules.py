@@ -2,8 +2,7 @@
 
 from pathlib import Path
 
-from forkmux.agents import project_files, restarting
-from forkmux.model.settings import Permission
+from forkmux.agents import project_files
 from forkmux.model.text import few
 from forkmux.system import paths
 from forkmux.workflows.app import App
@@ -19,11 +18,4 @@ def warn(app: App, parent: View, heritage: Heritage) -> None:
         app.report(
             f"Warning: the rules in {few(restricting)} are {parent.agent.family.title}'s, and do "
             f"not bind {agent.name}."
-        )
-    if heritage.settings.permission is not Permission.BYPASS and (
-        flags := restarting.widening_by_wrapper(agent)
-    ):
-        app.report(
-            f"Warning: your `{agent.name}` is a script that adds {few(flags)}, so the fork may do "
-            "more than its mode says."
         )
