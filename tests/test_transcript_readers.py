@@ -123,7 +123,8 @@ def test_fields_of_another_type_still_give_a_digest_and_a_brief(sample, seed, va
     records = json.loads(json.dumps(sample.records))
     random = Random(seed)
     for container, key in list(places(records[1:] if sample.is_lines else records[0]["messages"])):
-        if random.random() < 0.03:
+        is_renaming = key == "type" and isinstance(value, str)  # which makes an unknown form
+        if random.random() < 0.03 and not is_renaming:
             container[key] = value
     turns = sample.read_records(records) or []
     assert "".join(digest.pieces(turns)).encode().startswith(b"# Digest")

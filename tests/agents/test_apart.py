@@ -44,7 +44,7 @@ def unmarked(messages):
     )
 
 
-def test_claude_codes_jobs_goal_and_background_tasks_stay_with_the_parent(world):
+def claude_with_jobs(world):
     parent = world.start("claude", "--allowedTools=Bash")
     parent.ask("hello there")
     use(parent, "CronCreate", **JOB)
@@ -52,6 +52,11 @@ def test_claude_codes_jobs_goal_and_background_tasks_stay_with_the_parent(world)
     parent.enter(f"/loop TOOL: ScheduleWakeup {json.dumps(wake_up)}")
     parent.shows("DONE: Next wakeup")
     use(parent, "Bash", command="sleep 600", run_in_background=True)
+    return parent
+
+
+def test_claude_codes_jobs_goal_and_background_tasks_stay_with_the_parent(world):
+    parent = claude_with_jobs(world)
     assert "deploy later" in use(parent, "CronList")
     parent.enter("/goal all tests pass")
     parent.shows("/goal active")
@@ -86,13 +91,7 @@ def test_claude_codes_jobs_goal_and_background_tasks_stay_with_the_parent(world)
 
 
 def test_claude_codes_jobs_stay_with_the_parent_after_a_compaction(world):
-    parent = world.start("claude", "--allowedTools=Bash")
-    parent.ask("hello there")
-    use(parent, "CronCreate", **JOB)
-    wake_up = {"delaySeconds": 3000, "prompt": "/loop deploy later", "reason": "r", "noop": False}
-    parent.enter(f"/loop TOOL: ScheduleWakeup {json.dumps(wake_up)}")
-    parent.shows("DONE: Next wakeup")
-    use(parent, "Bash", command="sleep 600", run_in_background=True)
+    parent = claude_with_jobs(world)
     helper = {"prompt": "HOLD", "description": "a helper", "run_in_background": True}
     parent.enter(f"TOOL: Agent {json.dumps(helper)}")
     parent.shows("Waiting for 1 background agent")
