@@ -36,8 +36,8 @@ class Redirected(NamedTuple):
         if not self.lacking:
             return None
         return (
-            f"{few(self.lacking)} pointed into another checkout, at something that this worktree "
-            f"lacks, so it runs without that. `worktree_setup` or {worktrees.INCLUDE} can add it."
+            f"This worktree has no copy of what {few(self.lacking)} named in another checkout, so "
+            f"it runs without that. `worktree_setup` or {worktrees.INCLUDE} can add it."
         )
 
 

@@ -176,9 +176,11 @@ def _create(
     try:
         return new_session()
     except TmuxError as error:
-        if not error.complaint.startswith("duplicate session"):
+        # We started the server, and tmux.conf made a session of that name. Or we reached one that
+        # was just leaving, as its last pane had closed.
+        if not error.complaint.startswith(("duplicate session", "server exited unexpectedly")):
             raise
-        return new_session()  # we started the server, and tmux.conf made a session of that name
+        return new_session()
 
 
 def _after_new_session(name: str) -> list[list[str]]:
