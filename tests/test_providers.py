@@ -204,6 +204,13 @@ def test_what_is_refused_is_neither_stored_nor_repeated(world, app, name, fields
     assert config.read_text() == written
 
 
+def test_a_no_break_space_parts_the_words_of_a_command_unless_it_is_quoted():
+    pasted = "env A=b tool --title 'one two' #3".replace(" ", "\N{NO-BREAK SPACE}")
+    agent = Catalog({"p": Provider(pasted)}).get("p", SHELL)
+    assert agent.command == ("tool", "--title", "one\N{NO-BREAK SPACE}two", "#3")
+    assert agent.environ["A"] == "b"
+
+
 def anthropic(agent):
     return {k.removeprefix("ANTHROPIC_"): v for k, v in agent.environ.items() if "ANTHROPIC" in k}
 

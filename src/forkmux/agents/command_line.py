@@ -34,7 +34,7 @@ class CommandLine(NamedTuple):
 
 def parse(line: str, provider: str) -> CommandLine:
     try:
-        words = shlex.split(line)
+        words = _split(line)
     except ValueError as error:
         raise UsageError(
             f"A command of the provider {provider} cannot be split: {str(error).lower()}.",
@@ -62,6 +62,14 @@ def named_in(value: str) -> list[str]:
 def as_written(value: str) -> str:
     """A value less its variables."""
     return re.sub(_VARIABLE, "", value)
+
+
+def _split(line: str) -> list[str]:
+    lexer = shlex.shlex(line, posix=True)
+    lexer.whitespace_split = True
+    lexer.commenters = ""
+    lexer.whitespace += "\N{NO-BREAK SPACE}"  # as in a command copied from a web page
+    return list(lexer)
 
 
 def _at_home(word: str, environ: Mapping[str, str]) -> str:
