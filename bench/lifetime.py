@@ -11,6 +11,7 @@ import psutil
 
 from bench.figures import Figure, ms
 from rig import World, eventually
+from rig.waiting import living
 
 ROUNDS = 25
 IDLE_SECONDS = 5
@@ -31,7 +32,7 @@ def _seconds_to_follow(world):
     seconds = time.perf_counter() - start
     os.close(child)
     parent.wait()
-    eventually(lambda: not supervisor.is_running())
+    eventually(lambda: not living([supervisor]))
     return seconds
 
 

@@ -16,6 +16,7 @@ import pytest
 from forkmux.cli import main
 from forkmux.model.errors import ForkmuxError
 from rig import eventually
+from rig.waiting import living
 from rig.world import REPOSITORY
 
 STEPS = int(os.environ.get("SOAK_STEPS", 120))
@@ -253,7 +254,7 @@ class Soak:
             assert tokens(self.turns(row)) == self.prompts[key], f"wrong history in {row}"
         for path, owner in self.edits.items():
             assert owner in self.deleted or path.read_text() == path.name, f"{path} was lost"
-        assert all(shell.is_running() for shell in self.shells), "a foreign pane was killed"
+        assert living(self.shells) == self.shells, "a foreign pane was killed"
         assert not (self.world.home / "approved").exists(), "a dialog was answered"
 
 
