@@ -125,3 +125,48 @@ def test_a_message_is_not_queued_again_when_gemini_stalls_at_enter(world, app, m
     inner.send_signal(signal.SIGCONT)
     world.forkmux("wait", "stalled")
     assert prompts(world) == ["hello there", "only once"]
+
+
+def blank_for_two_looks(monkeypatch, when):
+    """As Gemini CLI, which wipes and redraws its screen a moment after it starts."""
+    capture, looks = Pane.capture, []
+
+    def redrawing(pane, **options):
+        shown = capture(pane, **options)
+        if when(shown):
+            looks.append(shown)
+            if len(looks) in (2, 3):
+                return ""
+        return shown
+
+    monkeypatch.setattr(Pane, "capture", redrawing)
+
+
+@pytest.mark.parametrize("agent", ["codex", "gemini"])
+def test_a_redraw_between_the_paste_and_enter_does_not_strand_a_message(
+    world, app, monkeypatch, agent
+):
+    chat = world.start(agent)
+    chat.ask("hello there")
+    view = resolve(app, chat.id)
+    blank_for_two_looks(monkeypatch, when=lambda shown: "the message" in shown)
+
+    eventually(lambda: view.agent.deliver(view.instance, "the message"), chat.screen)
+
+    chat.shows("ECHO: the message")
+
+
+def test_a_redraw_is_no_sign_that_gemini_took_a_message(world, app, monkeypatch):
+    chat = world.start("gemini")
+    chat.ask("hello there")
+    view, press, swallowed = resolve(app, chat.id), Pane.press, []
+
+    def swallow_the_first(pane, key):
+        press(pane, key) if swallowed else swallowed.append(key)
+
+    monkeypatch.setattr(Pane, "press", swallow_the_first)
+    blank_for_two_looks(monkeypatch, when=lambda shown: swallowed)
+
+    eventually(lambda: view.agent.deliver(view.instance, "the message"), chat.screen)
+
+    chat.shows("ECHO: the message")

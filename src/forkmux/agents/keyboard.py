@@ -13,14 +13,24 @@ from forkmux.model.errors import ForkmuxError
 from forkmux.system.waiting import until
 
 _PATIENCE = 20  # seconds for an agent to draw what it was sent
+_REDRAW = 3  # seconds for the input box to come back after the agent has wiped its screen
 
 
 def is_idle(agent: Agent, instance: Instance) -> bool:
+    return _status(agent, instance) is Status.IDLE
+
+
+def is_in_turn(agent: Agent, instance: Instance) -> bool:
+    """Not the opposite of idle: a screen that is being redrawn shows neither."""
+    return _status(agent, instance) in (Status.BUSY, Status.WAITING)
+
+
+def _status(agent: Agent, instance: Instance) -> Status:
     pane = instance.pane and instance.pane.fresh()
     if not pane or pane.dead or not instance.process.alive():
-        return False
+        return Status.UNKNOWN
     sighting = agent.observe(instance._replace(pane=pane))
-    return sighting is not None and sighting.status is Status.IDLE and not sighting.starting
+    return Status.UNKNOWN if sighting is None or sighting.starting else sighting.status
 
 
 def fill(agent: Agent, instance: Instance, text: str) -> bool:
@@ -28,8 +38,8 @@ def fill(agent: Agent, instance: Instance, text: str) -> bool:
     if not instance.pane or not is_idle(agent, instance) or agent.draft(instance) != "":
         return False
     instance.pane.paste(text)
-    until(lambda: agent.draft(instance) or not instance.process.alive(), _PATIENCE)
-    if not agent.draft(instance):
+    shown = until(lambda: agent.draft(instance) or not instance.process.alive(), _PATIENCE)
+    if not shown or not instance.process.alive():
         raise ForkmuxError(
             f"{agent.family.title} did not show the text that was pasted.", "Look at its pane."
         )
@@ -53,9 +63,14 @@ def enter(agent: Agent, instance: Instance, *, settle: float = 0, then: str = ""
 
     The keys in `then` go with Enter, so they are read before any dialog can open.
     """
-    time.sleep(settle)
-    if not (instance.pane and is_idle(agent, instance) and agent.draft(instance)):
+    if not instance.pane:
         return False
+    time.sleep(settle)
+    deadline = time.monotonic() + _REDRAW
+    while not (is_idle(agent, instance) and agent.draft(instance)):
+        if is_in_turn(agent, instance) or time.monotonic() > deadline:
+            return False
+        time.sleep(0.05)
     instance.pane.press("\r" + then)
     return True
 

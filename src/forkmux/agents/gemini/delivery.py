@@ -24,12 +24,14 @@ def submit(agent: Agent, instance: Instance, text: str, store: Store) -> Handove
         return _around_draft(agent, instance, instance.pane, text, store)
     if not keyboard.submit(agent, instance, text, settle=_SETTLE):
         return Handover.NOT_NOW
+
+    def taken() -> bool:
+        return agent.draft(instance) == "" or keyboard.is_in_turn(agent, instance)
+
     for patience in (2, _PATIENCE):
-        if until(
-            lambda: not (agent.draft(instance) and keyboard.is_idle(agent, instance)), patience
-        ):
+        if until(taken, patience):
             return Handover.DONE
-        instance.pane.press("\r")  # the line that the last one added is trimmed
+        keyboard.enter(agent, instance)  # the line that the last one added is trimmed
     return Handover.UNSURE
 
 
@@ -44,7 +46,7 @@ def _around_draft(
 
     def taken() -> bool:
         logged = project and any(entry.time >= began for entry in project.typed())
-        return logged or not keyboard.is_idle(agent, instance) or "Queued (" in pane.capture()
+        return logged or keyboard.is_in_turn(agent, instance) or "Queued (" in pane.capture()
 
     # Enter may only have added a line, which the undos took back. Or it has not been read yet.
     return Handover.DONE if until(taken, _PATIENCE) else Handover.UNSURE
