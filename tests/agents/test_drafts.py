@@ -5,6 +5,7 @@ import signal
 import pytest
 
 from forkmux.agents import keyboard
+from forkmux.agents.base import Handover
 from forkmux.model.conversation import Delivery
 from forkmux.model.errors import ForkmuxError
 from forkmux.system.tmux import Pane
@@ -170,3 +171,49 @@ def test_a_redraw_is_no_sign_that_gemini_took_a_message(world, app, monkeypatch)
     eventually(lambda: view.agent.deliver(view.instance, "the message"), chat.screen)
 
     chat.shows("ECHO: the message")
+
+
+@pytest.mark.parametrize("agent", AGENTS)
+def test_a_draft_is_put_back_although_the_screen_is_redrawn(world, app, monkeypatch, agent):
+    chat, view = drafting(world, app, agent)
+    adapter, instance, is_idle = view.agent, view.instance, keyboard.is_idle
+    given_up = []
+
+    def busy_once_emptied(*arguments):
+        if adapter.draft(instance) == "":
+            given_up.append(True)
+            return False
+        return is_idle(*arguments)
+
+    def interrupt_at_the_paste(*arguments):
+        if "message" in (adapter.draft(instance) or ""):
+            given_up.append(True)
+            raise KeyboardInterrupt
+        return is_idle(*arguments)
+
+    with monkeypatch.context() as patch:
+        patch.setattr(keyboard, "is_idle", busy_once_emptied)
+        blank_for_two_looks(patch, when=lambda shown: given_up)
+        assert not adapter.deliver(instance, "the message")
+    eventually(lambda: adapter.draft(instance) == DRAFT, chat.screen)
+    chat.hides("Press Ctrl+C again")
+
+    given_up.clear()
+    with monkeypatch.context() as patch:
+        patch.setattr(keyboard, "is_idle", interrupt_at_the_paste)
+        blank_for_two_looks(patch, when=lambda shown: given_up)
+        with pytest.raises(KeyboardInterrupt):
+            adapter.deliver(instance, "the message")
+    eventually(lambda: adapter.draft(instance) == DRAFT, chat.screen)
+
+
+def test_a_redraw_is_no_sign_that_codex_took_a_message(world, app, monkeypatch):
+    chat = world.start("codex")
+    chat.ask("hello there")
+    view, swallowed = resolve(app, chat.id), []
+    monkeypatch.setattr(Pane, "press", lambda pane, key: swallowed.append(key))
+    blank_for_two_looks(monkeypatch, when=lambda shown: swallowed)
+
+    handover = eventually(lambda: view.agent.deliver(view.instance, "the message"), chat.screen)
+
+    assert handover is Handover.UNSURE

@@ -1,5 +1,6 @@
 """Sending a message through an input box that holds the user's draft."""
 
+import time
 from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import NamedTuple
@@ -69,17 +70,25 @@ def _put_back(
     def shows(text: str) -> bool:
         return bool(until(lambda: agent.draft(instance) == text, _PATIENCE))
 
-    # A dialog would take the keys for an answer.
-    if not until(lambda: agent.draft(instance) is not None, _PATIENCE):
+    in_the_box = _once_shown(agent, instance)
+    if in_the_box is None:  # a dialog would take the keys for an answer
         return False
     if attempt.pasted:
         # A paste that does not show may still be on its way. But an undo with no paste before it
         # would take back some of the draft.
-        if agent.draft(instance) or keys.erase != keys.back:
+        if in_the_box or keys.erase != keys.back:
             pane.press(keys.erase)
         if not shows(""):
             return False
-    elif attempt.emptied and agent.draft(instance) != "":
+    elif attempt.emptied and in_the_box:
         return False  # the user has typed something else, which the draft would replace
     pane.press(keys.back)
     return shows(draft)
+
+
+def _once_shown(agent: Agent, instance: Instance) -> str | None:
+    """What the input box holds, after waiting for a redraw to end. None if it stays hidden."""
+    deadline = time.monotonic() + _PATIENCE
+    while (text := agent.draft(instance)) is None and time.monotonic() < deadline:
+        time.sleep(0.05)
+    return text

@@ -25,6 +25,11 @@ def is_in_turn(agent: Agent, instance: Instance) -> bool:
     return _status(agent, instance) in (Status.BUSY, Status.WAITING)
 
 
+def has_taken_message(agent: Agent, instance: Instance) -> bool:
+    """After Enter. An input box that does not show proves nothing, as it may be redrawn."""
+    return agent.draft(instance) == "" or is_in_turn(agent, instance)
+
+
 def _status(agent: Agent, instance: Instance) -> Status:
     pane = instance.pane and instance.pane.fresh()
     if not pane or pane.dead or not instance.process.alive():

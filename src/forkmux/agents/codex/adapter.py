@@ -107,7 +107,7 @@ class Codex(Agent):
         if not keyboard.submit(self, instance, _as_words(text)):
             return Handover.NOT_NOW
         # Until the turn shows, the next message would take Codex for idle and cut into it.
-        taken = until(lambda: not self.draft(instance), 10)
+        taken = until(lambda: keyboard.has_taken_message(self, instance), 10)
         until(lambda: not keyboard.is_idle(self, instance), 0.5)
         return Handover.DONE if taken else Handover.UNSURE
 

@@ -24,12 +24,8 @@ def submit(agent: Agent, instance: Instance, text: str, store: Store) -> Handove
         return _around_draft(agent, instance, instance.pane, text, store)
     if not keyboard.submit(agent, instance, text, settle=_SETTLE):
         return Handover.NOT_NOW
-
-    def taken() -> bool:
-        return agent.draft(instance) == "" or keyboard.is_in_turn(agent, instance)
-
     for patience in (2, _PATIENCE):
-        if until(taken, patience):
+        if until(lambda: keyboard.has_taken_message(agent, instance), patience):
             return Handover.DONE
         keyboard.enter(agent, instance)  # the line that the last one added is trimmed
     return Handover.UNSURE
