@@ -94,6 +94,22 @@ def test_a_sync_that_the_fork_has_built_on_is_not_rolled_back(world, app, projec
     assert fork.changed() == ["src/app.py"]
 
 
+def test_a_commit_of_an_interrupted_apply_outlives_its_rollback(world, app, project, fork):
+    write(fork.path, {"mine": "1\n"})
+    die = (
+        "import os; from forkmux.cli import main; from forkmux.workflows.steps import merging;"
+        "merging.Applied = lambda *a: os._exit(9); main.forkmux()"
+    )
+    world.run(sys.executable, "-c", die, "apply", "side", code=9)
+    commit(world, project)
+    journal.recover(app)
+    assert app.lines == ["Rolled back the apply of side, which was interrupted."]
+    assert world.git("show", "HEAD:mine") == "1\n"
+    assert world.git("status", "--porcelain") == " D mine\n"
+    assert fork.apply() == ["mine"]
+    assert world.git("status", "--porcelain") == ""
+
+
 def test_work_in_a_half_made_fork_is_saved_and_its_setup_is_ended(world, app, project, root):
     world.configure('worktree_setup = "setsid sleep 987 & touch ~/started; wait"')
     making = subprocess.Popen(["forkmux", "fork", root.id], env=world.env)
