@@ -14,8 +14,10 @@ settings.load_profile("seeded")
 
 
 def pytest_cmdline_main():
-    # A shell starts a background job with SIGINT ignored, which every program here would inherit.
+    # A background job ignores SIGINT, and `nohup` SIGHUP. Every program here would inherit that.
     signal.signal(signal.SIGINT, signal.default_int_handler)
+    if signal.getsignal(signal.SIGHUP) == signal.SIG_IGN:
+        signal.signal(signal.SIGHUP, lambda *_: None)  # unlike SIG_IGN, a handler is not inherited
     namespaces.enter()
 
 
