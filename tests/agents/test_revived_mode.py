@@ -3,6 +3,7 @@
 import pytest
 
 from forkmux.model.settings import Permission
+from forkmux.system.waiting import until
 from forkmux.workflows.resolve import resolve
 from rig import eventually
 
@@ -20,12 +21,21 @@ def level(app, name):
     return None if settings.assumed else settings.permission
 
 
+def change_mode(app, chat, name, key):
+    """Gemini CLI can miss a key on a busy machine, so it is pressed until it has an effect."""
+    before = level(app, name)
+
+    def press():
+        chat.keys(key)
+        return until(lambda: level(app, name) not in (None, before), 20)
+
+    eventually(press, chat.screen)
+
+
 def press_until_noted(world, app, chat, name, keys, expected):
     """Nothing of forkmux's is run here that would write the mode down."""
     for key in keys:
-        before = chat.screen()
-        chat.keys(key)
-        eventually(lambda before=before: chat.screen() != before)
+        change_mode(app, chat, name, key)
     eventually(lambda: level(app, name) is expected, chat.screen)
     if resolve(app, name).agent.family.forgets_mode:
         eventually(lambda: app.conversations.named(name).settings.permission is expected)
