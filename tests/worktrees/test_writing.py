@@ -80,13 +80,18 @@ def test_nothing_is_applied_into_an_entrant_whose_check_is_running(app, project,
         apply.apply(app, inner.conversation._replace(parent=fork.conversation.id), timeout=0.1)
 
 
+def die_at(world, module, name, *command):
+    """Run a command that dies when it calls that name of that module."""
+    script = (
+        f"import os, {module}; from forkmux.cli import main;"
+        f"{module}.{name} = lambda *a, **k: os._exit(9); main.forkmux()"
+    )
+    world.run(sys.executable, "-c", script, *command, code=9)
+
+
 def test_a_sync_that_the_fork_has_built_on_is_not_rolled_back(world, app, project, fork):
     write(project, {"news": "1\n"})
-    die = (
-        "import os; from forkmux.cli import main; from forkmux.workflows import notes;"
-        "notes.write = lambda *a, **k: os._exit(9); main.forkmux()"
-    )
-    world.run(sys.executable, "-c", die, "sync", "side", code=9)
+    die_at(world, "forkmux.workflows.notes", "write", "sync", "side")
     edit(fork.path, "src/app.py", "line 5", "later work")
     commit(world, fork.path)
     journal.recover(app)
@@ -96,11 +101,7 @@ def test_a_sync_that_the_fork_has_built_on_is_not_rolled_back(world, app, projec
 
 def test_a_commit_of_an_interrupted_apply_outlives_its_rollback(world, app, project, fork):
     write(fork.path, {"mine": "1\n"})
-    die = (
-        "import os; from forkmux.cli import main; from forkmux.workflows.steps import merging;"
-        "merging.Applied = lambda *a: os._exit(9); main.forkmux()"
-    )
-    world.run(sys.executable, "-c", die, "apply", "side", code=9)
+    die_at(world, "forkmux.workflows.steps.merging", "Applied", "apply", "side")
     commit(world, project)
     journal.recover(app)
     assert app.lines == ["Rolled back the apply of side, which was interrupted."]
