@@ -23,11 +23,16 @@ def level(app, name):
 
 def change_mode(app, chat, name, key):
     """Gemini CLI can miss a key on a busy machine, so it is pressed until it has an effect."""
-    before = level(app, name)
+
+    def mode():
+        shown = level(app, name)
+        return None if shown is None else shown.word
+
+    before = eventually(mode, chat.screen)  # a redraw hides it
 
     def press():
         chat.keys(key)
-        return until(lambda: level(app, name) not in (None, before), 20)
+        return until(lambda: mode() not in (None, before), 20)
 
     eventually(press, chat.screen)
 
