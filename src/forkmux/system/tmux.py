@@ -34,6 +34,11 @@ class TmuxError(ForkmuxError):
         super().__init__(f"tmux failed: {complaint}", "Run `forkmux doctor` to check tmux.")
         self.complaint = complaint
 
+    @property
+    def target_is_gone(self) -> bool:
+        """A pane can close at any moment, and take its window, session and server with it."""
+        return self.complaint.startswith((*_NO_SERVER, "can't find"))
+
 
 class Client(NamedTuple):
     name: str
@@ -131,7 +136,7 @@ class Server(NamedTuple):
             # Whatever acts on a server has listed something first, so this costs no extra call.
             printed = self.chain(_SHOW_ALIASES, listing)
         except TmuxError as error:
-            if error.complaint.startswith((*_NO_SERVER, "can't find")):
+            if error.target_is_gone:
                 return []
             raise
         lines = printed.partition(template.mark)[0].splitlines()
@@ -258,9 +263,14 @@ class Pane(NamedTuple):
         return shlex.join(self.attach_argv())
 
     def capture(self, *, history: bool = False, styles: bool = False) -> str:
-        """What it shows. `history` adds the scrollback and joins wrapped lines."""
+        """What it shows: nothing, once closed. `history` adds the scrollback and unwraps lines."""
         flags = ["-J", "-S", "-"] * history + ["-e"] * styles
-        return self.server.call("capture-pane", "-p", *flags, "-t", self.id)
+        try:
+            return self.server.call("capture-pane", "-p", *flags, "-t", self.id)
+        except TmuxError as error:
+            if error.target_is_gone:
+                return ""
+            raise
 
     def paste(self, text: str) -> None:
         """A bracketed paste. Control characters, which could end it early, become pictures."""

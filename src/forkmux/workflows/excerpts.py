@@ -1,11 +1,12 @@
 """What a side quest could be about: the selection, the clipboard, or tmux's newest buffer."""
 
 import time
+from contextlib import suppress
 from typing import NamedTuple
 
 from forkmux.system import clipboard
 from forkmux.system.clipboard import Buffer
-from forkmux.system.tmux import Pane
+from forkmux.system.tmux import Pane, TmuxError
 from forkmux.workflows.app import App
 
 _FRESH = 120  # seconds for which a drag is taken to be what the user means
@@ -30,8 +31,9 @@ def on_offer(app: App, pane: Pane | None) -> list[Excerpt]:
 
 def end_selection(pane: Pane) -> None:
     """Once it has served. The parent would otherwise stay frozen in copy-mode."""
-    if pane.in_mode and pane.fresh():
-        pane.server.call("copy-mode", "-q", "-t", pane.id)
+    if pane.in_mode:
+        with suppress(TmuxError):  # it has closed
+            pane.server.call("copy-mode", "-q", "-t", pane.id)
 
 
 def _hides_a_drag(app: App, copied: str, buffer: Buffer, pane: Pane | None) -> bool:

@@ -11,9 +11,9 @@ from forkmux.system.tmux import Pane
 
 
 def save(pane: Pane, name: str) -> Path:
+    lines = printable(pane.capture(history=True)).rstrip().split("\n")
     if not pane.fresh():
         raise NotFound(f"The pane of {name} has closed.", "Start it again.")
-    lines = printable(pane.capture(history=True)).rstrip().split("\n")
     folder = paths.state_dir("snapshots")
     stem = f"{names.name_from(name, 'pane')}-{time.strftime('%Y%m%d-%H%M%S')}"
     path = folder / f"{names.unique(stem, {other.stem for other in folder.iterdir()})}.txt"

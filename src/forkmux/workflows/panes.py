@@ -21,6 +21,7 @@ from forkmux.workflows.app import App
 
 START_PATIENCE = 90  # seconds for an agent to get as far as its input box
 _FIRST_MOMENT = 0.4  # a program that cannot be observed has started if it lasts this long
+_PLACING_TRIES = 3  # the pane or session that was chosen may close before tmux is asked
 _DETACHED_SIZE = ("-x", "161", "-y", "49")  # four quadrants of 80x24
 # With `exit-unattached`, a server that nobody is attached to would end as soon as we have started
 # it. So that option is put off until somebody attaches.
@@ -159,8 +160,7 @@ def _create(
         command = ["new-session", "-d", "-s", name, *title, *_DETACHED_SIZE]
         return create(command, _after_new_session(name))
 
-    title = ["-n", tmux.label(spot.title)]
-    if spot.place is not Place.SESSION and (around := _neighbourhood(server, spot)):
+    def beside(around: list[Pane]) -> Pane:
         if spot.place is Place.PANE:
             obstacle = "There is no room for another pane"
             try:
@@ -173,6 +173,16 @@ def _create(
                     raise
             app.report(f"{obstacle}, so it opens in a new window.")
         return create(["new-window", "-d", "-t", f"{around[0].session}:", *title])
+
+    title = ["-n", tmux.label(spot.title)]
+    for _ in range(_PLACING_TRIES):
+        if spot.place is Place.SESSION or not (around := _neighbourhood(server, spot)):
+            break
+        try:
+            return beside(around)
+        except TmuxError as error:
+            if not error.target_is_gone:
+                raise
     try:
         return new_session()
     except TmuxError as error:
