@@ -31,8 +31,8 @@ def on_offer(app: App, pane: Pane | None) -> list[Excerpt]:
 
 def end_selection(pane: Pane) -> None:
     """Once it has served. The parent would otherwise stay frozen in copy-mode."""
-    if pane.in_mode:
-        with suppress(TmuxError):  # it has closed
+    if pane.in_mode and pane.fresh():
+        with suppress(TmuxError):  # it has just closed
             pane.server.call("copy-mode", "-q", "-t", pane.id)
 
 

@@ -79,8 +79,7 @@ def _watch(app: App, conversation_id: str, place: tuple[Server, str], output: in
     while view.pane and (view.pane.server, view.pane.id) == place:
         if (row := app.conversations.get(conversation_id)) is None:
             return
-        with suppress(tmux.TmuxError):  # the pane has just closed
-            _note(app, view, row, listing if settled or view.status is Status.BUSY else None)
+        _note(app, view, row, listing if settled or view.status is Status.BUSY else None)
         drew = _discard(output, _BUSY_PAUSE if view.status is Status.BUSY else _PAUSE)
         # One more look once the drawing has stopped, and then none until it starts again.
         if settled and not drew:

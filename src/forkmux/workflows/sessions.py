@@ -91,7 +91,7 @@ def _await_start(row: Row, pane: Pane) -> None:
     panes.await_first_moment(supervisor)
     if not panes.is_over(supervisor):
         return
-    shown = pane.capture(history=True)
+    shown = pane.capture(history=True) if pane.fresh() else ""
     panes.close(pane.server, pane.run or "")
     raise ForkmuxError(
         f"The command of the workspace {row.name} ended at once.",
