@@ -72,9 +72,7 @@ def test_sessions_are_told_apart_exactly(world, root):
 
 
 def test_a_failed_split_records_nothing(world, root):
-    real = (world.bin / "tmux").resolve()
-    (world.bin / "tmux").unlink()
-    world.script("tmux", f'case "$*" in *split-window*) exit 0;; esac; exec {real} "$@"')
+    world.wrap_tmux('case "$*" in *split-window*) exit 0;; esac; exec $real "$@"')
     assert "made no pane" in world.forkmux("child", "--from", root.id, code=1).err
     assert world.panes() == [root.id]
     assert len(world.conversations()) == 1

@@ -8,13 +8,12 @@ from forkmux.workflows import pane_snapshots
 
 def just_before(world, command, *closing):
     """Close something as tmux is first asked for `command`. The file returned shows that it was."""
-    real, done = (world.bin / "tmux").resolve(), world.root / "closed"
-    (world.bin / "tmux").unlink()
-    close = f"touch {done}; {real} -S {world.socket} {' '.join(closing)}"
+    done = world.root / "closed"
+    close = f"touch {done}; $real -S {world.socket} {' '.join(closing)}"
     if closing[0] == "kill-server":
-        close += f"; until {real} -S {world.socket} ls 2>&1 | grep -q 'no server'; do :; done"
+        close += f"; until $real -S {world.socket} ls 2>&1 | grep -q 'no server'; do :; done"
     once = f"[ -e {done} ] || {{ {close}; }}"
-    world.script("tmux", f'case "$*" in *{command}*) {once};; esac\nexec {real} "$@"')
+    world.wrap_tmux(f'case "$*" in *{command}*) {once};; esac\nexec $real "$@"')
     return done
 
 

@@ -77,11 +77,9 @@ def test_a_damaged_database_is_named_and_doctor_mends_it(world, root):
 def test_tmux_dying_as_the_pane_is_made(world, root, everything, when):
     world.fork("branch", root)
     before = everything()
-    real = (world.bin / "tmux").resolve()
-    (world.bin / "tmux").unlink()
-    make, kill = f'{real} "$@"', f"{real} kill-server"
+    make, kill = '$real "$@"', "$real kill-server"
     fault = f"{kill}; exit 1" if when == "before" else f"{make}; {kill}"
-    world.script("tmux", f'case "$*" in *new-session*) {fault};; *) exec {make};; esac')
+    world.wrap_tmux(f'case "$*" in *new-session*) {fault};; *) exec {make};; esac')
     assert is_clear(world.forkmux("fork", root.id, code=1), "forkmux: ")
     eventually(lambda: not world.processes())
     assert everything() == before

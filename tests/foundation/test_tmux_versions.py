@@ -10,18 +10,10 @@ from forkmux.model.layout import Cell
 from rig import eventually
 
 
-def stand_in(world, body):
-    """In `body`, $real is the tmux that the other tests use."""
-    real = (world.bin / "tmux").resolve()
-    (world.bin / "tmux").unlink()
-    world.script("tmux", f"real={real}\n{body}")
-    return real
-
-
 def with_format(world, name, template):
     """A tmux in which the format variable `name` gives what `template` does."""
     rewrite = r"""exec bash -c 'exec "$0" "${@//"$OLD"/$NEW}"' $real "$@" """
-    stand_in(world, f"export OLD='#{{{name}}}' NEW='{template}'\n{rewrite}")
+    world.wrap_tmux(f"export OLD='#{{{name}}}' NEW='{template}'\n{rewrite}")
 
 
 def leaf(pane, width, height, left, top, **more):
@@ -81,7 +73,7 @@ def test_a_zoomed_parent_is_halved(world, root):
 )
 def test_a_split_that_tmux_refuses_becomes_a_window(world, root, complaint, said):
     refuse = f'echo "{complaint}" >&2; exit 1'
-    stand_in(world, f'case "$*" in *split-window*) {refuse};; esac; exec $real "$@"')
+    world.wrap_tmux(f'case "$*" in *split-window*) {refuse};; esac; exec $real "$@"')
     result = world.forkmux("child", "--from", root.id, "--json", "--cmd", "sleep 600")
     assert said in result.err
     assert world.chat(result.json).get("window_id") != root.get("window_id")
@@ -105,7 +97,7 @@ def test_keys_arrive_as_bytes_where_a_paste_is_escaped(world, app):
     received = world.home / "received"
     pane = world.open("sh", "-c", f"stty raw -echo; echo up; cat >{received}")
     pane.shows("up")
-    stand_in(world, 'case "$*" in *load-buffer*) cat -v | $real "$@";; *) exec $real "$@";; esac')
+    world.wrap_tmux('case "$*" in *load-buffer*) cat -v | $real "$@";; *) exec $real "$@";; esac')
     keys = "\x13\x1bz\r\n\x7f\\\"';#{pid} $HOME ~ %1 漢" + "\x0b" * 200
     app.tmux.pane(pane.id).press(keys)
     eventually(lambda: received.exists() and received.stat().st_size >= len(keys.encode()))
@@ -118,12 +110,12 @@ def test_a_dollar_in_a_value_is_read_as_it_is(world, app):
     listed = [[str(folder)]]
     assert app.tmux.rows(["list-sessions"], ["session_path"]) == listed
     if not re.match(r"tmux 3\.4", world.tmux("-V")):
-        stand_in(world, r"""$real "$@" | sed 's/\$[A-Za-z_{]/\\&/g'""")
+        world.wrap_tmux(r"""$real "$@" | sed 's/\$[A-Za-z_{]/\\&/g'""")
         assert app.tmux.rows(["list-sessions"], ["session_path"]) == listed
 
 
 def test_a_server_that_the_tmux_on_path_cannot_talk_to_is_reached_by_its_own(world, root):
-    real = stand_in(world, "echo server exited unexpectedly >&2; exit 1")
+    real = world.wrap_tmux("echo server exited unexpectedly >&2; exit 1")
     made = world.forkmux("child", "--from", root.id, "--json", "which fruit?").json
     assert world.request("which fruit?").texts("user")[0] == "remember the plum"
     assert f"{real} attach -t main" in "".join(world.forkmux("jump", made["name"])[1:])

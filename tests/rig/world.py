@@ -134,6 +134,13 @@ class World:
         path.chmod(0o755)
         return path
 
+    def wrap_tmux(self, body):
+        """Put a shell script in front of tmux. In `body`, $real is the program that is returned."""
+        real = (self.bin / "tmux").resolve()
+        (self.bin / "tmux").unlink()
+        self.script("tmux", f"real={real}\n{body}")
+        return real
+
     def install(self, *agents):
         """Put agents on PATH, set up for the scripted model and trusting the project."""
         for agent in set(agents) - self._installed:

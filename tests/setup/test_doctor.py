@@ -40,8 +40,7 @@ def test_a_healthy_machine_has_nothing_but_ok(world):
 def test_every_fault_is_reported_at_once_with_its_remedy(world, put):
     world.script("child", "echo agent-child")
     world.script("codex", "echo cannot find module >&2; exit 1")
-    (world.bin / "tmux").unlink()
-    world.script("tmux", "echo tmux 3.0a")
+    world.wrap_tmux("echo tmux 3.0a")
     world.configure("tidy = 'sometimes'\n")
     put(".tmux.conf", "\n# >>> lemux >>>\nbind B run 'lemux branch'\n")
     put(".claude/settings.json", '{"hooks": {"Stop": [\n{"command": "/opt/lemux hook"}]}}')
