@@ -124,3 +124,19 @@ def test_a_compiled_shim_is_told_from_an_agent_that_runs_another(world, inner, i
     (agent,) = eventually(below)
     found = launchers.behind(Catalog({}), processes.Table(), processes.Process(pane.pid))
     assert found.pid == (agent.pid if is_launcher else pane.pid)
+
+
+@pytest.mark.parametrize("arguments_are_read", ["before", "after"])
+def test_a_helper_that_is_caught_before_its_exec_is_not_the_agent(world, arguments_are_read):
+    """Until then it has the agent's name and arguments, as Claude Code's `git` does."""
+    program = world.home / "claude"
+    shutil.copy(shutil.which("bash"), program)
+    pane = world.open(program, "-c", "(echo forked; read; exec sleep 600); :")
+    pane.shows("forked")
+    table = processes.Table()
+    (helper,) = table.children(pane.pid)
+    if arguments_are_read == "before":
+        assert helper.argv[0] == str(program)
+    pane.keys("Enter")
+    eventually(lambda: processes.Process(helper.pid).argv == ["sleep", "600"])
+    assert launchers.behind(Catalog({}), table, table.by_pid[pane.pid]).pid == pane.pid

@@ -8,7 +8,7 @@ import os
 
 from forkmux.agents import catalog, codex
 from forkmux.agents.catalog import Catalog
-from forkmux.system.processes import Process, Table
+from forkmux.system.processes import Process, Table, identified
 
 
 def behind(agents: Catalog, table: Table, process: Process) -> Process:
@@ -29,7 +29,7 @@ def launched(agents: Catalog, outer: Process, inner: Process) -> bool:
     outer_name, name = agents.recognise(outer), agents.recognise(inner)
     if not outer_name or not name or agents.family(outer_name) != agents.family(name):
         return False
-    if _program(outer) == _program(inner):
+    if _program(outer) == _program(inner) or _has_changed(inner):
         return False
     if not is_shell(outer):
         marker = agents.family(name).marker or ""
@@ -58,6 +58,17 @@ def arguments(process: Process) -> list[str]:
     """Those after the program, or after the script that a runtime was given."""
     argv, script = process.argv, catalog.script_of(process)
     return argv[argv.index(script) + 1 :] if script in argv else []
+
+
+def _has_changed(process: Process) -> bool:
+    """A helper, such as git, has the agent's name and arguments from its fork until its exec.
+
+    A process's facts are read one at a time, so some may be from before that and some from after.
+    """
+    now = identified(process.identity)
+    if now is None or not any(now.argv):  # it has no arguments during an exec or an exit
+        return True
+    return (now.name, now.argv) != (process.name, process.argv)
 
 
 def _program(process: Process) -> str:
