@@ -31,8 +31,11 @@ def audition(
     argv: Sequence[str], environ: Mapping[str, str], *, still: float, longest: float
 ) -> Audition:
     """Run it in an empty folder until it ends, or what it has drawn stays `still` seconds."""
-    # Not $TMPDIR, which may be too long for the path of a socket.
-    with tempfile.TemporaryDirectory(prefix="forkmux-", dir="/tmp") as folder:
+    # Not $TMPDIR, which may be too long for the path of a socket. The program may leave a daemon
+    # that still writes there.
+    with tempfile.TemporaryDirectory(
+        prefix="forkmux-", dir="/tmp", ignore_cleanup_errors=True
+    ) as folder:
         server, status = Server(f"{folder}/.tmux"), Path(folder, ".status")
         # The server's own environment reaches its first pane, with no key in any argument.
         pane = server.create(
@@ -44,7 +47,9 @@ def audition(
         try:
             return _watch(pane, status, still, longest)
         finally:
-            for process in processes.Table().descendants(pane.pid):
+            table = processes.Table()
+            # The shell first, or it would write the exit code into the folder as that is deleted.
+            for process in filter(None, [table.by_pid.get(pane.pid), *table.descendants(pane.pid)]):
                 process.signal(signal.SIGKILL)
             with suppress(TmuxError):
                 server.call("kill-server")
