@@ -139,4 +139,5 @@ def test_the_selftest_names_the_step_that_failed_and_clears_up(world):
     printed = world.forkmux("doctor", "--selftest", "claude", code=1).out
     assert 'claude, at the step "starts"' in printed
     assert "no such flag" in printed
+    assert "[exit code 1]" in printed
     assert not os.path.exists((world.root / "used").read_text().strip())

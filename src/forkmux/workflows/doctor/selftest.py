@@ -26,6 +26,9 @@ from forkmux.workflows.app import App
 
 T = TypeVar("T")
 _PATIENCE = 90  # seconds for each step
+_EXITED = "[exit code"
+# tmux can lose the last output of a pane that ends at once, so a shell keeps the pane open.
+_RUN = f'"$@"; echo "{_EXITED} $?]"; exec sleep 600'
 _FIRST, _TASK, _MESSAGE = "remember the plum", "which fruit was it;", "and now the pear"
 
 
@@ -118,16 +121,16 @@ class _Stage(Throwaway):
     def start(self) -> Pane:
         pane = self.server.create(
             ["new-session", "-d", "-x", "200", "-y", "50"],
-            ["env", *self.agent.command, *self.rehearsal.arguments],
-            after=[["set-option", "-p", "remain-on-exit", "on"]],
+            ["sh", "-c", _RUN, "sh", *self.agent.command, *self.rehearsal.arguments],
             env=self.environ,
             cwd=str(self.project),
         )
 
         def is_ready() -> object:
-            if not (now := pane.fresh()) or now.dead:
+            shown = pane.capture(history=True)
+            if _EXITED in shown or not pane.fresh():
                 raise ForkmuxError("It exited at once.", "")
-            return re.search(self.rehearsal.ready, pane.capture(history=True))
+            return re.search(self.rehearsal.ready, shown)
 
         self.expect(is_ready, "It showed no input box.")
         return pane
