@@ -5,7 +5,8 @@ import sys
 import pytest
 
 from forkmux.store.operations import Operations
-from forkmux.workflows import journal, remove
+from forkmux.workflows import journal, remove, runs
+from forkmux.workflows.resolve import resolve
 from forkmux.workflows.steps.removal import Hidden
 from rig.repositories import Fork, read, write
 from rig.world import REPOSITORY
@@ -54,6 +55,19 @@ def test_a_side_quests_deletion_belongs_to_the_repository_of_its_folder(world, r
     world.forkmux("undo", cwd=world.repository("other"), code=3)
     world.forkmux("undo")
     assert world.conversation("quest")
+
+
+def test_the_last_is_the_one_that_ended_last(world, app, monkeypatch):
+    fork = Fork(app, world.project, "side")
+    write(fork.path, {"side.txt": "work\n"})
+    # A deletion has begun by the time it stops the agent, which may take seconds.
+    monkeypatch.setattr(runs, "stop", lambda *_: world.forkmux("apply", "side"))
+    remove.remove(app, remove.plan(app, resolve(app, "side")))
+
+    assert world.forkmux("undo").out == "Undid the deletion of side.\n"
+    assert "side.txt" in read(world.project)
+    assert world.forkmux("undo").out == "Undid the apply of side.\n"
+    assert ("side.txt" in read(world.project), "side.txt" in read(fork.path)) == (False, True)
 
 
 def test_operations_are_listed_and_named(world, app):

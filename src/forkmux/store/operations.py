@@ -102,5 +102,7 @@ class Operations:
         self._database.execute("DELETE FROM steps WHERE id = ?", [step])
 
     def _select(self, condition: str, *values: object) -> list[Operation]:
-        query = f"SELECT * FROM operations WHERE {condition} ORDER BY id DESC"
+        # One that began first may have waited for an agent or a lock, and taken effect last.
+        last_step = "SELECT max(id) FROM steps WHERE operation = operations.id"
+        query = f"SELECT * FROM operations WHERE {condition} ORDER BY ({last_step}) DESC, id DESC"
         return [Operation(*row) for row in self._database.execute(query, values)]
