@@ -160,12 +160,28 @@ def test_an_editors_context_is_no_part_of_a_codex_prompt(read):
     assert prompts(read("codex", CODEX, event("user_message", message=text))) == ["fix it"]
 
 
-@pytest.mark.parametrize(("output", "count"), [("aborted by user", 1), ("blocked by policy", 0)])
-def test_a_call_that_codex_declines_is_a_refusal_only_if_the_user_made_it(read, output, count):
-    declined = {"type": "CommandExecution", "id": "c", "command": "rm x", "status": "declined"}
-    result = item({"type": "function_call_output", "call_id": "c", "output": output})
-    turns = read("codex", CODEX, ASKED, event("item_completed", item=declined), result)
-    assert len(decided(turns)) == count
+@pytest.mark.parametrize("is_output_first", [False, True])
+@pytest.mark.parametrize(
+    ("status", "output", "count"),
+    [
+        ("declined", "Wall time: 0.9 seconds\naborted by user", 1),
+        ("declined", "exec command rejected by user", 1),
+        ("declined", "blocked by policy", 0),
+        ("failed", "Wall time: 0.9 seconds\naborted by user", 0),
+    ],
+)
+def test_a_call_that_codex_declines_is_a_refusal_only_if_the_user_made_it(
+    read, status, output, count, is_output_first
+):
+    call = {"type": "function_call", "call_id": "c", "name": "shell", "arguments": "{}"}
+    command = {"type": "CommandExecution", "id": "c", "command": "rm x", "status": status}
+    ends = [
+        event("item_completed", item=command),
+        item({"type": "function_call_output", "call_id": "c", "output": output}),
+    ]
+    if is_output_first:
+        ends.reverse()
+    assert len(decided(read("codex", CODEX, ASKED, item(call), *ends))) == count
 
 
 def test_kimi_codes_failed_turn_has_its_error(read):

@@ -68,6 +68,11 @@ def may_have_failed(line: bytes) -> bool:
     return bool(_HINT_OF_FAILURE.search(line[:600]) or _HINT_OF_FAILURE.search(line[-600:]))
 
 
+def is_ended_by_user(line: bytes) -> bool:
+    """Such an output is short, so the start of its line is enough."""
+    return b" by user" in line[:600]
+
+
 def failure_in(output: str) -> str | None:
     if re.match(_REFUSED, output):
         return REFUSED

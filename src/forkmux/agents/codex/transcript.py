@@ -131,7 +131,9 @@ class _Reader:
         self._user_message: int | None = None
         self._unanswered: dict[str, list[Action]] = {}
         self._asking: dict[str, Record] = {}  # calls whose output is the user's answers
-        self._declined: dict[str, list[Action]] = {}  # their output says who declined them
+        # A call's item says that it was declined, and its output by whom. Either may come first.
+        self._declined: dict[str, list[Action]] = {}
+        self._ended_by_user: set[str] = set()
         self._goal = ""
         self._in_task = False
         self._tokens = 0
@@ -221,8 +223,9 @@ class _Reader:
     def _output(self, line: bytes) -> None:
         name = call_id(line)
         done = self._unanswered.pop(name, None)
-        if (declined := self._declined.pop(name, None)) and b" by user" in line:
-            declined[:] = [action._replace(failure=REFUSED) for action in declined]
+        if (done or name in self._declined) and actions.is_ended_by_user(line):
+            self._ended_by_user.add(name)
+            self._mark_if_refused(name)
         if (asked := self._asking.pop(name, None)) and self.turns:
             output = self._parse(line)["output"]
             self.turns[-1].steps[self.number] = decisions.answers(asked, output)
@@ -241,6 +244,11 @@ class _Reader:
             done = self.turns[-1].steps[item["id"]] = actions.of_item(item)
             if item.get("status") == "declined":
                 self._declined[item["id"]] = done
+                self._mark_if_refused(item["id"])
+
+    def _mark_if_refused(self, name: str) -> None:
+        if name in self._ended_by_user and (declined := self._declined.pop(name, None)):
+            declined[:] = [action._replace(failure=REFUSED) for action in declined]
 
     def _token_count(self, line: bytes) -> None:
         if found := _TOKENS_SO_FAR.search(line):
