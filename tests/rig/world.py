@@ -323,10 +323,21 @@ class Chat(Pane):
 
     def enter(self, text):
         """Paste one line and press Enter."""
-        self.paste(text)
+        if self.agent == "gemini" and text.startswith("/"):
+            self._paste_gemini_command(text)
+        else:
+            self.paste(text)
         eventually(lambda: _squeezed(text)[-15:] in _squeezed(self.screen()), self.screen)
         time.sleep(rehearsal(self.agent).settle)  # an earlier Enter counts as part of the paste
         self.keys("Enter")
+
+    def _paste_gemini_command(self, text):
+        """Gemini CLI lists every command before it narrows the list, and Enter then runs /clear."""
+        only_in_the_whole_list = "Manage workspace directories"
+        self.paste("/")
+        self.shows(only_in_the_whole_list)
+        self.paste(text[1:])
+        self.hides(only_in_the_whole_list)
 
     def say(self, text):
         """Enter a prompt, and return its request."""
