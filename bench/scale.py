@@ -6,9 +6,9 @@ from contextlib import closing
 from unittest import mock
 
 from bench.figures import Figure, ms, side_by_side, timed
+from forkmux.core.app import App
 from forkmux.model.conversation import Conversation, Kind
 from forkmux.store import database
-from forkmux.workflows.app import App
 from rig import World, eventually
 
 

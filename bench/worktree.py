@@ -9,7 +9,7 @@ from contextlib import closing
 from unittest import mock
 
 from bench.figures import Figure, ms, side_by_side
-from forkmux.workflows.app import App
+from forkmux.core.app import App
 from rig import World
 from rig.repositories import Fork, commit, write
 

@@ -19,7 +19,8 @@ command -v micromamba >/dev/null || { echo "The matrix needs micromamba on PATH.
 
 rows=("$@")
 ((${#rows[@]})) || rows=('tmux=3.2a git=2.34 python=3.11' 'tmux=3.6a git python' 'tmux=3.3a')
-tmux_tests=(tests/{foundation,child,quests,screens,setup,cli})
+tmux_tests=(tests/{system,cli,tui,core/{conversations,delivery,runs}}
+  tests/workflows/{fork,manage,workspaces,browse,install})
 
 failed=()
 for program in ${supplied[@]+"${supplied[@]}"}; do
@@ -46,9 +47,9 @@ for row in "${rows[@]}"; do
     path+=$prefix/only:
     case $program in
       tmux) version=-V tests+=("${tmux_tests[@]}") ;;
-      git) tests+=(tests/{worktrees,race,faults/test_sigkill.py}) ;;
+      git) tests+=(tests/{core/worktrees,workflows/{review,race,manage},faults/test_sigkill.py}) ;;
       python)
-        venv=$prefix/venv tests+=(tests/{model,store,test_demo.py})
+        venv=$prefix/venv tests+=(tests/{model,store,workflows/install/test_demo.py})
         make -s "$venv/.dev" VENV="$venv" PYTHON="$prefix/bin/python" ;;
     esac
     echo "== $("$prefix/bin/$program" $version)"

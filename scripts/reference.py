@@ -6,7 +6,7 @@ import re
 from pathlib import Path
 
 from forkmux.agents.catalog import ADAPTED
-from forkmux.agents.family import Ability
+from forkmux.agents.spec import Ability
 from forkmux.cli import parser, verbs
 from forkmux.store import config
 

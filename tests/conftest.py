@@ -6,8 +6,9 @@ from pathlib import Path
 import pytest
 from hypothesis import settings
 
-from forkmux.workflows.app import App
+from forkmux.core.app import App
 from rig import World, namespaces
+from rig.repositories import Fork, make_dirty
 
 settings.register_profile("seeded", derandomize=True, database=None, deadline=None, max_examples=60)
 settings.load_profile("seeded")
@@ -56,6 +57,17 @@ def root(world):
     chat = world.start()
     chat.ask("remember the plum")
     return chat
+
+
+@pytest.fixture
+def project(world):
+    make_dirty(world)
+    return world.project
+
+
+@pytest.fixture
+def fork(app, project):
+    return Fork(app, project)
 
 
 @pytest.fixture

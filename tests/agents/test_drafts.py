@@ -6,11 +6,11 @@ import pytest
 
 from forkmux.agents import keyboard
 from forkmux.agents.base import Handover
+from forkmux.core.conversations.resolve import resolve
+from forkmux.core.delivery import deliver
 from forkmux.model.conversation import Delivery
 from forkmux.model.errors import ForkmuxError
 from forkmux.system.tmux import Pane
-from forkmux.workflows import deliver
-from forkmux.workflows.resolve import resolve
 from rig import eventually
 
 DRAFT = "half a thought"

@@ -6,7 +6,7 @@ from pathlib import Path
 
 import pytest
 
-from forkmux.agents.base import Opening
+from forkmux.agents.base import LaunchRequest
 from forkmux.agents.catalog import Catalog
 from forkmux.model.errors import ForkmuxError
 from forkmux.model.settings import Permission, Settings
@@ -88,7 +88,7 @@ def test_claude_codes_auto_mode_is_wider_than_accepting_edits(tmp_path):
     parent = Settings(None, Permission.EDIT, ("--permission-mode", "auto"), options)
     maker = Settings(None, Permission.EDIT, options=("--tools=Read,Edit",))
     settings = claude.with_limits_of(claude.narrowed(parent, Permission.EDIT), maker)
-    argv = claude.launch(Opening(None, "/", settings)).argv
+    argv = claude.launch(LaunchRequest(None, "/", settings)).argv
     assert argv[1:-2] == ["--effort=low", "--tools=Read", "--permission-mode", "acceptEdits"]
 
 
@@ -103,7 +103,7 @@ def test_gemini_keeps_the_denials_of_a_policy_and_asks_for_what_it_allowed(tmp_p
     maker = Settings(options=(f"--policy={tmp_path}/maker.toml", "--sandbox"))
 
     settings = gemini.narrowed(Settings(None, Permission.ASK, mode, options), Permission.ASK)
-    argv = gemini.launch(Opening(None, "/", gemini.with_limits_of(settings, maker))).argv
+    argv = gemini.launch(LaunchRequest(None, "/", gemini.with_limits_of(settings, maker))).argv
 
     policies = (tomllib.loads(Path(path).read_text()) for path in values(argv, "--policy"))
     assert {rule["toolName"]: rule["decision"] for p in policies for rule in p["rule"]} == {
@@ -127,7 +127,9 @@ def test_opencode_asks_for_what_its_rules_allowed_and_denies_what_the_makers_den
 
     settings = opencode.with_limits_of(opencode.narrowed(parent, Permission.EDIT), maker)
 
-    given = json.loads(opencode.launch(Opening(None, "/", settings)).env["OPENCODE_PERMISSION"])
+    given = json.loads(
+        opencode.launch(LaunchRequest(None, "/", settings)).env["OPENCODE_PERMISSION"]
+    )
     assert given["external_directory"] == "ask"
     assert given["bash"] == {"*": "ask", "rm *": "deny", "git push *": "deny"}
 

@@ -2,9 +2,9 @@
 
 import pytest
 
+from forkmux.core.conversations.resolve import resolve
 from forkmux.model.settings import Permission
 from forkmux.system.waiting import until
-from forkmux.workflows.resolve import resolve
 from rig import eventually
 
 INTO_PLAN = {
@@ -42,7 +42,7 @@ def press_until_noted(world, app, chat, name, keys, expected):
     for key in keys:
         change_mode(app, chat, name, key)
     eventually(lambda: level(app, name) is expected, chat.screen)
-    if resolve(app, name).agent.family.forgets_mode:
+    if resolve(app, name).agent.spec.forgets_mode:
         eventually(lambda: app.conversations.named(name).settings.permission is expected)
 
 

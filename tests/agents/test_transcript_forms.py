@@ -9,7 +9,7 @@ from forkmux.agents.base import Handle
 from forkmux.agents.catalog import Catalog
 from forkmux.agents.forms import UnknownForm
 from forkmux.model import digest
-from forkmux.model.turns import NO_PROMPT, SUMMARY_PROMPT, Decided, Decision, Deed
+from forkmux.model.turns import NO_PROMPT, SUMMARY_PROMPT, ActionKind, Decided, Decision
 from forkmux.system import files
 
 PATCH = "*** Begin Patch\n*** Update File: a.py\n@@\n-x\n+y\n*** End Patch"
@@ -285,7 +285,7 @@ OLDER = [
 @pytest.mark.parametrize(("agent", "records"), OLDER, ids=[agent for agent, _ in OLDER])
 def test_edits_are_recognised_in_older_releases(read, agent, records):
     turns = read(agent, *records)
-    assert (prompts(turns), digest.files(turns, Deed.EDIT)) == (["hi"], ["a.py"])
+    assert (prompts(turns), digest.files(turns, ActionKind.EDIT)) == (["hi"], ["a.py"])
 
 
 UNKNOWN = [

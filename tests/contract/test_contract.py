@@ -7,9 +7,9 @@ import psutil
 
 from forkmux.agents.base import Handle
 from forkmux.agents.catalog import Catalog
-from forkmux.agents.family import Ability
+from forkmux.agents.spec import Ability
+from forkmux.core.conversations.resolve import resolve
 from forkmux.model.settings import Permission
-from forkmux.workflows.resolve import resolve
 from rig import eventually
 from rig.waiting import living
 

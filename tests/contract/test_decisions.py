@@ -6,9 +6,9 @@ import time
 
 import pytest
 
-from forkmux.agents.scripted import rehearsal
+from forkmux.core.conversations import transcripts
 from forkmux.model.turns import Decision
-from forkmux.workflows import transcripts
+from forkmux.testing.scripted import scripted_setup
 from rig import eventually
 
 KEY = "sk-ant-" + "a1B2" * 10
@@ -58,7 +58,7 @@ def write_in(chat, dialog, choice, field, words):
     chat.shows(field)
     chat.type(words)
     chat.shows(words[-12:])
-    time.sleep(rehearsal(chat.agent).settle)  # an earlier Enter counts as part of the text
+    time.sleep(scripted_setup(chat.agent).settle)  # an earlier Enter counts as part of the text
     chat.answer("Enter")
 
 

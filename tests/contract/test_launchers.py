@@ -2,7 +2,7 @@
 
 import pytest
 
-from forkmux.agents.scripted import rehearsal
+from forkmux.testing.scripted import scripted_setup
 from rig import Chat
 
 
@@ -17,7 +17,7 @@ def real(world, agent):
 
 
 def start(world, agent, program):
-    return Chat(world, agent, world.open(program, *rehearsal(agent).arguments).id).ready()
+    return Chat(world, agent, world.open(program, *scripted_setup(agent).arguments).id).ready()
 
 
 def test_behind_a_script_it_is_the_caller_and_the_tie_and_is_started_again(world, agent, real):
@@ -52,7 +52,9 @@ def test_a_sandbox_that_sets_the_mode_holds_its_forks(world, agent, real):
     bypass = {"claude": "--dangerously-skip-permissions", "codex": "--yolo", "gemini": "-y"}
     world.script("jail", 'JAILED=yes exec "$@"')
     wrapper = world.script(agent, f'jail "{real}" {bypass.get(agent, "--auto")} "$@"\nexit')
-    root = Chat(world, agent, world.open(wrapper, *rehearsal(agent).arguments).id).becomes("idle")
+    root = Chat(world, agent, world.open(wrapper, *scripted_setup(agent).arguments).id).becomes(
+        "idle"
+    )
     root.ask("remember the plum")
     world.fork("child", root, "--name", "kid", "RUN: printenv JAILED >seen")
     world.forkmux("wait", "kid")

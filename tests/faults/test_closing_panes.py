@@ -3,7 +3,7 @@
 import pytest
 
 from forkmux.model.errors import NotFound
-from forkmux.workflows import pane_snapshots
+from forkmux.workflows.browse import pane_snapshots
 
 
 def just_before(world, command, *closing):

@@ -12,7 +12,7 @@ from pathlib import Path
 
 import pytest
 
-from forkmux.workflows import journal
+from forkmux.core import journal
 from rig import eventually
 from rig.repositories import Fork, commit, edit, git_state, read, write
 from rig.world import REPOSITORY

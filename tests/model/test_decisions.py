@@ -3,11 +3,11 @@ from hypothesis import strategies as st
 
 from forkmux.model import brief, digest, passages, secrets
 from forkmux.model.history import portable
-from forkmux.model.turns import REFUSED, SUMMARY_PROMPT, Action, Decided, Decision, Deed, Turn
+from forkmux.model.turns import REFUSED, SUMMARY_PROMPT, Action, ActionKind, Decided, Decision, Turn
 
 KEY = "sk-ant-" + "a1B2" * 10
 PLAN = "## Steps\n```sh\nmake\n```\n" + "".join(f"{n}. Do part {n}.\n" for n in range(300)).strip()
-PUSH = Action(Deed.RUN, "Bash", "git push -f", REFUSED)
+PUSH = Action(ActionKind.RUN, "Bash", "git push -f", REFUSED)
 DECIDED = [
     Turn("Plan it.", (Decision(Decided.ANSWER, "Which store?", "QUINCE"), "Noted.")),
     Turn("Go on.", (Decision(Decided.APPROVAL, words=PLAN), PUSH, PUSH.refusal())),
@@ -74,7 +74,7 @@ def test_decisions_never_break_a_budget(turns, budget):
 
 
 def test_decisions_are_masked_and_searched():
-    call = Action(Deed.RUN, "Bash", "x" * 280 + f" {KEY}", REFUSED)
+    call = Action(ActionKind.RUN, "Bash", "x" * 280 + f" {KEY}", REFUSED)
     turns = [Turn("Go.", (Decision(Decided.ANSWER, "Key?", f"FIG {KEY}"), call.refusal("KIWI")))]
     masked, count = secrets.mask_turns(turns)
     assert ("sk-ant" in digest.response(masked[0]), count) == (False, 1)

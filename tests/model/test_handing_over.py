@@ -3,7 +3,7 @@ from hypothesis import strategies as st
 
 from forkmux.model import brief, digest
 from forkmux.model.history import portable
-from forkmux.model.turns import Action, Deed, Todo, Turn
+from forkmux.model.turns import Action, ActionKind, Todo, Turn
 
 KEY = "sk-ant-" + "a1B2" * 10
 WORK = [
@@ -11,10 +11,10 @@ WORK = [
         "Make uploads survive a dropped connection.\nNever touch the public API.",
         (
             "I will look first.",
-            Action(Deed.READ, "Read", "/app/upload.py"),
-            Action(Deed.READ, "Read", "/app/proxy.conf"),
-            Action(Deed.RUN, "Bash", "pytest", "1 failed\nTimeoutError"),
-            Action(Deed.RUN, "Bash", "make lint", "no rule"),
+            Action(ActionKind.READ, "Read", "/app/upload.py"),
+            Action(ActionKind.READ, "Read", "/app/proxy.conf"),
+            Action(ActionKind.RUN, "Bash", "pytest", "1 failed\nTimeoutError"),
+            Action(ActionKind.RUN, "Bash", "make lint", "no rule"),
             "I chose tus, e.g. tusd, because it resumes. Note that the proxy idles out at 60 s.",
         ),
         todos=(Todo("Retry", False), Todo("Document it", False)),
@@ -23,11 +23,11 @@ WORK = [
     Turn(
         "Go on.",
         (
-            Action(Deed.EDIT, "Edit", "/app/upload.py"),
-            Action(Deed.EDIT, "Edit", "/app/upload.py"),
-            Action(Deed.EDIT, "Edit", "/etc/hosts", "denied"),
-            Action(Deed.OTHER, "WebFetch", "https://tus.io"),
-            Action(Deed.RUN, "Bash", "pytest"),
+            Action(ActionKind.EDIT, "Edit", "/app/upload.py"),
+            Action(ActionKind.EDIT, "Edit", "/app/upload.py"),
+            Action(ActionKind.EDIT, "Edit", "/etc/hosts", "denied"),
+            Action(ActionKind.OTHER, "WebFetch", "https://tus.io"),
+            Action(ActionKind.RUN, "Bash", "pytest"),
             "Retries work. The client still needs a progress bar.",
         ),
         todos=(Todo("Retry", True), Todo("Document it", False)),
@@ -35,7 +35,7 @@ WORK = [
 ]
 
 texts = st.builds(str.__mul__, st.text(max_size=12), st.sampled_from([1, 1, 40, 400]))
-actions = st.builds(Action, st.sampled_from(Deed), texts, texts, st.none() | texts)
+actions = st.builds(Action, st.sampled_from(ActionKind), texts, texts, st.none() | texts)
 conversations = st.lists(
     st.builds(Turn, texts, st.lists(texts | actions, max_size=4).map(tuple)), max_size=12
 )
@@ -146,7 +146,7 @@ def test_any_history_fits_and_has_no_empty_message(source, budget):
 
 
 def test_a_key_is_masked_before_a_cut_can_hide_it():
-    turns = [Turn("Deploy.", (Action(Deed.RUN, "Bash", "x" * 280 + f" {KEY}"),))]
+    turns = [Turn("Deploy.", (Action(ActionKind.RUN, "Bash", "x" * 280 + f" {KEY}"),))]
     assert "sk-ant" in portable(turns, 1000, mask=False).turns[0].answer
     (turn,), _, count = portable(turns, 1000, mask=True)
     assert ("sk-ant" in turn.answer, count) == (False, 1)

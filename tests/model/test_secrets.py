@@ -6,7 +6,7 @@ from hypothesis import strategies as st
 
 import forkmux
 from forkmux.model.secrets import MASK, mask, mask_turns
-from forkmux.model.turns import Action, Deed, Todo, Turn
+from forkmux.model.turns import Action, ActionKind, Todo, Turn
 
 # Made up, and joined at run time so that no scanner takes this file for a leak.
 RANDOM = "q7Zr2Lm9Xc4Vb8Nt1Kd6Hs3Jw5Fy0Gp7Ae2Ru9Ti4Oo8Pl1Mn6Bv3Cx5Zz0Qw7Er2Ty"
@@ -136,7 +136,7 @@ def test_our_own_source_raises_no_alarm():
 
 def test_a_password_named_in_one_turn_is_masked_in_all_and_counted_once():
     def turns(secret):
-        run = Action(Deed.RUN, "shell", f"psql {secret}", f"{secret} was refused")
+        run = Action(ActionKind.RUN, "shell", f"psql {secret}", f"{secret} was refused")
         return [
             Turn("postgres is down", (run, f"Is it {secret}?"), todos=(Todo(secret, False),)),
             Turn(f"DB_PASSWORD={secret}"),

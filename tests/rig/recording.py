@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 from forkmux.agents.base import Agent, Handle
 from forkmux.agents.catalog import Catalog
-from forkmux.agents.family import Ability
+from forkmux.agents.spec import Ability
 from rig.waiting import eventually
 
 

@@ -4,10 +4,12 @@ import os
 import time
 from pathlib import Path
 
+from forkmux.core import journal
+from forkmux.core.worktrees import changes, checkouts, creation, removal
 from forkmux.model.conversation import Conversation, Kind
 from forkmux.system import files
-from forkmux.workflows import apply, changes, journal, pairs, sync, worktree_removal, worktrees
-from forkmux.workflows.steps.removal import Hidden
+from forkmux.workflows.manage.steps import Hidden
+from forkmux.workflows.review import apply, sync
 
 
 def write(folder, contents):
@@ -88,10 +90,10 @@ class Fork:
     def __init__(self, app, cwd, name="side", lane=()):
         self.app = app
         parent = Conversation("root", "root", "practice", None, str(cwd), 0)
-        start, fork_id = worktrees.snapshot(app, str(cwd)), files.new_id()
+        start, fork_id = creation.snapshot(app, str(cwd)), files.new_id()
         with journal.begin(app, "fork", "a fork") as steps:
             about = {"fork_id": fork_id, "name": name, "agent": "practice", "lane": lane}
-            self.checkout = worktrees.create(app, steps, parent, **about, start=start)
+            self.checkout = creation.create(app, steps, parent, **about, start=start)
         self.conversation = Conversation(
             *(fork_id, name, "practice", None, self.checkout.cwd, time.time()),
             kind=Kind.FORK,
@@ -109,16 +111,16 @@ class Fork:
         return [file.path for file in self.work().files]
 
     def sync(self):
-        return sync.merge_parent(self.app, pairs.pair_of(self.app, self.conversation))
+        return sync.merge_parent(self.app, checkouts.checkouts_of(self.app, self.conversation))
 
     def apply(self):
         return [file.path for file in apply.apply(self.app, self.conversation).files]
 
     def losses(self):
-        return "\n".join(worktree_removal.losses(self.app, self.conversation))
+        return "\n".join(removal.losses(self.app, self.conversation))
 
     def remove(self):
         with journal.begin(self.app, "rm", "a deletion", undoable=True) as steps:
-            worktree_removal.remove(self.app, steps, self.conversation)
+            removal.remove(self.app, steps, self.conversation)
             steps.record(Hidden(self.conversation.id))
             self.app.conversations.update(self.conversation.id, deleted=time.time())

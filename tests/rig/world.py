@@ -16,14 +16,14 @@ from unittest import mock
 import psutil
 import pytest
 
-from forkmux.agents.scripted import ScriptedModel, rehearsal
+from forkmux.core.app import App
+from forkmux.core.conversations import transcripts
+from forkmux.core.conversations.snapshot import Snapshot
 from forkmux.system import programs
 from forkmux.system.waiting import until
-from forkmux.workflows import transcripts
-from forkmux.workflows.app import App
-from forkmux.workflows.survey import Survey
+from forkmux.testing.scripted import ScriptedModel, scripted_setup
 from rig.terminal import Pane, Terminal, resizing
-from rig.waiting import PATIENCE, eventually
+from rig.waiting import TIMEOUT, eventually
 
 REPOSITORY = Path(__file__).parents[2]
 # Folders of agent CLIs, and of any program that should stand in for the system's.
@@ -149,8 +149,8 @@ class World:
                     give_up = pytest.fail if os.environ.get("CI") else pytest.skip
                     give_up(f"{agent} is not installed; run `make agents`")
                 (self.bin / agent).symlink_to(program)
-            self.env |= rehearsal(agent).configure(self.home, self.model.url(agent))
-            rehearsal(agent).trust(self.home, self.project)
+            self.env |= scripted_setup(agent).configure(self.home, self.model.url(agent))
+            scripted_setup(agent).trust(self.home, self.project)
             self._installed.add(agent)
 
     # Commands
@@ -163,7 +163,7 @@ class World:
             env={**self.env, **(env or {})},
             input=stdin.encode(),
             capture_output=True,
-            timeout=PATIENCE * 2,
+            timeout=TIMEOUT * 2,
         )
         out, err = (data.decode(errors="replace") for data in (done.stdout, done.stderr))
         assert code in (None, done.returncode), f"{argv} exited {done.returncode}\n{out}\n{err}"
@@ -222,9 +222,9 @@ class World:
         """Start an agent as a user would, and wait until it takes input."""
         self.install(agent)
         if cwd:
-            rehearsal(agent).trust(self.home, Path(cwd))
+            scripted_setup(agent).trust(self.home, Path(cwd))
         practice = programs.own("forkmux.agents.practice.program")
-        argv = [*(practice if agent == "practice" else [agent]), *rehearsal(agent).arguments]
+        argv = [*(practice if agent == "practice" else [agent]), *scripted_setup(agent).arguments]
         return Chat(self, agent, self.open(*argv, *arguments, cwd=cwd, **options).id).ready()
 
     def fork(self, verb, parent, *arguments, **options):
@@ -245,7 +245,7 @@ class World:
         with mock.patch.dict(os.environ, self.env, clear=True):
             app = App()
             with closing(app.database):
-                view = Survey(app).in_pane(app.tmux, pane_id)
+                view = Snapshot(app).in_pane(app.tmux, pane_id)
                 return view and question(app, view)
 
     def chat(self, conversation):
@@ -292,7 +292,7 @@ class Chat(Pane):
         return self.world.conversation(self.id)
 
     def ready(self):
-        self.shows(re.compile(rehearsal(self.agent).ready))
+        self.shows(re.compile(scripted_setup(self.agent).ready))
         return self
 
     def becomes(self, status):
@@ -328,7 +328,9 @@ class Chat(Pane):
         else:
             self.paste(text)
         eventually(lambda: _squeezed(text)[-15:] in _squeezed(self.screen()), self.screen)
-        time.sleep(rehearsal(self.agent).settle)  # an earlier Enter counts as part of the paste
+        time.sleep(
+            scripted_setup(self.agent).settle
+        )  # an earlier Enter counts as part of the paste
         self.keys("Enter")
 
     def _paste_gemini_command(self, text):

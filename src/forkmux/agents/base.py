@@ -10,7 +10,7 @@ from enum import IntEnum
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from forkmux.agents.family import Ability, Family, matches
+from forkmux.agents.spec import Ability, AgentSpec, matches
 from forkmux.model.conversation import Status
 from forkmux.model.edits import Feature
 from forkmux.model.errors import ForkmuxError, Unsupported
@@ -38,7 +38,7 @@ class Instance(NamedTuple):
     pane: Pane | None
 
 
-class Sighting(NamedTuple):
+class Observation(NamedTuple):
     """What a running agent is doing."""
 
     id: str | None
@@ -52,7 +52,7 @@ class Sighting(NamedTuple):
     moved: bool = False  # it may have left the conversation that it was launched on
 
 
-class Seed(NamedTuple):
+class NewTranscript(NamedTuple):
     """Where and how a new conversation begins."""
 
     cwd: str
@@ -64,7 +64,7 @@ class Seed(NamedTuple):
     claim: Callable[[str], None]
 
 
-class Opening(NamedTuple):
+class LaunchRequest(NamedTuple):
     id: str | None  # None starts a fresh conversation
     cwd: str
     settings: Settings
@@ -126,20 +126,20 @@ class Agent:
     granting_options: tuple[str, ...] = ()
 
     def __init__(
-        self, name: str, family: Family, command: Sequence[str], environ: Mapping[str, str]
+        self, name: str, spec: AgentSpec, command: Sequence[str], environ: Mapping[str, str]
     ) -> None:
         self.name = name
-        self.family = family
+        self.spec = spec
         self.command = tuple(command)
         self.environ = environ
 
     def can(self, ability: Ability) -> bool:
-        return ability in self.family.abilities
+        return ability in self.spec.abilities
 
     def require(self, ability: Ability, instead: str = "") -> None:
         if not self.can(ability):
             hint = instead or "`forkmux doctor` shows what each agent can do."
-            raise Unsupported(f"{self.family.title} cannot {ability}.", hint)
+            raise Unsupported(f"{self.spec.title} cannot {ability}.", hint)
 
     def program(self) -> str | None:
         """Its path, if it is installed."""
@@ -147,7 +147,7 @@ class Agent:
 
     def require_installed(self) -> None:
         if not self.program():
-            install = self.family.install
+            install = self.spec.install
             raise ForkmuxError(
                 f"{self.command[0]} is not installed, or not on PATH.",
                 f"Install it with `{install}`." if install else "Install it, or check the name.",
@@ -163,7 +163,7 @@ class Agent:
         `options` take a value, and `lists` all the words up to the next flag.
         """
         names = (os.path.basename(word) for word in self.command)
-        start = next((n for n, name in enumerate(names) if name.startswith(self.family.name)), 0)
+        start = next((n for n, name in enumerate(names) if name.startswith(self.spec.name)), 0)
         kept, words = list(self.command[: start + 1]), iter(self.command[start + 1 :])
         in_list = False
         for word in words:
@@ -183,24 +183,24 @@ class Agent:
         return self.command_without(self.mode_switches, self.mode_options, grants)
 
     def account(self) -> Account:
-        family = self.family
-        chosen = {k: v for k, v in self.environ.items() if matches(k, family.account_variables)}
+        spec = self.spec
+        chosen = {k: v for k, v in self.environ.items() if matches(k, spec.account_variables)}
         # An endpoint can carry its key, as a password or in its query.
         plain = {k: v for k, v in chosen.items() if not ("://" in v and {"@", "?"} & set(v))}
-        if family.endpoint_switch and family.endpoint_switch in self.environ:
-            plain[family.endpoint_switch] = self.environ[family.endpoint_switch]
-        keys = {k for k, v in self.environ.items() if v and matches(k, family.key_variables)}
+        if spec.endpoint_switch and spec.endpoint_switch in self.environ:
+            plain[spec.endpoint_switch] = self.environ[spec.endpoint_switch]
+        keys = {k for k, v in self.environ.items() if v and matches(k, spec.key_variables)}
         keys -= set(self.wrapper_keys)
         return Account(plain, tuple(sorted(keys | chosen.keys() - plain.keys())))
 
     # A running agent
 
-    def observe(self, instance: Instance) -> Sighting | None:
+    def observe(self, instance: Instance) -> Observation | None:
         """None for a process that holds no conversation, such as a daemon or `mcp serve`.
 
         Screens call this every second for every agent, so it must be cheap.
         """
-        return Sighting(None, Status.UNKNOWN, instance.process.cwd() or "/")
+        return Observation(None, Status.UNKNOWN, instance.process.cwd() or "/")
 
     def caller_id(self, nearest: Process, environ: Mapping[str, str]) -> str | None:
         """The conversation that ran a tool, from the tool's nearest agent process and variables."""
@@ -263,14 +263,14 @@ class Agent:
 
     # Opening a conversation
 
-    def fork(self, source: Handle, seed: Seed, keep: int | None) -> str:
+    def fork(self, source: Handle, new: NewTranscript, keep: int | None) -> str:
         """Store a copy of `source`, or of its first `keep` turns, and return the copy's id.
 
         The copy can be resumed at once or much later, whatever the source does meanwhile.
         """
         raise NotImplementedError
 
-    def create(self, turns: Sequence[Turn], seed: Seed) -> str:
+    def create(self, turns: Sequence[Turn], new: NewTranscript) -> str:
         """Store turns, each with one text step, as a native conversation. Return its id."""
         raise NotImplementedError
 
@@ -278,7 +278,7 @@ class Agent:
         """The tokens that its model can take, if the agent's config names a number."""
         return None
 
-    def launch(self, opening: Opening) -> Launch:
+    def launch(self, request: LaunchRequest) -> Launch:
         raise NotImplementedError
 
     def after_start(self, handle: Handle) -> None:

@@ -9,7 +9,7 @@ from typing import Any
 
 from forkmux.agents import claude, codex, gemini, kimi, opencode, practice
 from forkmux.agents.base import Agent
-from forkmux.agents.family import Family, matches
+from forkmux.agents.spec import AgentSpec, matches
 from forkmux.model.providers import Provider
 from forkmux.system import programs
 from forkmux.system.processes import Process
@@ -23,27 +23,27 @@ SEEN = (
 _LONGEST_SCRIPT = 20_000  # bytes
 
 
-def command_variable(family: Family) -> str:
-    return COMMAND + family.name.upper()
+def command_variable(spec: AgentSpec) -> str:
+    return COMMAND + spec.name.upper()
 
 
-def _with_command_variable(family: Family) -> Family:
-    return family._replace(account_variables=(*family.account_variables, command_variable(family)))
+def _with_command_variable(spec: AgentSpec) -> AgentSpec:
+    return spec._replace(account_variables=(*spec.account_variables, command_variable(spec)))
 
 
 ADAPTED = (
-    *(_with_command_variable(agent.FAMILY) for agent in (claude, codex, gemini, opencode, kimi)),
-    practice.FAMILY,
+    *(_with_command_variable(agent.SPEC) for agent in (claude, codex, gemini, opencode, kimi)),
+    practice.SPEC,
 )
 # Known as parents, though nothing can be read from them.
 _RECOGNISED = (
-    Family("cursor-agent", "Cursor Agent", ("cursor-agent",), packages=("/cursor-agent/",)),
-    Family("aider", "Aider", ("aider",)),
-    Family("copilot", "Copilot CLI", ("copilot",), packages=("/@github/copilot/",)),
-    Family("amp", "Amp", ("amp",), packages=("/@sourcegraph/amp/",)),
-    Family("goose", "Goose", ("goose",)),
+    AgentSpec("cursor-agent", "Cursor Agent", ("cursor-agent",), packages=("/cursor-agent/",)),
+    AgentSpec("aider", "Aider", ("aider",)),
+    AgentSpec("copilot", "Copilot CLI", ("copilot",), packages=("/@github/copilot/",)),
+    AgentSpec("amp", "Amp", ("amp",), packages=("/@sourcegraph/amp/",)),
+    AgentSpec("goose", "Goose", ("goose",)),
 )
-FAMILIES = {family.name: family for family in (*ADAPTED, *_RECOGNISED)}
+SPECS = {spec.name: spec for spec in (*ADAPTED, *_RECOGNISED)}
 
 SHELLS = ("sh", "bash", "dash", "ash", "ksh", "zsh", "fish")
 _JAVASCRIPT = ("node", "nodejs", "bun", "deno")
@@ -55,8 +55,8 @@ _INLINE_CODE = ("-c", "-e", "-lc", "-ic", "--eval")
 class Catalog:
     def __init__(self, providers: Mapping[str, Provider]) -> None:
         self.providers = providers
-        self._by_program = {p: family.name for family in FAMILIES.values() for p in family.programs}
-        self._by_package = {p: family.name for family in FAMILIES.values() for p in family.packages}
+        self._by_program = {p: spec.name for spec in SPECS.values() for p in spec.programs}
+        self._by_package = {p: spec.name for spec in SPECS.values() for p in spec.packages}
         if providers:
             from forkmux.agents.provider import own_programs
 
@@ -64,7 +64,7 @@ class Catalog:
 
     def names(self, *, with_practice: bool = False) -> list[str]:
         """The agents to offer: those with an adapter, then the user's providers."""
-        built_in = [f.name for f in ADAPTED if with_practice or f is not practice.FAMILY]
+        built_in = [f.name for f in ADAPTED if with_practice or f is not practice.SPEC]
         return list(dict.fromkeys([*built_in, *self.providers]))
 
     def get(self, name: str, environ: Mapping[str, str]) -> Agent:
@@ -76,9 +76,9 @@ class Catalog:
                 environ = self.neutral(environ)
             if name in self.providers:
                 return configured(name, self.providers[name], environ)
-        family = FAMILIES.get(name) or Family(name, name, ())
-        agent = build(name, family, _command(family, environ), environ)
-        agent.wrapper_keys = recorded_command(family, environ).get("keys", ())
+        spec = SPECS.get(name) or AgentSpec(name, name, ())
+        agent = build(name, spec, _command(spec, environ), environ)
+        agent.wrapper_keys = recorded_command(spec, environ).get("keys", ())
         return agent
 
     def neutral(self, environ: Mapping[str, str]) -> Mapping[str, str]:
@@ -89,12 +89,12 @@ class Catalog:
 
         return neutral(self.providers, environ)
 
-    def family(self, name: str) -> Family:
+    def spec(self, name: str) -> AgentSpec:
         if name in self.providers:
-            from forkmux.agents.provider import family_of
+            from forkmux.agents.provider import spec_of
 
-            return family_of(name, self.providers[name])
-        return FAMILIES.get(name) or Family(name, name, ())
+            return spec_of(name, self.providers[name])
+        return SPECS.get(name) or AgentSpec(name, name, ())
 
     def recognise(self, process: Process) -> str | None:
         """The family, or the provider with its own harness, that a process belongs to."""
@@ -114,18 +114,18 @@ class Catalog:
         if script != process.argv[0]:
             is_script = runtime_name(process.argv[0]) in _JAVASCRIPT and os.path.isabs(script)
             name = self.named_by(os.path.realpath(script)) if is_script else None
-            return name if name in FAMILIES else None
+            return name if name in SPECS else None
         executable = process.executable() or ""
-        family = FAMILIES.get(self.named_by(executable.removesuffix(" (deleted)")) or "")
-        if not family or not family.adapter or family.marker in process.environ():
+        spec = SPECS.get(self.named_by(executable.removesuffix(" (deleted)")) or "")
+        if not spec or not spec.adapter or spec.marker in process.environ():
             return None
         # Agents also run their own file under other names, as a search tool or a sandbox.
         above = process.ancestors()[:1]
-        return None if above and above[0].executable() == executable else family.name
+        return None if above and above[0].executable() == executable else spec.name
 
     def is_daemon(self, process: Process) -> bool:
-        family = FAMILIES.get(self.recognise(process) or "")
-        start = family.daemon if family else ()
+        spec = SPECS.get(self.recognise(process) or "")
+        start = spec.daemon if spec else ()
         return bool(start) and tuple(process.argv[1 : 1 + len(start)]) == start
 
     def running(self, name: str, environ: Mapping[str, str]) -> Agent:
@@ -137,17 +137,17 @@ class Catalog:
         return self.get(name, environ)
 
 
-def recorded_command(family: Family, environ: Mapping[str, str]) -> dict[str, Any]:
-    return dict(json.loads(environ.get(command_variable(family)) or "{}"))
+def recorded_command(spec: AgentSpec, environ: Mapping[str, str]) -> dict[str, Any]:
+    return dict(json.loads(environ.get(command_variable(spec)) or "{}"))
 
 
-def _command(family: Family, environ: Mapping[str, str]) -> tuple[str, ...]:
+def _command(spec: AgentSpec, environ: Mapping[str, str]) -> tuple[str, ...]:
     """The one that `restarting` found, unless it is gone."""
-    if not (found := recorded_command(family, environ)):
-        return (family.name,)
+    if not (found := recorded_command(spec, environ)):
+        return (spec.name,)
     argv = tuple(found["argv"])
     if not all(map(os.path.exists, argv)):
-        return argv if found["required"] else (family.name,)
+        return argv if found["required"] else (spec.name,)
     # Subcommands such as `opencode import` refuse a conversation's flags. So the wrapper that adds
     # those is put back only to open one, which `wrapped` does.
     behind = found.get("behind")
@@ -156,38 +156,40 @@ def _command(family: Family, environ: Mapping[str, str]) -> tuple[str, ...]:
     return argv
 
 
-def build(name: str, family: Family, command: tuple[str, ...], environ: Mapping[str, str]) -> Agent:
-    module, _, adapter = (family.adapter or "forkmux.agents.plain:Plain").partition(":")
-    agent: Agent = getattr(importlib.import_module(module), adapter)(name, family, command, environ)
+def build(
+    name: str, spec: AgentSpec, command: tuple[str, ...], environ: Mapping[str, str]
+) -> Agent:
+    module, _, adapter = (spec.adapter or "forkmux.agents.plain:Plain").partition(":")
+    agent: Agent = getattr(importlib.import_module(module), adapter)(name, spec, command, environ)
     return agent
 
 
 def wrapper_path(agent: Agent) -> str | None:
     """The script or shim that an agent's command runs, if it runs one."""
-    if not agent.family.tested:
+    if not agent.spec.tested:
         return None
-    found = recorded_command(agent.family, agent.environ)
-    if agent.name == agent.family.name and list(agent.command) == found.get("behind"):
+    found = recorded_command(agent.spec, agent.environ)
+    if agent.name == agent.spec.name and list(agent.command) == found.get("behind"):
         return script_in(found["argv"])
     script = script_in(agent.command)
     path = script if os.path.isabs(script) else programs.which(script, agent.environ)
-    if not path or is_own(agent.family, path):
+    if not path or is_own(agent.spec, path):
         return None
     # A provider may name `npx` or `bwrap`, and then its command hides nothing.
-    is_named = agent.name == agent.family.name or belongs_to(agent.family, path)
+    is_named = agent.name == agent.spec.name or belongs_to(agent.spec, path)
     return path if is_named or is_shell_script(script_text(path)) else None
 
 
-def belongs_to(family: Family, path: str) -> bool:
-    return program_name(path) in family.programs or any(part in path for part in family.packages)
+def belongs_to(spec: AgentSpec, path: str) -> bool:
+    return program_name(path) in spec.programs or any(part in path for part in spec.packages)
 
 
-def is_own(family: Family, path: str) -> bool:
+def is_own(spec: AgentSpec, path: str) -> bool:
     """Whether a file is the agent as its maker ships it, and no wrapper or shim."""
     real = os.path.realpath(path)
-    if not belongs_to(family, real) or not os.path.isfile(real):
+    if not belongs_to(spec, real) or not os.path.isfile(real):
         return False
-    return any(part in real for part in family.packages) or not script_text(real)
+    return any(part in real for part in spec.packages) or not script_text(real)
 
 
 def script_text(path: str) -> str:
@@ -256,6 +258,6 @@ def script_in(argv: Sequence[str]) -> str:
 
 def without_conversation(environ: Mapping[str, str]) -> dict[str, str]:
     """An environment less what any agent set for one conversation."""
-    inside = [family for family in ADAPTED if family.marker and family.marker in environ]
-    patterns = tuple(name for family in inside for name in family.conversation_variables)
+    inside = [spec for spec in ADAPTED if spec.marker and spec.marker in environ]
+    patterns = tuple(name for spec in inside for name in spec.conversation_variables)
     return {name: value for name, value in environ.items() if not matches(name, patterns)}

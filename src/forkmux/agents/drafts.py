@@ -11,7 +11,7 @@ from forkmux.model.errors import ForkmuxError
 from forkmux.system.tmux import Pane
 from forkmux.system.waiting import until
 
-_PATIENCE = 10  # seconds
+_TIMEOUT = 10  # seconds
 
 
 class DraftKeys(NamedTuple):
@@ -54,12 +54,12 @@ def _set_aside(
     attempt = _Attempt()
     pane.press(keys.aside)
     try:
-        attempt.emptied = bool(until(lambda: agent.draft(instance) == "", _PATIENCE))
+        attempt.emptied = bool(until(lambda: agent.draft(instance) == "", _TIMEOUT))
         yield attempt
     finally:
         if not attempt.entered and not _put_back(agent, instance, pane, draft, keys, attempt):
             raise ForkmuxError(
-                f"The message was not sent, and the draft in {agent.family.title} is put aside.",
+                f"The message was not sent, and the draft in {agent.spec.title} is put aside.",
                 f"To bring it back, go to the input box and {keys.advice}.",
             )
 
@@ -68,7 +68,7 @@ def _put_back(
     agent: Agent, instance: Instance, pane: Pane, draft: str, keys: DraftKeys, attempt: _Attempt
 ) -> bool:
     def shows(text: str) -> bool:
-        return bool(until(lambda: agent.draft(instance) == text, _PATIENCE))
+        return bool(until(lambda: agent.draft(instance) == text, _TIMEOUT))
 
     in_the_box = _once_shown(agent, instance)
     if in_the_box is None:  # a dialog would take the keys for an answer
@@ -88,7 +88,7 @@ def _put_back(
 
 def _once_shown(agent: Agent, instance: Instance) -> str | None:
     """What the input box holds, after waiting for a redraw to end. None if it stays hidden."""
-    deadline = time.monotonic() + _PATIENCE
+    deadline = time.monotonic() + _TIMEOUT
     while (text := agent.draft(instance)) is None and time.monotonic() < deadline:
         time.sleep(0.05)
     return text

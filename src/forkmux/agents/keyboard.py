@@ -12,7 +12,7 @@ from forkmux.model.conversation import Status
 from forkmux.model.errors import ForkmuxError
 from forkmux.system.waiting import until
 
-_PATIENCE = 20  # seconds for an agent to draw what it was sent
+_TIMEOUT = 20  # seconds for an agent to draw what it was sent
 _REDRAW = 3  # seconds for the input box to come back after the agent has wiped its screen
 
 
@@ -34,8 +34,8 @@ def _status(agent: Agent, instance: Instance) -> Status:
     pane = instance.pane and instance.pane.fresh()
     if not pane or pane.dead or not instance.process.alive():
         return Status.UNKNOWN
-    sighting = agent.observe(instance._replace(pane=pane))
-    return Status.UNKNOWN if sighting is None or sighting.starting else sighting.status
+    observation = agent.observe(instance._replace(pane=pane))
+    return Status.UNKNOWN if observation is None or observation.starting else observation.status
 
 
 def fill(agent: Agent, instance: Instance, text: str) -> bool:
@@ -43,10 +43,10 @@ def fill(agent: Agent, instance: Instance, text: str) -> bool:
     if not instance.pane or not is_idle(agent, instance) or agent.draft(instance) != "":
         return False
     instance.pane.paste(text)
-    shown = until(lambda: agent.draft(instance) or not instance.process.alive(), _PATIENCE)
+    shown = until(lambda: agent.draft(instance) or not instance.process.alive(), _TIMEOUT)
     if not shown or not instance.process.alive():
         raise ForkmuxError(
-            f"{agent.family.title} did not show the text that was pasted.", "Look at its pane."
+            f"{agent.spec.title} did not show the text that was pasted.", "Look at its pane."
         )
     return True
 
@@ -57,7 +57,7 @@ def submit(agent: Agent, instance: Instance, text: str, *, settle: float = 0) ->
         return Handover.NOT_NOW
     if not enter(agent, instance, settle=settle):
         raise ForkmuxError(
-            f"{agent.family.title} stopped being idle before the message could be sent.",
+            f"{agent.spec.title} stopped being idle before the message could be sent.",
             "It waits in the input box.",
         )
     return Handover.DONE

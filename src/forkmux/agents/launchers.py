@@ -27,16 +27,16 @@ def behind(agents: Catalog, table: Table, process: Process) -> Process:
 def launched(agents: Catalog, outer: Process, inner: Process) -> bool:
     """Whether `outer` is only the launcher of its descendant `inner`."""
     outer_name, name = agents.recognise(outer), agents.recognise(inner)
-    if not outer_name or not name or agents.family(outer_name) != agents.family(name):
+    if not outer_name or not name or agents.spec(outer_name) != agents.spec(name):
         return False
     if _program(outer) == _program(inner) or _has_changed(inner):
         return False
     if not is_shell(outer):
-        marker = agents.family(name).marker or ""
+        marker = agents.spec(name).marker or ""
         is_tool = outer.environ().get(marker) != inner.environ().get(marker)
         if is_tool or is_shell(inner) or outer.session() != inner.session():
             return False
-        if any(part in _program(outer) for part in codex.FAMILY.packages):
+        if any(part in _program(outer) for part in codex.SPEC.packages):
             return False  # npm's launcher of Codex stands for it, and its adapter looks behind
     # An agent starts itself as an MCP server, and a wrapper may first ask for the version.
     agent = agents.get(name, inner.environ())
@@ -45,7 +45,7 @@ def launched(agents: Catalog, outer: Process, inner: Process) -> bool:
 
 def is_left_over(agents: Catalog, process: Process) -> bool:
     """A wrapper that runs nothing, as when it waits for a key after its agent has ended."""
-    if not is_shell(process) or not agents.family(agents.recognise(process) or "").tested:
+    if not is_shell(process) or not agents.spec(agents.recognise(process) or "").tested:
         return False
     return not Table().children(process.pid)
 

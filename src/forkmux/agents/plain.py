@@ -1,14 +1,14 @@
 """Any CLI with no adapter. It starts fresh, with the prompt as an argument."""
 
-from forkmux.agents.base import LONGEST_ARGUMENT, Agent, Launch, Opening
+from forkmux.agents.base import LONGEST_ARGUMENT, Agent, Launch, LaunchRequest
 from forkmux.model.errors import Unsupported
 
 
 class Plain(Agent):
-    def launch(self, opening: Opening) -> Launch:
-        if opening.prompt is None:
+    def launch(self, request: LaunchRequest) -> Launch:
+        if request.prompt is None:
             return Launch(self.command, None)
-        return Launch([*self.command, *self.prompt_arguments(opening.prompt)], None, took_text=True)
+        return Launch([*self.command, *self.prompt_arguments(request.prompt)], None, took_text=True)
 
     def prompt_arguments(self, prompt: str) -> list[str]:
         if len(prompt.encode()) > LONGEST_ARGUMENT:

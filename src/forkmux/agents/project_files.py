@@ -65,9 +65,9 @@ BY_FAMILY = {
 }
 
 
-def settings_around(family: str, folder: Path) -> list[Path]:
+def settings_around(spec: str, folder: Path) -> list[Path]:
     """An agent's settings files that count in a folder: the project's, and then the user's."""
-    files = BY_FAMILY.get(family, ProjectFiles((), ()))
+    files = BY_FAMILY.get(spec, ProjectFiles((), ()))
     places = [(above, glob) for above in (folder, *folder.parents) for glob in files.settings]
     places += [(Path.home(), glob) for glob in files.users]
     return list(dict.fromkeys(path for place, glob in places for path in place.glob(glob)))

@@ -6,10 +6,10 @@ from collections.abc import Iterator, Mapping, Sequence
 
 from forkmux.agents import command_line
 from forkmux.agents.base import Agent
-from forkmux.agents.catalog import FAMILIES, build, is_runtime, program_name, script_in
+from forkmux.agents.catalog import SPECS, build, is_runtime, program_name, script_in
 from forkmux.agents.command_line import CommandLine
-from forkmux.agents.family import Family, matches
 from forkmux.agents.plain import Plain
+from forkmux.agents.spec import AgentSpec, matches
 from forkmux.model.errors import ForkmuxError, NeedsUser, UsageError
 from forkmux.model.providers import Provider
 from forkmux.model.secrets import mask
@@ -41,36 +41,36 @@ class Harness(Plain):
 
 def configured(name: str, provider: Provider, environ: Mapping[str, str]) -> Agent:
     """The provider's agent. What keeps it from starting is raised by `require_installed`."""
-    line, family = command_line.parse(provider.argv, name), family_of(name, provider)
+    line, spec = command_line.parse(provider.argv, name), spec_of(name, provider)
     # A key may have been exported after the parent started.
     variables = line.variables({**os.environ, **environ})
     if is_running := _is_running_as(name, provider, environ):
         variables |= {key: environ[key] for key in line.assigned if key in environ}
-    elif _has_own_account(name, line, family):
-        environ = {k: v for k, v in environ.items() if not _chooses_account(k, family)}
-    if family.endpoint_switch and any(
-        "://" in value for key, value in variables.items() if _chooses_account(key, family)
+    elif _has_own_account(name, line, spec):
+        environ = {k: v for k, v in environ.items() if not _chooses_account(k, spec)}
+    if spec.endpoint_switch and any(
+        "://" in value for key, value in variables.items() if _chooses_account(key, spec)
     ):
         # One that runs on the stored login already was started so by the user.
-        had_login = is_running and not environ.get(family.endpoint_switch)
+        had_login = is_running and not environ.get(spec.endpoint_switch)
         on_login = provider.use_login or (had_login and needs_login(name, provider))
-        variables[family.endpoint_switch] = "" if on_login else "1"
+        variables[spec.endpoint_switch] = "" if on_login else "1"
     others = {key: value for key, value in environ.items() if key not in line.assigned}
     environ = {**others, **variables, MARKER: name}
-    if family.adapter:
-        agent = build(name, family, line.argv(environ), environ)
+    if spec.adapter:
+        agent = build(name, spec, line.argv(environ), environ)
     else:
-        agent = Harness(name, family, line.argv(environ), environ)
+        agent = Harness(name, spec, line.argv(environ), environ)
         agent.prompt_flag = provider.prompt_flag
     agent.obstacle = (
-        objection(name, line, family)
+        objection(name, line, spec)
         or unset(name, line, variables)
         or _default_home(name, provider, line, environ)
         or _overridden(agent, provider)
     )
-    if needs_login(name, provider) and variables.get(family.endpoint_switch or ""):
+    if needs_login(name, provider) and variables.get(spec.endpoint_switch or ""):
         agent.caveat = (
-            f"The provider {name} has no key, so {family.title} starts logged out. Give it one, "
+            f"The provider {name} has no key, so {spec.title} starts logged out. Give it one, "
             "or add it again with --use-login to send your own login to its endpoint."
         )
     return agent
@@ -78,23 +78,23 @@ def configured(name: str, provider: Provider, environ: Mapping[str, str]) -> Age
 
 def needs_login(name: str, provider: Provider) -> bool:
     """Whether it names an endpoint and no key, so that only the stored login could serve."""
-    assigned, family = command_line.parse(provider.argv, name).assigned, family_of(name, provider)
-    keys = [key for key in assigned if matches(key, family.key_variables)]
-    return family.login_endpoint in assigned and all(key.endswith("_HEADERS") for key in keys)
+    assigned, spec = command_line.parse(provider.argv, name).assigned, spec_of(name, provider)
+    keys = [key for key in assigned if matches(key, spec.key_variables)]
+    return spec.login_endpoint in assigned and all(key.endswith("_HEADERS") for key in keys)
 
 
-def family_of(name: str, provider: Provider) -> Family:
+def spec_of(name: str, provider: Provider) -> AgentSpec:
     """The family that it names, else its program's. A prompt flag describes a harness."""
     if provider.family:
-        if provider.family not in FAMILIES:
-            adapted = (known for known, family in FAMILIES.items() if family.tested)
+        if provider.family not in SPECS:
+            adapted = (known for known, spec in SPECS.items() if spec.tested)
             raise UsageError(
                 f"The provider {name} has the family {provider.family!r}, which is not known.",
                 f"Use one of {', '.join(adapted)}, or none for a program with its own harness.",
             )
-        return FAMILIES[provider.family]
-    known = None if provider.prompt_flag else known_family(name, provider)
-    return known or Family(name, name, ())
+        return SPECS[provider.family]
+    known = None if provider.prompt_flag else known_spec(name, provider)
+    return known or AgentSpec(name, name, ())
 
 
 def mistakes(providers: Mapping[str, Provider]) -> Iterator[tuple[str, str, ForkmuxError]]:
@@ -104,15 +104,15 @@ def mistakes(providers: Mapping[str, Provider]) -> Iterator[tuple[str, str, Fork
             key = "argv"
             command_line.parse(provider.argv, name)
             key = "family"
-            family_of(name, provider)
+            spec_of(name, provider)
         except ForkmuxError as error:
             yield name, key, error
 
 
-def known_family(name: str, provider: Provider) -> Family | None:
+def known_spec(name: str, provider: Provider) -> AgentSpec | None:
     program = _program(name, provider)
-    by_program = (family for family in FAMILIES.values() if program in family.programs)
-    return next(by_program, None) or FAMILIES.get(name)
+    by_program = (spec for spec in SPECS.values() if program in spec.programs)
+    return next(by_program, None) or SPECS.get(name)
 
 
 def own_programs(providers: Mapping[str, Provider]) -> dict[str, str]:
@@ -123,11 +123,11 @@ def own_programs(providers: Mapping[str, Provider]) -> dict[str, str]:
 
 def chosen_by(name: str, providers: Mapping[str, Provider], environ: Mapping[str, str]) -> str:
     """The provider that a process recognised as `name` runs as, or else `name`."""
-    programs = FAMILIES[name].programs if name in FAMILIES else (_program(name, providers[name]),)
+    programs = SPECS[name].programs if name in SPECS else (_program(name, providers[name]),)
     fitting = [
         other
         for other, provider in providers.items()
-        if (family_of(other, provider).name == name or _program(other, provider) in programs)
+        if (spec_of(other, provider).name == name or _program(other, provider) in programs)
         and _is_running_as(other, provider, environ)
     ]
     return next(iter(fitting), name)
@@ -137,19 +137,19 @@ def neutral(providers: Mapping[str, Provider], environ: Mapping[str, str]) -> di
     """An environment less the endpoint and key of the provider that it was made for."""
     dropped = {MARKER}
     if provider := providers.get(name := environ.get(MARKER, "")):
-        line, family = command_line.parse(provider.argv, name), family_of(name, provider)
+        line, spec = command_line.parse(provider.argv, name), spec_of(name, provider)
         given = {**environ, **line.variables(environ)}
         # `PATH=~/bin:$PATH` gives another value each time, and stays.
         dropped |= {key for key in line.assigned if given.get(key) == environ.get(key)}
-        dropped |= {family.endpoint_switch} if family.endpoint_switch else set()
-        if _has_own_account(name, line, family) and _is_running_as(name, provider, environ):
-            dropped |= {key for key in environ if _chooses_account(key, family)}
+        dropped |= {spec.endpoint_switch} if spec.endpoint_switch else set()
+        if _has_own_account(name, line, spec) and _is_running_as(name, provider, environ):
+            dropped |= {key for key in environ if _chooses_account(key, spec)}
     return {key: value for key, value in environ.items() if key not in dropped}
 
 
 def home_of(name: str, provider: Provider, environ: Mapping[str, str]) -> str | None:
     """Its folder, in a family where each provider needs its own."""
-    if not (own_home := family_of(name, provider).own_home):
+    if not (own_home := spec_of(name, provider).own_home):
         return None
     folder = command_line.parse(provider.argv, name).variables(environ).get(own_home[0])
     return os.path.realpath(folder) if folder else None
@@ -160,12 +160,12 @@ def is_distinctive(program: str) -> bool:
     return bool(program) and not is_runtime(program) and program.split()[0] not in _COMMON
 
 
-def objection(name: str, line: CommandLine, family: Family) -> ForkmuxError | None:
+def objection(name: str, line: CommandLine, spec: AgentSpec) -> ForkmuxError | None:
     """Why a command must not be stored or run. The error never repeats a key."""
     for key, value in line.assigned.items():
         text = command_line.as_written(value)
         is_literal = text.strip() and not command_line.named_in(value)
-        if is_literal if _is_key(key, family) else _holds_secret(text):
+        if is_literal if _is_key(key, spec) else _holds_secret(text):
             return UsageError(
                 f"The provider {name} has a key written out in {key}, and forkmux stores no key.",
                 f"Export it as a variable and name that, in single quotes: 'env {key}=$MY_KEY ...'",
@@ -209,38 +209,38 @@ def _default_home(
     name: str, provider: Provider, line: CommandLine, environ: Mapping[str, str]
 ) -> UsageError | None:
     """In the user's own folder, another endpoint would be sent the user's own login."""
-    family = family_of(name, provider)
-    has_account = any(_chooses_account(key, family) for key in line.assigned)
-    if not family.own_home or name == family.name or not has_account:
+    spec = spec_of(name, provider)
+    has_account = any(_chooses_account(key, spec) for key in line.assigned)
+    if not spec.own_home or name == spec.name or not has_account:
         return None
-    variable, default = family.own_home
+    variable, default = spec.own_home
     users = os.path.realpath(os.path.join(environ.get("HOME", ""), default))
     if home_of(name, provider, environ) not in (None, users):
         return None
     return UsageError(
-        f"The provider {name} would share ~/{default}, and its login, with {family.title} itself.",
+        f"The provider {name} would share ~/{default}, and its login, with {spec.title} itself.",
         f"Give it a folder of its own: 'env {variable}=~/{default}-{name} ...'",
     )
 
 
 def _is_running_as(name: str, provider: Provider, environ: Mapping[str, str]) -> bool:
     """Whether this is the environment of a process that we, or the user, started as `name`."""
-    line, family = command_line.parse(provider.argv, name), family_of(name, provider)
-    telling = [key for key in line.assigned if matches(key, family.account_variables)]
+    line, spec = command_line.parse(provider.argv, name), spec_of(name, provider)
+    telling = [key for key in line.assigned if matches(key, spec.account_variables)]
     wanted = line.variables(environ)
     if MARKER in environ:
         return environ[MARKER] == name and all(key in environ for key in telling)
     return bool(telling) and all(k in wanted and environ.get(k) == wanted[k] for k in telling)
 
 
-def _has_own_account(name: str, line: CommandLine, family: Family) -> bool:
+def _has_own_account(name: str, line: CommandLine, spec: AgentSpec) -> bool:
     """False for another way to start the user's own agent, such as `claude --model opus`."""
-    is_wrapper = name != family.name and program_name(line.words[0]) not in family.programs
-    return is_wrapper or any(_chooses_account(key, family) for key in line.assigned)
+    is_wrapper = name != spec.name and program_name(line.words[0]) not in spec.programs
+    return is_wrapper or any(_chooses_account(key, spec) for key in line.assigned)
 
 
-def _chooses_account(variable: str, family: Family) -> bool:
-    return matches(variable, family.account_variables + family.key_variables)
+def _chooses_account(variable: str, spec: AgentSpec) -> bool:
+    return matches(variable, spec.account_variables + spec.key_variables)
 
 
 def _program(name: str, provider: Provider) -> str:
@@ -249,8 +249,8 @@ def _program(name: str, provider: Provider) -> str:
     )
 
 
-def _is_key(variable: str, family: Family) -> bool:
-    return matches(variable, family.key_variables) or bool(re.search(_KEY_NAME, variable))
+def _is_key(variable: str, spec: AgentSpec) -> bool:
+    return matches(variable, spec.key_variables) or bool(re.search(_KEY_NAME, variable))
 
 
 def _holds_secret(text: str) -> bool:

@@ -10,7 +10,7 @@ import re
 from forkmux.agents import catalog, kimi, launchers
 from forkmux.agents.base import Agent, Instance
 from forkmux.agents.catalog import Catalog
-from forkmux.agents.family import Family, matches
+from forkmux.agents.spec import AgentSpec, matches
 from forkmux.system import namespaces, programs
 from forkmux.system.processes import Process
 
@@ -23,13 +23,13 @@ def agent_of(agents: Catalog, name: str, instance: Instance, launcher: Process |
     """The agent of a running process, with a command that starts another like it."""
     environ = instance.process.environ()
     agent = agents.running(name, environ)
-    family = agent.family
-    if not family.tested or agent.name in agents.providers:  # a provider has its own command
+    spec = agent.spec
+    if not spec.tested or agent.name in agents.providers:  # a provider has its own command
         return agent
-    on_path = programs.which(family.name, environ)
-    usual = _file_of(family, launcher) if launcher else on_path
-    own = _own_file(family, instance)
-    if usual and (launcher or not catalog.is_own(family, usual)):
+    on_path = programs.which(spec.name, environ)
+    usual = _file_of(spec, launcher) if launcher else on_path
+    own = _own_file(spec, instance)
+    if usual and (launcher or not catalog.is_own(spec, usual)):
         if wrapped := _through(agents, agent, instance.process, usual, launcher, own):
             return wrapped
         chosen = own
@@ -37,12 +37,10 @@ def agent_of(agents: Catalog, name: str, instance: Instance, launcher: Process |
         chosen = usual
     else:
         chosen = own
-    if not chosen or (chosen == on_path and _is_always_on_path(family, chosen)):
+    if not chosen or (chosen == on_path and _is_always_on_path(spec, chosen)):
         return agent
     command = {"argv": _argv(chosen, instance.process), "required": False}
-    return agents.get(
-        agent.name, {**environ, catalog.command_variable(family): json.dumps(command)}
-    )
+    return agents.get(agent.name, {**environ, catalog.command_variable(spec): json.dumps(command)})
 
 
 def _through(
@@ -56,16 +54,16 @@ def _through(
     """None if the agent cannot have come through this wrapper, which is only on its PATH."""
     from forkmux.agents import wrapper_options, wrapper_scripts
 
-    family, environ = agent.family, dict(agent.environ)
-    script = wrapper_scripts.read(path, family, environ)
-    written = wrapper_options.parse(family, script.flags)
-    running = wrapper_options.parse(family, launchers.arguments(process))
-    if family.name == kimi.FAMILY.name:  # it overwrites its arguments
+    spec, environ = agent.spec, dict(agent.environ)
+    script = wrapper_scripts.read(path, spec, environ)
+    written = wrapper_options.parse(spec, script.flags)
+    running = wrapper_options.parse(spec, launchers.arguments(process))
+    if spec.name == kimi.SPEC.name:  # it overwrites its arguments
         running = written
     # macOS hides the variables of its own shells.
     before = launcher.environ() if launcher else {}
     if launcher:
-        given = wrapper_options.parse(family, launchers.arguments(launcher))
+        given = wrapper_options.parse(spec, launchers.arguments(launcher))
         added = [option for option in running if option not in given or option in written]
         isolates = namespaces.differ(launcher, process)
     else:
@@ -81,7 +79,7 @@ def _through(
         if own and ((differs and is_certain) or (script.plain and environ.get("_") == own)):
             return None
     is_set = {k for k in environ if k not in before} if before else set()
-    keys = sorted(k for k in {*is_set, *script.variables} if k in environ and _is_key(family, k))
+    keys = sorted(k for k in {*is_set, *script.variables} if k in environ and _is_key(spec, k))
     own = own or script.program
     command = {
         "argv": _argv(path, launcher or process),
@@ -92,7 +90,7 @@ def _through(
         "adds_flags": bool(added),
         "behind": _argv(own, process) if own else None,
     }
-    environ[catalog.command_variable(family)] = json.dumps(command)
+    environ[catalog.command_variable(spec)] = json.dumps(command)
     seen = {"added": added, "path": environ.get("PATH", os.defpath)}
     if not launcher:  # its use is only inferred, so it may add no flag that this agent lacks
         seen["only"] = [option.flag for option in running]
@@ -103,24 +101,24 @@ def _through(
     return agents.get(agent.name, environ)
 
 
-def _is_key(family: Family, name: str) -> bool:
-    return matches(name, family.key_variables)
+def _is_key(spec: AgentSpec, name: str) -> bool:
+    return matches(name, spec.key_variables)
 
 
-def _own_file(family: Family, instance: Instance) -> str | None:
+def _own_file(spec: AgentSpec, instance: Instance) -> str | None:
     """The agent's own program, as the running one was given it."""
     process, pane = instance
-    if (path := _file_of(family, process)) and catalog.is_own(family, path):
+    if (path := _file_of(spec, process)) and catalog.is_own(spec, path):
         return path
     # Kimi Code overwrites its arguments, so it takes what the shell or tmux remembers.
     remembered = [process.environ().get("_", ""), pane.start_command if pane else ""]
     remembered += [word for above in process.ancestors()[:1] for word in above.argv]
     words = re.findall(r"""[^\s"'=;]*/[^\s"';]+""", " ".join(remembered))
     paths = (os.path.join(process.cwd() or "/", word) for word in words)
-    return next((path for path in paths if catalog.is_own(family, path)), None)
+    return next((path for path in paths if catalog.is_own(spec, path)), None)
 
 
-def _file_of(family: Family, process: Process) -> str | None:
+def _file_of(spec: AgentSpec, process: Process) -> str | None:
     """By the name that it was started under, since a link outlasts an update."""
     script = catalog.script_of(process)
     if "/" in script:
@@ -130,7 +128,7 @@ def _file_of(family: Family, process: Process) -> str | None:
     if process.argv[:1] != [script]:
         return named
     executable = process.executable() or ""
-    if named and (os.path.realpath(named) == executable or catalog.is_own(family, named)):
+    if named and (os.path.realpath(named) == executable or catalog.is_own(spec, named)):
         return named
     return executable if os.path.exists(executable) else None
 
@@ -141,9 +139,9 @@ def _installation(path: str) -> str:
     return real.partition("/node_modules/")[0].partition("/claude/versions/")[0]
 
 
-def _is_always_on_path(family: Family, path: str) -> bool:
+def _is_always_on_path(spec: AgentSpec, path: str) -> bool:
     is_passing = any(part in path for part in _PASSING)
-    return not is_passing and programs.which(family.name) is not None
+    return not is_passing and programs.which(spec.name) is not None
 
 
 def _argv(path: str, process: Process) -> list[str]:
@@ -156,5 +154,5 @@ def _argv(path: str, process: Process) -> list[str]:
     if not runtime:
         return [path]
     # An adapter tells the program from its arguments by its name, which a link may lack.
-    is_named = os.path.basename(path) in catalog.FAMILIES
+    is_named = os.path.basename(path) in catalog.SPECS
     return [runtime, path if is_named else os.path.realpath(path)]

@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 from forkmux.agents.codex.arguments import BYPASS
 from forkmux.agents.codex.permissions import MODE_KEYS
-from forkmux.agents.family import Family
+from forkmux.agents.spec import AgentSpec
 from forkmux.model.settings import Permission, Settings
 
 
@@ -61,14 +61,14 @@ _FLAGS = {
 _CHOOSING = ("--cd", "--continue", "--resume", "--session", "--session-id", "--worktree")
 
 
-def parse(family: Family, words: Sequence[str]) -> list[Option]:
-    return [option for option, _ in _with_words(family, words) if option]
+def parse(spec: AgentSpec, words: Sequence[str]) -> list[Option]:
+    return [option for option, _ in _with_words(spec, words) if option]
 
 
-def clashing(family: Family, added: Sequence[Option], settings: Settings) -> list[str]:
+def clashing(spec: AgentSpec, added: Sequence[Option], settings: Settings) -> list[str]:
     """The flags among `added` that would make a fork other than its settings say."""
-    flags = _FLAGS[family.name]
-    wanted = parse(family, [*settings.mode, *settings.options])
+    flags = _FLAGS[spec.name]
+    wanted = parse(spec, [*settings.mode, *settings.options])
     wanted += [Option("--model", settings.model)] if settings.model else []
     wanted += [Option(flags.bypass)] if settings.permission is Permission.BYPASS else []
     deciding = [*_CHOOSING, "--model"] if settings.model else [*_CHOOSING]
@@ -79,26 +79,26 @@ def clashing(family: Family, added: Sequence[Option], settings: Settings) -> lis
     return sorted({flag for flag in extra if flag in deciding or settings.narrowed})
 
 
-def gives_way(family: Family, flag: str) -> bool:
+def gives_way(spec: AgentSpec, flag: str) -> bool:
     """Whether a fork's own value overrides the wrapper's, if it comes after that."""
-    return flag in _FLAGS[family.name].last_wins
+    return flag in _FLAGS[spec.name].last_wins
 
 
-def without(family: Family, words: Sequence[str], added: Sequence[Option]) -> list[str]:
+def without(spec: AgentSpec, words: Sequence[str], added: Sequence[Option]) -> list[str]:
     """Arguments less what the wrapper adds, since an agent may refuse to get that twice."""
-    flags = _FLAGS[family.name]
+    flags = _FLAGS[spec.name]
     refused = flags.refused_with_bypass if Option(flags.bypass) in added else ()
     return [
         word
-        for option, spelled in _with_words(family, words)
+        for option, spelled in _with_words(spec, words)
         if not option or not (option in added or option.flag in refused)
         for word in spelled
     ]
 
 
-def _with_words(family: Family, words: Sequence[str]) -> Iterator[tuple[Option | None, list[str]]]:
+def _with_words(spec: AgentSpec, words: Sequence[str]) -> Iterator[tuple[Option | None, list[str]]]:
     """Each option, or None for an operand, with the words that spell it."""
-    flags, pending = _FLAGS[family.name], list(words)
+    flags, pending = _FLAGS[spec.name], list(words)
     while pending and pending[0] != "--":
         spelled = [pending.pop(0)]
         name, equals, value = spelled[0].partition("=")

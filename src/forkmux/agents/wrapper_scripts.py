@@ -10,7 +10,7 @@ from collections.abc import Iterator, Mapping
 from typing import NamedTuple
 
 from forkmux.agents import catalog
-from forkmux.agents.family import Family
+from forkmux.agents.spec import AgentSpec
 from forkmux.system import programs
 
 _DEEPEST = 4  # scripts that source or run one another
@@ -63,19 +63,19 @@ class Script(NamedTuple):
     splits: bool = False  # it splits or joins them, as `$@` without quotes does
 
 
-def read(path: str, family: Family, environ: Mapping[str, str], depth: int = 0) -> Script:
+def read(path: str, spec: AgentSpec, environ: Mapping[str, str], depth: int = 0) -> Script:
     text = catalog.script_text(path)
     if not catalog.is_shell_script(text) or depth > _DEEPEST:
         is_shim = os.path.basename(os.path.realpath(path)) in _RUNNERS
         return Script(direct=is_shim, plain=is_shim)
-    reader = _Reader(path, family, environ, depth)
+    reader = _Reader(path, spec, environ, depth)
     reader.take(text, depth)
     return reader.script()
 
 
 class _Reader:
-    def __init__(self, path: str, family: Family, environ: Mapping[str, str], depth: int) -> None:
-        self.path, self.family, self.environ, self.depth = path, family, environ, depth
+    def __init__(self, path: str, spec: AgentSpec, environ: Mapping[str, str], depth: int) -> None:
+        self.path, self.spec, self.environ, self.depth = path, spec, environ, depth
         self.values: dict[str, str | None] = {"HOME": environ.get("HOME")}
         self.exported: set[str] = set()
         self.names: set[str] = set()  # of commands and keywords
@@ -172,15 +172,15 @@ class _Reader:
         file = programs.which(value, self.environ) if value else None
         if file is None or os.path.realpath(file) == os.path.realpath(self.path):
             return Script(True, True, branches=False)
-        if catalog.is_own(self.family, file):
+        if catalog.is_own(self.spec, file):
             return Script(True, True, program=file, branches=False)
-        return read(file, self.family, self.environ, self.depth + 1)
+        return read(file, self.spec, self.environ, self.depth + 1)
 
     def _is_agent(self, word: str) -> bool:
         text = self._value(word) or word.strip("\"'")
         name = re.sub(r"@[\w.]+$", "", text)  # npm's packages may have a version
         paths = (name, f"/{name}/", os.path.realpath(text))
-        return any(catalog.belongs_to(self.family, path) for path in paths)
+        return any(catalog.belongs_to(self.spec, path) for path in paths)
 
     def _assign(self, word: str) -> str:
         name, equals, value = word.partition("=")

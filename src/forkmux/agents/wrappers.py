@@ -7,8 +7,8 @@ from collections.abc import Mapping, Sequence
 
 from forkmux.agents import catalog, kimi, launchers, wrapper_options, wrapper_scripts
 from forkmux.agents.base import Agent
-from forkmux.agents.family import matches
 from forkmux.agents.opencode.arguments import RULES
+from forkmux.agents.spec import matches
 from forkmux.agents.wrapper_options import Option
 from forkmux.model.settings import Permission, Settings
 from forkmux.system import namespaces
@@ -17,14 +17,14 @@ from forkmux.system.processes import Process
 
 class Wrapper:
     def __init__(self, agent: Agent, path: str) -> None:
-        self.agent, self.path, family = agent, path, agent.family
-        self.script = wrapper_scripts.read(path, family, agent.environ)
+        self.agent, self.path, spec = agent, path, agent.spec
+        self.script = wrapper_scripts.read(path, spec, agent.environ)
         # What `restarting` recorded, and what it sees for as long as that agent runs.
-        self._record = catalog.recorded_command(family, agent.environ)
+        self._record = catalog.recorded_command(spec, agent.environ)
         if path not in self._record.get("argv", ()):
             self._record = {}
         self._seen = json.loads(agent.environ.get(catalog.SEEN, "{}")) if self._record else {}
-        self.added = wrapper_options.parse(family, self.script.flags)
+        self.added = wrapper_options.parse(spec, self.script.flags)
         if self._seen:
             self.added = [Option(flag, value) for flag, value in self._seen["added"]]
 
@@ -34,14 +34,14 @@ class Wrapper:
 
     @property
     def may_choose_account(self) -> bool:
-        patterns = self.agent.family.account_variables
+        patterns = self.agent.spec.account_variables
         return self.script.branches and any(matches(n, patterns) for n in self.script.variables)
 
     def copy_at(self, path: str) -> "Wrapper | None":
         """Its copy in another checkout, if that has the files that this one relies on."""
         other = copy.copy(self)
         other.path = path
-        other.script = wrapper_scripts.read(path, self.agent.family, self.agent.environ)
+        other.script = wrapper_scripts.read(path, self.agent.spec, self.agent.environ)
 
         def found(script: wrapper_scripts.Script) -> list[bool]:
             return [bool(script.program), *map(os.path.exists, script.sourced)]
@@ -50,17 +50,17 @@ class Wrapper:
 
     def objection(self, settings: Settings) -> str | None:
         """What it is certain to do against these settings, as the end of a sentence."""
-        family = self.agent.family
-        flags = wrapper_options.clashing(family, self.added, settings)
+        spec = self.agent.spec
+        flags = wrapper_options.clashing(spec, self.added, settings)
         if not self._seen and self.script.branches:  # it may not add them this time
             flags = []
-        if fixed := [flag for flag in flags if not wrapper_options.gives_way(family, flag)]:
+        if fixed := [flag for flag in flags if not wrapper_options.gives_way(spec, flag)]:
             return f"adds {', '.join(fixed)}"
         return 'does not pass its arguments on as "$@"' if self.script.splits else None
 
     def doubt(self, settings: Settings) -> str | None:
         """What it may do against these settings. Only starting it would tell."""
-        if flags := wrapper_options.clashing(self.agent.family, self.added, settings):
+        if flags := wrapper_options.clashing(self.agent.spec, self.added, settings):
             return f"adds {', '.join(flags)}"
         if RULES in self.script.variables:
             rules = f"{RULES}={self.script.variables[RULES]}"
@@ -88,11 +88,11 @@ class Wrapper:
             for name, value in script.variables.items()
         ):
             return None
-        environ[catalog.command_variable(agent.family)] = json.dumps(
+        environ[catalog.command_variable(agent.spec)] = json.dumps(
             {"argv": argv, "required": False}
         )
         command = (*argv, *agent.command[program_length(agent.command) :])
-        behind = catalog.build(agent.name, agent.family, command, environ)
+        behind = catalog.build(agent.name, agent.spec, command, environ)
         behind.caveat = agent.caveat
         return behind
 
@@ -105,7 +105,7 @@ class Wrapper:
         return [
             *runtime,
             self.path,
-            *wrapper_options.without(self.agent.family, wanted[length:], added),
+            *wrapper_options.without(self.agent.spec, wanted[length:], added),
         ]
 
     def deviation(
@@ -117,41 +117,41 @@ class Wrapper:
         cwd: str,
     ) -> str | None:
         """What it did to the agent that it has started, against what that was meant to be."""
-        family, real = self.agent.family, process.environ()
+        spec, real = self.agent.spec, process.environ()
         if self._record.get("isolates") and not namespaces.is_isolated(process):
             return "did not set up its sandbox this time"
         if os.path.realpath(process.cwd() or cwd) != os.path.realpath(cwd):
             return "changes folder"
         held = [RULES] if RULES in environ or settings.permission is not Permission.BYPASS else []
         if self._record:
-            held += [name for name in {*environ, *real} if matches(name, family.account_variables)]
-        elif self.agent.name != family.name:  # a provider
-            held += [name for name in environ if matches(name, family.account_variables)]
+            held += [name for name in {*environ, *real} if matches(name, spec.account_variables)]
+        elif self.agent.name != spec.name:  # a provider
+            held += [name for name in environ if matches(name, spec.account_variables)]
         names = (name for name in held if not name.startswith(catalog.COMMAND))
         if changed := sorted(name for name in names if environ.get(name) != real.get(name)):
             return f"sets {', '.join(changed)}"
-        if family.name == kimi.FAMILY.name:  # it overwrites its arguments
+        if spec.name == kimi.SPEC.name:  # it overwrites its arguments
             return None
         return self._argument_deviation(launchers.arguments(process), settings, argv)
 
     def _argument_deviation(
         self, arguments: Sequence[str], settings: Settings, argv: Sequence[str]
     ) -> str | None:
-        family = self.agent.family
-        ours = wrapper_options.parse(family, self.argv(argv))
-        wanted = wrapper_options.parse(family, argv[program_length(argv) :])
-        real = wrapper_options.parse(family, arguments)
+        spec = self.agent.spec
+        ours = wrapper_options.parse(spec, self.argv(argv))
+        wanted = wrapper_options.parse(spec, argv[program_length(argv) :])
+        real = wrapper_options.parse(spec, arguments)
         left_to_it = [option for option in wanted if option in self.added]
         # A provider's command may have flags for the script itself.
-        found = [*real, *wrapper_options.parse(family, self.agent.command)]
+        found = [*real, *wrapper_options.parse(spec, self.agent.command)]
         if missing := [option.flag for option in (*ours, *left_to_it) if option not in found]:
             return f"does not pass on {missing[0]} as it is"
         last = {option.flag: option for option in real}
         added = [option for option in real if option not in wanted]
         flags = [
             flag
-            for flag in wrapper_options.clashing(family, added, settings)
-            if not (wrapper_options.gives_way(family, flag) and last[flag] in wanted)
+            for flag in wrapper_options.clashing(spec, added, settings)
+            if not (wrapper_options.gives_way(spec, flag) and last[flag] in wanted)
         ]
         if "only" in self._seen:
             flags = sorted({*flags, *(o.flag for o in added if o.flag not in self._seen["only"])})

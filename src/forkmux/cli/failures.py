@@ -6,10 +6,10 @@ import sqlite3
 import traceback
 
 from forkmux.agents.catalog import ADAPTED
-from forkmux.agents.family import Family
+from forkmux.agents.spec import AgentSpec
+from forkmux.core import accounts
 from forkmux.model.errors import ForkmuxError, UsageError
 from forkmux.store.database import is_damage
-from forkmux.workflows import accounts
 
 _DEBUG = "Run it again with FORKMUX_DEBUG=1 to see where, and please report it."
 
@@ -31,18 +31,18 @@ def explained(error: Exception) -> ForkmuxError:
     if isinstance(error, UnicodeEncodeError):
         return ForkmuxError("An argument or a path is not valid UTF-8.", "Convert it to UTF-8.")
     problem = f"{type(error).__name__}: {error}"
-    if family := _adapter_behind(error):
+    if spec := _adapter_behind(error):
         return ForkmuxError(
-            f"Unexpected data from {family.title} ({problem}). Its format may have changed.",
-            f"Run `forkmux doctor --selftest {family.name}`, and `forkmux update` if that fails.",
+            f"Unexpected data from {spec.title} ({problem}). Its format may have changed.",
+            f"Run `forkmux doctor --selftest {spec.name}`, and `forkmux update` if that fails.",
         )
     return ForkmuxError(f"Unexpected {problem}", _DEBUG)
 
 
-def _adapter_behind(error: Exception) -> Family | None:
+def _adapter_behind(error: Exception) -> AgentSpec | None:
     """The agent whose undocumented files or screen were being read."""
     frames = [frame for frame, _ in traceback.walk_tb(error.__traceback__)]
-    packages = {f"forkmux.agents.{family.name}": family for family in ADAPTED}
+    packages = {f"forkmux.agents.{spec.name}": spec for spec in ADAPTED}
     inside = (packages.get(frame.f_globals.get("__package__", "")) for frame in reversed(frames))
     return next(filter(None, inside), None)
 

@@ -3,13 +3,13 @@
 from argparse import ArgumentParser, BooleanOptionalAction, Namespace
 
 from forkmux.cli import output, parser, text_input
+from forkmux.core.app import App
 from forkmux.model.conversation import Context, Place
 from forkmux.model.errors import UsageError
 from forkmux.model.layout import Split
 from forkmux.system import paths
-from forkmux.workflows.app import App
-from forkmux.workflows.fork import Forked
-from forkmux.workflows.fork_request import ForkRequest
+from forkmux.workflows.fork.fork import Forked
+from forkmux.workflows.fork.request import ForkRequest
 
 
 def add_options(command: ArgumentParser, preset: ForkRequest) -> None:
@@ -98,32 +98,33 @@ def request(args: Namespace, preset: ForkRequest, *prompts: str | None) -> ForkR
 def finish(app: App, args: Namespace, forked: Forked) -> None:
     """Say what was opened. With --wait, that goes to stderr and the answer is the result."""
     if not args.wait:
-        output.say_json(forked.view.as_json()) if args.json else output.say(describe(app, forked))
+        output.say_json(forked.state.as_json()) if args.json else output.say(describe(app, forked))
         return
-    from forkmux.workflows import await_turn, transcripts
+    from forkmux.core.conversations import transcripts
+    from forkmux.core.delivery import await_turn
 
     output.notice(describe(app, forked))
-    (view,) = await_turn.wait(app, [forked.view], args.timeout)
-    answer = "".join(turn.answer for turn in transcripts.turns_so_far(app, view)[-1:])
-    output.say_json({**view.as_json(), "answer": answer}) if args.json else output.say(answer)
+    (state,) = await_turn.wait(app, [forked.state], args.timeout)
+    answer = "".join(turn.answer for turn in transcripts.turns_so_far(app, state)[-1:])
+    output.say_json({**state.as_json(), "answer": answer}) if args.json else output.say(answer)
 
 
 def describe(app: App, forked: Forked) -> str:
-    view, conversation = forked.view, forked.view.conversation
-    if view.pane is None:
-        return f"{view.name} has run, and ended."
+    state, conversation = forked.state, forked.state.conversation
+    if state.pane is None:
+        return f"{state.name} has run, and ended."
     parent = forked.parent.name if forked.parent else ""
     knows = {
         Context.HISTORY: f"{conversation.agent}, with the history of {parent}",
         Context.BRIEF: f"{conversation.agent}, with a brief of {parent}",
         Context.NONE: "a command" if conversation.command else f"a fresh {conversation.agent}",
     }[forked.context]
-    lines = [f"Opened {view.name} in pane {view.pane.id}: {knows}."]
+    lines = [f"Opened {state.name} in pane {state.pane.id}: {knows}."]
     if worktree := conversation.worktree:
         lines.append(f"It works in {paths.short(worktree.path)}, on the branch {worktree.branch}.")
     if forked.mode:
         lines.append(forked.mode)
     if forked.beside_user:
         return "\n".join(lines)
-    way = f"forkmux jump {view.name}" if app.pane else view.pane.attach_command()
+    way = f"forkmux jump {state.name}" if app.pane else state.pane.attach_command()
     return "\n".join([*lines, f"To see it, run: {way}"])

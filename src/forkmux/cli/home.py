@@ -3,9 +3,9 @@
 from collections.abc import Sequence
 
 from forkmux.cli import output, parser, verbs
+from forkmux.core.app import App
 from forkmux.model.errors import UsageError
-from forkmux.workflows import workspaces
-from forkmux.workflows.app import App
+from forkmux.workflows.workspaces import workspaces
 
 
 def run(arguments: Sequence[str], app: App) -> int:
@@ -22,7 +22,7 @@ def run(arguments: Sequence[str], app: App) -> int:
 
 
 def _attach(arguments: Sequence[str], app: App) -> None:
-    from forkmux.workflows import sessions
+    from forkmux.workflows.workspaces import sessions
 
     name, *others = arguments
     if others:

@@ -3,12 +3,12 @@
 from collections.abc import Sequence
 
 from forkmux.cli import output
+from forkmux.core.app import App
+from forkmux.core.conversations.state import ConversationState
+from forkmux.core.worktrees.conflicts import has_conflict
 from forkmux.model.conversation import Delivery, Status
 from forkmux.model.text import one_line
 from forkmux.system import paths
-from forkmux.workflows.app import App
-from forkmux.workflows.conflicts import has_conflict
-from forkmux.workflows.view import View
 
 STATUS_STYLES = {
     Status.BUSY: "cyan",
@@ -20,7 +20,7 @@ STATUS_STYLES = {
 }
 
 
-def table(rows: Sequence[tuple[str, View]]) -> None:
+def table(rows: Sequence[tuple[str, ConversationState]]) -> None:
     """Each row is a conversation with the tree's guide lines to draw before it."""
     folders = {
         cwd: one_line(paths.short(cwd), 300) for cwd in {v.conversation.cwd for _, v in rows}
@@ -29,21 +29,21 @@ def table(rows: Sequence[tuple[str, View]]) -> None:
         ["NAME", "AGENT", "STATUS", "PANE", "FOLDER"],
         [
             [
-                f"{guide}{'●' if view.is_open else '○'} {view.name}",
-                view.conversation.agent,
-                _status(view),
-                view.pane.id if view.pane else "",
-                folders[view.conversation.cwd],
+                f"{guide}{'●' if state.is_open else '○'} {state.name}",
+                state.conversation.agent,
+                _status(state),
+                state.pane.id if state.pane else "",
+                folders[state.conversation.cwd],
             ]
-            for guide, view in rows
+            for guide, state in rows
         ],
     )
 
 
-def _status(view: View) -> output.Cell:
-    if has_conflict(view.conversation):
-        return f"{view.status}, conflict", "red"
-    return view.status, STATUS_STYLES[view.status]
+def _status(state: ConversationState) -> output.Cell:
+    if has_conflict(state.conversation):
+        return f"{state.status}, conflict", "red"
+    return state.status, STATUS_STYLES[state.status]
 
 
 def undelivered(app: App) -> None:

@@ -9,8 +9,8 @@ from io import TextIOWrapper
 from typing import NoReturn
 
 from forkmux.cli import output, parser, verbs
-from forkmux.workflows import accounts, journal
-from forkmux.workflows.app import App
+from forkmux.core import accounts, journal
+from forkmux.core.app import App
 
 
 def forkmux() -> NoReturn:

@@ -8,10 +8,10 @@ from contextlib import redirect_stderr, redirect_stdout
 from forkmux.agents.base import HookCall
 from forkmux.cli import output, parser
 from forkmux.cli.verbs import child
+from forkmux.core import journal
+from forkmux.core.app import App
 from forkmux.model.errors import UsageError
-from forkmux.workflows import journal
-from forkmux.workflows.app import App
-from forkmux.workflows.fork_request import CHILD
+from forkmux.workflows.fork.request import CHILD
 
 _WORD = r"""(?s)((?:"(?:\\.|[^"\\])*"|'[^']*'|\\.|[^\s"'\\])+)(?:\s+|\Z)"""
 

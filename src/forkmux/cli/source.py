@@ -5,9 +5,9 @@ import sys
 
 from forkmux.cli import output
 from forkmux.cli.parser import REF_HELP
+from forkmux.core.app import App
 from forkmux.model.text import counted
-from forkmux.workflows import digests
-from forkmux.workflows.app import App
+from forkmux.workflows.handover import digests
 
 
 def add_source(parser: argparse.ArgumentParser) -> None:

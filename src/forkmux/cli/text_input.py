@@ -4,9 +4,9 @@ import os
 import sys
 from collections.abc import Sequence
 
+from forkmux.core.delivery.deliver import LONGEST_MESSAGE
 from forkmux.model.errors import UsageError
 from forkmux.system import files
-from forkmux.workflows.deliver import LONGEST_MESSAGE
 
 
 def one_of(texts: Sequence[str | None], file: str | None) -> str | None:

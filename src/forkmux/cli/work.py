@@ -5,8 +5,9 @@ from collections.abc import Iterable
 
 from forkmux.cli import output
 from forkmux.cli.parser import seconds
+from forkmux.core.delivery import idle
+from forkmux.core.worktrees import changes
 from forkmux.system.git.diffs import Change
-from forkmux.workflows import changes, quiet
 
 
 def add_timeout(parser: ArgumentParser) -> None:
@@ -15,13 +16,13 @@ def add_timeout(parser: ArgumentParser) -> None:
         type=seconds,
         metavar="S",
         help="how long to wait for a busy agent "
-        f"(default: no limit on a terminal, else {quiet.PATIENCE})",
+        f"(default: no limit on a terminal, else {idle.TIMEOUT})",
     )
 
 
 def timeout(args: Namespace) -> float | None:
     if args.timeout is None and not output.has_terminal():
-        return quiet.PATIENCE
+        return idle.TIMEOUT
     given: float | None = args.timeout
     return given
 

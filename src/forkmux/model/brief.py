@@ -8,7 +8,7 @@ from forkmux.model.digest import clipped, section
 from forkmux.model.forkmux_words import FROM_FORKMUX
 from forkmux.model.markdown import quoted
 from forkmux.model.text import counted, one_line, printable
-from forkmux.model.turns import NO_PROMPT, SUMMARY_PROMPT, Action, Deed, Turn
+from forkmux.model.turns import NO_PROMPT, SUMMARY_PROMPT, Action, ActionKind, Turn
 
 _DECISION = (
     r"\b(?:decided|decision|chose|opted|settled on|(?:go|going|went) with|instead of"
@@ -117,7 +117,7 @@ def _state(turns: Sequence[Turn]) -> str:
         parts.append("The agent has not answered that.")
     if answered:
         parts += ["The agent's last words:", quoted(clipped(answered.answer.strip(), 4000))]
-    if commands := [a for a in digest.actions(turns) if a.deed is Deed.RUN][-5:]:
+    if commands := [a for a in digest.actions(turns) if a.kind is ActionKind.RUN][-5:]:
         parts += ["Its last commands:", "\n".join(f"- {digest.described(a)}" for a in commands)]
     return "\n\n".join(parts)
 
@@ -126,7 +126,7 @@ def _failures(turns: Sequence[Turn]) -> list[str]:
     """Commands that failed the last time that they were run."""
     latest: dict[str, Action] = {}
     for action in digest.actions(turns):
-        if action.deed is Deed.RUN:
+        if action.kind is ActionKind.RUN:
             latest.pop(action.target, None)
             latest[action.target] = action
     return [digest.described(action) for action in latest.values() if action.failure is not None]
@@ -142,8 +142,10 @@ def _next_steps(turns: Sequence[Turn]) -> list[str]:
 def _files(turns: Sequence[Turn], cwd: str) -> list[str]:
     """Relative to the folder, so that they also hold in a fork's own worktree."""
     inside = cwd.rstrip("/") + "/" if cwd else ""
-    uses = dict.fromkeys((p.removeprefix(inside) for p in digest.files(turns, Deed.READ)), "read")
-    for path in digest.files(turns, Deed.EDIT):
+    uses = dict.fromkeys(
+        (p.removeprefix(inside) for p in digest.files(turns, ActionKind.READ)), "read"
+    )
+    for path in digest.files(turns, ActionKind.EDIT):
         uses.pop(path.removeprefix(inside), None)
         uses[path.removeprefix(inside)] = "edited"
     return [f"{one_line(path, 200)} ({use})" for path, use in uses.items()]

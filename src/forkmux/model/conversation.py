@@ -1,5 +1,6 @@
 """Conversations, and the runs that open them."""
 
+import shlex
 from enum import StrEnum
 from typing import NamedTuple
 
@@ -67,6 +68,10 @@ class Conversation(NamedTuple):
     race: str | None = None
     session: str | None = None  # the tmux session that it was in when it was last forked
     settings_seen: float | None = None  # when `settings` was last read, if not at `created`
+
+
+def command(verb: str, conversation: Conversation) -> str:
+    return f"forkmux {verb} {shlex.quote(conversation.name)}"
 
 
 class Ending(StrEnum):

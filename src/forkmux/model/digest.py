@@ -13,13 +13,13 @@ from forkmux.model.turns import (
     REFUSED,
     SUMMARY_PROMPT,
     Action,
+    ActionKind,
     Decision,
-    Deed,
     Step,
     Turn,
 )
 
-_VERBS = {Deed.RUN: "Ran", Deed.READ: "Read", Deed.EDIT: "Edited"}
+_VERBS = {ActionKind.RUN: "Ran", ActionKind.READ: "Read", ActionKind.EDIT: "Edited"}
 _TARGET_WIDTH = 300
 _FAILURE_WIDTH = 240
 _SHORT_TURN = 800  # characters of a turn that a budget has shortened once
@@ -27,9 +27,9 @@ _MOST_FILES = 40  # in a list, when there is a budget
 DECISIONS_SHARE = 0.75  # the most of a budget that the user's decisions take
 
 
-def files(turns: Sequence[Turn], deed: Deed) -> list[str]:
+def files(turns: Sequence[Turn], kind: ActionKind) -> list[str]:
     """Those that were read or edited with success, in the order of their last use."""
-    paths = [a.target for a in actions(turns) if a.deed is deed and a.failure is None and a.target]
+    paths = [a.target for a in actions(turns) if a.kind is kind and a.failure is None and a.target]
     return list(dict.fromkeys(reversed(paths)))[::-1]
 
 
@@ -44,7 +44,7 @@ def open_todos(turns: Sequence[Turn]) -> list[str]:
 
 def described(action: Action) -> str:
     """A tool call on one line."""
-    verb = _VERBS.get(action.deed) or f"Used {one_line(action.tool)}"
+    verb = _VERBS.get(action.kind) or f"Used {one_line(action.tool)}"
     target = one_line(action.target, _TARGET_WIDTH)
     line = f"{verb} `{target}`" if target else verb
     if action.failure is None:
@@ -150,7 +150,7 @@ def _full(number: int, turn: Turn) -> str:
 def _short(number: int, turn: Turn, size: int) -> str:
     """The prompt and the last answer, without the way there."""
     room = size - len(_turn(number, "", " "))
-    edited = ", ".join(files([turn], Deed.EDIT))
+    edited = ", ".join(files([turn], ActionKind.EDIT))
     answer = "\n\n".join(
         filter(None, [edited and f"- Edited {one_line(edited, 200)}", turn.answer])
     )
@@ -164,9 +164,9 @@ def _turn(number: int, prompt: str, answer: str) -> str:
 
 
 def _summary(turns: Sequence[Turn], most: int | None) -> str:
-    edited = files(turns, Deed.EDIT)
+    edited = files(turns, ActionKind.EDIT)
     changed = set(edited)
-    read = [path for path in files(turns, Deed.READ) if path not in changed]
+    read = [path for path in files(turns, ActionKind.READ) if path not in changed]
     return (
         section("Files edited", edited, most)
         + section("Files only read", read, most)

@@ -48,20 +48,20 @@ def _leaves(node: Any) -> Iterator[Cell]:
             yield from _leaves(inner)
 
 
-def choose_split(family: Sequence[Cell], wanted: Split | None) -> tuple[str, Split] | None:
+def choose_split(relatives: Sequence[Cell], wanted: Split | None) -> tuple[str, Split] | None:
     """The largest of a parent's and its children's panes that has room, and how to halve it."""
-    for cell in sorted(family, key=lambda cell: -cell.width * cell.height):
-        natural = _natural_split(cell, family)
+    for cell in sorted(relatives, key=lambda cell: -cell.width * cell.height):
+        natural = _natural_split(cell, relatives)
         for split in [wanted] if wanted else sorted(Split, key=lambda way: way is not natural):
             if _has_room(cell, split):
                 return cell.pane, split
     return None
 
 
-def _natural_split(cell: Cell, family: Sequence[Cell]) -> Split:
+def _natural_split(cell: Cell, relatives: Sequence[Cell]) -> Split:
     # Judged against the whole family first, so that halves become quadrants on any screen.
-    width = max(c.left + c.width for c in family) - min(c.left for c in family)
-    height = max(c.top + c.height for c in family) - min(c.top for c in family)
+    width = max(c.left + c.width for c in relatives) - min(c.left for c in relatives)
+    height = max(c.top + c.height for c in relatives) - min(c.top for c in relatives)
     stretch = (cell.width / width) / (cell.height / height)
     if 2 / 3 < stretch < 3 / 2:
         stretch = cell.width / (cell.height * _CELL_ASPECT)

@@ -13,7 +13,7 @@ SUMMARY_PROMPT = "[earlier turns, of which only the agent's summary is left]"
 NO_PROMPT = "[no prompt]"
 
 
-class Deed(StrEnum):
+class ActionKind(StrEnum):
     RUN = "run"
     READ = "read"
     EDIT = "edit"
@@ -40,13 +40,13 @@ class Decision(NamedTuple):
 class Action(NamedTuple):
     """A tool call, without the bulk of its output."""
 
-    deed: Deed
+    kind: ActionKind
     tool: str
     target: str  # the command, the path, or a short form of the arguments
     failure: str | None = None  # the end of the output, if it failed
 
     def refusal(self, reason: str = "") -> Decision:
-        about = self.target if self.deed is Deed.RUN else f"{self.tool} {self.target}"
+        about = self.target if self.kind is ActionKind.RUN else f"{self.tool} {self.target}"
         return Decision(Decided.REFUSAL, about, reason)
 
 

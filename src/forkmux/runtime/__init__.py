@@ -1,1 +1,1 @@
-"""Processes that forkmux or an agent starts: supervisors, hooks, couriers, popups."""
+"""Processes that forkmux or an agent starts: supervisors, hooks, delivery workers, popups."""

@@ -2,8 +2,8 @@
 
 import sys
 
-from forkmux.workflows import deliver
-from forkmux.workflows.app import App
+from forkmux.core.app import App
+from forkmux.core.delivery import deliver
 
 if __name__ == "__main__":
     deliver.carry(App(), sys.argv[1])

@@ -8,10 +8,10 @@ from contextlib import suppress
 
 from forkmux.cli import output
 from forkmux.cli.failures import explained
+from forkmux.core.app import App
 from forkmux.model.conversation import Run
 from forkmux.system import lifetimes
-from forkmux.workflows import endings
-from forkmux.workflows.app import App
+from forkmux.workflows.manage import endings
 
 # Leave the alternate screen, show the cursor and release the mouse, as the program should have.
 _RESET = "\x1b[?1047l\x1b[?25h\x1b[?1000l\x1b[?1002l\x1b[?1003l\x1b[?1004l\x1b[0m"
@@ -37,12 +37,12 @@ def main() -> None:
     app = App()
     app.report = app.tmux.tell
     try:
-        farewell = endings.conclude(app, run_id, reason, exit_code)
+        report = endings.conclude(app, run_id, reason, exit_code)
     except Exception as error:
         _hold(output.describe(explained(error)), None)
     else:
-        if farewell.crash:
-            _hold(output.styled((farewell.crash, "red")), farewell.run)
+        if report.crash:
+            _hold(output.styled((report.crash, "red")), report.run)
     sys.exit(exit_code if exit_code >= 0 else 128 - exit_code)
 
 

@@ -6,13 +6,13 @@ lookout roots  follows roots that the user resumes by hand
 
 import sys
 
-from forkmux.workflows import attention
-from forkmux.workflows.app import App
+from forkmux.core.app import App
+from forkmux.core.delivery import notifications
 
 if __name__ == "__main__":
     if sys.argv[1:] == ["roots"]:
-        from forkmux.workflows import resumed_roots
+        from forkmux.core.runs import resumed_roots
 
         resumed_roots.keep_watch(App())
     else:
-        attention.keep_watch(App())
+        notifications.keep_watch(App())

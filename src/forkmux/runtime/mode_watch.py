@@ -3,9 +3,9 @@
 import signal
 import sys
 
+from forkmux.core.app import App
+from forkmux.core.runs import mode_watch
 from forkmux.system.tmux import Server
-from forkmux.workflows import mode_watch
-from forkmux.workflows.app import App
 
 if __name__ == "__main__":
     signal.signal(signal.SIGTERM, lambda number, frame: sys.exit())  # so that it frees the pane

@@ -2,8 +2,8 @@
 
 import sys
 
-from forkmux.workflows import endings
-from forkmux.workflows.app import App
+from forkmux.core.app import App
+from forkmux.workflows.manage import endings
 
 if __name__ == "__main__":
     endings.follow_root(App(), *sys.argv[1:])

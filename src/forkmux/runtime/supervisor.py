@@ -1,7 +1,7 @@
 """The first process of every pane that forkmux opens. `programs.supervisor` gives its argv.
 
-It starts the program, sleeps until something happens, and then becomes the epilogue. It lives as
-long as the pane does, so it imports next to nothing. `workflows.panes` writes the launch file.
+It starts the program, sleeps until something happens, and then becomes the exit handler. It lives
+as long as the pane does, so it imports next to nothing. `core.runs.panes` writes the launch file.
 
     SIGUSR1  untie        SIGHUP   the pane was closed
     SIGUSR2  stop         SIGTERM  the machine is going down
@@ -115,7 +115,7 @@ class Supervisor:
             self.reap()
         self.reap()
 
-    def become_epilogue(self, ending: str) -> None:
+    def become_exit_handler(self, ending: str) -> None:
         for number in (*_ENDINGS, signal.SIGUSR1, signal.SIGTTOU):
             signal.signal(number, signal.SIG_IGN)
         argv = [*self.launch["epilogue"], ending, str(self.exit_code or 0)]
@@ -130,4 +130,4 @@ def main() -> None:
         supervisor.end_everything()
     elif supervisor.exit_code is None:
         supervisor.signal_program(signal.SIGHUP, group=True)
-    supervisor.become_epilogue(ending)
+    supervisor.become_exit_handler(ending)

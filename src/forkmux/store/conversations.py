@@ -72,7 +72,7 @@ class Conversations(Table[Conversation]):
         return {name for (name,) in rows}
 
     def drop_if_childless(self, record_id: str) -> None:
-        """Take an enrolment back. A root that an earlier deletion untracked is hidden again."""
+        """Take its tracking back. A root that an earlier deletion untracked is hidden again."""
         if self._has_step("removal.Hidden", record_id):
             if not self._first("WHERE parent = ? AND deleted IS NULL", record_id):
                 self.update(record_id, deleted=time.time())

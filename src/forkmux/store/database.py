@@ -10,7 +10,7 @@ from forkmux.model.errors import ForkmuxError
 from forkmux.system import files
 
 _MIGRATIONS = Path(__file__).with_name("migrations")
-_PATIENCE = 15  # seconds to wait for another writer
+_TIMEOUT = 15  # seconds to wait for another writer
 
 
 class DamagedRow(sqlite3.DatabaseError):
@@ -18,7 +18,7 @@ class DamagedRow(sqlite3.DatabaseError):
 
 
 def connect(path: Path) -> sqlite3.Connection:
-    database = sqlite3.connect(path, timeout=_PATIENCE, isolation_level=None)
+    database = sqlite3.connect(path, timeout=_TIMEOUT, isolation_level=None)
     scripts = _scripts()
     if _version(database) != len(scripts):
         with files.locked(path.with_suffix(".lock")):

@@ -1,4 +1,4 @@
-"""The journal's rows. `workflows.journal` gives them their meaning."""
+"""The journal's rows. `core.journal` gives them their meaning."""
 
 import json
 import sqlite3

@@ -6,10 +6,10 @@ import sqlite3
 from collections.abc import Callable, Mapping
 from typing import Any
 
-from forkmux.store.attention import Stage
 from forkmux.store.conversations import Conversations
 from forkmux.store.database import DamagedRow
 from forkmux.store.messages import Messages
+from forkmux.store.notifications import Stage
 from forkmux.store.operations import Phase
 from forkmux.store.runs import Runs
 

@@ -13,8 +13,8 @@ _READERS = (
     ("wl-paste", "--no-newline", "--type", "text"),
     ("xclip", "-selection", "clipboard", "-o"),
 )
-_READER_PATIENCE = 1  # seconds; xclip waits for ever on a clipboard whose owner is stuck
-_SELECTION_PATIENCE = 10
+_READER_TIMEOUT = 1  # seconds; xclip waits for ever on a clipboard whose owner is stuck
+_SELECTION_TIMEOUT = 10
 
 
 class Buffer(NamedTuple):
@@ -32,7 +32,7 @@ def selection(pane: Pane) -> str:
     command = tmux.literal(f"cat > {part} && mv {part} {whole}")
     try:
         pane.server.call("send-keys", "-X", "-t", pane.id, "pipe-no-clear", command)
-        arrived = until(path.exists, _SELECTION_PATIENCE, first=0.002)
+        arrived = until(path.exists, _SELECTION_TIMEOUT, first=0.002)
         return _text(path.read_bytes()) if arrived else ""
     finally:
         path.unlink(missing_ok=True)
@@ -50,7 +50,7 @@ def system_text() -> str:
     for reader in _READERS:
         if programs.which(reader[0]):
             try:
-                result = programs.run(reader, timeout=_READER_PATIENCE)
+                result = programs.run(reader, timeout=_READER_TIMEOUT)
             except TimedOut:
                 continue
             if result.code == 0:

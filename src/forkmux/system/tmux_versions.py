@@ -6,7 +6,7 @@ import sys
 from forkmux.system import processes, programs
 
 _SOL_LOCAL, _LOCAL_PEERPID = 0, 2  # macOS
-_PATIENCE = 2  # seconds
+_TIMEOUT = 2  # seconds
 
 
 def program_of(socket_path: str) -> str | None:
@@ -41,7 +41,7 @@ def _listener(socket_path: str) -> int:
     import struct
 
     with socket.socket(socket.AF_UNIX) as connection:
-        connection.settimeout(_PATIENCE)
+        connection.settimeout(_TIMEOUT)
         connection.connect(socket_path)
         if sys.platform == "linux":
             peer = connection.getsockopt(socket.SOL_SOCKET, socket.SO_PEERCRED, 12)

@@ -10,18 +10,18 @@ from textual.binding import Binding, BindingType
 from textual.containers import Horizontal, Vertical
 from textual.widgets import Static
 
+from forkmux.core.app import App
 from forkmux.model.conversation import Conversation
 from forkmux.model.text import one_line
-from forkmux.tui import flows, standings
+from forkmux.tui import entrants, flows
 from forkmux.tui.dialogs import Dialog, Reader
+from forkmux.tui.entrants import Entrant
 from forkmux.tui.hints import Hints
 from forkmux.tui.pager import Pager
 from forkmux.tui.program import Program
 from forkmux.tui.rows import Rows
-from forkmux.tui.standings import Entrant
-from forkmux.workflows import compare, pick, race
-from forkmux.workflows.app import App
-from forkmux.workflows.compare import Checking
+from forkmux.workflows.race import compare, pick, race
+from forkmux.workflows.race.compare import Checking
 
 _PAUSE = 1  # seconds between looks at the entrants' statuses
 _HINTS = (
@@ -79,25 +79,25 @@ class Comparison(Dialog[str]):
         while True:
             again, self._again = self._again, False
             if seen != (seen := await self.program.read(self._statuses)) or again:
-                entrants = await self._list(Checking(run=False, again=again))
-                if (self._checking.run or again) and any(e.awaits_check for e in entrants):
+                rows = await self._list(Checking(run=False, again=again))
+                if (self._checking.run or again) and any(e.awaits_check for e in rows):
                     checking = Checking(again=again, timeout=self._checking.timeout)
                     await self._list(checking, "Running the check")
             await asyncio.sleep(_PAUSE)
 
     def _statuses(self, app: App) -> object:
-        views = race.entrants(app, self._race)
-        return [(v.conversation.id, v.status, app.messages.to(v.conversation.id)) for v in views]
+        states = race.entrants(app, self._race)
+        return [(v.conversation.id, v.status, app.messages.to(v.conversation.id)) for v in states]
 
     async def _list(self, checking: Checking, doing: str = "") -> list[Entrant]:
-        work = partial(standings.read, race=self._race, checking=checking)
+        work = partial(entrants.read, race=self._race, checking=checking)
         program = self.program
-        entrants = await (program.perform(doing, work, quiet=True) if doing else program.read(work))
+        rows = await (program.perform(doing, work, quiet=True) if doing else program.read(work))
         self._rows.empty = "This race has no entrants any more."
-        self._rows.show(entrants)
-        self._headings.update(standings.headings(entrants))
+        self._rows.show(rows)
+        self._headings.update(entrants.headings(rows))
         self.on_moved()
-        return entrants
+        return rows
 
     def on_moved(self) -> None:
         chosen, other = self._rows.current, self._other()
@@ -116,11 +116,11 @@ class Comparison(Dialog[str]):
         self.action_jump()
 
     async def _show_between(self, one: Entrant, other: Entrant) -> None:
-        first, second = one.standing.work, other.standing.work
+        first, second = one.result.work, other.result.work
         lines = [Text("The files of one of them cannot be read.", "red")]
         if first and second:
             between, same = partial(compare.between, first, second), "Their files are the same."
-            lines = await self.program.read(lambda app: standings.patch_page(between, same))
+            lines = await self.program.read(lambda app: entrants.patch_page(between, same))
         self._left.show(lines)
 
     def _other(self) -> Entrant | None:
@@ -129,7 +129,7 @@ class Comparison(Dialog[str]):
         return next((e for e in others if e.id == self._pinned), others[0] if others else None)
 
     def _draw(self, entrant: Entrant, width: int) -> Text:
-        return standings.row(entrant, self._rows.items, is_pinned=entrant is self._other())
+        return entrants.row(entrant, self._rows.items, is_pinned=entrant is self._other())
 
     def action_move(self, way: str) -> None:
         self._rows.move(way)
@@ -154,8 +154,8 @@ class Comparison(Dialog[str]):
         self._again = True
 
     def action_send(self, to_all: bool) -> None:
-        entrants = self._rows.items if to_all else filter(None, [self._rows.current])
-        if recipients := [entrant.conversation for entrant in entrants]:
+        rows = self._rows.items if to_all else filter(None, [self._rows.current])
+        if recipients := [entrant.conversation for entrant in rows]:
             self.program.begin(flows.send(self.program, recipients))
 
     def action_jump(self) -> None:
@@ -173,7 +173,7 @@ class Comparison(Dialog[str]):
             self.program.begin(self._pick(entrant.conversation))
 
     async def _show_log(self, entrant: Entrant) -> None:
-        lines = await self.program.read(lambda app: standings.log(entrant.standing))
+        lines = await self.program.read(lambda app: entrants.log(entrant.result))
         await self.program.push_screen_wait(
             Reader(f"The check of {entrant.name}", lines, wrap=True)
         )

@@ -2,27 +2,29 @@
 
 from collections.abc import Callable, Sequence
 
+from forkmux.core.app import App
+from forkmux.core.conversations.resolve import resolve
+from forkmux.core.conversations.state import ConversationState
+from forkmux.core.delivery import deliver
+from forkmux.core.runs import focus, reviving, sending
 from forkmux.model.conversation import Conversation, Delivery
 from forkmux.model.errors import ForkmuxError
 from forkmux.model.text import counted, few
 from forkmux.system import paths
 from forkmux.system.tmux import Pane
 from forkmux.tui.program import Program
-from forkmux.workflows import deliver, navigate, remove
-from forkmux.workflows.app import App
-from forkmux.workflows.resolve import resolve
-from forkmux.workflows.view import View
+from forkmux.workflows.manage import remove
 
 
-def finder(conversation: Conversation) -> Callable[[App], View]:
+def finder(conversation: Conversation) -> Callable[[App], ConversationState]:
     """A way for work in another thread to see the conversation as it is by then."""
     return lambda app: resolve(app, conversation.id)
 
 
-async def jump(program: Program, name: str, find: Callable[[App], View]) -> None:
+async def jump(program: Program, name: str, find: Callable[[App], ConversationState]) -> None:
     def go(app: App) -> Pane | None:
-        view = navigate.revive(app, find(app))
-        return view.pane if navigate.show(app, view) else None
+        state = reviving.revive(app, find(app))
+        return state.pane if focus.show(app, state) else None
 
     if out_of_reach := await program.perform(f"Opening {name}", go):
         await program.attach(out_of_reach)
@@ -33,7 +35,7 @@ async def visit(program: Program, doing: str, open_pane: Callable[[App], Pane]) 
 
     def go(app: App) -> Pane | None:
         pane = open_pane(app)
-        return None if app.pane and navigate.go_to(app, pane) is None else pane
+        return None if app.pane and focus.go_to(app, pane) is None else pane
 
     if out_of_reach := await program.perform(doing, go):
         await program.attach(out_of_reach)
@@ -51,8 +53,8 @@ async def delete(program: Program, conversation: Conversation, undo_key: str) ->
 
 async def undo(program: Program) -> None:
     """It asks, since the last operation may be days old and have moved files."""
-    from forkmux.workflows.undo import choose
-    from forkmux.workflows.undo import undo as undo_operation
+    from forkmux.workflows.manage.undo import choose
+    from forkmux.workflows.manage.undo import undo as undo_operation
 
     entry = await program.perform("Looking", lambda app: choose(app, None, folder=None).entry)
     where = [f"It was in {paths.short(entry.folder)}."] if entry.folder else []
@@ -82,7 +84,7 @@ async def send(program: Program, recipients: Sequence[Conversation]) -> None:
 def _deliver(app: App, conversation: Conversation, text: str) -> Delivery:
     """A failure is reported and not raised, or trying again would send the others a second copy."""
     try:
-        message = deliver.send(app, finder(conversation)(app), text)
+        message = sending.send(app, finder(conversation)(app), text)
     except ForkmuxError as error:
         app.report(f"{error.cause} {error.hint}")
         return Delivery.FAILED

@@ -5,23 +5,27 @@ from collections.abc import Callable
 from textual.app import ComposeResult
 from textual.widgets import Static
 
+from forkmux.core.app import App
+from forkmux.core.conversations.state import ConversationState
 from forkmux.model import lanes
 from forkmux.model.conversation import Context, Conversation
 from forkmux.model.errors import ForkmuxError
 from forkmux.tui import flows, forms
 from forkmux.tui.forms import Field, Paper, Values
 from forkmux.tui.program import Program
-from forkmux.workflows.app import App
-from forkmux.workflows.fork import fork
-from forkmux.workflows.fork_request import FORK
-from forkmux.workflows.view import View
+from forkmux.workflows.fork.fork import fork
+from forkmux.workflows.fork.request import FORK
 
 _AUTO, _OWN_FILES, _GO = "auto", "own worktree", "go there"
 
 
 async def ask_and_fork(
-    program: Program, parent: Conversation, find: Callable[[App], View], *, alone: bool = False
-) -> View | None:
+    program: Program,
+    parent: Conversation,
+    find: Callable[[App], ConversationState],
+    *,
+    alone: bool = False,
+) -> ConversationState | None:
     """`find` looks the parent up once the form is filled in."""
     # Not in a thread: a prompt typed in the meantime would reach the dashboard as commands.
     agents = _agents(program.new_app(), parent)
@@ -35,7 +39,7 @@ async def ask_and_fork(
         Field("Then", choices=["stay here", _GO]),
     ]
 
-    def act(app: App, values: Values) -> tuple[View, bool]:
+    def act(app: App, values: Values) -> tuple[ConversationState, bool]:
         lane, prompt = values["Lane"].strip(), values["Prompt"]
         request = FORK._replace(
             source=find(app),
@@ -46,16 +50,16 @@ async def ask_and_fork(
             name=values["Name"].strip() or None,
             prompt=prompt if prompt.strip() else None,
         )
-        return fork(app, request).view, values["Then"] == _GO
+        return fork(app, request).state, values["Then"] == _GO
 
     paper = Paper(f"Fork {parent.name}", "fork", fields, alone)
     if not (outcome := await forms.fill(program, paper, f"Forking {parent.name}", act)):
         return None
-    view, follow = outcome
-    program.say(f"Opened {view.name}.")
+    state, follow = outcome
+    program.say(f"Opened {state.name}.")
     if follow:
-        await flows.jump(program, view.name, flows.finder(view.conversation))
-    return view
+        await flows.jump(program, state.name, flows.finder(state.conversation))
+    return state
 
 
 def _agents(app: App, parent: Conversation) -> list[str]:
@@ -85,12 +89,12 @@ class ForkPopup(Program):
     async def _fork(self) -> None:
         try:
             parent = self._source
-            if view := await ask_and_fork(self, parent, flows.finder(parent), alone=True):
-                self.origin.tmux.tell(f"Opened {view.name}. It is in the tree.")
+            if state := await ask_and_fork(self, parent, flows.finder(parent), alone=True):
+                self.origin.tmux.tell(f"Opened {state.name}. It is in the tree.")
         except Exception as error:
             await self.explain(error)
         self.exit()
 
 
-def show(app: App, parent: View) -> None:
+def show(app: App, parent: ConversationState) -> None:
     ForkPopup(app, parent.conversation).run()

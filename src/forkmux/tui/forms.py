@@ -13,13 +13,13 @@ from textual.widget import Widget
 from textual.widgets import Static, TextArea
 
 from forkmux.cli.failures import explained
+from forkmux.core.app import App
 from forkmux.model.errors import ForkmuxError
 from forkmux.model.text import printable
 from forkmux.tui import looks
 from forkmux.tui.dialogs import Dialog
 from forkmux.tui.hints import Hints
 from forkmux.tui.program import Program
-from forkmux.workflows.app import App
 
 T = TypeVar("T")
 Values = Mapping[str, str]  # by label

@@ -6,7 +6,7 @@ from textual import events
 from textual.app import App
 from textual.message_pump import MessagePump
 
-_PATIENCE = 0.5  # seconds for a widget that closes meanwhile, and so never answers
+_TIMEOUT = 0.5  # seconds for a widget that closes meanwhile, and so never answers
 
 
 class Orderly(App[None]):
@@ -48,4 +48,4 @@ class Orderly(App[None]):
 async def _caught_up(node: MessagePump) -> None:
     done = asyncio.get_running_loop().create_future()
     if node.call_later(done.set_result, None):
-        await asyncio.wait([done], timeout=_PATIENCE)
+        await asyncio.wait([done], timeout=_TIMEOUT)

@@ -9,8 +9,8 @@ from rich.text import Text
 from forkmux.model.conversation import Status
 from forkmux.tui import looks
 from forkmux.tui.rows import Rows
-from forkmux.workflows import overview
-from forkmux.workflows.overview import Entry
+from forkmux.workflows.browse import overview
+from forkmux.workflows.browse.overview import Entry
 
 
 class Line(NamedTuple):

@@ -9,8 +9,8 @@ from forkmux.tui.plain.terminal import Terminal
 # Importing `typing` for this name would delay the first frame.
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from forkmux.workflows.app import App
-    from forkmux.workflows.view import View
+    from forkmux.core.app import App
+    from forkmux.core.conversations.state import ConversationState
 
 
 def run(action: str, pane: str, client: str) -> None:
@@ -36,8 +36,8 @@ def _branch(pane: str, client: str) -> None:
         question.draw()
         from forkmux.tui.plain import branch
 
-        app, view = _conversation_in(pane, client)
-        branch.in_popup(question, app, view)
+        app, state = _conversation_in(pane, client)
+        branch.in_popup(question, app, state)
         _close(terminal, app)
 
 
@@ -45,21 +45,21 @@ def _delete(pane: str, client: str) -> None:
     from forkmux.tui.plain import delete
 
     with Terminal() as terminal:
-        app, view = _conversation_in(pane, client)
-        delete.in_popup(terminal, app, view)
+        app, state = _conversation_in(pane, client)
+        delete.in_popup(terminal, app, state)
         _close(terminal, app)
 
 
 def _screen(action: str, pane: str, client: str) -> None:
-    app, view = _conversation_in(pane, client)
+    app, state = _conversation_in(pane, client)
     if action == "tree":
         from forkmux.tui import tree
 
-        tree.show(app, view)
+        tree.show(app, state)
     else:
         from forkmux.tui import fork_dialog
 
-        fork_dialog.show(app, view)
+        fork_dialog.show(app, state)
     if os.isatty(0):  # if not, the popup went with its client
         with Terminal() as terminal:
             _close(terminal, app)
@@ -71,21 +71,21 @@ def _close(terminal: Terminal, app: "App") -> None:
     typeahead.close_popup(terminal, app)
 
 
-def _conversation_in(pane: str, client: str) -> "tuple[App, View]":
+def _conversation_in(pane: str, client: str) -> "tuple[App, ConversationState]":
+    from forkmux.core import journal
+    from forkmux.core.app import App
+    from forkmux.core.conversations.snapshot import Snapshot
     from forkmux.model.errors import NotFound
-    from forkmux.workflows import journal
-    from forkmux.workflows.app import App
-    from forkmux.workflows.survey import Survey
 
     # tmux closes a popup when its client leaves. What is under way should still finish.
     signal.signal(signal.SIGHUP, lambda *_: None)
     app = App()
     app.pane, app.client, app.report = pane, client, app.tmux.tell
     journal.recover(app)
-    view = Survey(app).in_pane(app.tmux, pane)
-    if view is None:
+    state = Snapshot(app).in_pane(app.tmux, pane)
+    if state is None:
         raise NotFound("No agent runs in this pane.", "Press the key in an agent's pane.")
     # A popup has the PATH that the tmux server started with, which may lack the agent.
-    if view.instance and (path := view.agent.environ.get("PATH")):
+    if state.instance and (path := state.agent.environ.get("PATH")):
         os.environ["PATH"] = app.environ["PATH"] = f"{path}:{os.environ['PATH']}"
-    return app, view
+    return app, state

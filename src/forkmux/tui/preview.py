@@ -6,13 +6,13 @@ from typing import NamedTuple
 
 from rich.text import Text
 
+from forkmux.core.app import App
+from forkmux.core.conversations.state import ConversationState
 from forkmux.model.text import one_line
 from forkmux.model.tree import Tree
 from forkmux.tui import looks
 from forkmux.tui.pager import Pager
 from forkmux.tui.program import Program
-from forkmux.workflows.app import App
-from forkmux.workflows.view import View
 
 _SETTLE = 0.06  # seconds; a row that the cursor only passes over costs nothing
 
@@ -58,16 +58,18 @@ class Preview(Pager):
         self._fetching = False
 
 
-def story_page(app: App, view: View, tree: Tree, *, answer_first: bool = False) -> Page:
-    from forkmux.workflows import story
+def story_page(
+    app: App, state: ConversationState, tree: Tree, *, answer_first: bool = False
+) -> Page:
+    from forkmux.workflows.browse import story
 
-    told, conversation = story.tell(app, view, tree), view.conversation
+    told, conversation = story.tell(app, state, tree), state.conversation
     origin = [
         Text.assemble((one_line(name, 100), "bold"), ("  " + why, "dim"))
         for name, why in told.ancestors
     ]
     if not (told.excerpt or told.question):
-        origin.append(Text.assemble((view.name, "bold"), ("  " + story.why(conversation), "dim")))
+        origin.append(Text.assemble((state.name, "bold"), ("  " + story.why(conversation), "dim")))
     parts = [
         origin,
         _section("Excerpt", told.excerpt) + _section("Question", told.question),

@@ -11,11 +11,11 @@ from rich.text import Text
 from textual.binding import Binding, BindingType
 from textual.widgets import Static
 
+from forkmux.core.app import App
 from forkmux.model.errors import ForkmuxError
 from forkmux.model.text import one_line
 from forkmux.system.tmux import Pane
 from forkmux.tui.keyboard import Orderly
-from forkmux.workflows.app import App
 
 T = TypeVar("T")
 Flow = Coroutine[Any, Any, object]
@@ -125,12 +125,12 @@ class Program(Orderly):
 
     async def attach(self, pane: Pane) -> None:
         """For a user with no tmux client to switch: lend them the terminal."""
-        from forkmux.workflows import navigate
+        from forkmux.core.runs import focus
 
         if self.origin.pane:
             await self.inform("It is open on another tmux server.", [pane.attach_command()])
         else:
-            self.lend_terminal(lambda: navigate.go_to(self.origin, pane))
+            self.lend_terminal(lambda: focus.go_to(self.origin, pane))
 
     def lend_terminal(self, borrower: Callable[[], T]) -> T:
         result: Future[T] = Future()

@@ -8,6 +8,8 @@ from textual.binding import Binding, BindingType
 from textual.containers import Vertical
 from textual.widgets import Input, Static
 
+from forkmux.core.app import App
+from forkmux.core.conversations.state import ConversationState
 from forkmux.model.conversation import Conversation
 from forkmux.model.text import counted
 from forkmux.model.tree import Tree
@@ -17,11 +19,9 @@ from forkmux.tui.hints import Hints
 from forkmux.tui.outline import Line, Outline
 from forkmux.tui.preview import Page, Preview, story_page
 from forkmux.tui.watching import Looked, Sight, Watching
-from forkmux.workflows import overview, story
-from forkmux.workflows.app import App
-from forkmux.workflows.monitor import Moment
-from forkmux.workflows.overview import Entry, Overview
-from forkmux.workflows.view import View
+from forkmux.workflows.browse import overview, story
+from forkmux.workflows.browse.monitor import Moment
+from forkmux.workflows.browse.overview import Entry, Overview
 
 _KEYS = (("enter", "jump"), ("ctrl+x", "delete"), ("ctrl+z", "undo"), ("escape", "close"))
 _ACTIONS = {"enter": "jump", "ctrl+x": "delete", "ctrl+z": "undo", "escape": "back"}
@@ -78,11 +78,11 @@ class TopicTree(Watching):
 
     def on_moved(self) -> None:
         entry, sight = self._outline.selected, self._sight
-        view = overview.view_of(entry, sight.moment) if entry and sight else None
-        self._preview.entitle(Text(view.name if view else "", "bold"))
-        if view and sight:
+        state = overview.state_of(entry, sight.moment) if entry and sight else None
+        self._preview.entitle(Text(state.name if state else "", "bold"))
+        if state and sight:
             tree = sight.moment.tree
-            self._preview.follow(view.conversation.id, lambda app: story_page(app, view, tree))
+            self._preview.follow(state.conversation.id, lambda app: story_page(app, state, tree))
         else:
             self._preview.follow(None, lambda app: Page([]))
 
@@ -134,5 +134,5 @@ class TopicTree(Watching):
         )
 
 
-def show(app: App, here: View) -> None:
+def show(app: App, here: ConversationState) -> None:
     TopicTree(app, here.conversation).run()

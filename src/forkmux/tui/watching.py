@@ -7,12 +7,12 @@ from typing import NamedTuple
 
 from textual.message import Message
 
+from forkmux.core.app import App
 from forkmux.model.errors import ForkmuxError
 from forkmux.system import paths
 from forkmux.tui.program import Program
-from forkmux.workflows.app import App
-from forkmux.workflows.monitor import Moment, Monitor
-from forkmux.workflows.overview import Entry, Overview
+from forkmux.workflows.browse.monitor import Moment, Monitor
+from forkmux.workflows.browse.overview import Entry, Overview
 
 _PAUSE = 0.8  # seconds between looks
 

@@ -1,1 +1,1 @@
-"""A module for each job. Workflows return records and never print."""
+"""A package for each thing that a user does. Workflows return records and never print."""

@@ -1,6 +1,6 @@
 """Claude Code."""
 
-from forkmux.agents.family import Ability, Family
+from forkmux.agents.spec import Ability, AgentSpec
 
 # Each outranks ANTHROPIC_BASE_URL. Other names that start alike choose no cloud.
 _CLOUDS = (
@@ -12,7 +12,7 @@ CLOUD_SWITCHES = (
     "CLAUDE_CODE_USE_GATEWAY_AUTH",
 )
 
-FAMILY = Family(
+SPEC = AgentSpec(
     name="claude",
     title="Claude Code",
     programs=("claude",),

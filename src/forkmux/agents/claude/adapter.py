@@ -12,10 +12,10 @@ from forkmux.agents.base import (
     HookCall,
     Instance,
     Launch,
+    LaunchRequest,
     Login,
-    Opening,
-    Seed,
-    Sighting,
+    NewTranscript,
+    Observation,
     Stored,
 )
 from forkmux.agents.claude import arguments, live, screen, words, writing
@@ -53,7 +53,7 @@ class Claude(Agent):
 
     # A running agent
 
-    def observe(self, instance: Instance) -> Sighting | None:
+    def observe(self, instance: Instance) -> Observation | None:
         return live.observe(self.home, instance)
 
     def caller_id(self, nearest: Process, environ: Mapping[str, str]) -> str | None:
@@ -129,7 +129,7 @@ class Claude(Agent):
 
     # Opening a conversation
 
-    def fork(self, source: Handle, seed: Seed, keep: int | None) -> str:
+    def fork(self, source: Handle, new: NewTranscript, keep: int | None) -> str:
         from forkmux.agents.claude.ties import Ties
 
         path, size = self.store.with_history(source), None
@@ -138,32 +138,32 @@ class Claude(Agent):
 
             size = History(path).size_of(keep)
         size = path.stat().st_size if size is None else size
-        new = Handle(files.new_uuid(), seed.cwd)
-        ties = Ties(self.store, source, path, size, new)
-        self._save(new, seed, writing.copied(path, size, new, seed.note, ties))
+        written = Handle(files.new_uuid(), new.cwd)
+        ties = Ties(self.store, source, path, size, written)
+        self._save(written, new, writing.copied(path, size, written, new.note, ties))
         ties.copy_files()  # after the transcript, by which a rollback finds them
-        return new.id
+        return written.id
 
-    def create(self, turns: Sequence[Turn], seed: Seed) -> str:
-        new = Handle(files.new_uuid(), seed.cwd)
-        return self._save(new, seed, writing.composed(turns, new, seed.note))
+    def create(self, turns: Sequence[Turn], new: NewTranscript) -> str:
+        written = Handle(files.new_uuid(), new.cwd)
+        return self._save(written, new, writing.composed(turns, written, new.note))
 
-    def _save(self, new: Handle, seed: Seed, lines: Iterable[bytes]) -> str:
-        seed.claim(new.id)
-        with files.replacing(self.store.place_for(new)) as file:
+    def _save(self, written: Handle, new: NewTranscript, lines: Iterable[bytes]) -> str:
+        new.claim(written.id)
+        with files.replacing(self.store.place_for(written)) as file:
             file.writelines(lines)
-        return new.id
+        return written.id
 
     def context_window(self, settings: Settings, cwd: str) -> int | None:
         from forkmux.agents.claude import config
 
         return config.context_window(self.home, self.environ, settings, cwd)
 
-    def launch(self, opening: Opening) -> Launch:
-        session = opening.id or files.new_uuid()
-        argv = [*self.command_for(opening.settings), *arguments.for_settings(opening.settings)]
-        argv += ["--resume" if opening.id else "--session-id", session]
-        text = _text_arguments(opening)
+    def launch(self, request: LaunchRequest) -> Launch:
+        session = request.id or files.new_uuid()
+        argv = [*self.command_for(request.settings), *arguments.for_settings(request.settings)]
+        argv += ["--resume" if request.id else "--session-id", session]
+        text = _text_arguments(request)
         # Left would hand the conversation to a shared daemon, where we could not stop it.
         env = {"CLAUDE_CODE_DISABLE_AGENT_VIEW": "1"}
         return Launch([*argv, *text], session, env, took_text=bool(text))
@@ -258,10 +258,10 @@ class Claude(Agent):
         return command.reply(message)
 
 
-def _text_arguments(opening: Opening) -> list[str]:
+def _text_arguments(request: LaunchRequest) -> list[str]:
     """Empty if there is no text, or it has to be pasted."""
-    if opening.prompt:
-        prompt = words.for_command_line(opening.prompt)
+    if request.prompt:
+        prompt = words.for_command_line(request.prompt)
         return ["--", prompt] if prompt else []
-    draft = words.for_input_box(printable(opening.prefill or ""))
+    draft = words.for_input_box(printable(request.prefill or ""))
     return [f"--prefill={draft}"] if draft and words.fits(draft) else []

@@ -10,22 +10,22 @@ from forkmux.agents.claude import words
 from forkmux.agents.fields import inside
 from forkmux.agents.records import Record
 from forkmux.model.text import one_line
-from forkmux.model.turns import Action, Deed, Todo
+from forkmux.model.turns import Action, ActionKind, Todo
 
-_DEEDS = {
-    "Bash": Deed.RUN,
-    "PowerShell": Deed.RUN,
-    "Read": Deed.READ,
-    "Edit": Deed.EDIT,
-    "MultiEdit": Deed.EDIT,
-    "Write": Deed.EDIT,
-    "NotebookEdit": Deed.EDIT,
+_ACTION_KINDS = {
+    "Bash": ActionKind.RUN,
+    "PowerShell": ActionKind.RUN,
+    "Read": ActionKind.READ,
+    "Edit": ActionKind.EDIT,
+    "MultiEdit": ActionKind.EDIT,
+    "Write": ActionKind.EDIT,
+    "NotebookEdit": ActionKind.EDIT,
     # Older releases
-    "NotebookRead": Deed.READ,
-    "ReadNotebook": Deed.READ,
-    "View": Deed.READ,
-    "NotebookEditCell": Deed.EDIT,
-    "Replace": Deed.EDIT,
+    "NotebookRead": ActionKind.READ,
+    "ReadNotebook": ActionKind.READ,
+    "View": ActionKind.READ,
+    "NotebookEditCell": ActionKind.EDIT,
+    "Replace": ActionKind.EDIT,
 }
 _TARGETS = ("command", "file_path", "notebook_path", "pattern", "url", "query", "description")
 # What Claude Code writes in the user's name. A built-in command starts with <command-name>, and
@@ -107,11 +107,11 @@ def _without_injected(text: str, is_typed: bool) -> str:
 
 def action(call: Record) -> Action:
     tool, given = records.whole(str(call.get("name"))), _input(call)
-    deed = _DEEDS.get(tool, Deed.OTHER)
+    kind = _ACTION_KINDS.get(tool, ActionKind.OTHER)
     target = next((given[key] for key in _TARGETS if isinstance(given.get(key), str)), None)
-    if target is None or deed is Deed.OTHER:
+    if target is None or kind is ActionKind.OTHER:
         target = one_line(target or json.dumps(given, ensure_ascii=False), 200)
-    return Action(deed, tool, records.whole(target))
+    return Action(kind, tool, records.whole(target))
 
 
 class Tasks(NamedTuple):

@@ -10,7 +10,7 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from forkmux.agents import records
-from forkmux.agents.base import Instance, Sighting
+from forkmux.agents.base import Instance, Observation
 from forkmux.agents.claude import arguments, screen
 from forkmux.agents.records import Record
 from forkmux.model.conversation import Status
@@ -29,7 +29,7 @@ _REWRITE_SECONDS = 0.5
 _SELFTEST = "run `forkmux doctor --selftest`"
 
 
-def observe(home: Path, instance: Instance) -> Sighting | None:
+def observe(home: Path, instance: Instance) -> Observation | None:
     process, pane = instance
     own, cwd = entry_of(home, process), process.cwd() or "/"
     held = holder(home, instance, own)
@@ -37,7 +37,7 @@ def observe(home: Path, instance: Instance) -> Sighting | None:
         return None
     if isinstance(session := held.get("sessionId"), str):
         moved_here = "parkedJobId" in own and own["parkedJobId"] == held.get("jobId")
-        return Sighting(
+        return Observation(
             session,
             _STATUS.get(str(held.get("status")), Status.UNKNOWN),
             str(held.get("cwd") or cwd),
@@ -48,17 +48,17 @@ def observe(home: Path, instance: Instance) -> Sighting | None:
         )
     if own.get("parkedJobId"):
         why = "It is not clear which background conversation it shows. Open one in its list."
-        return Sighting(None, Status.UNKNOWN, cwd, why_no_id=why, moved=True)
+        return Observation(None, Status.UNKNOWN, cwd, why_no_id=why, moved=True)
     if own:
         why = f"Its file in sessions/ names no conversation, so {_SELFTEST}."
-        return Sighting(None, Status.UNKNOWN, cwd, why_no_id=why)
+        return Observation(None, Status.UNKNOWN, cwd, why_no_id=why)
     if not arguments.is_interactive(process.argv[1:]):
         return None
     if pane and screen.shows_dialog(pane):
         why = "It is at a start-up dialog. Answer that first."
-        return Sighting(None, Status.WAITING, cwd, why_no_id=why)
+        return Observation(None, Status.WAITING, cwd, why_no_id=why)
     why = f"It is still starting. If that lasts, {_SELFTEST}."
-    return Sighting(None, Status.UNKNOWN, cwd, starting=True, why_no_id=why)
+    return Observation(None, Status.UNKNOWN, cwd, starting=True, why_no_id=why)
 
 
 def entry_path(home: Path, pid: int) -> Path:

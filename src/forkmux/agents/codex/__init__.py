@@ -1,8 +1,8 @@
 """Codex."""
 
-from forkmux.agents.family import Ability, Family
+from forkmux.agents.spec import Ability, AgentSpec
 
-FAMILY = Family(
+SPEC = AgentSpec(
     name="codex",
     title="Codex",
     programs=("codex",),

@@ -6,7 +6,7 @@ import re
 from forkmux.agents import records
 from forkmux.agents.records import Record
 from forkmux.model.text import one_line
-from forkmux.model.turns import FAILURE_LIMIT, REFUSED, Action, Deed, Todo
+from forkmux.model.turns import FAILURE_LIMIT, REFUSED, Action, ActionKind, Todo
 
 ITEMS = ("CommandExecution", "FileChange", "McpToolCall", "WebSearch")
 _SHELLS = ("exec_command", "shell", "shell_command", "local_shell", "container.exec")
@@ -27,17 +27,19 @@ def of_item(item: Record) -> list[Action]:
         code = item.get("exit_code")
         failure = _end(said or "") or (f"exit {code}" if code else item["status"])
     if item["type"] == "FileChange":
-        return [_action(Deed.EDIT, "apply_patch", path, failure) for path in item["changes"]]
+        return [_action(ActionKind.EDIT, "apply_patch", path, failure) for path in item["changes"]]
     if item["type"] == "WebSearch":
-        return [_action(Deed.OTHER, "web_search", one_line(item["query"], 200))]
+        return [_action(ActionKind.OTHER, "web_search", one_line(item["query"], 200))]
     if item["type"] == "McpToolCall":
         tool = f"{item['server']}.{item['tool']}"
-        return [_action(Deed.OTHER, tool, _short(item.get("arguments")), failure)]
+        return [_action(ActionKind.OTHER, tool, _short(item.get("arguments")), failure)]
     # Codex reads files with `cat` and `sed`, and says so when that is all a command does.
     steps = item.get("parsed_cmd") or [{}]
     if not failure and all(step.get("type") == "read" and step.get("name") for step in steps):
-        return [_action(Deed.READ, "shell", step.get("path") or step["name"]) for step in steps]
-    return [_action(Deed.RUN, "shell", _command(item["command"]), failure)]
+        return [
+            _action(ActionKind.READ, "shell", step.get("path") or step["name"]) for step in steps
+        ]
+    return [_action(ActionKind.RUN, "shell", _command(item["command"]), failure)]
 
 
 def of_call(call: Record) -> list[Action]:
@@ -48,12 +50,12 @@ def of_call(call: Record) -> list[Action]:
     if tool == "apply_patch" or ("Begin Patch" in command and re.search(_PATCHING, command)):
         patch = call.get("input") or arguments.get("input") or command
         paths = re.findall(_PATCHED, patch)
-        return [_action(Deed.EDIT, "apply_patch", path.strip()) for path in paths]
+        return [_action(ActionKind.EDIT, "apply_patch", path.strip()) for path in paths]
     if tool in _SHELLS:
-        return [_action(Deed.RUN, "shell", command)]
+        return [_action(ActionKind.RUN, "shell", command)]
     if tool == "view_image":
-        return [_action(Deed.READ, tool, arguments["path"])]
-    return [_action(Deed.OTHER, tool, _short(arguments or call.get("input")))]
+        return [_action(ActionKind.READ, tool, arguments["path"])]
+    return [_action(ActionKind.OTHER, tool, _short(arguments or call.get("input")))]
 
 
 def todos(call: Record) -> tuple[Todo, ...] | None:
@@ -83,8 +85,8 @@ def failure_in(output: str) -> str | None:
     return (_end(text) or _end(header)) if re.search(_FAILED, header) else None
 
 
-def _action(deed: Deed, tool: object, target: object, failure: str | None = None) -> Action:
-    return Action(deed, records.whole(str(tool)), records.whole(str(target)), failure)
+def _action(kind: ActionKind, tool: object, target: object, failure: str | None = None) -> Action:
+    return Action(kind, records.whole(str(tool)), records.whole(str(target)), failure)
 
 
 def _arguments(call: Record) -> Record:

@@ -16,18 +16,18 @@ from forkmux.agents.base import (
     HookCall,
     Instance,
     Launch,
+    LaunchRequest,
     Login,
-    Opening,
-    Seed,
-    Sighting,
+    NewTranscript,
+    Observation,
     Stored,
 )
 from forkmux.agents.codex import (
     arguments,
+    observing,
     permissions,
     rollouts,
     screen,
-    sighting,
     transcript,
     writing,
 )
@@ -41,7 +41,7 @@ from forkmux.system import programs
 from forkmux.system.processes import Process
 from forkmux.system.waiting import until
 
-_PATIENCE = 60  # seconds for a subcommand
+_TIMEOUT = 60  # seconds for a subcommand
 _TOOLS = ("shell_tool", "multi_agent", "view_image", "goals", "hooks", "apps", "plugins")
 
 
@@ -57,8 +57,8 @@ class Codex(Agent):
 
     # A running agent
 
-    def observe(self, instance: Instance) -> Sighting | None:
-        return sighting.observe(self.store, instance)
+    def observe(self, instance: Instance) -> Observation | None:
+        return observing.observe(self.store, instance)
 
     def caller_id(self, nearest: Process, environ: Mapping[str, str]) -> str | None:
         return environ.get("CODEX_THREAD_ID")
@@ -67,7 +67,7 @@ class Codex(Agent):
         started_with = arguments.of_process(instance.process.argv) if instance else []
         options = permissions.options(started_with, (instance and instance.process.cwd()) or "/")
         path = self.store.live(handle.id) if handle else None
-        if state := path and sighting.state(path):
+        if state := path and observing.state(path):
             return permissions.recorded(state, options)
         return permissions.given(started_with, options)
 
@@ -81,7 +81,7 @@ class Codex(Agent):
             if rollouts.kind(line) == "thread_settings_applied"
         )
         if any((records.seconds(change.get("timestamp")) or 0) > since for change in changes):
-            return permissions.recorded(sighting.state(path), ())
+            return permissions.recorded(observing.state(path), ())
         return None
 
     def for_other_provider(self, settings: Settings) -> Settings:
@@ -127,7 +127,7 @@ class Codex(Agent):
         if not path or len(text.encode()) > LONGEST_ARGUMENT:
             return False
         # After an interruption the queue stands still until the user sends something.
-        if (task := sighting.last_task(path)).get("type") == "turn_aborted" or task.get("error"):
+        if (task := observing.last_task(path)).get("type") == "turn_aborted" or task.get("error"):
             return False
         result = self._run("queue", f"--thread={thread}", f"--message={text}")
         if result.code:
@@ -138,19 +138,19 @@ class Codex(Agent):
 
     # Opening a conversation
 
-    def fork(self, source: Handle, seed: Seed, keep: int | None) -> str:
+    def fork(self, source: Handle, new: NewTranscript, keep: int | None) -> str:
         from forkmux.agents.codex import goals
 
         if goals.was_set(rollout := self._rollout(source)):
-            seed = seed._replace(note="\n\n".join(filter(None, [seed.note, fork_notes.GOAL])))
-        return writing.fork(self.store, rollout, seed, keep)
+            new = new._replace(note="\n\n".join(filter(None, [new.note, fork_notes.GOAL])))
+        return writing.fork(self.store, rollout, new, keep)
 
-    def create(self, turns: Sequence[Turn], seed: Seed) -> str:
+    def create(self, turns: Sequence[Turn], new: NewTranscript) -> str:
         from forkmux.agents.codex.account import model_provider
 
-        given = [*self._arguments, *parse(seed.settings.options)]
-        provider = model_provider(self._program, given, self.environ, self.home, seed.cwd)
-        return writing.create(self.store, turns, seed, provider)
+        given = [*self._arguments, *parse(new.settings.options)]
+        provider = model_provider(self._program, given, self.environ, self.home, new.cwd)
+        return writing.create(self.store, turns, new, provider)
 
     def context_window(self, settings: Settings, cwd: str) -> int | None:
         from forkmux.agents.codex.account import context_window
@@ -158,9 +158,11 @@ class Codex(Agent):
         given = [*self._arguments, *parse(settings.options)]
         return context_window(self._program, given, self.environ, self.home, cwd)
 
-    def launch(self, opening: Opening) -> Launch:
-        cwd, settings, prompt = opening.cwd, opening.settings, opening.prompt
-        thread = opening.id or self.create([], Seed(cwd, settings, None, lambda thread: None))
+    def launch(self, request: LaunchRequest) -> Launch:
+        cwd, settings, prompt = request.cwd, request.settings, request.prompt
+        thread = request.id or self.create(
+            [], NewTranscript(cwd, settings, None, lambda thread: None)
+        )
         mode = settings.mode
         if not mode and settings.permission is not None:
             mode = permissions.mode_for(settings.permission)
@@ -294,7 +296,7 @@ class Codex(Agent):
     def _run(self, *subcommand: str) -> programs.Result:
         given = arguments.words(a for a in self._arguments if a.flag in arguments.CONFIG_FLAGS)
         argv = [*self._program, *given, *subcommand]
-        return programs.run(argv, env=self.environ, cwd="/", timeout=_PATIENCE)
+        return programs.run(argv, env=self.environ, cwd="/", timeout=_TIMEOUT)
 
 
 def _identify(path: Path) -> Handle | None:

@@ -12,7 +12,7 @@ from forkmux.agents.records import Record
 from forkmux.model.errors import ForkmuxError, TimedOut
 from forkmux.system import programs
 
-_PATIENCE = 60  # seconds
+_TIMEOUT = 60  # seconds
 
 
 def ask(
@@ -39,11 +39,11 @@ def _exchange(requests: IO[bytes], replies: IO[bytes], request: bytes, number: i
     except BrokenPipeError:
         return {}
     received = b""
-    while select.select([replies], [], [], _PATIENCE)[0]:
+    while select.select([replies], [], [], _TIMEOUT)[0]:
         if not (data := os.read(replies.fileno(), 1 << 16)):
             return {}
         *lines, received = (received + data).split(b"\n")
         for reply in map(records.parse, lines):
             if reply.get("id") == number and "method" not in reply:
                 return reply
-    raise TimedOut(f"`codex app-server` did not answer in {_PATIENCE} s.", SELFTEST)
+    raise TimedOut(f"`codex app-server` did not answer in {_TIMEOUT} s.", SELFTEST)

@@ -12,8 +12,8 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from pathlib import Path
 
 from forkmux.agents import records
-from forkmux.agents.base import Seed
-from forkmux.agents.codex import FAMILY, rollouts, transcript
+from forkmux.agents.base import NewTranscript
+from forkmux.agents.codex import SPEC, rollouts, transcript
 from forkmux.agents.codex.rollouts import HEAD, Rollouts
 from forkmux.agents.records import Record
 from forkmux.model.errors import ForkmuxError, NotFound
@@ -35,7 +35,7 @@ def new_id() -> str:
     return f"{millis[:8]}-{millis[8:]}-7{rest[15:]}"
 
 
-def fork(store: Rollouts, source: Path, seed: Seed, keep: int | None) -> str:
+def fork(store: Rollouts, source: Path, new: NewTranscript, keep: int | None) -> str:
     original = rollouts.meta(source)
     if "id" not in original:
         raise ForkmuxError(f"{source} does not start as Codex's rollouts do.", rollouts.SELFTEST)
@@ -44,30 +44,30 @@ def fork(store: Rollouts, source: Path, seed: Seed, keep: int | None) -> str:
         raise ForkmuxError(f"{source} is too old for Codex to resume.", hint)
     starts = transcript.read(store.history(source)).starts if keep is not None else []
     end = starts[keep] if keep is not None and keep < len(starts) else None
-    seed.claim(thread := new_id())
+    new.claim(thread := new_id())
     inherited = {key: value for key, value in original.items() if key not in _SOURCE_ONLY}
-    described = {**inherited, **_identity(thread, seed.cwd), "forked_from_id": original["id"]}
+    described = {**inherited, **_identity(thread, new.cwd), "forked_from_id": original["id"]}
     history = itertools.islice(store.history(source), end)
     copied = _copy(
         _without_last_reasoning(history),
         thread,
         has_turns=lambda: bool(starts or transcript.read(store.history(source)).turns),
     )
-    _write(store, described, itertools.chain(copied, _moved(source, thread, seed), _note(seed)))
+    _write(store, described, itertools.chain(copied, _moved(source, thread, new), _note(new)))
     return thread
 
 
-def create(store: Rollouts, turns: Sequence[Turn], seed: Seed, model_provider: str) -> str:
-    seed.claim(thread := new_id())
+def create(store: Rollouts, turns: Sequence[Turn], new: NewTranscript, model_provider: str) -> str:
+    new.claim(thread := new_id())
     described = {
-        **_identity(thread, seed.cwd),
+        **_identity(thread, new.cwd),
         "originator": "codex-tui",
-        "cli_version": FAMILY.tested,
+        "cli_version": SPEC.tested,
         "model_provider": model_provider,
         "history_mode": "paginated",
     }
     history = (line for turn in turns for line in _turn(turn, thread))
-    _write(store, described, itertools.chain(history, _note(seed)))
+    _write(store, described, itertools.chain(history, _note(new)))
     return thread
 
 
@@ -149,20 +149,20 @@ def _copy(
         yield _event("task_complete", turn_id=task, last_agent_message=None)
 
 
-def _moved(source: Path, thread: str, seed: Seed) -> Iterator[bytes]:
+def _moved(source: Path, thread: str, new: NewTranscript) -> Iterator[bytes]:
     """The source's settings as they are now, in the fork's folder. Only this keeps plan mode."""
     if settings := rollouts.last(source, "thread_settings_applied").get("thread_settings"):
-        moved = _relocated(settings, settings.get("cwd", seed.cwd), seed.cwd)
+        moved = _relocated(settings, settings.get("cwd", new.cwd), new.cwd)
         yield _event("thread_settings_applied", thread_id=thread, thread_settings=moved)
 
 
-def _relocated(value: object, old: str, new: str) -> object:
+def _relocated(value: object, old: str, written: str) -> object:
     if isinstance(value, dict):
-        return {key: _relocated(item, old, new) for key, item in value.items()}
+        return {key: _relocated(item, old, written) for key, item in value.items()}
     if isinstance(value, list):
-        return [_relocated(item, old, new) for item in value]
+        return [_relocated(item, old, written) for item in value]
     if isinstance(value, str) and (value + os.sep).startswith(old + os.sep):
-        return new + value[len(old) :]
+        return written + value[len(old) :]
     return value
 
 
@@ -184,9 +184,9 @@ def _turn(turn: Turn, thread: str) -> Iterator[bytes]:
     yield _event("task_complete", turn.ended, turn_id=task, last_agent_message=None)
 
 
-def _note(seed: Seed) -> Iterator[bytes]:
-    if seed.note:
-        yield _message("developer", "input_text", records.whole(seed.note))
+def _note(new: NewTranscript) -> Iterator[bytes]:
+    if new.note:
+        yield _message("developer", "input_text", records.whole(new.note))
 
 
 def _message(role: str, part: str, text: str) -> bytes:

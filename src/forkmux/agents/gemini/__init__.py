@@ -1,8 +1,8 @@
 """Gemini CLI."""
 
-from forkmux.agents.family import Ability, Family
+from forkmux.agents.spec import Ability, AgentSpec
 
-FAMILY = Family(
+SPEC = AgentSpec(
     name="gemini",
     title="Gemini CLI",
     programs=("gemini",),

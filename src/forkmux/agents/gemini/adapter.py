@@ -13,10 +13,10 @@ from forkmux.agents.base import (
     HookCall,
     Instance,
     Launch,
+    LaunchRequest,
     Login,
-    Opening,
-    Seed,
-    Sighting,
+    NewTranscript,
+    Observation,
     Stored,
 )
 from forkmux.agents.gemini import (
@@ -62,7 +62,7 @@ class Gemini(Agent):
 
     # A running agent
 
-    def observe(self, instance: Instance) -> Sighting | None:
+    def observe(self, instance: Instance) -> Observation | None:
         process, pane = instance
         given, cwd = arguments.of_process(process.argv), process.cwd() or "/"
         if not arguments.is_interactive(given):
@@ -82,8 +82,8 @@ class Gemini(Agent):
             # The input box comes before the history, and a prompt sent in between is lost.
             resuming = shown.status is Status.IDLE and "resume" in dict(arguments.parse(given))
             if shown.status is Status.UNKNOWN or (resuming and not prompts()):
-                return Sighting(found, Status.UNKNOWN, cwd, starting=True, why_no_id=why)
-        return Sighting(found, shown.status, cwd, why_no_id=why, moved=moved)
+                return Observation(found, Status.UNKNOWN, cwd, starting=True, why_no_id=why)
+        return Observation(found, shown.status, cwd, why_no_id=why, moved=moved)
 
     def settings(self, handle: Handle | None, instance: Instance | None) -> Settings:
         if instance is None:
@@ -137,7 +137,7 @@ class Gemini(Agent):
 
     # Opening a conversation
 
-    def fork(self, source: Handle, seed: Seed, keep: int | None) -> str:
+    def fork(self, source: Handle, new: NewTranscript, keep: int | None) -> str:
         from forkmux.agents.gemini import resuming
 
         path = self.store.require(source)
@@ -145,38 +145,38 @@ class Gemini(Agent):
         if not resuming.is_possible(path, history):
             raise no_history(source)
         cut = None if keep is None else history.cut_after(keep)
-        new = Handle(files.new_uuid(), seed.cwd)
+        written = Handle(files.new_uuid(), new.cwd)
         parents = Project(path.parents[1]).belongings(source.id)
-        own = Project(self.store.place_for(new).parents[1]).belongings(new.id)
-        note = "\n\n".join(filter(None, [seed.note, *keeping.notes(parents, own)]))
-        self._save(new, seed, writing.copied(path, cut, new, note))
+        own = Project(self.store.place_for(written).parents[1]).belongings(written.id)
+        note = "\n\n".join(filter(None, [new.note, *keeping.notes(parents, own)]))
+        self._save(written, new, writing.copied(path, cut, written, note))
         keeping.keep(parents, own)  # after the transcript, by which a rollback finds them
-        return new.id
+        return written.id
 
-    def create(self, turns: Sequence[Turn], seed: Seed) -> str:
-        new = Handle(files.new_uuid(), seed.cwd)
-        return self._save(new, seed, writing.composed(turns, new, seed.note))
+    def create(self, turns: Sequence[Turn], new: NewTranscript) -> str:
+        written = Handle(files.new_uuid(), new.cwd)
+        return self._save(written, new, writing.composed(turns, written, new.note))
 
-    def _save(self, new: Handle, seed: Seed, lines: Iterable[bytes]) -> str:
-        seed.claim(new.id)
-        with files.replacing(self.store.place_for(new)) as file:
+    def _save(self, written: Handle, new: NewTranscript, lines: Iterable[bytes]) -> str:
+        new.claim(written.id)
+        with files.replacing(self.store.place_for(written)) as file:
             file.writelines(lines)
-        return new.id
+        return written.id
 
-    def launch(self, opening: Opening) -> Launch:
+    def launch(self, request: LaunchRequest) -> Launch:
         """The prompt is never an argument.
 
         It would race with the loading of the history, leaving a file for which the next start
         deletes the whole conversation. And it would be sent behind a trust dialog.
         """
-        resumed = self._resumable(Handle(opening.id, opening.cwd)) if opening.id else None
+        resumed = self._resumable(Handle(request.id, request.cwd)) if request.id else None
         session = resumed or files.new_uuid()
-        if project := self.store.project(opening.cwd):
+        if project := self.store.project(request.cwd):
             project.rescue()
             keeping.keep(project.belongings(session), project.belongings(session))
-        argv = [*self.command_for(opening.settings), *arguments.for_settings(opening.settings)]
+        argv = [*self.command_for(request.settings), *arguments.for_settings(request.settings)]
         argv.append(f"--resume={session}" if resumed else f"--session-id={session}")
-        env = trust.variables(self.home, self.environ, opening, skips_dialog=trust.SKIP in argv)
+        env = trust.variables(self.home, self.environ, request, skips_dialog=trust.SKIP in argv)
         if env.get(arguments.TRUST_VARIABLE) == "true" and trust.SKIP not in argv:
             argv.append(trust.SKIP)
         return Launch(argv, session, env)
@@ -195,7 +195,7 @@ class Gemini(Agent):
             return handle.id
         if not (turns := resuming.taken_back(history)):
             return None
-        return self.create(turns, Seed(handle.cwd, Settings(), None, lambda session: None))
+        return self.create(turns, NewTranscript(handle.cwd, Settings(), None, lambda session: None))
 
     def is_interactive(self, given: Sequence[str]) -> bool:
         return arguments.is_interactive(given)

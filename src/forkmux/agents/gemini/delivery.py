@@ -12,7 +12,7 @@ _SETTLE = 0.15  # Enter within 40 ms of a paste only adds a line. On a busy mach
 _CLEAR = "\x03"  # Ctrl+C
 _ABOUT_TO_QUIT = "Press Ctrl+C again"  # shown for the 3 s in which a second one ends Gemini CLI
 _UNDO = "\x1bz"  # Alt+Z
-_PATIENCE = 10  # seconds
+_TIMEOUT = 10  # seconds
 # Three undos after Enter reach the draft, with its folded pastes.
 _KEYS = drafts.DraftKeys(_CLEAR, _UNDO, "press Alt+Z until it shows", _UNDO, after_enter=_UNDO * 3)
 
@@ -24,7 +24,7 @@ def submit(agent: Agent, instance: Instance, text: str, store: Store) -> Handove
         return _around_draft(agent, instance, instance.pane, text, store)
     if not keyboard.submit(agent, instance, text, settle=_SETTLE):
         return Handover.NOT_NOW
-    for patience in (2, _PATIENCE):
+    for patience in (2, _TIMEOUT):
         if until(lambda: keyboard.has_taken_message(agent, instance), patience):
             return Handover.DONE
         keyboard.enter(agent, instance)  # the line that the last one added is trimmed
@@ -45,4 +45,4 @@ def _around_draft(
         return logged or keyboard.is_in_turn(agent, instance) or "Queued (" in pane.capture()
 
     # Enter may only have added a line, which the undos took back. Or it has not been read yet.
-    return Handover.DONE if until(taken, _PATIENCE) else Handover.UNSURE
+    return Handover.DONE if until(taken, _TIMEOUT) else Handover.UNSURE

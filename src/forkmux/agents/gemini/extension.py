@@ -11,7 +11,7 @@ from typing import Any
 from forkmux import __version__
 from forkmux.agents.base import HookCall
 from forkmux.agents.catalog import Catalog
-from forkmux.agents.gemini import FAMILY, identity
+from forkmux.agents.gemini import SPEC, identity
 from forkmux.model.edits import Feature, OwnFile
 from forkmux.system import processes
 from forkmux.system.processes import Process
@@ -65,7 +65,7 @@ def _caller() -> Process | None:
     catalog = Catalog({})
 
     def is_gemini(process: Process) -> bool:
-        return catalog.recognise(process) == FAMILY.name
+        return catalog.recognise(process) == SPEC.name
 
     line = dropwhile(lambda process: not is_gemini(process), processes.myself().ancestors())
     return next(reversed(list(takewhile(is_gemini, line))), None)

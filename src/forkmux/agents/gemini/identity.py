@@ -13,7 +13,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from forkmux.agents import catalog, launchers, records
-from forkmux.agents.gemini import FAMILY, store, words
+from forkmux.agents.gemini import SPEC, store, words
 from forkmux.agents.gemini.store import Project, Typed
 from forkmux.system import files, paths, processes
 from forkmux.system.processes import Process
@@ -126,8 +126,8 @@ def _only(project: Project, transcripts: Sequence[Path]) -> str | None:
 
 
 def _memo_file(process: Process) -> Path:
-    """A hook may come upon the wrapper that launched Gemini CLI, which a scan looks behind."""
+    """A hook may come upon the wrapper that launched Gemini CLI, which discovery looks behind."""
     script = os.path.realpath(catalog.script_of(process))
-    if not any(part in script for part in FAMILY.packages):
+    if not any(part in script for part in SPEC.packages):
         process = launchers.behind(catalog.Catalog({}), processes.Table(), process)
     return paths.state_dir("gemini") / process.identity

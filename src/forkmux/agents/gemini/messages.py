@@ -9,13 +9,13 @@ from forkmux.agents.fields import inside, objects
 from forkmux.agents.gemini import decisions, words
 from forkmux.agents.records import Record
 from forkmux.model.text import one_line
-from forkmux.model.turns import FAILURE_LIMIT, REFUSED, Action, Decided, Decision, Deed, Todo
+from forkmux.model.turns import FAILURE_LIMIT, REFUSED, Action, ActionKind, Decided, Decision, Todo
 
-_DEEDS = {
-    "run_shell_command": Deed.RUN,
-    "read_file": Deed.READ,
-    "write_file": Deed.EDIT,
-    "replace": Deed.EDIT,
+_ACTION_KINDS = {
+    "run_shell_command": ActionKind.RUN,
+    "read_file": ActionKind.READ,
+    "write_file": ActionKind.EDIT,
+    "replace": ActionKind.EDIT,
 }
 _TARGETS = ("command", "file_path", "absolute_path", "pattern", "query", "dir_path", "prompt")
 # What Gemini CLI says in the user's name, or in the model's.
@@ -57,7 +57,7 @@ class Message(NamedTuple):
             return self
         text = "".join(texts).partition(_ATTACHMENTS)[0]
         if command := re.match(_SHELL_MODE, text):
-            return self._replace(actions=(Action(Deed.RUN, "shell mode", command[1]),))
+            return self._replace(actions=(Action(ActionKind.RUN, "shell mode", command[1]),))
         if hints := [hint for part in texts for hint in decisions.steering(part)]:
             return self._replace(actions=tuple(hints))
         if any("functionResponse" in part for part in objects(content)):
@@ -111,7 +111,7 @@ def may_hold_decision(step: Action | Decision) -> bool:
     """Whether the good result of this call has to be read."""
     if isinstance(step, Decision) or step.tool in decisions.ASKING_TOOLS:
         return True
-    return step.deed is Deed.EDIT and step.target.endswith(".md")
+    return step.kind is ActionKind.EDIT and step.target.endswith(".md")
 
 
 def _steps(call: Record, drafts: dict[str, str]) -> list[Action | Decision]:
@@ -129,20 +129,22 @@ def _steps(call: Record, drafts: dict[str, str]) -> list[Action | Decision]:
 
 def _action(call: Record) -> Action:
     tool, given = records.whole(str(call.get("name"))), _object(call.get("args"))
-    deed = _DEEDS.get(tool, Deed.OTHER)
+    kind = _ACTION_KINDS.get(tool, ActionKind.OTHER)
     target = next((given[key] for key in _TARGETS if isinstance(given.get(key), str)), None)
-    if target is None or deed is Deed.OTHER:
+    if target is None or kind is ActionKind.OTHER:
         target = one_line(target or json.dumps(given, ensure_ascii=False), 200)
-    return Action(deed, tool, records.whole(target), _failure(call, deed))
+    return Action(kind, tool, records.whole(target), _failure(call, kind))
 
 
-def _failure(call: Record, deed: Deed) -> str | None:
+def _failure(call: Record, kind: ActionKind) -> str | None:
     for part in objects(call.get("result")):
         response = _object(_object(part.get("functionResponse")).get("response"))
         output = str(response.get("error") or response.get("output"))[-2 * FAILURE_LIMIT :]
         output = re.sub(r"</?untrusted_context>|\nProcess Group PGID: \d+", "", output).strip()
         # A command that exits with an error still has the status "success".
-        exited = deed is Deed.RUN and re.search(r"\nExit Code: -?[1-9]\d*(\n.*){0,2}\Z", output)
+        exited = kind is ActionKind.RUN and re.search(
+            r"\nExit Code: -?[1-9]\d*(\n.*){0,2}\Z", output
+        )
         if exited or response.get("error"):
             return records.whole(output.removeprefix("Output: ")[-FAILURE_LIMIT:])
     return call["status"] if call.get("status") in ("error", "cancelled") else None

@@ -7,7 +7,7 @@ Gemini CLI loads a project's settings, with their hooks, grants and denials, bef
 from collections.abc import Mapping
 from pathlib import Path
 
-from forkmux.agents.base import Opening
+from forkmux.agents.base import LaunchRequest
 from forkmux.agents.gemini import account
 from forkmux.agents.gemini.arguments import TRUST_VARIABLE, TRUSTING, UNTRUSTING
 
@@ -15,16 +15,16 @@ SKIP = "--skip-trust"
 
 
 def variables(
-    home: Path, environ: Mapping[str, str], opening: Opening, *, skips_dialog: bool
+    home: Path, environ: Mapping[str, str], request: LaunchRequest, *, skips_dialog: bool
 ) -> dict[str, str]:
-    if UNTRUSTING in opening.settings.options or environ.get(TRUST_VARIABLE) == "false":
+    if UNTRUSTING in request.settings.options or environ.get(TRUST_VARIABLE) == "false":
         return {TRUST_VARIABLE: "false"}
-    if TRUSTING in opening.settings.options:
+    if TRUSTING in request.settings.options:
         return {TRUST_VARIABLE: "true"}
-    if not opening.trusted_like or environ.get(TRUST_VARIABLE) == "true":
+    if not request.trusted_like or environ.get(TRUST_VARIABLE) == "true":
         return {}
-    parents = account.trust(home, environ, _parents_folder(opening.cwd, opening.trusted_like))
-    own = account.trust(home, environ, opening.cwd)
+    parents = account.trust(home, environ, _parents_folder(request.cwd, request.trusted_like))
+    own = account.trust(home, environ, request.cwd)
     if parents and own is None:
         return {TRUST_VARIABLE: "true"}
     # The worktree can be under a rule of the user's that its repository is not.

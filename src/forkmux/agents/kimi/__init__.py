@@ -1,8 +1,8 @@
 """Kimi Code."""
 
-from forkmux.agents.family import Ability, Family
+from forkmux.agents.spec import Ability, AgentSpec
 
-FAMILY = Family(
+SPEC = AgentSpec(
     name="kimi",
     title="Kimi Code",
     programs=("kimi", "kimi-code"),

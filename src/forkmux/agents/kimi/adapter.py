@@ -12,10 +12,10 @@ from forkmux.agents.base import (
     Handover,
     Instance,
     Launch,
+    LaunchRequest,
     Login,
-    Opening,
-    Seed,
-    Sighting,
+    NewTranscript,
+    Observation,
     Stored,
 )
 from forkmux.agents.kimi import screen, ties, wire
@@ -50,13 +50,13 @@ class Kimi(Agent):
 
     # A running agent
 
-    def observe(self, instance: Instance) -> Sighting | None:
+    def observe(self, instance: Instance) -> Observation | None:
         process, pane = instance
         cwd = process.cwd() or "/"
         if pane is None:
             if not process.terminal():
                 return None
-            return Sighting(None, Status.UNKNOWN, cwd, why_no_id="Start it inside tmux.")
+            return Observation(None, Status.UNKNOWN, cwd, why_no_id="Start it inside tmux.")
         shown = pane.capture()
         status = screen.read(shown).status
         named = screen.named_session(shown)
@@ -66,15 +66,15 @@ class Kimi(Agent):
         young = time.time() - process.started < _LONGEST_START
         if young and (status is Status.UNKNOWN or _is_replaying(session, pane, process.started)):
             why = "It is still starting. If that lasts, run `forkmux doctor --selftest`."
-            return Sighting(None, Status.UNKNOWN, cwd, starting=True, why_no_id=why)
+            return Observation(None, Status.UNKNOWN, cwd, starting=True, why_no_id=why)
         if session is None:
             why = "Send it a message first."
             if named is None:
                 why = "Its title fits no single session. Give it another with /title."
-            return Sighting(None, status, cwd, why_no_id=why)
+            return Observation(None, status, cwd, why_no_id=why)
         if status is Status.IDLE and wire.is_working(session.wire, process.started):
             status = Status.BUSY
-        return Sighting(session.id, status, cwd)
+        return Observation(session.id, status, cwd)
 
     def _session(self, named: str | None, pane: Pane, cwd: str) -> Session | None:
         """By its welcome box or, once that has left the scrollback, by the window's title."""
@@ -121,39 +121,39 @@ class Kimi(Agent):
 
     # Opening a conversation
 
-    def fork(self, source: Handle, seed: Seed, keep: int | None) -> str:
+    def fork(self, source: Handle, new: NewTranscript, keep: int | None) -> str:
         if not self.turns(source):
             raise no_history(source)
         argv = [*self.command_without(self.mode_switches, ()), "fork", "--yes", source.id]
         result = programs.run(argv, env=self.environ, cwd=source.cwd, timeout=120)
-        if not (new := re.search(r"Forked to (session_[\w-]+)", result.text)):
+        if not (written := re.search(r"Forked to (session_[\w-]+)", result.text)):
             raise ForkmuxError(
                 "Kimi Code did not fork the conversation.",
                 "Run `forkmux doctor --selftest`.",
                 detail=result.complaint,
             )
-        seed.claim(new[1])
-        session = self.home.require(Handle(new[1], source.cwd))
+        new.claim(written[1])
+        session = self.home.require(Handle(written[1], source.cwd))
         parent = self.home.require(source)
-        notes = [seed.note, *ties.cut(parent, session, with_approvals=not seed.settings.narrowed)]
-        wire.begin_fork(session.wire, _mode(seed.settings), "\n\n".join(filter(None, notes)))
+        notes = [new.note, *ties.cut(parent, session, with_approvals=not new.settings.narrowed)]
+        wire.begin_fork(session.wire, _mode(new.settings), "\n\n".join(filter(None, notes)))
         return session.id
 
     def context_window(self, settings: Settings, cwd: str) -> int | None:
         return self.home.context_window(settings.model, self.environ)
 
-    def launch(self, opening: Opening) -> Launch:
-        settings, home = opening.settings, self.home
+    def launch(self, request: LaunchRequest) -> Launch:
+        settings, home = request.settings, self.home
         argv = [*self.command_for(settings), *_flags(settings)]
         if settings.model:
             argv.append(f"--model={settings.model}")
-        if opening.id:
-            argv.append(f"--session={home.require(Handle(opening.id, opening.cwd)).id}")
+        if request.id:
+            argv.append(f"--session={home.require(Handle(request.id, request.cwd)).id}")
         elif settings.permission is not None and _mode(settings) == "manual":
             self._require_manual_default()
-        if opening.trusted_like and home.trusts(opening.trusted_like):
-            home.trust(opening.cwd)
-        return Launch(argv, opening.id)
+        if request.trusted_like and home.trusts(request.trusted_like):
+            home.trust(request.cwd)
+        return Launch(argv, request.id)
 
     def _require_manual_default(self) -> None:
         if (default := self.home.config().get("default_permission_mode", "manual")) != "manual":

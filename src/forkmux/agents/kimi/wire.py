@@ -19,9 +19,9 @@ from forkmux.model.turns import (
     NO_PROMPT,
     REFUSED,
     Action,
+    ActionKind,
     Decided,
     Decision,
-    Deed,
     Step,
     Todo,
     Turn,
@@ -34,10 +34,10 @@ JOINER = "\u2060"  # invisible, and not trimmed
 LEVELS = {"manual": Permission.ASK, "yolo": Permission.EDIT, "auto": Permission.BYPASS}
 
 # The later names are those of Kimi CLI, whose sessions Kimi Code takes over.
-_DEEDS = {
-    **dict.fromkeys(("Bash", "Shell"), Deed.RUN),
-    **dict.fromkeys(("Read", "ReadFile"), Deed.READ),
-    **dict.fromkeys(("Edit", "Write", "StrReplaceFile", "WriteFile"), Deed.EDIT),
+_ACTION_KINDS = {
+    **dict.fromkeys(("Bash", "Shell"), ActionKind.RUN),
+    **dict.fromkeys(("Read", "ReadFile"), ActionKind.READ),
+    **dict.fromkeys(("Edit", "Write", "StrReplaceFile", "WriteFile"), ActionKind.EDIT),
 }
 _UNREAD = rb'\{"type":"(?!context\.|usage\.record|tools\.update_store|turn\.ended)'
 # Kinds of record that can come before the first message, and may quote it or a system prompt.
@@ -257,11 +257,11 @@ def _todo(item: Record) -> Todo:
 
 
 def _action(tool: str, given: Record) -> Action:
-    deed = _DEEDS.get(tool, Deed.OTHER)
+    kind = _ACTION_KINDS.get(tool, ActionKind.OTHER)
     target = next((given[key] for key in _TARGETS if isinstance(given.get(key), str)), None)
-    if target is None or deed is Deed.OTHER:
+    if target is None or kind is ActionKind.OTHER:
         target = one_line(target or json.dumps(given, ensure_ascii=False), 200)
-    return Action(deed, tool, records.whole(target))
+    return Action(kind, tool, records.whole(target))
 
 
 def _object(value: object) -> dict[str, Any]:

@@ -1,8 +1,8 @@
 """OpenCode."""
 
-from forkmux.agents.family import Ability, Family
+from forkmux.agents.spec import Ability, AgentSpec
 
-FAMILY = Family(
+SPEC = AgentSpec(
     name="opencode",
     title="OpenCode",
     programs=("opencode", ".opencode"),

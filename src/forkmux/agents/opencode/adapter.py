@@ -18,10 +18,10 @@ from forkmux.agents.base import (
     HookCall,
     Instance,
     Launch,
+    LaunchRequest,
     Login,
-    Opening,
-    Seed,
-    Sighting,
+    NewTranscript,
+    Observation,
     Stored,
 )
 from forkmux.agents.opencode import (
@@ -66,17 +66,17 @@ class OpenCode(Agent):
 
     # A running agent
 
-    def observe(self, instance: Instance) -> Sighting | None:
+    def observe(self, instance: Instance) -> Observation | None:
         process, pane = instance
         if not arguments.is_interactive(process.argv[1:]):
             return None
         cwd = process.cwd() or "/"
         if link := bridge.find(process):
-            return link.sighting(cwd)
+            return link.observation(cwd)
         shown = _screen(instance)
         if not (pane and shown.drawn):
             starting = pane is not None and "--mini" not in process.argv
-            return Sighting(None, Status.UNKNOWN, cwd, starting, why_no_id=_UNFINDABLE)
+            return Observation(None, Status.UNKNOWN, cwd, starting, why_no_id=_UNFINDABLE)
         with self._store() as kept:
             # Without its own title, the pane has whatever an earlier program left.
             title = "" if self.environ.get("OPENCODE_DISABLE_TERMINAL_TITLE") else pane.title
@@ -85,10 +85,10 @@ class OpenCode(Agent):
                 empty = title == "OpenCode" and not shown.openings
                 why = bridge.NO_MESSAGE if empty else _UNFINDABLE
                 moved = empty and bool(arguments.value_of(process.argv, "--session"))
-                return Sighting(None, shown.status, cwd, why_no_id=why, moved=moved)
+                return Observation(None, shown.status, cwd, why_no_id=why, moved=moved)
             idle = shown.status is Status.IDLE
             about_to = idle and kept.prompted_since(found.id, time.time() - _PICKUP)
-        return Sighting(found.id, Status.BUSY if about_to else shown.status, found.cwd)
+        return Observation(found.id, Status.BUSY if about_to else shown.status, found.cwd)
 
     def caller_id(self, nearest: Process, environ: Mapping[str, str]) -> str | None:
         """Tools are told no id, but the store has each call that is under way."""
@@ -154,35 +154,35 @@ class OpenCode(Agent):
 
     # Opening a conversation
 
-    def fork(self, source: Handle, seed: Seed, keep: int | None) -> str:
+    def fork(self, source: Handle, new: NewTranscript, keep: int | None) -> str:
         with self._store() as kept:
             session = kept.session(source.id)
             if not kept.count(source.id):
                 raise NotFound("That OpenCode conversation is empty.", "Send it a message first.")
             rules = session.get("permission", ())
-            if seed.settings.narrowed:
+            if new.settings.narrowed:
                 rules = [rule for rule in rules if rule.get("action") != "allow"]
-            if plan := self._plan_for_fork(session, seed):
-                seed = seed._replace(note="\n\n".join(filter(None, [seed.note, plan.note()])))
-            copy = Copy(session["title"], seed, rules)
+            if plan := self._plan_for_fork(session, new):
+                new = new._replace(note="\n\n".join(filter(None, [new.note, plan.note()])))
+            copy = Copy(session["title"], new, rules)
             copy.info |= plan.naming if plan else {}
-            new = self._add(copy, seed, copy.forked(session, kept.messages(source.id), keep))
+            written = self._add(copy, new, copy.forked(session, kept.messages(source.id), keep))
         if plan:
-            plan_copies.make(new, plan.parents, plan.own)
-        return new
+            plan_copies.make(written, plan.parents, plan.own)
+        return written
 
-    def _plan_for_fork(self, session: Record, seed: Seed) -> plans.Plan | None:
+    def _plan_for_fork(self, session: Record, new: NewTranscript) -> plans.Plan | None:
         data, now = self._folder("XDG_DATA_HOME", ".local/share"), int(time.time() * 1000)
-        planning = arguments.choice(seed.settings).agent == "plan"
-        return plans.for_fork(session, data, seed.cwd, now, planning=planning)
+        planning = arguments.choice(new.settings).agent == "plan"
+        return plans.for_fork(session, data, new.cwd, now, planning=planning)
 
-    def create(self, turns: Sequence[Turn], seed: Seed) -> str:
-        copy = Copy(turns[0].prompt if turns else "", seed)
-        return self._add(copy, seed, copy.composed(turns))
+    def create(self, turns: Sequence[Turn], new: NewTranscript) -> str:
+        copy = Copy(turns[0].prompt if turns else "", new)
+        return self._add(copy, new, copy.composed(turns))
 
-    def _add(self, copy: Copy, seed: Seed, messages: Iterable[history.Message]) -> str:
-        seed.claim(copy.id)
-        count = commands.add(self, copy.info, messages, seed.cwd)
+    def _add(self, copy: Copy, new: NewTranscript, messages: Iterable[history.Message]) -> str:
+        new.claim(copy.id)
+        count = commands.add(self, copy.info, messages, new.cwd)
         with self._store() as kept:
             # An import can report success and have stored nothing.
             if kept.find(copy.id) and kept.count(copy.id) == count:
@@ -197,13 +197,13 @@ class OpenCode(Agent):
         model = settings.model or arguments.given(self.command).model
         return commands.context_window(self, model, cwd)
 
-    def launch(self, opening: Opening) -> Launch:
-        words, env = arguments.for_settings(opening.settings, self.environ)
-        if opening.id:
-            words.append(f"--session={opening.id}")
+    def launch(self, request: LaunchRequest) -> Launch:
+        words, env = arguments.for_settings(request.settings, self.environ)
+        if request.id:
+            words.append(f"--session={request.id}")
         # `--prompt` is dropped on a resume, and on a fresh start it can be read as a command.
-        argv = [*self.command_for(opening.settings), *words]
-        return Launch(argv, opening.id, env | bridge.variables(self.environ))
+        argv = [*self.command_for(request.settings), *words]
+        return Launch(argv, request.id, env | bridge.variables(self.environ))
 
     def is_interactive(self, words: Sequence[str]) -> bool:
         return arguments.is_interactive(words)
@@ -231,12 +231,12 @@ class OpenCode(Agent):
     def export(self, handle: Handle, folder: Path) -> None:
         with self._store() as kept:
             # Deleting a session also deletes those of its subagents.
-            family = {f"{member}.json": kept.session(member) for member in kept.family(handle.id)}
-            for name, session in family.items():
+            spec = {f"{member}.json": kept.session(member) for member in kept.spec(handle.id)}
+            for name, session in spec.items():
                 with files.replacing(folder / name) as file:
                     exports.write(file, session, kept.messages(session["id"]))
         for old in folder.glob("ses*.json"):
-            if old.name not in family:
+            if old.name not in spec:
                 old.unlink()
         plan_copies.export(handle.id, folder)
 

@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from forkmux.agents import records
-from forkmux.agents.base import Handover, Sighting
+from forkmux.agents.base import Handover, Observation
 from forkmux.agents.opencode.arguments import Choice
 from forkmux.agents.records import Record
 from forkmux.model.conversation import Status
@@ -22,15 +22,15 @@ NO_MESSAGE = "OpenCode makes a conversation only with its first message. Send on
 _PLUGIN = Path(__file__).with_name("plugin")
 _CONFIG = "OPENCODE_TUI_CONFIG"
 _FOLDERS = "opencode-bridges"  # in our state folder
-_PATIENCE = 30  # seconds
+_TIMEOUT = 30  # seconds
 
 
 class Bridge(NamedTuple):
     folder: Path
     state: Record  # empty in the plugin's first instant
 
-    def sighting(self, cwd: str) -> Sighting:
-        return Sighting(
+    def observation(self, cwd: str) -> Observation:
+        return Observation(
             self.state.get("id"),
             Status(self.state.get("status", Status.UNKNOWN)),
             self.state.get("directory") or cwd,
@@ -48,12 +48,12 @@ class Bridge(NamedTuple):
         ask = self.folder / f"{files.new_id()}.ask"
         answer = ask.with_suffix(".answer")
         files.write(ask, json.dumps({"text": text, "submit": submit}))
-        until(lambda: answer.exists() or not self.folder.exists(), _PATIENCE, slowest=0.05)
+        until(lambda: answer.exists() or not self.folder.exists(), _TIMEOUT, slowest=0.05)
         try:
             ask.unlink()
             return Handover.NOT_NOW
         except FileNotFoundError:  # the plugin has taken it
-            reply = until(lambda: records.load(answer), _PATIENCE if self.folder.exists() else 0)
+            reply = until(lambda: records.load(answer), _TIMEOUT if self.folder.exists() else 0)
         answer.unlink(missing_ok=True)
         if not reply and submit:
             return Handover.UNSURE

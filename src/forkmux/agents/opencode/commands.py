@@ -13,7 +13,7 @@ from forkmux.agents.records import Record
 from forkmux.model.errors import ForkmuxError
 from forkmux.system import files, paths, programs
 
-_PATIENCE = 600  # seconds. An import writes each part of a long conversation by itself.
+_TIMEOUT = 600  # seconds. An import writes each part of a long conversation by itself.
 _SELFTEST = "Its format may have changed. Run `forkmux doctor --selftest`."
 # An agent's own rules come after all others, so no config can give this one a tool.
 _ONE_CALL = {
@@ -59,7 +59,7 @@ def delete(agent: Agent, session_id: str) -> None:
 def _manage(agent: Agent, job: str, *words: str, cwd: str) -> None:
     # The user's plugins have no part in this, and offline they hold up a start for a minute.
     env = {**agent.environ, "OPENCODE_PURE": "1", "PWD": cwd}
-    result = programs.run([*program(agent), *words], env=env, cwd=cwd, timeout=_PATIENCE)
+    result = programs.run([*program(agent), *words], env=env, cwd=cwd, timeout=_TIMEOUT)
     if result.code:
         raise ForkmuxError(f"OpenCode could not {job}.", _SELFTEST, detail=_plain(result.complaint))
 

@@ -8,8 +8,8 @@ import os
 import time
 from collections.abc import Iterable, Iterator, Sequence
 
-from forkmux.agents.base import Seed
-from forkmux.agents.opencode import FAMILY, arguments, history
+from forkmux.agents.base import NewTranscript
+from forkmux.agents.opencode import SPEC, arguments, history
 from forkmux.agents.opencode.history import Message, inside
 from forkmux.agents.records import Record
 from forkmux.model.text import one_line
@@ -21,19 +21,19 @@ _NO_TOKENS = {"input": 0, "output": 0, "reasoning": 0, "cache": {"read": 0, "wri
 
 
 class Copy:
-    def __init__(self, title: str, seed: Seed, rules: Sequence[Record] = ()) -> None:
-        self._seed = seed
+    def __init__(self, title: str, new: NewTranscript, rules: Sequence[Record] = ()) -> None:
+        self._seed = new
         self._now = int(time.time() * 1000)
         # OpenCode orders by id. These ascend, and are older than any that it makes from now on.
         self._serials = itertools.count((self._now - 60_000) << 12)
-        self._choice = arguments.choice(seed.settings)
+        self._choice = arguments.choice(new.settings)
         self.id = _id("ses", ~(self._now << 12))
         self.info: Record = {
             "id": self.id,
             "slug": f"fork-{self.id[-4:]}",
             # Short enough for the terminal's title to show it whole, and like no other.
             "title": f"{one_line(title, 28)} (fork {self.id[-4:]})".lstrip(),
-            "version": FAMILY.tested,
+            "version": SPEC.tested,
             "permission": list(rules),
             "time": {"created": self._now, "updated": self._now},
         }
@@ -82,10 +82,10 @@ class Copy:
             return record | {key: ids[record[key]]} if record.get(key) in ids else record
 
         for info, parts in messages:
-            new = ids[info["id"]] = self._next("msg")
+            written = ids[info["id"]] = self._next("msg")
             yield Message(
-                relinked(info, "parentID") | {"id": new, "sessionID": self.id},
-                [self._placed(relinked(part, "tail_start_id"), new) for part in parts],
+                relinked(info, "parentID") | {"id": written, "sessionID": self.id},
+                [self._placed(relinked(part, "tail_start_id"), written) for part in parts],
             )
 
     def _finished(self, messages: Iterable[Message]) -> Iterator[Message]:

@@ -11,14 +11,23 @@ from forkmux.agents.fields import inside as inside
 from forkmux.agents.opencode import decisions
 from forkmux.agents.records import Record, whole
 from forkmux.model.text import one_line
-from forkmux.model.turns import FAILURE_LIMIT, REFUSED, Action, Decided, Deed, Step, Todo, Turn
+from forkmux.model.turns import (
+    FAILURE_LIMIT,
+    REFUSED,
+    Action,
+    ActionKind,
+    Decided,
+    Step,
+    Todo,
+    Turn,
+)
 
-_DEEDS = {
-    "bash": (Deed.RUN, "command"),
-    "read": (Deed.READ, "filePath"),
-    "edit": (Deed.EDIT, "filePath"),
-    "multiedit": (Deed.EDIT, "filePath"),
-    "write": (Deed.EDIT, "filePath"),
+_ACTION_KINDS = {
+    "bash": (ActionKind.RUN, "command"),
+    "read": (ActionKind.READ, "filePath"),
+    "edit": (ActionKind.EDIT, "filePath"),
+    "multiedit": (ActionKind.EDIT, "filePath"),
+    "write": (ActionKind.EDIT, "filePath"),
 }
 _PATCHED = r"(?m)^\*\*\* (?:(?:Add|Update|Delete) File|Move to): (.+)"
 _USER_PARTS = ("text", "file", "agent", "subtask", "compaction")
@@ -152,14 +161,14 @@ def _steps(part: Record) -> Iterator[Step]:
 def _actions(part: Record) -> Iterator[Action]:
     tool, state = str(part.get("tool")), inside(part, "state")
     given, failure = inside(state, "input"), _failure(state)
-    if tool in _DEEDS:
-        deed, key = _DEEDS[tool]
-        yield Action(deed, tool, whole(str(given.get(key, ""))), failure)
+    if tool in _ACTION_KINDS:
+        kind, key = _ACTION_KINDS[tool]
+        yield Action(kind, tool, whole(str(given.get(key, ""))), failure)
     elif paths := re.findall(_PATCHED, str(given.get("patchText", ""))):
-        yield from (Action(Deed.EDIT, tool, whole(path.strip()), failure) for path in paths)
+        yield from (Action(ActionKind.EDIT, tool, whole(path.strip()), failure) for path in paths)
     elif tool != "todowrite":
         summary = given.get("description") or json.dumps(given, ensure_ascii=False)
-        yield Action(Deed.OTHER, tool, one_line(str(summary), 200), failure)
+        yield Action(ActionKind.OTHER, tool, one_line(str(summary), 200), failure)
 
 
 def _failure(state: Record) -> str | None:

@@ -110,10 +110,10 @@ class Store:
         """Its messages without their parts."""
         return (json.loads(data) for (data,) in self._rows(_LAST_FIRST, session_id))
 
-    def family(self, session_id: str) -> list[str]:
+    def spec(self, session_id: str) -> list[str]:
         """A session, and then those of its subagents."""
         rows = list(self._rows("SELECT id FROM session WHERE parent_id = ?", session_id))
-        return [session_id, *(member for (child,) in rows for member in self.family(child))]
+        return [session_id, *(member for (child,) in rows for member in self.spec(child))]
 
     def root(self, session_id: str) -> str:
         rows = self._rows("SELECT parent_id FROM session WHERE id = ?", session_id)

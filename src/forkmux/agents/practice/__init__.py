@@ -1,8 +1,8 @@
 """The practice agent of `forkmux demo`. It needs no login and calls no model."""
 
-from forkmux.agents.family import Ability, Family
+from forkmux.agents.spec import Ability, AgentSpec
 
-FAMILY = Family(
+SPEC = AgentSpec(
     name="practice",
     title="The practice agent",
     programs=("forkmux.agents.practice.program",),

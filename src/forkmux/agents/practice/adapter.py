@@ -13,21 +13,21 @@ from forkmux.agents.base import (
     HookCall,
     Instance,
     Launch,
+    LaunchRequest,
     Login,
-    Opening,
-    Seed,
-    Sighting,
+    NewTranscript,
+    Observation,
     Stored,
 )
-from forkmux.agents.family import Family
 from forkmux.agents.listing import stored_in
 from forkmux.agents.practice import store
 from forkmux.agents.practice.store import entry
 from forkmux.agents.records import Record
+from forkmux.agents.spec import AgentSpec
 from forkmux.model.conversation import Status
 from forkmux.model.errors import NotFound
 from forkmux.model.settings import Permission, Settings
-from forkmux.model.turns import FAILURE_LIMIT, Action, Deed, Turn
+from forkmux.model.turns import FAILURE_LIMIT, Action, ActionKind, Turn
 from forkmux.system import files, programs
 from forkmux.system.processes import Process
 
@@ -36,11 +36,11 @@ _DRAFT_KEYS = drafts.DraftKeys("\x13", "\x13", "empty it and press Ctrl+S", eras
 
 class Practice(Agent):
     def __init__(
-        self, name: str, family: Family, command: Sequence[str], environ: Mapping[str, str]
+        self, name: str, spec: AgentSpec, command: Sequence[str], environ: Mapping[str, str]
     ) -> None:
-        if command[0] == family.name:
-            command = programs.own(family.programs[0], *command[1:])
-        super().__init__(name, family, command, environ)
+        if command[0] == spec.name:
+            command = programs.own(spec.programs[0], *command[1:])
+        super().__init__(name, spec, command, environ)
         self._store = store.Store(environ)
 
     def _live(self, instance: Instance) -> Record:
@@ -54,10 +54,10 @@ class Practice(Agent):
             )
         return store.entries(self._store.transcript(handle.id))[1:]
 
-    def observe(self, instance: Instance) -> Sighting:
+    def observe(self, instance: Instance) -> Observation:
         if state := self._live(instance):
-            return Sighting(state["id"], Status(state["status"]), state["cwd"])
-        return Sighting(None, Status.UNKNOWN, instance.process.cwd() or "/", starting=True)
+            return Observation(state["id"], Status(state["status"]), state["cwd"])
+        return Observation(None, Status.UNKNOWN, instance.process.cwd() or "/", starting=True)
 
     def caller_id(self, nearest: Process, environ: Mapping[str, str]) -> str | None:
         return environ.get("PRACTICE_CONVERSATION")
@@ -81,33 +81,33 @@ class Practice(Agent):
     def prefill(self, instance: Instance, text: str) -> bool:
         return keyboard.fill(self, instance, text)
 
-    def fork(self, source: Handle, seed: Seed, keep: int | None) -> str:
+    def fork(self, source: Handle, new: NewTranscript, keep: int | None) -> str:
         entries = self._entries(source)
         prompts = [index for index, record in enumerate(entries) if record["role"] == "user"]
         cut = prompts[keep] if keep is not None and keep < len(prompts) else None
-        return self._begin(entries[:cut], seed)
+        return self._begin(entries[:cut], new)
 
-    def create(self, turns: Sequence[Turn], seed: Seed) -> str:
+    def create(self, turns: Sequence[Turn], new: NewTranscript) -> str:
         pairs = ((entry("user", turn.prompt), entry("assistant", turn.answer)) for turn in turns)
-        return self._begin([record for pair in pairs for record in pair], seed)
+        return self._begin([record for pair in pairs for record in pair], new)
 
-    def _begin(self, entries: list[Record], seed: Seed) -> str:
-        seed.claim(new_id := files.new_uuid())
-        note = [entry("system", seed.note)] if seed.note else []
-        self._store.begin(new_id, seed.cwd, entries + note)
+    def _begin(self, entries: list[Record], new: NewTranscript) -> str:
+        new.claim(new_id := files.new_uuid())
+        note = [entry("system", new.note)] if new.note else []
+        self._store.begin(new_id, new.cwd, entries + note)
         return new_id
 
-    def launch(self, opening: Opening) -> Launch:
-        conversation = opening.id or files.new_uuid()
-        argv = [*self.command, "--resume" if opening.id else "--id", conversation]
-        if opening.settings.model:
-            argv.append(f"--model={opening.settings.model}")
-        if opening.settings.permission is not None:
-            argv += ["--mode", store.MODES[opening.settings.permission]]
-        text = opening.prompt or opening.prefill
+    def launch(self, request: LaunchRequest) -> Launch:
+        conversation = request.id or files.new_uuid()
+        argv = [*self.command, "--resume" if request.id else "--id", conversation]
+        if request.settings.model:
+            argv.append(f"--model={request.settings.model}")
+        if request.settings.permission is not None:
+            argv += ["--mode", store.MODES[request.settings.permission]]
+        text = request.prompt or request.prefill
         if not text or len(text.encode()) > LONGEST_ARGUMENT:
             return Launch(argv, conversation)
-        argv += ["--", text] if opening.prompt else [f"--prefill={text}"]
+        argv += ["--", text] if request.prompt else [f"--prefill={text}"]
         return Launch(argv, conversation, took_text=True)
 
     def has(self, handle: Handle) -> bool:
@@ -161,6 +161,8 @@ def _turns(entries: list[Record]) -> list[Turn]:
             step: str | Action = text
             if record["role"] == "tool":
                 failure = text[-FAILURE_LIMIT:] if record.get("code") else None
-                step = Action(Deed.RUN, "shell", records.whole(str(record.get("command"))), failure)
+                step = Action(
+                    ActionKind.RUN, "shell", records.whole(str(record.get("command"))), failure
+                )
             turns[-1] = turns[-1]._replace(steps=(*turns[-1].steps, step), ended=moment)
     return turns

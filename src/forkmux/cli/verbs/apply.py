@@ -11,10 +11,11 @@ from argparse import ArgumentParser, Namespace
 
 from forkmux.cli import output, work
 from forkmux.cli.parser import add_json, add_ref
+from forkmux.core.app import App
+from forkmux.core.conversations.resolve import resolve
+from forkmux.core.worktrees import changes
 from forkmux.system import paths
-from forkmux.workflows import apply, changes
-from forkmux.workflows.app import App
-from forkmux.workflows.resolve import resolve
+from forkmux.workflows.review import apply
 
 
 def configure(parser: ArgumentParser) -> None:
@@ -24,19 +25,19 @@ def configure(parser: ArgumentParser) -> None:
 
 
 def run(args: Namespace, app: App) -> None:
-    view = resolve(app, args.ref, eldest=True)
-    applied = apply.apply(app, view.conversation, timeout=work.timeout(args))
+    state = resolve(app, args.ref, eldest=True)
+    applied = apply.apply(app, state.conversation, timeout=work.timeout(args))
     if args.json:
         facts = {"strays": applied.work.strays, "left_out": applied.work.out_of_reach}
-        output.say_json({"name": view.name, **work.files_json(applied.files), **facts})
+        output.say_json({"name": state.name, **work.files_json(applied.files), **facts})
         return
     if applied.files:
         work.say_stat(applied.files)
-        place = paths.short(applied.work.pair.parent.top)
+        place = paths.short(applied.work.checkouts.parent.top)
         output.say(
-            f"Applied {view.name} to {place}: {changes.summary(applied.files)} "
+            f"Applied {state.name} to {place}: {changes.summary(applied.files)} "
             "(`forkmux undo` takes it out)."
         )
     else:
-        output.say(f"{view.name} has nothing new to apply.")
+        output.say(f"{state.name} has nothing new to apply.")
     work.warn(applied.work.warnings())

@@ -11,10 +11,10 @@ from argparse import ArgumentParser, Namespace
 
 from forkmux.cli import forking, output
 from forkmux.cli.parser import add_ref
-from forkmux.workflows import origin
-from forkmux.workflows.app import App
-from forkmux.workflows.fork import fork
-from forkmux.workflows.fork_request import BRANCH
+from forkmux.core.app import App
+from forkmux.workflows.fork import sources
+from forkmux.workflows.fork.fork import fork
+from forkmux.workflows.fork.request import BRANCH
 
 
 def configure(parser: ArgumentParser) -> None:
@@ -33,7 +33,7 @@ def run(args: Namespace, app: App) -> int:
     if output.has_terminal() and not args.json and all(given is None for given in scripted):
         from forkmux.tui.plain import branch
 
-        parent = origin.find(app, request).parent
+        parent = sources.find(app, request).parent
         answered = branch.on_terminal(app, parent, request) if parent else request
         if answered is None:
             return 1

@@ -12,8 +12,8 @@ import argparse
 
 from forkmux.cli import output, source
 from forkmux.cli.parser import add_json
-from forkmux.workflows import briefs
-from forkmux.workflows.app import App
+from forkmux.core.app import App
+from forkmux.workflows.handover import briefs
 
 RECOVERS = False
 

@@ -9,12 +9,13 @@ examples:
 from argparse import ArgumentParser, Namespace
 
 from forkmux.cli import forking, listing, output
+from forkmux.core.app import App
+from forkmux.core.conversations.state import ConversationState
+from forkmux.core.runs import stopping
 from forkmux.model.text import counted
 from forkmux.system import terminal_app
-from forkmux.workflows import fork, origin, runs
-from forkmux.workflows.app import App
-from forkmux.workflows.fork_request import CHILD, ForkRequest
-from forkmux.workflows.view import View
+from forkmux.workflows.fork import fork, sources
+from forkmux.workflows.fork.request import CHILD, ForkRequest
 
 
 def configure(parser: ArgumentParser) -> None:
@@ -41,22 +42,22 @@ def run(args: Namespace, app: App, preset: ForkRequest = CHILD) -> int:
         return 0
     opener = terminal_app.opener(app.environ) if args.open and not app.pane else None
     forked = fork.fork(app, request)
-    if opener and (pane := forked.view.pane) and not pane.on_screen:
+    if opener and (pane := forked.state.pane) and not pane.on_screen:
         opener(pane.attach_argv())
     forking.finish(app, args, forked)
     return 0
 
 
 def _list_or_stop(args: Namespace, app: App, request: ForkRequest) -> None:
-    children = origin.children(app, request)
+    children = sources.children(app, request)
     if args.killall:
-        runs.stop(app, *children)
-        children = [View(app, view.conversation) for view in children]
+        stopping.stop(app, *children)
+        children = [ConversationState(app, state.conversation) for state in children]
     if args.json:
-        output.say_json([view.as_json() for view in children])
+        output.say_json([state.as_json() for state in children])
     elif args.killall:
         output.say(f"Stopped {counted(len(children), 'child', 'children')}.")
     elif children:
-        listing.table([("", view) for view in children])
+        listing.table([("", state) for state in children])
     else:
         output.say("No children are open.")

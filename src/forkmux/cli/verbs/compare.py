@@ -10,11 +10,11 @@ examples:
 
 from argparse import ArgumentParser, Namespace
 
-from forkmux.cli import output, standings
+from forkmux.cli import output, race_results
 from forkmux.cli.parser import add_json, seconds
+from forkmux.core.app import App
 from forkmux.model.errors import UsageError
-from forkmux.workflows import compare, judge, race
-from forkmux.workflows.app import App
+from forkmux.workflows.race import compare, judge, race
 
 
 def configure(parser: ArgumentParser) -> None:
@@ -46,7 +46,7 @@ def run(args: Namespace, app: App) -> None:
     try:
         opinion = judge.ask(app, agent, rows) if agent else None
     finally:  # the facts stand, even if the judge fails
-        standings.show(rows, opinion, as_json=args.json)
+        race_results.show(rows, opinion, as_json=args.json)
 
 
 def _view(app: App, name: str, checking: compare.Checking) -> None:

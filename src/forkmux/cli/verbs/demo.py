@@ -14,11 +14,11 @@ from contextlib import closing, suppress
 from typing import TextIO
 
 from forkmux.cli import output
+from forkmux.core.app import App
 from forkmux.model.errors import ForkmuxError
 from forkmux.system.throwaway import Throwaway
-from forkmux.workflows.app import App
-from forkmux.workflows.demo.theatre import NEXT_KEY, QUIT_KEY, Theatre
-from forkmux.workflows.demo.tour import Tour
+from forkmux.workflows.install.demo.screen import NEXT_KEY, QUIT_KEY, DemoScreen
+from forkmux.workflows.install.demo.tour import Tour
 
 RECOVERS = False
 _END = "That is the tour. To use forkmux with your own agents, run ./install.sh or `forkmux setup`."
@@ -37,20 +37,22 @@ def run(args: Namespace, app: App) -> None:
             _narrate(tour, sys.stdout, 80, lambda prompt: None)
             return
         size = os.get_terminal_size()
-        with closing(Theatre(account, tour.root, size)) as theatre:
-            threading.Thread(target=_guide, args=[tour, theatre, size.columns], daemon=True).start()
-            theatre.attach(app.environ)
+        with closing(DemoScreen(account, tour.root, size)) as demo_screen:
+            threading.Thread(
+                target=_guide, args=[tour, demo_screen, size.columns], daemon=True
+            ).start()
+            demo_screen.attach(app.environ)
     output.say(_END)
 
 
-def _guide(tour: Tour, theatre: Theatre, width: int) -> None:
+def _guide(tour: Tour, demo_screen: DemoScreen, width: int) -> None:
     # An OSError means that the user has quit.
-    with suppress(OSError, ForkmuxError), open(theatre.guide, "w", 1, "utf-8") as screen:
+    with suppress(OSError, ForkmuxError), open(demo_screen.guide, "w", 1, "utf-8") as screen:
 
         def pause(prompt: str) -> None:
             keys = f"{NEXT_KEY} {prompt}, {QUIT_KEY} quits. The pane above is yours to try."
             print(output.styled((keys, "yellow")), end="", file=screen, flush=True)
-            theatre.await_next()
+            demo_screen.await_next()
             print("\r\x1b[K", end="", file=screen, flush=True)
 
         try:
@@ -58,7 +60,7 @@ def _guide(tour: Tour, theatre: Theatre, width: int) -> None:
         except ForkmuxError as error:  # the user may have changed what a step needs
             print(output.describe(error), file=screen)
         pause("ends the tour")
-        theatre.close()
+        demo_screen.close()
 
 
 def _narrate(tour: Tour, screen: TextIO, width: int, pause: Callable[[str], None]) -> None:

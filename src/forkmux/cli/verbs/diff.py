@@ -15,10 +15,10 @@ from argparse import ArgumentParser, Namespace
 from forkmux.cli import output
 from forkmux.cli.parser import add_json, add_ref
 from forkmux.cli.work import files_json, say_stat, warn
+from forkmux.core.app import App
+from forkmux.core.conversations.resolve import resolve
+from forkmux.core.worktrees import changes
 from forkmux.system.git import diffs
-from forkmux.workflows import changes
-from forkmux.workflows.app import App
-from forkmux.workflows.resolve import resolve
 
 
 def configure(parser: ArgumentParser) -> None:
@@ -28,12 +28,12 @@ def configure(parser: ArgumentParser) -> None:
 
 
 def run(args: Namespace, app: App) -> None:
-    view = resolve(app, args.ref, eldest=True)
-    work = changes.work_of(app, view.conversation)
+    state = resolve(app, args.ref, eldest=True)
+    work = changes.work_of(app, state.conversation)
     if args.json:
         facts = {"strays": work.strays, "left_out": work.out_of_reach}
         patch = {} if args.stat else {"patch": work.patch()}
-        output.say_json({"name": view.name, **files_json(work.files), **facts, **patch})
+        output.say_json({"name": state.name, **files_json(work.files), **facts, **patch})
         return
     if args.stat:
         say_stat(work.files)
@@ -41,9 +41,9 @@ def run(args: Namespace, app: App) -> None:
         warn(work.warnings())
         return
     if not work.files:
-        output.notice(f"{view.name} has no work since it was forked or last applied.")
+        output.notice(f"{state.name} has no work since it was forked or last applied.")
     elif sys.stdout.isatty():
-        diffs.page(work.pair.fork, work.ground, work.commit)
+        diffs.page(work.checkouts.fork, work.merge_base, work.commit)
     else:
         sys.stdout.buffer.write(work.patch(binary=True).encode(errors="surrogateescape"))
     for line in work.warnings():

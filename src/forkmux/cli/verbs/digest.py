@@ -13,10 +13,10 @@ import sys
 
 from forkmux.cli import output, source
 from forkmux.cli.parser import add_json
+from forkmux.core.app import App
 from forkmux.model import digest, forkmux_words, secrets
 from forkmux.model.text import printable
-from forkmux.model.turns import Action, Decision, Deed, Turn
-from forkmux.workflows.app import App
+from forkmux.model.turns import Action, ActionKind, Decision, Turn
 
 RECOVERS = False
 _LEAST_BUDGET = 500
@@ -46,8 +46,8 @@ def run(args: argparse.Namespace, app: App) -> None:
                 "agent": agent,
                 "text": "".join(pieces),
                 "turns": [_turn_json(turn) for turn in turns],
-                "edited": digest.files(turns, Deed.EDIT),
-                "read": digest.files(turns, Deed.READ),
+                "edited": digest.files(turns, ActionKind.EDIT),
+                "read": digest.files(turns, ActionKind.READ),
                 "todos": digest.open_todos(turns),
                 "secrets": masked,
             }
@@ -64,7 +64,11 @@ def _budget(text: str) -> int:
 
 
 def _turn_json(turn: Turn) -> dict[str, object]:
-    actions = [step._asdict() for step in turn.steps if isinstance(step, Action)]
+    actions = [
+        {"deed": step.kind, "tool": step.tool, "target": step.target, "failure": step.failure}
+        for step in turn.steps
+        if isinstance(step, Action)
+    ]
     decisions = [step._asdict() for step in turn.steps if isinstance(step, Decision)]
     return {
         "prompt": forkmux_words.shown(turn.prompt),

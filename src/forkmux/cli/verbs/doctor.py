@@ -5,17 +5,17 @@ Exits 1 if it finds a fault. Warnings do not count.
 
 import argparse
 
-from forkmux.agents.family import Ability
+from forkmux.agents.spec import Ability
 from forkmux.cli import output
 from forkmux.cli.failures import explained
 from forkmux.cli.output import Cell
 from forkmux.cli.parser import add_json
+from forkmux.core import accounts
+from forkmux.core.app import App
 from forkmux.model.errors import UsageError
-from forkmux.workflows import accounts
-from forkmux.workflows.app import App
-from forkmux.workflows.doctor.agents import AgentReport
-from forkmux.workflows.doctor.examine import Diagnosis, examine
-from forkmux.workflows.doctor.finding import Level
+from forkmux.workflows.install.doctor.agents import AgentReport
+from forkmux.workflows.install.doctor.examine import Diagnosis, examine
+from forkmux.workflows.install.doctor.finding import Level
 
 # It must work when the config or the database is broken.
 RECOVERS = False
@@ -89,7 +89,7 @@ def _as_json(diagnosis: Diagnosis) -> dict[str, object]:
             "name": agent.name,
             "path": path,
             "version": version,
-            "tested": agent.family.tested,
+            "tested": agent.spec.tested,
             "logged_in": login.logged_in,
             "abilities": {ability.name.lower(): agent.can(ability) for ability in Ability},
         }
@@ -99,7 +99,7 @@ def _as_json(diagnosis: Diagnosis) -> dict[str, object]:
 
 
 def _selftest(app: App, agents: list[str], *, as_json: bool) -> int:
-    from forkmux.workflows.doctor.selftest import selftest
+    from forkmux.workflows.install.doctor.selftest import selftest
 
     trials = selftest(app, agents)
     failed = any(trial.failed for trial in trials)

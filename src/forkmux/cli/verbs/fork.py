@@ -9,9 +9,9 @@ from argparse import ArgumentParser, Namespace
 
 from forkmux.cli import forking
 from forkmux.cli.parser import add_ref
-from forkmux.workflows.app import App
-from forkmux.workflows.fork import fork
-from forkmux.workflows.fork_request import FORK
+from forkmux.core.app import App
+from forkmux.workflows.fork.fork import fork
+from forkmux.workflows.fork.request import FORK
 
 
 def configure(parser: ArgumentParser) -> None:

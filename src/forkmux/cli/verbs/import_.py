@@ -10,12 +10,12 @@ import argparse
 from forkmux.cli import output, verbs
 from forkmux.cli.output import Cell
 from forkmux.cli.parser import add_json, add_yes
+from forkmux.core.app import App
 from forkmux.model.text import counted, one_line
 from forkmux.model.tree import Tree
 from forkmux.system.paths import short
-from forkmux.workflows import leftovers
-from forkmux.workflows.app import App
-from forkmux.workflows.importing.plan import Import
+from forkmux.workflows.install import old_tools
+from forkmux.workflows.install.importing.plan import Import
 
 
 def configure(parser: argparse.ArgumentParser) -> None:
@@ -25,7 +25,7 @@ def configure(parser: argparse.ArgumentParser) -> None:
 
 
 def run(args: argparse.Namespace, app: App) -> int:
-    plan, clashes = Import(app, verbs.reserved()), leftovers.find(app)
+    plan, clashes = Import(app, verbs.reserved()), old_tools.find(app)
     summary = _summary(plan)
     if not args.json:
         _show(plan)
@@ -77,7 +77,7 @@ def _show(plan: Import) -> None:
         output.say((remark, "yellow"))
 
 
-def _as_json(plan: Import, clashes: list[leftovers.Leftover], *, applied: bool) -> object:
+def _as_json(plan: Import, clashes: list[old_tools.OldTool], *, applied: bool) -> object:
     fields = ("id", "name", "agent", "agent_id", "parent", "cwd", "excerpt", "question")
     return {
         "applied": applied,

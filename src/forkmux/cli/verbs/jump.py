@@ -4,9 +4,9 @@ from argparse import ArgumentParser, Namespace
 
 from forkmux.cli import output
 from forkmux.cli.parser import add_json, add_ref
-from forkmux.workflows import navigate
-from forkmux.workflows.app import App
-from forkmux.workflows.resolve import resolve
+from forkmux.core.app import App
+from forkmux.core.conversations.resolve import resolve
+from forkmux.core.runs import focus
 
 
 def configure(parser: ArgumentParser) -> None:
@@ -15,8 +15,8 @@ def configure(parser: ArgumentParser) -> None:
 
 
 def run(args: Namespace, app: App) -> None:
-    view, attach = navigate.jump(app, resolve(app, args.ref))
+    state, attach = focus.jump(app, resolve(app, args.ref))
     if args.json:
-        output.say_json(view.as_json())
+        output.say_json(state.as_json())
     elif attach:
-        output.say(f"{view.name} is open. To see it, run: {attach}")
+        output.say(f"{state.name} is open. To see it, run: {attach}")

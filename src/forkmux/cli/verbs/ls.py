@@ -4,8 +4,8 @@ from argparse import ArgumentParser, Namespace
 
 from forkmux.cli import listing, output
 from forkmux.cli.parser import add_json
-from forkmux.workflows.app import App
-from forkmux.workflows.survey import Survey
+from forkmux.core.app import App
+from forkmux.core.conversations.snapshot import Snapshot
 
 
 def configure(parser: ArgumentParser) -> None:
@@ -14,14 +14,14 @@ def configure(parser: ArgumentParser) -> None:
 
 
 def run(args: Namespace, app: App) -> None:
-    survey = Survey(app)
+    snapshot = Snapshot(app)
     if args.json:
-        views = survey.open() if args.open else survey.all()
-        output.say_json([view.as_json() for view in views])
+        states = snapshot.open() if args.open else snapshot.all()
+        output.say_json([state.as_json() for state in states])
         return
-    outline = (row for root in survey.tree.roots() for row in survey.tree.outline(root))
-    rows = [(guide, survey.of(conversation)) for guide, conversation in outline]
-    if rows := [("", view) for _, view in rows if view.is_open] if args.open else rows:
+    outline = (row for root in snapshot.tree.roots() for row in snapshot.tree.outline(root))
+    rows = [(guide, snapshot.of(conversation)) for guide, conversation in outline]
+    if rows := [("", state) for _, state in rows if state.is_open] if args.open else rows:
         listing.table(rows)
     else:
         output.say("No conversations. Start an agent with `childmux`, or try `forkmux demo`.")

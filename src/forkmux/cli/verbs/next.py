@@ -4,8 +4,9 @@ import argparse
 
 from forkmux.cli import output
 from forkmux.cli.parser import add_json
-from forkmux.workflows import attention, navigate
-from forkmux.workflows.app import App
+from forkmux.core.app import App
+from forkmux.core.delivery import notifications
+from forkmux.core.runs import focus
 
 _NOBODY = "No conversation waits for you."
 
@@ -20,12 +21,12 @@ def configure(parser: argparse.ArgumentParser) -> None:
 def run(args: argparse.Namespace, app: App) -> None:
     if args.client:
         app.client, app.pane, app.report = args.client, args.pane, app.tmux.tell
-    view = attention.next_waiting(app)
-    attach = navigate.jump(app, view)[1] if view else None
+    state = notifications.next_waiting(app)
+    attach = focus.jump(app, state)[1] if state else None
     if args.json:
-        output.say_json(view and view.as_json())
-    elif view is None:
+        output.say_json(state and state.as_json())
+    elif state is None:
         app.report(_NOBODY)
     elif attach:
         say = app.report if args.client else output.say
-        say(f"{view.name} waits for you. Attach with: {attach}")
+        say(f"{state.name} waits for you. Attach with: {attach}")

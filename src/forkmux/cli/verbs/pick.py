@@ -11,10 +11,11 @@ from argparse import ArgumentParser, Namespace
 
 from forkmux.cli import output, work
 from forkmux.cli.parser import add_json, add_ref, add_yes
+from forkmux.core.app import App
+from forkmux.core.conversations.resolve import resolve
+from forkmux.core.worktrees import changes
 from forkmux.model.text import counted
-from forkmux.workflows import changes, pick
-from forkmux.workflows.app import App
-from forkmux.workflows.resolve import resolve
+from forkmux.workflows.race import pick
 
 
 def configure(parser: ArgumentParser) -> None:
@@ -37,7 +38,7 @@ def run(args: Namespace, app: App) -> None:
         app, choice, remove_others=remove_others, timeout=timeout
     )
     if args.json:
-        facts = {"removed": [view.name for view in removed], "delivered": delivered}
+        facts = {"removed": [state.name for state in removed], "delivered": delivered}
         files = work.files_json(applied.files)
         output.say_json({"name": winner.name, **files, "strays": applied.work.strays, **facts})
         return

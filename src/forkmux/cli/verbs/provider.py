@@ -15,13 +15,14 @@ import time
 
 from forkmux.cli import output
 from forkmux.cli.parser import add_actions
+from forkmux.core.app import App
+from forkmux.core.runs import focus
 from forkmux.model.providers import Provider
 from forkmux.model.secrets import mask
 from forkmux.model.text import one_line
-from forkmux.workflows import navigate, provider_health, providers
-from forkmux.workflows.app import App
-from forkmux.workflows.provider_health import Health
-from forkmux.workflows.providers import Row
+from forkmux.workflows.providers import provider_health, providers
+from forkmux.workflows.providers.provider_health import Health
+from forkmux.workflows.providers.providers import Row
 
 _ANSWERS: dict[bool | None, output.Cell] = {
     True: ("yes", "green"),
@@ -71,7 +72,7 @@ def _add(args: argparse.Namespace, app: App) -> None:
     if output.has_terminal() and (question := providers.login_question(args.name, provider)):
         provider = provider._replace(use_login=output.confirm(question, yes=False) or None)
     row, warnings = providers.add(
-        app, args.name, provider, replace=args.replace, probe=not args.no_probe
+        app, args.name, provider, replace=args.replace, try_it=not args.no_probe
     )
     for warning in warnings:
         output.notice(f"Warning: {warning}")
@@ -112,7 +113,7 @@ def _login(args: argparse.Namespace, app: App) -> None:
     pane = providers.login(app, args.name)
     if args.json:
         output.say_json({"name": args.name, "pane": pane.id, "attach": pane.attach_command()})
-    elif attach := navigate.go_to(app, pane):
+    elif attach := focus.go_to(app, pane):
         output.say(f"The login of {args.name} is open in pane {pane.id}. To see it, run: {attach}")
 
 

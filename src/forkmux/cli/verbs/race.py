@@ -12,16 +12,15 @@ import shlex
 import time
 from argparse import ArgumentParser, Namespace
 
-from forkmux.cli import output, standings, text_input
+from forkmux.cli import output, race_results, text_input
 from forkmux.cli.parser import REF_HELP, add_json, add_ref, seconds
+from forkmux.core.app import App
+from forkmux.core.delivery.await_turn import Progress, Watch
 from forkmux.model import lanes, races
-from forkmux.model.conversation import Context
+from forkmux.model.conversation import Context, command
 from forkmux.model.errors import NeedsUser, TimedOut, UsageError
-from forkmux.workflows import compare, race
-from forkmux.workflows.app import App
-from forkmux.workflows.await_turn import Progress, Watch
-from forkmux.workflows.fork_request import FORK, ForkRequest
-from forkmux.workflows.pairs import command
+from forkmux.workflows.fork.request import FORK, ForkRequest
+from forkmux.workflows.race import compare, race
 
 
 def configure(parser: ArgumentParser) -> None:
@@ -53,12 +52,12 @@ def run(args: Namespace, app: App) -> None:
         output.notice(f"{name} did not start, and the others race without it.")
         output.notice(output.describe(error))
     say = output.notice if args.wait or args.json else output.say
-    names = ", ".join(view.name for view in started.entrants)
+    names = ", ".join(state.name for state in started.entrants)
     say(f"The race {started.name} is on: {names}.")
     if args.wait:
         _wait(args, app, started)
     elif args.json:
-        output.say_json([view.as_json() for view in started.entrants])
+        output.say_json([state.as_json() for state in started.entrants])
     else:
         say(f"To see how they stand, run: forkmux compare {shlex.quote(started.name)}")
 
@@ -86,21 +85,23 @@ def _wait(args: Namespace, app: App, started: race.Started) -> None:
         news = {
             Progress.WORKING: "is working again.",
             Progress.DONE: "has finished.",
-            Progress.AT_DIALOG: f"is at a dialog: {command('jump', watch.view.conversation)}",
+            Progress.AT_DIALOG: f"is at a dialog: {command('jump', watch.state.conversation)}",
             Progress.FAILED: f"did not finish. {watch.problem}",
         }[watch.progress]
         output.notice(
-            f"{standings.duration(time.monotonic() - began):>8}  {watch.view.name} {news}"
+            f"{race_results.duration(time.monotonic() - began):>8}  {watch.state.name} {news}"
         )
 
     # On a terminal, there is someone to go and answer a dialog.
     patient = output.has_terminal()
     watches = race.follow(app, started.entrants, args.timeout, patient=patient, on_change=announce)
-    standings.show(compare.compare(app, started.name, compare.Checking()), None, as_json=args.json)
+    race_results.show(
+        compare.compare(app, started.name, compare.Checking()), None, as_json=args.json
+    )
     again = f"`forkmux compare {shlex.quote(started.name)}`"
-    if working := [watch.view.name for watch in watches if watch.progress is Progress.WORKING]:
+    if working := [watch.state.name for watch in watches if watch.progress is Progress.WORKING]:
         cause = f"Still at work after {args.timeout:g} s: {', '.join(working)}."
         raise TimedOut(cause, f"They race on. Look again with {again}.")
-    if stuck := [watch.view.name for watch in watches if watch.progress is Progress.AT_DIALOG]:
+    if stuck := [watch.state.name for watch in watches if watch.progress is Progress.AT_DIALOG]:
         cause = f"Waiting at a dialog: {', '.join(stuck)}."
         raise NeedsUser(cause, f"Answer with `forkmux jump NAME`, and then run {again}.")

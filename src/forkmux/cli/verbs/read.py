@@ -4,12 +4,12 @@ from argparse import ArgumentParser, Namespace
 
 from forkmux.cli import output
 from forkmux.cli.parser import add_json, add_ref
+from forkmux.core.app import App
+from forkmux.core.conversations import transcripts
+from forkmux.core.conversations.resolve import resolve
 from forkmux.model import forkmux_words
 from forkmux.model.conversation import Status
 from forkmux.model.errors import ForkmuxError, UsageError
-from forkmux.workflows import transcripts
-from forkmux.workflows.app import App
-from forkmux.workflows.resolve import resolve
 
 
 def configure(parser: ArgumentParser) -> None:
@@ -23,15 +23,15 @@ def configure(parser: ArgumentParser) -> None:
 def run(args: Namespace, app: App) -> None:
     if args.turns is not None and args.turns < 1:
         raise UsageError("--turns must be 1 or more.", "Leave it out for the last answer.")
-    view = resolve(app, args.ref)
-    turns = transcripts.turns(app, view)[-(args.turns or 1) :]
+    state = resolve(app, args.ref)
+    turns = transcripts.turns(app, state)[-(args.turns or 1) :]
     turns = [turn._replace(prompt=forkmux_words.shown(turn.prompt)) for turn in turns]
-    if view.status in (Status.BUSY, Status.WAITING):
-        output.notice(f"{view.name} is {view.status}, so its last turn is not finished.")
+    if state.status in (Status.BUSY, Status.WAITING):
+        output.notice(f"{state.name} is {state.status}, so its last turn is not finished.")
     if args.json:
         pairs = [{"prompt": turn.prompt, "answer": turn.answer} for turn in turns]
         answer = turns[-1].answer if turns else ""
-        output.say_json({**view.as_json(), "answer": answer, "turns": pairs})
+        output.say_json({**state.as_json(), "answer": answer, "turns": pairs})
     elif args.turns:
         for turn in turns:
             output.say(("> " + turn.prompt.replace("\n", "\n> "), "bold"), f"\n\n{turn.answer}\n")
@@ -39,6 +39,6 @@ def run(args: Namespace, app: App) -> None:
         output.say(turns[-1].answer)
     else:
         raise ForkmuxError(
-            f"{view.name} has not answered its last prompt.",
-            f"Try `forkmux wait {view.name}`, or --turns 2 for the turn before.",
+            f"{state.name} has not answered its last prompt.",
+            f"Try `forkmux wait {state.name}`, or --turns 2 for the turn before.",
         )

@@ -4,9 +4,9 @@ from argparse import ArgumentParser, Namespace
 
 from forkmux.cli import output
 from forkmux.cli.parser import add_json, add_ref
-from forkmux.workflows.app import App
-from forkmux.workflows.rename import rename
-from forkmux.workflows.resolve import resolve
+from forkmux.core.app import App
+from forkmux.core.conversations.resolve import resolve
+from forkmux.workflows.manage.rename import rename
 
 
 def configure(parser: ArgumentParser) -> None:
@@ -16,7 +16,7 @@ def configure(parser: ArgumentParser) -> None:
 
 
 def run(args: Namespace, app: App) -> None:
-    view = resolve(app, args.ref)
-    old = view.name
-    rename(app, view, args.name)
-    output.say_json(view.as_json()) if args.json else output.say(f"{old} is now {view.name}.")
+    state = resolve(app, args.ref)
+    old = state.name
+    rename(app, state, args.name)
+    output.say_json(state.as_json()) if args.json else output.say(f"{old} is now {state.name}.")

@@ -11,15 +11,15 @@ examples:
 
 import argparse
 
-from forkmux.agents.family import Ability
+from forkmux.agents.spec import Ability
 from forkmux.cli import output
 from forkmux.cli.parser import REF_HELP, add_json
+from forkmux.core.app import App
+from forkmux.core.conversations.resolve import resolve
 from forkmux.system import paths
 from forkmux.system.tmux import label
-from forkmux.workflows import restore, workspaces
-from forkmux.workflows.app import App
-from forkmux.workflows.resolve import resolve
-from forkmux.workflows.restore import Outcome, Plan
+from forkmux.workflows.workspaces import restore, workspaces
+from forkmux.workflows.workspaces.restore import Outcome, Plan
 
 
 def configure(parser: argparse.ArgumentParser) -> None:
@@ -34,7 +34,7 @@ def run(args: argparse.Namespace, app: App) -> int:
     plan = _named(app, restore.plan(app), args.refs)
     if not args.json:
         _show(plan)
-    outcome = Outcome([one.view for one in plan.conversations], [], {})
+    outcome = Outcome([one.state for one in plan.conversations], [], {})
     if args.forget:
         restore.forget(app, plan)
         app.report("They stay closed.")
@@ -42,7 +42,7 @@ def run(args: argparse.Namespace, app: App) -> int:
         outcome = restore.reopen(app, plan if args.refs else _unasked(app, plan))
         _report(app, outcome)
     if args.json:
-        output.say_json([view.as_json() for view in outcome.views])
+        output.say_json([state.as_json() for state in outcome.states])
     return max((problem.exit_code for problem in outcome.problems.values()), default=0)
 
 
@@ -54,12 +54,12 @@ def _named(app: App, plan: Plan, refs: list[str]) -> Plan:
         if (row := workspaces.find(app, ref)) and row.is_registered:
             names.add(row.name)
             ids |= {
-                o.view.conversation.id for o in plan.conversations if o.session == label(row.name)
+                o.state.conversation.id for o in plan.conversations if o.session == label(row.name)
             }
         if not (row and row.is_registered) or app.conversations.named(ref):
             ids.add(resolve(app, ref).conversation.id)
     return Plan(
-        [one for one in plan.conversations if one.view.conversation.id in ids],
+        [one for one in plan.conversations if one.state.conversation.id in ids],
         [row for row in plan.workspaces if row.name in names],
     )
 
@@ -68,8 +68,8 @@ def _unasked(app: App, plan: Plan) -> Plan:
     """What is reopened when nothing is named."""
     kept = []
     for one in plan.conversations:
-        name, agent = one.view.name, one.view.agent
-        if one.view.conversation.command is not None:
+        name, agent = one.state.name, one.state.agent
+        if one.state.conversation.command is not None:
             app.report(f"{name} is a shell command. `forkmux restore {name}` runs it again.")
         elif not agent.can(Ability.RESUME):
             hint = f"`forkmux restore --forget {name}` takes it off this list."
@@ -82,11 +82,11 @@ def _unasked(app: App, plan: Plan) -> Plan:
 def _show(plan: Plan) -> None:
     rows = [
         [
-            one.view.name,
-            one.view.conversation.agent,
+            one.state.name,
+            one.state.conversation.agent,
             one.session,
             one.run.place + ", tied" * one.run.tied,
-            one.view.conversation.cwd,
+            one.state.conversation.cwd,
         ]
         for one in plan.conversations
     ]
@@ -101,5 +101,5 @@ def _show(plan: Plan) -> None:
 def _report(app: App, outcome: Outcome) -> None:
     for name, problem in outcome.problems.items():
         app.report(f"Did not reopen {name}.\n{output.describe(problem)}")
-    if names := [*(view.name for view in outcome.views), *outcome.workspaces]:
+    if names := [*(state.name for state in outcome.states), *outcome.workspaces]:
         app.report(f"Reopened {', '.join(names)}. `forkmux NAME` takes you to one.")

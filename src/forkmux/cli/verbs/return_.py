@@ -12,11 +12,11 @@ from argparse import ArgumentParser, Namespace
 
 from forkmux.cli import output, work
 from forkmux.cli.parser import add_json, add_ref
+from forkmux.core.app import App
+from forkmux.core.conversations.resolve import resolve
 from forkmux.system import paths
-from forkmux.workflows import hand_back
-from forkmux.workflows.app import App
-from forkmux.workflows.hand_back import Returned, Review
-from forkmux.workflows.resolve import resolve
+from forkmux.workflows.review import hand_back
+from forkmux.workflows.review.hand_back import Returned, Review
 
 
 def configure(parser: ArgumentParser) -> None:
@@ -26,10 +26,10 @@ def configure(parser: ArgumentParser) -> None:
 
 
 def run(args: Namespace, app: App) -> int:
-    view = resolve(app, args.ref)
-    returned = hand_back.hand_back(app, view, timeout=work.timeout(args))
+    state = resolve(app, args.ref)
+    returned = hand_back.hand_back(app, state, timeout=work.timeout(args))
     if args.json:
-        output.say_json({"name": view.name, **_as_json(returned)})
+        output.say_json({"name": state.name, **_as_json(returned)})
     else:
         _show(returned)
     return 0 if returned.delivered else 1

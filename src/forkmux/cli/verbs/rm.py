@@ -7,12 +7,12 @@ from argparse import ArgumentParser, Namespace
 
 from forkmux.cli import output
 from forkmux.cli.parser import REF_HELP, add_json, add_yes
+from forkmux.core.app import App
+from forkmux.core.conversations.resolve import resolve
 from forkmux.model.errors import UsageError
 from forkmux.model.text import counted
 from forkmux.store.operations import Operation
-from forkmux.workflows import remove
-from forkmux.workflows.app import App
-from forkmux.workflows.resolve import resolve
+from forkmux.workflows.manage import remove
 
 
 def configure(parser: ArgumentParser) -> None:
@@ -40,10 +40,10 @@ def run(args: Namespace, app: App) -> int:
     remove.remove(app, removal, purge=args.purge)
     if args.json:
         gone = {"status": "closed", "pane": None}
-        output.say_json([view.as_json() | gone for view in removal.doomed])
+        output.say_json([state.as_json() | gone for state in removal.to_delete])
     else:
         after = "for good" if args.purge else "(`forkmux undo` brings it back)"
-        output.say(f"Deleted {counted(len(removal.doomed), 'fork')} {after}.")
+        output.say(f"Deleted {counted(len(removal.to_delete), 'fork')} {after}.")
     return 0
 
 
@@ -51,6 +51,6 @@ def _purge(args: Namespace, app: App, earlier: list[Operation]) -> int:
     what = counted(len(earlier), "earlier deletion")
     if earlier and not output.confirm(f"Make {what} final?", yes=args.yes):
         return 1
-    remove.empty_bin(app, earlier)
+    remove.empty_trash(app, earlier)
     output.say_json([]) if args.json else output.say(f"Purged {what}.")
     return 0

@@ -8,8 +8,8 @@ if you are in tmux already, in a pipe, or not opening a conversation, as with
 import argparse
 
 from forkmux.cli import output, parser
-from forkmux.workflows.app import App
-from forkmux.workflows.start_agent import start_agent
+from forkmux.core.app import App
+from forkmux.workflows.workspaces.start_agent import start_agent
 
 VERBATIM = True
 RECOVERS = False

@@ -16,11 +16,11 @@ import time
 from forkmux.agents.records import timestamp
 from forkmux.cli import output
 from forkmux.cli.parser import add_json
+from forkmux.core.app import App
+from forkmux.core.conversations.snapshot import Snapshot
 from forkmux.model.text import counted, one_line
 from forkmux.system import paths
-from forkmux.workflows.app import App
-from forkmux.workflows.search import Hit, search, view_of
-from forkmux.workflows.survey import Survey
+from forkmux.workflows.browse.search import Hit, search, state_of
 
 
 def configure(parser: argparse.ArgumentParser) -> None:
@@ -66,10 +66,10 @@ def _show(hit: Hit) -> None:
 
 
 def _as_json(app: App, hits: list[Hit]) -> list[dict[str, object]]:
-    survey = Survey(app)
+    snapshot = Snapshot(app)
     return [
         {
-            **view_of(app, hit, survey).as_json(),
+            **state_of(app, hit, snapshot).as_json(),
             "ref": hit.ref,
             "title": hit.title,
             "match": hit.match and hit.match.text,

@@ -12,13 +12,14 @@ from argparse import ArgumentParser, Namespace
 
 from forkmux.cli import output, text_input
 from forkmux.cli.parser import add_json, add_ref
+from forkmux.core.app import App
+from forkmux.core.conversations.resolve import resolve
+from forkmux.core.conversations.state import ConversationState
+from forkmux.core.delivery import deliver
+from forkmux.core.runs import sending
 from forkmux.model.conversation import Delivery, Message, Status
 from forkmux.model.errors import ForkmuxError, UsageError
 from forkmux.model.text import counted
-from forkmux.workflows import deliver
-from forkmux.workflows.app import App
-from forkmux.workflows.resolve import resolve
-from forkmux.workflows.view import View
 
 
 def configure(parser: ArgumentParser) -> None:
@@ -36,42 +37,42 @@ def run(args: Namespace, app: App) -> None:
     text = text_input.one_of([" ".join(args.words)], args.prompt_file)
     if (text is None) != (args.pending or args.retry or args.discard):
         raise UsageError("send needs a message, or else one of its flags.", "See `--help`.")
-    view = resolve(app, args.ref)
+    state = resolve(app, args.ref)
     if text is None:
-        return _manage(args, app, view)
-    message = deliver.send(app, view, text)
+        return _manage(args, app, state)
+    message = sending.send(app, state, text)
     if message.state is Delivery.FAILED:
         raise ForkmuxError(
-            f"The message did not reach {view.name}. {message.problem}",
-            f"It is kept: `forkmux send {view.name} --retry` or `--discard`.",
+            f"The message did not reach {state.name}. {message.problem}",
+            f"It is kept: `forkmux send {state.name} --retry` or `--discard`.",
         )
     if args.json:
-        return output.say_json(_as_json(view, message))
-    return output.say(_outcome(view, message))
+        return output.say_json(_as_json(state, message))
+    return output.say(_outcome(state, message))
 
 
-def _manage(args: Namespace, app: App, view: View) -> None:
+def _manage(args: Namespace, app: App, state: ConversationState) -> None:
     if args.discard:
-        messages = deliver.discard(app, view)
+        messages = deliver.discard(app, state)
     else:
-        messages = deliver.retry(app, view) if args.retry else deliver.undelivered(app, view)
+        messages = sending.retry(app, state) if args.retry else deliver.undelivered(app, state)
     if args.json:
-        return output.say_json([_as_json(view, message) for message in messages])
+        return output.say_json([_as_json(state, message) for message in messages])
     for message in messages:
         output.say((f"[{message.state}] {message.problem or ''}", "dim"), f"\n{message.text}\n")
     verb = "Dropped" if args.discard else "Retried" if args.retry else "Undelivered:"
     return output.say(f"{verb} {counted(len(messages), 'message')}.")
 
 
-def _outcome(view: View, message: Message) -> str:
+def _outcome(state: ConversationState, message: Message) -> str:
     if message.state is Delivery.ARRIVED:
-        return f"Sent to {view.name}."
+        return f"Sent to {state.name}."
     if message.state is Delivery.SENT and message.problem:
-        return f"Handed to {view.name}, but not confirmed: {message.problem}"
+        return f"Handed to {state.name}, but not confirmed: {message.problem}"
     until = {Status.WAITING: "its dialog is answered", Status.BUSY: "its turn has ended"}
-    return f"Queued for {view.name}. It arrives when {until.get(view.status, 'that is safe')}."
+    return f"Queued for {state.name}. It arrives when {until.get(state.status, 'that is safe')}."
 
 
-def _as_json(view: View, message: Message) -> dict[str, object]:
+def _as_json(state: ConversationState, message: Message) -> dict[str, object]:
     facts = {"state": message.state, "text": message.text, "problem": message.problem}
-    return {"id": view.conversation.id, "name": view.name, **facts}
+    return {"id": state.conversation.id, "name": state.name, **facts}

@@ -11,14 +11,14 @@ import os
 
 from forkmux.cli import output
 from forkmux.cli.parser import add_json, add_yes
+from forkmux.core.app import App
 from forkmux.model.edits import Block
 from forkmux.model.secrets import mask
 from forkmux.model.text import counted
 from forkmux.system.paths import short
-from forkmux.workflows.app import App
-from forkmux.workflows.setup.carry_out import carry_out, needs_reload
-from forkmux.workflows.setup.plan import Choices, Plan, Problem
-from forkmux.workflows.setup.revision import Revision
+from forkmux.workflows.install.setup.carry_out import carry_out, needs_reload
+from forkmux.workflows.install.setup.plan import Choices, Plan, Problem
+from forkmux.workflows.install.setup.revision import Revision
 
 _COLOURS = {"+": "green", "-": "red", "@": "dim"}
 

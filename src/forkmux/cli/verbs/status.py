@@ -10,11 +10,11 @@ from collections import Counter
 
 from forkmux.cli import output
 from forkmux.cli.parser import add_json
+from forkmux.core.app import App
+from forkmux.core.conversations.snapshot import Snapshot
+from forkmux.core.delivery import notifications
 from forkmux.model.conversation import Status
 from forkmux.system import tmux
-from forkmux.workflows import attention
-from forkmux.workflows.app import App
-from forkmux.workflows.survey import Survey
 
 RECOVERS = False  # tmux would throw away the account of a rollback
 _SHOWN = (Status.WAITING, Status.BUSY, Status.IDLE, Status.UNKNOWN)
@@ -25,10 +25,10 @@ def configure(parser: argparse.ArgumentParser) -> None:
 
 
 def run(args: argparse.Namespace, app: App) -> None:
-    views = Survey(app).all()
-    attention.announce(app, views)
-    counts = Counter(view.status for view in views if view.conversation.command is None)
-    waiting = [view.name for view in views if view.status is Status.WAITING]
+    states = Snapshot(app).all()
+    notifications.announce(app, states)
+    counts = Counter(state.status for state in states if state.conversation.command is None)
+    waiting = [state.name for state in states if state.status is Status.WAITING]
     if args.json:
         output.say_json({status: counts[status] for status in _SHOWN} | {"waiting_names": waiting})
         return

@@ -7,10 +7,10 @@ from argparse import ArgumentParser, Namespace
 
 from forkmux.cli import output
 from forkmux.cli.parser import add_json, add_ref
-from forkmux.workflows import runs
-from forkmux.workflows.app import App
-from forkmux.workflows.resolve import resolve
-from forkmux.workflows.survey import Survey
+from forkmux.core.app import App
+from forkmux.core.conversations.resolve import resolve
+from forkmux.core.conversations.snapshot import Snapshot
+from forkmux.core.runs import stopping
 
 
 def configure(parser: ArgumentParser) -> None:
@@ -19,12 +19,14 @@ def configure(parser: ArgumentParser) -> None:
 
 
 def run(args: Namespace, app: App) -> None:
-    view = resolve(app, args.ref)
-    runs.stop(app, view)
-    after = Survey(app).of(view.conversation)
+    state = resolve(app, args.ref)
+    stopping.stop(app, state)
+    after = Snapshot(app).of(state.conversation)
     if args.json:
         output.say_json(after.as_json())
     elif after.is_open:
-        output.say(f"Closed {view.name} here, but its agent keeps it running elsewhere.")
+        output.say(f"Closed {state.name} here, but its agent keeps it running elsewhere.")
     else:
-        output.say(f"Stopped {view.name}." if view.is_open else f"{view.name} is closed already.")
+        output.say(
+            f"Stopped {state.name}." if state.is_open else f"{state.name} is closed already."
+        )

@@ -12,12 +12,12 @@ from argparse import ArgumentParser, Namespace
 
 from forkmux.cli import output, work
 from forkmux.cli.parser import add_json, add_ref
+from forkmux.core.app import App
+from forkmux.core.conversations.resolve import resolve
+from forkmux.model.conversation import command
 from forkmux.model.errors import NeedsUser
 from forkmux.model.text import listing
-from forkmux.workflows import sync
-from forkmux.workflows.app import App
-from forkmux.workflows.pairs import command
-from forkmux.workflows.resolve import resolve
+from forkmux.workflows.review import sync
 
 
 def configure(parser: ArgumentParser) -> None:
@@ -27,25 +27,25 @@ def configure(parser: ArgumentParser) -> None:
 
 
 def run(args: Namespace, app: App) -> None:
-    view = resolve(app, args.ref, eldest=True)
-    synced = sync.sync(app, view, timeout=work.timeout(args))
+    state = resolve(app, args.ref, eldest=True)
+    synced = sync.sync(app, state, timeout=work.timeout(args))
     if args.json:
         keys = "both", "conflicts", "withdrawn", "untracked", "strays"
         lists = {key: getattr(synced, key) for key in keys}
         commits = [commit._asdict() for commit in synced.commits]
         note = synced.note and str(synced.note)
         files = work.files_json(synced.files)
-        output.say_json({"name": view.name, "note": note, "commits": commits, **files, **lists})
+        output.say_json({"name": state.name, "note": note, "commits": commits, **files, **lists})
     elif synced.note:
         work.say_stat(synced.files)
-        output.say(f"Merged the parent's work into {view.name}: {synced.summary()}.")
+        output.say(f"Merged the parent's work into {state.name}: {synced.summary()}.")
     else:
-        output.say(f"{view.name} is up to date.")
+        output.say(f"{state.name} is up to date.")
     if not args.json:
         work.warn(synced.warnings())
     if synced.conflicts:
         raise NeedsUser(
-            f"There are conflicts for {view.name} to resolve.",
-            f"{synced.note} tells it how. Follow it with `{command('wait', view.conversation)}`.",
+            f"There are conflicts for {state.name} to resolve.",
+            f"{synced.note} tells it how. Follow it with `{command('wait', state.conversation)}`.",
             detail=listing(synced.conflicts),
         )

@@ -7,9 +7,9 @@ from argparse import ArgumentParser, Namespace
 
 from forkmux.cli import listing, output
 from forkmux.cli.parser import add_json, add_ref
-from forkmux.workflows.app import App
-from forkmux.workflows.resolve import resolve
-from forkmux.workflows.survey import Survey
+from forkmux.core.app import App
+from forkmux.core.conversations.resolve import resolve
+from forkmux.core.conversations.snapshot import Snapshot
 
 
 def configure(parser: ArgumentParser) -> None:
@@ -19,16 +19,16 @@ def configure(parser: ArgumentParser) -> None:
 
 
 def run(args: Namespace, app: App) -> None:
-    survey = Survey(app)
-    current = resolve(app, args.ref, survey, eldest=True)
+    snapshot = Snapshot(app)
+    current = resolve(app, args.ref, snapshot, eldest=True)
     if output.has_terminal() and not (args.json or args.print):
         from forkmux.tui import tree
 
         tree.show(app, current)
         return
-    outline = survey.tree.outline(survey.tree.root(current.conversation))
-    rows = [(guide, survey.of(conversation)) for guide, conversation in outline]
+    outline = snapshot.tree.outline(snapshot.tree.root(current.conversation))
+    rows = [(guide, snapshot.of(conversation)) for guide, conversation in outline]
     if args.json:
-        output.say_json([view.as_json() for _, view in rows])
+        output.say_json([state.as_json() for _, state in rows])
     else:
         listing.table(rows)

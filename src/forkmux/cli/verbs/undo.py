@@ -16,13 +16,14 @@ from argparse import ArgumentParser, Namespace
 from forkmux.agents.records import timestamp
 from forkmux.cli import output
 from forkmux.cli.parser import add_json, add_yes
+from forkmux.core import journal
+from forkmux.core.app import App
 from forkmux.model.errors import UsageError
 from forkmux.model.text import few
 from forkmux.store.operations import Operation
 from forkmux.system import paths
-from forkmux.workflows import journal, undo
-from forkmux.workflows.app import App
-from forkmux.workflows.undo import Entry
+from forkmux.workflows.manage import undo
+from forkmux.workflows.manage.undo import Entry
 
 RECOVERS = False  # it has to know what the recovery did
 

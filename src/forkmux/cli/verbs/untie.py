@@ -4,9 +4,9 @@ from argparse import ArgumentParser, Namespace
 
 from forkmux.cli import output
 from forkmux.cli.parser import add_json, add_ref
-from forkmux.workflows import runs
-from forkmux.workflows.app import App
-from forkmux.workflows.resolve import resolve
+from forkmux.core.app import App
+from forkmux.core.conversations.resolve import resolve
+from forkmux.core.runs import stopping
 
 
 def configure(parser: ArgumentParser) -> None:
@@ -15,9 +15,9 @@ def configure(parser: ArgumentParser) -> None:
 
 
 def run(args: Namespace, app: App) -> None:
-    view = resolve(app, args.ref)
-    was_tied = runs.untie(app, view)
+    state = resolve(app, args.ref)
+    was_tied = stopping.untie(app, state)
     if args.json:
-        output.say_json(view.as_json())
+        output.say_json(state.as_json())
     else:
-        output.say(f"{view.name} {'will now outlive its parent' if was_tied else 'is not tied'}.")
+        output.say(f"{state.name} {'will now outlive its parent' if was_tied else 'is not tied'}.")

@@ -8,8 +8,8 @@ import shlex
 
 from forkmux import __version__
 from forkmux.cli import output
-from forkmux.workflows import update
-from forkmux.workflows.app import App
+from forkmux.core.app import App
+from forkmux.workflows.install import update
 
 # It must work when the database is from a newer forkmux.
 RECOVERS = False

@@ -7,10 +7,10 @@ from argparse import ArgumentParser, Namespace
 
 from forkmux.cli import output
 from forkmux.cli.parser import REF_HELP, add_json, seconds
-from forkmux.workflows import await_turn
-from forkmux.workflows.app import App
-from forkmux.workflows.resolve import resolve
-from forkmux.workflows.survey import Survey
+from forkmux.core.app import App
+from forkmux.core.conversations.resolve import resolve
+from forkmux.core.conversations.snapshot import Snapshot
+from forkmux.core.delivery import await_turn
 
 
 def configure(parser: ArgumentParser) -> None:
@@ -20,7 +20,7 @@ def configure(parser: ArgumentParser) -> None:
 
 
 def run(args: Namespace, app: App) -> None:
-    survey = Survey(app)
-    views = await_turn.wait(app, [resolve(app, ref, survey) for ref in args.refs], args.timeout)
+    snapshot = Snapshot(app)
+    states = await_turn.wait(app, [resolve(app, ref, snapshot) for ref in args.refs], args.timeout)
     if args.json:
-        output.say_json([view.as_json() for view in views])
+        output.say_json([state.as_json() for state in states])

@@ -12,12 +12,12 @@ import argparse
 
 from forkmux.cli import output, verbs
 from forkmux.cli.parser import add_actions
+from forkmux.core.app import App
 from forkmux.model.text import one_line
 from forkmux.store.config import Workspace
 from forkmux.system import paths
-from forkmux.workflows import workspaces
-from forkmux.workflows.app import App
-from forkmux.workflows.workspaces import Row
+from forkmux.workflows.workspaces import workspaces
+from forkmux.workflows.workspaces.workspaces import Row
 
 _STYLES = {"running": "green", "stopped": "", "candidate": "dim"}
 
@@ -71,7 +71,7 @@ def _list(args: argparse.Namespace, app: App) -> None:
 
 def _start(args: argparse.Namespace, app: App) -> None:
     """Start its tmux session in the background."""
-    from forkmux.workflows import sessions
+    from forkmux.workflows.workspaces import sessions
 
     pane = sessions.start(app, args.name)
     row = workspaces.require(app, args.name)

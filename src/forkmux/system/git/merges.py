@@ -87,7 +87,7 @@ def leave_open(git: Git, merged: Merged, theirs: str, message: str) -> None:
     files.write(git.private / "MERGE_HEAD", f"{theirs}\n", 0o666)
 
 
-def common_ground(git: Git, one: str, *others: str) -> str | None:
+def merge_base(git: Git, one: str, *others: str) -> str | None:
     """The commit that a merge of `one` with the others would start from."""
     first, *rest = git.merge_bases(one, *others) or [""]
     for base in rest:

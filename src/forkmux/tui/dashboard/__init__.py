@@ -1,7 +1,7 @@
 """Every workspace and agent on one screen."""
 
+from forkmux.core.app import App
 from forkmux.tui.dashboard.board import Board
-from forkmux.workflows.app import App
 
 
 def show() -> None:

@@ -11,6 +11,7 @@ from textual.containers import Vertical
 from textual.widget import Widget
 from textual.widgets import Input, Static
 
+from forkmux.core.app import App
 from forkmux.model.conversation import Conversation, Status
 from forkmux.model.errors import ForkmuxError
 from forkmux.model.text import one_line
@@ -23,10 +24,9 @@ from forkmux.tui.hints import Hints, key_name
 from forkmux.tui.outline import Outline
 from forkmux.tui.preview import Page, Preview
 from forkmux.tui.watching import Looked, Sight, Watching
-from forkmux.workflows import overview
-from forkmux.workflows.app import App
-from forkmux.workflows.monitor import Moment
-from forkmux.workflows.overview import Entry, Overview
+from forkmux.workflows.browse import overview
+from forkmux.workflows.browse.monitor import Moment
+from forkmux.workflows.browse.overview import Entry, Overview
 
 
 class Headings(Widget):

@@ -1,10 +1,10 @@
 """The dashboard's actions on a conversation."""
 
+from forkmux.core.app import App
 from forkmux.tui import flows, fork_dialog, forms
 from forkmux.tui.dashboard import finding
 from forkmux.tui.dashboard.board import Board
-from forkmux.workflows import sessions
-from forkmux.workflows.app import App
+from forkmux.workflows.workspaces import sessions
 
 
 async def attach(board: Board) -> None:
@@ -17,8 +17,8 @@ async def attach(board: Board) -> None:
 
 async def fork(board: Board) -> None:
     parent = board.conversation()
-    if view := await fork_dialog.ask_and_fork(board, parent, flows.finder(parent)):
-        board.select(view.conversation.id)
+    if state := await fork_dialog.ask_and_fork(board, parent, flows.finder(parent)):
+        board.select(state.conversation.id)
 
 
 async def send(board: Board) -> None:
@@ -26,7 +26,7 @@ async def send(board: Board) -> None:
 
 
 async def hand_back(board: Board) -> None:
-    from forkmux.workflows.hand_back import hand_back
+    from forkmux.workflows.review.hand_back import hand_back
 
     conversation = board.conversation()
     find, name = flows.finder(conversation), conversation.name
@@ -39,7 +39,7 @@ async def hand_back(board: Board) -> None:
 
 
 async def rename(board: Board) -> None:
-    from forkmux.workflows.rename import rename
+    from forkmux.workflows.manage.rename import rename
 
     conversation = board.conversation()
 

@@ -12,6 +12,7 @@ from textual.binding import Binding, BindingType
 from textual.widgets import Input, Static
 
 from forkmux.cli.failures import explained
+from forkmux.core.app import App
 from forkmux.model.text import counted, one_line
 from forkmux.system import paths
 from forkmux.tui import flows, fork_dialog, looks
@@ -21,9 +22,9 @@ from forkmux.tui.filter_box import Words, labelled
 from forkmux.tui.hints import Hints
 from forkmux.tui.pager import Pager
 from forkmux.tui.rows import Rows
-from forkmux.workflows import providers, search
-from forkmux.workflows.app import App
-from forkmux.workflows.search import Hit
+from forkmux.workflows.browse import search
+from forkmux.workflows.browse.search import Hit
+from forkmux.workflows.providers import providers
 
 _PAUSE = 0.15  # seconds without a key, after which the words are looked up
 _MOST_HITS = 100
@@ -137,11 +138,11 @@ async def _go_on(board: Board, finder: Finder) -> None:
     if isinstance(lead, OwnResume):
         await flows.visit(board, f"Opening {lead.provider}", lambda a: providers.resume(a, *lead))
         return
-    find = partial(search.view_of, hit=lead)
+    find = partial(search.state_of, hit=lead)
     if not found.to_fork:
         await flows.jump(board, lead.conversation.name, find)
-    elif view := await fork_dialog.ask_and_fork(board, lead.conversation, find):
-        board.select(view.conversation.id)
+    elif state := await fork_dialog.ask_and_fork(board, lead.conversation, find):
+        board.select(state.conversation.id)
 
 
 def _with_words(app: App, words: str) -> list[Hit]:

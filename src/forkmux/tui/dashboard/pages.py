@@ -4,16 +4,16 @@ from enum import StrEnum
 
 from rich.text import Text
 
+from forkmux.core.app import App
 from forkmux.model import lanes
 from forkmux.model.conversation import Conversation
 from forkmux.model.text import counted, one_line
 from forkmux.system import paths
 from forkmux.tui import looks
 from forkmux.tui.preview import Page, story_page
-from forkmux.workflows import overview
-from forkmux.workflows.app import App
-from forkmux.workflows.monitor import Moment
-from forkmux.workflows.overview import Entry
+from forkmux.workflows.browse import overview
+from forkmux.workflows.browse.monitor import Moment
+from forkmux.workflows.browse.overview import Entry
 
 
 class Tab(StrEnum):
@@ -35,18 +35,18 @@ def tabs(entry: Entry, moment: Moment, own_pane: str | None) -> list[Tab]:
 
 
 def fetch(app: App, tab: Tab, entry: Entry, moment: Moment) -> Page:
-    pane, view = overview.pane_of(entry, moment), overview.view_of(entry, moment)
+    pane, state = overview.pane_of(entry, moment), overview.state_of(entry, moment)
     if tab is Tab.PANE and pane:
         return Page(looks.pane(pane.capture(styles=True)), wrap=False, at_end=True)
-    if tab is Tab.ANSWER and view:
-        return story_page(app, view, moment.tree, answer_first=True)
-    if tab is Tab.DIFF and view:
-        return Page(diff(app, view.conversation), wrap=False)
+    if tab is Tab.ANSWER and state:
+        return story_page(app, state, moment.tree, answer_first=True)
+    if tab is Tab.DIFF and state:
+        return Page(diff(app, state.conversation), wrap=False)
     return Page(_about(app, entry))
 
 
 def diff(app: App, conversation: Conversation) -> list[Text]:
-    from forkmux.workflows import changes
+    from forkmux.core.worktrees import changes
 
     work, behind = changes.work_of(app, conversation), changes.behind(app, conversation)
     conflicts = changes.open_conflicts(work)

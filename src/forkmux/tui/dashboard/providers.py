@@ -7,6 +7,7 @@ from textual.app import ComposeResult
 from textual.binding import Binding, BindingType
 from textual.widgets import Static
 
+from forkmux.core.app import App
 from forkmux.model.providers import Provider
 from forkmux.model.secrets import mask
 from forkmux.tui import flows, forms, looks
@@ -15,9 +16,8 @@ from forkmux.tui.forms import Field, Paper, Values
 from forkmux.tui.hints import Hints
 from forkmux.tui.pager import Pager
 from forkmux.tui.rows import Rows
-from forkmux.workflows import provider_health, providers
-from forkmux.workflows.app import App
-from forkmux.workflows.providers import Row
+from forkmux.workflows.providers import provider_health, providers
+from forkmux.workflows.providers.providers import Row
 
 # The provider's own fields come in this order too.
 _FIELDS = (

@@ -12,7 +12,7 @@ from forkmux.tui import looks
 from forkmux.tui.dashboard.keys import COMMANDS, Group, Keymap
 from forkmux.tui.hints import key_name
 from forkmux.tui.outline import Line, Outline
-from forkmux.workflows.overview import Entry
+from forkmux.workflows.browse.overview import Entry
 
 _FIXED = len("candidate waiting Dec 25") + 5  # three columns, and the gaps that are left
 _LEAST_FOLDER = 14

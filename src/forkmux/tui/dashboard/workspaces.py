@@ -3,15 +3,17 @@
 import os
 
 from forkmux.cli import verbs
+from forkmux.core.app import App
+from forkmux.core.runs import reviving, stopping
 from forkmux.model.errors import ForkmuxError, UsageError
 from forkmux.store.config import Workspace
 from forkmux.system import paths
 from forkmux.tui import flows, forms
 from forkmux.tui.dashboard.board import Board
 from forkmux.tui.forms import Field, Paper, Values
-from forkmux.workflows import navigate, overview, pane_snapshots, runs, sessions, workspaces
-from forkmux.workflows.app import App
-from forkmux.workflows.workspaces import Kind, Row
+from forkmux.workflows.browse import overview, pane_snapshots
+from forkmux.workflows.workspaces import sessions, workspaces
+from forkmux.workflows.workspaces.workspaces import Kind, Row
 
 
 async def start(board: Board) -> None:
@@ -22,7 +24,7 @@ async def start(board: Board) -> None:
 
     def act(app: App) -> object:
         if entry.conversation:
-            return navigate.revive(app, flows.finder(entry.conversation)(app))
+            return reviving.revive(app, flows.finder(entry.conversation)(app))
         return sessions.start(app, entry.name)
 
     await board.perform(f"Starting {entry.name}", act)
@@ -36,8 +38,8 @@ async def stop(board: Board) -> None:
         return
     if row := entry.workspace:
         inside = {pane.id for pane in sight.moment.panes if pane.session == row.session}
-        views = [v for v in sight.moment.views.values() if v.pane and v.pane.id in inside]
-        lines = [f"{view.name} ({view.conversation.agent}, {view.status})" for view in views]
+        states = [v for v in sight.moment.states.values() if v.pane and v.pane.id in inside]
+        lines = [f"{state.name} ({state.conversation.agent}, {state.status})" for state in states]
         lines += ["This dashboard runs in it too."] * (board.origin.pane in inside)
         question = f"Stop the tmux session of {entry.name}, with all that runs in it?"
     else:
@@ -45,7 +47,7 @@ async def stop(board: Board) -> None:
 
     def act(app: App) -> None:
         if entry.conversation and not entry.workspace:
-            runs.stop(app, flows.finder(entry.conversation)(app))
+            stopping.stop(app, flows.finder(entry.conversation)(app))
         else:
             sessions.stop(app, entry.name)
 

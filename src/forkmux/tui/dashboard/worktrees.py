@@ -1,13 +1,13 @@
 """The dashboard's actions on a fork's files."""
 
+from forkmux.core.worktrees import changes
 from forkmux.model.errors import ForkmuxError
 from forkmux.tui import flows
 from forkmux.tui.dashboard import pages
 from forkmux.tui.dashboard.board import Board
 from forkmux.tui.dialogs import Reader
-from forkmux.workflows import changes
-from forkmux.workflows.apply import apply as apply_work
-from forkmux.workflows.sync import sync as sync_work
+from forkmux.workflows.review.apply import apply as apply_work
+from forkmux.workflows.review.sync import sync as sync_work
 
 
 async def diff(board: Board) -> None:

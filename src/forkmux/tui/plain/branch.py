@@ -1,17 +1,18 @@
 """Asking what a side quest is about, and opening it."""
 
-from forkmux.agents.family import Ability
+from forkmux.agents.spec import Ability
+from forkmux.core.app import App
+from forkmux.core.conversations import transcripts
+from forkmux.core.conversations.state import ConversationState
 from forkmux.model.errors import ForkmuxError
 from forkmux.tui.plain import notices
 from forkmux.tui.plain.question import Question
 from forkmux.tui.plain.terminal import UP, Terminal
-from forkmux.workflows import excerpts, transcripts
-from forkmux.workflows.app import App
-from forkmux.workflows.fork_request import BRANCH, ForkRequest
-from forkmux.workflows.view import View
+from forkmux.workflows.fork import excerpts
+from forkmux.workflows.fork.request import BRANCH, ForkRequest
 
 
-def on_terminal(app: App, parent: View, request: ForkRequest) -> ForkRequest | None:
+def on_terminal(app: App, parent: ConversationState, request: ForkRequest) -> ForkRequest | None:
     """The request with the user's answers, or None if they cancel."""
     with Terminal() as terminal:
         question = Question(terminal)
@@ -19,7 +20,7 @@ def on_terminal(app: App, parent: View, request: ForkRequest) -> ForkRequest | N
         return _ask(question, app, parent, request)
 
 
-def in_popup(question: Question, app: App, parent: View) -> None:
+def in_popup(question: Question, app: App, parent: ConversationState) -> None:
     _introduce(question, app, parent, BRANCH)
     remarks: list[str] = []
 
@@ -33,7 +34,7 @@ def in_popup(question: Question, app: App, parent: View) -> None:
     while request := _ask(question, app, parent, BRANCH._replace(source=parent.conversation.id)):
         question.remark = "Opening…  Ctrl-C cancels"
         question.draw()
-        from forkmux.workflows.fork import fork
+        from forkmux.workflows.fork.fork import fork
 
         try:
             fork(app, request)
@@ -50,7 +51,9 @@ def in_popup(question: Question, app: App, parent: View) -> None:
         return
 
 
-def _introduce(question: Question, app: App, parent: View, request: ForkRequest) -> None:
+def _introduce(
+    question: Question, app: App, parent: ConversationState, request: ForkRequest
+) -> None:
     question.parent, question.at = parent.name, request.at
     question.about_parent = f"{parent.conversation.agent}, {parent.status}"
     question.draw()
@@ -58,7 +61,9 @@ def _introduce(question: Question, app: App, parent: View, request: ForkRequest)
     question.excerpts = given or excerpts.on_offer(app, parent.pane)
 
 
-def _ask(question: Question, app: App, parent: View, request: ForkRequest) -> ForkRequest | None:
+def _ask(
+    question: Question, app: App, parent: ConversationState, request: ForkRequest
+) -> ForkRequest | None:
     def prompts() -> list[str]:
         from forkmux.model import forkmux_words
 

@@ -1,14 +1,14 @@
 """The delete popup: what will go, and a question."""
 
+from forkmux.core.app import App
+from forkmux.core.conversations.state import ConversationState
 from forkmux.tui.plain import notices
 from forkmux.tui.plain.terminal import Terminal
-from forkmux.workflows import remove
-from forkmux.workflows.app import App
-from forkmux.workflows.view import View
+from forkmux.workflows.manage import remove
 
 
-def in_popup(terminal: Terminal, app: App, view: View) -> None:
-    removal = remove.plan(app, view)
+def in_popup(terminal: Terminal, app: App, state: ConversationState) -> None:
+    removal = remove.plan(app, state)
     keys = "y deletes. Any other key cancels."
     if notices.show(terminal, (removal.question, "bold"), removal.lines, keys) not in ("y", "Y"):
         return
@@ -16,4 +16,4 @@ def in_popup(terminal: Terminal, app: App, view: View) -> None:
     remarks: list[str] = []
     app.report = remarks.append
     remove.remove(app, removal)
-    app.tmux.tell(" ".join([f"Deleted {view.name}. `forkmux undo` brings it back.", *remarks]))
+    app.tmux.tell(" ".join([f"Deleted {state.name}. `forkmux undo` brings it back.", *remarks]))

@@ -9,12 +9,12 @@ import re
 import signal
 from contextlib import suppress
 
+from forkmux.core.app import App
+from forkmux.core.conversations.snapshot import Snapshot
+from forkmux.core.conversations.state import ConversationState
 from forkmux.model.conversation import Status
 from forkmux.system import programs, tmux_config
 from forkmux.tui.plain.terminal import ENTER, ESCAPE, PASTE, TAB, Terminal
-from forkmux.workflows.app import App
-from forkmux.workflows.survey import Survey
-from forkmux.workflows.view import View
 
 _CLOSING = 2  # seconds
 _ERASING = ("\x7f", "\b")
@@ -49,19 +49,19 @@ def _pass_on_text(app: App, keys: list[str]) -> list[str]:
     prefixes = app.tmux.call("display-message", "-p", "-t", pane_id, "#{prefix} #{prefix2}").split()
     end = next((n for n, key in enumerate(keys) if _tmux_name(key) in prefixes), len(keys))
     if text := _text(keys[:end]):
-        view = Survey(app).in_pane(app.tmux, pane_id)
-        if view and not _takes_text(view):
-            app.tmux.tell(f"{view.name} shows no input box for what you typed: {text}")
+        state = Snapshot(app).in_pane(app.tmux, pane_id)
+        if state and not _takes_text(state):
+            app.tmux.tell(f"{state.name} shows no input box for what you typed: {text}")
         elif pane := app.tmux.pane(pane_id):
             pane.paste(text)
     return keys[end:]
 
 
-def _takes_text(view: View) -> bool:
+def _takes_text(state: ConversationState) -> bool:
     """At a dialog, a letter could be an answer."""
-    if view.status is Status.WAITING:
+    if state.status is Status.WAITING:
         return False
-    return not view.instance or view.agent.draft(view.instance) is not None
+    return not state.instance or state.agent.draft(state.instance) is not None
 
 
 def _text(keys: list[str]) -> str:

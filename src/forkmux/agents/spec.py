@@ -1,0 +1,56 @@
+"""What is known about a kind of agent without loading its adapter."""
+
+from enum import StrEnum
+from typing import NamedTuple
+
+
+class Ability(StrEnum):
+    """Each value finishes the sentence "This agent can ..."."""
+
+    FIND = "be found in a pane"
+    FORK = "fork with its history"
+    FORK_AT = "fork from an earlier turn"
+    FORK_ELSEWHERE = "fork into another folder"
+    IMPORT = "take another agent's history"
+    READ = "have its turns read"
+    MODEL = "be given a model"
+    PERMISSIONS = "be given a permission mode"
+    STATUS = "report its status"
+    SEND = "be sent a message"
+    PREFILL = "have its input box filled"
+    RESUME = "be revived"
+    DELETE = "have a transcript deleted and restored"
+    LOGIN_STATE = "report its login state"
+    ASK_ONCE = "answer one tool-less call"
+
+
+class AgentSpec(NamedTuple):
+    name: str  # also the command that starts it
+    title: str
+    programs: tuple[str, ...]  # names that its process, or the script behind node, goes by
+    abilities: frozenset[Ability] = frozenset()
+    adapter: str | None = None  # "module:Class"
+    tested: str | None = None  # the version that the tests run
+    install: str | None = None  # a command
+    packages: tuple[str, ...] = ()  # parts of a script's path that give it away
+    least_start: float = 0.05  # seconds; it is seldom ready for input sooner
+    # Variables. A final * matches any ending.
+    marker: str | None = None  # set in its tool calls, and only there
+    conversation_variables: tuple[str, ...] = ()  # set for one conversation; never inherited
+    account_variables: tuple[str, ...] = ()  # choose the home folder and endpoint; no secrets
+    key_variables: tuple[str, ...] = ()  # hold secrets
+    # Set for a provider with its own endpoint, so that the user's settings cannot override that.
+    # It hides the stored login too. Empty, it records that a provider runs on that login.
+    endpoint_switch: str | None = None
+    login_endpoint: str | None = None  # names the endpoint that the stored login is sent to
+    # The variable that names its folder, and the default, if each provider needs its own.
+    own_home: tuple[str, str] | None = None
+    forgets_mode: bool = False  # it saves its mode nowhere, so that has to be watched on screen
+    daemon: tuple[str, ...] = ()  # the first arguments of a process that serves other panes too
+
+
+def matches(name: str, patterns: tuple[str, ...]) -> bool:
+    return any(
+        name.startswith(pattern[:-1]) if pattern.endswith("*") else name == pattern
+        for pattern in patterns
+    )

@@ -1,0 +1,1 @@
+"""Finding conversations, and reading what they are doing and have said."""

@@ -1,0 +1,162 @@
+"""From a REF to exactly one conversation, or an error. Never "the newest"."""
+
+import os
+import re
+from collections.abc import Sequence
+
+from forkmux.agents.spec import Ability
+from forkmux.core.app import App
+from forkmux.core.conversations import discovery, tracking
+from forkmux.core.conversations.snapshot import Snapshot, state_of
+from forkmux.core.conversations.state import ConversationState
+from forkmux.model.errors import ForkmuxError, NotFound
+from forkmux.system import paths, tmux
+
+_SHORTEST_AGENT_ID = 8
+_SHORTEST_PREFIX = 4  # or a mistyped short name would often start some id
+
+
+def resolve(
+    app: App, ref: str | None, snapshot: Snapshot | None = None, *, eldest: bool = False
+) -> ConversationState:
+    """With `eldest`, a conversation stands for its own forks in the same folder."""
+    snapshot = snapshot or Snapshot(app)
+    if ref is not None:
+        return _named(app, ref, snapshot)
+    caller = discovery.caller(app, discovery.Panes())
+    state = calling(app, caller, snapshot) if caller else nearby(app, snapshot, eldest=eldest)
+    if state is None:
+        raise NotFound(
+            "No conversation runs in this pane or this folder.",
+            "Name one; `forkmux ls` lists them.",
+        )
+    return state
+
+
+def calling(app: App, caller: discovery.Caller, snapshot: Snapshot) -> ConversationState:
+    """The conversation whose tool call or hook this is."""
+    if caller.running:
+        pane = caller.running.instance.pane
+        return state_of(app, caller.running, app.runs.get(pane.run) if pane and pane.run else None)
+    for state in snapshot.open():
+        if caller.agent_id and state.conversation.agent_id == caller.agent_id:
+            return state
+    if caller.agent_id and (row := app.conversations.with_agent_id(caller.agent_id)):
+        return snapshot.of(row)
+    if caller.agent_id and (handle := caller.agent.find(caller.agent_id)):
+        state = ConversationState(
+            app, tracking.stored_untracked(caller.agent, handle), tracked=False
+        )
+        state.agent = caller.agent
+        return state
+    raise NotFound(
+        f"The conversation of the {caller.agent.spec.title} that ran this cannot be found.",
+        "Name it; `forkmux ls` lists them. `forkmux doctor --selftest` checks the adapter.",
+    )
+
+
+def nearby(app: App, snapshot: Snapshot, *, eldest: bool = False) -> ConversationState | None:
+    """The conversation in the user's pane, or else the only live one in this folder."""
+    if app.pane and (state := snapshot.in_pane(app.tmux, app.pane)):
+        return state
+    states = _live_in(os.getcwd(), snapshot)
+    if eldest:
+        here = {state.conversation.id for state in states}
+        above = {state: snapshot.tree.lineage(state.conversation)[:-1] for state in states}
+        states = [state for state in states if here.isdisjoint(other.id for other in above[state])]
+    return _only(states, "Several conversations run in this folder.")
+
+
+def _named(app: App, ref: str, snapshot: Snapshot) -> ConversationState:
+    if re.fullmatch(r"%\d+", ref):
+        if state := snapshot.in_pane(app.tmux, ref):
+            return state
+        raise NotFound(f"No agent runs in pane {ref}.", "`forkmux ls` lists those that do.")
+    store = app.conversations
+    if row := store.named(ref) or store.get(ref) or store.with_agent_id(ref):
+        return snapshot.of(row)
+    for find in (_untracked, _workspace, _prefixed, _stored) if ref else ():
+        if state := _only(find(app, ref, snapshot), f"{ref} could mean several conversations."):
+            return state
+    import difflib
+
+    known = [state.name for state in snapshot.all()]
+    longer = [name for name in known if ref and name.startswith(ref)]  # such as a race's entrants
+    close = longer[:5] or difflib.get_close_matches(ref, known, 3)
+    hint = f"Did you mean {' or '.join(close)}?" if close else "`forkmux ls` lists them."
+    raise NotFound(f"There is no conversation {ref[:100]!r}.", hint)
+
+
+def _untracked(app: App, ref: str, snapshot: Snapshot) -> list[ConversationState]:
+    # A root still answers to the long name that it had before it was tracked.
+    return [
+        state
+        for state in snapshot.open()
+        if ref in (long := tracking.long_name(state.conversation), state.conversation.agent_id)
+        or (not state.tracked and ref == long.rpartition("-")[0])
+    ]
+
+
+def _workspace(app: App, ref: str, snapshot: Snapshot) -> list[ConversationState]:
+    for name, workspace in app.config.workspaces.items():
+        if ref == name or ref in workspace.aliases:
+            session = tmux.label(name)
+            states = [v for v in snapshot.open() if v.pane and v.pane.session_name == session]
+            states = states or _live_in(paths.from_home(workspace.folder), snapshot)
+            if not states:
+                raise NotFound(
+                    f"No agent runs in the workspace {name}.", f"Start it with `forkmux {name}`."
+                )
+            # Its forks open in the same session, and have names of their own.
+            return [state for state in states if state.conversation.parent is None] or states
+    return []
+
+
+def _prefixed(app: App, ref: str, snapshot: Snapshot) -> list[ConversationState]:
+    if app.conversations.is_deleted_name(ref):
+        raise tracking.deleted(ref)
+    if len(ref) < _SHORTEST_PREFIX:
+        return []
+    untracked = [
+        state
+        for state in snapshot.open()
+        if not state.tracked
+        and any(
+            key and key.startswith(ref)
+            for key in (state.conversation.id, state.conversation.agent_id)
+        )
+    ]
+    states = [*map(snapshot.of, app.conversations.starting_with(ref)), *untracked]
+    if not states:
+        tracking.refuse_removed(app, ref, prefix=True)
+    return states
+
+
+def _stored(app: App, ref: str, snapshot: Snapshot) -> list[ConversationState]:
+    """One that an agent has on disk, and that is neither tracked nor running."""
+    if not re.fullmatch(rf"[\w-]{{{_SHORTEST_AGENT_ID},}}", ref):
+        return []
+    for name in app.agents.names(with_practice=True):
+        agent = app.agents.get(name, app.environ)
+        if agent.can(Ability.RESUME) and agent.program() and (handle := agent.find(ref)):
+            return [ConversationState(app, tracking.stored_untracked(agent, handle), tracked=False)]
+    return []
+
+
+def _live_in(folder: str, snapshot: Snapshot) -> list[ConversationState]:
+    place = os.path.realpath(folder)
+    agents = [state for state in snapshot.open() if state.conversation.command is None]
+    return [state for state in agents if os.path.realpath(state.conversation.cwd) == place]
+
+
+def _only(states: Sequence[ConversationState], ambiguity: str) -> ConversationState | None:
+    # One that was tracked since the snapshot is there twice: as untracked, and by its row.
+    states = list({state.conversation.id: state for state in states}.values())
+    if len(states) <= 1:
+        return states[0] if states else None
+    lines = [
+        f"{state.name}  {state.conversation.agent}  {state.status}  "
+        f"{state.pane.id if state.pane else paths.short(state.conversation.cwd)}"
+        for state in states[:20]
+    ]
+    raise ForkmuxError(ambiguity, "Name one of them.", detail="\n".join(lines))

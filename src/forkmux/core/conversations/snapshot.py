@@ -1,0 +1,161 @@
+"""Every conversation as it is now: the database, read against the processes and panes."""
+
+from collections import Counter
+from functools import cached_property
+
+from forkmux.agents.base import Handle
+from forkmux.agents.spec import Ability
+from forkmux.core.app import App
+from forkmux.core.conversations import discovery, tracking
+from forkmux.core.conversations.discovery import Running
+from forkmux.core.conversations.state import ConversationState
+from forkmux.model.conversation import Conversation, Ending, Run
+from forkmux.model.errors import NotFound
+from forkmux.model.tree import Tree
+from forkmux.system import processes
+from forkmux.system.tmux import Pane, Server
+
+
+class Snapshot:
+    """One moment. Make a new one to look again."""
+
+    def __init__(self, app: App, panes: discovery.Panes | None = None) -> None:
+        self._app = app
+        self._panes = panes or discovery.Panes()
+
+    def open(self) -> list[ConversationState]:
+        """Those that run, including agents that were never forked."""
+        return list(self._open.values())
+
+    def all(self) -> list[ConversationState]:
+        """The tracked ones, oldest first, and then the others that run."""
+        return [self.of(conversation) for conversation in self._conversations]
+
+    @cached_property
+    def tree(self) -> Tree:
+        return Tree(self._conversations)
+
+    def of(self, conversation: Conversation) -> ConversationState:
+        return self._open.get(conversation.id) or ConversationState(
+            self._app, conversation, failed=conversation.id in self._failed
+        )
+
+    def in_pane(self, server: Server, pane_id: str) -> ConversationState | None:
+        shown = (state for state in self._shown if state.pane and state.pane.server == server)
+        return next((state for state in shown if state.pane and state.pane.id == pane_id), None)
+
+    @cached_property
+    def _conversations(self) -> list[Conversation]:
+        untracked = [state.conversation for state in self.open() if not state.tracked]
+        return self._app.conversations.all() + untracked
+
+    @cached_property
+    def _failed(self) -> set[str]:
+        return {run.conversation for run in self._app.runs.last_ended_by(Ending.FAILED)}
+
+    @cached_property
+    def _open(self) -> dict[str, ConversationState]:
+        """If several processes hold one conversation, the one in a pane stands for it."""
+        states: dict[str, ConversationState] = {}
+        for state in self._shown:
+            rival = states.get(state.conversation.id)
+            if rival is None or (state.pane and not rival.pane):
+                states[state.conversation.id] = state
+        return states
+
+    @cached_property
+    def _shown(self) -> list[ConversationState]:
+        app = self._app
+        runs = {run.id: run for run in open_runs(app)}
+        states = []
+        for running in discovery.everything(app, self._panes):
+            pane = running.instance.pane
+            states.append(
+                state := state_of(app, running, runs.get(pane.run or "") if pane else None)
+            )
+            if state.run:
+                del runs[state.run.id]
+        for run in runs.values():  # a command, a program with no adapter, or one that is starting
+            pane = self._pane_of(run)
+            if pane and (conversation := app.conversations.get(run.conversation)):
+                states.append(ConversationState(app, conversation, run=run, pane=pane))
+        _name_untracked(app, [state for state in states if not state.tracked])
+        return states
+
+    def _pane_of(self, run: Run) -> Pane | None:
+        panes = self._panes.on(Server(run.socket)).values()
+        return next((pane for pane in panes if pane.run == run.id), None)
+
+
+def look_again(app: App, state: ConversationState) -> ConversationState:
+    if again := state.again():
+        return again
+    conversation = app.conversations.get(state.conversation.id) or state.conversation
+    return Snapshot(app).of(conversation)
+
+
+def open_runs(app: App) -> list[Run]:
+    """Runs that still have their supervisor. One that lost it is recorded as lost."""
+    runs = []
+    for run in app.runs.unended():
+        if run.supervisor is None or processes.identified(run.supervisor):
+            runs.append(run)
+        else:
+            app.runs.end(run.id, Ending.LOST)
+    return runs
+
+
+def state_of(app: App, running: Running, run: Run | None) -> ConversationState:
+    """Which conversation a running agent holds. `run` is the one that opened its pane."""
+    observation = running.observation
+    opened = app.conversations.get(run.conversation) if run else None
+    if opened and app.agents.spec(opened.agent) != running.agent.spec:
+        opened = run = None  # we opened a command or a script, and that started this agent
+    conversation = (
+        (app.conversations.with_agent_id(observation.id) if observation.id else None)
+        or (opened if opened and _still_holds(running, opened) else None)
+        or next(filter(None, map(app.conversations.with_agent_id, observation.former_ids)), None)
+        or _tracked_without_id(app, running)
+    )
+    if conversation is None:
+        return ConversationState(
+            app, tracking.untracked(running), tracked=False, running=running, run=run
+        )
+    if observation.id and observation.id != conversation.agent_id:
+        app.conversations.update(conversation.id, agent_id=observation.id)
+        conversation = conversation._replace(agent_id=observation.id)
+    return ConversationState(app, conversation, running=running, run=run)
+
+
+def _still_holds(running: Running, opened: Conversation) -> bool:
+    """After /clear or /resume, the pane that we opened holds another conversation."""
+    agent, _, observation = running
+    if observation.id is None or observation.moved:
+        return not observation.moved
+    if opened.agent_id is not None:
+        return False
+    from forkmux.agents.forms import UnknownForm
+
+    # It was opened fresh, and has just got an id. An older conversation is not ours to delete.
+    try:
+        turns = (
+            agent.turns(Handle(observation.id, observation.cwd)) if agent.can(Ability.READ) else []
+        )
+    except (NotFound, UnknownForm):
+        return True
+    return not turns or (turns[0].started or opened.created) >= opened.created - 1
+
+
+def _tracked_without_id(app: App, running: Running) -> Conversation | None:
+    conversation = app.conversations.get(tracking.derived_id(running.instance.process.identity))
+    return conversation if conversation and conversation.agent_id is None else None
+
+
+def _name_untracked(app: App, states: list[ConversationState]) -> None:
+    """A shared name gets the start of the id. A number would pass on when the first one ends."""
+    uses = Counter({state.conversation.id: state.name for state in states}.values())
+    for state in states:
+        if uses[state.name] > 1 or app.conversations.named(state.name):
+            state.conversation = state.conversation._replace(
+                name=tracking.long_name(state.conversation)
+            )

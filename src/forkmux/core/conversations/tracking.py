@@ -1,0 +1,86 @@
+"""Conversations that the user started. They get a row only once something depends on them."""
+
+import os
+import time
+
+from forkmux.agents.base import Agent, Handle
+from forkmux.core.app import App
+from forkmux.core.conversations.discovery import Running
+from forkmux.model import names
+from forkmux.model.conversation import Conversation
+from forkmux.model.errors import NotFound
+from forkmux.model.settings import Settings
+
+_PRIME = 2**48 - 59
+
+
+def derived_id(key: str) -> str:
+    """An id that is the same in every command, before there is a row to keep it."""
+    return f"{pow(int.from_bytes(key.encode()), 5, _PRIME):012x}"
+
+
+def untracked(running: Running) -> Conversation:
+    agent, instance, observation = running
+    return _root(
+        agent, observation.id, observation.cwd, observation.id or instance.process.identity
+    )
+
+
+def stored_untracked(agent: Agent, handle: Handle) -> Conversation:
+    """One that is in the agent's store and does not run."""
+    return _root(agent, handle.id, handle.cwd, handle.id)
+
+
+def long_name(conversation: Conversation) -> str:
+    return f"{_folder_name(conversation.cwd)}-{conversation.id[:4]}"
+
+
+def refuse_removed(app: App, ref: str, *, prefix: bool = False) -> None:
+    """A deleted fork is not the user's own conversation, even if its agent still has it."""
+    if removed := app.conversations.removed_as(ref, prefix=prefix):
+        raise deleted(removed.name)
+
+
+def deleted(name: str) -> NotFound:
+    return NotFound(f"{name} has been deleted.", "`forkmux undo` reverses the last deletion.")
+
+
+def track(app: App, conversation: Conversation, settings: Settings) -> Conversation:
+    """Give it a row, if it has none. Call inside a transaction."""
+    if row := app.conversations.get(conversation.id):
+        return row
+    name = names.unique(_folder_name(conversation.cwd), app.conversations.names())
+    conversation = conversation._replace(name=name, settings=storable(settings))
+    if app.conversations.get(conversation.id, deleted=True):  # its topic was removed earlier
+        app.conversations.update(conversation.id, name=name, deleted=None)
+        app.conversations.set_settings(conversation.id, conversation.settings)
+    else:
+        app.conversations.add(conversation)
+    return conversation
+
+
+def storable(settings: Settings) -> Settings:
+    """An option can hold a key, as inline JSON does. That stays out of the database.
+
+    So can a mode that allows one command, as in `run_shell_command(curl ...)`.
+    """
+    if not settings.options and not any("(" in word for word in settings.mode):
+        return settings
+    from forkmux.model.secrets import mask
+
+    stored = settings._replace(
+        mode=tuple(mask(word).text for word in settings.mode),
+        options=tuple(mask(option).text for option in settings.options),
+    )
+    return settings if stored == settings else stored._replace(masked=True)
+
+
+def _root(agent: Agent, agent_id: str | None, cwd: str, key: str) -> Conversation:
+    name, now = _folder_name(cwd), time.time()
+    return Conversation(
+        derived_id(key), name, agent.name, agent_id, cwd, now, account=agent.account()
+    )
+
+
+def _folder_name(cwd: str) -> str:
+    return names.name_from(os.path.basename(cwd), "root")

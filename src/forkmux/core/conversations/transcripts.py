@@ -1,0 +1,86 @@
+"""Conversations' histories, and our own copies, which outlast an agent's clean-up."""
+
+import time
+from pathlib import Path
+
+from forkmux.agents.base import Agent, Handle
+from forkmux.agents.spec import Ability
+from forkmux.core.app import App
+from forkmux.core.conversations.state import ConversationState
+from forkmux.model.conversation import Conversation, Kind
+from forkmux.model.errors import ForkmuxError, NotFound
+from forkmux.model.turns import Turn
+from forkmux.system import paths
+
+
+def turns(app: App, state: ConversationState) -> list[Turn]:
+    state.agent.require(Ability.READ)
+    return state.agent.turns(stored(app, state))
+
+
+def turns_so_far(app: App, state: ConversationState) -> list[Turn]:
+    """As `turns`, but none for a conversation that has no history or cannot be read."""
+    try:
+        return turns(app, state) if state.agent.can(Ability.READ) else []
+    except NotFound:
+        return []
+
+
+def turns_if_readable(app: App, state: ConversationState) -> list[Turn]:
+    """As `turns_so_far`, for a caller that can do without a history in an unknown form too."""
+    from forkmux.agents.forms import UnknownForm
+
+    try:
+        return turns_so_far(app, state)
+    except UnknownForm:
+        return []
+
+
+def stored(app: App, state: ConversationState) -> Handle:
+    """Its handle. A closed one that the agent has cleaned out is first put back from our copy."""
+    handle = state.handle()
+    if not state.is_open:
+        put_back(app, state.conversation, state.agent, even_if_deleted=False)
+    return handle
+
+
+def copy_folder(conversation_id: str) -> Path:
+    return paths.state_dir("copies") / conversation_id
+
+
+def save(app: App, conversation: Conversation, agent: Agent) -> None:
+    if not conversation.agent_id or not agent.can(Ability.DELETE):
+        return
+    handle = Handle(conversation.agent_id, conversation.cwd)
+    with app.lock(f"copy-{conversation.id}"):
+        if agent.has(handle):
+            agent.export(handle, paths.state_dir("copies", conversation.id))
+
+
+def try_to_save(app: App, conversation: Conversation, agent: Agent) -> None:
+    """For when the copy is a precaution, and its failure should stop nothing."""
+    try:
+        save(app, conversation, agent)
+    except (OSError, ForkmuxError) as error:
+        app.report(f"Could not keep a copy of {conversation.name}'s history: {error}")
+
+
+def put_back(
+    app: App, conversation: Conversation, agent: Agent, *, even_if_deleted: bool = True
+) -> None:
+    folder = copy_folder(conversation.id)
+    if not conversation.agent_id or not folder.exists():
+        return
+    handle = Handle(conversation.agent_id, conversation.cwd)
+    with app.lock(f"copy-{conversation.id}"):
+        if any(folder.iterdir()) and not agent.has(handle):
+            # Whatever still watches a deleted conversation must not bring it back by reading it.
+            if not even_if_deleted and app.conversations.lost_its_transcript(conversation.id):
+                return
+            agent.restore(handle, folder)
+            if conversation.kind is Kind.ROOT:  # which may have gone on, out of our sight
+                made = max(path.stat().st_mtime for path in folder.rglob("*"))
+                app.report(
+                    f"{agent.spec.title} has cleaned out {conversation.name}, so its history is "
+                    f"forkmux's copy of {time.strftime('%Y-%m-%d %H:%M', time.localtime(made))}."
+                )

@@ -1,0 +1,119 @@
+"""Waiting until the turn that was asked for has ended."""
+
+import time
+from collections.abc import Callable, Sequence
+from enum import StrEnum
+
+from forkmux.agents.spec import Ability
+from forkmux.core.app import App
+from forkmux.core.conversations import transcripts
+from forkmux.core.conversations.snapshot import look_again
+from forkmux.core.conversations.state import ConversationState
+from forkmux.core.delivery import deliver
+from forkmux.model.conversation import Delivery, Status
+from forkmux.model.errors import ForkmuxError, NeedsUser, TimedOut
+from forkmux.model.text import one_line
+from forkmux.model.turns import Turn
+from forkmux.system.waiting import until
+
+# A turn can end with no answer, after Esc or an error. It has if the agent stays idle this long.
+_SILENCE = 2
+_CLOSED_EARLY = "It was closed before it answered."
+
+
+class Progress(StrEnum):
+    WORKING = "working"
+    DONE = "done"
+    AT_DIALOG = "at a dialog"
+    FAILED = "failed"
+
+
+class Watch:
+    """Follows one conversation. `state` is the latest look, and `problem` says why it FAILED."""
+
+    def __init__(self, app: App, state: ConversationState) -> None:
+        self._app = app
+        self._idle_since: float | None = None
+        self.state = state
+        self.progress = Progress.WORKING
+        self.problem = ""
+
+    def look(self) -> Progress:
+        undelivered = deliver.advance(self._app, look_again(self._app, self.state))
+        # The status is read after the delivery, so that it is not the idleness from before.
+        self.state = look_again(self._app, self.state)
+        self.progress = self._judge(undelivered is not None)
+        return self.progress
+
+    def _judge(self, undelivered: bool) -> Progress:
+        state = self.state
+        if state.status is not Status.IDLE or undelivered:
+            self._idle_since = None
+        last = next(reversed(self._app.messages.to(state.conversation.id)), None)
+        if state.status is Status.FAILED:
+            run = self._app.runs.latest(state.conversation.id)
+            return self._fail(f"It exited with code {run and run.exit_code}.")
+        if last and last.state is Delivery.FAILED:
+            return self._fail(f"The last message did not reach it. {last.problem}")
+        if not state.is_open:
+            if undelivered:
+                return self._fail(_CLOSED_EARLY)
+            turns = transcripts.turns_so_far(self._app, state)
+            if last and not self._answered(turns):
+                return self._fail(_CLOSED_EARLY)
+            return self._ended(turns)
+        if state.status is Status.WAITING:
+            return Progress.AT_DIALOG
+        if state.status is not Status.IDLE or undelivered:
+            return Progress.WORKING
+        self._idle_since = self._idle_since or time.monotonic()
+        silent = time.monotonic() - self._idle_since > _SILENCE
+        turns = transcripts.turns_so_far(self._app, state)
+        return self._ended(turns) if silent or self._answered(turns) else Progress.WORKING
+
+    def _ended(self, turns: Sequence[Turn]) -> Progress:
+        if turns and turns[-1].error:
+            return self._fail(f"Its turn ended in an error: {one_line(turns[-1].error, 300)}")
+        return Progress.DONE
+
+    def _answered(self, turns: Sequence[Turn]) -> bool:
+        if not self.state.agent.can(Ability.READ):
+            return not self.state.is_open
+        return not turns or (bool(turns[-1].steps) and isinstance(turns[-1].steps[-1], str))
+
+    def _fail(self, problem: str) -> Progress:
+        self.problem = problem
+        return Progress.FAILED
+
+
+def wait(
+    app: App,
+    states: Sequence[ConversationState],
+    timeout: float | None = None,
+    on_look: Callable[[Sequence[Watch]], None] = lambda watches: None,
+) -> list[ConversationState]:
+    """Returns when all are done. Raises as soon as one fails or needs the user."""
+    watches = [Watch(app, state) for state in states]
+
+    def finished() -> bool:
+        for watch in watches:
+            if watch.progress is not Progress.DONE:
+                watch.look()
+        on_look(watches)
+        for watch in watches:
+            _raise_if_stuck(watch)
+        return all(watch.progress is Progress.DONE for watch in watches)
+
+    if not until(finished, timeout, slowest=0.3):
+        slow = ", ".join(w.state.name for w in watches if w.progress is not Progress.DONE)
+        raise TimedOut(f"Still at work after {timeout:g} s: {slow}.", "Wait again, or go and look.")
+    return [watch.state for watch in watches]
+
+
+def _raise_if_stuck(watch: Watch) -> None:
+    name = watch.state.name
+    if watch.progress is Progress.AT_DIALOG:
+        raise NeedsUser(f"{name} waits for an answer.", f"Go there with `forkmux jump {name}`.")
+    if watch.progress is Progress.FAILED:
+        cause = f"{name} did not finish. {watch.problem}"
+        raise ForkmuxError(cause, f"Open it with `forkmux jump {name}`.")

@@ -1,0 +1,70 @@
+"""Acting between an agent's turns: files never change under a busy one."""
+
+import os
+from collections.abc import Callable
+from pathlib import Path
+
+from forkmux.core.app import App
+from forkmux.core.conversations import discovery, resolve
+from forkmux.core.conversations.snapshot import Snapshot
+from forkmux.core.conversations.state import ConversationState
+from forkmux.core.delivery import deliver
+from forkmux.model.conversation import Conversation, Status, command
+from forkmux.model.errors import NeedsUser, TimedOut
+from forkmux.system.waiting import until
+
+TIMEOUT = 30  # seconds to wait for a turn to end, when the user has not said
+Concerned = Callable[[Conversation], bool]
+
+
+def wait_for(app: App, concerned: Concerned, timeout: float | None) -> None:
+    """Until none of them is in the middle of a turn, but the one that asked."""
+    announced = set()
+
+    def is_idle() -> bool:
+        state = at_work(app, concerned)
+        if state and state.status is Status.WAITING:
+            raise NeedsUser(
+                f"{state.name} is waiting for you, so nothing was changed.",
+                f"Answer it first: `{command('jump', state.conversation)}`.",
+            )
+        if state and state.name not in announced:
+            announced.add(state.name)
+            app.report(f"{state.name} is busy. Waiting for the end of its turn…")
+        return state is None
+
+    if not until(is_idle, timeout, slowest=0.5):
+        raise TimedOut(
+            f"{' and '.join(sorted(announced))} stayed busy, so nothing was changed.",
+            "Try again when the turn has ended.",
+        )
+
+
+def at_work(app: App, concerned: Concerned) -> ConversationState | None:
+    """One of them that is in the middle of a turn, other than the one that asked."""
+    states = (v for v in Snapshot(app).open() if concerned(v.conversation) and mid_turn(app, v))
+    return next((state for state in states if state.conversation.id != asker(app)), None)
+
+
+def working_in(*tops: Path) -> Concerned:
+    def concerned(conversation: Conversation) -> bool:
+        folder = Path(os.path.realpath(conversation.cwd))
+        return next((p for p in (folder, *folder.parents) if (p / ".git").exists()), None) in tops
+
+    return concerned
+
+
+def mid_turn(app: App, state: ConversationState) -> bool:
+    if state.status in (Status.BUSY, Status.WAITING) or (
+        state.observation and state.observation.starting
+    ):
+        return True
+    # A message on its way is about to start one.
+    pending = deliver.pending(app, state.conversation.id) if state.status is Status.IDLE else []
+    return any(message.submit for message in pending) and deliver.advance(app, state) is not None
+
+
+def asker(app: App) -> str | None:
+    """The id of the conversation whose tool call this command is."""
+    caller = discovery.caller(app, discovery.Panes())
+    return resolve.calling(app, caller, Snapshot(app)).conversation.id if caller else None

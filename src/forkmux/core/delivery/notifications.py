@@ -1,0 +1,156 @@
+"""Who needs the user, and telling them once about a fork that they cannot see.
+
+Whoever looks announces what it finds: `status`, the dashboard, or the watcher, a process that
+lives only while some fork is at work out of sight.
+"""
+
+import time
+from collections.abc import Iterable
+from enum import StrEnum
+
+from forkmux.agents.spec import Ability
+from forkmux.core.app import App
+from forkmux.core.conversations import transcripts
+from forkmux.core.conversations.snapshot import Snapshot, look_again
+from forkmux.core.conversations.state import ConversationState
+from forkmux.core.delivery import deliver
+from forkmux.model.conversation import Kind, Status
+from forkmux.model.errors import ForkmuxError
+from forkmux.store import notifications as stored
+from forkmux.store.notifications import Stage
+from forkmux.system import desktop, programs
+
+_PAUSE = 1  # seconds between the watcher's looks
+_MOST_IDLE_LOOKS = 120  # looks at forks of which none is at work, after which it gives up
+
+
+class Event(StrEnum):
+    FINISHED = "finished"
+    WAITING = "waiting"
+    FAILED = "failed"
+
+
+_WORDS = {Event.FINISHED: "has finished", Event.WAITING: "waits for you", Event.FAILED: "failed"}
+
+
+def next_waiting(app: App) -> ConversationState | None:
+    """The first that waits after the one that the user is in, going round."""
+    snapshot = Snapshot(app)
+    states = [state for state in snapshot.all() if state.pane]
+    here = snapshot.in_pane(app.tmux, app.pane) if app.pane else None
+    after = states.index(here) + 1 if here in states else 0
+    return next((v for v in states[after:] + states[:after] if v.status is Status.WAITING), None)
+
+
+def expect_answer(app: App, state: ConversationState) -> None:
+    """Call once it has been sent a message. A short turn could be over before anyone looks."""
+    if not (_is_fork(state) and state.pane and state.agent.can(Ability.STATUS)) or _in_sight(state):
+        return
+    stored.move(app.database, state.conversation.id, None, Stage.PROMPTED)
+    if _has_audience(app, state):
+        programs.detach(programs.own("forkmux.runtime.lookout"))
+
+
+def announce(app: App, states: Iterable[ConversationState]) -> None:
+    stages = stored.stages(app.database)
+    for state in filter(_is_fork, states):
+        old = stages.get(state.conversation.id)
+        new, event = _judge(app, state, old)
+        if new is old or (event and not _has_audience(app, state)):
+            continue  # with nobody to tell, it keeps until a client attaches
+        if stored.move(app.database, state.conversation.id, old, new) and event:
+            _tell(app, state, event)
+
+
+def keep_watch(app: App) -> None:
+    """The watcher's whole life."""
+    states = {state.conversation.id: state for state in Snapshot(app).all()}
+    announce(app, states.values())
+    # Asked again once the lock is free, as another watcher may just have left its fork to us.
+    while _owed(app):
+        with app.lock("lookout", wait=False) as is_ours:
+            if not is_ours or not _watch(app, states):
+                return
+
+
+def _watch(app: App, states: dict[str, ConversationState]) -> bool:
+    """True once nothing is owed, and False if there is no point in staying."""
+    quiet = 0
+    while owed := _owed(app):
+        if not states.keys() >= set(owed):
+            states = {state.conversation.id: state for state in Snapshot(app).all()}
+        watched = [look_again(app, states[key]) for key in owed if key in states]
+        states.update((state.conversation.id, state) for state in watched)
+        announce(app, watched)
+        quiet = 0 if any(state.status is Status.BUSY for state in watched) else quiet + 1
+        if quiet > _MOST_IDLE_LOOKS or not any(_has_audience(app, state) for state in watched):
+            return False
+        time.sleep(_PAUSE)
+    return True
+
+
+def _owed(app: App) -> list[str]:
+    return [key for key, stage in stored.stages(app.database).items() if stage is not Stage.TOLD]
+
+
+def _judge(
+    app: App, state: ConversationState, stage: Stage | None
+) -> tuple[Stage | None, Event | None]:
+    if _in_sight(state):
+        return Stage.TOLD if state.status is Status.WAITING else None, None
+    if state.status is Status.WAITING:
+        return Stage.TOLD, Event.WAITING
+    if state.status is Status.BUSY:
+        return Stage.WORKING, None
+    if state.status is Status.UNKNOWN:
+        return stage, None
+    if stage in (None, Stage.TOLD) or state.status is Status.CLOSED:
+        return None, None
+    if state.status is Status.FAILED:
+        return None, Event.FAILED
+    return (None, Event.FINISHED) if _has_finished(app, state, stage) else (stage, None)
+
+
+def _has_finished(app: App, state: ConversationState, stage: Stage | None) -> bool:
+    """An agent is also idle in the moment between getting a message and starting on it."""
+    if deliver.pending(app, state.conversation.id):
+        return False
+    if stage is Stage.WORKING:
+        return True
+    turns = transcripts.turns_if_readable(app, state)
+    return bool(turns and turns[-1].steps) and not deliver.failed(app, state.conversation.id)
+
+
+def _is_fork(state: ConversationState) -> bool:
+    return state.conversation.kind is not Kind.ROOT
+
+
+def _in_sight(state: ConversationState) -> bool:
+    return state.pane is not None and state.pane.in_sight
+
+
+def _has_audience(app: App, state: ConversationState) -> bool:
+    if app.config.notify == "desktop" or app.config.notify_command:
+        return True
+    server = state.pane.server if state.pane else app.tmux
+    return app.config.notify == "tmux" and bool(server.clients())
+
+
+def _tell(app: App, state: ConversationState, event: Event) -> None:
+    line = message = f"{state.name} {_WORDS[event]}"
+    if command := app.config.notify_command:
+        about = {
+            "NAME": state.name,
+            "ID": state.conversation.id,
+            "EVENT": event,
+            "MESSAGE": message,
+        }
+        variables = {f"FORKMUX_{name}": value for name, value in about.items()}
+        programs.detach(["sh", "-c", command], env={**app.environ, **variables})
+    if app.config.notify == "desktop":
+        try:
+            desktop.notify(message)
+        except ForkmuxError as error:
+            line += f" (no desktop notification: {error.cause})"
+    if app.config.notify != "off":
+        (state.pane.server if state.pane else app.tmux).tell(f"forkmux: {line}")

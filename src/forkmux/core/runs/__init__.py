@@ -1,0 +1,1 @@
+"""Opening and stopping agents in tmux panes, and taking the user there."""

@@ -1,0 +1,190 @@
+"""The environment for a program in a worktree, with nothing that leads to another checkout.
+
+An active virtual environment would otherwise have a fork, or its check, run the parent's code.
+"""
+
+import os
+import re
+from collections.abc import Iterator, Mapping
+from pathlib import Path
+from typing import NamedTuple
+
+from forkmux.agents.catalog import ADAPTED
+from forkmux.agents.spec import matches
+from forkmux.core.app import App
+from forkmux.core.runs import wrapped
+from forkmux.core.runs.panes import PaneCommand
+from forkmux.core.runs.wrapped import Wrapper
+from forkmux.model.conversation import Worktree
+from forkmux.model.text import few
+from forkmux.system import programs
+from forkmux.system.git import checkout, worktrees
+from forkmux.system.git.checkout import Git, users_own
+from forkmux.system.processes import Process
+
+# They belong to the account or the terminal, wherever their files happen to be.
+_KEPT = ("HOME", "XDG_*", "TMUX*", "TMPDIR", "SSH_AUTH_SOCK", "FORKMUX_*")
+_OF_THE_SHELL = ("PWD", "OLDPWD", "_")
+_PYTHON_HOMES = ("VIRTUAL_ENV", "CONDA_PREFIX", "PYTHONHOME")
+
+
+class Redirected(NamedTuple):
+    environ: dict[str, str]
+    lacking: list[str]  # the variables that named something of which the worktree has no copy
+
+    def notice(self) -> str | None:
+        if not self.lacking:
+            return None
+        return (
+            f"This worktree has no copy of what {few(self.lacking)} named in another checkout, so "
+            f"it runs without that. `worktree_setup` or {worktrees.INCLUDE} can add it."
+        )
+
+
+def for_worktree(
+    app: App, worktree: Worktree, pane_command: PaneCommand
+) -> tuple[PaneCommand, list[str]]:
+    """With the variables that it has to do without, for `report`."""
+    git = checkout.at(worktree.path, app.environ)
+    if git is None:
+        return pane_command._replace(env=users_own(pane_command.env)), []
+    own = redirected(git, pane_command.env)
+    program, *arguments = pane_command.argv
+    # The agent itself may be installed in the parent's checkout, and nowhere else.
+    if not programs.which(program, own.environ):
+        program = programs.which(program, pane_command.env) or program
+    return pane_command._replace(argv=[program, *arguments], env=own.environ), own.lacking
+
+
+def own_wrapper(
+    app: App, worktree: Worktree, pane_command: PaneCommand, wrapper: Wrapper
+) -> tuple[PaneCommand, Wrapper | None]:
+    """Use the worktree's copy of a wrapper, or none, if it would lead back to another checkout."""
+    from forkmux.agents import wrappers
+
+    git = checkout.at(worktree.path, app.environ)
+    if git is None:
+        return pane_command, wrapper
+    checkouts, agent = _OtherCheckouts(git), wrapper.agent
+    length = wrappers.program_length(pane_command.argv)
+    copy = checkouts.counterpart(wrapper.path)
+    if copy and (own := wrapper.copy_at(str(copy))):
+        return pane_command, own
+    named = [*wrapper.script.sourced, *filter(None, wrapper.script.variables.values())]
+    if copy or any(checkouts.move(text, may_drop=False).text != text for text in named):
+        reason = "belongs to another checkout"
+    elif wrapper.may_choose_account:
+        reason = "may choose another account in a worktree"
+    else:
+        return pane_command, wrapper
+    if not (behind := wrapper.agent_behind(app.environ)):
+        return pane_command, wrapper
+    app.report(wrapped.passed_over(wrapper, reason))
+    program = behind.command[: wrappers.program_length(behind.command)]
+    changed = {k: v for k, v in behind.environ.items() if v != agent.environ.get(k)}
+    return pane_command._replace(
+        argv=[*program, *pane_command.argv[length:]], env={**pane_command.env, **changed}
+    ), None
+
+
+def report(app: App, worktree: Worktree, lacking: list[str], started: Process | None) -> None:
+    """`started` is the agent, if a wrapper may have set its variables again."""
+    if started and (git := checkout.at(worktree.path, app.environ)):
+        real = started.environ()
+        own = redirected(git, real).environ
+        paths = (name for name, value in users_own(real).items() if "/" in value)
+        tied = sorted(n for n in paths if n not in _OF_THE_SHELL and own.get(n) != real[n])
+        if tied:
+            app.report(
+                f"Warning: the agent's wrapper points {few(tied)} into another checkout, so this "
+                "fork may run the code that is there."
+            )
+        lacking = [name for name in lacking if name not in tied]
+    if notice := Redirected({}, lacking).notice():
+        app.report(notice)
+
+
+def redirected(git: Git, environ: Mapping[str, str]) -> Redirected:
+    checkouts = _OtherCheckouts(git)
+    kept = (*_KEPT, *(p for f in ADAPTED for p in (*f.account_variables, *f.key_variables)))
+    result, lacking = {}, []
+    for name, value in users_own(environ).items():
+        if name in _OF_THE_SHELL:
+            continue
+        if matches(name, kept) or "/" not in value:
+            result[name] = value
+            continue
+        entries = [value] if "://" in value else value.split(os.pathsep)
+        may_drop = len(entries) > 1 or name.endswith("PATH") or name in _PYTHON_HOMES
+        moved = [checkouts.move(entry, may_drop=may_drop) for entry in entries]
+        if any(entry.is_lacking for entry in moved):
+            lacking.append(name)
+        if left := [entry.text for entry in moved if entry.text is not None]:
+            result[name] = os.pathsep.join(left)
+    if "VIRTUAL_ENV" not in result:
+        result.pop("VIRTUAL_ENV_PROMPT", None)
+    _put_own_code_first(checkouts, environ, result)
+    return Redirected(result, sorted(lacking))
+
+
+class _Moved(NamedTuple):
+    text: str | None  # None if it is dropped
+    is_lacking: bool = False
+
+
+class _OtherCheckouts:
+    def __init__(self, git: Git) -> None:
+        self._own = git.top
+        # In a repository of dotfiles, every path is inside the checkout, and none is the project's.
+        home = Path.home().resolve()
+        self._tops = [top for top in worktrees.all_tops(git) if not home.is_relative_to(top)]
+        self._tops.sort(key=lambda top: -len(top.parts))  # one may be inside another
+        spelled = "|".join(re.escape(str(top)) for top in self._tops)
+        self._mention = re.compile(rf"(?<!:/)(?:(?<![\w.~-])|(?<=-[IL]))(?:{spelled})(?![\w.-])")
+
+    def move(self, entry: str, *, may_drop: bool) -> _Moved:
+        """A place to search that has no copy is dropped. Any other variable is kept, since without
+        it a program would fall back on its default, such as the user's own cluster or account."""
+        own = self.counterpart(entry) if entry.startswith("/") else None
+        if own is None:
+            return _Moved(self._mention.sub(lambda _: str(self._own), entry))
+        if own.exists() or not os.path.exists(entry):
+            return _Moved(str(own))
+        return _Moved(None if may_drop else str(own), is_lacking=True)
+
+    def counterpart(self, path: str) -> Path | None:
+        """The same place in the worktree, for a path in another checkout, also by a symlink."""
+        given = Path(os.path.normpath(path))
+        for start in (given, *given.parents):
+            real = Path(os.path.realpath(start))
+            if top := next((top for top in self._tops if real.is_relative_to(top)), None):
+                inside = real.relative_to(top) / given.relative_to(start)
+                return None if top == self._own else self._own / inside
+        return None
+
+
+def _put_own_code_first(
+    checkouts: _OtherCheckouts, original: Mapping[str, str], environ: dict[str, str]
+) -> None:
+    """An editable install names the parent's source, also from an environment kept elsewhere."""
+    homes = [environ.get(name) or original.get(name) for name in _PYTHON_HOMES]
+    on_path = map(os.path.dirname, original.get("PATH", "").split(os.pathsep))
+    homes += [
+        home for home in on_path if home not in homes and os.path.exists(f"{home}/pyvenv.cfg")
+    ]
+    sources = (source for home in homes if home for source in _editable_sources(Path(home)))
+    own = [str(place) for source in sources if (place := checkouts.counterpart(source))]
+    if own:
+        others = environ["PYTHONPATH"].split(os.pathsep) if environ.get("PYTHONPATH") else []
+        environ["PYTHONPATH"] = os.pathsep.join(dict.fromkeys([*others, *own]))
+
+
+def _editable_sources(home: Path) -> Iterator[str]:
+    """The folders that a Python environment imports from, besides its own."""
+    for file in home.glob("lib/python*/site-packages/*.pth"):
+        lines = os.fsdecode(file.read_bytes()).splitlines()
+        yield from (line for line in lines if line.startswith("/"))
+    for file in home.glob("lib/python*/site-packages/__editable__*finder.py"):  # from setuptools
+        mapping = re.search(r"(?m)^MAPPING\b.*", os.fsdecode(file.read_bytes()))
+        for name, place in re.findall(r"'([\w.]+)': '(/[^']+)'", mapping[0] if mapping else ""):
+            yield place.removesuffix("/" + name.replace(".", "/"))

@@ -1,0 +1,76 @@
+"""Taking the user to a conversation, and reviving it if it is closed."""
+
+import sys
+import time
+
+from forkmux.core.app import App
+from forkmux.core.conversations.state import ConversationState
+from forkmux.core.runs import reviving, tidy
+from forkmux.model.errors import ForkmuxError
+from forkmux.system import programs
+from forkmux.system.tmux import Client, Pane
+
+# `destroy-unattached` is "0" or "off" when unset. A group's windows outlive one of its sessions.
+_DIES_IF_LEFT = (
+    "#{?#{m/r:^(0|off)$,#{destroy-unattached}},0,#{?#{e|>:#{session_group_size},1},0,1}}"
+)
+
+
+def jump(app: App, state: ConversationState) -> tuple[ConversationState, str | None]:
+    """The conversation, open, and the command to attach if the user could not be taken there."""
+    state = reviving.revive(app, state)
+    if show(app, state) is None or state.pane is None:
+        return state, None
+    return state, _attach(app, state.pane)
+
+
+def show(app: App, state: ConversationState) -> str | None:
+    """Move the user's client to an open conversation and tidy, or return the command to attach."""
+    if state.pane is None:
+        raise ForkmuxError(
+            f"{state.name} runs outside tmux.",
+            "Go to its terminal, or quit it there and try again.",
+        )
+    moved = _select(app, state.pane)
+    tidy.after_move(app, state, leaving=app.pane)
+    return None if moved else state.pane.attach_command()
+
+
+def go_to(app: App, pane: Pane) -> str | None:
+    """Switch the user's client, or attach. With no terminal, return the command that would."""
+    return None if _select(app, pane) else _attach(app, pane)
+
+
+def users_client(app: App) -> Client | None:
+    """The client that this command came from."""
+    if not app.client and not app.pane:
+        return None
+    clients = app.tmux.clients()
+    here = app.tmux.pane(app.pane) if app.pane else None
+    named = [client for client in clients if client.name == app.client]
+    near = [client for client in clients if here and client.session == here.session]
+    return next(iter(named or near or clients), None)
+
+
+def _select(app: App, pane: Pane) -> bool:
+    """Make it the current pane of its session. True if the user now sees it."""
+    window = f"{pane.session}:{pane.window}"
+    commands = [["select-window", "-t", window], ["select-pane", "-t", pane.id]]
+    client = users_client(app) if pane.server == app.tmux else None
+    if client:
+        if client.session != pane.session:
+            # Leaving would otherwise destroy the session, and the conversations in it.
+            keep = f"set-option -t '{client.session}' destroy-unattached off"
+            commands.append(["if-shell", "-F", "-t", f"{client.session}:", _DIES_IF_LEFT, keep])
+        commands.append(["switch-client", "-c", client.name, "-t", pane.session])
+    pane.server.chain(*commands)
+    if pane.run:
+        app.runs.update(pane.run, seen=time.time())
+    return client is not None
+
+
+def _attach(app: App, pane: Pane) -> str | None:
+    if not (sys.stdin.isatty() and sys.stdout.isatty()) or app.pane:
+        return pane.attach_command()
+    programs.interact(pane.attach_argv())
+    return None

@@ -1,0 +1,100 @@
+"""Sending a message to a conversation, which is revived if it is closed."""
+
+import time
+from collections.abc import Sequence
+
+from forkmux.agents.spec import Ability
+from forkmux.core.app import App
+from forkmux.core.conversations import tracking, transcripts
+from forkmux.core.conversations.snapshot import Snapshot
+from forkmux.core.conversations.state import ConversationState
+from forkmux.core.delivery import deliver, idle
+from forkmux.core.delivery.deliver import _PENDING, _arrive, _fail
+from forkmux.model import forkmux_words
+from forkmux.model.conversation import Delivery, Message
+from forkmux.model.errors import ForkmuxError
+from forkmux.model.turns import Turn
+from forkmux.store import database
+
+
+def send(app: App, state: ConversationState, text: str) -> Message:
+    """Deliver `text`, or queue it if that is not safe now. A closed conversation is revived."""
+    state.agent.require(Ability.SEND, "Type it in its pane.")
+    deliver.check_text(text)
+    if not state.tracked and not state.is_open:  # first, so that it gets no row if it cannot open
+        from forkmux.core.runs import reviving
+
+        state = reviving.revive(app, state)
+    with database.transaction(app.database):
+        if not state.tracked:
+            tracking.track(app, state.conversation, state.settings())
+            state.tracked = True
+        message = deliver.queue(app, state.conversation.id, text)
+    return _dispatch(app, state, [message])[0]
+
+
+def retry(app: App, state: ConversationState) -> list[Message]:
+    """Queue again what failed, unless it has got through since, and deliver what can be."""
+    with app.lock(f"send-{state.conversation.id}"):
+        messages = deliver.undelivered(app, state)
+        for message in messages:
+            if message.state is Delivery.FAILED:
+                _reconsider(app, state, message)
+    if deliver.pending(app, state.conversation.id) and messages:
+        return _dispatch(app, state, messages)
+    return _as_now(app, messages)
+
+
+def _reconsider(app: App, state: ConversationState, message: Message) -> None:
+    was_handed_over = message.sent is not None and message.submit and state.conversation.agent_id
+    # The agent's queue first, since a message moves from there to the transcript.
+    if was_handed_over and state.agent.has_queued(state.handle(), message.text):
+        app.messages.update(message.id, state=Delivery.SENT, sent=time.time(), problem=None)
+    elif was_handed_over and _has_appeared(message, transcripts.turns_so_far(app, state)):
+        _arrive(app, message)
+    else:
+        app.messages.update(message.id, state=Delivery.QUEUED, sent=None, problem=None)
+
+
+def _has_appeared(message: Message, turns: Sequence[Turn]) -> bool:
+    """By its words alone: other turns may have followed, and any of them fits a long message."""
+    return deliver.turn_for(message._replace(text=message.text[:1000]), turns) is not None
+
+
+def _dispatch(app: App, state: ConversationState, messages: list[Message]) -> list[Message]:
+    from forkmux.core.delivery import notifications
+    from forkmux.core.runs import reviving
+
+    if not state.is_open:
+        try:
+            state = reviving.revive(app, state, with_messages=False)
+        except ForkmuxError as error:
+            with app.lock(f"send-{state.conversation.id}"):
+                for message in _as_now(app, messages):
+                    if message.state in _PENDING:
+                        _fail(app, message, error.cause)
+            error.hint += f" The message is kept: `forkmux send {state.name} --retry`."
+            raise
+    deliver.flush(app, state)
+    notifications.expect_answer(app, state)
+    return _as_now(app, messages)
+
+
+def _as_now(app: App, messages: list[Message]) -> list[Message]:
+    return [app.messages.get(m.id) or m._replace(state=Delivery.ARRIVED) for m in messages]
+
+
+def tell(app: App, state: ConversationState, text: str) -> bool:
+    """Send news of something that has happened, and stands whether or not the news arrives."""
+    if state.conversation.id == idle.asker(app):  # it reads our output, and needs no second turn
+        app.report(text)
+        return True
+    try:
+        state.agent.require(Ability.SEND)
+        message = send(app, Snapshot(app).of(state.conversation), forkmux_words.marked(text))
+    except ForkmuxError as error:
+        app.report(f"{state.name} was not told. {error.cause} {error.hint}")
+        return False
+    if message.problem:
+        app.report(f"{state.name} was not told. {message.problem}")
+    return not message.problem

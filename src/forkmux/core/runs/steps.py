@@ -1,0 +1,77 @@
+"""The steps of opening a conversation."""
+
+import signal
+from typing import NamedTuple
+
+from forkmux.agents.base import Handle
+from forkmux.agents.spec import Ability
+from forkmux.core import accounts
+from forkmux.core.app import App
+from forkmux.core.conversations import transcripts
+from forkmux.core.runs import panes
+from forkmux.system import files, processes, programs
+from forkmux.system.tmux import Server
+from forkmux.system.waiting import until
+
+
+class Tracked(NamedTuple):
+    conversation: str
+
+    def reverse(self, app: App) -> None:
+        app.conversations.drop_if_childless(self.conversation)
+
+
+class ConversationAdded(NamedTuple):
+    conversation: str
+
+    def reverse(self, app: App) -> None:
+        files.remove(transcripts.copy_folder(self.conversation))
+        app.conversations.drop(self.conversation)
+
+
+class TranscriptWritten(NamedTuple):
+    conversation: str
+    agent_id: str
+
+    def reverse(self, app: App) -> None:
+        if conversation := app.conversations.get(self.conversation):
+            agent = accounts.recorded_agent(app, conversation)
+            if agent.can(Ability.DELETE):
+                agent.delete(Handle(self.agent_id, conversation.cwd))
+
+
+class IdChanged(NamedTuple):
+    """An empty conversation is revived under a new id of the agent's."""
+
+    conversation: str
+    before: str | None
+
+    def reverse(self, app: App) -> None:
+        app.conversations.update(self.conversation, agent_id=self.before)
+
+
+class PaneOpened(NamedTuple):
+    run: str
+    socket: str
+
+    def complete(self, app: App) -> bool:
+        """Once its program has started, the conversation may hold work."""
+        run = app.runs.get(self.run)
+        pane = next((pane for pane in Server(self.socket).panes() if pane.run == self.run), None)
+        if run is None or not (pane or run.supervisor or run.ended):
+            return False
+        if run.supervisor is None:
+            panes.record(app, run.id, pane)
+        if app.messages.to(run.conversation):
+            programs.detach(programs.own("forkmux.runtime.courier", run.conversation))
+        return True
+
+    def reverse(self, app: App) -> None:
+        server = Server(self.socket)
+        tagged = [processes.find(pane.pid) for pane in server.panes() if pane.run == self.run]
+        app.runs.drop(self.run)  # first, so that the exit handler finds nothing to do
+        for supervisor in filter(None, tagged):
+            supervisor.signal(signal.SIGUSR2)
+        panes.close(server, self.run)
+        # Its program must be gone before the transcript and the folder go.
+        until(lambda: not any(process and process.alive() for process in tagged), 10)

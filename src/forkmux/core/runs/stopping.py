@@ -1,0 +1,81 @@
+"""Stopping and untying the run of a conversation."""
+
+import signal
+import time
+
+from forkmux.core.app import App
+from forkmux.core.conversations import tracking
+from forkmux.core.conversations.snapshot import open_runs
+from forkmux.core.conversations.state import ConversationState
+from forkmux.core.runs import panes
+from forkmux.model.conversation import Ending, Place, Run
+from forkmux.model.errors import ForkmuxError
+from forkmux.system import files, processes
+from forkmux.system.processes import Process
+from forkmux.system.tmux import Server
+from forkmux.system.waiting import until
+
+_END_TIMEOUT = 30  # seconds
+
+
+def _ended(app: App, run: Run) -> Run | None:
+    gone = not processes.identified(run.supervisor)
+    now = app.runs.get(run.id)
+    return now if now and (now.ended or gone) else None
+
+
+def stop(app: App, *states: ConversationState, wait: bool = True) -> None:
+    """End these conversations' programs, with all that they started. Their transcripts stay."""
+    ending: list[Process] = []
+    for state in states:
+        if state.tracked and state.instance:
+            app.conversations.set_settings(
+                state.conversation.id, tracking.storable(state.settings())
+            )
+        if state.run and (supervisor := _supervisor(state.run)):
+            supervisor.signal(signal.SIGUSR2)
+            ending.append(supervisor)
+        elif state.instance:
+            _stop_users_own(app, state, state.instance.process)
+    if wait and not until(lambda: not any(p.alive() for p in ending), _END_TIMEOUT):
+        raise ForkmuxError("A conversation did not stop in time.", "Look at its pane.")
+
+
+def _stop_users_own(app: App, state: ConversationState, process: Process) -> None:
+    if state.tracked:  # so that its side quests do not take this for the user's leaving
+        socket, now = (state.pane.server if state.pane else app.tmux).socket, time.time()
+        run = Run(files.new_id(), state.conversation.id, Place.WINDOW, socket, now)
+        app.runs.add(run._replace(supervisor=process.identity, ended=now, ending=Ending.STOPPED))
+    process.signal(signal.SIGTERM)
+    if not until(lambda: not process.alive(), 5):
+        process.signal(signal.SIGKILL)
+
+
+def untie(app: App, state: ConversationState) -> bool:
+    """Let it outlive its parent. False if it would have anyway."""
+    if not state.is_open:
+        raise ForkmuxError(f"{state.name} is closed.", f"Open it with `forkmux jump {state.name}`.")
+    if not state.run or not state.run.tied or not (supervisor := _supervisor(state.run)):
+        return False
+    supervisor.signal(signal.SIGUSR1)
+    app.runs.update(state.run.id, tied=False)
+    return True
+
+
+def await_endings(app: App) -> None:
+    """Let the runs that have just lost their pane record how they ended."""
+    leaving = [run for run in open_runs(app) if run.pane]
+    tags = {p.run for socket in {run.socket for run in leaving} for p in Server(socket).panes()}
+    until(lambda: all(run.id in tags or _ended(app, run) for run in leaving), _END_TIMEOUT)
+
+
+def close_crash_report(run: Run | None) -> None:
+    """Close the pane that may still show how a run failed."""
+    if run and run.ending is Ending.FAILED:
+        panes.close(Server(run.socket), run.id)
+
+
+def _supervisor(run: Run) -> Process | None:
+    # It handles signals from the moment that it has read its launch file.
+    until(lambda: not panes.launch_file(run.id).exists(), 5)
+    return processes.identified(run.supervisor)

@@ -1,0 +1,1 @@
+"""A fork's git worktree, and moving work between it and its parent's checkout."""

@@ -1,0 +1,149 @@
+"""A fork's own work, as it stands. Looking changes nothing on either side."""
+
+import os
+from typing import NamedTuple
+
+from forkmux.core.app import App
+from forkmux.core.worktrees import merging
+from forkmux.core.worktrees.checkouts import Checkouts, checkouts_of
+from forkmux.model.conversation import Conversation
+from forkmux.model.text import counted, few
+from forkmux.system.git import diffs, merges, snapshots, submodules
+from forkmux.system.git.diffs import Change, Commit
+
+
+class Work(NamedTuple):
+    """What the fork has that the parent has not been given. Paths start at the top."""
+
+    checkouts: Checkouts
+    merge_base: str  # the commit that it starts from
+    commit: str  # the fork's files now
+    files: list[Change]
+    strays: list[str]  # outside the lane
+    # Submodules with uncommitted edits, and nested repositories. Nothing carries their files.
+    out_of_reach: list[str]
+    rewritten: bool  # it has dropped a commit that `merge_base` should be found by
+
+    def patch(self, *, binary: bool = False) -> str:
+        return diffs.patch(self.checkouts.fork, self.merge_base, self.commit, binary=binary)
+
+    def commits(self) -> list[Commit]:
+        """Those that the fork made, oldest first."""
+        checkouts = self.checkouts
+        known = filter(None, [checkouts.worktree.base, checkouts.parent.resolve("HEAD")])
+        return diffs.commits(checkouts.fork, "HEAD", *known)
+
+    def uncommitted(self) -> list[str]:
+        own = {change.path for change in self.files}
+        return [
+            path for path in diffs.paths(self.checkouts.fork, "HEAD", self.commit) if path in own
+        ]
+
+    def warnings(self) -> list[str]:
+        lines = [f"Outside its lane: {few(self.strays)}"] if self.strays else []
+        if self.out_of_reach:
+            lines.append(f"Left out, as they are other repositories: {few(self.out_of_reach)}")
+        if self.rewritten:
+            lines.append(
+                "The fork has amended, rebased or reset commits that it shares with its parent. So "
+                "the parent's changes may count as its own, and what it took back may not count."
+            )
+        return lines
+
+
+class Behind(NamedTuple):
+    """What a sync would bring. It is true if there is any."""
+
+    commits: int
+    files: int
+
+    def __bool__(self) -> bool:
+        return bool(self.commits or self.files)
+
+
+def work_of(app: App, conversation: Conversation) -> Work:
+    checkouts = checkouts_of(app, conversation)
+    return measured(checkouts, merging.fork_now(app, checkouts.fork))
+
+
+def measured(checkouts: Checkouts, commit: str) -> Work:
+    fork, merge_base = checkouts.fork, merging.merge_base_of(checkouts, commit)
+    apart = [*submodules.edited(fork), *snapshots.nested_repositories(fork)]
+    files = diffs.changes(fork, merge_base, commit)
+    strays = _strays(checkouts, merge_base, commit)
+    return Work(
+        checkouts, merge_base, commit, files, strays, apart, _is_rewritten(checkouts, commit)
+    )
+
+
+def _is_rewritten(checkouts: Checkouts, commit: str) -> bool:
+    fork = checkouts.fork
+    tips = fork.attempt("rev-list", "-g", "-n200", f"refs/heads/{checkouts.worktree.branch}", "--")
+    shared = fork.merge_bases(checkouts.worktree.base, *tips.text.split()) if tips.output else []
+    return not all(fork.contains(commit, once) for once in shared)
+
+
+def _strays(checkouts: Checkouts, merge_base: str, commit: str) -> list[str]:
+    conversation = checkouts.conversation
+    if not conversation.lane:
+        return []
+    # Pathspecs are relative to the folder that git runs in, which the fork may have deleted.
+    os.makedirs(conversation.cwd, exist_ok=True)
+    there = checkouts.fork._replace(top=checkouts.fork.top / conversation.cwd)
+    inside = set(diffs.paths(there, merge_base, commit, conversation.lane))
+    return [path for path in diffs.paths(checkouts.fork, merge_base, commit) if path not in inside]
+
+
+def conflicts(app: App, work: Work) -> list[str]:
+    """The files that would stop `apply` now."""
+    checkouts = work.checkouts
+    if not work.files:
+        return []
+    parent = merging.parent_now(app, checkouts)
+    merged = merges.trial(checkouts.fork, parent, work.commit)
+    blocked = merging.in_the_way(checkouts.parent, parent, merged.tree)
+    blocked += snapshots.stripped(checkouts.parent, parent, merged.tree)
+    open_ones = open_conflicts(work)
+    return sorted({*merged.conflicts, *open_ones, *merging.users_files(checkouts.parent, blocked)})
+
+
+def open_conflicts(work: Work) -> list[str]:
+    """Those that a sync has left for the fork to resolve."""
+    return merging.unresolved(work.checkouts, work.merge_base, work.commit)
+
+
+def behind(app: App, conversation: Conversation) -> Behind:
+    """It takes a snapshot of both sides, so a screen should not ask at every poll."""
+    checkouts = checkouts_of(app, conversation)
+    work, parent = merging.fork_now(app, checkouts.fork), merging.parent_now(app, checkouts)
+    merge_base = merges.merge_base(checkouts.fork, work, parent) or work
+    differing = set(diffs.paths(checkouts.fork, work, parent))
+    files = differing.intersection(diffs.paths(checkouts.fork, merge_base, parent))
+    return Behind(len(new_commits(checkouts, work)), len(files))
+
+
+def new_commits(checkouts: Checkouts, work: str) -> list[Commit]:
+    """The parent's commits that the fork does not have."""
+    head = checkouts.parent.resolve("HEAD")
+    return diffs.commits(checkouts.fork, head, work) if head else []
+
+
+def totals(files: list[Change]) -> tuple[int, int]:
+    """Lines added and deleted."""
+    return sum(file.added or 0 for file in files), sum(file.deleted or 0 for file in files)
+
+
+def summary(files: list[Change]) -> str:
+    added, deleted = totals(files)
+    return f"{counted(len(files), 'file')}, +{added:,} -{deleted:,}"
+
+
+def stat(files: list[Change]) -> list[str]:
+    """A line for each file, in columns."""
+    sizes = ["binary" if f.added is None else f"+{f.added} -{f.deleted}" for f in files]
+    width = max(map(len, sizes), default=0)
+    return [
+        f"{file.status:8}  {size:>{width}}  "
+        + (f"{file.renamed_from} -> {file.path}" if file.renamed_from else file.path)
+        for file, size in zip(files, sizes, strict=True)
+    ]

@@ -1,0 +1,97 @@
+"""A fork's worktree together with its parent's checkout."""
+
+import shlex
+from contextlib import AbstractContextManager
+from pathlib import Path
+from typing import NamedTuple
+
+from forkmux.core.app import App
+from forkmux.model.conversation import Conversation, Worktree, command
+from forkmux.model.errors import ForkmuxError
+from forkmux.model.text import few
+from forkmux.system import paths
+from forkmux.system.git import checkout, worktrees
+from forkmux.system.git.checkout import Git
+
+
+class Checkouts(NamedTuple):
+    conversation: Conversation
+    worktree: Worktree
+    fork: Git
+    parent: Git
+
+    @property
+    def markers(self) -> str:
+        """The parent's name in conflict markers. No file has it for any other reason."""
+        return f"parent-of-{self.conversation.id}"
+
+    def command(self, verb: str) -> str:
+        return command(verb, self.conversation)
+
+
+def checkouts_of(app: App, conversation: Conversation) -> Checkouts:
+    """Raises, with the way out, unless both checkouts are where they should be."""
+    worktree = conversation.worktree
+    if worktree is None:
+        raise _no_worktree(app, conversation)
+    fork = checkout.at(worktree.path, app.environ)
+    parent = parent_checkout(app, conversation, fork)
+    if fork is None or parent is None or fork.common != parent.common:
+        raise _astray(conversation, worktree, parent)
+    if not fork.resolve(worktree.base):
+        raise ForkmuxError(
+            f"The ref {worktree.base}, which marks where {conversation.name} began, is gone.",
+            f"Point it at that commit of {worktree.branch} with `git update-ref`.",
+        )
+    if not worktrees.is_adopted(fork):  # the user has added it again by hand
+        worktrees.adopt(fork)
+    return Checkouts(conversation, worktree._replace(origin=str(parent.top)), fork, parent)
+
+
+def parent_checkout(app: App, conversation: Conversation, fork: Git | None) -> Git | None:
+    """Follows a repository that was moved, once `git worktree repair` has told the worktree."""
+    assert conversation.worktree is not None
+    parent = checkout.at(conversation.worktree.origin, app.environ)
+    if parent is None and fork and worktrees.is_from_main(fork):
+        parent = checkout.at(next(iter(fork.checkouts())), app.environ)
+        if parent:
+            moved = conversation.worktree._replace(origin=str(parent.top))
+            app.conversations.update(conversation.id, worktree=moved)
+    return parent
+
+
+def _no_worktree(app: App, conversation: Conversation) -> ForkmuxError:
+    forks = [c.name for c in app.conversations.all() if c.parent == conversation.id and c.worktree]
+    if forks:
+        hint = f"Name one of its forks: {few(forks)}."
+    elif conversation.parent:
+        back = command("return", conversation)
+        hint = f"Its edits are there already. `{back}` brings back what it concluded."
+    else:
+        hint = f"`{command('fork', conversation)}` makes a fork that has one."
+    place = paths.short(conversation.cwd)
+    return ForkmuxError(f"{conversation.name} has no worktree: it works in {place}.", hint)
+
+
+def _astray(conversation: Conversation, worktree: Worktree, parent: Git | None) -> ForkmuxError:
+    name, path, origin = conversation.name, shlex.quote(worktree.path), shlex.quote(worktree.origin)
+    if parent is None:
+        return ForkmuxError(
+            f"{name} was forked from {worktree.origin}, which has been moved or deleted.",
+            f"Move it back, or run `git worktree repair {path}` in its new place.",
+        )
+    if not Path(worktree.path).exists():
+        return ForkmuxError(
+            f"The worktree of {name}, {worktree.path}, has been moved or deleted.",
+            f"`git -C {origin} worktree add -f {path} {worktree.branch}` brings back what it had "
+            f"committed. `{command('rm', conversation)}` forgets it.",
+        )
+    return ForkmuxError(
+        f"{worktree.path} is no longer a worktree of {worktree.origin}.",
+        f"Its files are untouched. Try `git -C {origin} worktree repair {path}`.",
+    )
+
+
+def fork_lock(app: App, conversation_id: str, *, wait: bool = True) -> AbstractContextManager[bool]:
+    """Keeps a sync, an apply and a race's check from working on one fork's files at once."""
+    return app.lock(f"files-{conversation_id}", wait=wait)

@@ -1,0 +1,175 @@
+"""Giving a fork its own worktree."""
+
+import os
+import re
+import time
+from pathlib import Path
+from typing import NamedTuple
+
+from forkmux.core.app import App
+from forkmux.core.journal import Steps
+from forkmux.core.progress import progress
+from forkmux.core.repository_lock import repository_lock
+from forkmux.core.runs import environment
+from forkmux.core.worktrees import merging, notes, rule_files
+from forkmux.core.worktrees.steps import Made
+from forkmux.model import lanes
+from forkmux.model.conversation import Conversation, Worktree
+from forkmux.model.errors import ForkmuxError, UsageError
+from forkmux.model.text import few
+from forkmux.store.config import Config
+from forkmux.system import paths, processes, programs
+from forkmux.system.git import checkout, submodules, worktrees
+from forkmux.system.git.checkout import Git
+
+
+class Start(NamedTuple):
+    """A parent's files at one moment. Any number of forks can start from it."""
+
+    git: Git
+    commit: str
+    subfolder: str
+    taken: float
+
+
+class Checkout(NamedTuple):
+    worktree: Worktree
+    cwd: str
+    note: str  # tells the fork where it works now
+
+
+def snapshot(app: App, cwd: str) -> Start | None:
+    """None if `cwd` is in no repository."""
+    git = checkout.containing(cwd, app.environ)
+    if git is None:
+        return None
+    merging.require_settled(git, "it cannot be forked")
+    subfolder = os.path.relpath(os.path.realpath(cwd), git.top)
+    with progress(app, "Taking a snapshot of the files"), repository_lock(app, git.common):
+        tree, head = notes.files_now(app, git), git.resolve("HEAD")
+    hidden = subfolder != "." and not git.resolve(f"{tree}:{subfolder}")
+    if hidden and git.ask("check-ignore", "--", f"./{subfolder}") is not None:
+        raise ForkmuxError(
+            f"The repository {paths.short(git.top)} ignores {subfolder}, so a worktree would have "
+            "none of its files.",
+            "Run `git init` in that folder, or add --no-worktree.",
+        )
+    unchanged = head and git.tree(head) == tree
+    commit = head if head and unchanged else git.commit(tree, [head], merging.PARENT_SNAPSHOT)
+    return Start(git, commit, subfolder, time.time())
+
+
+def create(
+    app: App,
+    steps: Steps,
+    parent: Conversation,
+    *,
+    fork_id: str,
+    name: str,
+    agent: str,
+    lane: tuple[str, ...],
+    start: Start,
+) -> Checkout:
+    origin = start.git
+    _require_pathspecs(origin, start.subfolder, lane)
+    included = merging.users_files(origin, worktrees.included(origin))
+    stamp = f"{time.strftime('%Y%m%d-%H%M%S')}-{fork_id[:6]}"
+    base = f"refs/forkmux/{fork_id}/base"
+    with repository_lock(app, origin.common):
+        path = _home(app, origin) / f"{_slug(name)}-{fork_id[:6]}"
+        if os.path.lexists(path):
+            raise ForkmuxError(f"{path} is in the way of the new worktree.", "Try again.")
+        branch = worktrees.free_branch(origin, [_slug(agent), stamp])
+        steps.record(Made(str(origin.common), str(path), branch, base, processes.myself().identity))
+        origin.set_ref(base, start.commit)
+        git = worktrees.register(origin, path, branch, start.commit)
+    with progress(app, f"Checking out the files for {name}"):
+        worktrees.check_out(git, origin, included)
+        submodules.fill(git, origin)
+        rule_files.carry(app, origin, git, start.subfolder)
+    cwd = path / start.subfolder
+    cwd.mkdir(parents=True, exist_ok=True)
+    _warn_of_overlaps(app, git, start, lane)
+    _set_up(app, git, origin)
+    worktree = Worktree(str(path), branch, base, str(origin.top))
+    return Checkout(worktree, str(cwd), _note(parent, worktree, cwd, lane))
+
+
+def hand_over(app: App, made: Checkout, brief: str) -> str:
+    """Write the brief where the fork will look, and return the words that send it there."""
+    path = notes.write(app, Path(made.cwd), "HANDOFF", f"{made.note}\n\n{brief}")
+    return f"Read {path} first. It is the brief of the conversation that you are continuing."
+
+
+def _slug(text: str) -> str:
+    """Safe in a path, a ref and a config pattern."""
+    return re.sub(r"[^A-Za-z0-9_-]+", "-", text)[:60].strip("-") or "fork"
+
+
+def _home(app: App, git: Git) -> Path:
+    if worktrees.is_adopted(git):  # a fork of a fork
+        return git.top.parent
+    home = (git.top.parent / Path(app.config.worktree_dir).expanduser()).resolve()
+    nearest = next(folder for folder in (home, *home.parents) if folder.exists())
+    # A container's /app, or a home folder, has no room beside it.
+    if app.config.worktree_dir == Config().worktree_dir and not os.access(nearest, os.W_OK):
+        return paths.xdg("XDG_DATA_HOME", ".local/share").resolve() / "forkmux/worktrees"
+    return home
+
+
+def _require_pathspecs(git: Git, subfolder: str, lane: tuple[str, ...]) -> None:
+    if lane and (result := git.attempt("-C", subfolder, "ls-files", "--", *lane)).code:
+        raise UsageError(
+            f"git does not accept the lane {lanes.shown(lane)}.",
+            "Give pathspecs inside the repository, relative to the parent's folder.",
+            detail=result.complaint,
+        )
+
+
+def _warn_of_overlaps(app: App, git: Git, start: Start, lane: tuple[str, ...]) -> None:
+    def covered(subfolder: str, pathspecs: tuple[str, ...]) -> set[str]:
+        if not (git.top / subfolder).is_dir():
+            return set()
+        return set(git.fields("-C", subfolder, "ls-files", "-z", "--full-name", "--", *pathspecs))
+
+    for sibling in app.conversations.all() if lane else ():
+        theirs = sibling.worktree
+        # Forks made from this same snapshot are a race, and share their lane by design.
+        if not (theirs and sibling.lane and sibling.created < start.taken):
+            continue
+        if theirs.origin != str(start.git.top):
+            continue
+        subfolder = os.path.relpath(sibling.cwd, theirs.path)
+        both = sorted(covered(start.subfolder, lane) & covered(subfolder, sibling.lane))
+        if both or (subfolder == start.subfolder and lanes.nested(lane, sibling.lane)):
+            app.report(
+                f"Warning: the lane overlaps that of {sibling.name} ({lanes.shown(sibling.lane)})"
+                + (f": {few(both)}." if both else ".")
+            )
+
+
+def _set_up(app: App, git: Git, origin: Git) -> None:
+    command = app.config.worktree_setup
+    if not command:
+        return
+    app.report(f"Setting up: {command}")
+    environ = environment.redirected(git, git.environ).environ
+    environ["FORKMUX_ORIGIN"] = str(origin.top)
+    if code := programs.stream(["sh", "-c", command], app.report, env=environ, cwd=git.top):
+        raise ForkmuxError(
+            f"The set-up command exited with {code}, so no fork was made.",
+            f"Correct `worktree_setup` in {paths.short(paths.config_file())}.",
+        )
+
+
+def _note(parent: Conversation, worktree: Worktree, cwd: Path, lane: tuple[str, ...]) -> str:
+    note = (
+        f"You are a fork of the conversation {parent.name}, and you now work in {cwd}, in your own "
+        f"git worktree on the branch {worktree.branch}. It began as a copy of {worktree.origin}, "
+        f"uncommitted work included. Wherever earlier messages name a path in {worktree.origin}, "
+        f"use the same path in {worktree.path}, and never change the original. Stay on your "
+        "branch. Committing is optional, but never amend, rebase or reset a commit."
+    )
+    if lane:
+        note += f" Your lane is: {lanes.shown(lane)}. Change only files in it."
+    return note

@@ -1,0 +1,211 @@
+"""Bringing work from one checkout into another."""
+
+import filecmp
+import shutil
+from pathlib import Path
+from typing import NamedTuple
+
+from forkmux.core.app import App
+from forkmux.core.delivery import idle
+from forkmux.core.repository_lock import repository_lock
+from forkmux.core.worktrees import merging, notes
+from forkmux.model.errors import ForkmuxError, NeedsUser
+from forkmux.model.text import few, listing
+from forkmux.system import files
+from forkmux.system.git import checkout, diffs, filters, merges, snapshots, submodules, writing
+from forkmux.system.git.checkout import Git
+
+
+class OriginalsKept(NamedTuple):
+    """Exact copies of files about to be overwritten. A tree lacks their line endings and modes."""
+
+    top: str
+    before: str  # a commit of the files
+    folder: str
+
+    def take(self, git: Git, after: str) -> None:
+        for name in snapshots.plain_files(git, diffs.paths(git, self.before, after)):
+            files.copy(git.top / name, Path(self.folder, name))
+            shutil.copymode(git.top / name, Path(self.folder, name))
+
+    def reverse(self, app: App) -> None:
+        if git := checkout.at(self.top, app.environ):
+            with repository_lock(app, git.common):
+                writing.settle(git)
+                if names := self._inexactly_restored(app, git):
+                    writing.copy_in(git, Path(self.folder), names)
+        self.expire(app)
+
+    def _inexactly_restored(self, app: App, git: Git) -> list[str]:
+        """Files that are as they were for git, and not in every byte or in their mode."""
+        folder = Path(self.folder)
+        kept = [str(path.relative_to(folder)) for path in folder.rglob("*") if path.is_file()]
+        other = {n for n in snapshots.plain_files(git, kept) if _differ(folder / n, git.top / n)}
+        if not other:
+            return []
+        edited = diffs.paths(git, self.before, notes.files_now(app, git, self.before))
+        # An edit to what a filter strips does not show in a tree.
+        return sorted(other.difference(edited, filters.filtered(git, other)))
+
+    def expire(self, app: App) -> None:
+        files.remove(Path(self.folder))
+
+
+def _differ(one: Path, other: Path) -> bool:
+    return one.stat().st_mode != other.stat().st_mode or not filecmp.cmp(one, other, shallow=False)
+
+
+class FilesMoved(NamedTuple):
+    """It is reversed by a merge, so edits made since then stay."""
+
+    top: str
+    before: str  # commits
+    after: str
+
+    def check(self, app: App) -> None:
+        git = checkout.at(self.top, app.environ)
+        if git is None:
+            cause = f"{self.top}, where the work was applied, has been moved or deleted."
+            raise ForkmuxError(cause, "Move it back, and try again.")
+        merging.require_settled(git, "the work cannot be taken out")
+        idle.wait_for(app, idle.working_in(git.top), idle.TIMEOUT)
+        now, back = self._way_back(app, git)
+        if back.conflicts:
+            raise NeedsUser(
+                "The applied lines have been edited since, so nothing was undone.",
+                "Take those edits out, and try again.",
+                detail=listing(back.conflicts),
+            )
+        merging.require_clear_way(app, git, now, back.tree)
+
+    def reverse(self, app: App) -> None:
+        git = checkout.at(self.top, app.environ)
+        if git is None:
+            return
+        with repository_lock(app, git.common):
+            writing.settle(git)
+            if self._is_as_before(git):  # which takes no room on a full disk to find out
+                return
+            now, back = self._way_back(app, git)
+            merging.require_clear_way(app, git, now, back.tree)
+            writing.move(git, now, back.tree)
+            submodules.follow(git, now, back.tree)
+        if back.conflicts:
+            app.report(f"Edited since, so left as they are: {few(back.conflicts)}.")
+
+    def _is_as_before(self, git: Git) -> bool:
+        entries = diffs.entries(git, self.before, self.after)
+        has_submodule = any(entry.was_submodule or entry.is_submodule for entry in entries)
+        return not has_submodule and not any(writing.differing(git, entries))
+
+    def _way_back(self, app: App, git: Git) -> tuple[str, merges.Merged]:
+        now = git.commit(notes.files_now(app, git, self.before, self.after), [], "The files now")
+        return now, merges.trial(git, now, self.before, base=self.after)
+
+
+class HeadMoved(NamedTuple):
+    """A submodule's HEAD and index go to another commit. Its files have a step of their own."""
+
+    top: str
+    head: str  # before
+    branch: str | None
+    commit: str  # after
+    ref: str  # a commit of the index as it was, which also keeps the files' commits from `git gc`
+
+    def take(self, git: Git, staged: str) -> None:
+        git.set_ref(self.ref, staged)
+        # As `git checkout` does, keep what is staged if that is possible.
+        if git.attempt("read-tree", "-m", "-i", self.head, self.commit, shielded=True).code:
+            git.change("read-tree", "--reset", "-i", self.commit)
+        submodules.set_head(git, self.commit, submodules.only_branch_at(git, self.commit))
+
+    def reverse(self, app: App) -> None:
+        git = checkout.at(self.top, app.environ)
+        if git and git.resolve(self.ref) and git.resolve("HEAD") in (self.head, self.commit):
+            submodules.set_head(git, self.head, self.branch)
+            # By a merge, so that what has been staged since stays staged.
+            now = git.commit(snapshots.staged(git) or git.tree(self.commit), [], "What is staged")
+            back = merges.trial(git, now, git.run("rev-parse", self.ref), base=self.commit)
+            git.change("read-tree", "--reset", "-i", back.tree)
+        self.expire(app)
+
+    def expire(self, app: App) -> None:
+        if git := checkout.at(self.top, app.environ):
+            git.set_ref(self.ref, None)
+
+
+class Synced(NamedTuple):
+    """The fork's branch, index and base take in a snapshot of the parent."""
+
+    top: str
+    base: str  # the ref
+    old_base: str
+    work: str  # the fork's HEAD before
+    merge: str  # and after, if there was no conflict
+
+    def complete(self, app: App) -> bool:
+        """Once the fork has built on the merge, taking it out would count as the fork's work."""
+        git = checkout.at(self.top, app.environ)
+        if git is None or git.resolve("HEAD") in (None, self.work, self.merge):
+            return False
+        parent = git.resolve(f"{self.merge}^2")
+        if parent is None or not git.contains("HEAD", parent):
+            return False
+        git.set_ref(self.base, parent)
+        return True
+
+    def reverse(self, app: App) -> None:
+        if git := checkout.at(self.top, app.environ):
+            with repository_lock(app, git.common):
+                if git.resolve("HEAD") in (self.work, self.merge):
+                    snapshots.reset(git, self.work)
+                git.set_ref(self.base, self.old_base)
+
+
+class NoteWritten(NamedTuple):
+    path: str
+    earlier: str | None  # the note that it replaces
+
+    def reverse(self, app: App) -> None:
+        path = Path(self.path)
+        files.remove_drafts(path.parent)
+        if notes.is_note(path):
+            files.write(path, self.earlier) if self.earlier else path.unlink()
+
+
+class Applied(NamedTuple):
+    """The fork's base records that the parent has its work."""
+
+    common: str
+    origin: str
+    branch: str
+    base: str  # the ref
+    old_base: str
+    before: str  # the parent's files
+    after: str
+
+    def reverse(self, app: App) -> None:
+        git = checkout.bare(self.common, app.environ)
+        if git is None:
+            return
+        with repository_lock(app, self.common):
+            tip, base = git.resolve(f"refs/heads/{self.branch}"), git.resolve(self.base)
+            if tip and base and git.contains(tip, self.after):
+                git.set_ref(self.base, self._without_the_work(git, tip, base))
+            elif base:
+                git.set_ref(self.base, self.old_base)
+
+    def _without_the_work(self, git: Git, tip: str, base: str) -> str:
+        """A base for a fork that has synced since: what it was given then, less its own work.
+
+        With the old base, all that came in that sync would count as the fork's.
+        """
+        given = merges.merge_base(git, tip, base) or self.after
+        tree = merges.trial(git, given, self.before, base=self.after).tree
+        parent = checkout.at(self.origin, git.environ)
+        head = parent and parent.resolve("HEAD")
+        history = git.merge_bases(given, head) if head else []
+        merge_base = git.commit(tree, [*history, self.old_base], merging.PARENT_SNAPSHOT)
+        merge = git.commit(git.tree(tip), [tip, merge_base], "Take back the work that was applied")
+        git.set_ref(f"refs/heads/{self.branch}", merge)
+        return merge_base

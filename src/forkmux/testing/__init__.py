@@ -1,0 +1,1 @@
+"""Running the real agent CLIs against scripted models."""

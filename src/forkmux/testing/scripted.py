@@ -1,0 +1,238 @@
+"""A scripted model on loopback, for `doctor --selftest` and the tests. It records each request.
+
+The last prompt is the script:
+
+    RUN: command    a call of the agent's shell tool, and then "DONE: its output"
+    TOOL: NAME JSON a call of any tool, with these arguments, and then "DONE: its result"
+    HOLD            no answer until `release()`
+    SLOW            the reasoning and the start of an answer, and the rest after `release()`
+    FAIL            HTTP 400
+    anything else   "ECHO: the prompt"
+
+Each answer starts with signed reasoning. A history that the real API would refuse is refused.
+"""
+
+import importlib
+import json
+import re
+import threading
+import time
+from collections.abc import Mapping, Sequence
+from contextlib import suppress
+from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+from pathlib import Path
+from typing import Any, ClassVar, NamedTuple
+
+from forkmux.testing.api_rules.common import WINDOW, Api, Breach, Posted
+
+THOUGHT = "Following the script."
+PAUSE = ": pause"  # among events: the rest of the stream is held back until `release()`
+
+Event = Mapping[str, Any] | str
+
+
+class Said(NamedTuple):
+    role: str  # "user", "assistant", "tool" or "system"
+    text: str
+
+
+class Request(NamedTuple):
+    """A request for the next step of a conversation, in no vendor's form."""
+
+    model: str | None
+    # In order, a text block each, less the system prompt. What the agent injects is "system".
+    messages: tuple[Said, ...]
+    has_tools: bool = True
+    agent: str = ""
+    body: Mapping[str, Any] = {}
+    headers: Mapping[str, str] = {}  # with lower-case names
+    received: float = 0  # epoch seconds
+    warnings: tuple[str, ...] = ()  # rules that it breaks, though the API would answer it
+
+    @property
+    def posted(self) -> Posted:
+        return Posted("", self.headers, self.body)
+
+    def texts(self, role: str) -> list[str]:
+        return [said.text for said in self.messages if said.role == role]
+
+    @property
+    def prompt(self) -> str:
+        return "".join(self.texts("user")[-1:])
+
+
+class Call(NamedTuple):
+    tool: str
+    arguments: Mapping[str, Any]
+
+
+class Reply(NamedTuple):
+    say: str | None = None
+    run: str | None = None  # a shell command
+    call: Call | None = None  # of any other tool
+    later: str = ""  # what follows `say` after a pause
+
+
+class Refusal(NamedTuple):
+    agent: str
+    rules: tuple[str, ...]
+    message: str
+    body: Mapping[str, Any]
+    is_agents_own: bool  # the agent sends the same with no forkmux involved
+
+
+class Response(NamedTuple):
+    content_type: str
+    body: str
+    status: int = 200
+
+
+class ScriptedSetup:
+    """How one agent runs unattended against the scripted model. See `setups`."""
+
+    arguments: ClassVar[tuple[str, ...]] = ()  # for each start
+    ready: ClassVar[str]  # a pattern that its screen shows once it takes input
+    settle: ClassVar[float] = 0  # seconds that it needs between a paste and Enter
+    api: ClassVar[Api | None] = None  # whose rules its requests must keep
+
+    def configure(self, home: Path, url: str) -> dict[str, str]:
+        """Write config for no login, no dialog and no network. Return the variables it needs."""
+        raise NotImplementedError
+
+    def trust(self, home: Path, folder: Path) -> None:
+        """Record that the user trusts a folder."""
+
+    def read(self, path: str, body: Mapping[str, Any]) -> Request | Response:
+        """The request, or the response to a side request, such as one for a title."""
+        raise NotImplementedError
+
+    def write(self, request: Request, reply: Reply) -> Response:
+        raise NotImplementedError
+
+    def is_own_fault(self, breaches: Sequence[Breach], body: Mapping[str, Any]) -> bool:
+        """Whether the agent is known to break these rules in this way by itself."""
+        return False
+
+
+def scripted_setup(agent: str) -> ScriptedSetup:
+    found: ScriptedSetup = importlib.import_module(f"forkmux.testing.setups.{agent}").SETUP
+    return found
+
+
+def as_json(value: object, status: int = 200) -> Response:
+    return Response("application/json", json.dumps(value), status)
+
+
+def as_events(*events: Event) -> Response:
+    """Server-sent events, each named after its `type` if it has one."""
+    lines = []
+    for event in events:
+        if event == PAUSE:
+            lines.append(f"{PAUSE}\n\n")
+            continue
+        if not isinstance(event, str) and "type" in event:
+            lines.append(f"event: {event['type']}\n")
+        lines.append(f"data: {event if isinstance(event, str) else json.dumps(event)}\n\n")
+    return Response("text/event-stream", "".join(lines))
+
+
+def reply_to(request: Request) -> Reply:
+    last = next((said for said in reversed(request.messages) if said.role != "system"), None)
+    if last and last.role == "tool":
+        return Reply(say=f"DONE: {last.text[-500:].strip()}")
+    if last and last.role == "assistant":  # the agent woke the model, and the script has been run
+        return Reply(say="NOTED")
+    # Only on the last line, so that a brief that quotes an earlier prompt does not run it again.
+    if request.has_tools and (command := re.search(r"RUN: ?(.+)\s*\Z", request.prompt)):
+        return Reply(run=command[1])
+    if request.has_tools and (call := re.search(r"TOOL: ?(\S+) (\{.*\})\s*\Z", request.prompt)):
+        return Reply(call=Call(call[1], json.loads(call[2])))
+    echo = f"ECHO: {request.prompt[-200:].strip()}"
+    if request.prompt.rstrip().endswith("SLOW"):
+        return Reply(say=f"{echo}\n\n", later="That is all.")  # Codex shows only whole lines
+    return Reply(say=echo)
+
+
+class ScriptedModel(ThreadingHTTPServer):
+    daemon_threads = True
+    request_queue_size = 64
+
+    def __init__(self) -> None:
+        super().__init__(("127.0.0.1", 0), _Handler)
+        self.requests: list[Request] = []
+        self.refusals: list[Refusal] = []
+        self.window = WINDOW  # tokens
+        self.released = threading.Event()
+        threading.Thread(target=self.serve_forever, args=[0.05], daemon=True).start()
+
+    def url(self, agent: str) -> str:
+        return f"http://127.0.0.1:{self.server_port}/{agent}"
+
+    def release(self) -> None:
+        """Answer every request that is on HOLD or SLOW now."""
+        released, self.released = self.released, threading.Event()
+        released.set()
+
+    def close(self) -> None:
+        self.release()
+        self.shutdown()
+        self.server_close()
+
+    def answer(self, path: str, headers: Mapping[str, str], body: Mapping[str, Any]) -> Response:
+        received, released = time.time(), self.released
+        agent, _, rest = path.removeprefix("/").partition("/")
+        dialect = scripted_setup(agent)
+        posted = Posted(f"/{rest}", headers, body, self.window)
+        request = dialect.read(posted.path, body)
+        script = "" if isinstance(request, Response) else request.prompt.rstrip()
+        # After FAIL, Claude Code tries again with other tools, which the script has provoked.
+        is_checked = not script.endswith("FAIL")
+        breaches = list(dialect.api.check(posted)) if dialect.api and is_checked else []
+        if dialect.api and (refused := [breach for breach in breaches if breach.refused]):
+            message = dialect.api.explain(refused)
+            is_own = dialect.is_own_fault(refused, body)
+            self.refusals.append(Refusal(agent, _rules(refused), message, body, is_own))
+            return as_json(dialect.api.error(refused[0], message), refused[0].status)
+        if isinstance(request, Response):
+            return request
+        request = request._replace(agent=agent, body=body, headers=headers, received=received)
+        self.requests.append(request._replace(warnings=_rules(breaches)))
+        if script.endswith("HOLD"):
+            released.wait()
+        if script.endswith("FAIL"):
+            problem = {"type": "invalid_request_error", "code": 400, "message": "scripted failure"}
+            return as_json({"type": "error", "error": problem}, 400)
+        return dialect.write(request, reply_to(request))
+
+
+def _rules(breaches: Sequence[Breach]) -> tuple[str, ...]:
+    return tuple(dict.fromkeys(breach.rule for breach in breaches))
+
+
+class _Handler(BaseHTTPRequestHandler):
+    server: ScriptedModel
+
+    def do_POST(self) -> None:
+        body = json.loads(self.rfile.read(int(self.headers.get("content-length", 0))) or "{}")
+        headers = {name.lower(): value for name, value in self.headers.items()}
+        released = self.server.released
+        self._send(self.server.answer(self.path, headers, body), released)
+
+    def do_GET(self) -> None:
+        self._send(as_json({}, 404))
+
+    def log_message(self, format: str, *args: object) -> None:
+        """Agents' requests are recorded, not printed."""
+
+    def _send(self, response: Response, released: threading.Event | None = None) -> None:
+        first, paused, rest = response.body.encode().partition(f"\n{PAUSE}\n\n".encode())
+        first += b"\n" if paused else b""
+        with suppress(OSError):  # the agent was interrupted
+            self.send_response(response.status)
+            self.send_header("content-type", response.content_type)
+            self.send_header("content-length", str(len(first) + len(rest)))
+            self.end_headers()
+            self.wfile.write(first)
+            if paused and released:
+                released.wait()
+            self.wfile.write(rest)

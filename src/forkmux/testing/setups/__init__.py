@@ -1,0 +1,1 @@
+"""How each agent is pointed at a scripted model."""

@@ -1,0 +1,149 @@
+"""Codex against the scripted model, which speaks the Responses API to it."""
+
+import json
+import os
+from collections.abc import Iterator, Mapping
+from pathlib import Path
+from typing import Any
+
+from forkmux.system.files import new_id
+from forkmux.testing.api_rules import responses
+from forkmux.testing.scripted import (
+    PAUSE,
+    THOUGHT,
+    Call,
+    Event,
+    Reply,
+    Request,
+    Response,
+    Said,
+    ScriptedSetup,
+    as_events,
+)
+
+MODEL = "scripted-model"
+_CONFIG = """\
+model = "{model}"
+model_provider = "scripted"
+check_for_update_on_startup = false
+analytics.enabled = false
+feedback.enabled = false
+
+[features]
+apps = false
+daemon_updates = false
+plugins = false
+
+# A throwaway home lies in the temporary folder, which the sandbox would leave writable.
+[sandbox_workspace_write]
+exclude_slash_tmp = true
+exclude_tmpdir_env_var = true
+
+[model_providers.scripted]
+name = "scripted"
+base_url = "{url}"
+wire_api = "responses"
+request_max_retries = 0
+stream_max_retries = 0
+"""
+# Codex gives the model these in the user's role.
+_INJECTED = (
+    "<codex_internal_context",
+    "<environment_context>",
+    "<skill>",
+    "<turn_aborted>",
+    "<user_shell_command>",
+    "# AGENTS.md",
+)
+
+
+class CodexSetup(ScriptedSetup):
+    api = responses.API
+    # The shared daemon's first start copies 400 MB.
+    arguments = ("--no-daemon",)
+    ready = r"(?s)› .*\n *\S+ (default|minimal|low|medium|high|xhigh) · "
+    settle = 0.2
+
+    def configure(self, home: Path, url: str) -> dict[str, str]:
+        (home / ".codex").mkdir(parents=True, exist_ok=True)
+        (home / ".codex/config.toml").write_text(_CONFIG.format(model=MODEL, url=url))
+        return {}
+
+    def trust(self, home: Path, folder: Path) -> None:
+        path = home / ".codex/config.toml"
+        table = f"[projects.{json.dumps(os.path.realpath(folder), ensure_ascii=False)}]"
+        if table not in (config := path.read_text()):
+            path.write_text(f'{config}\n{table}\ntrust_level = "trusted"\n')
+
+    def read(self, path: str, body: Mapping[str, Any]) -> Request | Response:
+        if schema := body.get("text", {}).get("format", {}).get("schema"):
+            title = json.dumps(dict.fromkeys(schema["properties"], "Untitled"))
+            return _response(_done(_message(f"msg_{new_id()}", title)))
+        given = body["input"]
+        items = [{"role": "user", "content": given}] if isinstance(given, str) else given
+        messages = tuple(said for item in items for said in _said(item))
+        has_shell = any(tool.get("name") == "exec_command" for tool in body.get("tools", ()))
+        return Request(body.get("model"), messages, has_tools=has_shell)
+
+    def write(self, request: Request, reply: Reply) -> Response:
+        reasoning = responses.reasoning(request.posted, THOUGHT)
+        if call := reply.call if reply.run is None else _shell_call(reply.run):
+            namespace, _, tool = call.tool.rpartition(".")
+            item = {
+                "type": "function_call",
+                "id": responses.id_after(reasoning, "function_call"),
+                "call_id": f"call_{new_id()}",
+                "name": tool,
+                "arguments": json.dumps(call.arguments),
+            }
+            if namespace:
+                item["namespace"] = namespace
+            return _response(_done(reasoning), _done(item))
+        name, text = responses.id_after(reasoning, "message"), reply.say or ""
+        events = [_done(reasoning)]
+        if reply.later:
+            events.append({"type": "response.output_item.added", "item": _message(name, "")})
+            events += [{"type": "response.output_text.delta", "delta": text}, PAUSE]
+            events.append({"type": "response.output_text.delta", "delta": reply.later})
+        return _response(*events, _done(_message(name, text + reply.later)))
+
+
+def _shell_call(command: str) -> Call:
+    arguments: dict[str, object] = {"cmd": command, "yield_time_ms": 30_000}
+    # Codex asks the user only when the model asks to leave the sandbox.
+    if command.startswith("touch ") or command.endswith("# outside"):
+        arguments |= {"sandbox_permissions": "require_escalated", "justification": "May I?"}
+    return Call("exec_command", arguments)
+
+
+def _said(item: Mapping[str, Any]) -> Iterator[Said]:
+    if item.get("type") == "function_call_output":
+        yield Said("tool", str(item.get("output")))
+    elif "role" in item:
+        content = item["content"]
+        parts = [{"text": content}] if isinstance(content, str) else content
+        for text in (part["text"] for part in parts if "text" in part):
+            is_injected = item["role"] == "developer" or text.startswith(_INJECTED)
+            yield Said("system" if is_injected else item["role"], text)
+
+
+def _message(name: str, text: str) -> dict[str, object]:
+    content = [{"type": "output_text", "text": text}]
+    return {"type": "message", "id": name, "role": "assistant", "content": content}
+
+
+def _done(item: Mapping[str, object]) -> Event:
+    return {"type": "response.output_item.done", "item": item}
+
+
+def _response(*events: Event) -> Response:
+    response = {"id": f"resp_{new_id()}"}
+    usage = {"input_tokens": 100, "output_tokens": 10, "total_tokens": 110}
+    return as_events(
+        {"type": "response.created", "response": response},
+        *events,
+        {"type": "response.completed", "response": {**response, "usage": usage}},
+    )
+
+
+SETUP = CodexSetup()

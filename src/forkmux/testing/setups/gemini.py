@@ -1,0 +1,110 @@
+"""Gemini CLI against the scripted model."""
+
+import json
+import re
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Any
+
+from forkmux.agents import records
+from forkmux.agents.gemini.words import NOTE
+from forkmux.system import files
+from forkmux.testing.api_rules import gemini
+from forkmux.testing.api_rules.common import tokens
+from forkmux.testing.scripted import (
+    PAUSE,
+    THOUGHT,
+    Call,
+    Reply,
+    Request,
+    Response,
+    Said,
+    ScriptedSetup,
+    as_events,
+    as_json,
+)
+
+_SETTINGS = {
+    "general": {"enableAutoUpdate": False, "enableAutoUpdateNotification": False},
+    "privacy": {"usageStatisticsEnabled": False},
+    "telemetry": {"enabled": False},
+    # On its own pseudo-terminal, the output of a quick command now and then comes back empty.
+    "tools": {"shell": {"enableInteractiveShell": False}},
+    "security": {"auth": {"selectedType": "gemini-api-key"}},
+}
+# One answer that suits each side request for JSON: which model to route to, and who speaks next.
+_VERDICT = {
+    "reasoning": "scripted",
+    "model_choice": "flash",
+    "complexity_reasoning": "scripted",
+    "complexity_score": 1,
+    "next_speaker": "user",
+}
+_INJECTED = ("<session_context>", "<hook_context>", NOTE)
+
+
+class GeminiSetup(ScriptedSetup):
+    api = gemini.API
+    ready = r"Type your message"
+    settle = 0.3
+
+    def configure(self, home: Path, url: str) -> dict[str, str]:
+        files.write(home / ".gemini/settings.json", json.dumps(_SETTINGS))
+        return {"GEMINI_API_KEY": "scripted", "GOOGLE_GEMINI_BASE_URL": url}
+
+    def trust(self, home: Path, folder: Path) -> None:
+        path = home / ".gemini/trustedFolders.json"
+        files.write(path, json.dumps(records.load(path) | {str(folder): "TRUST_FOLDER"}))
+
+    def read(self, path: str, body: Mapping[str, Any]) -> Request | Response:
+        if ":countTokens" in path:
+            return as_json({"totalTokens": tokens(body)})
+        if not (model := re.search(r"models/(.+):streamGenerateContent", path)):
+            wants_json = "json" in body.get("generationConfig", {}).get("responseMimeType", "")
+            summary = "<state_snapshot>scripted</state_snapshot>"
+            return as_json(_answer({"text": json.dumps(_VERDICT) if wants_json else summary}))
+        messages = [
+            said
+            for content in body["contents"]
+            for part in content.get("parts", ())
+            if (said := _said(content.get("role", "user"), part))
+        ]
+        has_tools = any(tool.get("functionDeclarations") for tool in body.get("tools", ()))
+        return Request(model[1], tuple(messages), has_tools)
+
+    def write(self, request: Request, reply: Reply) -> Response:
+        call = Call("run_shell_command", {"command": reply.run}) if reply.run else reply.call
+        part: dict[str, Any] = {"thoughtSignature": gemini.signature(request.posted)}
+        if call:
+            part["functionCall"] = {"name": call.tool, "args": call.arguments}
+        else:
+            part["text"] = reply.say
+        # Compaction is dropped unless it lowers this count.
+        used, thought = tokens(request.body), _chunk({"text": THOUGHT, "thought": True})
+        if reply.later:
+            return as_events(thought, _chunk(part), PAUSE, _answer({"text": reply.later}, used))
+        return as_events(thought, _answer(part, used))
+
+
+def _said(role: str, part: Mapping[str, Any]) -> Said | None:
+    if "functionResponse" in part:
+        return Said(
+            "tool", "\n".join(map(str, part["functionResponse"].get("response", {}).values()))
+        )
+    if not (text := part.get("text")) or part.get("thought"):
+        return None
+    if role == "model":
+        return Said("assistant", text)
+    return Said("system" if text.startswith(_INJECTED) else "user", text)
+
+
+def _chunk(part: Mapping[str, Any], **more: str) -> dict[str, Any]:
+    return {"candidates": [{"content": {"role": "model", "parts": [part]}, **more}]}
+
+
+def _answer(part: Mapping[str, Any], used: int = 1) -> dict[str, Any]:
+    usage = {"promptTokenCount": used, "candidatesTokenCount": 5}
+    return _chunk(part, finishReason="STOP") | {"usageMetadata": usage}
+
+
+SETUP = GeminiSetup()

@@ -1,0 +1,23 @@
+"""The practice agent on the scripted model."""
+
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Any
+
+from forkmux.testing.scripted import Reply, Request, Response, Said, ScriptedSetup, as_json
+
+
+class PracticeSetup(ScriptedSetup):
+    ready = r"(?m)^>"
+
+    def configure(self, home: Path, url: str) -> dict[str, str]:
+        return {"PRACTICE_URL": url}
+
+    def read(self, path: str, body: Mapping[str, Any]) -> Request:
+        return Request(body["model"], tuple(Said(r["role"], r["text"]) for r in body["history"]))
+
+    def write(self, request: Request, reply: Reply) -> Response:
+        return as_json({"say": reply.say, "run": reply.run})
+
+
+SETUP = PracticeSetup()

@@ -1,0 +1,1 @@
+"""What the dashboard, the tree and `search` show."""

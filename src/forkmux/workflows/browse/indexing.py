@@ -1,0 +1,100 @@
+"""Bringing the search index up to date with every agent's store."""
+
+import time
+from collections.abc import Iterator, Mapping, Sequence
+from typing import NamedTuple
+
+from forkmux.agents.base import Agent, Handle, Stored
+from forkmux.agents.spec import Ability
+from forkmux.core import accounts
+from forkmux.core.app import App
+from forkmux.model import passages
+from forkmux.model.conversation import Conversation
+from forkmux.model.errors import ForkmuxError, NotFound
+from forkmux.model.secrets import mask_turns
+from forkmux.model.text import counted, one_line
+from forkmux.store.search_index import Entry, Index
+
+_BATCH = 50  # conversations between commits, so that Ctrl-C loses little
+_WORTH_MENTIONING = 20
+
+
+class Listed(NamedTuple):
+    agent: Agent
+    stored: Stored
+    conversation: Conversation | None  # if forkmux tracks it
+
+    @property
+    def agent_names(self) -> tuple[str, str]:
+        name = self.conversation.agent if self.conversation else self.agent.name
+        return name, self.agent.spec.name
+
+
+def listing(app: App, index: Index, entries: Mapping[str, Entry]) -> dict[str, Listed]:
+    """Every stored conversation, by key. Those that are gone leave the index."""
+    conversations = app.conversations.all()
+    tracked = {conversation.agent_id: conversation for conversation in conversations}
+    known = {entry.stamp: Handle(entry.agent_id, entry.cwd) for entry in entries.values()}
+    found: dict[str, Listed] = {}
+    unreadable = set()
+    for agent in _agents(app, conversations):
+        try:
+            for stored in agent.stored(known):
+                listed = Listed(agent, stored, tracked.get(stored.handle.id))
+                found.setdefault(f"{agent.spec.name}/{stored.handle.id}", listed)
+        except (ForkmuxError, OSError) as error:
+            unreadable.add(agent.spec.name)
+            app.report(f"Left out the conversations of {agent.name}: {error}")
+    missing = entries.keys() - found.keys()
+    if gone := [key for key in missing if key.partition("/")[0] not in unreadable]:
+        index.forget(gone)
+    return found
+
+
+def refresh(
+    app: App, index: Index, entries: dict[str, Entry], wanted: Mapping[str, Listed]
+) -> None:
+    """Read those that are new or have changed, into both `index` and `entries`."""
+    stale = [
+        key
+        for key, listed in wanted.items()
+        if key not in entries or entries[key].stamp != listed.stored.stamp
+    ]
+    if len(stale) >= _WORTH_MENTIONING or (stale and not entries):
+        app.report(f"Indexing {counted(len(stale), 'conversation')}...")
+    reported = time.monotonic()
+    for start in range(0, len(stale), _BATCH):
+        if time.monotonic() - reported > 1:
+            app.report(f"Indexed {start:,} of {len(stale):,}")
+            reported = time.monotonic()
+        documents = [_document(app, key, wanted[key]) for key in stale[start : start + _BATCH]]
+        index.put(documents)
+        entries.update((entry.key, entry) for entry, _ in documents)
+
+
+def _document(app: App, key: str, listed: Listed) -> tuple[Entry, str]:
+    handle, _, stamp = listed.stored
+    try:
+        turns = listed.agent.turns(handle)
+    except NotFound:
+        turns = []
+    except Exception as error:  # one odd transcript must not hide a thousand others
+        app.report(f"Could not read {listed.agent.name}'s conversation {handle.id}: {error}")
+        turns, stamp = [], ""  # so that the next search tries again
+    said = mask_turns([passages.searched(turn) for turn in turns]).turns
+    title = one_line(next((turn.prompt for turn in said if turn.prompt), ""), 200)
+    return Entry(key, stamp, handle.id, handle.cwd, title, len(said)), passages.document(said)
+
+
+def _agents(app: App, conversations: Sequence[Conversation]) -> Iterator[Agent]:
+    """As this shell would start them, and on each other account that a conversation has used."""
+    used = {(c.agent, *sorted(c.account.variables.items())): c for c in conversations}
+    agents = [app.agents.get(name, app.environ) for name in app.agents.names(with_practice=True)]
+    agents += [accounts.recorded_agent(app, conversation) for conversation in used.values()]
+    seen = set()
+    for agent in agents:
+        # An endpoint or a model does not change where conversations are kept. A folder does.
+        folders = sorted(item for item in agent.account().variables.items() if item[1][:1] == "/")
+        if agent.can(Ability.READ) and (store := (agent.spec.name, *folders)) not in seen:
+            seen.add(store)
+            yield agent

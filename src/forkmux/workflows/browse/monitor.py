@@ -1,0 +1,89 @@
+"""Following every conversation for as long as a screen is open, at little cost.
+
+A snapshot reads every process, so one is made only when something suggests that the agents have
+changed. Otherwise a look is one tmux call, and a second look at the agents that had output.
+"""
+
+import time
+from typing import NamedTuple
+
+from forkmux.core.app import App
+from forkmux.core.conversations import discovery
+from forkmux.core.conversations.snapshot import Snapshot
+from forkmux.core.conversations.state import ConversationState
+from forkmux.core.delivery import notifications
+from forkmux.model.conversation import Status
+from forkmux.model.tree import Tree
+from forkmux.system import processes
+from forkmux.system.tmux import Pane
+
+_FULL_LOOK_EVERY = 30  # seconds
+_YOUNG = 5  # seconds in which a new process may still turn into an agent, as a wrapper does
+
+
+class Moment(NamedTuple):
+    states: dict[str, ConversationState]  # by the conversation's id
+    tree: Tree
+    panes: list[Pane]  # those of our own tmux server
+    stirred: frozenset[str]  # the windows that have had output since the last look
+    is_full: bool  # if not, only statuses and panes can differ from the last moment's
+
+
+class Monitor:
+    def __init__(self, app: App) -> None:
+        self._app = app
+        self._last: Moment | None = None
+        self._signs: object = None
+        self._looked = self._fully_looked = 0.0
+        self._births = dict.fromkeys(processes.pids(), 0.0)
+
+    def look(self, *, afresh: bool = False) -> Moment | None:
+        """None if nothing has happened. It also announces the forks that need that."""
+        app, panes, now = self._app, discovery.Panes(), time.time()
+        listed = list(panes.on(app.tmux).values())
+        # tmux counts whole seconds, and an agent may record its status just after drawing it.
+        since, self._looked = int(self._looked - 0.5), now
+        stirred = frozenset(pane.window for pane in listed if pane.last_active >= since)
+        signs = (
+            app.database.execute("PRAGMA data_version").fetchone(),
+            [(pane.id, pane.pid, pane.session_name, pane.in_sight) for pane in listed],
+        )
+        due = self._sees_new_agent(now) or abs(now - self._fully_looked) > _FULL_LOOK_EVERY
+        last = None if afresh or due or signs != self._signs else self._last
+        changed = _looked_again(last.states, panes, since) if last else None
+        if last and changed is not None:
+            if not changed and not stirred:
+                return None
+            self._last = Moment(last.states | changed, last.tree, listed, stirred, is_full=False)
+        else:
+            snapshot = Snapshot(app, panes)
+            changed = {state.conversation.id: state for state in snapshot.all()}
+            self._last = Moment(changed, snapshot.tree, listed, stirred, is_full=True)
+            self._signs, self._fully_looked = signs, now
+        notifications.announce(app, changed.values())
+        return self._last
+
+    def _sees_new_agent(self, now: float) -> bool:
+        self._births = {pid: self._births.get(pid, now) for pid in processes.pids()}
+        young = (processes.find(pid) for pid, born in self._births.items() if now - born < _YOUNG)
+        return any(process and self._app.agents.recognise(process) for process in young)
+
+
+def _looked_again(
+    states: dict[str, ConversationState], panes: discovery.Panes, since: int
+) -> dict[str, ConversationState] | None:
+    """Those that may have changed, as they are now. None if it takes a snapshot to tell."""
+    changed = {}
+    for key, state in states.items():
+        if not state.is_open:
+            continue
+        pane = state.pane and panes.on(state.pane.server).get(state.pane.pid)
+        if state.pane and not pane:
+            return None
+        at_work = state.status is Status.BUSY or (state.observation and state.observation.starting)
+        if state.instance and (at_work or not pane or pane.last_active >= since):
+            if not (again := state.again(pane)):
+                return None
+            if pane or again.status is not state.status:
+                changed[key] = again
+    return changed

@@ -1,0 +1,113 @@
+"""Finding a conversation among all that the agents have stored, tracked or not."""
+
+import os
+import sqlite3
+from collections.abc import Callable
+from contextlib import closing
+from functools import cache
+from typing import NamedTuple
+
+from forkmux.agents import catalog
+from forkmux.agents.base import Handle
+from forkmux.core.app import App
+from forkmux.core.conversations import tracking
+from forkmux.core.conversations.snapshot import Snapshot
+from forkmux.core.conversations.state import ConversationState
+from forkmux.model import passages
+from forkmux.model.conversation import Conversation
+from forkmux.model.errors import UsageError
+from forkmux.model.passages import Match, Query
+from forkmux.store.database import is_damage
+from forkmux.store.search_index import Index
+from forkmux.system import paths
+from forkmux.workflows.browse import indexing
+from forkmux.workflows.browse.indexing import Listed
+
+_LONGEST_QUERY = 1000
+
+
+class Hit(NamedTuple):
+    conversation: Conversation
+    tracked: bool
+    handle: Handle
+    title: str  # the start of its first prompt
+    turns: int
+    modified: float
+    match: Match | None  # None in a list of past conversations
+
+    @property
+    def ref(self) -> str:
+        return self.conversation.name if self.tracked else self.handle.id
+
+
+def search(
+    app: App, words: str, *, agent: str | None = None, folder: str | None = None, limit: int = 20
+) -> list[Hit]:
+    """The best first. `folder` includes those inside it, and `agent` its providers."""
+    if len(words) > _LONGEST_QUERY:
+        raise UsageError(f"The query is over {_LONGEST_QUERY:,} characters.", "Use a few words.")
+    query = passages.query(words)
+    if not any(query):
+        raise UsageError("There is nothing to search for.", "Give a word or two.")
+    if agent and agent not in catalog.SPECS and agent not in app.agents.providers:
+        raise UsageError(f"There is no agent {agent!r}.", f"Use {', '.join(app.agents.names())}.")
+    real = cache(lambda path: os.path.join(os.path.realpath(path), ""))
+
+    def is_wanted(listed: Listed) -> bool:
+        inside = not folder or real(listed.stored.handle.cwd).startswith(real(folder))
+        return inside and (not agent or agent in listed.agent_names)
+
+    return _look_up(app, is_wanted, query, limit)
+
+
+def past(app: App, folder: str) -> list[Hit]:
+    """The conversations that any agent has had in this very folder, the latest first."""
+    real = cache(os.path.realpath)
+    return _look_up(app, lambda listed: real(listed.stored.handle.cwd) == real(folder), None, None)
+
+
+def state_of(app: App, hit: Hit, snapshot: Snapshot | None = None) -> ConversationState:
+    """The hit as it is now, to resume or to fork."""
+    state = (snapshot or Snapshot(app)).of(hit.conversation)
+    return (
+        state
+        if hit.tracked or state.is_open
+        else ConversationState(app, hit.conversation, tracked=False)
+    )
+
+
+def _look_up(
+    app: App, is_wanted: Callable[[Listed], bool], query: Query | None, limit: int | None
+) -> list[Hit]:
+    with app.lock("search"), closing(Index(paths.state_dir() / "search.db")) as index:
+        try:
+            index.prepare()
+            return _hits(app, index, is_wanted, query, limit)
+        except sqlite3.DatabaseError as error:
+            if not is_damage(error):
+                raise
+        index.start_over()
+        return _hits(app, index, is_wanted, query, limit)
+
+
+def _hits(
+    app: App,
+    index: Index,
+    is_wanted: Callable[[Listed], bool],
+    query: Query | None,
+    limit: int | None,
+) -> list[Hit]:
+    entries = index.entries()
+    wanted = {k: v for k, v in indexing.listing(app, index, entries).items() if is_wanted(v)}
+    indexing.refresh(app, index, entries, wanted)
+    ranks = index.ranks(query) if query else dict.fromkeys(wanted, 0.0)
+    keys = [key for key in ranks if key in wanted and entries[key].turns]
+    keys.sort(key=lambda key: (ranks[key], -wanted[key].stored.modified))
+    hits = []
+    for key in keys[:limit]:
+        agent, (handle, modified, _), row = wanted[key]
+        conversation = row or tracking.stored_untracked(agent, handle)
+        match = index.match(key, query) if query else None
+        title, turns = entries[key].title, entries[key].turns
+        hits.append(Hit(conversation, bool(row), handle, title, turns, modified, match))
+    return hits

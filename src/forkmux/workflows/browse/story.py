@@ -1,0 +1,51 @@
+"""How a conversation came to be, from what is recorded. It costs no model call."""
+
+from typing import NamedTuple
+
+from forkmux.core.app import App
+from forkmux.core.conversations import transcripts
+from forkmux.core.conversations.state import ConversationState
+from forkmux.model.conversation import Conversation, Kind, Status
+from forkmux.model.errors import ForkmuxError
+from forkmux.model.text import one_line
+from forkmux.model.tree import Tree
+from forkmux.system import paths
+
+
+class Story(NamedTuple):
+    ancestors: list[tuple[str, str]]  # from the root down: a name, and why it diverged
+    excerpt: str | None
+    question: str | None
+    answer: str | None  # its last
+    trouble: str | None  # how it failed, or why it cannot be read
+
+
+def tell(app: App, state: ConversationState, tree: Tree) -> Story:
+    conversation = state.conversation
+    ancestors = [(other.name, why(other)) for other in tree.lineage(conversation)[:-1]]
+    run = None if state.is_open else app.runs.latest(conversation.id)
+    trouble = run.last_lines if run and state.status is Status.FAILED else None
+    try:
+        turns = transcripts.turns_so_far(app, state)
+    except ForkmuxError as error:
+        turns, trouble = [], error.cause
+    # What it inherited was said by its parent.
+    own = [
+        t for t in turns if not conversation.owned or (t.started or 0) >= conversation.created - 1
+    ]
+    answer = next((turn.answer for turn in reversed(own) if turn.answer), None)
+    return Story(ancestors, conversation.excerpt, conversation.question, answer, trouble)
+
+
+def why(conversation: Conversation) -> str:
+    """One line on why it diverged from its parent."""
+    if conversation.kind is Kind.ROOT:
+        return f"started in {one_line(paths.short(conversation.cwd), 200)}"
+    parts = [
+        conversation.excerpt and f"on “{one_line(conversation.excerpt, 40)}”",
+        conversation.question and one_line(conversation.question, 80),
+        conversation.command and f"$ {one_line(conversation.command, 80)}",
+    ]
+    reason = ": ".join(filter(None, parts)) or f"a {conversation.kind} with no prompt"
+    at = conversation.at_turn
+    return reason if at is None else f"{reason} (after turn {at})"

@@ -1,0 +1,1 @@
+"""Forking a conversation: `child`, `branch` and `fork`."""

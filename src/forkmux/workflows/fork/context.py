@@ -1,0 +1,141 @@
+"""What a fork knows: its parent's history, a brief of it, or nothing."""
+
+from typing import NamedTuple
+
+from forkmux.agents.base import Agent, NewTranscript
+from forkmux.agents.spec import Ability
+from forkmux.core.app import App
+from forkmux.core.conversations import transcripts
+from forkmux.core.conversations.state import ConversationState
+from forkmux.model.conversation import Context
+from forkmux.model.errors import NotFound, UsageError
+from forkmux.model.settings import Settings
+from forkmux.model.text import counted
+from forkmux.model.turns import Turn, turns_to_keep
+from forkmux.workflows.fork.request import ForkRequest
+
+_OR_FRESH = "Start a fresh conversation with --no-fork."
+
+
+class ForkContext(NamedTuple):
+    """Gathered before anything is made, so that a fork with no history to get opens nothing."""
+
+    context: Context
+    keep: int | None = None  # how many of the parent's turns, if not all
+    turns: list[Turn] | None = None  # for another agent; the same one copies its own transcript
+    brief: str | None = None
+
+
+def gather(
+    app: App,
+    request: ForkRequest,
+    parent: ConversationState | None,
+    target: Agent,
+    settings: Settings,
+) -> ForkContext:
+    context = _choose(app, request, parent, target)
+    if context is Context.NONE or parent is None:
+        if request.at is not None:
+            raise UsageError("--at needs a history to cut.", "Leave it out for a fresh start.")
+        return ForkContext(Context.NONE)
+    source, same = parent.agent, parent.agent.name == target.name
+    if context is Context.HISTORY and same:
+        return ForkContext(context, _native_cut(app, request, parent))
+    if context is Context.HISTORY:
+        target.require(Ability.IMPORT, "Give it a brief, with --context brief.")
+    source.require(Ability.READ, _OR_FRESH)
+    turns = transcripts.turns(app, parent)
+    keep = None if request.at is None else turns_to_keep(request.at, len(turns))
+    if not turns[:keep]:
+        raise NotFound(f"There are no turns of {parent.name} to hand over.", _OR_FRESH)
+    cwd = parent.conversation.cwd
+    if context is Context.HISTORY:
+        return ForkContext(context, keep, turns=_portable(app, turns[:keep], target, settings, cwd))
+    from forkmux.workflows.handover import briefs
+
+    brief = briefs.write(
+        app,
+        turns[:keep],
+        source=source.name,
+        cwd=cwd,
+        summarize=request.summarize or app.config.summarize,
+        mask=not same,
+    )
+    _report_masked(app, brief.secrets)
+    return ForkContext(context, keep, brief=_fitted(app, brief.text, target, settings, cwd))
+
+
+def store(
+    app: App,
+    fork_context: ForkContext,
+    parent: ConversationState | None,
+    target: Agent,
+    transcript: NewTranscript,
+) -> str | None:
+    """Write the fork's history into the target's store, and return its id there."""
+    if fork_context.turns is not None:
+        return target.create(fork_context.turns, transcript)
+    if fork_context.context is Context.HISTORY and parent:
+        return target.fork(transcripts.stored(app, parent), transcript, fork_context.keep)
+    return None
+
+
+def _choose(
+    app: App, request: ForkRequest, parent: ConversationState | None, target: Agent
+) -> Context:
+    if request.command is not None:
+        return Context.NONE
+    if request.context:
+        return request.context
+    if parent is None:
+        app.report(f"No conversation runs here, so {target.name} starts fresh.")
+        return Context.NONE
+    takes_brief = target.spec.adapter or target.name in app.config.providers
+    if not takes_brief or not (parent.agent.spec.adapter or target.spec.adapter):
+        app.report(f"{target.name} has no adapter, so it starts fresh, without the history.")
+        return Context.NONE
+    return Context.HISTORY if parent.agent.spec == target.spec else Context.BRIEF
+
+
+def _native_cut(app: App, request: ForkRequest, parent: ConversationState) -> int | None:
+    agent = parent.agent
+    agent.require(Ability.FORK, _OR_FRESH)
+    if request.worktree:
+        agent.require(Ability.FORK_ELSEWHERE, "Add --context brief, or --no-worktree.")
+    parent.handle()
+    if request.at is None:
+        return None
+    agent.require(Ability.FORK_AT, "Leave out --at.")
+    return turns_to_keep(request.at, len(transcripts.turns(app, parent)))
+
+
+def _portable(
+    app: App, turns: list[Turn], target: Agent, settings: Settings, cwd: str
+) -> list[Turn]:
+    from forkmux.core import budget
+    from forkmux.model.digest import response
+
+    size = sum(budget.weight(turn.prompt + response(turn)) for turn in turns)
+    limit = budget.for_text(app, target, settings, cwd, size)
+    history = budget.fitted_history(turns, limit)
+    if history.cut:
+        app.report(
+            f"The history is over {limit.origin}, so its first {counted(history.cut, 'turn')} "
+            "went as a digest."
+        )
+    _report_masked(app, history.secrets)
+    return history.turns
+
+
+def _fitted(app: App, brief: str, target: Agent, settings: Settings, cwd: str) -> str:
+    from forkmux.core import budget
+
+    limit = budget.for_text(app, target, settings, cwd, budget.weight(brief))
+    if (fitted := budget.fitted_brief(brief, limit)) != brief:
+        app.report(f"The brief is over {limit.origin}, so its middle was left out.")
+    return fitted
+
+
+def _report_masked(app: App, secrets: int) -> None:
+    if secrets:
+        app.report(f"Masked {counted(secrets, 'likely secret')}.")

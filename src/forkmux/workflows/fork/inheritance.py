@@ -1,0 +1,225 @@
+"""What a fork takes from its parent besides history: agent, account, model and permissions."""
+
+from typing import NamedTuple
+
+from forkmux.agents import catalog
+from forkmux.agents.base import Agent
+from forkmux.agents.spec import Ability, matches
+from forkmux.core import accounts
+from forkmux.core.app import App
+from forkmux.core.conversations.state import ConversationState
+from forkmux.core.runs import wrapped
+from forkmux.model.errors import ForkmuxError, NeedsUser
+from forkmux.model.settings import Permission, Settings
+from forkmux.system import namespaces, paths, programs
+from forkmux.workflows.fork.request import ForkRequest
+from forkmux.workflows.fork.sources import ForkSource
+
+
+class Mode(NamedTuple):
+    """A sentence on what a fork may do, and why."""
+
+    statement: str
+    surprising: bool = False  # it is not simply the parent's, or what was asked for
+
+
+class Inherited(NamedTuple):
+    agent: Agent
+    settings: Settings
+    parent_settings: Settings
+    depth: int  # above zero if an agent, and not the user, is forking
+    mode: Mode | None  # None for a program that has no modes
+    notices: tuple[str, ...] = ()  # on wrappers and sandboxes that it goes without
+
+
+def decide(app: App, request: ForkRequest, source: ForkSource) -> Inherited:
+    parent = source.parent
+    maker = None if request.typed_by_user else source.caller
+    agent = _agent(app, request, source)
+    agent.require_installed()
+    parent_settings = parent.settings() if parent else Settings()
+    if mode := request.exact_mode:
+        parent_settings = parent_settings.in_mode_of(mode)
+    settings = wanted = _requested(request, agent, _carried(parent, parent_settings, agent))
+    if maker:
+        is_parent = parent is not None and maker.conversation.id == parent.conversation.id
+        limits = parent_settings if is_parent else maker.settings()
+        settings = _within(app, maker, limits, request, agent, settings, is_parent=is_parent)
+    if parent:
+        accounts.require_repeatable(agent, settings, parent.conversation)
+    by_maker = settings.permission != wanted.permission
+    stated = _stated(request, agent, settings, parent_settings, by_maker=by_maker)
+    if not agent.can(Ability.PERMISSIONS):
+        settings = settings._replace(permission=None, mode=())
+    settings = agent.spelled_out(settings._replace(assumed=False))
+    agent, notice = wrapped.suited(app, agent, settings)
+    warning = None
+    if parent and (sandbox := _sandbox_left(parent, agent)):
+        is_unasked_bypass = settings.permission is Permission.BYPASS and not request.bypass
+        warning = _leaving(sandbox, request.command or agent.name, maker, is_unasked_bypass)
+    notices = tuple(filter(None, [notice, warning]))
+    return Inherited(agent, settings, parent_settings, _depth(app, maker), stated, notices)
+
+
+def _sandbox_left(parent: ConversationState, agent: Agent) -> str | None:
+    """A clause on what may confine the parent, if a fork in this agent would be outside it."""
+    source = parent.agent
+    if agent.name == source.name and agent.name != agent.spec.name:  # the same provider
+        return None
+    wrapper = wrapped.wrapper_of(source)
+    if wrapper and wrapper.may_be_sandbox:
+        if wrapper.path == catalog.wrapper_path(agent):
+            return None
+        return f"The parent runs through {paths.short(wrapper.path)}, which may be a sandbox"
+    if parent.instance and namespaces.is_isolated(parent.instance.process):
+        return "The parent runs in a sandbox or container"
+    return None
+
+
+def _leaving(
+    sandbox: str, program: str, maker: ConversationState | None, is_unasked_bypass: bool
+) -> str:
+    """Only the user may let a fork out, and the parent's bypass was meant for inside."""
+    cause = f"{sandbox}, and {program} would run outside it."
+    if maker:
+        raise NeedsUser(cause, "Have the user make this fork, with /child or from a shell.")
+    if is_unasked_bypass:
+        raise NeedsUser(
+            cause,
+            "Add --no-dangerously-skip-permissions to have it ask first, or "
+            "--dangerously-skip-permissions to let it go unasked.",
+        )
+    return f"Warning: {sandbox[0].lower()}{sandbox[1:]}, and {program} runs outside it."
+
+
+def _agent(app: App, request: ForkRequest, source: ForkSource) -> Agent:
+    parent = source.parent
+    if request.command is not None:
+        name = "bash" if programs.which("bash") else "sh"
+    elif request.agent:
+        name = request.agent
+    elif parent and parent.conversation.command is None:
+        name = parent.conversation.agent
+    else:
+        name = app.config.default_agent
+    if parent is None:
+        return app.agents.get(name, app.environ)
+    parents = parent.agent
+    if not parent.is_open and name == parents.name:
+        parents = accounts.agent_with_keys(
+            app, parent.conversation, (v.agent for v in source.snapshot.open())
+        )
+    environ = accounts.inherited(
+        app, parents, parents.name if request.command else name, from_shell=source.caller is None
+    )
+    if parent.observation and parent.observation.detached:  # its daemon started it with these
+        own = parents.spec.conversation_variables
+        environ = {key: value for key, value in environ.items() if not matches(key, own)}
+    return app.agents.get(name, environ)
+
+
+def _carried(parent: ConversationState | None, settings: Settings, agent: Agent) -> Settings:
+    if parent is None or parent.conversation.command is not None:
+        return Settings()
+    if parent.agent.name == agent.name:
+        return settings
+    if parent.agent.spec == agent.spec:
+        return parent.agent.for_other_provider(settings)
+    return Settings(
+        permission=Permission.ASK if settings.permission is None else settings.permission
+    )
+
+
+def _requested(request: ForkRequest, agent: Agent, settings: Settings) -> Settings:
+    if request.model:
+        agent.require(Ability.MODEL, "Leave out --model.")
+        settings = settings._replace(model=request.model)
+    if request.bypass:
+        agent.require(Ability.PERMISSIONS, "Leave out --dangerously-skip-permissions.")
+        return settings.with_permission(Permission.BYPASS)
+    if request.bypass is False and settings.permission in (None, Permission.BYPASS):
+        return _narrowed(agent, settings, Permission.ASK)
+    return settings
+
+
+def _narrowed(agent: Agent, settings: Settings, level: Permission) -> Settings:
+    return agent.narrowed(settings, level)._replace(narrowed=True)
+
+
+def _within(
+    app: App,
+    maker: ConversationState,
+    limits: Settings,
+    request: ForkRequest,
+    agent: Agent,
+    settings: Settings,
+    *,
+    is_parent: bool,
+) -> Settings:
+    """A fork that an agent makes is never wider than that agent, whose settings are `limits`."""
+    limit = limits.permission
+    if request.bypass and limit is not Permission.BYPASS:
+        raise ForkmuxError(
+            "An agent may not give a fork more permission than it has itself.",
+            "Leave out --dangerously-skip-permissions, or have the user type /child.",
+        )
+    if limit is Permission.READ_ONLY and not agent.can(Ability.PERMISSIONS):
+        raise ForkmuxError(
+            "A read-only agent may not start a program that cannot be made read-only.",
+            "Have the user start it, with /child or from a shell.",
+        )
+    limit = Permission.ASK if limit is None else limit
+    same_agent = agent.name == maker.agent.name
+    if is_parent or (
+        same_agent and (settings.mode, settings.options) == (limits.mode, limits.options)
+    ):
+        if not same_agent and agent.name in app.config.providers and limit < Permission.BYPASS:
+            settings = settings._replace(narrowed=True)  # its command may grant more
+        return settings.no_wider_than(limit)
+    level = min(limit, Permission.ASK if settings.permission is None else settings.permission)
+    if limit is Permission.BYPASS:
+        settings = settings.no_wider_than(level)
+    else:
+        settings = _narrowed(agent, settings, level)
+    if maker.agent.spec == agent.spec:
+        settings = agent.with_limits_of(settings, limits)
+    return settings
+
+
+def _stated(
+    request: ForkRequest, agent: Agent, settings: Settings, parents: Settings, *, by_maker: bool
+) -> Mode | None:
+    """`by_maker` is set if the agent that made the fork is why it has a lower level."""
+    if not agent.can(Ability.PERMISSIONS):
+        if parents.permission is not Permission.READ_ONLY:
+            return None
+        verb, program = "may be" if parents.assumed else "is", request.command or agent.name
+        return Mode(f"The parent {verb} read-only, but {program} cannot be.", surprising=True)
+    wanted, given = settings.permission, agent.level_given(settings)
+    if wanted is None or given is None:
+        return Mode(f"Its mode is the one that {agent.name} is set to start in.")
+    if by_maker:
+        reason, surprising = "the agent that made it may do no more", True
+    elif request.bypass or (request.bypass is False and wanted is not parents.permission):
+        reason, surprising = "you asked", False
+    elif wanted is parents.permission and not parents.assumed:
+        reason, surprising = "in its parent", False
+    else:
+        reason, surprising = "its parent's mode cannot be seen now", True
+    if given is wanted:
+        return Mode(f"Its mode is {given.word}, as {reason}.", surprising)
+    return Mode(
+        f"Its mode is {given.word}. It would be {wanted.word}, as {reason}, "
+        f"but {agent.spec.title} has no such mode.",
+        surprising=True,
+    )
+
+
+def _depth(app: App, maker: ConversationState | None) -> int:
+    depth = maker.conversation.depth + 1 if maker else 0
+    if depth > app.config.max_depth:
+        raise ForkmuxError(
+            f"Agents may fork only {app.config.max_depth} deep, and this one is at the limit.",
+            "Do the task in this conversation. The user can raise `max_depth` in the config.",
+        )
+    return depth

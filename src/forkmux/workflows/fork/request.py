@@ -1,0 +1,51 @@
+"""What can be asked of a fork. The three verbs are presets of it."""
+
+from typing import TYPE_CHECKING, NamedTuple
+
+from forkmux.core.conversations.state import ConversationState
+from forkmux.model.conversation import Context, Kind, Place
+from forkmux.model.layout import Split
+from forkmux.model.settings import Settings
+
+if TYPE_CHECKING:
+    from forkmux.core.worktrees.creation import Start
+else:
+    Start = object  # a name in quotes would be compiled at every start
+
+
+class ForkRequest(NamedTuple):
+    kind: Kind
+    place: Place
+    tied: bool = False
+    worktree: bool = False
+    focus: bool = False  # take the user there
+
+    source: ConversationState | str | None = (
+        None  # a REF; None is the conversation that the user is in
+    )
+    session: str | None = None  # fork this conversation instead, but open and tie as for `source`
+    agent: str | None = None
+    context: Context | None = None  # None: history for the same agent, a brief for another
+    at: int | None = None
+    summarize: str | None = None  # the agent that writes the brief
+
+    name: str | None = None
+    lane: tuple[str, ...] = ()
+    model: str | None = None
+    bypass: bool | None = None  # None follows the parent
+    prompt: str | None = None
+    excerpt: str | None = None  # quoted before the prompt, or left in the input box without one
+    command: str | None = None  # a shell command instead of an agent
+    split: Split | None = None
+    main_pid: int | None = None
+
+    typed_by_user: bool = False  # a slash command, and so not the agent's own doing
+    typed_in: str | None = None  # the agent's id of the conversation where it was typed
+    exact_mode: Settings | None = None  # the parent's permission mode, if its hook was told
+    race: str | None = None
+    start: Start | None = None  # the files to start from, if they were snapshot already
+
+
+CHILD = ForkRequest(Kind.CHILD, Place.PANE, tied=True)
+BRANCH = ForkRequest(Kind.BRANCH, Place.WINDOW, focus=True)
+FORK = ForkRequest(Kind.FORK, Place.SESSION, worktree=True)

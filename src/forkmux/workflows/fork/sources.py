@@ -1,0 +1,93 @@
+"""Whose fork it is: the conversation it continues, the process it is for, the pane it joins."""
+
+import itertools
+import os
+from typing import NamedTuple
+
+from forkmux.core.app import App
+from forkmux.core.conversations import discovery, resolve
+from forkmux.core.conversations.snapshot import Snapshot
+from forkmux.core.conversations.state import ConversationState
+from forkmux.model.conversation import Context, Kind, Place
+from forkmux.model.errors import NotFound, UsageError
+from forkmux.system import processes
+from forkmux.system.processes import Process
+from forkmux.system.tmux import Pane
+from forkmux.workflows.fork.request import ForkRequest
+
+_WRAPPERS = ("doas", "find", "flock", "sudo", "time", "timeout", "uv", "uvx", "xargs")
+
+
+class ForkSource(NamedTuple):
+    parent: ConversationState | None
+    owner: Process
+    anchor: Pane | None
+    caller: ConversationState | None  # the conversation whose tool call or slash command this is
+    snapshot: Snapshot
+
+
+def find(app: App, request: ForkRequest) -> ForkSource:
+    panes = discovery.Panes()
+    snapshot = Snapshot(app, panes)
+    call = discovery.caller(app, panes)
+    if call and request.typed_in and request.typed_in != call.agent_id:
+        call = call.naming(request.typed_in)
+    caller = resolve.calling(app, call, snapshot) if call else None
+    source = request.source
+    host = resolve.resolve(app, source, snapshot) if isinstance(source, str) else source or caller
+    if host is None and app.pane and (request.session is None or request.tied):
+        host = snapshot.in_pane(app.tmux, app.pane)
+    parent = resolve.resolve(app, request.session, snapshot) if request.session else host
+    if parent is None and request.command is None and request.context is not Context.NONE:
+        parent = resolve.nearby(app, snapshot)
+        if parent is None and (request.agent is None or request.context):
+            raise NotFound(
+                "There is no conversation to fork: no agent runs here or in this folder.",
+                "Name one with --from, or start a fresh one with --no-fork.",
+            )
+    states = [state for state in (host, caller) if state]
+    owner = _main_process(request.main_pid) or next(
+        filter(None, [*(state.process for state in states), call and call.process]), None
+    )
+    anchor = next((state.pane for state in states if state.pane), None) or _users_pane(app, panes)
+    if anchor is None and parent and request.place is not Place.PANE:
+        anchor = parent.pane
+    return ForkSource(parent, owner or _calling_program(), anchor, caller, snapshot)
+
+
+def children(app: App, request: ForkRequest) -> list[ConversationState]:
+    """The open children of whoever would be the parent of this request."""
+    source = find(app, request._replace(context=Context.NONE))
+    parent = source.parent.conversation.id if source.parent and not request.main_pid else None
+    return [
+        state
+        for state in source.snapshot.open()
+        if state.run
+        and (opened := app.conversations.get(state.run.conversation))
+        and opened.kind is Kind.CHILD
+        and (state.run.owner == source.owner.identity or (parent and opened.parent == parent))
+    ]
+
+
+def _calling_program() -> Process:
+    """Past any wrapper or subshell, as in `$(child ... | jq)`, which ends with this command."""
+    line = [Process(os.getppid()), *Process(os.getppid()).ancestors()]
+    for process, above in itertools.pairwise(line):
+        is_subshell = (process.argv, process.environ()) == (above.argv, above.environ())
+        if not is_subshell and process.name not in _WRAPPERS:
+            return process
+    return line[-1]
+
+
+def _main_process(pid: int | None) -> Process | None:
+    if pid is None:
+        return None
+    if process := processes.find(pid):
+        return process
+    raise UsageError(f"There is no process {pid}.", "Give --main-pid the id of one that runs.")
+
+
+def _users_pane(app: App, panes: discovery.Panes) -> Pane | None:
+    if app.pane is None:
+        return None
+    return next((pane for pane in panes.on(app.tmux).values() if pane.id == app.pane), None)

@@ -1,0 +1,1 @@
+"""Condensing a conversation: `digest` and `brief`."""

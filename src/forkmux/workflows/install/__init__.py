@@ -1,0 +1,1 @@
+"""forkmux itself: `setup`, `doctor`, `update`, `import` and `demo`."""

@@ -1,0 +1,46 @@
+"""The tour on a terminal: the demo's tmux above, and a guide below.
+
+The two are panes of a second tmux server, so the guide stays in view wherever the user goes.
+"""
+
+from contextlib import suppress
+
+from forkmux.model.errors import ForkmuxError
+from forkmux.system import programs
+from forkmux.system.throwaway import Throwaway
+from forkmux.system.tmux import Pane, Server
+
+NEXT_KEY, QUIT_KEY = "Ctrl-N", "Ctrl-Q"
+
+
+class DemoScreen:
+    def __init__(self, account: Throwaway, root: Pane, size: tuple[int, int]) -> None:
+        self._server = Server(str(account.root / "theatre"))
+        width, height = size
+        options = {"prefix": "None", "status": "off", "escape-time": "0", "mouse": "on"}
+        self._server.create(
+            ["new-session", "-d", f"-x{width}", f"-y{height}"],
+            ["env", "-u", "TMUX", *root.server.argv(["attach"])],
+            after=[
+                *(["set-option", "-g", *option] for option in options.items()),
+                ["bind-key", "-n", "C-n", "wait-for", "-S", "next"],
+                ["bind-key", "-n", "C-q", "kill-server"],
+            ],
+            env={**account.environ, "HOME": str(account.root)},  # away from the demo's tmux.conf
+        )
+        guide = self._server.create(
+            ["split-window", "-d", f"-l{max(10, height * 2 // 5)}"], ["sleep", "1000000"]
+        )
+        self.guide = self._server.call("display-message", "-pt", guide.id, "#{pane_tty}").strip()
+
+    def attach(self, environ: programs.Environ) -> None:
+        """Until the user quits."""
+        outside = {name: value for name, value in environ.items() if name != "TMUX"}
+        programs.interact(self._server.argv(["attach"]), env=outside)
+
+    def await_next(self) -> None:
+        self._server.call("wait-for", "next")
+
+    def close(self) -> None:
+        with suppress(ForkmuxError):
+            self._server.call("kill-server")

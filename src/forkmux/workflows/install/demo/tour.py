@@ -1,0 +1,150 @@
+"""What the tour says and does."""
+
+import json
+import shlex
+from collections.abc import Callable, Iterator
+from typing import NamedTuple
+
+from forkmux.agents.catalog import Catalog
+from forkmux.model.errors import ForkmuxError
+from forkmux.system import programs
+from forkmux.system.throwaway import Throwaway
+from forkmux.system.tmux import Pane
+from forkmux.system.waiting import until
+
+_TIMEOUT = 60
+_UPLOAD = "def upload(file, send):\n    send(file.read())\n"
+
+
+class Step(NamedTuple):
+    title: str
+    about: str
+    play: Callable[[], Iterator[str]]  # yields each line to show: what was typed, what came of it
+
+
+class Tour:
+    def __init__(self, account: Throwaway) -> None:
+        self._account = account
+        self._in_root: dict[str, str] = {}
+        self.root = self._begin()
+        self._in_root = {"TMUX": f"{account.server.socket},0,0", "TMUX_PANE": self.root.id}
+
+    def steps(self) -> list[Step]:
+        return [
+            Step(
+                "A conversation",
+                "This is the practice agent. It stands in for Claude Code or any other, and "
+                "calls no model. First, ask it something.",
+                self._ask,
+            ),
+            Step(
+                "A child",
+                "/child opens a second agent beside the first, with all that the first knows. "
+                "Your focus stays. The child ends when its parent does.",
+                self._child,
+            ),
+            Step(
+                "A side quest",
+                "Select a sentence and press prefix+B (Ctrl-B, then B) to chase it in a window "
+                "of its own. The parent never knows.",
+                self._branch,
+            ),
+            Step(
+                "The tree",
+                "prefix+T shows the topic: type to filter, Enter jumps. prefix+X deletes a "
+                "branch, and `forkmux undo` brings it back.",
+                self._tree,
+            ),
+            Step(
+                "A fork in its own worktree",
+                "It starts from your files as they are, uncommitted work included. `diff` shows "
+                "its work, and `apply` brings that into your files.",
+                self._worktree,
+            ),
+            Step(
+                "Who needs me",
+                "`forkmux` with no arguments is a dashboard of every agent. `status` is one line "
+                "for your status bar, and `search` looks through all that was said.",
+                self._overview,
+            ),
+            Step(
+                "A race",
+                "Give one task to several agents, each from the same conversation and files. "
+                "Compare the facts, and pick.",
+                self._race,
+            ),
+        ]
+
+    def _begin(self) -> Pane:
+        account = self._account
+        (account.project / "upload.py").write_text(_UPLOAD)
+        (account.home / ".gitconfig").write_text("[user]\nname = Demo\nemail = demo@example.com\n")
+        account.run("sh", "-c", "git init -qb main && git add . && git commit -qm Start")
+        self._forkmux("setup", "--yes", "--no-alias")
+        root = account.server.create(
+            ["new-session", "-d", "-s", "demo", "-n", account.project.name, "-x160", "-y40"],
+            Catalog({}).get("practice", account.environ).command,
+            env=account.environ,
+            cwd=str(account.project),
+        )
+        self._await(root, "\n>")
+        return root
+
+    def _ask(self) -> Iterator[str]:
+        yield from self._type("why do uploads fail?", until_shown="too large.")
+        yield self._forkmux("read", self.root.id)
+
+    def _child(self) -> Iterator[str]:
+        yield from self._type("/child fix the flaky tests", until_shown="Opened")
+        yield from self._shown("wait fix-the-flaky-tests", "read fix-the-flaky-tests")
+
+    def _branch(self) -> Iterator[str]:
+        yield from self._shown(
+            "branch --name retries --text 'retries are not idempotent' --ask 'why not?' --wait"
+        )
+
+    def _tree(self) -> Iterator[str]:
+        yield from self._shown("tree retries", "rm retries --yes")
+
+    def _worktree(self) -> Iterator[str]:
+        yield from self._shown(
+            "fork --name docs --lane docs/ --prompt 'write the upload guide' --wait",
+            "diff docs --stat",
+            "apply docs",
+        )
+
+    def _overview(self) -> Iterator[str]:
+        yield from self._shown("ls", "search flaky")
+
+    def _race(self) -> Iterator[str]:
+        race = (
+            "race --to practice:novice,practice:expert --name resume "
+            "--prompt 'make the upload resumable' --check 'grep -q seek upload.py'"
+        )
+        yield f"$ forkmux {race}"
+        names = [row["name"] for row in json.loads(self._forkmux(*shlex.split(race), "--json"))]
+        self._forkmux("wait", *names)
+        yield from self._shown("compare resume")
+        rows = json.loads(self._forkmux("compare", "resume", "--json"))
+        winner = next(row["name"] for row in rows if row["check"]["passed"])
+        yield from self._shown(f"pick {winner} --yes")
+
+    def _shown(self, *commands: str) -> Iterator[str]:
+        for command in commands:
+            yield f"$ forkmux {command}"
+            yield self._forkmux(*shlex.split(command))
+
+    def _forkmux(self, *arguments: str) -> str:
+        argv = programs.own("forkmux", *arguments)
+        return self._account.run(*argv, variables=self._in_root).rstrip()
+
+    def _type(self, text: str, until_shown: str) -> Iterator[str]:
+        yield f"> {text}"
+        self.root.press("\x15")  # whatever the user tried meanwhile
+        self.root.paste(text)
+        self.root.press("\r")
+        self._await(self.root, until_shown)
+
+    def _await(self, pane: Pane, text: str) -> None:
+        if not until(lambda: text in pane.capture(history=True), _TIMEOUT):
+            raise ForkmuxError("The practice agent did not answer.", "Run `forkmux doctor`.")

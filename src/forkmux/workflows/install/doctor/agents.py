@@ -1,0 +1,83 @@
+"""Checks of the agents: which are installed, in what version, and whether they are logged in."""
+
+import re
+from collections.abc import Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from typing import NamedTuple
+
+from forkmux.agents.base import Agent, Login
+from forkmux.agents.spec import Ability
+from forkmux.core.app import App
+from forkmux.model.errors import ForkmuxError
+from forkmux.model.secrets import mask
+from forkmux.model.text import one_line
+from forkmux.system import programs
+from forkmux.workflows.install.doctor.finding import Finding, Level
+
+_TIMEOUT = 60  # seconds for `--version`
+
+
+class AgentReport(NamedTuple):
+    agent: Agent
+    path: str | None
+    version: str | None = None
+    login: Login = Login(None)
+    trouble: ForkmuxError | None = None
+
+
+def reports(app: App) -> list[AgentReport]:
+    agents = [app.agents.get(name, app.environ) for name in app.agents.names()]
+    with ThreadPoolExecutor(len(agents)) as pool:
+        return list(pool.map(_examine, agents))
+
+
+def findings(app: App, found: Sequence[AgentReport]) -> Iterator[Finding]:
+    for agent, path, version, login, trouble in found:
+        name, tested = agent.name, agent.spec.tested
+        if trouble:
+            yield Finding(Level.WARNING, f"{name}: {trouble.cause}", trouble.hint)
+        elif not path and name in app.config.providers:
+            text = f"{name} runs {agent.command[0]}, which is not on PATH."
+            yield Finding(
+                Level.WARNING, text, f"Install it, or run `forkmux provider remove {name}`."
+            )
+        elif login.logged_in is False:
+            hint = f"Run `forkmux provider login {name}`."
+            yield Finding(Level.WARNING, f"{name} is not logged in.", hint)
+        if version and tested and version != tested:
+            text = f"{name} is {version}, and forkmux was tested with {tested}."
+            yield Finding(
+                Level.OK, text, f"`forkmux doctor --selftest {agent.spec.name}` tries it."
+            )
+    if installed := [report.agent.name for report in found if report.path]:
+        yield Finding(Level.OK, ", ".join(installed))
+    else:
+        first = found[0].agent.spec
+        hint = f"Run `{first.install}` for {first.title}. `forkmux demo` needs none."
+        yield Finding(Level.WARNING, "No agent is installed.", hint)
+
+
+def version_of(agent: Agent) -> str | None:
+    result = programs.run([*agent.command, "--version"], env=agent.environ, timeout=_TIMEOUT)
+    if result.code:
+        cause = f"`--version` failed: {one_line(mask(result.complaint).text, 200)}"
+        raise ForkmuxError(cause, f"Install it again with `{agent.spec.install}`.")
+    found = re.search(r"\d+\.\d+[\w.+-]*", result.text)
+    return found[0] if found else None
+
+
+def _examine(agent: Agent) -> AgentReport:
+    report = AgentReport(agent, agent.program())
+    # A program with no adapter might take `--version` for a prompt.
+    if not report.path or not agent.spec.tested:
+        return report._replace(trouble=agent.obstacle)
+    try:
+        agent.require_installed()
+        report = report._replace(version=version_of(agent))
+        return (
+            report._replace(login=agent.login_state()) if agent.can(Ability.LOGIN_STATE) else report
+        )
+    except ForkmuxError as error:
+        return report._replace(trouble=error)
+    except OSError as error:
+        return report._replace(trouble=ForkmuxError(f"{error.strerror}.", "Install it again."))

@@ -1,0 +1,176 @@
+"""Deciding what `setup` would change. Nothing is written here."""
+
+import os
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager, suppress
+from pathlib import Path
+from typing import NamedTuple
+
+from forkmux.core.app import App
+from forkmux.model.edits import Edit, Feature
+from forkmux.model.errors import ForkmuxError, UsageError
+from forkmux.store import setup_record
+from forkmux.store.setup_record import SetupRecord
+from forkmux.system import dotfiles
+from forkmux.system.paths import short
+from forkmux.workflows.install.setup import agent_features, alias, tmux_block
+from forkmux.workflows.install.setup.revision import Revision
+from forkmux.workflows.install.setup.tmux_block import TmuxSetup
+
+
+class Choices(NamedTuple):
+    """What is not given stays as it was chosen last time."""
+
+    alias: bool | None = None
+    allow: Sequence[str] = ()
+    deny: Sequence[str] = ()
+    uninstall: bool = False
+
+
+class Problem(NamedTuple):
+    error: ForkmuxError
+    skipped: tuple[Feature, ...]
+
+
+class Plan:
+    """A file that cannot be changed holds back the features that need it, and no others."""
+
+    def __init__(self, app: App, choices: Choices) -> None:
+        self.uninstall = choices.uninstall
+        self.previous = setup_record.load()
+        self.record = _chosen(app, self.previous or SetupRecord(), choices)
+        self.features: list[Feature] = []
+        self.tmux: TmuxSetup | None = None
+        self.notices: list[str] = []
+        self.problems: list[Problem] = []
+        # Places that may hold something of ours that is not wanted.
+        self._unwanted = [tmux_block.wherever_it_is(), alias.wherever_it_is()]
+        self._held: set[str] = set()  # files that stay as they are
+        self._gather(app)
+        self.revisions = self._revise()
+
+    @property
+    def changes(self) -> list[Revision]:
+        return [revision for revision in self.revisions if revision.changes]
+
+    @property
+    def touches_tmux(self) -> bool:
+        places = _places(tmux_block.wherever_it_is())
+        return any(_real(revision.file.path) in places for revision in self.changes)
+
+    def features_in(self, revision: Revision) -> list[Feature]:
+        return [f for f in self.features if _real(revision.file.path) in _places(f)]
+
+    def _gather(self, app: App) -> None:
+        for name in self.record.agents:
+            for feature in agent_features.features(app.agents.get(name, app.environ)):
+                allowed = not feature.widens or name in self.record.allowed
+                (self.features if allowed and not self.uninstall else self._unwanted).append(
+                    feature
+                )
+                if not allowed and not self.uninstall:
+                    offer = f"`forkmux setup --allow {name}` adds: {feature.purpose}."
+                    self.notices.append(f"{offer} {feature.widens}")
+        if self.uninstall:
+            return
+        with self._or_skip(tmux_block.wherever_it_is):
+            self.tmux = tmux_block.wanted(app.config.keys, app.tmux, self.record.taken_keys)
+            self.features.append(self.tmux.feature())
+            self.notices += map(" ".join, self.tmux.clashes())
+            self.record = self.record._replace(taken_keys=self.tmux.taken)
+        if self.record.alias and alias.login_shell() not in alias.SHELLS:
+            self.notices.append(f"There is no alias for {alias.login_shell()}. Run `childmux`.")
+        for shell in self.record.shells if self.record.alias else ():
+            with self._or_skip(alias.wherever_it_is):
+                feature = alias.feature(shell, app.config.default_agent)
+                self.features.append(feature)
+                if not feature.edits and feature.afterwards:
+                    self.notices.append(feature.afterwards)
+
+    @contextmanager
+    def _or_skip(self, whereabouts: Callable[[], Feature]) -> Iterator[None]:
+        try:
+            yield
+        except (ForkmuxError, OSError) as error:
+            self.problems.append(Problem(_explained(error), (whereabouts(),)))
+            self._held |= _places(whereabouts())
+
+    def _revise(self) -> list[Revision]:
+        receipts = {_real(receipt.path): receipt for receipt in self.record.receipts}
+        wanted, unwanted = _by_place(self.features), _by_place(self._unwanted)
+        names = {place: Path(receipt.path) for place, receipt in receipts.items()}
+        names |= {place: edits[0].path for place, edits in (unwanted | wanted).items()}
+        revisions = {}
+        for place in sorted(names.keys() - self._held, key=names.__getitem__):
+            revision = None
+            try:
+                revision = Revision(names[place], receipts.get(place))
+                revision.claim([*wanted.get(place, ()), *unwanted.get(place, ())])
+                revision.hold(wanted.get(place, ()))
+                if revision.changes:
+                    dotfiles.require_writable(names[place])
+                revisions[place] = revision
+            except (ForkmuxError, OSError) as error:
+                # A file that we merely looked into may be unreadable for all we care.
+                if revision or place in wanted or place in receipts:
+                    self._skip(place, error)
+                    return self._revise()
+        kept = [receipt for place, receipt in receipts.items() if place in self._held]
+        made = [r.receipt for r in revisions.values() if r.receipt.holds_anything]
+        self.record = self.record._replace(
+            receipts=tuple(sorted(kept + made, key=lambda r: r.path))
+        )
+        self.notices += [notice for r in revisions.values() for notice in r.notices]
+        return list(revisions.values())
+
+    def _skip(self, place: str, error: ForkmuxError | OSError) -> None:
+        skipped = tuple(feature for feature in self.features if place in _places(feature))
+        self.problems.append(Problem(_explained(error), skipped))
+        self._held.update([place], *map(_places, skipped))
+        self.features = [feature for feature in self.features if feature not in skipped]
+        if any(feature.purpose == tmux_block.PURPOSE for feature in skipped):
+            self.tmux = None
+
+
+def _chosen(app: App, last: SetupRecord, choices: Choices) -> SetupRecord:
+    known = app.agents.names()
+    for name in (*choices.allow, *choices.deny):
+        if name not in known:
+            raise UsageError(
+                f"There is no agent called {name}.", f"Use one of: {', '.join(known)}."
+            )
+    # An agent that was set up stays so, even if this shell's PATH does not lead to it.
+    agents = [n for n in known if n in last.agents or app.agents.get(n, app.environ).program()]
+    shells = [shell for shell in alias.SHELLS if shell in (*last.shells, alias.login_shell())]
+    return last._replace(
+        alias=last.alias if choices.alias is None else choices.alias,
+        shells=tuple(shells),
+        agents=tuple(known if choices.uninstall else agents),
+        allowed=tuple(sorted({*last.allowed, *choices.allow} - {*choices.deny})),
+    )
+
+
+def _explained(error: ForkmuxError | OSError) -> ForkmuxError:
+    if isinstance(error, ForkmuxError):
+        return error
+    return ForkmuxError(f"{short(error.filename)}: {error.strerror}.", "Check its permissions.")
+
+
+def _real(path: str | Path) -> str:
+    """The same for every name of one file, whether through symlinks or hard links."""
+    with suppress(OSError):
+        if (status := os.stat(path)).st_nlink > 1:
+            return f"{status.st_dev}:{status.st_ino}"
+    return os.path.realpath(path)
+
+
+def _places(feature: Feature) -> set[str]:
+    return {_real(edit.path) for edit in feature.edits}
+
+
+def _by_place(features: Sequence[Feature]) -> dict[str, list[Edit]]:
+    grouped: dict[str, list[Edit]] = {}
+    for feature in features:
+        for edit in feature.edits:
+            grouped.setdefault(_real(edit.path), []).append(edit)
+    return grouped

@@ -1,0 +1,1 @@
+"""Renaming and deleting conversations, `undo`, and what follows an agent's exit."""

@@ -1,0 +1,133 @@
+"""What follows the end of a run: the record, the way back up, and our copy of the history."""
+
+import os
+import re
+import signal
+import time
+from typing import NamedTuple
+
+from forkmux.core import accounts
+from forkmux.core.app import App
+from forkmux.core.conversations import transcripts
+from forkmux.core.conversations.snapshot import Snapshot
+from forkmux.core.runs import focus, opening, resumed_roots, tidy
+from forkmux.model.conversation import Conversation, Ending, Kind, Place, Run
+from forkmux.model.errors import ForkmuxError
+from forkmux.model.secrets import MASK, mask
+from forkmux.model.text import printable
+from forkmux.store import started
+from forkmux.system import processes
+from forkmux.system.tmux import Pane, TmuxError
+
+_EARLY = 10  # seconds within which an end counts as one at the start
+_LAST_LINES = 15
+_RECENT_ROOTS = 3  # in one folder, by when they were last forked
+_INTERRUPTED = (-signal.SIGINT, 128 + signal.SIGINT)  # Ctrl-C is a way of leaving
+
+
+class ExitReport(NamedTuple):
+    run: Run | None = None
+    crash: str | None = None  # if set, the pane stays and shows this
+
+
+def conclude(app: App, run_id: str, reason: str, exit_code: int) -> ExitReport:
+    """Runs in the run's own pane. `reason` is an Ending, or "exited"."""
+    pane = _own_pane(app, run_id)
+    ending = _ending(app, reason, exit_code, pane)
+    run = app.runs.get(run_id)
+    conversation = app.conversations.get(run.conversation) if run else None
+    crash = f"It {_death(exit_code)}." if ending is Ending.FAILED else None
+    if not run:
+        if ending is not Ending.LOST:
+            started.ended(run_id)
+        _save_root_here(app)
+        return ExitReport(crash=crash)
+    early = time.time() - run.started < _EARLY
+    lines = _last_lines(pane) if pane and (crash or (early and ending is Ending.LEFT)) else None
+    app.runs.end(run.id, ending, exit_code, lines)
+    if not conversation:
+        return ExitReport(run, crash)
+    if conversation.kind is Kind.ROOT and ending is not Ending.LOST:
+        resumed_roots.look_out(app)
+    if ending is Ending.LEFT and pane:
+        _leave(app, conversation, run, pane)
+    agent = accounts.recorded_agent(app, conversation)
+    transcripts.try_to_save(app, conversation, agent)
+    if not crash:
+        return ExitReport(run)
+    crash = f"{conversation.name} {_death(exit_code)}."
+    if run.place is Place.PANE and not early:  # a child's pane always closes, so say it elsewhere
+        app.report(crash)
+        return ExitReport(run)
+    return ExitReport(run, f"{crash} `forkmux jump {conversation.name}` opens it again.")
+
+
+def follow_root(app: App, run_id: str, root_process: str) -> None:
+    """The process of a root that the user started has ended. If they left it, tidy this run."""
+    run = app.runs.get(run_id)
+    conversation = app.conversations.get(run.conversation) if run else None
+    if not conversation:
+        return
+    resumed_roots.look_out(app)  # first, as tidying ends this process too
+    if root_process != opening.NO_PROCESS:
+        root = Snapshot(app).tree.root(conversation)
+        resumed_roots.after_end(app, root, root_process, only_run=run_id)
+
+
+def _own_pane(app: App, run_id: str) -> Pane | None:
+    pane = app.tmux.pane(app.pane) if app.pane else None
+    if pane is None or pane.run != run_id:
+        return None
+    try:  # it closes when we exit, whatever the user's tmux.conf says
+        app.tmux.call("set-option", "-p", "-t", pane.id, "remain-on-exit", "off")
+    except TmuxError:
+        return None
+    return pane
+
+
+def _ending(app: App, reason: str, exit_code: int, pane: Pane | None) -> Ending:
+    if reason != Ending.STOPPED and not pane and not app.tmux.sessions():
+        return Ending.LOST  # whatever was noticed first, the cause was the server's end
+    if reason != "exited":
+        return Ending(reason)
+    if not pane:
+        return Ending.PANE_CLOSED
+    return Ending.LEFT if exit_code in (0, *_INTERRUPTED) else Ending.FAILED
+
+
+def _death(exit_code: int) -> str:
+    if exit_code < 0:
+        return f"was killed by signal {-exit_code} ({signal.strsignal(-exit_code)})"
+    return f"exited with code {exit_code}"
+
+
+def _last_lines(pane: Pane) -> str:
+    text = pane.capture(history=True)[-20_000:]
+    for name, value in os.environ.items():
+        if len(value) >= 8 and re.search("KEY|TOKEN|SECRET|PASS", name):
+            text = text.replace(value, MASK)
+    lines = [line.rstrip() for line in mask(printable(text)).text.splitlines() if line.strip()]
+    return "\n".join(line[:500] for line in lines[-_LAST_LINES:])
+
+
+def _leave(app: App, conversation: Conversation, run: Run, pane: Pane) -> None:
+    if conversation.kind is Kind.ROOT:
+        tidy.after_root_left(app, conversation)
+        return
+    parent = app.conversations.get(conversation.parent) if conversation.parent else None
+    watching = [client for client in app.tmux.clients() if client.pane == pane.id]
+    if not parent or run.place is Place.PANE or not watching:
+        return
+    app.client = watching[0].name
+    try:
+        focus.jump(app, Snapshot(app).of(parent))
+    except ForkmuxError as error:
+        app.report(f"{error.cause} {error.hint}")
+
+
+def _save_root_here(app: App) -> None:
+    """An agent that `childmux` or a workspace started has ended. It may have become a root."""
+    here = processes.myself().cwd()
+    roots = [c for c in app.conversations.all() if c.kind is Kind.ROOT and c.cwd == here]
+    for root in sorted(roots, key=lambda root: root.settings_seen or 0)[-_RECENT_ROOTS:]:
+        transcripts.try_to_save(app, root, accounts.recorded_agent(app, root))

@@ -1,0 +1,81 @@
+"""Who works in a worktree that is about to be deleted, whichever conversation they are in."""
+
+import os
+from collections.abc import Iterator, Sequence
+from pathlib import Path
+
+from forkmux.core.conversations.snapshot import Snapshot
+from forkmux.core.conversations.state import ConversationState
+from forkmux.model.conversation import command
+from forkmux.model.errors import NeedsUser
+from forkmux.model.text import few, listing
+from forkmux.system import mounts, paths, processes
+
+
+def require_no_agent(
+    snapshot: Snapshot, to_delete: Sequence[ConversationState], *, stopped: bool = False
+) -> None:
+    """Until they have been `stopped`, the conversations to delete themselves do not count."""
+    excused = set() if stopped else {state.conversation.id for state in to_delete}
+    for owner, folder in _worktrees(to_delete):
+        for state in snapshot.open():
+            if state.conversation.id not in excused and _works_in(state, folder):
+                raise NeedsUser(
+                    f"{state.name} ({state.status}) still works in the worktree of {owner.name}, "
+                    "so nothing was deleted.",
+                    f"Quit it, or run `{command('stop', state.conversation)}`, and try again.",
+                )
+
+
+def require_no_mount(to_delete: Sequence[ConversationState]) -> None:
+    for owner, folder in _worktrees(to_delete):
+        if mounted := [paths.short(point) for point in mounts.within(folder)]:
+            raise NeedsUser(
+                f"Something is mounted in the worktree of {owner.name}, so nothing was deleted.",
+                "Unmount it, and try again.",
+                detail=listing(mounted),
+            )
+
+
+def warnings(snapshot: Snapshot, to_delete: Sequence[ConversationState]) -> list[str]:
+    """The programs and closed conversations that will lose their folder."""
+    lines = []
+    for owner, folder in _worktrees(to_delete):
+        if programs := _other_programs(to_delete, folder):
+            lines.append(f"These run in the worktree of {owner.name}, and stay: {few(programs)}.")
+        ids = {state.conversation.id for state in to_delete}
+        others = (state for state in snapshot.all() if state.conversation.id not in ids)
+        if names := [state.name for state in others if _depends_on(state, folder)]:
+            lines.append(f"These need the worktree of {owner.name} to go on: {few(names)}.")
+    return lines
+
+
+def _worktrees(states: Sequence[ConversationState]) -> Iterator[tuple[ConversationState, Path]]:
+    for state in states:
+        if (worktree := state.conversation.worktree) and os.path.isdir(worktree.path):
+            yield state, Path(worktree.path).resolve()
+
+
+def _works_in(state: ConversationState, folder: Path) -> bool:
+    now = state.instance.process.cwd() if state.instance else None
+    return _is_in(state.conversation.cwd, folder) or _is_in(now, folder)
+
+
+def _depends_on(state: ConversationState, folder: Path) -> bool:
+    worktree = state.conversation.worktree
+    return _is_in(worktree.origin if worktree else state.conversation.cwd, folder)
+
+
+def _other_programs(to_delete: Sequence[ConversationState], folder: Path) -> list[str]:
+    table, myself = processes.Table(), processes.myself()
+    expected = {process.pid for process in (myself, *myself.ancestors())}
+    for state in to_delete:
+        top = processes.identified(state.run.supervisor) if state.run else state.process
+        if top:
+            expected |= {top.pid, *(process.pid for process in table.descendants(top.pid))}
+    others = (p for p in table.by_pid.values() if p.pid not in expected and p.program != "tmux")
+    return [f"{p.name} (pid {p.pid})" for p in others if _is_in(p.cwd(), folder)]
+
+
+def _is_in(path: str | None, folder: Path) -> bool:
+    return path is not None and Path(os.path.realpath(path)).is_relative_to(folder)

@@ -1,0 +1,213 @@
+"""Deleting a branch with its subtree, or a whole topic, so that `undo` can bring it back."""
+
+import os
+import time
+from collections.abc import Sequence
+from contextlib import ExitStack
+from typing import NamedTuple
+
+from forkmux.agents.spec import Ability
+from forkmux.core import journal, subjects
+from forkmux.core.app import App
+from forkmux.core.conversations import transcripts
+from forkmux.core.conversations.snapshot import Snapshot
+from forkmux.core.conversations.state import ConversationState
+from forkmux.core.delivery import deliver
+from forkmux.core.journal import Steps
+from forkmux.core.runs import focus, reviving, stopping
+from forkmux.model.conversation import Kind, Status
+from forkmux.model.errors import ForkmuxError
+from forkmux.model.text import counted
+from forkmux.store.operations import Operation
+from forkmux.system import processes
+from forkmux.workflows.manage import occupants
+from forkmux.workflows.manage.steps import Hidden, TranscriptDeleted, hidden_by
+
+
+class Removal(NamedTuple):
+    top: ConversationState
+    to_delete: list[
+        ConversationState
+    ]  # each parent before its children; a root is only untracked, so not here
+    go_to: ConversationState | None  # where a user who is looking at one of them goes
+    question: str
+    lines: list[str]  # what will go
+
+
+def plan(
+    app: App, state: ConversationState, snapshot: Snapshot | None = None, *, purge: bool = False
+) -> Removal:
+    if not state.tracked:
+        raise ForkmuxError(
+            f"{state.name} has no forks, so there is nothing of forkmux's to delete.",
+            f"To end it, run `forkmux stop {state.name}`.",
+        )
+    snapshot = snapshot or Snapshot(app)
+    members = [snapshot.of(member) for member in snapshot.tree.subtree(state.conversation)]
+    to_delete = [member for member in members if member.conversation.kind is not Kind.ROOT]
+    _refuse_from_inside(to_delete)
+    _require_free(app, snapshot, to_delete)
+    lines = [line for member in to_delete for line in _describe(app, member, purge)]
+    lines += occupants.warnings(snapshot, to_delete)
+    if purge:
+        earlier = _deletions_below(app, {state.conversation.id})
+        lines += [f"It also makes {operation.summary} final." for operation in earlier]
+    if state.conversation.kind is Kind.ROOT:
+        lines.append(f"{state.name} itself is only untracked: it and its transcript stay.")
+        question = f"Untrack {state.name} and delete its {counted(len(to_delete), 'fork')}?"
+        return Removal(state, to_delete, state, question, lines)
+    parent = app.conversations.get(state.conversation.parent or "")
+    below = f" and the {counted(len(to_delete) - 1, 'fork')} below it" if to_delete[1:] else ""
+    go_to = snapshot.of(parent) if parent else None
+    return Removal(state, to_delete, go_to, f"Delete {state.name}{below}?", lines)
+
+
+def remove(app: App, removal: Removal, *, purge: bool = False) -> None:
+    with journal.begin(app, "rm", _summary(removal.top.name), undoable=True) as steps:
+        carry_out(app, steps, removal)
+    if purge:
+        this = [op for op in app.operations.done() if op.id == steps.operation.id]
+        empty_trash(app, this + _deletions_below(app, {removal.top.conversation.id}, besides=this))
+
+
+def carry_out(app: App, steps: Steps, removal: Removal) -> None:
+    """The deletion as part of an operation, which may do more."""
+    with app.lock("remove"), ExitStack() as held:
+        for state in removal.to_delete:  # so that nothing revives one halfway
+            held.enter_context(app.lock(f"open-{state.conversation.id}"))
+        snapshot = _fresh_snapshot(app, removal)
+        to_delete = [snapshot.of(state.conversation) for state in removal.to_delete]
+        _require_free(app, snapshot, to_delete)
+        _move_user_out(app, to_delete, removal.go_to and snapshot.of(removal.go_to.conversation))
+        stopping.stop(app, *to_delete)
+        occupants.require_no_agent(Snapshot(app), to_delete, stopped=True)
+        for state in reversed(to_delete):  # a fork's transcript may lean on its parent's
+            _delete(app, steps, state)
+        if removal.top.conversation.kind is Kind.ROOT:
+            _hide(app, steps, removal.top)
+
+
+def deletions(app: App, name: str | None = None) -> list[Operation]:
+    """Those that can still be undone: all of them, or those of one name and below it."""
+    done = [operation for operation in app.operations.done() if operation.kind in ("rm", "pick")]
+    named = [operation for operation in done if name is None or operation.summary == _summary(name)]
+    tops = {key for operation in named for key in hidden_by(app, operation)}
+    return named + _deletions_below(app, tops, besides=named)
+
+
+def _deletions_below(app: App, ids: set[str], besides: Sequence[Operation] = ()) -> list[Operation]:
+    """With their ancestor purged, undoing them would bring back its history in no topic."""
+    below = {key for top in ids for key in app.conversations.below(top)}
+    found = {operation for key in below for operation in app.operations.hiding(key)}
+    return sorted(found - {*besides}, reverse=True)
+
+
+def empty_trash(app: App, operations: list[Operation]) -> None:
+    for operation in reversed(operations):
+        journal.expire(app, operation)
+    # Deleted rows would otherwise linger in the file's free pages and in its log.
+    app.database.executescript("VACUUM; PRAGMA wal_checkpoint(TRUNCATE)")
+
+
+def _summary(name: str) -> str:
+    return f"the deletion of {name}"
+
+
+def _describe(app: App, state: ConversationState, purge: bool) -> list[str]:
+    conversation = state.conversation
+    facts = [conversation.agent, str(state.status)]
+    if state.status is Status.BUSY:
+        facts[-1] = "busy, and will be interrupted"
+    if unsent := deliver.undelivered(app, state):
+        facts.append(f"{counted(len(unsent), 'message')} undelivered")
+    if conversation.agent_id and not state.agent.can(Ability.DELETE):
+        facts.append(f"its transcript stays with {state.agent.spec.title}")
+    lines = [f"{state.name} ({', '.join(facts)})"]
+    if conversation.worktree:
+        from forkmux.core.worktrees import removal
+
+        lines += [f"  {loss}" for loss in removal.losses(app, conversation, purge=purge)]
+    return lines
+
+
+def _require_free(app: App, snapshot: Snapshot, to_delete: list[ConversationState]) -> None:
+    conversations = [state.conversation for state in to_delete]
+    folders = [c.worktree.path for c in conversations if c.worktree]
+    subjects.require_unstuck(app, [c.id for c in conversations], folders)
+    occupants.require_no_agent(snapshot, to_delete)
+    occupants.require_no_mount(to_delete)
+
+
+def _refuse_from_inside(to_delete: list[ConversationState]) -> None:
+    """Stopping that conversation would end this very command halfway."""
+    above = {process.identity for process in processes.myself().ancestors()}
+    for state in to_delete:
+        if state.process and state.process.identity in above:
+            raise ForkmuxError(
+                f"This command runs inside {state.name}, which it would delete.",
+                "Run it from another pane, or press the delete key (prefix+X).",
+            )
+
+
+def _fresh_snapshot(app: App, removal: Removal) -> Snapshot:
+    """The user agreed to a list, and time has passed since."""
+    snapshot = Snapshot(app)
+    if not app.conversations.get(removal.top.conversation.id):
+        raise ForkmuxError(f"{removal.top.name} is deleted already.", "There is nothing to do.")
+    listed = {state.conversation.id for state in [removal.top, *removal.to_delete]}
+    if {member.id for member in snapshot.tree.subtree(removal.top.conversation)} != listed:
+        raise ForkmuxError(f"The forks of {removal.top.name} have just changed.", "Try again.")
+    return snapshot
+
+
+def _move_user_out(
+    app: App, to_delete: list[ConversationState], go_to: ConversationState | None
+) -> None:
+    """Nobody is left on a closing window, and the server does not end with its last one."""
+    going = [state.pane for state in to_delete if state.pane]
+    for server in {pane.server for pane in going}:
+        ids = {pane.id for pane in going if pane.server == server}
+        watching = [client for client in server.clients() if client.pane in ids]
+        if not watching and not {pane.id for pane in server.panes()} <= ids:
+            continue
+        before = app.tmux, app.pane, app.client
+        app.tmux, app.pane = server, watching[0].pane if watching else min(ids)
+        try:
+            for name in [client.name for client in watching] or [""]:
+                app.client = name or None
+                _land(app, go_to)
+        finally:
+            app.tmux, app.pane, app.client = before
+
+
+def _land(app: App, go_to: ConversationState | None) -> None:
+    try:
+        if go_to:
+            focus.show(app, reviving.revive(app, go_to))
+            return
+    except ForkmuxError as error:
+        app.report(error.cause)
+    here = app.tmux.pane(app.pane or "")
+    if here and here.window_panes == 1:
+        shell = ["new-window", "-t", f"{here.session}:"]
+        app.tmux.chain(shell, cwd=os.path.expanduser("~"))
+
+
+def _delete(app: App, steps: Steps, state: ConversationState) -> None:
+    # As stored now: stopping it may have taught us its id.
+    conversation = app.conversations.get(state.conversation.id) or state.conversation
+    stopping.close_crash_report(app.runs.latest(conversation.id))
+    if conversation.owned and conversation.agent_id and state.agent.can(Ability.DELETE):
+        transcripts.save(app, conversation, state.agent)
+        steps.record(TranscriptDeleted(conversation.id))
+        state.agent.delete(ConversationState(app, conversation).handle())
+    if conversation.worktree:
+        from forkmux.core.worktrees import removal
+
+        removal.remove(app, steps, conversation)
+    _hide(app, steps, state)
+
+
+def _hide(app: App, steps: Steps, state: ConversationState) -> None:
+    steps.record(Hidden(state.conversation.id))
+    app.conversations.update(state.conversation.id, deleted=time.time())

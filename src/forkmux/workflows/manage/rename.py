@@ -1,0 +1,28 @@
+"""Giving a conversation another name."""
+
+from contextlib import suppress
+
+from forkmux.core.app import App
+from forkmux.core.conversations import tracking
+from forkmux.core.conversations.state import ConversationState
+from forkmux.model import names
+from forkmux.model.conversation import Place
+from forkmux.model.errors import ForkmuxError
+from forkmux.store import database
+from forkmux.system import tmux
+
+
+def rename(app: App, state: ConversationState, name: str) -> None:
+    names.checked(name)
+    settings = state.settings()
+    with database.transaction(app.database):
+        holder = app.conversations.named(name)
+        if holder and holder.id != state.conversation.id:
+            raise ForkmuxError(f"The name {name} is taken.", "Choose another.")
+        tracking.track(app, state.conversation, settings)
+        app.conversations.update(state.conversation.id, name=name)
+    state.conversation = state.conversation._replace(name=name)
+    if state.run and state.pane and state.run.place is not Place.PANE:
+        # The name stands, even if the window has just closed.
+        with suppress(tmux.TmuxError):
+            state.pane.server.call("rename-window", "-t", state.pane.window, "--", tmux.label(name))

@@ -1,0 +1,49 @@
+"""The steps of deleting a conversation."""
+
+from typing import NamedTuple
+
+from forkmux.core import accounts
+from forkmux.core.app import App
+from forkmux.core.conversations import transcripts
+from forkmux.model import names
+from forkmux.store import database
+from forkmux.store.operations import Operation
+from forkmux.system import files, paths
+
+_LOCKS = ("copy", "courier", "files", "open", "send")  # those that each conversation has
+
+
+class Hidden(NamedTuple):
+    conversation: str
+
+    def reverse(self, app: App) -> None:
+        with database.transaction(app.database):
+            if hidden := app.conversations.hidden(self.conversation):
+                name = names.unique(hidden.name, app.conversations.names())
+                app.conversations.update(hidden.id, name=name, deleted=None)
+
+    def expire(self, app: App) -> None:
+        # A root may have been tracked again since, and even deleted again.
+        is_needed = app.operations.hiding(self.conversation)
+        if app.conversations.hidden(self.conversation) and not is_needed:
+            files.remove(transcripts.copy_folder(self.conversation))
+            app.conversations.drop(self.conversation)
+            for purpose in _LOCKS:
+                (paths.state_dir("locks") / f"{purpose}-{self.conversation}").unlink(
+                    missing_ok=True
+                )
+
+
+def hidden_by(app: App, operation: Operation) -> set[str]:
+    steps = app.operations.steps(operation)
+    return {data["conversation"] for _, kind, data in steps if kind == "removal.Hidden"}
+
+
+class TranscriptDeleted(NamedTuple):
+    """Our copy is made before this is recorded."""
+
+    conversation: str
+
+    def reverse(self, app: App) -> None:
+        if conversation := app.conversations.get(self.conversation, deleted=True):
+            transcripts.put_back(app, conversation, accounts.recorded_agent(app, conversation))

@@ -1,0 +1,1 @@
+"""Other endpoints and CLIs as agents: `provider`."""

@@ -1,0 +1,1 @@
+"""Giving one task to several agents: `race`, `compare` and `pick`."""

@@ -1,0 +1,107 @@
+"""The facts about each entrant of a race. There is no score."""
+
+import time
+from collections.abc import Sequence
+from typing import NamedTuple
+
+from forkmux.core import journal
+from forkmux.core.app import App
+from forkmux.core.conversations import conclusions
+from forkmux.core.conversations.snapshot import look_again
+from forkmux.core.conversations.state import ConversationState
+from forkmux.core.delivery import idle
+from forkmux.core.worktrees import changes, checkouts
+from forkmux.core.worktrees.changes import Work
+from forkmux.model import races
+from forkmux.model.errors import ForkmuxError
+from forkmux.model.turns import Turn
+from forkmux.store import checks
+from forkmux.store.checks import Check
+from forkmux.system.git import diffs
+from forkmux.workflows.race import race
+from forkmux.workflows.race.checks import run_check
+
+
+class EntrantResult(NamedTuple):
+    state: ConversationState
+    busy: bool  # its turn has not ended, so the rest is provisional
+    seconds: float | None = None  # spent in its own turns
+    tokens: int | None = None
+    conclusion: str = ""
+    work: Work | None = None  # None if there is a `problem`
+    conflicts: Sequence[str] = ()
+    tests_changed: Sequence[str] = ()
+    has_check: bool = False
+    check: Check | None = None  # None until it has run on these very files
+    problem: str | None = None
+
+
+class Checking(NamedTuple):
+    """How to treat the race's check."""
+
+    run: bool = True  # False only reads the results that are known
+    again: bool = False  # even on files that have not changed
+    command: str | None = None  # a new check, from now on
+    timeout: float | None = None  # default: `check_timeout` in the config
+
+
+def compare(app: App, name: str, checking: Checking) -> list[EntrantResult]:
+    """Checks run one at a time, so that they do not compete for ports or cores."""
+    return [result(app, look_again(app, state), checking) for state in race.entrants(app, name)]
+
+
+def result(app: App, state: ConversationState, checking: Checking) -> EntrantResult:
+    known = EntrantResult(state, idle.mid_turn(app, state))
+    try:
+        turns = conclusions.own_turns(app, state)
+        known = known._replace(
+            seconds=_seconds(turns, known.busy),
+            tokens=sum(turn.tokens or 0 for turn in turns) or None,
+            conclusion=conclusions.last_answer(turns),
+        )
+        work, check = _work_and_check(app, state, checking, known.busy)
+        return known._replace(
+            work=work,
+            conflicts=changes.conflicts(app, work),
+            tests_changed=_tests_changed(work),
+            has_check=checks.command_of(work.checkouts.fork) is not None,
+            check=check,
+        )
+    except ForkmuxError as error:  # one entrant's trouble does not hide the others
+        return known._replace(problem=f"{error.cause} {error.hint}")
+    except FileNotFoundError as error:  # it is being removed
+        return known._replace(problem=f"{error.filename} is gone.")
+
+
+def between(one: Work, other: Work) -> str:
+    """The patch from one entrant's files to another's."""
+    return diffs.patch(one.checkouts.fork, one.commit, other.commit)
+
+
+def _work_and_check(
+    app: App, state: ConversationState, checking: Checking, busy: bool
+) -> tuple[Work, Check | None]:
+    # A check that is under way has its own files lying in the worktree.
+    with checkouts.fork_lock(app, state.conversation.id):
+        journal.recover(app)
+        work = changes.work_of(app, state.conversation)
+        if checking.command is not None:
+            checks.assign(work.checkouts.fork, checking.command)
+        check = None if checking.again else checks.known(work.checkouts.fork, work.commit)
+        if check is None and checking.run and not busy:
+            timeout = app.config.check_timeout if checking.timeout is None else checking.timeout
+            check = run_check(app, state, work, timeout)
+        return work, check
+
+
+def _seconds(turns: list[Turn], busy: bool) -> float | None:
+    ends = [turn.ended for turn in turns]
+    if busy:
+        ends[-1:] = [time.time()]
+    spans = [end - t.started for t, end in zip(turns, ends, strict=False) if t.started and end]
+    return round(sum(spans), 1) if spans else None
+
+
+def _tests_changed(work: Work) -> list[str]:
+    existing = (file.renamed_from or file.path for file in work.files if file.status != "added")
+    return [path for path in existing if races.is_test(path)]

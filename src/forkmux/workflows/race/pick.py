@@ -1,0 +1,94 @@
+"""Ending a race: apply the winner, remove the others, tell the parent. One `undo` reverses it."""
+
+from functools import partial
+from typing import NamedTuple
+
+from forkmux.core import journal
+from forkmux.core.app import App
+from forkmux.core.conversations import conclusions
+from forkmux.core.conversations.snapshot import Snapshot
+from forkmux.core.conversations.state import ConversationState
+from forkmux.core.runs import sending
+from forkmux.core.worktrees import changes
+from forkmux.core.worktrees.checkouts import checkouts_of
+from forkmux.model.conversation import command
+from forkmux.model.errors import ForkmuxError
+from forkmux.model.text import counted, listing
+from forkmux.workflows.manage import remove
+from forkmux.workflows.manage.remove import Removal
+from forkmux.workflows.race import race
+from forkmux.workflows.review import apply
+from forkmux.workflows.review.apply import Applied
+from forkmux.workflows.review.hand_back import excerpt
+
+
+class Choice(NamedTuple):
+    winner: ConversationState
+    removals: list[Removal]  # one for each other entrant
+
+    @property
+    def question(self) -> str:
+        return f"Remove the {counted(len(self.removals), 'other entrant')}?"
+
+    @property
+    def lines(self) -> list[str]:
+        """What would go."""
+        return [line for removal in self.removals for line in removal.lines]
+
+
+class Picked(NamedTuple):
+    applied: Applied
+    removed: list[ConversationState]
+    delivered: bool
+
+
+def plan(
+    app: App, winner: ConversationState, *, timeout: float | None = None, keep: bool = False
+) -> Choice:
+    """Changes nothing. It raises on a conflict, so that the user is not asked in vain."""
+    conversation = winner.conversation
+    if conversation.race is None:
+        raise ForkmuxError(
+            f"{winner.name} is not in a race.",
+            f"`{command('apply', conversation)}` brings in the work of any fork.",
+        )
+    checkouts = checkouts_of(app, conversation)
+    apply.between_turns(app, checkouts, timeout, lambda _: apply.try_out(app, checkouts))
+    if keep:
+        return Choice(winner, [])
+    snapshot = Snapshot(app)
+    others = [v for v in race.entrants(app, conversation.race, snapshot) if v.name != winner.name]
+    return Choice(winner, [remove.plan(app, state, snapshot) for state in others])
+
+
+def pick(
+    app: App, choice: Choice, *, remove_others: bool = True, timeout: float | None = None
+) -> Picked:
+    winner, removals = choice.winner, choice.removals if remove_others else []
+    conclusion = conclusions.last_answer(conclusions.own_turns(app, winner))
+    checkouts = checkouts_of(app, winner.conversation)
+    with journal.begin(app, "pick", f"the pick of {winner.name}", undoable=True) as steps:
+        applied = apply.between_turns(
+            app, checkouts, timeout, partial(apply.bring_in, app, steps, checkouts)
+        )
+        for removal in removals:
+            remove.carry_out(app, steps, removal)
+    parent = app.conversations.get(winner.conversation.parent or "")
+    news = _news(winner, applied, conclusion)
+    delivered = bool(parent and sending.tell(app, Snapshot(app).of(parent), news))
+    return Picked(applied, [removal.top for removal in removals], delivered)
+
+
+def _news(winner: ConversationState, applied: Applied, conclusion: str) -> str:
+    conversation = winner.conversation
+    files = listing(changes.stat(applied.files))
+    parts = [
+        f"The race {conversation.race} is over, and {winner.name} ({conversation.agent}) was "
+        f"picked. The task was:\n{excerpt(conversation.question or '')}",
+        f"Its work is now in your files, uncommitted:\n{files}"
+        if files
+        else "It had no changes left to apply.",
+        conclusion and f"It concluded:\n{excerpt(conclusion)}",
+        "There is nothing to do now. Read those files again before you edit them.",
+    ]
+    return "\n\n".join(filter(None, parts))

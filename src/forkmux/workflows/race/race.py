@@ -1,0 +1,215 @@
+"""Giving one task to several agents, each a fork from the same turn and the same files."""
+
+import os
+import threading
+import time
+from collections.abc import Callable, Sequence
+from typing import Any, NamedTuple
+
+from forkmux.agents.base import Agent
+from forkmux.agents.spec import Ability
+from forkmux.core import journal
+from forkmux.core.app import App
+from forkmux.core.conversations import transcripts
+from forkmux.core.conversations.snapshot import Snapshot, open_runs
+from forkmux.core.conversations.state import ConversationState
+from forkmux.core.delivery import deliver, idle
+from forkmux.core.delivery.await_turn import Progress, Watch
+from forkmux.core.runs import opening, stopping
+from forkmux.core.worktrees import creation
+from forkmux.model import names, races
+from forkmux.model.conversation import Context, Conversation
+from forkmux.model.errors import ForkmuxError, NotFound
+from forkmux.model.races import Entry
+from forkmux.model.turns import turns_to_keep
+from forkmux.system.waiting import until
+from forkmux.workflows.fork import inheritance, sources
+from forkmux.workflows.fork.fork import fork
+from forkmux.workflows.fork.request import ForkRequest
+from forkmux.workflows.fork.sources import ForkSource
+from forkmux.workflows.race.steps import Entered
+
+
+class Started(NamedTuple):
+    name: str
+    entrants: list[ConversationState]  # in the order given
+    failures: dict[str, ForkmuxError]  # by the name that the entrant would have had
+
+
+def start(app: App, task: ForkRequest, entries: Sequence[Entry], check: str | None) -> Started:
+    """`task` is the fork that each entrant is, less its agent and model. `task.race` names it."""
+    deliver.check_text(task.prompt or "")
+    source = sources.find(app, task)
+    opening.check_room(app, len(open_runs(app)) + len(entries) - 1)
+    name = _name(app, task)
+    requests = [
+        task._replace(race=name, name=entrant, agent=entry.agent, model=entry.model)
+        for entry, entrant in zip(
+            entries, races.entrant_names(name, entries, app.conversations.names()), strict=True
+        )
+    ]
+    _require_usable([inheritance.decide(app, request, source).agent for request in requests])
+    shared = _starting_line(app, task, source)
+    with (
+        app.lock(f"race-{names.name_from(name, 'race')}"),
+        journal.begin(app, "race", f"the start of the race {name}") as steps,
+    ):
+        _name(app, task._replace(race=name))  # another command may have taken it meanwhile
+        parent, began = source.parent, time.time()
+        enrolled = parent.conversation.id if parent and not parent.tracked else None
+        steps.record(entered := Entered(name, began, enrolled, check))
+        outcomes = _fork_all(app, name, [request._replace(**shared) for request in requests])
+        failures = {n: e for n, e in outcomes.items() if isinstance(e, ForkmuxError)}
+        started = [c for c in outcomes.values() if isinstance(c, Conversation)]
+        if not started:
+            raise _nobody_started(failures)
+        # Lists go by age, and should not show who happened to start faster.
+        first = min(conversation.created for conversation in started)
+        for place, conversation in enumerate(started):
+            app.conversations.update(conversation.id, created=first + place / 1e6)
+        entered.complete(app)
+    return Started(name, entrants(app, name), failures)
+
+
+def entrants(app: App, race: str, snapshot: Snapshot | None = None) -> list[ConversationState]:
+    snapshot = snapshot or Snapshot(app)
+    return [snapshot.of(member) for member in app.conversations.all() if member.race == race]
+
+
+def named(app: App, text: str | None) -> str:
+    """The race with this name or this entrant. With neither, the only race."""
+    known = list(dict.fromkeys(c.race for c in app.conversations.all() if c.race))
+    entrant = app.conversations.named(text or "")
+    if text in known or (text is None and len(known) == 1):
+        return text or known[0]
+    if entrant and entrant.race:
+        return entrant.race
+    if not known:
+        raise NotFound("There is no race.", "Start one with `forkmux race`.")
+    cause = f"There is no race {text[:100]!r}." if text is not None else "There are several races."
+    raise NotFound(cause, f"Name one of: {', '.join(known)}.")
+
+
+def follow(
+    app: App,
+    states: Sequence[ConversationState],
+    timeout: float | None,
+    *,
+    patient: bool,
+    on_change: Callable[[Watch], None],
+) -> list[Watch]:
+    """Until nobody is at work, or the time is up. If `patient`, a dialog counts as work."""
+    watches = [Watch(app, state) for state in states]
+    under_way = (Progress.WORKING, Progress.AT_DIALOG)
+
+    def finished() -> bool:
+        for watch in watches:
+            if (before := watch.progress) in under_way and watch.look() is not before:
+                on_change(watch)
+        return not any(w.progress in under_way[: 1 + patient] for w in watches)
+
+    until(finished, timeout, slowest=0.3)
+    return watches
+
+
+def _name(app: App, task: ForkRequest) -> str:
+    taken = {conversation.race for conversation in app.conversations.all() if conversation.race}
+    if task.race is None:
+        return names.unique(names.name_from(task.prompt or "", "race"), taken)
+    if task.race in taken:
+        raise ForkmuxError(f"There is a race {task.race} already.", "Choose another --name.")
+    return names.checked(task.race)
+
+
+def _require_usable(agents: list[Agent]) -> None:
+    from concurrent.futures import ThreadPoolExecutor
+
+    distinct = {agent.name: agent for agent in agents}.values()
+    for agent in distinct:
+        agent.require(Ability.STATUS, "A race needs to know when it has finished. Leave it out.")
+    with ThreadPoolExecutor() as pool:  # each may start a program to find out
+        logins = list(pool.map(lambda agent: agent.login_state(), distinct))
+    for agent, login in zip(distinct, logins, strict=True):
+        if login.logged_in is False:
+            raise ForkmuxError(
+                f"{agent.name} is not logged in, so the race was not started.",
+                f"Run `forkmux provider login {agent.name}`, or leave it out.",
+                detail=login.detail,
+            )
+
+
+def _starting_line(app: App, task: ForkRequest, source: ForkSource) -> dict[str, Any]:
+    """What every entrant's request shares, fixed before the first one starts."""
+    parent = source.parent
+    files = creation.snapshot(app, parent.conversation.cwd if parent else os.getcwd())
+    if files is None:
+        raise ForkmuxError(
+            "A race needs a git repository, to give each entrant files of its own.",
+            "Run `git init` in the parent's folder.",
+        )
+    if parent is None:
+        return {"start": files}
+    # A name, because a state belongs to the thread that made it.
+    ref = parent.conversation.id if parent.tracked or parent.is_open else task.source
+    return {"start": files, "source": ref, "at": _last_turn(app, task, parent, source.caller)}
+
+
+def _last_turn(
+    app: App, task: ForkRequest, parent: ConversationState, caller: ConversationState | None
+) -> int | None:
+    """A parent that can go on talking during the start is cut at the turn that it has now."""
+    stands_still = not parent.is_open or (
+        caller and caller.conversation.id == parent.conversation.id
+    )
+    if task.context is Context.NONE or stands_still or not parent.agent.can(Ability.FORK_AT):
+        return task.at
+    turns = len(transcripts.turns_so_far(app, parent))
+    if task.at is not None:
+        return turns_to_keep(task.at, turns)
+    if turns > 1 and idle.mid_turn(app, parent):
+        app.report(f"{parent.name} is in the middle of a turn, which the entrants will not know.")
+        return turns - 1
+    return turns or None
+
+
+def _fork_all(
+    app: App, race: str, requests: list[ForkRequest]
+) -> dict[str, Conversation | ForkmuxError]:
+    """All at once. The outcomes are in the order of the requests."""
+    outcomes: dict[str, Conversation | ForkmuxError] = {}
+    order = [request.name or "" for request in requests]
+
+    def enter(name: str, request: ForkRequest) -> None:
+        own = App(lambda line: app.report(line if name in line else f"{name}: {line}"))
+        own.tmux, own.pane, own.client = app.tmux, app.pane, app.client
+        try:
+            outcomes[name] = fork(own, request).state.conversation
+        except ForkmuxError as error:
+            outcomes[name] = error
+        except Exception as error:  # whatever it is, the others race on
+            outcomes[name] = ForkmuxError(f"{type(error).__name__}: {error}", "Try it by itself.")
+
+    entries = zip(order, requests, strict=True)
+    threads = [threading.Thread(target=enter, args=entry, daemon=True) for entry in entries]
+
+    def called_off() -> bool:
+        # A thread cannot be interrupted, but its fork gives up once its agent has been stopped.
+        stopping.stop(app, *(state for state in entrants(app, race) if state.run), wait=False)
+        return not any(thread.is_alive() for thread in threads)
+
+    try:
+        for thread in threads:
+            thread.start()
+        # Not `join`: on Python 3.11, Ctrl-C there marks a running thread as ended.
+        until(lambda: len(outcomes) == len(requests), None, slowest=0.02)
+    except KeyboardInterrupt:
+        app.report("Calling off the race…")
+        until(called_off, None)
+        raise
+    return {name: outcomes[name] for name in order}
+
+
+def _nobody_started(failures: dict[str, ForkmuxError]) -> ForkmuxError:
+    lines = [f"{name}: {error.cause}\n{error.detail}".strip() for name, error in failures.items()]
+    first = next(iter(failures.values()))
+    return ForkmuxError("No entrant could start.", first.hint, detail="\n".join(lines))

@@ -1,0 +1,1 @@
+"""Bringing a fork's work back: `sync`, `return` and `apply`."""

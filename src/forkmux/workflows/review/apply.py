@@ -1,0 +1,80 @@
+"""Bringing a fork's work into its parent's files, as uncommitted changes."""
+
+from collections.abc import Callable
+from typing import NamedTuple, TypeVar
+
+from forkmux.core import journal
+from forkmux.core.app import App
+from forkmux.core.journal import Steps
+from forkmux.core.progress import progress
+from forkmux.core.worktrees import changes, exclusive, file_changes, merge_steps, merging
+from forkmux.core.worktrees.changes import Work
+from forkmux.core.worktrees.checkouts import Checkouts, checkouts_of
+from forkmux.core.worktrees.exclusive import RequireIdle
+from forkmux.model.conversation import Conversation
+from forkmux.model.errors import NeedsUser
+from forkmux.model.text import listing
+from forkmux.system.git import diffs, merges
+from forkmux.system.git.diffs import Change
+
+T = TypeVar("T")
+
+
+class Applied(NamedTuple):
+    work: Work
+    files: list[Change]  # how the parent's files changed; none if there was nothing new
+
+
+def apply(app: App, conversation: Conversation, *, timeout: float | None = None) -> Applied:
+    """`timeout` is how long to wait for a busy agent. A conflict raises NeedsUser."""
+    checkouts = checkouts_of(app, conversation)
+
+    def attempt(require_idle: RequireIdle) -> Applied:
+        with journal.begin(
+            app, "apply", f"the apply of {conversation.name}", undoable=True
+        ) as steps:
+            return bring_in(app, steps, checkouts, require_idle)
+
+    return between_turns(app, checkouts, timeout, attempt)
+
+
+def between_turns(
+    app: App, checkouts: Checkouts, timeout: float | None, work: Callable[[RequireIdle], T]
+) -> T:
+    return exclusive.run(app, checkouts, [checkouts.fork.top, checkouts.parent.top], timeout, work)
+
+
+def try_out(app: App, checkouts: Checkouts) -> tuple[Work, str, str]:
+    """The fork's work, and the parent's files without and with it. Raises if it cannot go in."""
+    name, parent = checkouts.conversation.name, checkouts.parent
+    merging.require_settled(parent, "nothing can be applied")
+    with progress(app, f"Merging the work of {name}"):
+        work = changes.measured(checkouts, merging.finished_work(app, checkouts))
+        before = merging.parent_now(app, checkouts)
+        merged = merges.trial(parent, before, work.commit)
+    if merged.conflicts:
+        raise NeedsUser(
+            f"The work of {name} conflicts with its parent's, so nothing was changed.",
+            f"Run `{checkouts.command('sync')}`, let the fork resolve it, and try again.",
+            detail=listing(merged.conflicts),
+        )
+    merging.require_clear_way(app, parent, before, merged.tree)
+    return work, before, parent.commit(merged.tree, [before, work.commit], "Apply the fork's work")
+
+
+def bring_in(app: App, steps: Steps, checkouts: Checkouts, require_idle: RequireIdle) -> Applied:
+    """As part of an operation, from `between_turns`."""
+    parent, base = checkouts.parent, checkouts.worktree.base
+    work, before, after = try_out(app, checkouts)
+    require_idle()
+    if not work.files:
+        return Applied(work, [])
+    merging.checkpoint(checkouts, work.commit)
+    with progress(app, "Writing the files"):
+        file_changes.write(app, steps, parent, before, after, checkouts.fork)
+    old_base, place = parent.run("rev-parse", base), (str(parent.common), str(parent.top))
+    steps.record(
+        merge_steps.Applied(*place, checkouts.worktree.branch, base, old_base, before, after)
+    )
+    parent.set_ref(base, after)
+    return Applied(work, diffs.changes(parent, before, after))

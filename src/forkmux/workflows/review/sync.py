@@ -1,0 +1,220 @@
+"""Merging the parent's new work, committed or not, into a fork."""
+
+from functools import partial
+from pathlib import Path
+from typing import NamedTuple
+
+from forkmux.core import journal
+from forkmux.core.app import App
+from forkmux.core.conversations.conclusions import SYNC_NEWS
+from forkmux.core.conversations.state import ConversationState
+from forkmux.core.journal import Steps
+from forkmux.core.progress import progress
+from forkmux.core.runs import sending
+from forkmux.core.worktrees import (
+    changes,
+    exclusive,
+    file_changes,
+    merge_steps,
+    merging,
+    notes,
+)
+from forkmux.core.worktrees.checkouts import Checkouts, checkouts_of
+from forkmux.core.worktrees.exclusive import RequireIdle
+from forkmux.model.markdown import block, section
+from forkmux.model.text import counted, few
+from forkmux.system.git import diffs, merges, snapshots
+from forkmux.system.git.diffs import Change, Commit
+
+
+class Synced(NamedTuple):
+    commits: list[Commit]
+    files: list[Change]  # how the fork's files changed
+    both: list[str]  # touched by both sides
+    conflicts: list[str]  # left for the fork to resolve
+    withdrawn: list[str]  # uncommitted work that the parent has since stashed or discarded
+    untracked: list[str]  # the parent has come to ignore them, so they have left the branch
+    strays: list[str]
+    before: str  # a commit with the fork's files as they were
+    note: Path | None = None  # None if there was nothing new
+
+    def summary(self) -> str:
+        return f"{counted(len(self.commits), 'commit')}; {changes.summary(self.files)}"
+
+    def warnings(self) -> list[str]:
+        lines = [f"Outside its lane: {few(self.strays)}"] if self.strays else []
+        if self.withdrawn:
+            lines.append(
+                f"The parent has stashed or discarded its changes to {few(self.withdrawn)}, so "
+                f"they are gone from the fork too. The commit {self.before[:12]} still has them."
+            )
+        if self.untracked:
+            lines.append(
+                f"The parent now ignores {few(self.untracked)}. The fork keeps its own copy, and "
+                "its branch no longer has one."
+            )
+        return lines
+
+
+class _Sides(NamedTuple):
+    """The commits to merge. Neither has the `untracked` files."""
+
+    fork: str
+    parent: str
+    untracked: list[str]
+
+
+def sync(app: App, state: ConversationState, *, timeout: float | None = None) -> Synced:
+    """`timeout` is how long to wait for a busy fork. A conflict is in the record, not raised."""
+    synced = merge_parent(app, checkouts_of(app, state.conversation), timeout)
+    if synced.note:
+        task = (
+            "Resolve the conflicts that it lists" if synced.conflicts else "Nothing else is needed"
+        )
+        sending.tell(app, state, f"{SYNC_NEWS} Read {synced.note}. {task}.")
+    return synced
+
+
+def merge_parent(app: App, checkouts: Checkouts, timeout: float | None = None) -> Synced:
+    return exclusive.run(
+        app, checkouts, [checkouts.fork.top], timeout, partial(_merge_parent, app, checkouts)
+    )
+
+
+def _merge_parent(app: App, checkouts: Checkouts, require_idle: RequireIdle) -> Synced:
+    with (
+        journal.begin(app, "sync", f"the sync of {checkouts.conversation.name}") as steps,
+        progress(app, "Merging the parent's work"),
+    ):
+        merging.require_settled(checkouts.parent, "its files cannot be synced")
+        work = changes.measured(checkouts, merging.finished_work(app, checkouts))
+        sides = _sides(app, work)
+        merged = merges.trial(checkouts.fork, sides.fork, sides.parent, markers=checkouts.markers)
+        synced = _foreseen(work, sides, merged)
+        require_idle()
+        if not (synced.commits or synced.files or synced.conflicts or synced.untracked):
+            if checkouts.fork.under_way():  # the last sync's conflicts have been resolved
+                merging.checkpoint(checkouts, work.commit)
+            return synced
+        _merge(app, steps, work, sides, merged)
+        folder = Path(checkouts.conversation.cwd)
+        folder.mkdir(parents=True, exist_ok=True)
+
+        def record(path: Path) -> None:
+            earlier = path.read_bytes().decode(errors="replace") if path.exists() else None
+            steps.record(merge_steps.NoteWritten(str(path), earlier))
+
+        note = notes.write(app, folder, "SYNC", _note(synced), replacing=record)
+        return synced._replace(note=note)
+
+
+def _sides(app: App, work: changes.Work) -> _Sides:
+    checkouts, git = work.checkouts, work.checkouts.fork
+    parent = merging.parent_now(app, checkouts)
+    untracked = _to_untrack(app, work, parent)
+    if not untracked:
+        return _Sides(work.commit, parent, [])
+
+    def without(commit: str, parents: list[str], message: str) -> str:
+        return git.commit(snapshots.with_paths_from(git, commit, None, untracked), parents, message)
+
+    return _Sides(
+        without(work.commit, [work.commit], "Untrack what the parent ignores"),
+        without(parent, git.run("rev-parse", f"{parent}^@").split(), merging.PARENT_SNAPSHOT),
+        untracked,
+    )
+
+
+def _to_untrack(app: App, work: changes.Work, parent: str) -> list[str]:
+    """What the parent has come to ignore. On the branch, a squash would make it the user's commit.
+
+    A file that the fork added although git ignores it there is the fork's work, and stays.
+    """
+    checkouts, git = work.checkouts, work.checkouts.fork
+    shared = merging.ignored_by_parent(app, checkouts)
+    lacked = [e.path for e in diffs.entries(git, parent, work.commit) if e.status == "A"]
+    added = set(lacked) & {file.path for file in work.files}
+    if new := snapshots.ignored_under(git, parent, added):  # unless the fork has changed the rules
+        new = snapshots.ignored_under(git, merges.trial(git, work.commit, parent).tree, new)
+    if not (shared or new):
+        return []
+    known = filter(None, [checkouts.parent.resolve("HEAD")])
+    own = diffs.added_by(git, work.commit, *known, but_for=merging.PARENT_SNAPSHOT)
+    forced = git.fields("ls-files", "-z", "--cached", "--ignored", "--exclude-standard")
+    return sorted({*shared, *new} - (set(own) & set(forced)))
+
+
+def _foreseen(work: changes.Work, sides: _Sides, merged: merges.Merged) -> Synced:
+    checkouts, git = work.checkouts, work.checkouts.fork
+    merge_base = merges.merge_base(git, work.commit, sides.parent) or work.merge_base
+    theirs = set(diffs.paths(git, merge_base, sides.parent)) - set(sides.untracked)
+    arriving = set(diffs.paths(git, sides.fork, merged.tree))
+    return Synced(
+        commits=changes.new_commits(checkouts, work.commit),
+        files=diffs.changes(git, sides.fork, merged.tree),
+        both=[path for path in diffs.paths(git, merge_base, work.commit) if path in theirs],
+        conflicts=merged.conflicts,
+        withdrawn=sorted(_withdrawn(checkouts, sides.parent) & arriving),
+        untracked=sides.untracked,
+        strays=work.strays,
+        before=work.commit,
+    )
+
+
+def _withdrawn(checkouts: Checkouts, parent: str) -> set[str]:
+    """Files that the parent had changed and not committed, and that are back as they were."""
+    git, base, head = checkouts.fork, checkouts.worktree.base, checkouts.parent.resolve("HEAD")
+    then = head and merges.merge_base(git, base, head)
+    if not then:
+        return set()
+    # They differ if the parent has switched to another branch since.
+    had = set(diffs.paths(git, then, base)) & set(
+        diffs.paths(git, git.users_last(base) or then, base)
+    )
+    return had - set(diffs.paths(git, then, parent))
+
+
+def _merge(
+    app: App, steps: Steps, work: changes.Work, sides: _Sides, merged: merges.Merged
+) -> None:
+    checkouts, git, base = work.checkouts, work.checkouts.fork, work.checkouts.worktree.base
+    merge = written = git.commit(merged.tree, [work.commit, sides.parent], merging.MERGE)
+    if absent := snapshots.not_checked_out(git).difference(merged.conflicts):
+        tree = snapshots.with_paths_from(git, merge, sides.fork, absent)
+        written = git.commit(tree, [merge], "What is checked out")
+    merging.require_clear_way(app, git, sides.fork, written)
+    merging.checkpoint(checkouts, work.commit)
+    file_changes.write(app, steps, git, sides.fork, written, checkouts.parent)
+    steps.record(
+        merge_steps.Synced(str(git.top), base, git.run("rev-parse", base), work.commit, merge)
+    )
+    if merged.conflicts:
+        merges.leave_open(git, merged, sides.parent, merging.MERGE)
+    else:
+        snapshots.reset(git, merge)
+    git.set_ref(base, sides.parent)
+
+
+def _note(synced: Synced) -> str:
+    resolve = (
+        "Edit each file so that it has what both sides meant, with no conflict markers. That is "
+        "enough: you need not stage or commit. A binary file, a link, a submodule and a file that "
+        "one side deleted have no markers: replace it, delete it, or `touch -h` it to keep it."
+    )
+    withdrawn = (
+        "The parent has stashed or discarded these changes, so they are gone here too. "
+        f"`git show {synced.before[:12]}:PATH` prints a file as it was."
+    )
+    return "".join(
+        [
+            f"# The parent's work was merged in\n\n{synced.summary()}. Paths start at the top of "
+            "the worktree. Read a file again before you edit it.\n",
+            section("Conflicts to resolve", block(synced.conflicts), resolve),
+            section("The parent's new commits", block(map(" ".join, synced.commits))),
+            section("Files that changed", block(changes.stat(synced.files))),
+            section("Files that both sides touched", block(synced.both)),
+            section("Withdrawn by the parent", block(synced.withdrawn), withdrawn),
+            section("Now ignored by the parent, and untracked here", block(synced.untracked)),
+            section("Your changes outside your lane", block(synced.strays)),
+        ]
+    )

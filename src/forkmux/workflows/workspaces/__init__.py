@@ -1,0 +1,1 @@
+"""Starting work: workspaces, `childmux` and `restore`."""

@@ -1,0 +1,122 @@
+"""Reopening what was open when the machine or the tmux server went down."""
+
+import time
+from typing import NamedTuple
+
+from forkmux.core.app import App
+from forkmux.core.conversations.snapshot import Snapshot
+from forkmux.core.conversations.state import ConversationState
+from forkmux.core.runs import reviving, stopping
+from forkmux.core.runs.panes import Placement
+from forkmux.model.conversation import Ending, Kind, Place, Run
+from forkmux.model.errors import ForkmuxError
+from forkmux.store import started
+from forkmux.system import files, tmux
+from forkmux.workflows.workspaces import sessions, workspaces
+from forkmux.workflows.workspaces.workspaces import Row
+
+
+class Lost(NamedTuple):
+    state: ConversationState
+    run: Run
+
+    @property
+    def session(self) -> str:
+        return self.run.session or self.state.name
+
+
+class Plan(NamedTuple):
+    conversations: list[Lost]
+    workspaces: list[Row]  # those whose session no conversation brings back
+
+
+class Outcome(NamedTuple):
+    states: list[ConversationState]
+    workspaces: list[str]
+    problems: dict[str, ForkmuxError]  # by name. These stay lost
+
+
+def plan(app: App) -> Plan:
+    conversations = _lost_conversations(app)
+    names, coming = set(started.by_run().values()), {one.session for one in conversations}
+    stopped = [row for row in workspaces.rows(app) if row.name in names and not row.session]
+    return Plan(conversations, [row for row in stopped if tmux.label(row.name) not in coming])
+
+
+def reopen(app: App, chosen: Plan) -> Outcome:
+    """One that cannot be reopened does not hold the others up."""
+    outcome = Outcome([], [], {})
+    for one in chosen.conversations:
+        try:
+            outcome.states.append(_reopen(app, one))
+            _forget_workspace(one.session)
+        except ForkmuxError as error:
+            outcome.problems[one.state.name] = error
+    for row in chosen.workspaces:
+        try:
+            sessions.start(app, row.name)
+            outcome.workspaces.append(row.name)
+        except ForkmuxError as error:
+            outcome.problems[row.name] = error
+    return outcome
+
+
+def forget(app: App, chosen: Plan) -> None:
+    """Leave them closed, like any that were stopped."""
+    for one in chosen.conversations:
+        _forget_workspace(one.session)
+        app.runs.update(one.run.id, ending=Ending.STOPPED)
+    for row in chosen.workspaces:
+        started.forget(row.name)
+
+
+def _forget_workspace(session: str) -> None:
+    for run_id, name in started.by_run().items():
+        if tmux.label(name) == session:
+            started.ended(run_id)
+
+
+def _lost_conversations(app: App) -> list[Lost]:
+    """Each parent before its children."""
+    stopping.await_endings(app)
+    snapshot = Snapshot(app)
+    states = {state.conversation.id: state for state in snapshot.all()}  # this notices lost runs
+
+    def closed() -> list[Lost]:
+        lost = ((states.get(run.conversation), run) for run in app.runs.last_ended_by(Ending.LOST))
+        return [Lost(state, run) for state, run in lost if state and not state.is_open]
+
+    for child in closed():
+        parent = states.get(child.state.conversation.parent or "")
+        if parent and _was_likely_open(app, parent, child.run):
+            _record_as_lost(app, parent, child.run)
+    return sorted(closed(), key=lambda one: len(snapshot.tree.lineage(one.state.conversation)))
+
+
+def _was_likely_open(app: App, parent: ConversationState, child: Run) -> bool:
+    """Nothing records the end of an agent that the user started. A tied child proves it ran."""
+    if parent.is_open or parent.conversation.kind is not Kind.ROOT:
+        return False
+    if (last := app.runs.latest(parent.conversation.id)) is None:
+        return True
+    known_to_run = (child.ended or 0) if child.tied else child.started
+    known_to_run = max(known_to_run, parent.conversation.settings_seen or 0)  # resumed by hand
+    return last.ending is not Ending.LOST and (last.ended or 0) < known_to_run
+
+
+def _record_as_lost(app: App, root: ConversationState, child: Run) -> None:
+    now, session = time.time(), root.conversation.session
+    run = Run(files.new_id(), root.conversation.id, Place.WINDOW, child.socket, now, session)
+    app.runs.add(run._replace(ended=now, ending=Ending.LOST))
+
+
+def _reopen(app: App, one: Lost) -> ConversationState:
+    row = app.conversations.get(one.state.conversation.parent or "")
+    parent = Snapshot(app).of(row) if row else None
+    anchor = parent.pane if parent and one.run.place is Place.PANE else None
+    tie = parent.process if parent and one.run.tied else None
+    placement = Placement(one.run.place, one.state.name, one.session, anchor)
+    state = reviving.revive(app, one.state, placement=placement, tie=tie, with_messages=False)
+    if one.run.tied and not tie:
+        app.report(f"What {state.name} was tied to is not running, so it is now free.")
+    return state

@@ -1,0 +1,104 @@
+"""Starting, stopping and attaching to the tmux session of a workspace."""
+
+import shlex
+from collections.abc import Mapping, Sequence
+
+from forkmux.agents import catalog
+from forkmux.agents.base import LaunchRequest
+from forkmux.core import accounts
+from forkmux.core.app import App
+from forkmux.core.conversations.resolve import resolve
+from forkmux.core.conversations.snapshot import Snapshot
+from forkmux.core.runs import focus, panes, stopping
+from forkmux.model.errors import ForkmuxError, NotFound
+from forkmux.model.settings import Settings
+from forkmux.store import started
+from forkmux.system import processes
+from forkmux.system.tmux import Pane, TmuxError
+from forkmux.workflows.workspaces import workspaces
+from forkmux.workflows.workspaces.workspaces import Row
+
+
+def attach(app: App, name: str, commands: Sequence[str] = ()) -> str | None:
+    """Go to a workspace or a conversation, starting it if need be.
+
+    With no terminal, return the command that attaches. `commands` are suggested for a typo too.
+    """
+    snapshot, row = Snapshot(app), workspaces.find(app, name)
+    state = next((state for state in snapshot.all() if state.name == name), None)
+    if row and (not state or row.is_registered or (row.session and not state.pane)):
+        return focus.go_to(app, start(app, row.name))
+    try:
+        state = state or resolve(app, name, snapshot)
+    except NotFound:
+        known = [*commands, *workspaces.spellings(app), *(state.name for state in snapshot.all())]
+        raise NotFound(
+            f"There is no command, workspace or conversation {name[:100]!r}.",
+            workspaces.suggestion(name, known) or "See `forkmux --help` or `forkmux ls`.",
+        ) from None
+    return focus.jump(app, state)[1]
+
+
+def start(app: App, name: str) -> Pane:
+    """The current pane of its session, which is started in the background if there is none."""
+    with app.lock("workspaces"):
+        row = workspaces.require(app, name)
+        if row.session and (pane := _current_pane(app, row.session)):
+            return pane
+        argv, environ = _program(app, row)
+        pane = panes.open_program(app, argv, environ, row.folder, row.name)
+    _await_start(row, pane)
+    started.note(pane.run or "", row.name)
+    return pane
+
+
+def stop(app: App, name: str) -> None:
+    """End its tmux session, with all that runs in it."""
+    row = workspaces.require(app, name)
+    if not row.session:
+        raise ForkmuxError(f"{row.name} is not running.", f"Start it with `forkmux {row.name}`.")
+    here = [v for v in Snapshot(app).open() if v.tracked and v.pane and v.pane.server == app.tmux]
+    here.sort(key=lambda state: not state.run)  # a tied child would otherwise end with its root
+    # First, or the end of tmux's last session would leave them as lost, for `restore`.
+    started.forget(row.name)
+    stopping.stop(
+        app, *(state for state in here if state.pane and state.pane.session == row.session)
+    )
+    try:
+        app.tmux.call("kill-session", "-t", row.session)
+    except TmuxError:
+        if row.session in app.tmux.sessions().values():  # else it ended with its last agent
+            raise
+
+
+def _current_pane(app: App, session: str) -> Pane | None:
+    current = dict(app.tmux.rows(["list-sessions"], ["session_id", "pane_id"])).get(session)
+    return next((pane for pane in app.tmux.panes(f"{session}:") if pane.id == current), None)
+
+
+def _program(app: App, row: Row) -> tuple[Sequence[str], Mapping[str, str]]:
+    command = (row.command or "").strip() or app.config.default_agent
+    first, _, rest = command.partition(" ")
+    if first not in catalog.SPECS and first not in app.agents.providers:
+        return ["sh", "-c", command], app.environ
+    agent = app.agents.get(first, app.environ)
+    agent.require_installed()
+    if rest:
+        return ["sh", "-c", f"{shlex.join(agent.command)} {rest}"], agent.environ
+    launch = agent.launch(LaunchRequest(None, row.folder, Settings()))
+    return launch.argv, accounts.for_launch(agent.environ, launch.env)
+
+
+def _await_start(row: Row, pane: Pane) -> None:
+    supervisor = processes.find(pane.pid)
+    panes.await_launch(supervisor, pane.run or "")
+    panes.await_first_moment(supervisor)
+    if not panes.is_over(supervisor):
+        return
+    shown = pane.capture(history=True) if pane.fresh() else ""
+    panes.close(pane.server, pane.run or "")
+    raise ForkmuxError(
+        f"The command of the workspace {row.name} ended at once.",
+        f"Run it by hand in {row.folder} to see why.",
+        detail="\n".join(shown.strip().splitlines()[-15:]),
+    )

@@ -1,0 +1,202 @@
+"""Workspaces: named folders, each with a start command and a tmux session."""
+
+import os
+from collections.abc import Iterator
+from enum import StrEnum
+from typing import NamedTuple
+
+from forkmux.core.app import App
+from forkmux.core.conversations.snapshot import Snapshot
+from forkmux.model import names
+from forkmux.model.errors import ForkmuxError, NotFound, UsageError
+from forkmux.store.config import Workspace
+from forkmux.system import paths, tmux
+
+_TABLE = "workspaces"
+
+
+class Kind(StrEnum):
+    REGISTERED = "registered"
+    SESSION = "session"  # a tmux session that is not in the config
+    CANDIDATE = "candidate"  # a folder in one of the `scan_paths`
+
+
+class Row(NamedTuple):
+    name: str
+    kind: Kind
+    folder: str  # absolute
+    command: str | None = None
+    description: str = ""
+    aliases: tuple[str, ...] = ()
+    session: str | None = None  # tmux's id, while it runs
+
+    @property
+    def state(self) -> str:
+        return "running" if self.session else "stopped" if self.is_registered else "candidate"
+
+    @property
+    def is_registered(self) -> bool:
+        return self.kind is Kind.REGISTERED
+
+
+def rows(app: App) -> list[Row]:
+    """The registered ones, then the other tmux sessions, then the candidates."""
+    listing = app.tmux.rows(["list-sessions"], ["session_name", "session_id", "session_path"])
+    sessions = {name: (session, folder) for name, session, folder in listing}
+    found = []
+    for name, (folder, *rest) in app.config.workspaces.items():
+        session, _ = sessions.pop(name if name in sessions else tmux.label(name), (None, None))
+        found.append(Row._make([name, Kind.REGISTERED, paths.from_home(folder), *rest, session]))
+    taken = {os.path.realpath(row.folder) for row in found}
+    used = {tmux.label(name) for row in found for name in (row.name, *row.aliases)}
+    candidates = []
+    for folder in _scanned(app):
+        if (real := os.path.realpath(folder)) in taken:
+            continue
+        base = os.path.basename(folder)
+        name = base
+        if tmux.label(name) in used or _is_elsewhere(sessions.get(tmux.label(name)), real):
+            name = names.unique(tmux.label(f"{base}-{_parent_name(folder)}"), used)
+        taken.add(real)
+        used.add(tmux.label(name))
+        session, _ = sessions.pop(tmux.label(name), (None, None))
+        kind, label = Kind.SESSION if session else Kind.CANDIDATE, app.config.labels.get(base, "")
+        candidates.append(Row(name, kind, folder, description=label, session=session))
+    others = [Row(name, Kind.SESSION, path, session=key) for name, (key, path) in sessions.items()]
+    return found + sorted(others + candidates, key=lambda row: row.kind is Kind.CANDIDATE)
+
+
+def find(app: App, name: str) -> Row | None:
+    return next((row for row in rows(app) if name == row.name or name in row.aliases), None)
+
+
+def require(app: App, name: str) -> Row:
+    if row := find(app, name):
+        return row
+    hint = suggestion(name, spellings(app)) or "`forkmux workspace list` shows those there are."
+    raise NotFound(f"There is no workspace {name[:100]!r}.", hint)
+
+
+def spellings(app: App) -> list[str]:
+    return [name for row in rows(app) for name in (row.name, *row.aliases)]
+
+
+def suggestion(typed: str, known: list[str]) -> str | None:
+    import difflib
+
+    by_lower = {name.lower(): name for name in known}
+    longer = [name for name in by_lower if typed and name.startswith(typed.lower())]
+    close = dict.fromkeys(difflib.get_close_matches(typed.lower(), by_lower, 3, 0.7) + longer)
+    return (
+        f"Did you mean {' or '.join(map(by_lower.__getitem__, [*close][:3]))}?" if close else None
+    )
+
+
+def add(app: App, name: str, workspace: Workspace, *, replace: bool = False) -> Row:
+    from forkmux.store import config_editor
+
+    folder = _existing(workspace.folder)
+    _check_names(app, name, workspace.aliases, replaces=name if replace else None)
+    values = workspace._replace(folder=paths.short(folder))._asdict()
+    config_editor.set_entry(
+        paths.config_file(), _TABLE, name, {key: value or None for key, value in values.items()}
+    )
+    del app.config  # so that it is read again
+    return require(app, name)
+
+
+def save(app: App, row: Row, name: str, workspace: Workspace) -> Row:
+    """Register or change a row. Under a new name, it keeps its session and its comments."""
+    _existing(workspace.folder)
+    _check_names(app, name, workspace.aliases, replaces=row.name if row.is_registered else None)
+    if name != row.name:
+        _rename(app, row, name)
+    return add(app, name, workspace, replace=True)
+
+
+def remove(app: App, name: str) -> Row:
+    """Drop the registration. The folder and the session stay."""
+    from forkmux.store import config_editor
+
+    row = require(app, name)
+    if not row.is_registered:
+        raise NotFound(f"{name} is a {row.kind}, and not registered.", "There is nothing to drop.")
+    config_editor.remove_entry(paths.config_file(), _TABLE, row.name)
+    del app.config
+    return row
+
+
+def first_run(app: App) -> list[str]:
+    """Register the user's live tmux sessions, once, and return their names."""
+    marker = paths.state_dir() / "first-run"
+    if marker.exists():
+        return []
+    states = [
+        state for state in Snapshot(app).open() if state.pane and state.pane.server == app.tmux
+    ]
+    users_own = {pane.session for pane in app.tmux.panes() if not pane.run}
+    added = []
+    for row in rows(app):
+        if row.kind is Kind.SESSION and row.session in users_own:
+            inside = [v.conversation for v in states if v.pane and v.pane.session == row.session]
+            folder, command = (inside[0].cwd, inside[0].agent) if inside else (row.folder, "$SHELL")
+            try:
+                added.append(add(app, row.name, Workspace(folder, command, row.description)).name)
+            except (ForkmuxError, OSError) as error:
+                app.report(f"Did not register the tmux session {row.name}: {error}")
+    marker.touch()
+    if added:
+        app.report(f"Registered your tmux sessions as workspaces: {', '.join(added)}.")
+    return added
+
+
+def _rename(app: App, row: Row, name: str) -> None:
+    from forkmux.store import config_editor, started
+
+    if row.session:
+        app.tmux.call("rename-session", "-t", row.session, "--", tmux.label(name))
+    if row.is_registered:
+        config_editor.rename_entry(paths.config_file(), _TABLE, row.name, name)
+        del app.config
+    started.rename(row.name, name)
+    for table in (app.runs, app.conversations):
+        for old in (row.name, tmux.label(row.name)):
+            table.replace_all("session", old, tmux.label(name))
+
+
+def _existing(given: str) -> str:
+    if not os.path.isdir(folder := os.path.abspath(os.path.expanduser(given))):
+        raise NotFound(f"{folder} is not a folder.", "Create it first, or correct the path.")
+    return folder
+
+
+def _check_names(app: App, name: str, aliases: tuple[str, ...], *, replaces: str | None) -> None:
+    if name in app.config.workspaces and name != replaces:
+        raise ForkmuxError(
+            f"The workspace {name} exists.", "Choose another name, or add --replace to change it."
+        )
+    for word in (name, *aliases):
+        names.checked(word)
+        for other, workspace in app.config.workspaces.items():
+            # Two names that differ only in punctuation would share a tmux session.
+            clash = tmux.label(word) == tmux.label(other) or word in workspace.aliases
+            if clash and other != replaces:
+                raise UsageError(f"{word} clashes with the workspace {other}.", "Choose another.")
+
+
+def _scanned(app: App) -> Iterator[str]:
+    for top in map(paths.from_home, app.config.scan_paths):
+        try:
+            inside = sorted(os.listdir(top), key=str.lower)
+        except OSError:
+            continue
+        folders = (os.path.join(top, name) for name in inside if not name.startswith("."))
+        yield from (folder for folder in folders if os.path.isdir(folder) and folder.isprintable())
+
+
+def _is_elsewhere(session: tuple[str, str] | None, real_folder: str) -> bool:
+    return session is not None and os.path.realpath(session[1]) != real_folder
+
+
+def _parent_name(folder: str) -> str:
+    return os.path.basename(os.path.dirname(folder))

@@ -1,0 +1,12 @@
+"""A root that ran on a provider comes back on the same terms."""
+
+from forkmux.agents.catalog import SPECS, Catalog
+from forkmux.model.providers import Provider
+
+SWITCH = SPECS["claude"].endpoint_switch
+
+
+def test_a_keyless_provider_that_ran_logged_out_is_not_revived_on_the_login():
+    catalog = Catalog({"proxy": Provider("env ANTHROPIC_BASE_URL=http://127.0.0.1:1 claude")})
+    account = catalog.get("proxy", {}).account()
+    assert catalog.get("proxy", account.variables).environ[SWITCH] == "1"
