@@ -1,1 +1,1 @@
-"""Speed and memory, as ratios measured side by side in one run. See docs/performance.md."""
+"""Speed and memory, as ratios measured side by side in one run. See docs/reliability.md."""

@@ -48,13 +48,13 @@ def _command(verb, shared):
     about, _, examples = command.description.partition("examples:\n")
     options = list(_options(command))
     parts = [f"### {verb}\n", f"{about.strip()}\n"]
+    if examples:
+        parts.append(f"```sh\n{inspect.cleandoc(chr(10) + examples)}\n```\n")
     if shared <= set(options):
         options = [option for option in options if option not in shared]
         parts.append("It takes the [options of every fork](#options-of-every-fork), and:\n")
     if options:
         parts.append(_table(["Argument", "Meaning"], options))
-    if examples:
-        parts.append(f"```sh\n{inspect.cleandoc(chr(10) + examples)}\n```\n")
     return "\n".join(parts)
 
 
@@ -70,16 +70,24 @@ def _keys(record, prefix=""):
             yield f"`{prefix}{key}`", "" if default is None else f"`{json.dumps(default)}`", comment
 
 
+def _index():
+    for group, names in verbs.GROUPS.items():
+        yield group.capitalize(), ", ".join(f"[`{name}`](#{name})" for name in names)
+
+
 def reference():
     forks = [list(_options(parser.for_verb(verb, verb))) for verb in ("child", "branch", "fork")]
     shared = [option for option in forks[0] if all(option in other for other in forks)]
     parts = [
         "# Reference\n",
-        "`make docs` writes this page from the code. For REF, JSON and exit codes, see "
-        "[scripting](scripting.md).\n",
+        "This page lists every command, option and [config key](#config). `make docs` writes it "
+        "from the code, and `forkmux COMMAND --help` prints the same text. "
+        "[Scripting](scripting.md) explains REF, the JSON output and the exit codes.\n",
+        _table(["Group", "Commands"], _index()),
         "## Commands\n",
         *(_command(verb, set(shared)) for verb in verbs.names()),
         "## Options of every fork\n",
+        "`child`, `branch` and `fork` all take these options.\n",
         _table(["Option", "Meaning"], shared),
         "## Config\n",
         "The file is `~/.config/forkmux/config.toml`, and it is optional. `XDG_CONFIG_HOME` or "

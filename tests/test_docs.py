@@ -13,15 +13,19 @@ from rig.world import REPOSITORY
 PAGES = [*REPOSITORY.glob("*.md"), *REPOSITORY.glob("docs/**/*.md")]
 
 
-def examples(page):
+def section(page, heading):
+    return page.read_text().split(f"\n## {heading}\n")[1].split("\n## ")[0]
+
+
+def examples(text):
     """The commands in its `sh` blocks."""
-    blocks = re.findall(r"(?sm)^```sh\n(.*?)^```", page.read_text())
+    blocks = re.findall(r"(?sm)^```sh\n(.*?)^```", text)
     return [line for block in blocks for line in block.replace("\\\n", "").splitlines() if line]
 
 
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
 def test_examples_parse_and_links_lead_somewhere(page):
-    for line in examples(page):
+    for line in examples(page.read_text()):
         words = shlex.shlex(line, posix=True, punctuation_chars="|&;<>")
         words.whitespace_split = True
         for command in re.split(r"(?:^|\0)[|&;<>]+(?:\0|$)", "\0".join(words)):
@@ -35,6 +39,12 @@ def test_examples_parse_and_links_lead_somewhere(page):
         if anchor:
             headings = re.findall(r"(?m)^#+ (.*)", path.read_text().lower())
             assert anchor in [re.sub(r"[^\w -]", "", text).replace(" ", "-") for text in headings]
+
+
+def test_the_tests_that_are_named_as_proof_exist():
+    named = re.findall(r"`(tests/\S+)`", (REPOSITORY / "docs/reliability.md").read_text())
+    assert named
+    assert [path for path in named if not (REPOSITORY / path).exists()] == []
 
 
 def test_generated_pages_are_current():
@@ -52,7 +62,8 @@ def test_the_first_day_runs_as_written_on_claude_code_and_codex(world):
     world.chat(eventually(lambda: [row for row in world.conversations() if row["pane"]])[0]).ready()
     world.chat("webapp").ask("remember the plum")
     printed = {}
-    for line in examples(REPOSITORY / "docs/getting-started.md"):
+    page = REPOSITORY / "docs/getting-started.md"
+    for line in examples(section(page, "A first day")):
         if line.startswith("forkmux sync"):
             (world.project / "later.txt").write_text("the parent moved on\n")
         if line.startswith("forkmux restore"):
@@ -63,6 +74,8 @@ def test_the_first_day_runs_as_written_on_claude_code_and_codex(world):
     assert "later.txt" in printed["sync"]
     assert "retry--codex" in printed["restore"]
     assert "flaky" in printed["search"]
+    (uninstall,) = examples(section(page, "Uninstall"))
+    world.run("sh", "-c", f"{uninstall} --yes")
     assert {world.home / ".tmux.conf", world.home / ".bashrc"} & set(
         world.home.glob(".*")
     ) <= dotfiles

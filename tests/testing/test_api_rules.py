@@ -316,7 +316,7 @@ def test_a_refusal_fails_the_test_that_caused_it():
 
 
 def test_the_manual_states_every_rule():
-    page = (REPOSITORY / "docs/api-rules.md").read_text()
+    page = (REPOSITORY / "docs/reliability.md").read_text()
     for api in (anthropic, responses, gemini, chat):
         for rule, demand in api.RULES.items():
             assert f"| {rule} | {demand}" in page.replace("`", "")

@@ -14,8 +14,12 @@ from forkmux.workflows.providers import providers
 from rig import eventually
 from rig.world import REPOSITORY
 
-DOCS = (REPOSITORY / "docs/providers.md").read_text()
-ANTHROPIC, OPENAI, HARNESS = re.findall(r"(?s)```sh\n(.*?)```", DOCS)
+DOCS = (REPOSITORY / "docs/agents.md").read_text()
+EXAMPLES = re.findall(r"(?s)```sh\n(.*?)```", DOCS)
+ANTHROPIC, OPENAI, HARNESS = (
+    next(example for example in EXAMPLES if f"provider add {name} " in example)
+    for name in ("gateway", "router", "tool")
+)
 KEY = "their-key-4711"
 GATEWAY = Provider("env ANTHROPIC_BASE_URL=https://a.test ANTHROPIC_AUTH_TOKEN=$A_KEY claude")
 OTHER = Provider("env ANTHROPIC_BASE_URL=https://b.test ANTHROPIC_API_KEY=${B_KEY} claude -c")

@@ -1,1 +1,1 @@
-"""What each vendor's API refuses in a history, for the scripted model. See docs/api-rules.md."""
+"""What each vendor's API refuses, for the scripted model. See docs/reliability.md."""
