@@ -4,8 +4,8 @@ import signal
 
 import pytest
 
-from forkmux.agents import keyboard
 from forkmux.agents.base import Handover
+from forkmux.agents.kit import keyboard
 from forkmux.core.conversations.resolve import resolve
 from forkmux.core.delivery import deliver
 from forkmux.model.conversation import Delivery
@@ -66,7 +66,7 @@ def test_a_draft_is_put_back_on_every_way_out(world, app, monkeypatch, agent):
 
     with monkeypatch.context() as patch:  # the paste is swallowed
         patch.setattr(Pane, "paste", lambda pane, text: None)
-        patch.setattr(keyboard, "_PATIENCE", 0.2)
+        patch.setattr(keyboard, "_TIMEOUT", 0.2)
         with pytest.raises(ForkmuxError, match="did not show"):
             adapter.deliver(instance, "the message")
     has_the_draft()
@@ -83,8 +83,8 @@ def test_no_key_goes_to_a_dialog_and_the_error_names_the_one_to_press(world, app
 
     monkeypatch.setattr(Pane, "paste", covered_from_now_on)
     monkeypatch.setattr(Pane, "press", lambda pane, key: (pressed.append(key), press(pane, key)))
-    monkeypatch.setattr(keyboard, "_PATIENCE", 0.2)
-    monkeypatch.setattr("forkmux.agents.drafts._PATIENCE", 2)
+    monkeypatch.setattr(keyboard, "_TIMEOUT", 0.2)
+    monkeypatch.setattr("forkmux.agents.drafts._TIMEOUT", 2)
 
     with pytest.raises(ForkmuxError) as raised:
         adapter.deliver(view.instance, "the message")
@@ -116,7 +116,7 @@ def test_a_message_is_not_queued_again_when_gemini_stalls_at_enter(world, app, m
         press(pane, key)
 
     monkeypatch.setattr(Pane, "press", stall_at_enter)
-    monkeypatch.setattr("forkmux.agents.gemini.delivery._PATIENCE", 1)
+    monkeypatch.setattr("forkmux.agents.gemini.delivery._TIMEOUT", 1)
     world.forkmux("rename", chat.id, "stalled")
     view = resolve(app, "stalled")
     deliver.queue(app, view.conversation.id, "only once")

@@ -4,8 +4,8 @@ import shutil
 
 import pytest
 
-from forkmux.agents import launchers
 from forkmux.agents.catalog import Catalog
+from forkmux.agents.wrapping import launchers
 from forkmux.system import processes
 from rig import Chat, eventually
 

@@ -4,8 +4,8 @@ import shutil
 
 import pytest
 
-from forkmux.agents import wrapper_scripts
 from forkmux.agents.catalog import SPECS
+from forkmux.agents.wrapping import wrapper_scripts
 
 NODENV = """\
 program="${0##*/}"

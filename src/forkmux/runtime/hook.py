@@ -3,8 +3,8 @@
 import os
 import sys
 
-from forkmux.agents import records
 from forkmux.agents.catalog import Catalog
+from forkmux.agents.kit import records
 
 
 def handle(name: str) -> int:

@@ -8,11 +8,11 @@ import pytest
 from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
-from forkmux.agents import records
 from forkmux.agents.base import Handle, NewTranscript
 from forkmux.agents.catalog import Catalog
 from forkmux.agents.claude.inheritance import Parent
 from forkmux.agents.claude.transcript import SUMMARY_PROMPT
+from forkmux.agents.kit import records
 from forkmux.model.errors import ForkmuxError, NotFound
 from forkmux.model.settings import Permission, Settings
 from forkmux.model.turns import FAILURE_LIMIT, Action, ActionKind, Todo, Turn

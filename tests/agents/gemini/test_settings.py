@@ -6,11 +6,11 @@ import time
 
 import pytest
 
-from forkmux.agents import records
 from forkmux.agents.base import LaunchRequest
 from forkmux.agents.catalog import Catalog, without_conversation
 from forkmux.agents.gemini import arguments, identity, screen, words
 from forkmux.agents.gemini.store import Project
+from forkmux.agents.kit import records
 from forkmux.model.conversation import Status
 from forkmux.model.settings import Permission, Settings
 from forkmux.system import files, processes

@@ -2,12 +2,12 @@
 
 import pytest
 
-from forkmux.agents import records
 from forkmux.agents.base import Handle, Instance, LaunchRequest
 from forkmux.agents.catalog import Catalog
-from forkmux.agents.forms import UnknownForm
 from forkmux.agents.kimi import screen, wire
 from forkmux.agents.kimi.home import Home, Session
+from forkmux.agents.kit import records
+from forkmux.agents.kit.forms import UnknownForm
 from forkmux.model.conversation import Status
 from forkmux.model.errors import Unsupported
 from forkmux.model.settings import Permission, Settings

@@ -4,7 +4,6 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
-from forkmux.agents import keyboard, plan_copies, records
 from forkmux.agents.base import (
     Agent,
     Handle,
@@ -21,6 +20,7 @@ from forkmux.agents.base import (
 from forkmux.agents.claude import arguments, live, screen, words, writing
 from forkmux.agents.claude.inheritance import Parent
 from forkmux.agents.claude.store import Store, last_record
+from forkmux.agents.kit import keyboard, plan_copies, records
 from forkmux.model.edits import Feature
 from forkmux.model.errors import ForkmuxError
 from forkmux.model.settings import Permission, Settings
@@ -115,7 +115,7 @@ class Claude(Agent):
         return not box or bool(box.draft) or box.stashed
 
     def deliver(self, instance: Instance, text: str) -> Handover:
-        from forkmux.agents import drafts
+        from forkmux.agents.kit import drafts
 
         box = screen.box(instance.pane)
         # A lone ! is the empty box of shell mode, and a second draft would replace the first.

@@ -3,8 +3,8 @@
 from collections.abc import Mapping
 from pathlib import Path
 
-from forkmux.agents import records
 from forkmux.agents.claude import CLOUD_SWITCHES, rules
+from forkmux.agents.kit import records
 from forkmux.model.settings import Settings
 
 _WINDOWS = ("CLAUDE_CODE_MAX_CONTEXT_TOKENS", "CLAUDE_CODE_AUTO_COMPACT_WINDOW")

@@ -5,10 +5,10 @@ import re
 from collections.abc import Mapping
 from typing import NamedTuple
 
-from forkmux.agents import records
 from forkmux.agents.claude import words
-from forkmux.agents.fields import inside
-from forkmux.agents.records import Record
+from forkmux.agents.kit import records
+from forkmux.agents.kit.fields import inside
+from forkmux.agents.kit.records import Record
 from forkmux.model.text import one_line
 from forkmux.model.turns import Action, ActionKind, Todo
 

@@ -3,10 +3,10 @@
 import os
 from pathlib import Path
 
-from forkmux.agents import records
 from forkmux.agents.claude import arguments, live
 from forkmux.agents.claude.store import records_from_end
-from forkmux.agents.records import Record
+from forkmux.agents.kit import records
+from forkmux.agents.kit.records import Record
 from forkmux.model.settings import Permission, Settings
 
 _PATH_OPTIONS = (
@@ -77,7 +77,7 @@ class Parent:
 def _as_path(value: str, cwd: str) -> str:
     """A path that holds in any folder. Inline JSON can carry keys, so it goes to a private file."""
     if value.lstrip().startswith("{"):
-        from forkmux.agents import option_files
+        from forkmux.agents.kit import option_files
 
         return option_files.private(os.fsencode(value))
     return value if value.startswith("~") else os.path.normpath(os.path.join(cwd, value))

@@ -9,10 +9,10 @@ import sys
 from collections.abc import Iterator
 from pathlib import Path
 
-from forkmux.agents import records
 from forkmux.agents.base import Instance, Observation
 from forkmux.agents.claude import arguments, screen
-from forkmux.agents.records import Record
+from forkmux.agents.kit import records
+from forkmux.agents.kit.records import Record
 from forkmux.model.conversation import Status
 from forkmux.system import processes
 from forkmux.system.processes import Process

@@ -4,9 +4,9 @@ import json
 import re
 from pathlib import Path
 
-from forkmux.agents import option_files, records
 from forkmux.agents.claude import arguments
-from forkmux.agents.records import Record
+from forkmux.agents.kit import option_files, records
+from forkmux.agents.kit.records import Record
 from forkmux.model.settings import Permission, Settings
 
 # The keys of a settings file, and the options, that choose an endpoint, a key or a vendor's model.

@@ -3,7 +3,7 @@
 import re
 from typing import NamedTuple
 
-from forkmux.agents.keyboard import without_faint
+from forkmux.agents.kit.keyboard import without_faint
 from forkmux.system.tmux import Pane
 
 # The box lies between two rules. Dialogs and the list of jobs draw ❯ too, with a plain space after

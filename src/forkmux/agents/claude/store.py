@@ -6,9 +6,9 @@ from collections.abc import Iterator, Mapping
 from itertools import islice
 from pathlib import Path
 
-from forkmux.agents import listing, records
 from forkmux.agents.base import Handle, Stored
-from forkmux.agents.records import Record
+from forkmux.agents.kit import listing, records
+from forkmux.agents.kit.records import Record
 from forkmux.model.errors import NotFound
 from forkmux.system import files
 
@@ -45,7 +45,7 @@ class Store:
         if last_record(path, b'"parentUuid"'):
             return path
         if last_record(path, b'"role"') or last_record(path, b'"user"'):
-            from forkmux.agents.forms import UnknownForm
+            from forkmux.agents.kit.forms import UnknownForm
 
             raise UnknownForm(str(path), "its messages are not chained as Claude Code's are")
         raise no_history(handle)

@@ -9,11 +9,11 @@ import re
 from functools import cached_property
 from pathlib import Path
 
-from forkmux.agents import fork_notes, plan_copies, records
 from forkmux.agents.base import Handle
 from forkmux.agents.claude.store import Store, own_slug, records_from_end
-from forkmux.agents.fields import inside
-from forkmux.agents.records import Record
+from forkmux.agents.kit import fork_notes, plan_copies, records
+from forkmux.agents.kit.fields import inside
+from forkmux.agents.kit.records import Record
 from forkmux.system import files
 
 # Keys of the result of a call that goes on afterwards: a job, a wake-up, a command, a monitor,

@@ -8,10 +8,10 @@ parallel tool calls, which hang off the chain.
 import re
 from pathlib import Path
 
-from forkmux.agents import forms, records
 from forkmux.agents.claude import content, decisions
 from forkmux.agents.claude.content import Tasks, action, blocks, prompt_in, text_of
-from forkmux.agents.records import Record
+from forkmux.agents.kit import forms, records
+from forkmux.agents.kit.records import Record
 from forkmux.model.turns import (
     FAILURE_LIMIT,
     NO_PROMPT,

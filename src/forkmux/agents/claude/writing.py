@@ -8,11 +8,11 @@ from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from forkmux.agents import records
 from forkmux.agents.base import Handle
 from forkmux.agents.claude.content import blocks
 from forkmux.agents.claude.store import records_from_end
-from forkmux.agents.records import Record
+from forkmux.agents.kit import records
+from forkmux.agents.kit.records import Record
 from forkmux.model.turns import Turn
 from forkmux.system import files
 

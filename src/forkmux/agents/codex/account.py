@@ -3,11 +3,11 @@
 from collections.abc import Mapping, Sequence
 from pathlib import Path
 
-from forkmux.agents import records
 from forkmux.agents.base import Login
 from forkmux.agents.codex import arguments, server
 from forkmux.agents.codex.arguments import Argument
-from forkmux.agents.records import Record
+from forkmux.agents.kit import records
+from forkmux.agents.kit.records import Record
 from forkmux.model.errors import ForkmuxError
 
 Environ = Mapping[str, str]

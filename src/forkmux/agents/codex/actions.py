@@ -3,8 +3,8 @@
 import json
 import re
 
-from forkmux.agents import records
-from forkmux.agents.records import Record
+from forkmux.agents.kit import records
+from forkmux.agents.kit.records import Record
 from forkmux.model.text import one_line
 from forkmux.model.turns import FAILURE_LIMIT, REFUSED, Action, ActionKind, Todo
 

@@ -7,7 +7,6 @@ from functools import cached_property
 from pathlib import Path
 from typing import Any
 
-from forkmux.agents import fork_notes, keyboard, listing, records
 from forkmux.agents.base import (
     LONGEST_ARGUMENT,
     Agent,
@@ -33,6 +32,7 @@ from forkmux.agents.codex import (
 )
 from forkmux.agents.codex.arguments import Argument, opens_conversation, parse
 from forkmux.agents.codex.rollouts import Rollouts
+from forkmux.agents.kit import fork_notes, keyboard, listing, records
 from forkmux.model.edits import Feature
 from forkmux.model.errors import ForkmuxError
 from forkmux.model.settings import Permission, Settings

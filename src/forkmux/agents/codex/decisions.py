@@ -2,8 +2,8 @@
 
 import re
 
-from forkmux.agents import plans, records
-from forkmux.agents.records import Record
+from forkmux.agents.kit import plans, records
+from forkmux.agents.kit.records import Record
 from forkmux.model.secrets import MASK
 from forkmux.model.turns import Decided, Decision
 

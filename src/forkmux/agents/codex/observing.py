@@ -12,13 +12,13 @@ from collections.abc import Iterator, Mapping, Sequence
 from functools import lru_cache
 from pathlib import Path
 
-from forkmux.agents import records
 from forkmux.agents.base import Instance, Observation
 from forkmux.agents.codex import arguments, rollouts, screen, transcript
 from forkmux.agents.codex.arguments import Argument
 from forkmux.agents.codex.rollouts import Rollouts
 from forkmux.agents.codex.screen import Screen
-from forkmux.agents.forms import UnknownForm
+from forkmux.agents.kit import records
+from forkmux.agents.kit.forms import UnknownForm
 from forkmux.model.conversation import Status
 from forkmux.system import processes
 from forkmux.system.processes import Process

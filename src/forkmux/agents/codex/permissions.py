@@ -6,10 +6,10 @@ import re
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 
-from forkmux.agents import records
 from forkmux.agents.codex import arguments
 from forkmux.agents.codex.arguments import BYPASS, Argument
-from forkmux.agents.records import Record
+from forkmux.agents.kit import records
+from forkmux.agents.kit.records import Record
 from forkmux.model.errors import ForkmuxError
 from forkmux.model.settings import Permission, Settings
 
@@ -128,7 +128,7 @@ def _refuse_named_profile(settings: Settings) -> None:
 def _limits_in(profile: Path) -> tuple[str, ...]:
     """What a profile says about tools and the sandbox. The rest of it may be one vendor's."""
     if not profile.is_file():
-        from forkmux.agents import option_files
+        from forkmux.agents.kit import option_files
 
         raise option_files.unusable(profile, "--profile", "is gone")
     words: list[str] = []

@@ -4,8 +4,8 @@ import sqlite3
 from contextlib import closing
 from pathlib import Path
 
-from forkmux.agents import records
 from forkmux.agents.codex.rollouts import SELFTEST
+from forkmux.agents.kit import records
 from forkmux.model.errors import ForkmuxError
 
 _QUERY = "SELECT payload_json FROM queued_items WHERE thread_id = ?"

@@ -11,8 +11,8 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import NamedTuple
 
-from forkmux.agents import forms, records
-from forkmux.agents.records import Record
+from forkmux.agents.kit import forms, records
+from forkmux.agents.kit.records import Record
 from forkmux.model.errors import ForkmuxError
 from forkmux.system import files, programs
 

@@ -3,7 +3,7 @@
 import re
 from typing import NamedTuple
 
-from forkmux.agents.keyboard import without_faint
+from forkmux.agents.kit.keyboard import without_faint
 from forkmux.model.conversation import Status
 
 # `run-state` tells busy from idle with animations off, and `thread-id` names the conversation.

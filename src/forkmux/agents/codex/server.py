@@ -6,9 +6,9 @@ from collections.abc import Mapping, Sequence
 from typing import IO
 
 from forkmux import __version__
-from forkmux.agents import records
 from forkmux.agents.codex.rollouts import SELFTEST
-from forkmux.agents.records import Record
+from forkmux.agents.kit import records
+from forkmux.agents.kit.records import Record
 from forkmux.model.errors import ForkmuxError, TimedOut
 from forkmux.system import programs
 

@@ -10,9 +10,9 @@ from collections.abc import Callable, Container, Iterable, Iterator, Sequence
 from contextlib import suppress
 from typing import NamedTuple
 
-from forkmux.agents import forms, records
 from forkmux.agents.codex import actions, decisions, rollouts
-from forkmux.agents.records import Record
+from forkmux.agents.kit import forms, records
+from forkmux.agents.kit.records import Record
 from forkmux.model.turns import NO_PROMPT, REFUSED, Action, Decided, Decision, Step, Todo, Turn
 
 PROMPTS = ("UserMessage", "user_message")

@@ -11,11 +11,11 @@ import time
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from pathlib import Path
 
-from forkmux.agents import records
 from forkmux.agents.base import NewTranscript
 from forkmux.agents.codex import SPEC, rollouts, transcript
 from forkmux.agents.codex.rollouts import HEAD, Rollouts
-from forkmux.agents.records import Record
+from forkmux.agents.kit import records
+from forkmux.agents.kit.records import Record
 from forkmux.model.errors import ForkmuxError, NotFound
 from forkmux.model.turns import Turn
 from forkmux.system import files

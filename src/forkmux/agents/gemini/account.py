@@ -7,8 +7,8 @@ from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
-from forkmux.agents import records
 from forkmux.agents.base import Login
+from forkmux.agents.kit import records
 from forkmux.system import files
 
 _STRING_OR_COMMENT = r'("(?:\\.|[^"\\])*")|//[^\n]*|/\*[\s\S]*?\*/'

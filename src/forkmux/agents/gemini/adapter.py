@@ -5,7 +5,6 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
-from forkmux.agents import keyboard, records
 from forkmux.agents.base import (
     Agent,
     Handle,
@@ -31,6 +30,7 @@ from forkmux.agents.gemini import (
 )
 from forkmux.agents.gemini.screen import Screen
 from forkmux.agents.gemini.store import Project, Store, no_history
+from forkmux.agents.kit import keyboard, records
 from forkmux.model.conversation import Status
 from forkmux.model.edits import Feature
 from forkmux.model.errors import ForkmuxError

@@ -3,9 +3,9 @@
 import re
 from collections.abc import Mapping
 
-from forkmux.agents import plans, records
-from forkmux.agents.fields import inside, objects
-from forkmux.agents.records import Record
+from forkmux.agents.kit import plans, records
+from forkmux.agents.kit.fields import inside, objects
+from forkmux.agents.kit.records import Record
 from forkmux.model.turns import Action, Decided, Decision
 
 ASKING_TOOLS = ("ask_user", "exit_plan_mode")

@@ -2,9 +2,9 @@
 
 import time
 
-from forkmux.agents import drafts, keyboard
 from forkmux.agents.base import Agent, Handover, Instance
 from forkmux.agents.gemini.store import Store
+from forkmux.agents.kit import drafts, keyboard
 from forkmux.system.tmux import Pane
 from forkmux.system.waiting import until
 

@@ -12,9 +12,11 @@ from collections.abc import Callable, Sequence
 from pathlib import Path
 from typing import NamedTuple
 
-from forkmux.agents import catalog, launchers, records
+from forkmux.agents import catalog
 from forkmux.agents.gemini import SPEC, store, words
 from forkmux.agents.gemini.store import Project, Typed
+from forkmux.agents.kit import records
+from forkmux.agents.wrapping import launchers
 from forkmux.system import files, paths, processes
 from forkmux.system.processes import Process
 
@@ -105,8 +107,8 @@ def _gist(prompt: str) -> str:
 
 
 def _holds(path: Path, prompts: Sequence[Typed]) -> bool:
-    from forkmux.agents.forms import UnknownForm
     from forkmux.agents.gemini.transcript import History
+    from forkmux.agents.kit.forms import UnknownForm
 
     try:
         turns = History(path).turns()

@@ -5,8 +5,8 @@ They are kept in a folder of ours beside them, which its model may read, and put
 
 from pathlib import Path
 
-from forkmux.agents import fork_notes
 from forkmux.agents.gemini.store import copy_folder
+from forkmux.agents.kit import fork_notes
 
 Belongings = dict[str, Path]  # see Project.belongings
 

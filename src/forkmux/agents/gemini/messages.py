@@ -4,10 +4,10 @@ import json
 import re
 from typing import Any, NamedTuple
 
-from forkmux.agents import records
-from forkmux.agents.fields import inside, objects
 from forkmux.agents.gemini import decisions, words
-from forkmux.agents.records import Record
+from forkmux.agents.kit import records
+from forkmux.agents.kit.fields import inside, objects
+from forkmux.agents.kit.records import Record
 from forkmux.model.text import one_line
 from forkmux.model.turns import FAILURE_LIMIT, REFUSED, Action, ActionKind, Decided, Decision, Todo
 

@@ -4,9 +4,9 @@ import tomllib
 from collections.abc import Iterator
 from pathlib import Path
 
-from forkmux.agents import option_files
 from forkmux.agents.gemini.arguments import TRUSTING
-from forkmux.agents.records import Record
+from forkmux.agents.kit import option_files
+from forkmux.agents.kit.records import Record
 from forkmux.model.settings import Permission, Settings
 
 FLAGS = ("--policy", "--admin-policy")

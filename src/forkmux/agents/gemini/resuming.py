@@ -2,9 +2,9 @@
 
 from pathlib import Path
 
-from forkmux.agents import forms, records
 from forkmux.agents.gemini import words
 from forkmux.agents.gemini.transcript import History
+from forkmux.agents.kit import forms, records
 from forkmux.model.turns import Turn
 
 _NO_ANSWER = "(This request failed or was cancelled, and nothing was done about it.)"

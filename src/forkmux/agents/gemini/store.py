@@ -11,8 +11,8 @@ from functools import lru_cache
 from pathlib import Path
 from typing import NamedTuple
 
-from forkmux.agents import listing, records
 from forkmux.agents.base import Handle, Stored
+from forkmux.agents.kit import listing, records
 from forkmux.model.errors import NotFound
 from forkmux.system import files
 

@@ -9,12 +9,12 @@ import re
 from pathlib import Path
 from typing import Any
 
-from forkmux.agents import forms, records
-from forkmux.agents.fields import inside
 from forkmux.agents.gemini import messages
 from forkmux.agents.gemini.messages import Message
 from forkmux.agents.gemini.writing import Cut
-from forkmux.agents.records import Record
+from forkmux.agents.kit import forms, records
+from forkmux.agents.kit.fields import inside
+from forkmux.agents.kit.records import Record
 from forkmux.model.turns import SUMMARY_PROMPT, Step, Turn
 
 _HEAD = re.compile(

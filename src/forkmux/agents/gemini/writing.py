@@ -6,10 +6,10 @@ from itertools import takewhile
 from pathlib import Path
 from typing import NamedTuple
 
-from forkmux.agents import records
 from forkmux.agents.base import Handle
 from forkmux.agents.gemini import words
 from forkmux.agents.gemini.store import new_header
+from forkmux.agents.kit import records
 from forkmux.model.turns import Turn
 from forkmux.system.files import new_uuid
 

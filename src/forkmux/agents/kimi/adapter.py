@@ -5,7 +5,6 @@ import time
 from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
 
-from forkmux.agents import forms, keyboard
 from forkmux.agents.base import (
     Agent,
     Handle,
@@ -20,6 +19,7 @@ from forkmux.agents.base import (
 )
 from forkmux.agents.kimi import screen, ties, wire
 from forkmux.agents.kimi.home import Home, Session, no_history
+from forkmux.agents.kit import forms, keyboard
 from forkmux.model.conversation import Status
 from forkmux.model.errors import ForkmuxError, Unsupported
 from forkmux.model.settings import Permission, Settings
@@ -104,7 +104,7 @@ class Kimi(Agent):
         return screen.read(instance.pane.capture()).draft if instance.pane else None
 
     def deliver(self, instance: Instance, text: str) -> Handover:
-        from forkmux.agents import drafts
+        from forkmux.agents.kit import drafts
 
         # Sending forgets what a folded paste stands for, so such a draft cannot be put back.
         if "[paste #" in (self.draft(instance) or ""):

@@ -2,8 +2,8 @@
 
 import re
 
-from forkmux.agents import records
-from forkmux.agents.fields import inside
+from forkmux.agents.kit import records
+from forkmux.agents.kit.fields import inside
 from forkmux.model.turns import Action, Decided, Decision
 
 ASKING_TOOLS = ("AskUserQuestion", "ExitPlanMode")

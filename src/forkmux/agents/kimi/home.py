@@ -8,8 +8,8 @@ from collections.abc import Iterator, Mapping
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from forkmux.agents import listing, records
 from forkmux.agents.base import Handle, Login, Stored
+from forkmux.agents.kit import listing, records
 from forkmux.model.errors import NotFound
 from forkmux.system import files
 

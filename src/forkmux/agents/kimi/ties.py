@@ -1,7 +1,7 @@
 """What `kimi fork` leaves a fork of its parent's. It clears the goal, and nothing else."""
 
-from forkmux.agents import fork_notes, records
 from forkmux.agents.kimi.home import Session
+from forkmux.agents.kit import fork_notes, records
 from forkmux.system import files
 
 _JOB = b'{"type":"cron.'

@@ -8,10 +8,10 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
-from forkmux.agents import forms, records
-from forkmux.agents.fields import objects
 from forkmux.agents.kimi import decisions
-from forkmux.agents.records import Record
+from forkmux.agents.kit import forms, records
+from forkmux.agents.kit.fields import objects
+from forkmux.agents.kit.records import Record
 from forkmux.model.settings import Permission, Settings
 from forkmux.model.text import one_line
 from forkmux.model.turns import (

@@ -10,7 +10,6 @@ from contextlib import AbstractContextManager
 from pathlib import Path
 from typing import Any
 
-from forkmux.agents import keyboard, plan_copies
 from forkmux.agents.base import (
     Agent,
     Handle,
@@ -24,6 +23,8 @@ from forkmux.agents.base import (
     Observation,
     Stored,
 )
+from forkmux.agents.kit import keyboard, plan_copies
+from forkmux.agents.kit.records import Record
 from forkmux.agents.opencode import (
     arguments,
     bridge,
@@ -35,7 +36,6 @@ from forkmux.agents.opencode import (
     store,
 )
 from forkmux.agents.opencode.copies import Copy
-from forkmux.agents.records import Record
 from forkmux.model.conversation import Status
 from forkmux.model.edits import Feature
 from forkmux.model.errors import ForkmuxError, NotFound, Unsupported

@@ -6,10 +6,10 @@ from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import NamedTuple
 
-from forkmux.agents import records
 from forkmux.agents.base import Handover, Observation
+from forkmux.agents.kit import records
+from forkmux.agents.kit.records import Record
 from forkmux.agents.opencode.arguments import Choice
-from forkmux.agents.records import Record
 from forkmux.model.conversation import Status
 from forkmux.model.edits import Feature, JsonItem
 from forkmux.model.errors import ForkmuxError

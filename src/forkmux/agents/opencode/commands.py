@@ -5,11 +5,11 @@ import re
 from collections.abc import Iterable
 from pathlib import Path
 
-from forkmux.agents import records
 from forkmux.agents.base import Agent, Login
+from forkmux.agents.kit import records
+from forkmux.agents.kit.records import Record
 from forkmux.agents.opencode import arguments, exports
 from forkmux.agents.opencode.history import Message, inside
-from forkmux.agents.records import Record
 from forkmux.model.errors import ForkmuxError
 from forkmux.system import files, paths, programs
 

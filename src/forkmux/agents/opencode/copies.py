@@ -9,9 +9,9 @@ import time
 from collections.abc import Iterable, Iterator, Sequence
 
 from forkmux.agents.base import NewTranscript
+from forkmux.agents.kit.records import Record
 from forkmux.agents.opencode import SPEC, arguments, history
 from forkmux.agents.opencode.history import Message, inside
-from forkmux.agents.records import Record
 from forkmux.model.text import one_line
 from forkmux.model.turns import Turn
 

@@ -3,9 +3,9 @@
 import os
 import re
 
-from forkmux.agents import plans
-from forkmux.agents.fields import inside, objects
-from forkmux.agents.records import Record, whole
+from forkmux.agents.kit import plans
+from forkmux.agents.kit.fields import inside, objects
+from forkmux.agents.kit.records import Record, whole
 from forkmux.model.turns import Action, Decided, Decision
 
 _REFUSED = (

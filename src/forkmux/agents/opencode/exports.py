@@ -10,11 +10,11 @@ from collections.abc import Iterable, Iterator
 from pathlib import Path
 from typing import IO
 
-from forkmux.agents import forms, records
-from forkmux.agents.fields import objects
+from forkmux.agents.kit import forms, records
+from forkmux.agents.kit.fields import objects
+from forkmux.agents.kit.records import Record
 from forkmux.agents.opencode import history
 from forkmux.agents.opencode.history import Message, inside
-from forkmux.agents.records import Record
 from forkmux.model.errors import ForkmuxError
 from forkmux.model.turns import Turn
 

@@ -6,10 +6,10 @@ from collections.abc import Iterable, Iterator
 from itertools import chain
 from typing import Any, NamedTuple
 
-from forkmux.agents import forms, records
-from forkmux.agents.fields import inside as inside
+from forkmux.agents.kit import forms, records
+from forkmux.agents.kit.fields import inside as inside
+from forkmux.agents.kit.records import Record, whole
 from forkmux.agents.opencode import decisions
-from forkmux.agents.records import Record, whole
 from forkmux.model.text import one_line
 from forkmux.model.turns import (
     FAILURE_LIMIT,

@@ -4,8 +4,8 @@ import os
 from pathlib import Path
 from typing import NamedTuple
 
-from forkmux.agents import fork_notes
-from forkmux.agents.records import Record
+from forkmux.agents.kit import fork_notes
+from forkmux.agents.kit.records import Record
 from forkmux.system import files
 
 _IN_PROJECT = ".opencode/plans"

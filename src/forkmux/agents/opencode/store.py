@@ -8,8 +8,8 @@ from pathlib import Path
 from typing import Any
 
 from forkmux.agents.base import Handle, Stored
+from forkmux.agents.kit.records import Record
 from forkmux.agents.opencode.history import Message, inside
-from forkmux.agents.records import Record
 from forkmux.model.errors import ForkmuxError, NotFound
 
 # A part can change without its message, but only in the last few messages.

@@ -4,7 +4,6 @@ from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
-from forkmux.agents import drafts, keyboard, records
 from forkmux.agents.base import (
     LONGEST_ARGUMENT,
     Agent,
@@ -19,10 +18,11 @@ from forkmux.agents.base import (
     Observation,
     Stored,
 )
-from forkmux.agents.listing import stored_in
+from forkmux.agents.kit import drafts, keyboard, records
+from forkmux.agents.kit.listing import stored_in
+from forkmux.agents.kit.records import Record
 from forkmux.agents.practice import store
 from forkmux.agents.practice.store import entry
-from forkmux.agents.records import Record
 from forkmux.agents.spec import AgentSpec
 from forkmux.model.conversation import Status
 from forkmux.model.errors import NotFound

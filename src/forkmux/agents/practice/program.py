@@ -14,7 +14,7 @@ import threading
 import tty
 from collections.abc import Iterator
 
-from forkmux.agents import records
+from forkmux.agents.kit import records
 from forkmux.agents.practice import replies, store
 from forkmux.agents.practice.store import entry
 from forkmux.model.text import one_line, printable

@@ -5,7 +5,7 @@ import os
 import re
 from collections.abc import Sequence
 
-from forkmux.agents.records import Record
+from forkmux.agents.kit.records import Record
 from forkmux.model.text import counted, one_line
 
 _ADVICE = (

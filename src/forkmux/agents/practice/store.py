@@ -4,8 +4,8 @@ import time
 from collections.abc import Iterable, Mapping
 from pathlib import Path
 
-from forkmux.agents import records
-from forkmux.agents.records import Record
+from forkmux.agents.kit import records
+from forkmux.agents.kit.records import Record
 from forkmux.system import files
 
 MODES = ("read-only", "ask", "edit", "bypass")  # in the order of Permission

@@ -13,7 +13,7 @@ import argparse
 import os
 import time
 
-from forkmux.agents.records import timestamp
+from forkmux.agents.kit.records import timestamp
 from forkmux.cli import output
 from forkmux.cli.parser import add_json
 from forkmux.core.app import App

@@ -13,7 +13,7 @@ import os
 import time
 from argparse import ArgumentParser, Namespace
 
-from forkmux.agents.records import timestamp
+from forkmux.agents.kit.records import timestamp
 from forkmux.cli import output
 from forkmux.cli.parser import add_json, add_yes
 from forkmux.core import journal

@@ -4,8 +4,8 @@ import os
 from collections.abc import Iterable
 from typing import NamedTuple
 
-from forkmux.agents import launchers, restarting
 from forkmux.agents.base import Agent, Instance, Observation
+from forkmux.agents.wrapping import launchers, restarting
 from forkmux.core.app import App
 from forkmux.system import processes, tmux
 from forkmux.system.processes import Process

@@ -134,7 +134,7 @@ def _still_holds(running: Running, opened: Conversation) -> bool:
         return not observation.moved
     if opened.agent_id is not None:
         return False
-    from forkmux.agents.forms import UnknownForm
+    from forkmux.agents.kit.forms import UnknownForm
 
     # It was opened fresh, and has just got an id. An older conversation is not ours to delete.
     try:

@@ -28,7 +28,7 @@ def turns_so_far(app: App, state: ConversationState) -> list[Turn]:
 
 def turns_if_readable(app: App, state: ConversationState) -> list[Turn]:
     """As `turns_so_far`, for a caller that can do without a history in an unknown form too."""
-    from forkmux.agents.forms import UnknownForm
+    from forkmux.agents.kit.forms import UnknownForm
 
     try:
         return turns_so_far(app, state)

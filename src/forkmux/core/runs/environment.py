@@ -60,7 +60,7 @@ def own_wrapper(
     app: App, worktree: Worktree, pane_command: PaneCommand, wrapper: Wrapper
 ) -> tuple[PaneCommand, Wrapper | None]:
     """Use the worktree's copy of a wrapper, or none, if it would lead back to another checkout."""
-    from forkmux.agents import wrappers
+    from forkmux.agents.wrapping import wrappers
 
     git = checkout.at(worktree.path, app.environ)
     if git is None:

@@ -3,8 +3,8 @@
 import time
 from collections.abc import Iterable
 
-from forkmux.agents import launchers
 from forkmux.agents.spec import Ability
+from forkmux.agents.wrapping import launchers
 from forkmux.core.app import App
 from forkmux.core.conversations.snapshot import Snapshot
 from forkmux.core.conversations.state import ConversationState

@@ -16,7 +16,7 @@ from forkmux.model.settings import Settings
 from forkmux.system import paths
 
 if TYPE_CHECKING:
-    from forkmux.agents.wrappers import Wrapper as Wrapper
+    from forkmux.agents.wrapping.wrappers import Wrapper as Wrapper
 else:
     Wrapper = object  # a name in quotes would be compiled at every start
 
@@ -24,7 +24,7 @@ else:
 def wrapper_of(agent: Agent) -> Wrapper | None:
     if not (path := catalog.wrapper_path(agent)):
         return None
-    from forkmux.agents import wrappers
+    from forkmux.agents.wrapping import wrappers
 
     return wrappers.Wrapper(agent, path)
 

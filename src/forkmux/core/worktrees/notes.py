@@ -11,7 +11,7 @@ from collections.abc import Callable, Collection, Iterable, Iterator
 from contextlib import suppress
 from pathlib import Path
 
-from forkmux.agents import plan_copies
+from forkmux.agents.kit import plan_copies
 from forkmux.core.app import App
 from forkmux.core.repository_lock import repository_lock
 from forkmux.model.text import printable

@@ -5,7 +5,7 @@ import re
 from collections.abc import Iterator, Mapping, Sequence
 from typing import Any, NamedTuple
 
-from forkmux.agents.records import Record
+from forkmux.agents.kit.records import Record
 from forkmux.testing.api_rules.common import Api, Breach, Posted, fingerprint, is_from, seal, unseal
 
 RULES = {

@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator, Sequence
 from itertools import takewhile
 
-from forkmux.agents.records import Record
+from forkmux.agents.kit.records import Record
 from forkmux.system.files import new_uuid
 from forkmux.testing.api_rules.common import Api, Breach, Posted
 from forkmux.testing.api_rules.responses import error

@@ -7,8 +7,8 @@ import re
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from typing import Any, NamedTuple
 
-from forkmux.agents import records
-from forkmux.agents.records import Record
+from forkmux.agents.kit import records
+from forkmux.agents.kit.records import Record
 
 WINDOW = 1_048_576  # tokens
 _CHARACTERS_PER_TOKEN = 4

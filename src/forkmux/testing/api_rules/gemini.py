@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterator, Sequence
 
-from forkmux.agents.records import Record
+from forkmux.agents.kit.records import Record
 from forkmux.testing.api_rules.common import Api, Breach, Posted, is_from, seal, unseal
 
 RULES = {

@@ -6,8 +6,8 @@ from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
-from forkmux.agents import records
 from forkmux.agents.claude import words
+from forkmux.agents.kit import records
 from forkmux.system import files
 from forkmux.testing.api_rules import anthropic
 from forkmux.testing.api_rules.common import Breach

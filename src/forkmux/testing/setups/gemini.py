@@ -6,8 +6,8 @@ from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
-from forkmux.agents import records
 from forkmux.agents.gemini.words import NOTE
+from forkmux.agents.kit import records
 from forkmux.system import files
 from forkmux.testing.api_rules import gemini
 from forkmux.testing.api_rules.common import tokens

@@ -5,7 +5,7 @@ from pathlib import Path
 from typing import BinaryIO, NamedTuple
 
 from forkmux.agents import catalog
-from forkmux.agents.forms import UnknownForm
+from forkmux.agents.kit.forms import UnknownForm
 from forkmux.core.app import App
 from forkmux.model.errors import ForkmuxError, NotFound
 from forkmux.model.turns import Turn

@@ -8,9 +8,9 @@ from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from forkmux.agents import records
 from forkmux.agents.base import Agent, Login
 from forkmux.agents.catalog import Catalog, program_name
+from forkmux.agents.kit import records
 from forkmux.agents.spec import Ability
 from forkmux.core.app import App
 from forkmux.model.errors import ForkmuxError

@@ -8,9 +8,9 @@ import os
 from collections.abc import Mapping
 from pathlib import Path
 
-from forkmux.agents import records
 from forkmux.agents.base import Handle
-from forkmux.agents.records import Record
+from forkmux.agents.kit import records
+from forkmux.agents.kit.records import Record
 from forkmux.system import files, paths
 
 # Their names in an export.

@@ -5,8 +5,8 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import NamedTuple
 
-from forkmux.agents import keyboard
 from forkmux.agents.base import Agent, Handover, Instance
+from forkmux.agents.kit import keyboard
 from forkmux.model.errors import ForkmuxError
 from forkmux.system.tmux import Pane
 from forkmux.system.waiting import until

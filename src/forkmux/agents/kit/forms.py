@@ -2,7 +2,7 @@
 
 import re
 
-from forkmux.agents import records
+from forkmux.agents.kit import records
 from forkmux.model.errors import ForkmuxError
 from forkmux.model.text import one_line
 

@@ -5,11 +5,12 @@ import json
 import os
 from collections.abc import Mapping, Sequence
 
-from forkmux.agents import catalog, kimi, launchers, wrapper_options, wrapper_scripts
+from forkmux.agents import catalog, kimi
 from forkmux.agents.base import Agent
 from forkmux.agents.opencode.arguments import RULES
 from forkmux.agents.spec import matches
-from forkmux.agents.wrapper_options import Option
+from forkmux.agents.wrapping import launchers, wrapper_options, wrapper_scripts
+from forkmux.agents.wrapping.wrapper_options import Option
 from forkmux.model.settings import Permission, Settings
 from forkmux.system import namespaces
 from forkmux.system.processes import Process

@@ -1,6 +1,6 @@
 """Fields of a record, which a later version of its agent may have given another type."""
 
-from forkmux.agents.records import Record
+from forkmux.agents.kit.records import Record
 
 
 def inside(record: Record, key: str) -> Record:

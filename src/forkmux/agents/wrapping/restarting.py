@@ -7,10 +7,11 @@ import json
 import os
 import re
 
-from forkmux.agents import catalog, kimi, launchers
+from forkmux.agents import catalog, kimi
 from forkmux.agents.base import Agent, Instance
 from forkmux.agents.catalog import Catalog
 from forkmux.agents.spec import AgentSpec, matches
+from forkmux.agents.wrapping import launchers
 from forkmux.system import namespaces, programs
 from forkmux.system.processes import Process
 
@@ -52,7 +53,7 @@ def _through(
     own: str | None,
 ) -> Agent | None:
     """None if the agent cannot have come through this wrapper, which is only on its PATH."""
-    from forkmux.agents import wrapper_options, wrapper_scripts
+    from forkmux.agents.wrapping import wrapper_options, wrapper_scripts
 
     spec, environ = agent.spec, dict(agent.environ)
     script = wrapper_scripts.read(path, spec, environ)
