@@ -5,7 +5,7 @@ import json
 import re
 from pathlib import Path
 
-from forkmux.agents.catalog import ADAPTED
+from forkmux.agents.catalog import adapted
 from forkmux.agents.spec import Ability
 from forkmux.cli import parser, verbs
 from forkmux.store import config
@@ -98,7 +98,7 @@ def reference():
 
 
 def abilities():
-    families = [family for family in ADAPTED if family.tested]
+    families = [family for family in adapted() if family.tested]
     rows = [
         [ability, *("yes" if ability in family.abilities else "no" for family in families)]
         for ability in Ability

@@ -7,7 +7,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from forkmux.agents.catalog import ADAPTED, Catalog
+from forkmux.agents.catalog import Catalog, adapted
 from forkmux.model import brief, digest
 from forkmux.model.turns import ActionKind
 from rig import World
@@ -73,7 +73,7 @@ def test_it_has_the_prompts_answers_commands_and_failures(sample):
 
 def test_no_other_adapter_takes_it_for_its_own(sample, tmp_path):
     sample.read(sample.data)
-    agents = [Catalog({}).get(family.name, {"HOME": str(tmp_path)}) for family in ADAPTED]
+    agents = [Catalog({}).get(family.name, {"HOME": str(tmp_path)}) for family in adapted()]
     assert [a.name for a in agents if a.read_file(sample.path) is not None] == [sample.agent.name]
 
 

@@ -4,7 +4,7 @@ import shutil
 
 import pytest
 
-from forkmux.agents.catalog import SPECS
+from forkmux.agents.catalog import specs
 from forkmux.agents.wrapping import wrapper_scripts
 
 NODENV = """\
@@ -32,7 +32,7 @@ def read(tmp_path):
     write("limits", "ulimit -n 64")
     write("jailed/claude", 'exec jail ~/claude "$@"')
     environ = {"HOME": str(tmp_path), "PATH": str(tmp_path / "bin")}
-    return lambda body: wrapper_scripts.read(write("bin/claude", body), SPECS["claude"], environ)
+    return lambda body: wrapper_scripts.read(write("bin/claude", body), specs()["claude"], environ)
 
 
 @pytest.mark.parametrize(

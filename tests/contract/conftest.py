@@ -2,7 +2,7 @@
 
 import pytest
 
-from forkmux.agents.catalog import SPECS
+from forkmux.agents.catalog import specs
 
 AGENTS = [
     "practice",
@@ -22,7 +22,7 @@ def agent(request, world):
 
 @pytest.fixture
 def can(agent):
-    return lambda ability: ability in SPECS[agent].abilities
+    return lambda ability: ability in specs()[agent].abilities
 
 
 @pytest.fixture

@@ -5,10 +5,12 @@ import json
 import os
 import re
 from collections.abc import Mapping, Sequence
+from functools import cache
 from typing import Any
 
 from forkmux.agents import claude, codex, gemini, kimi, opencode, practice
 from forkmux.agents.base import Agent
+from forkmux.agents.plugins import Plugins, discover
 from forkmux.agents.spec import AgentSpec, matches
 from forkmux.model.providers import Provider
 from forkmux.system import programs
@@ -17,24 +19,16 @@ from forkmux.system.processes import Process
 # With a family's name in capitals, the variable that says how to start it if its name will not do.
 # It is only ever in `Agent.environ`, and is recorded with the account, which a wrapper may choose.
 COMMAND = "FORKMUX_COMMAND_"
-SEEN = (
-    COMMAND + "SEEN"
-)  # what a wrapper gave a running agent. It may hold a key, so is not recorded
+# What a wrapper gave a running agent. It may hold a key, so it is not recorded.
+SEEN = COMMAND + "SEEN"
 _LONGEST_SCRIPT = 20_000  # bytes
 
 
 def command_variable(spec: AgentSpec) -> str:
-    return COMMAND + spec.name.upper()
+    return COMMAND + spec.name.upper().replace("-", "_")
 
 
-def _with_command_variable(spec: AgentSpec) -> AgentSpec:
-    return spec._replace(account_variables=(*spec.account_variables, command_variable(spec)))
-
-
-ADAPTED = (
-    *(_with_command_variable(agent.SPEC) for agent in (claude, codex, gemini, opencode, kimi)),
-    practice.SPEC,
-)
+BUILT_IN = (claude.SPEC, codex.SPEC, gemini.SPEC, opencode.SPEC, kimi.SPEC, practice.SPEC)
 # Known as parents, though nothing can be read from them.
 _RECOGNISED = (
     AgentSpec("cursor-agent", "Cursor Agent", ("cursor-agent",), packages=("/cursor-agent/",)),
@@ -43,7 +37,6 @@ _RECOGNISED = (
     AgentSpec("amp", "Amp", ("amp",), packages=("/@sourcegraph/amp/",)),
     AgentSpec("goose", "Goose", ("goose",)),
 )
-SPECS = {spec.name: spec for spec in (*ADAPTED, *_RECOGNISED)}
 
 SHELLS = ("sh", "bash", "dash", "ash", "ksh", "zsh", "fish")
 _JAVASCRIPT = ("node", "nodejs", "bun", "deno")
@@ -52,11 +45,33 @@ _FLAGS_WITH_VALUE = ("-r", "--require", "--import", "--loader", "-X", "-W")
 _INLINE_CODE = ("-c", "-e", "-lc", "-ic", "--eval")
 
 
+@cache
+def plugins() -> Plugins:
+    return discover(BUILT_IN)
+
+
+@cache
+def adapted() -> tuple[AgentSpec, ...]:
+    """The agents that have an adapter, built in or from a plugin."""
+    return tuple(
+        spec._replace(account_variables=(*spec.account_variables, command_variable(spec)))
+        if spec.tested
+        else spec
+        for spec in (*BUILT_IN, *plugins().specs)
+    )
+
+
+@cache
+def specs() -> Mapping[str, AgentSpec]:
+    """All that are known. A plugin may supply the adapter for one that is only recognised."""
+    return {spec.name: spec for spec in (*_RECOGNISED, *adapted())}
+
+
 class Catalog:
     def __init__(self, providers: Mapping[str, Provider]) -> None:
         self.providers = providers
-        self._by_program = {p: spec.name for spec in SPECS.values() for p in spec.programs}
-        self._by_package = {p: spec.name for spec in SPECS.values() for p in spec.packages}
+        self._by_program = {p: spec.name for spec in specs().values() for p in spec.programs}
+        self._by_package = {p: spec.name for spec in specs().values() for p in spec.packages}
         if providers:
             from forkmux.agents.provider import own_programs
 
@@ -64,8 +79,8 @@ class Catalog:
 
     def names(self, *, with_practice: bool = False) -> list[str]:
         """The agents to offer: those with an adapter, then the user's providers."""
-        built_in = [f.name for f in ADAPTED if with_practice or f is not practice.SPEC]
-        return list(dict.fromkeys([*built_in, *self.providers]))
+        names = [spec.name for spec in adapted() if with_practice or spec is not practice.SPEC]
+        return list(dict.fromkeys([*names, *self.providers]))
 
     def get(self, name: str, environ: Mapping[str, str]) -> Agent:
         """Any name will do: one that is not known is a program on PATH with no adapter."""
@@ -76,7 +91,7 @@ class Catalog:
                 environ = self.neutral(environ)
             if name in self.providers:
                 return configured(name, self.providers[name], environ)
-        spec = SPECS.get(name) or AgentSpec(name, name, ())
+        spec = specs().get(name) or AgentSpec(name, name, ())
         agent = build(name, spec, _command(spec, environ), environ)
         agent.wrapper_keys = recorded_command(spec, environ).get("keys", ())
         return agent
@@ -94,7 +109,7 @@ class Catalog:
             from forkmux.agents.provider import spec_of
 
             return spec_of(name, self.providers[name])
-        return SPECS.get(name) or AgentSpec(name, name, ())
+        return specs().get(name) or AgentSpec(name, name, ())
 
     def recognise(self, process: Process) -> str | None:
         """The family, or the provider with its own harness, that a process belongs to."""
@@ -114,9 +129,9 @@ class Catalog:
         if script != process.argv[0]:
             is_script = runtime_name(process.argv[0]) in _JAVASCRIPT and os.path.isabs(script)
             name = self.named_by(os.path.realpath(script)) if is_script else None
-            return name if name in SPECS else None
+            return name if name in specs() else None
         executable = process.executable() or ""
-        spec = SPECS.get(self.named_by(executable.removesuffix(" (deleted)")) or "")
+        spec = specs().get(self.named_by(executable.removesuffix(" (deleted)")) or "")
         if not spec or not spec.adapter or spec.marker in process.environ():
             return None
         # Agents also run their own file under other names, as a search tool or a sandbox.
@@ -124,7 +139,7 @@ class Catalog:
         return None if above and above[0].executable() == executable else spec.name
 
     def is_daemon(self, process: Process) -> bool:
-        spec = SPECS.get(self.recognise(process) or "")
+        spec = specs().get(self.recognise(process) or "")
         start = spec.daemon if spec else ()
         return bool(start) and tuple(process.argv[1 : 1 + len(start)]) == start
 
@@ -258,6 +273,6 @@ def script_in(argv: Sequence[str]) -> str:
 
 def without_conversation(environ: Mapping[str, str]) -> dict[str, str]:
     """An environment less what any agent set for one conversation."""
-    inside = [spec for spec in ADAPTED if spec.marker and spec.marker in environ]
+    inside = [spec for spec in adapted() if spec.marker and spec.marker in environ]
     patterns = tuple(name for spec in inside for name in spec.conversation_variables)
     return {name: value for name, value in environ.items() if not matches(name, patterns)}

@@ -4,70 +4,17 @@ import json
 import re
 from collections.abc import Callable, Iterator
 from pathlib import Path
-from typing import NamedTuple
 
+from forkmux.agents.spec import AgentSpec
 from forkmux.model import json_text
 
 _LARGEST = 1_000_000  # bytes of a file that is searched for restrictions
 _RESTRICTING = ("deny", "ask", "exclude", "denyRead", "denyWrite")  # the keys of lists
 
 
-class ProjectFiles(NamedTuple):
-    """Globs, from the folder that the agent runs in or from one above it. A folder counts whole."""
-
-    settings: tuple[str, ...]  # those that can forbid something
-    others: tuple[str, ...]
-    users: tuple[str, ...] = ()  # settings in the home folder
-
-
-def _inside(folder: str, names: str) -> tuple[str, ...]:
-    return tuple(f"{folder}/{name}" for name in names.split())
-
-
-# Never an agent's whole folder: it may hold the parent's jobs, plans, worktrees or login.
-BY_FAMILY = {
-    "claude": ProjectFiles(
-        settings=_inside(".claude", "settings.json settings.local.json"),
-        others=(
-            *("CLAUDE.md", "CLAUDE.local.md", ".mcp.json"),
-            *_inside(".claude", "CLAUDE.md rules hooks agents commands skills output-styles"),
-        ),
-        users=(".claude/settings.json",),
-    ),
-    "codex": ProjectFiles(
-        settings=(".codex/rules/*.rules",),
-        others=(
-            *("AGENTS.md", "AGENTS.override.md", ".agents/skills"),
-            *_inside(".codex", "config.toml hooks.json hooks agents skills"),
-        ),
-        users=(".codex/rules/*.rules",),
-    ),
-    "gemini": ProjectFiles(
-        settings=_inside(".gemini", "settings.json policies/*.toml"),
-        others=(
-            *("GEMINI.md", ".geminiignore", ".aiexclude"),
-            *_inside(".gemini", "GEMINI.md system.md .env hooks agents commands skills sandbox*"),
-        ),
-        users=_inside(".gemini", "settings.json policies/*.toml"),
-    ),
-    "opencode": ProjectFiles(
-        settings=("opencode.json", "opencode.jsonc", ".opencode/opencode.json*"),
-        others=(
-            "AGENTS.md",
-            *_inside(".opencode", "agent* command* mode* plugin* skill* tool* package.json"),
-        ),
-        users=(".config/opencode/opencode.json*",),
-    ),
-    "kimi": ProjectFiles(
-        settings=(".kimi-code/local.toml",),
-        others=("AGENTS.md", *_inside(".kimi-code", "AGENTS.md mcp.json agents skills")),
-    ),
-}
-
-
-def settings_around(spec: str, folder: Path) -> list[Path]:
+def settings_around(spec: AgentSpec, folder: Path) -> list[Path]:
     """An agent's settings files that count in a folder: the project's, and then the user's."""
-    files = BY_FAMILY.get(spec, ProjectFiles((), ()))
+    files = spec.project_files
     places = [(above, glob) for above in (folder, *folder.parents) for glob in files.settings]
     places += [(Path.home(), glob) for glob in files.users]
     return list(dict.fromkeys(path for place, glob in places for path in place.glob(glob)))

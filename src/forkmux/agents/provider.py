@@ -6,7 +6,7 @@ from collections.abc import Iterator, Mapping, Sequence
 
 from forkmux.agents import command_line
 from forkmux.agents.base import Agent
-from forkmux.agents.catalog import SPECS, build, is_runtime, program_name, script_in
+from forkmux.agents.catalog import build, is_runtime, program_name, script_in, specs
 from forkmux.agents.command_line import CommandLine
 from forkmux.agents.plain import Plain
 from forkmux.agents.spec import AgentSpec, matches
@@ -86,13 +86,13 @@ def needs_login(name: str, provider: Provider) -> bool:
 def spec_of(name: str, provider: Provider) -> AgentSpec:
     """The family that it names, else its program's. A prompt flag describes a harness."""
     if provider.family:
-        if provider.family not in SPECS:
-            adapted = (known for known, spec in SPECS.items() if spec.tested)
+        if provider.family not in specs():
+            families = (known for known, spec in specs().items() if spec.tested)
             raise UsageError(
                 f"The provider {name} has the family {provider.family!r}, which is not known.",
-                f"Use one of {', '.join(adapted)}, or none for a program with its own harness.",
+                f"Use one of {', '.join(families)}, or none for a program with its own harness.",
             )
-        return SPECS[provider.family]
+        return specs()[provider.family]
     known = None if provider.prompt_flag else known_spec(name, provider)
     return known or AgentSpec(name, name, ())
 
@@ -111,8 +111,8 @@ def mistakes(providers: Mapping[str, Provider]) -> Iterator[tuple[str, str, Fork
 
 def known_spec(name: str, provider: Provider) -> AgentSpec | None:
     program = _program(name, provider)
-    by_program = (spec for spec in SPECS.values() if program in spec.programs)
-    return next(by_program, None) or SPECS.get(name)
+    by_program = (spec for spec in specs().values() if program in spec.programs)
+    return next(by_program, None) or specs().get(name)
 
 
 def own_programs(providers: Mapping[str, Provider]) -> dict[str, str]:
@@ -123,7 +123,7 @@ def own_programs(providers: Mapping[str, Provider]) -> dict[str, str]:
 
 def chosen_by(name: str, providers: Mapping[str, Provider], environ: Mapping[str, str]) -> str:
     """The provider that a process recognised as `name` runs as, or else `name`."""
-    programs = SPECS[name].programs if name in SPECS else (_program(name, providers[name]),)
+    programs = specs()[name].programs if name in specs() else (_program(name, providers[name]),)
     fitting = [
         other
         for other, provider in providers.items()

@@ -24,6 +24,18 @@ class Ability(StrEnum):
     ASK_ONCE = "answer one tool-less call"
 
 
+class ProjectFiles(NamedTuple):
+    """Where an agent takes its rules, hooks and instructions from, as globs.
+
+    They start at the folder that it runs in, or at one above. A folder counts whole, so never name
+    the agent's own: it may hold the parent's jobs, plans, worktrees or login.
+    """
+
+    settings: tuple[str, ...] = ()  # those that can forbid something
+    others: tuple[str, ...] = ()
+    users: tuple[str, ...] = ()  # settings in the home folder
+
+
 class AgentSpec(NamedTuple):
     name: str  # also the command that starts it
     title: str
@@ -47,6 +59,12 @@ class AgentSpec(NamedTuple):
     own_home: tuple[str, str] | None = None
     forgets_mode: bool = False  # it saves its mode nowhere, so that has to be watched on screen
     daemon: tuple[str, ...] = ()  # the first arguments of a process that serves other panes too
+    project_files: ProjectFiles = ProjectFiles()
+    scripted_setup: str | None = None  # "module:NAME" of its forkmux.testing ScriptedSetup
+
+
+def in_folder(folder: str, names: str) -> tuple[str, ...]:
+    return tuple(f"{folder}/{name}" for name in names.split())
 
 
 def matches(name: str, patterns: tuple[str, ...]) -> bool:

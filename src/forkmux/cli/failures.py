@@ -5,7 +5,7 @@ import os
 import sqlite3
 import traceback
 
-from forkmux.agents.catalog import ADAPTED
+from forkmux.agents.catalog import adapted
 from forkmux.agents.spec import AgentSpec
 from forkmux.core import accounts
 from forkmux.model.errors import ForkmuxError, UsageError
@@ -41,10 +41,13 @@ def explained(error: Exception) -> ForkmuxError:
 
 def _adapter_behind(error: Exception) -> AgentSpec | None:
     """The agent whose undocumented files or screen were being read."""
-    frames = [frame for frame, _ in traceback.walk_tb(error.__traceback__)]
-    packages = {f"forkmux.agents.{spec.name}": spec for spec in ADAPTED}
-    inside = (packages.get(frame.f_globals.get("__package__", "")) for frame in reversed(frames))
-    return next(filter(None, inside), None)
+    for frame, _ in reversed(list(traceback.walk_tb(error.__traceback__))):
+        for spec in adapted():
+            module = (spec.adapter or "").partition(":")[0]
+            package = module.rpartition(".")[0] or module
+            if f"{frame.f_globals.get('__name__')}.".startswith(f"{package}."):
+                return spec
+    return None
 
 
 def _database(error: sqlite3.Error) -> ForkmuxError:

@@ -4,7 +4,7 @@ import os
 from collections.abc import Iterable, Mapping
 
 from forkmux.agents.base import Agent
-from forkmux.agents.catalog import ADAPTED, COMMAND, Catalog, without_conversation
+from forkmux.agents.catalog import COMMAND, Catalog, adapted, without_conversation
 from forkmux.agents.spec import AgentSpec, matches
 from forkmux.core.app import App
 from forkmux.model.conversation import Conversation
@@ -37,14 +37,14 @@ def inherited(app: App, parent: Agent, target: str, *, from_shell: bool) -> dict
 
 def for_tmux_server(app: App) -> dict[str, str]:
     """A server that we start hands this to all the user's later panes."""
-    in_tool_call = any(spec.marker in os.environ for spec in ADAPTED if spec.marker)
+    in_tool_call = any(spec.marker in os.environ for spec in adapted() if spec.marker)
     environ = dict(app.agents.neutral(app.environ))
-    return _without_account(environ, ADAPTED) if in_tool_call else environ
+    return _without_account(environ, adapted()) if in_tool_call else environ
 
 
 def confinement() -> ForkmuxError | None:
     """An error if an agent has run us as a tool, inside a sandbox that keeps us from working."""
-    callers = (spec for spec in ADAPTED if spec.marker and spec.marker in os.environ)
+    callers = (spec for spec in adapted() if spec.marker and spec.marker in os.environ)
     errors = (Catalog({}).get(spec.name, os.environ).confinement() for spec in callers)
     return next(filter(None, errors), None)
 

@@ -15,9 +15,14 @@ def config_file() -> Path:
     return Path(folder, "config.toml")
 
 
+def state_location() -> Path:
+    """Where the state folder is, or will be."""
+    return xdg("XDG_STATE_HOME", ".local/state") / "forkmux"
+
+
 def state_dir(*inside: str) -> Path:
     """The state folder, or a folder inside it. It is made on first use, for the user alone."""
-    folder = xdg("XDG_STATE_HOME", ".local/state") / "forkmux"
+    folder = state_location()
     folder.mkdir(mode=0o700, parents=True, exist_ok=True)
     for name in inside:
         folder /= name

@@ -8,14 +8,14 @@ from pathlib import Path
 
 import pytest
 
-from forkmux.agents.catalog import SPECS, Catalog
+from forkmux.agents.catalog import Catalog, specs
 from forkmux.agents.spec import matches
 from forkmux.model.providers import Provider
 from forkmux.model.settings import Settings
 from forkmux.testing.scripted import ScriptedModel
 from rig import eventually
 
-CLAUDE = SPECS["claude"]
+CLAUDE = specs()["claude"]
 LOGIN = "the-stored-login"
 
 

@@ -1,9 +1,9 @@
 """A root that ran on a provider comes back on the same terms."""
 
-from forkmux.agents.catalog import SPECS, Catalog
+from forkmux.agents.catalog import Catalog, specs
 from forkmux.model.providers import Provider
 
-SWITCH = SPECS["claude"].endpoint_switch
+SWITCH = specs()["claude"].endpoint_switch
 
 
 def test_a_keyless_provider_that_ran_logged_out_is_not_revived_on_the_login():

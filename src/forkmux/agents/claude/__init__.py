@@ -1,6 +1,6 @@
 """Claude Code."""
 
-from forkmux.agents.spec import Ability, AgentSpec
+from forkmux.agents.spec import Ability, AgentSpec, ProjectFiles, in_folder
 
 # Each outranks ANTHROPIC_BASE_URL. Other names that start alike choose no cloud.
 _CLOUDS = (
@@ -77,4 +77,13 @@ SPEC = AgentSpec(
         "AWS_BEARER_TOKEN_BEDROCK",
         "CLAUDE_CODE_OAUTH_TOKEN",
     ),
+    project_files=ProjectFiles(
+        settings=in_folder(".claude", "settings.json settings.local.json"),
+        others=(
+            *("CLAUDE.md", "CLAUDE.local.md", ".mcp.json"),
+            *in_folder(".claude", "CLAUDE.md rules hooks agents commands skills output-styles"),
+        ),
+        users=(".claude/settings.json",),
+    ),
+    scripted_setup="forkmux.testing.setups.claude:SETUP",
 )

@@ -1,6 +1,6 @@
 """Codex."""
 
-from forkmux.agents.spec import Ability, AgentSpec
+from forkmux.agents.spec import Ability, AgentSpec, ProjectFiles, in_folder
 
 SPEC = AgentSpec(
     name="codex",
@@ -41,4 +41,13 @@ SPEC = AgentSpec(
         "OPENAI_API_KEY",
     ),
     own_home=("CODEX_HOME", ".codex"),
+    project_files=ProjectFiles(
+        settings=(".codex/rules/*.rules",),
+        others=(
+            *("AGENTS.md", "AGENTS.override.md", ".agents/skills"),
+            *in_folder(".codex", "config.toml hooks.json hooks agents skills"),
+        ),
+        users=(".codex/rules/*.rules",),
+    ),
+    scripted_setup="forkmux.testing.setups.codex:SETUP",
 )

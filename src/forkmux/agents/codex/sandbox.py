@@ -23,7 +23,7 @@ def error() -> ForkmuxError:
 
 
 def _state_is_read_only() -> bool:
-    folder = paths.xdg("XDG_STATE_HOME", ".local/state") / "forkmux"
+    folder = paths.state_location()
     nearest = next(path for path in (folder, *folder.parents) if path.exists())
     return bool(os.statvfs(nearest).f_flag & os.ST_RDONLY)
 

@@ -1,6 +1,6 @@
 """Gemini CLI."""
 
-from forkmux.agents.spec import Ability, AgentSpec
+from forkmux.agents.spec import Ability, AgentSpec, ProjectFiles, in_folder
 
 SPEC = AgentSpec(
     name="gemini",
@@ -53,4 +53,13 @@ SPEC = AgentSpec(
         "GOOGLE_API_KEY",
         "GOOGLE_CLOUD_ACCESS_TOKEN",
     ),
+    project_files=ProjectFiles(
+        settings=in_folder(".gemini", "settings.json policies/*.toml"),
+        others=(
+            *("GEMINI.md", ".geminiignore", ".aiexclude"),
+            *in_folder(".gemini", "GEMINI.md system.md .env hooks agents commands skills sandbox*"),
+        ),
+        users=in_folder(".gemini", "settings.json policies/*.toml"),
+    ),
+    scripted_setup="forkmux.testing.setups.gemini:SETUP",
 )

@@ -1,6 +1,6 @@
 """Kimi Code."""
 
-from forkmux.agents.spec import Ability, AgentSpec
+from forkmux.agents.spec import Ability, AgentSpec, ProjectFiles, in_folder
 
 SPEC = AgentSpec(
     name="kimi",
@@ -34,4 +34,9 @@ SPEC = AgentSpec(
         "KIMI_MODEL_PROVIDER_TYPE",
     ),
     key_variables=("KIMI_API_KEY", "KIMI_CODE_CUSTOM_HEADERS", "KIMI_MODEL_API_KEY"),
+    project_files=ProjectFiles(
+        settings=(".kimi-code/local.toml",),
+        others=("AGENTS.md", *in_folder(".kimi-code", "AGENTS.md mcp.json agents skills")),
+    ),
+    scripted_setup="forkmux.testing.setups.kimi:SETUP",
 )

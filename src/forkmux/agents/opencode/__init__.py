@@ -1,6 +1,6 @@
 """OpenCode."""
 
-from forkmux.agents.spec import Ability, AgentSpec
+from forkmux.agents.spec import Ability, AgentSpec, ProjectFiles, in_folder
 
 SPEC = AgentSpec(
     name="opencode",
@@ -16,4 +16,13 @@ SPEC = AgentSpec(
     conversation_variables=("AGENT", "OPENCODE", "OPENCODE_PID", "OPENCODE_CONSOLE_TOKEN"),
     account_variables=("OPENCODE_CONFIG", "OPENCODE_CONFIG_DIR", "OPENCODE_DB"),
     key_variables=("OPENCODE_API_KEY", "OPENCODE_AUTH_CONTENT", "OPENCODE_CONFIG_CONTENT"),
+    project_files=ProjectFiles(
+        settings=("opencode.json", "opencode.jsonc", ".opencode/opencode.json*"),
+        others=(
+            "AGENTS.md",
+            *in_folder(".opencode", "agent* command* mode* plugin* skill* tool* package.json"),
+        ),
+        users=(".config/opencode/opencode.json*",),
+    ),
+    scripted_setup="forkmux.testing.setups.opencode:SETUP",
 )

@@ -155,5 +155,5 @@ def _argv(path: str, process: Process) -> list[str]:
     if not runtime:
         return [path]
     # An adapter tells the program from its arguments by its name, which a link may lack.
-    is_named = os.path.basename(path) in catalog.SPECS
+    is_named = os.path.basename(path) in catalog.specs()
     return [runtime, path if is_named else os.path.realpath(path)]

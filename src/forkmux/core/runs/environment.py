@@ -9,7 +9,7 @@ from collections.abc import Iterator, Mapping
 from pathlib import Path
 from typing import NamedTuple
 
-from forkmux.agents.catalog import ADAPTED
+from forkmux.agents.catalog import adapted
 from forkmux.agents.spec import matches
 from forkmux.core.app import App
 from forkmux.core.runs import wrapped
@@ -106,7 +106,7 @@ def report(app: App, worktree: Worktree, lacking: list[str], started: Process | 
 
 def redirected(git: Git, environ: Mapping[str, str]) -> Redirected:
     checkouts = _OtherCheckouts(git)
-    kept = (*_KEPT, *(p for f in ADAPTED for p in (*f.account_variables, *f.key_variables)))
+    kept = (*_KEPT, *(p for f in adapted() for p in (*f.account_variables, *f.key_variables)))
     result, lacking = {}, []
     for name, value in users_own(environ).items():
         if name in _OF_THE_SHELL:

@@ -49,7 +49,7 @@ def search(
     query = passages.query(words)
     if not any(query):
         raise UsageError("There is nothing to search for.", "Give a word or two.")
-    if agent and agent not in catalog.SPECS and agent not in app.agents.providers:
+    if agent and agent not in catalog.specs() and agent not in app.agents.providers:
         raise UsageError(f"There is no agent {agent!r}.", f"Use {', '.join(app.agents.names())}.")
     real = cache(lambda path: os.path.join(os.path.realpath(path), ""))
 

@@ -13,7 +13,7 @@ from forkmux.workflows.fork.inheritance import Inherited
 def warn(app: App, parent: ConversationState, inherited: Inherited) -> None:
     """Agents have no rule in common, so there is nothing to translate them to."""
     agent, folder = inherited.agent, Path(parent.conversation.cwd)
-    files = project_files.settings_around(parent.agent.spec.name, folder)
+    files = project_files.settings_around(parent.agent.spec, folder)
     if restricting := [paths.short(file) for file in files if project_files.restrictions(file)]:
         app.report(
             f"Warning: the rules in {few(restricting)} are {parent.agent.spec.title}'s, and do "

@@ -53,7 +53,7 @@ def _from_file(app: App, path: Path, name: str) -> Source | None:
     if not path.is_file():
         with path.open("rb") as pipe:
             return _from_stream(app, pipe, name) if path.is_fifo() else None
-    for spec in catalog.ADAPTED:
+    for spec in catalog.adapted():
         agent = catalog.build(spec.name, spec, (spec.name,), app.environ)
         try:
             turns = agent.read_file(path)
@@ -76,7 +76,7 @@ def _from_stream(app: App, stream: BinaryIO, name: str) -> Source | None:
 
 
 def _no_transcript(name: str) -> ForkmuxError:
-    titles = ", ".join(spec.title for spec in catalog.ADAPTED if spec.tested)
+    titles = ", ".join(spec.title for spec in catalog.adapted() if spec.tested)
     return ForkmuxError(
         f"{name} is not a transcript.",
         f"Give a file as its agent wrote it, in UTF-8. forkmux reads those of {titles}, "

@@ -79,7 +79,7 @@ def _current_pane(app: App, session: str) -> Pane | None:
 def _program(app: App, row: Row) -> tuple[Sequence[str], Mapping[str, str]]:
     command = (row.command or "").strip() or app.config.default_agent
     first, _, rest = command.partition(" ")
-    if first not in catalog.SPECS and first not in app.agents.providers:
+    if first not in catalog.specs() and first not in app.agents.providers:
         return ["sh", "-c", command], app.environ
     agent = app.agents.get(first, app.environ)
     agent.require_installed()

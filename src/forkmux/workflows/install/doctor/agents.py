@@ -5,6 +5,7 @@ from collections.abc import Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from typing import NamedTuple
 
+from forkmux.agents import catalog
 from forkmux.agents.base import Agent, Login
 from forkmux.agents.spec import Ability
 from forkmux.core.app import App
@@ -32,6 +33,8 @@ def reports(app: App) -> list[AgentReport]:
 
 
 def findings(app: App, found: Sequence[AgentReport]) -> Iterator[Finding]:
+    for problem in catalog.plugins().problems:
+        yield Finding(Level.WARNING, problem.cause, problem.hint)
     for agent, path, version, login, trouble in found:
         name, tested = agent.name, agent.spec.tested
         if trouble:

@@ -13,7 +13,7 @@ from contextlib import closing
 from threading import Event
 from typing import Any, NamedTuple, TypeVar
 
-from forkmux.agents.catalog import ADAPTED, Catalog
+from forkmux.agents.catalog import Catalog, adapted
 from forkmux.agents.spec import Ability
 from forkmux.core.app import App
 from forkmux.model.errors import ForkmuxError, UsageError
@@ -41,7 +41,7 @@ class Trial(NamedTuple):
 
 
 def selftest(app: App, names: Sequence[str]) -> list[Trial]:
-    known, catalog = [spec.name for spec in ADAPTED], Catalog({})
+    known, catalog = [spec.name for spec in adapted()], Catalog({})
     for name in names:
         if name not in known:
             raise UsageError(f"There is no self-test for {name}.", f"Use: {', '.join(known)}.")
