@@ -8,7 +8,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from forkmux.agents.catalog import Catalog, adapted
-from forkmux.model import brief, digest
+from forkmux.model.handover import brief, digest
 from forkmux.model.turns import ActionKind
 from rig import World
 from rig.recording import record

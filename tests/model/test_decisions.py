@@ -1,8 +1,9 @@
 from hypothesis import given
 from hypothesis import strategies as st
 
-from forkmux.model import brief, digest, passages, secrets
-from forkmux.model.history import portable
+from forkmux.model import passages, secrets
+from forkmux.model.handover import brief, digest
+from forkmux.model.handover.history import portable
 from forkmux.model.turns import REFUSED, SUMMARY_PROMPT, Action, ActionKind, Decided, Decision, Turn
 
 KEY = "sk-ant-" + "a1B2" * 10

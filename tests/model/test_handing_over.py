@@ -1,8 +1,8 @@
 from hypothesis import given
 from hypothesis import strategies as st
 
-from forkmux.model import brief, digest
-from forkmux.model.history import portable
+from forkmux.model.handover import brief, digest
+from forkmux.model.handover.history import portable
 from forkmux.model.turns import Action, ActionKind, Todo, Turn
 
 KEY = "sk-ant-" + "a1B2" * 10

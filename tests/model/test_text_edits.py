@@ -5,7 +5,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from forkmux.model import blocks, json_text, toml_text
+from forkmux.model.formats import blocks, json_text, toml_text
 
 KEYS = ("hooks", "Start")
 ITEM = {"command": 'run "it" // now', "list": [1, 2]}

@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterator
 from pathlib import Path
 
 from forkmux.agents.spec import AgentSpec
-from forkmux.model import json_text
+from forkmux.model.formats import json_text
 
 _LARGEST = 1_000_000  # bytes of a file that is searched for restrictions
 _RESTRICTING = ("deny", "ask", "exclude", "denyRead", "denyWrite")  # the keys of lists

@@ -34,7 +34,7 @@ class App:
     def config(self) -> config.Config:
         # A hard-linked file is overwritten in place, and a kill can leave it half written.
         if os.path.exists(paths.xdg("XDG_STATE_HOME", ".local/state") / "forkmux/rewrites"):
-            from forkmux.system import rewriting
+            from forkmux.system.editing import rewriting
 
             rewriting.recover(self.report)
         loaded = config.load(path := paths.config_file())

@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from forkmux.agents.base import Agent
 from forkmux.core.app import App
-from forkmux.model import digest, history
+from forkmux.model.handover import digest, history
 from forkmux.model.settings import Settings
 from forkmux.model.turns import Turn
 

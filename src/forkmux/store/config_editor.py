@@ -10,10 +10,11 @@ from typing import Any
 import tomlkit
 from tomlkit.items import Array, InlineTable, Table
 
-from forkmux.model import toml_text
 from forkmux.model.errors import ForkmuxError
+from forkmux.model.formats import toml_text
 from forkmux.store import config
-from forkmux.system import dotfiles, files, paths, rewriting
+from forkmux.system import files, paths
+from forkmux.system.editing import dotfiles, rewriting
 
 _DROPPED = f"dropped-{files.new_id()}"
 

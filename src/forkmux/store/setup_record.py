@@ -6,8 +6,8 @@ from types import MappingProxyType
 from typing import Any, NamedTuple
 
 from forkmux.model.errors import ForkmuxError
-from forkmux.model.json_text import Hollows, Keys
-from forkmux.model.splice import Splice
+from forkmux.model.formats.json_text import Hollows, Keys
+from forkmux.model.formats.splice import Splice
 from forkmux.system import paths
 
 

@@ -12,7 +12,8 @@ from contextlib import suppress
 from pathlib import Path
 
 from forkmux.model.errors import ForkmuxError
-from forkmux.system import dotfiles, paths, programs, tmux_versions
+from forkmux.system import paths, programs, tmux_versions
+from forkmux.system.editing import dotfiles
 from forkmux.system.tmux import Server, TmuxError
 
 

@@ -10,7 +10,7 @@ import pytest
 from forkmux.core import journal
 from forkmux.core.worktrees import checkouts
 from forkmux.model.errors import NeedsUser, TimedOut
-from forkmux.system import replacement
+from forkmux.system.editing import replacement
 from forkmux.workflows.review import apply
 from rig import eventually
 from rig.repositories import Fork, commit, edit, read, state, write

@@ -4,7 +4,8 @@ from pathlib import Path
 
 import pytest
 
-from forkmux.model import brief, forkmux_words
+from forkmux.model import forkmux_words
+from forkmux.model.handover import brief
 from forkmux.model.turns import Turn
 from rig.repositories import write
 

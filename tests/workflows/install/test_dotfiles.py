@@ -11,7 +11,7 @@ import tomllib
 import pytest
 
 from forkmux.core import journal
-from forkmux.model.blocks import BEGIN, END
+from forkmux.model.formats.blocks import BEGIN, END
 
 SETTINGS = '{\n\t"env": {"MY_API_KEY": "hunter2hunter2"},\n\t"token": "hunter2hunter2"\n}'
 

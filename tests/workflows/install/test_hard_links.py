@@ -7,7 +7,8 @@ import sys
 
 import pytest
 
-from forkmux.system import paths, rewriting
+from forkmux.system import paths
+from forkmux.system.editing import rewriting
 
 CONF = "set -g history-limit 9\n"
 

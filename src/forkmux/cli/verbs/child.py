@@ -13,7 +13,7 @@ from forkmux.core.app import App
 from forkmux.core.conversations.state import ConversationState
 from forkmux.core.runs import stopping
 from forkmux.model.text import counted
-from forkmux.system import terminal_app
+from forkmux.system.desktop import terminal_app
 from forkmux.workflows.fork import fork, sources
 from forkmux.workflows.fork.request import CHILD, ForkRequest
 

@@ -16,7 +16,7 @@ from typing import TextIO
 from forkmux.cli import output
 from forkmux.core.app import App
 from forkmux.model.errors import ForkmuxError
-from forkmux.system.throwaway import Throwaway
+from forkmux.testing.throwaway import Throwaway
 from forkmux.workflows.install.demo.screen import NEXT_KEY, QUIT_KEY, DemoScreen
 from forkmux.workflows.install.demo.tour import Tour
 

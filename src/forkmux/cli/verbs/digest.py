@@ -14,7 +14,8 @@ import sys
 from forkmux.cli import output, source
 from forkmux.cli.parser import add_json
 from forkmux.core.app import App
-from forkmux.model import digest, forkmux_words, secrets
+from forkmux.model import forkmux_words, secrets
+from forkmux.model.handover import digest
 from forkmux.model.text import printable
 from forkmux.model.turns import Action, ActionKind, Decision, Turn
 

@@ -6,7 +6,7 @@ from collections.abc import Collection, Iterable, Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
 
-from forkmux.system import replacement
+from forkmux.system.editing import replacement
 from forkmux.system.git import diffs, filters
 from forkmux.system.git.checkout import Git, failure, listed
 

@@ -9,7 +9,7 @@ from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from pathlib import Path
 
-from forkmux.system import replacement
+from forkmux.system.editing import replacement
 from forkmux.system.git import diffs, filters
 from forkmux.system.git.checkout import Git, listed
 from forkmux.system.git.diffs import Entry

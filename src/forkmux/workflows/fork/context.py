@@ -113,7 +113,7 @@ def _portable(
     app: App, turns: list[Turn], target: Agent, settings: Settings, cwd: str
 ) -> list[Turn]:
     from forkmux.core import budget
-    from forkmux.model.digest import response
+    from forkmux.model.handover.digest import response
 
     size = sum(budget.weight(turn.prompt + response(turn)) for turn in turns)
     limit = budget.for_text(app, target, settings, cwd, size)

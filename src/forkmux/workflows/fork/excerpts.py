@@ -5,8 +5,8 @@ from contextlib import suppress
 from typing import NamedTuple
 
 from forkmux.core.app import App
-from forkmux.system import clipboard
-from forkmux.system.clipboard import Buffer
+from forkmux.system.desktop import clipboard
+from forkmux.system.desktop.clipboard import Buffer
 from forkmux.system.tmux import Pane, TmuxError
 
 _FRESH = 120  # seconds for which a drag is taken to be what the user means

@@ -6,8 +6,9 @@ from typing import NamedTuple
 from forkmux.agents.spec import Ability
 from forkmux.core import budget
 from forkmux.core.app import App
-from forkmux.model import brief, digest, secrets
+from forkmux.model import secrets
 from forkmux.model.errors import ForkmuxError
+from forkmux.model.handover import brief, digest
 from forkmux.model.text import counted, one_line, printable
 from forkmux.model.turns import Turn
 

@@ -9,7 +9,8 @@ from forkmux.core.app import App
 from forkmux.model.edits import JsonItem, OwnFile
 from forkmux.model.errors import ForkmuxError
 from forkmux.store import setup_record
-from forkmux.system import dotfiles, installation, programs, tmux_config
+from forkmux.system import installation, programs, tmux_config
+from forkmux.system.editing import dotfiles
 from forkmux.system.paths import short
 from forkmux.workflows.install.setup import agent_features
 

@@ -7,8 +7,8 @@ from pathlib import Path
 from typing import NamedTuple
 
 from forkmux.core.app import App
-from forkmux.model.splice import splice
-from forkmux.system import rewriting
+from forkmux.model.formats.splice import splice
+from forkmux.system.editing import rewriting
 from forkmux.system.paths import short
 
 _AS_TEXT = "latin-1"  # any bytes, as a JSON string

@@ -10,8 +10,8 @@ from forkmux.agents.spec import Ability
 from forkmux.core import budget
 from forkmux.core.app import App
 from forkmux.core.worktrees.changes import Work
-from forkmux.model.digest import clipped
 from forkmux.model.errors import ForkmuxError
+from forkmux.model.handover.digest import clipped
 from forkmux.model.secrets import mask
 from forkmux.workflows.race.compare import EntrantResult
 

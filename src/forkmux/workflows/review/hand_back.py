@@ -13,9 +13,9 @@ from forkmux.core.runs import sending
 from forkmux.core.worktrees import changes, notes
 from forkmux.core.worktrees.changes import Work
 from forkmux.model.conversation import command
-from forkmux.model.digest import clipped
 from forkmux.model.errors import ForkmuxError
 from forkmux.model.forkmux_words import shown
+from forkmux.model.handover.digest import clipped
 from forkmux.model.markdown import block, quoted, section
 from forkmux.model.text import one_line
 from forkmux.model.turns import Turn

@@ -7,8 +7,8 @@ from contextlib import suppress
 
 from forkmux.model.errors import ForkmuxError
 from forkmux.system import programs
-from forkmux.system.throwaway import Throwaway
 from forkmux.system.tmux import Pane, Server
+from forkmux.testing.throwaway import Throwaway
 
 NEXT_KEY, QUIT_KEY = "Ctrl-N", "Ctrl-Q"
 

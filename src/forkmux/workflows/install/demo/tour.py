@@ -8,9 +8,9 @@ from typing import NamedTuple
 from forkmux.agents.catalog import Catalog
 from forkmux.model.errors import ForkmuxError
 from forkmux.system import programs
-from forkmux.system.throwaway import Throwaway
 from forkmux.system.tmux import Pane
 from forkmux.system.waiting import until
+from forkmux.testing.throwaway import Throwaway
 
 _TIMEOUT = 60
 _UPLOAD = "def upload(file, send):\n    send(file.read())\n"

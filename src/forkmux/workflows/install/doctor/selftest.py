@@ -19,10 +19,10 @@ from forkmux.core.app import App
 from forkmux.model.errors import ForkmuxError, UsageError
 from forkmux.model.text import printable
 from forkmux.system import programs
-from forkmux.system.throwaway import Throwaway
 from forkmux.system.tmux import Pane
 from forkmux.system.waiting import until
 from forkmux.testing.scripted import Request, ScriptedModel, scripted_setup
+from forkmux.testing.throwaway import Throwaway
 
 T = TypeVar("T")
 _TIMEOUT = 90  # seconds for each step

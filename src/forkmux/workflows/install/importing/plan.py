@@ -10,7 +10,8 @@ from forkmux.model.errors import ForkmuxError, UsageError
 from forkmux.model.providers import Provider
 from forkmux.store import config_editor
 from forkmux.store.config import Workspace
-from forkmux.system import dotfiles, paths, tmux
+from forkmux.system import paths, tmux
+from forkmux.system.editing import dotfiles
 from forkmux.workflows.install.importing import forklane, lemux
 from forkmux.workflows.install.importing.source import Source
 

@@ -7,10 +7,11 @@ import sys
 from contextlib import suppress
 from pathlib import Path
 
-from forkmux.model import blocks
 from forkmux.model.edits import Block, Feature
 from forkmux.model.errors import ForkmuxError
-from forkmux.system import dotfiles, installation, paths
+from forkmux.model.formats import blocks
+from forkmux.system import installation, paths
+from forkmux.system.editing import dotfiles
 
 SHELLS = ("bash", "zsh", "fish")
 _GUARDS = {

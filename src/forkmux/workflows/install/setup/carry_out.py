@@ -9,7 +9,8 @@ from forkmux.core import journal
 from forkmux.core.app import App
 from forkmux.model.errors import ForkmuxError
 from forkmux.store import setup_record
-from forkmux.system import dotfiles, programs, rewriting
+from forkmux.system import programs
+from forkmux.system.editing import dotfiles, rewriting
 from forkmux.system.paths import short
 from forkmux.workflows.install.setup import tmux_block
 from forkmux.workflows.install.setup.plan import Plan

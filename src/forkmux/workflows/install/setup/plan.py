@@ -11,7 +11,7 @@ from forkmux.model.edits import Edit, Feature
 from forkmux.model.errors import ForkmuxError, UsageError
 from forkmux.store import setup_record
 from forkmux.store.setup_record import SetupRecord
-from forkmux.system import dotfiles
+from forkmux.system.editing import dotfiles
 from forkmux.system.paths import short
 from forkmux.workflows.install.setup import agent_features, alias, tmux_block
 from forkmux.workflows.install.setup.revision import Revision

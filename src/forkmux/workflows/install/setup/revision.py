@@ -5,12 +5,12 @@ import re
 from collections.abc import Mapping, Sequence
 from pathlib import Path
 
-from forkmux.model import blocks, json_text, toml_text
 from forkmux.model.edits import Block, Edit, JsonItem, OwnFile, TomlKey
 from forkmux.model.errors import ForkmuxError
-from forkmux.model.splice import Splice
+from forkmux.model.formats import blocks, json_text, toml_text
+from forkmux.model.formats.splice import Splice
 from forkmux.store.setup_record import Receipt
-from forkmux.system import dotfiles
+from forkmux.system.editing import dotfiles
 from forkmux.system.paths import short
 
 _OUR_CODE = re.compile(r"forkmux[./](runtime|agents)[./]")

@@ -7,11 +7,12 @@ from contextlib import suppress
 from pathlib import Path
 from typing import NamedTuple
 
-from forkmux.model import blocks
 from forkmux.model.edits import Block, Feature
 from forkmux.model.errors import ForkmuxError
+from forkmux.model.formats import blocks
 from forkmux.store.config import Keys
-from forkmux.system import dotfiles, paths, programs, tmux, tmux_config
+from forkmux.system import paths, programs, tmux, tmux_config
+from forkmux.system.editing import dotfiles
 from forkmux.system.tmux import Server, TmuxError
 from forkmux.system.tmux_config import quote
 

@@ -3,8 +3,9 @@
 from collections.abc import Iterator, Sequence
 from itertools import groupby
 
-from forkmux.model import decisions, forkmux_words
+from forkmux.model import forkmux_words
 from forkmux.model.forkmux_words import FROM_FORKMUX
+from forkmux.model.handover import decisions
 from forkmux.model.markdown import quoted
 from forkmux.model.text import clipped as clipped
 from forkmux.model.text import counted, one_line, printable

@@ -4,7 +4,8 @@ from collections.abc import Sequence
 from itertools import accumulate
 from typing import NamedTuple
 
-from forkmux.model import decisions, digest, secrets
+from forkmux.model import secrets
+from forkmux.model.handover import decisions, digest
 from forkmux.model.text import counted, printable
 from forkmux.model.turns import Turn
 

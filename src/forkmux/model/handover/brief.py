@@ -3,9 +3,10 @@
 import re
 from collections.abc import Iterator, Sequence
 
-from forkmux.model import decisions, digest, forkmux_words
-from forkmux.model.digest import clipped, section
+from forkmux.model import forkmux_words
 from forkmux.model.forkmux_words import FROM_FORKMUX
+from forkmux.model.handover import decisions, digest
+from forkmux.model.handover.digest import clipped, section
 from forkmux.model.markdown import quoted
 from forkmux.model.text import counted, one_line, printable
 from forkmux.model.turns import NO_PROMPT, SUMMARY_PROMPT, Action, ActionKind, Turn

@@ -8,7 +8,7 @@ from typing import Any
 
 import tomlkit
 
-from forkmux.model.splice import Splice, splice
+from forkmux.model.formats.splice import Splice, splice
 
 
 def get(text: str, keys: Sequence[str]) -> object:

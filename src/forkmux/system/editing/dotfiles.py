@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from forkmux.model.errors import ForkmuxError
-from forkmux.system import rewriting
+from forkmux.system.editing import rewriting
 from forkmux.system.paths import short
 
 LARGEST = 5_000_000

@@ -1,0 +1,1 @@
+"""A conversation in the forms that another agent can take up."""

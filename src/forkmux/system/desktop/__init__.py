@@ -1,0 +1,1 @@
+"""The user's desktop: its clipboard, its notifications and its terminal emulator."""

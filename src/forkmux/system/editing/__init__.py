@@ -1,0 +1,1 @@
+"""Changing the user's files so that nothing in them is lost."""
