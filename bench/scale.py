@@ -7,6 +7,7 @@ from unittest import mock
 
 from bench.figures import Figure, ms, side_by_side, timed
 from forkmux.core.app import App
+from forkmux.core.call import Call
 from forkmux.model.conversation import Conversation, Kind
 from forkmux.store import database
 from rig import World, eventually
@@ -15,7 +16,7 @@ from rig import World, eventually
 def _fill(world, count):
     """One topic, in which each conversation has up to four forks."""
     with mock.patch.dict(os.environ, world.env, clear=True):
-        app = App()
+        app = App(Call.current())
         with database.transaction(app.database):
             for n in range(count):
                 place = {"parent": f"id{(n - 1) // 4}", "kind": Kind.BRANCH} if n else {}

@@ -10,6 +10,7 @@ from unittest import mock
 
 from bench.figures import Figure, ms, side_by_side
 from forkmux.core.app import App
+from forkmux.core.call import Call
 from rig import World
 from rig.repositories import Fork, commit, write
 
@@ -31,7 +32,7 @@ def _worktree(world, files, rounds):
     write(
         world.project, {name + suffix: "dirty\n" for name in names[:20] for suffix in ("", ".new")}
     )
-    app, numbers = App(), itertools.count()
+    app, numbers = App(Call.current()), itertools.count()
 
     def making(make):
         def rival():

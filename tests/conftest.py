@@ -7,6 +7,7 @@ import pytest
 from hypothesis import settings
 
 from forkmux.core.app import App
+from forkmux.core.call import Call
 from rig import World, namespaces
 from rig.repositories import Fork, make_dirty
 
@@ -46,7 +47,8 @@ def app(world, monkeypatch):
         monkeypatch.setenv(name, value)
     monkeypatch.chdir(world.project)
     lines = []
-    made = App(lines.append)
+    # Tests set variables after this.
+    made = App(Call.current(lambda event: lines.append(str(event)))._replace(environ=os.environ))
     made.lines = lines
     return made
 

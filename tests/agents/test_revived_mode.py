@@ -3,6 +3,7 @@
 import pytest
 
 from forkmux.core.conversations.resolve import resolve
+from forkmux.core.conversations.settings import settings_of
 from forkmux.model.settings import Permission
 from forkmux.system.waiting import until
 from rig import eventually
@@ -17,7 +18,7 @@ INTO_PLAN = {
 
 
 def level(app, name):
-    settings = resolve(app, name).settings()
+    settings = settings_of(app, resolve(app, name))
     return None if settings.assumed else settings.permission
 
 

@@ -9,6 +9,7 @@ from forkmux.agents.base import Handle
 from forkmux.agents.catalog import Catalog
 from forkmux.agents.spec import Ability
 from forkmux.core.conversations.resolve import resolve
+from forkmux.core.conversations.settings import settings_of
 from forkmux.model.settings import Permission
 from rig import eventually
 from rig.waiting import living
@@ -131,6 +132,6 @@ def test_a_fork_works_in_its_worktree_and_is_no_wider_than_its_parent(world, age
     world.forkmux("wait", fork.name)
     turns = world.forkmux("read", fork.name, "--turns", "9", "--json").json["turns"]
     assert [turn["prompt"].strip() for turn in turns] == ["remember the plum", "RUN: pwd"]
-    parents, forks = (resolve(app, ref).settings() for ref in (parent.id, fork.name))
+    parents, forks = (settings_of(app, resolve(app, ref)) for ref in (parent.id, fork.name))
     assert forks.permission <= parents.permission < Permission.BYPASS
     assert request.model == world.model.requests[0].model

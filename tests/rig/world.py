@@ -17,6 +17,7 @@ import psutil
 import pytest
 
 from forkmux.core.app import App
+from forkmux.core.call import Call
 from forkmux.core.conversations import transcripts
 from forkmux.core.conversations.snapshot import Snapshot
 from forkmux.system import programs
@@ -243,7 +244,7 @@ class World:
     def glance(self, pane_id, question):
         """For polling, so in this process: starting `forkmux ls` would slow what is waited for."""
         with mock.patch.dict(os.environ, self.env, clear=True):
-            app = App()
+            app = App(Call.current())
             with closing(app.database):
                 view = Snapshot(app).in_pane(app.tmux, pane_id)
                 return view and question(app, view)

@@ -8,8 +8,9 @@ import traceback
 from forkmux.agents.catalog import adapted
 from forkmux.agents.spec import AgentSpec
 from forkmux.core import accounts
-from forkmux.model.errors import ForkmuxError, UsageError
+from forkmux.model.errors import ForkmuxError, NeedsUser, NotFound, UsageError
 from forkmux.store.database import is_damage
+from forkmux.system import log
 
 _DEBUG = "Run it again with FORKMUX_DEBUG=1 to see where, and please report it."
 
@@ -17,7 +18,9 @@ _DEBUG = "Run it again with FORKMUX_DEBUG=1 to see where, and please report it."
 def explained(error: Exception) -> ForkmuxError:
     if os.environ.get("FORKMUX_DEBUG") == "1":
         traceback.print_exception(error)
-    if not isinstance(error, UsageError) and (confined := accounts.confinement()):
+    if not isinstance(error, UsageError | NotFound | NeedsUser):
+        log.failure(error)
+    if not isinstance(error, UsageError) and (confined := accounts.confinement(os.environ)):
         return confined
     if isinstance(error, ForkmuxError):
         return error

@@ -126,5 +126,5 @@ def describe(app: App, forked: Forked) -> str:
         lines.append(forked.mode)
     if forked.beside_user:
         return "\n".join(lines)
-    way = f"forkmux jump {state.name}" if app.pane else state.pane.attach_command()
+    way = f"forkmux jump {state.name}" if app.call.pane else state.pane.attach_command()
     return "\n".join([*lines, f"To see it, run: {way}"])

@@ -11,6 +11,7 @@ from typing import NoReturn
 from forkmux.cli import output, parser, verbs
 from forkmux.core import accounts, journal
 from forkmux.core.app import App
+from forkmux.core.call import Call
 
 
 def forkmux() -> NoReturn:
@@ -39,7 +40,7 @@ def dispatch(arguments: Sequence[str]) -> int:
         parser.whole().parse_args(arguments)
     from forkmux.cli import home
 
-    app = App(output.notice)
+    app = App(Call.current(output.event))
     journal.recover(app)
     return home.run(arguments, app)
 
@@ -50,10 +51,10 @@ def run_verb(verb: str, arguments: Sequence[str], prog: str) -> int:
         args = Namespace(words=list(arguments))
     else:
         args = parser.for_verb(verb, prog).read(arguments)
-    app = App(output.notice)
+    app = App(Call.current(output.event))
     if getattr(module, "RECOVERS", True):
         # The database may still open there, and `ls` would then call every agent closed.
-        if confined := accounts.confinement():
+        if confined := accounts.confinement(app.call.environ):
             raise confined
         journal.recover(app)
     return int(module.run(args, app) or 0)

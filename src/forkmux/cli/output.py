@@ -7,6 +7,7 @@ from collections.abc import Sequence
 from contextlib import suppress
 
 from forkmux.model.errors import ForkmuxError, NeedsUser
+from forkmux.model.events import Event
 from forkmux.model.text import printable
 
 STYLES = {"bold": "1", "dim": "2", "red": "31", "green": "32", "yellow": "33", "cyan": "36"}
@@ -37,6 +38,10 @@ def notice(line: str) -> None:
     with suppress(OSError):
         sys.stdout.flush()  # or an agent, which reads both from one pipe, gets them out of order
     print(printable(line), file=sys.stderr)
+
+
+def event(happened: Event) -> None:
+    notice(str(happened))
 
 
 def say_json(value: object) -> None:

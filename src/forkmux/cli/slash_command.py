@@ -10,6 +10,7 @@ from forkmux.cli import output, parser
 from forkmux.cli.verbs import child
 from forkmux.core import journal
 from forkmux.core.app import App
+from forkmux.core.call import Call
 from forkmux.model.errors import UsageError
 from forkmux.workflows.fork.request import CHILD
 
@@ -25,7 +26,7 @@ def run(call: HookCall) -> str:
             args = command.read(_arguments(call.text, command))
             if args.wait or args.prompt_file == "-":
                 raise UsageError("/child can neither wait nor read stdin.", "Run `child` for that.")
-            app = App(output.notice)
+            app = App(Call.current(output.event))
             journal.recover(app)
             preset = CHILD._replace(typed_by_user=True, typed_in=call.id, exact_mode=call.mode)
             child.run(args, app, preset)

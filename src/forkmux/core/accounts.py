@@ -1,6 +1,5 @@
 """Which environment an agent starts with, and so which account and vendor it reaches."""
 
-import os
 from collections.abc import Iterable, Mapping
 
 from forkmux.agents.base import Agent
@@ -37,15 +36,15 @@ def inherited(app: App, parent: Agent, target: str, *, from_shell: bool) -> dict
 
 def for_tmux_server(app: App) -> dict[str, str]:
     """A server that we start hands this to all the user's later panes."""
-    in_tool_call = any(spec.marker in os.environ for spec in adapted() if spec.marker)
+    in_tool_call = any(spec.marker in app.call.environ for spec in adapted() if spec.marker)
     environ = dict(app.agents.neutral(app.environ))
     return _without_account(environ, adapted()) if in_tool_call else environ
 
 
-def confinement() -> ForkmuxError | None:
+def confinement(environ: Environ) -> ForkmuxError | None:
     """An error if an agent has run us as a tool, inside a sandbox that keeps us from working."""
-    callers = (spec for spec in adapted() if spec.marker and spec.marker in os.environ)
-    errors = (Catalog({}).get(spec.name, os.environ).confinement() for spec in callers)
+    callers = (spec for spec in adapted() if spec.marker and spec.marker in environ)
+    errors = (Catalog({}).get(spec.name, environ).confinement() for spec in callers)
     return next(filter(None, errors), None)
 
 

@@ -2,41 +2,72 @@
 
 import os
 import sqlite3
-from collections.abc import Callable
+from collections.abc import Mapping
 from contextlib import AbstractContextManager
 from functools import cached_property
 
 from forkmux.agents.catalog import Catalog, without_conversation
+from forkmux.core.call import Call
+from forkmux.model.events import Event, EventKind
 from forkmux.store import config, database
 from forkmux.store.conversations import Conversations
 from forkmux.store.messages import Messages
 from forkmux.store.operations import Operations
 from forkmux.store.runs import Runs
-from forkmux.system import files, paths, tmux
+from forkmux.system import files, paths
+from forkmux.system.tmux import Server
 
 
 class App:
-    """For one thread. `report` gets lines for the user: progress, warnings, things recovered."""
+    """The config, the agents and the database, as one call sees them. It is for one thread."""
 
-    def __init__(self, report: Callable[[str], None] = lambda line: None) -> None:
-        self.report = report
-        self.tmux = tmux.current()
-        # A popup or key binding has no pane of its own, so it is told where the user is.
-        self.pane: str | None = os.environ.get("TMUX_PANE") if os.environ.get("TMUX") else None
-        self.client: str | None = None
+    def __init__(self, call: Call, fixed_config: config.Config | None = None) -> None:
+        self._call = call
+        self._fixed_config = fixed_config  # used in place of the file
+
+    @property
+    def call(self) -> Call:
+        return self._call
+
+    @property
+    def tmux(self) -> Server:
+        return self._call.tmux
+
+    def serving(self, call: Call) -> "App":
+        """An App for another call, which shares what this one has opened."""
+        other = App(call)
+        vars(other).update(vars(self), _call=call)
+        vars(other).pop("environ", None)
+        return other
+
+    def progress(self, text: str) -> None:
+        self._call.emit(Event(EventKind.PROGRESS, text))
+
+    def notice(self, text: str) -> None:
+        self._call.emit(Event(EventKind.NOTICE, text))
+
+    def warn(self, text: str) -> None:
+        self._call.emit(Event(EventKind.WARNING, text))
 
     @cached_property
-    def environ(self) -> dict[str, str]:
+    def environ(self) -> Mapping[str, str]:
         """The user's environment, even when an agent's tool call ran us."""
-        return without_conversation(os.environ)
+        return without_conversation(self._call.environ)
+
+    def reload_config(self) -> None:
+        self._fixed_config = None
+        for part in ("config", "agents"):
+            vars(self).pop(part, None)
 
     @cached_property
     def config(self) -> config.Config:
+        if self._fixed_config:
+            return self._fixed_config
         # A hard-linked file is overwritten in place, and a kill can leave it half written.
         if os.path.exists(paths.xdg("XDG_STATE_HOME", ".local/state") / "forkmux/rewrites"):
             from forkmux.system.editing import rewriting
 
-            rewriting.recover(self.report)
+            rewriting.recover(self.notice)
         loaded = config.load(path := paths.config_file())
         if loaded.providers:
             from forkmux.agents.provider import mistakes

@@ -1,6 +1,5 @@
 """How much of its parent's history another agent can be sent."""
 
-import os
 import re
 from collections.abc import Sequence
 from typing import NamedTuple
@@ -48,7 +47,7 @@ def for_text(app: App, target: Agent, settings: Settings, cwd: str, size: int) -
 
 def for_one_call(app: App, target: Agent) -> Budget:
     """For a summarizer or a judge, which runs as its own config has it."""
-    return for_text(app, target, Settings(), os.getcwd(), app.config.history_budget)
+    return for_text(app, target, Settings(), app.call.cwd, app.config.history_budget)
 
 
 def fitted_history(turns: Sequence[Turn], budget: Budget) -> history.Portable:

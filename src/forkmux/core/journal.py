@@ -5,12 +5,12 @@ import sqlite3
 import time
 from collections.abc import Iterator
 from contextlib import contextmanager
-from typing import Any, Protocol
+from typing import Any, Protocol, runtime_checkable
 
 from forkmux.core.app import App
 from forkmux.model.errors import ForkmuxError
 from forkmux.store.operations import Operation, Phase
-from forkmux.system import processes
+from forkmux.system import log, processes
 
 # The name that each step is stored under, and its class. A name and its fields are a file format.
 STEPS = {
@@ -39,8 +39,36 @@ _DOING: dict[str, str] = {Phase.REVERSING: "roll back", Phase.UNDOING: "finish u
 
 
 class Step(Protocol):
+    """A NamedTuple of JSON values, listed in `STEPS`. It may also be any of the four below."""
+
     def _asdict(self) -> dict[str, Any]: ...
-    def reverse(self, app: App) -> None: ...
+
+    def reverse(self, app: App) -> None:
+        """It must cope with a step that was taken, half taken, never taken, or reversed."""
+
+
+@runtime_checkable
+class Checks(Protocol):
+    def check(self, app: App) -> None:
+        """Raise if `undo` should refuse. All checks run before anything is reversed."""
+
+
+@runtime_checkable
+class Finishes(Protocol):
+    def finish(self, app: App) -> None:
+        """Delete what only a rollback needed, once an undoable operation stands."""
+
+
+@runtime_checkable
+class Expires(Protocol):
+    def expire(self, app: App) -> None:
+        """Free what was kept for `undo`, once it is too late for that."""
+
+
+@runtime_checkable
+class Completes(Protocol):
+    def complete(self, app: App) -> bool:
+        """After a crash: True if the operation stands, as reversing it could destroy later work."""
 
 
 class Steps:
@@ -54,6 +82,7 @@ class Steps:
         """Write a step down. Only then take it."""
         kind = _NAMES[f"{type(step).__module__}:{type(step).__name__}"]
         self._app.operations.add_step(self.operation, kind, step._asdict())
+        log.write("step", operation=self.operation.id, of=self.operation.kind, step=kind)
 
 
 @contextmanager
@@ -91,8 +120,8 @@ def undo(app: App, chosen: Operation | None = None) -> Operation:
             )
         try:
             for _, step in _steps(app, operation):
-                if check := getattr(step, "check", None):
-                    check(app)
+                if isinstance(step, Checks):
+                    step.check(app)
         except ForkmuxError as error:
             if operation.kind == "apply" and app.operations.done()[1:]:
                 error.hint += " `forkmux undo --skip` makes it final, to reach the one before."
@@ -126,7 +155,7 @@ def recover(app: App) -> list[Operation]:
             _settle(app, operation, Phase.FINISHING)
         elif operation.state == Phase.UNDOING:
             if _settle(app, operation, Phase.UNDOING):
-                app.report(f"Finished undoing {operation.summary}, which was interrupted.")
+                app.notice(f"Finished undoing {operation.summary}, which was interrupted.")
                 undone.append(operation)
         elif _complete_or_roll_back(app, operation):
             undone.append(operation)
@@ -148,7 +177,7 @@ def _commit(app: App, operation: Operation, undoable: bool) -> Operation | None:
     if not (undoable and steps):
         _forget(app, operation, steps)
         return None
-    has_more = any(hasattr(step, "finish") for step in steps)
+    has_more = any(isinstance(step, Finishes) for step in steps)
     phase = Phase.FINISHING if has_more else Phase.DONE
     return app.operations.move(operation, phase, operation.owner)
 
@@ -161,16 +190,16 @@ def _complete_or_roll_back(app: App, operation: Operation) -> bool:
         _tell_once(app, operation, error)
         return False
     if stands:
-        app.report(f"Finished {operation.summary}, which was interrupted.")
+        app.notice(f"Finished {operation.summary}, which was interrupted.")
         return False
     if rolled_back := _settle(app, operation, Phase.REVERSING):
-        app.report(f"Rolled back {operation.summary}, which was interrupted.")
+        app.notice(f"Rolled back {operation.summary}, which was interrupted.")
     return rolled_back
 
 
 def _complete(app: App, operation: Operation) -> bool:
     steps = [step for _, step in _steps(app, operation)]
-    if not any(step.complete(app) for step in steps if hasattr(step, "complete")):
+    if not any(step.complete(app) for step in steps if isinstance(step, Completes)):
         return False
     _forget(app, operation, steps)
     return True
@@ -179,8 +208,8 @@ def _complete(app: App, operation: Operation) -> bool:
 def _forget(app: App, operation: Operation, steps: list[Step]) -> None:
     """For one that stands and cannot be undone."""
     for step in steps:
-        if free := getattr(step, "expire", None):
-            free(app)
+        if isinstance(step, Expires):
+            step.expire(app)
     app.operations.drop(operation)
 
 
@@ -197,18 +226,19 @@ def _walk(app: App, operation: Operation, phase: Phase) -> bool:
     ours = app.operations.move(operation, phase, processes.myself().identity)
     if not ours:
         return False
+    log.write(phase, operation=operation.id, of=operation.kind)
     if phase is Phase.FINISHING:
         for _, step in _steps(app, operation):
-            if finish := getattr(step, "finish", None):
-                finish(app)
+            if isinstance(step, Finishes):
+                step.finish(app)
         app.operations.clear_problem(operation)
         app.operations.move(ours, Phase.DONE, ours.owner)
         return True
     for number, step in _steps(app, operation):
         if phase is not Phase.EXPIRING:
             step.reverse(app)
-        elif free := getattr(step, "expire", None):
-            free(app)
+        elif isinstance(step, Expires):
+            step.expire(app)
         app.operations.drop_step(number)
     app.operations.drop(operation)
     return True
@@ -216,8 +246,9 @@ def _walk(app: App, operation: Operation, phase: Phase) -> bool:
 
 def _tell_once(app: App, operation: Operation, error: Exception) -> None:
     if _note_problem(app, operation, error):
+        log.failure(error)
         told = stuck_error(operation, _problem(error))
-        app.report(f"{told.cause} {told.detail}\n{told.hint}")
+        app.notice(f"{told.cause} {told.detail}\n{told.hint}")
 
 
 def _note_problem(app: App, operation: Operation, error: Exception) -> bool:

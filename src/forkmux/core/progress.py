@@ -17,9 +17,9 @@ def progress(app: App, doing: str) -> Iterator[None]:
 
     def tell() -> None:
         if not done.wait(_NOTICED):
-            app.report(f"{doing}…")
+            app.progress(f"{doing}…")
         while not done.wait(_AGAIN):
-            app.report(f"{doing}… {time.monotonic() - started:.0f} s")
+            app.progress(f"{doing}… {time.monotonic() - started:.0f} s")
 
     threading.Thread(target=tell, daemon=True).start()
     try:

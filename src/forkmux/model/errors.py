@@ -2,6 +2,7 @@
 
 
 class ForkmuxError(Exception):
+    code = "failed"  # for programs; the wording of `cause` may change
     exit_code = 1
 
     def __init__(self, cause: str, hint: str, *, detail: str = "") -> None:
@@ -12,22 +13,29 @@ class ForkmuxError(Exception):
 
 
 class UsageError(ForkmuxError):
+    code = "usage"
     exit_code = 2
 
 
 class NeedsUser(ForkmuxError):
     """A conflict, a dialog, or a question that only the user can answer."""
 
+    code = "needs_user"
     exit_code = 3
 
 
 class TimedOut(ForkmuxError):
+    code = "timed_out"
     exit_code = 124
 
 
 class NotFound(ForkmuxError):
     """No such conversation, or no history for it."""
 
+    code = "not_found"
+
 
 class Unsupported(ForkmuxError):
     """The agent cannot do what was asked."""
+
+    code = "unsupported"

@@ -3,7 +3,8 @@
 import sys
 
 from forkmux.core.app import App
+from forkmux.core.call import Call
 from forkmux.core.delivery import deliver
 
 if __name__ == "__main__":
-    deliver.carry(App(), sys.argv[1])
+    deliver.carry(App(Call.current()), sys.argv[1])

@@ -9,6 +9,7 @@ from contextlib import suppress
 from forkmux.cli import output
 from forkmux.cli.failures import explained
 from forkmux.core.app import App
+from forkmux.core.call import Call
 from forkmux.model.conversation import Run
 from forkmux.system import lifetimes
 from forkmux.workflows.manage import endings
@@ -34,8 +35,7 @@ def _hold(message: str, run: Run | None) -> None:
 
 def main() -> None:
     run_id, reason, exit_code = sys.argv[1], sys.argv[2], int(sys.argv[3])
-    app = App()
-    app.report = app.tmux.tell
+    app = App(Call.current().on_status_line())
     try:
         report = endings.conclude(app, run_id, reason, exit_code)
     except Exception as error:

@@ -7,12 +7,13 @@ lookout roots  follows roots that the user resumes by hand
 import sys
 
 from forkmux.core.app import App
+from forkmux.core.call import Call
 from forkmux.core.delivery import notifications
 
 if __name__ == "__main__":
     if sys.argv[1:] == ["roots"]:
         from forkmux.core.runs import resumed_roots
 
-        resumed_roots.keep_watch(App())
+        resumed_roots.keep_watch(App(Call.current()))
     else:
-        notifications.keep_watch(App())
+        notifications.keep_watch(App(Call.current()))

@@ -4,10 +4,11 @@ import signal
 import sys
 
 from forkmux.core.app import App
+from forkmux.core.call import Call
 from forkmux.core.runs import mode_watch
 from forkmux.system.tmux import Server
 
 if __name__ == "__main__":
     signal.signal(signal.SIGTERM, lambda number, frame: sys.exit())  # so that it frees the pane
     conversation, socket, pane = sys.argv[1:]
-    mode_watch.follow(App(), conversation, Server(socket), pane, sys.stdin.fileno())
+    mode_watch.follow(App(Call.current()), conversation, Server(socket), pane, sys.stdin.fileno())

@@ -3,7 +3,8 @@
 import sys
 
 from forkmux.core.app import App
+from forkmux.core.call import Call
 from forkmux.workflows.manage import endings
 
 if __name__ == "__main__":
-    endings.follow_root(App(), *sys.argv[1:])
+    endings.follow_root(App(Call.current()), *sys.argv[1:])

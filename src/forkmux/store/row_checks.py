@@ -38,7 +38,7 @@ def is_sound(database: sqlite3.Connection, table: str, row: Row, read_step: Step
             Phase(row["state"])
         elif table == "attention":
             Stage(row["stage"])
-    except (DamagedRow, AttributeError, ImportError, TypeError, ValueError):
+    except (DamagedRow, AttributeError, KeyError, TypeError, ValueError):
         return False
     return True
 

@@ -11,6 +11,7 @@ from pathlib import Path
 from typing import IO, NamedTuple, NoReturn
 
 from forkmux.model.errors import ForkmuxError, TimedOut
+from forkmux.system import log
 
 Environ = Mapping[str, str]
 _PACKAGES = str(Path(__file__).parents[2])
@@ -87,6 +88,8 @@ def run(
         finally:
             if timeout is not None and process.returncode is None:
                 _signal_group(process, signal.SIGKILL)
+    if process.returncode not in (0, 1):  # 1 is how git and tmux answer no
+        log.write("program failed", program=os.path.basename(argv[0]), code=process.returncode)
     return Result(process.returncode, printed, errors)
 
 

@@ -11,6 +11,7 @@ from textual.containers import Horizontal, Vertical
 from textual.widgets import Static
 
 from forkmux.core.app import App
+from forkmux.core.call import Call
 from forkmux.model.conversation import Conversation
 from forkmux.model.text import one_line
 from forkmux.tui import entrants, flows
@@ -206,7 +207,7 @@ class RaceProgram(Program):
 
 
 def show(race_name: str, checking: Checking) -> None:
-    program = RaceProgram(App(), race_name, checking)
+    program = RaceProgram(App(Call.current()), race_name, checking)
     program.run()
     if program.outcome:
         print(program.outcome)

@@ -35,7 +35,7 @@ async def visit(program: Program, doing: str, open_pane: Callable[[App], Pane]) 
 
     def go(app: App) -> Pane | None:
         pane = open_pane(app)
-        return None if app.pane and focus.go_to(app, pane) is None else pane
+        return None if app.call.pane and focus.go_to(app, pane) is None else pane
 
     if out_of_reach := await program.perform(doing, go):
         await program.attach(out_of_reach)
@@ -86,9 +86,9 @@ def _deliver(app: App, conversation: Conversation, text: str) -> Delivery:
     try:
         message = sending.send(app, finder(conversation)(app), text)
     except ForkmuxError as error:
-        app.report(f"{error.cause} {error.hint}")
+        app.notice(f"{error.cause} {error.hint}")
         return Delivery.FAILED
     if message.state is Delivery.FAILED:
         retry = f"It is kept: `forkmux send {conversation.name} --retry`."
-        app.report(f"The message did not reach {conversation.name}. {message.problem} {retry}")
+        app.warn(f"The message did not reach {conversation.name}. {message.problem} {retry}")
     return message.state

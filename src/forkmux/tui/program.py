@@ -13,6 +13,7 @@ from textual.widgets import Static
 
 from forkmux.core.app import App
 from forkmux.model.errors import ForkmuxError
+from forkmux.model.events import Event, EventKind
 from forkmux.model.text import one_line
 from forkmux.system.tmux import Pane
 from forkmux.tui.keyboard import Orderly
@@ -44,12 +45,10 @@ class Program(Orderly):
 
     def new_app(self) -> App:
         """An App is for one thread, so each piece of work gets its own."""
-        app = App()
-        app.pane, app.client = self.origin.pane, self.origin.client
+        call = self.origin.call._replace(emit=lambda event: None)
         with suppress(ForkmuxError):
-            self.config = app.config
-        app.config = self.config
-        return app
+            self.config = App(call).config
+        return App(call, self.config)
 
     def begin(self, flow: Flow) -> None:
         """Start something that the user asked for."""
@@ -83,17 +82,14 @@ class Program(Orderly):
         remarks: list[str] = []
         with self._job(f"{doing}…") as show:
 
-            def reporting(app: App) -> T:
-                def report(line: str) -> None:
-                    remarks.append(line)
-                    show(line)
+            def emit(event: Event) -> None:
+                show(str(event))
+                if event.kind is not EventKind.PROGRESS:
+                    remarks.append(str(event))
 
-                app.report = report
-                return work(app)
-
-            result = await self.read(reporting)
-        if not quiet and (warnings := [line for line in remarks if "…" not in line]):
-            await self.inform(doing, warnings)
+            result = await self.read(lambda app: work(app.serving(app.call._replace(emit=emit))))
+        if remarks and not quiet:
+            await self.inform(doing, remarks)
         return result
 
     def say(self, line: str, style: str = "green") -> None:
@@ -127,7 +123,7 @@ class Program(Orderly):
         """For a user with no tmux client to switch: lend them the terminal."""
         from forkmux.core.runs import focus
 
-        if self.origin.pane:
+        if self.origin.call.pane:
             await self.inform("It is open on another tmux server.", [pane.attach_command()])
         else:
             self.lend_terminal(lambda: focus.go_to(self.origin, pane))

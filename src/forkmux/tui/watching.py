@@ -8,6 +8,7 @@ from typing import NamedTuple
 from textual.message import Message
 
 from forkmux.core.app import App
+from forkmux.core.call import Call
 from forkmux.model.errors import ForkmuxError
 from forkmux.system import paths
 from forkmux.tui.program import Program
@@ -91,7 +92,7 @@ def _config_stamp() -> tuple[int, ...]:
 
 def _config_mistake() -> ForkmuxError | None:
     try:
-        App().config  # noqa: B018
+        App(Call.current()).config  # noqa: B018
     except ForkmuxError as error:
         cause = error.cause.replace(str(paths.config_file()), paths.config_file().name)
         return ForkmuxError(cause, f"{error.hint} The last good config stays in use.")

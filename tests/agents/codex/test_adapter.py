@@ -10,6 +10,7 @@ import pytest
 from forkmux.agents.base import Handle
 from forkmux.agents.catalog import Catalog
 from forkmux.core.conversations.resolve import resolve
+from forkmux.core.conversations.settings import settings_of
 from forkmux.model.errors import ForkmuxError
 from forkmux.model.settings import Permission
 from forkmux.model.turns import Action, ActionKind
@@ -60,7 +61,7 @@ def test_a_fork_of_a_read_only_parent_is_read_only_and_stays_so_when_revived(wor
     request = outcome(world, "> made")
     assert (request.model, sandbox(request)) == ("other-model", "read-only")
     assert "Read-only file system" in request.texts("tool")[-1]
-    assert resolve(app, child.name).settings() == resolve(app, parent.id).settings()
+    assert settings_of(app, resolve(app, child.name)) == settings_of(app, resolve(app, parent.id))
     world.forkmux("wait", child.name)
 
     world.forkmux("stop", child.name)
@@ -89,7 +90,7 @@ def test_a_fork_in_a_worktree_cannot_write_to_its_parents_folder_and_plan_mode_h
 
     parent.keys("BTab")
     parent.shows("Plan mode (")
-    eventually(lambda: resolve(app, parent.id).settings().permission is Permission.READ_ONLY)
+    eventually(lambda: settings_of(app, resolve(app, parent.id)).permission is Permission.READ_ONLY)
     planner = world.fork("child", parent, "make a plan")
     assert sandbox(world.request("make a plan")) == "read-only"
     planner.shows("Plan mode")
@@ -108,8 +109,8 @@ def test_a_named_permission_profile_and_a_granular_policy_are_inherited(world, a
     output = outcome(world, "hidden").texts("tool")[-1]
     assert "hello" in output
     assert "the secret" not in output
-    settings = resolve(app, child.name).settings()
-    assert settings.mode == resolve(app, parent.id).settings().mode
+    settings = settings_of(app, resolve(app, child.name))
+    assert settings.mode == settings_of(app, resolve(app, parent.id)).mode
     assert "sandbox_approval=false" in " ".join(settings.mode)
 
 

@@ -5,6 +5,7 @@ import time
 import pytest
 
 from forkmux.core.app import App
+from forkmux.core.call import Call
 from forkmux.core.worktrees import creation
 from forkmux.model import lanes
 from forkmux.model.errors import ForkmuxError, UsageError
@@ -138,8 +139,12 @@ def test_a_slow_checkout_shows_progress(world, app, project):
         "config", "filter.slow.smudge", f"until [ -e {world.root}/told ]; do sleep .1; done; cat"
     )
     write(project, {".gitattributes": "README.md filter=slow\n"})
-    app.report = lambda line: "Checking out" in line and (world.root / "told").write_text(line)
-    Fork(app, project)
+
+    def emit(event):
+        if "Checking out" in event.text:
+            (world.root / "told").write_text(event.text)
+
+    Fork(app.serving(app.call._replace(emit=emit)), project)
     assert (world.root / "told").read_text() == "Checking out the files for side…"
 
 
@@ -151,7 +156,7 @@ def test_git_ignores_what_an_agent_exported_for_its_own_git(world, app, project,
     for name, value in (exported | {"CONFIG_VALUE_0": world.home / "hide-all"}).items():
         monkeypatch.setenv(f"GIT_{name}", str(value))
     untouched = state(world, other)
-    assert "new/untracked.txt" in read(Fork(App(), project).path)
+    assert "new/untracked.txt" in read(Fork(App(Call.current()), project).path)
     assert state(world, other) == untouched
 
 
@@ -183,7 +188,7 @@ def test_a_lane_that_overlaps_a_siblings_is_warned_of(app, project):
         app.lines.clear()
         Fork(app, project, name, lanes.parse(lane))
         warnings = [line for line in app.lines if "overlaps" in line]
-        assert warnings == ([f"Warning: the lane overlaps that {warning}"] if warning else [])
+        assert warnings == ([f"Warning: The lane overlaps that {warning}"] if warning else [])
 
 
 def test_lanes_are_split_at_commas_outside_pathspec_magic():

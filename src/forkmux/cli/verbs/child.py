@@ -10,7 +10,7 @@ from argparse import ArgumentParser, Namespace
 
 from forkmux.cli import forking, listing, output
 from forkmux.core.app import App
-from forkmux.core.conversations.state import ConversationState
+from forkmux.core.conversations.state import closed
 from forkmux.core.runs import stopping
 from forkmux.model.text import counted
 from forkmux.system.desktop import terminal_app
@@ -40,7 +40,7 @@ def run(args: Namespace, app: App, preset: ForkRequest = CHILD) -> int:
     if args.list or args.killall:
         _list_or_stop(args, app, request)
         return 0
-    opener = terminal_app.opener(app.environ) if args.open and not app.pane else None
+    opener = terminal_app.opener(app.environ) if args.open and not app.call.pane else None
     forked = fork.fork(app, request)
     if opener and (pane := forked.state.pane) and not pane.on_screen:
         opener(pane.attach_argv())
@@ -52,7 +52,7 @@ def _list_or_stop(args: Namespace, app: App, request: ForkRequest) -> None:
     children = sources.children(app, request)
     if args.killall:
         stopping.stop(app, *children)
-        children = [ConversationState(app, state.conversation) for state in children]
+        children = [closed(app, state.conversation) for state in children]
     if args.json:
         output.say_json([state.as_json() for state in children])
     elif args.killall:

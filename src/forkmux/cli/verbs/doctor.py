@@ -37,7 +37,9 @@ def configure(parser: argparse.ArgumentParser) -> None:
 
 
 def run(args: argparse.Namespace, app: App) -> int:
-    if confined := accounts.confinement():  # every finding would be about the sandbox
+    if confined := accounts.confinement(
+        app.call.environ
+    ):  # every finding would be about the sandbox
         raise confined
     if args.selftest:
         return _selftest(app, args.agents, as_json=args.json)

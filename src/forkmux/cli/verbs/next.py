@@ -20,13 +20,13 @@ def configure(parser: argparse.ArgumentParser) -> None:
 
 def run(args: argparse.Namespace, app: App) -> None:
     if args.client:
-        app.client, app.pane, app.report = args.client, args.pane, app.tmux.tell
+        app = app.serving(app.call._replace(pane=args.pane, client=args.client).on_status_line())
     state = notifications.next_waiting(app)
     attach = focus.jump(app, state)[1] if state else None
     if args.json:
         output.say_json(state and state.as_json())
     elif state is None:
-        app.report(_NOBODY)
+        app.notice(_NOBODY)
     elif attach:
-        say = app.report if args.client else output.say
+        say = app.notice if args.client else output.say
         say(f"{state.name} waits for you. Attach with: {attach}")

@@ -18,5 +18,5 @@ def configure(parser: ArgumentParser) -> None:
 def run(args: Namespace, app: App) -> None:
     state = resolve(app, args.ref)
     old = state.name
-    rename(app, state, args.name)
+    state = rename(app, state, args.name)
     output.say_json(state.as_json()) if args.json else output.say(f"{old} is now {state.name}.")

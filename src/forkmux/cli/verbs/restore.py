@@ -37,7 +37,7 @@ def run(args: argparse.Namespace, app: App) -> int:
     outcome = Outcome([one.state for one in plan.conversations], [], {})
     if args.forget:
         restore.forget(app, plan)
-        app.report("They stay closed.")
+        app.notice("They stay closed.")
     elif not args.dry_run:
         outcome = restore.reopen(app, plan if args.refs else _unasked(app, plan))
         _report(app, outcome)
@@ -70,10 +70,10 @@ def _unasked(app: App, plan: Plan) -> Plan:
     for one in plan.conversations:
         name, agent = one.state.name, one.state.agent
         if one.state.conversation.command is not None:
-            app.report(f"{name} is a shell command. `forkmux restore {name}` runs it again.")
+            app.notice(f"{name} is a shell command. `forkmux restore {name}` runs it again.")
         elif not agent.can(Ability.RESUME):
             hint = f"`forkmux restore --forget {name}` takes it off this list."
-            app.report(f"{name} ran in {agent.name}, which cannot be revived. {hint}")
+            app.notice(f"{name} ran in {agent.name}, which cannot be revived. {hint}")
         else:
             kept.append(one)
     return plan._replace(conversations=kept)
@@ -100,6 +100,6 @@ def _show(plan: Plan) -> None:
 
 def _report(app: App, outcome: Outcome) -> None:
     for name, problem in outcome.problems.items():
-        app.report(f"Did not reopen {name}.\n{output.describe(problem)}")
+        app.notice(f"Did not reopen {name}.\n{output.describe(problem)}")
     if names := [*(state.name for state in outcome.states), *outcome.workspaces]:
-        app.report(f"Reopened {', '.join(names)}. `forkmux NAME` takes you to one.")
+        app.notice(f"Reopened {', '.join(names)}. `forkmux NAME` takes you to one.")

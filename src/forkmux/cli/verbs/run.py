@@ -7,7 +7,7 @@ if you are in tmux already, in a pipe, or not opening a conversation, as with
 
 import argparse
 
-from forkmux.cli import output, parser
+from forkmux.cli import parser
 from forkmux.core.app import App
 from forkmux.workflows.workspaces.start_agent import start_agent
 
@@ -26,4 +26,4 @@ def run(args: argparse.Namespace, app: App) -> None:
         parser.for_verb("run", "childmux").print_help()
         return
     name = words.pop(0) if words and not words[0].startswith("-") else None
-    start_agent(app, name, words, has_terminal=output.has_terminal())
+    start_agent(app, name, words)

@@ -1,6 +1,5 @@
 """Finding the agents that run now, from the process table and tmux alone."""
 
-import os
 from collections.abc import Iterable
 from typing import NamedTuple
 
@@ -53,7 +52,7 @@ class Panes:
 
 def everything(app: App, panes: Panes) -> list[Running]:
     """The user's agents. One that another runs as a tool is part of that one, and not listed."""
-    table, home = processes.Table(), os.environ.get("HOME")
+    table, home = processes.Table(), app.call.environ.get("HOME")
     found: list[Running] = []
     pending: list[tuple[tuple[Process, ...], bool]] = [((top,), False) for top in table.roots()]
     while pending:
@@ -85,7 +84,7 @@ def in_pane(app: App, pane: Pane) -> Running | None:
 
 def caller(app: App, panes: Panes) -> Caller | None:
     line: list[Process] = []
-    for process in processes.myself().ancestors():
+    for process in Process(app.call.pid).ancestors():
         if _is_tmux(process):
             break
         line.append(process)
@@ -102,7 +101,7 @@ def caller(app: App, panes: Panes) -> Caller | None:
         own += 1
     process = line[own]
     environ = process.environ()
-    if environ.get("HOME") != os.environ.get("HOME") and not _shares_server(environ):
+    if environ.get("HOME") != app.call.environ.get("HOME") and not _shares_server(app, environ):
         return None
     above = [line[n] for n in range(own + 1, len(line)) if names[n]]
     wrappers = [other for other in above if launchers.launched(app.agents, other, process)]
@@ -111,7 +110,7 @@ def caller(app: App, panes: Panes) -> Caller | None:
     running = _observe(app, process, wrappers[-1] if wrappers and not nested else process, pane)
     agent = running.agent if running else app.agents.running(name, environ)
     found = Caller(agent, process, None, running)
-    return found.naming(agent.caller_id(line[nearest], os.environ))
+    return found.naming(agent.caller_id(line[nearest], app.call.environ))
 
 
 def _server_around(line: Iterable[Process]) -> Server | None:
@@ -119,9 +118,9 @@ def _server_around(line: Iterable[Process]) -> Server | None:
     return next(filter(None, (tmux.server_in(process.environ()) for process in line)), None)
 
 
-def _shares_server(environ: dict[str, str]) -> bool:
+def _shares_server(app: App, environ: dict[str, str]) -> bool:
     """Whether an agent with another HOME is still the user's: it runs on the same tmux server."""
-    return bool(environ.get("TMUX")) and environ["TMUX"] == os.environ.get("TMUX")
+    return bool(environ.get("TMUX")) and environ["TMUX"] == app.call.environ.get("TMUX")
 
 
 def _observe(app: App, process: Process, outermost: Process, pane: Pane | None) -> Running | None:

@@ -8,7 +8,8 @@ from forkmux.agents.spec import Ability
 from forkmux.core.app import App
 from forkmux.core.conversations import discovery, tracking
 from forkmux.core.conversations.snapshot import Snapshot, state_of
-from forkmux.core.conversations.state import ConversationState
+from forkmux.core.conversations.state import ConversationState, closed
+from forkmux.model.conversation import Status
 from forkmux.model.errors import ForkmuxError, NotFound
 from forkmux.system import paths, tmux
 
@@ -44,11 +45,8 @@ def calling(app: App, caller: discovery.Caller, snapshot: Snapshot) -> Conversat
     if caller.agent_id and (row := app.conversations.with_agent_id(caller.agent_id)):
         return snapshot.of(row)
     if caller.agent_id and (handle := caller.agent.find(caller.agent_id)):
-        state = ConversationState(
-            app, tracking.stored_untracked(caller.agent, handle), tracked=False
-        )
-        state.agent = caller.agent
-        return state
+        conversation = tracking.stored_untracked(caller.agent, handle)
+        return ConversationState(conversation, Status.CLOSED, lambda: caller.agent, tracked=False)
     raise NotFound(
         f"The conversation of the {caller.agent.spec.title} that ran this cannot be found.",
         "Name it; `forkmux ls` lists them. `forkmux doctor --selftest` checks the adapter.",
@@ -57,14 +55,17 @@ def calling(app: App, caller: discovery.Caller, snapshot: Snapshot) -> Conversat
 
 def nearby(app: App, snapshot: Snapshot, *, eldest: bool = False) -> ConversationState | None:
     """The conversation in the user's pane, or else the only live one in this folder."""
-    if app.pane and (state := snapshot.in_pane(app.tmux, app.pane)):
+    if app.call.pane and (state := snapshot.in_pane(app.tmux, app.call.pane)):
         return state
-    states = _live_in(os.getcwd(), snapshot)
+    states = _live_in(app.call.cwd, snapshot)
     if eldest:
         here = {state.conversation.id for state in states}
-        above = {state: snapshot.tree.lineage(state.conversation)[:-1] for state in states}
-        states = [state for state in states if here.isdisjoint(other.id for other in above[state])]
+        states = [s for s in states if s.conversation.id == _eldest(snapshot, s, here)]
     return _only(states, "Several conversations run in this folder.")
+
+
+def _eldest(snapshot: Snapshot, state: ConversationState, among: set[str]) -> str:
+    return next(one.id for one in snapshot.tree.lineage(state.conversation) if one.id in among)
 
 
 def _named(app: App, ref: str, snapshot: Snapshot) -> ConversationState:
@@ -139,7 +140,7 @@ def _stored(app: App, ref: str, snapshot: Snapshot) -> list[ConversationState]:
     for name in app.agents.names(with_practice=True):
         agent = app.agents.get(name, app.environ)
         if agent.can(Ability.RESUME) and agent.program() and (handle := agent.find(ref)):
-            return [ConversationState(app, tracking.stored_untracked(agent, handle), tracked=False)]
+            return [closed(app, tracking.stored_untracked(agent, handle), tracked=False)]
     return []
 
 

@@ -1,18 +1,19 @@
 """Every conversation as it is now: the database, read against the processes and panes."""
 
 from collections import Counter
+from collections.abc import Iterator
 from functools import cached_property
 
-from forkmux.agents.base import Handle
+from forkmux.agents.base import Handle, Instance
 from forkmux.agents.spec import Ability
 from forkmux.core.app import App
 from forkmux.core.conversations import discovery, tracking
 from forkmux.core.conversations.discovery import Running
-from forkmux.core.conversations.state import ConversationState
-from forkmux.model.conversation import Conversation, Ending, Run
+from forkmux.core.conversations.state import ConversationState, closed, observed, unobserved
+from forkmux.model.conversation import Conversation, Ending, Run, Status
 from forkmux.model.errors import NotFound
 from forkmux.model.tree import Tree
-from forkmux.system import processes
+from forkmux.system import log, processes
 from forkmux.system.tmux import Pane, Server
 
 
@@ -36,9 +37,10 @@ class Snapshot:
         return Tree(self._conversations)
 
     def of(self, conversation: Conversation) -> ConversationState:
-        return self._open.get(conversation.id) or ConversationState(
-            self._app, conversation, failed=conversation.id in self._failed
-        )
+        if state := self._open.get(conversation.id):
+            return state
+        state = closed(self._app, conversation)
+        return state._replace(status=Status.FAILED) if conversation.id in self._failed else state
 
     def in_pane(self, server: Server, pane_id: str) -> ConversationState | None:
         shown = (state for state in self._shown if state.pane and state.pane.server == server)
@@ -70,25 +72,36 @@ class Snapshot:
         states = []
         for running in discovery.everything(app, self._panes):
             pane = running.instance.pane
-            states.append(
-                state := state_of(app, running, runs.get(pane.run or "") if pane else None)
-            )
+            state = state_of(app, running, runs.get(pane.run or "") if pane else None)
+            states.append(state)
             if state.run:
                 del runs[state.run.id]
-        for run in runs.values():  # a command, a program with no adapter, or one that is starting
+        for run in runs.values():
             pane = self._pane_of(run)
             if pane and (conversation := app.conversations.get(run.conversation)):
-                states.append(ConversationState(app, conversation, run=run, pane=pane))
-        _name_untracked(app, [state for state in states if not state.tracked])
-        return states
+                states.append(unobserved(app, conversation, run, pane))
+        return list(_with_distinct_names(app, states))
 
     def _pane_of(self, run: Run) -> Pane | None:
         panes = self._panes.on(Server(run.socket)).values()
         return next((pane for pane in panes if pane.run == run.id), None)
 
 
+def observe_again(state: ConversationState, pane: Pane | None = None) -> ConversationState | None:
+    """A cheap second look at a running agent. None if a new snapshot is needed to tell."""
+    if not (state.instance and state.observation):
+        return None
+    instance = Instance(state.instance.process, pane or (state.pane and state.pane.fresh()))
+    seen = state.agent.observe(instance) if instance.process.alive() else None
+    if not seen or seen.id != state.observation.id:
+        return None
+    return state._replace(
+        status=seen.status, instance=instance, observation=seen, pane=instance.pane
+    )
+
+
 def look_again(app: App, state: ConversationState) -> ConversationState:
-    if again := state.again():
+    if again := observe_again(state):
         return again
     conversation = app.conversations.get(state.conversation.id) or state.conversation
     return Snapshot(app).of(conversation)
@@ -102,6 +115,7 @@ def open_runs(app: App) -> list[Run]:
             runs.append(run)
         else:
             app.runs.end(run.id, Ending.LOST)
+            log.write("run ended", run=run.id, conversation=run.conversation, ending=Ending.LOST)
     return runs
 
 
@@ -118,13 +132,11 @@ def state_of(app: App, running: Running, run: Run | None) -> ConversationState:
         or _tracked_without_id(app, running)
     )
     if conversation is None:
-        return ConversationState(
-            app, tracking.untracked(running), tracked=False, running=running, run=run
-        )
+        return observed(tracking.untracked(running), running, run, tracked=False)
     if observation.id and observation.id != conversation.agent_id:
         app.conversations.update(conversation.id, agent_id=observation.id)
         conversation = conversation._replace(agent_id=observation.id)
-    return ConversationState(app, conversation, running=running, run=run)
+    return observed(conversation, running, run)
 
 
 def _still_holds(running: Running, opened: Conversation) -> bool:
@@ -151,11 +163,11 @@ def _tracked_without_id(app: App, running: Running) -> Conversation | None:
     return conversation if conversation and conversation.agent_id is None else None
 
 
-def _name_untracked(app: App, states: list[ConversationState]) -> None:
+def _with_distinct_names(app: App, states: list[ConversationState]) -> Iterator[ConversationState]:
     """A shared name gets the start of the id. A number would pass on when the first one ends."""
-    uses = Counter({state.conversation.id: state.name for state in states}.values())
+    uses = Counter({s.conversation.id: s.name for s in states if not s.tracked}.values())
     for state in states:
-        if uses[state.name] > 1 or app.conversations.named(state.name):
-            state.conversation = state.conversation._replace(
-                name=tracking.long_name(state.conversation)
-            )
+        if not state.tracked and (uses[state.name] > 1 or app.conversations.named(state.name)):
+            name = tracking.long_name(state.conversation)
+            state = state._replace(conversation=state.conversation._replace(name=name))
+        yield state

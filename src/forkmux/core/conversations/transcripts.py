@@ -62,7 +62,7 @@ def try_to_save(app: App, conversation: Conversation, agent: Agent) -> None:
     try:
         save(app, conversation, agent)
     except (OSError, ForkmuxError) as error:
-        app.report(f"Could not keep a copy of {conversation.name}'s history: {error}")
+        app.warn(f"Could not keep a copy of {conversation.name}'s history: {error}")
 
 
 def put_back(
@@ -80,7 +80,7 @@ def put_back(
             agent.restore(handle, folder)
             if conversation.kind is Kind.ROOT:  # which may have gone on, out of our sight
                 made = max(path.stat().st_mtime for path in folder.rglob("*"))
-                app.report(
+                app.notice(
                     f"{agent.spec.title} has cleaned out {conversation.name}, so its history is "
                     f"forkmux's copy of {time.strftime('%Y-%m-%d %H:%M', time.localtime(made))}."
                 )

@@ -12,7 +12,7 @@ from forkmux.agents.base import LONGEST_ARGUMENT, Handover
 from forkmux.agents.spec import Ability
 from forkmux.core.app import App
 from forkmux.core.conversations import transcripts
-from forkmux.core.conversations.snapshot import Snapshot, look_again
+from forkmux.core.conversations.snapshot import Snapshot, look_again, observe_again
 from forkmux.core.conversations.state import ConversationState
 from forkmux.model.conversation import Delivery, Message, Status
 from forkmux.model.errors import ForkmuxError, UsageError
@@ -71,7 +71,13 @@ def flush(app: App, state: ConversationState) -> None:
         return message is None or (held_up and not _is_fresh(message))
 
     if pending(app, state.conversation.id):
-        until(settled, _OWN_TIMEOUT, first=0.06)
+        try:
+            until(settled, _OWN_TIMEOUT, first=0.06)
+        finally:  # also after Ctrl-C
+            leave_to_worker(app, state)
+
+
+def leave_to_worker(app: App, state: ConversationState) -> None:
     if state.is_open and pending(app, state.conversation.id):
         programs.detach(programs.own("forkmux.runtime.courier", state.conversation.id))
 
@@ -106,7 +112,7 @@ def advance(app: App, state: ConversationState) -> Message | None:
                 _fail(app, message, f"{error.cause} {error.hint}")
             if (now := app.messages.get(message.id)) and now.state in _PENDING:
                 return now
-            state = state.again() or state
+            state = observe_again(state) or state
     return None
 
 

@@ -30,7 +30,7 @@ def wait_for(app: App, concerned: Concerned, timeout: float | None) -> None:
             )
         if state and state.name not in announced:
             announced.add(state.name)
-            app.report(f"{state.name} is busy. Waiting for the end of its turn…")
+            app.progress(f"{state.name} is busy. Waiting for the end of its turn…")
         return state is None
 
     if not until(is_idle, timeout, slowest=0.5):

@@ -38,8 +38,8 @@ def next_waiting(app: App) -> ConversationState | None:
     """The first that waits after the one that the user is in, going round."""
     snapshot = Snapshot(app)
     states = [state for state in snapshot.all() if state.pane]
-    here = snapshot.in_pane(app.tmux, app.pane) if app.pane else None
-    after = states.index(here) + 1 if here in states else 0
+    here = snapshot.in_pane(app.tmux, app.call.pane) if app.call.pane else None
+    after = next((n for n, state in enumerate(states, 1) if state is here), 0)
     return next((v for v in states[after:] + states[:after] if v.status is Status.WAITING), None)
 
 

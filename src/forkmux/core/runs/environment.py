@@ -79,7 +79,7 @@ def own_wrapper(
         return pane_command, wrapper
     if not (behind := wrapper.agent_behind(app.environ)):
         return pane_command, wrapper
-    app.report(wrapped.passed_over(wrapper, reason))
+    app.warn(wrapped.passed_over(wrapper, reason))
     program = behind.command[: wrappers.program_length(behind.command)]
     changed = {k: v for k, v in behind.environ.items() if v != agent.environ.get(k)}
     return pane_command._replace(
@@ -95,13 +95,13 @@ def report(app: App, worktree: Worktree, lacking: list[str], started: Process | 
         paths = (name for name, value in users_own(real).items() if "/" in value)
         tied = sorted(n for n in paths if n not in _OF_THE_SHELL and own.get(n) != real[n])
         if tied:
-            app.report(
-                f"Warning: the agent's wrapper points {few(tied)} into another checkout, so this "
+            app.warn(
+                f"The agent's wrapper points {few(tied)} into another checkout, so this "
                 "fork may run the code that is there."
             )
         lacking = [name for name in lacking if name not in tied]
     if notice := Redirected({}, lacking).notice():
-        app.report(notice)
+        app.notice(notice)
 
 
 def redirected(git: Git, environ: Mapping[str, str]) -> Redirected:

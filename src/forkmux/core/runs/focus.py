@@ -1,6 +1,5 @@
 """Taking the user to a conversation, and reviving it if it is closed."""
 
-import sys
 import time
 
 from forkmux.core.app import App
@@ -32,7 +31,7 @@ def show(app: App, state: ConversationState) -> str | None:
             "Go to its terminal, or quit it there and try again.",
         )
     moved = _select(app, state.pane)
-    tidy.after_move(app, state, leaving=app.pane)
+    tidy.after_move(app, state, leaving=app.call.pane)
     return None if moved else state.pane.attach_command()
 
 
@@ -43,11 +42,11 @@ def go_to(app: App, pane: Pane) -> str | None:
 
 def users_client(app: App) -> Client | None:
     """The client that this command came from."""
-    if not app.client and not app.pane:
+    if not app.call.client and not app.call.pane:
         return None
     clients = app.tmux.clients()
-    here = app.tmux.pane(app.pane) if app.pane else None
-    named = [client for client in clients if client.name == app.client]
+    here = app.tmux.pane(app.call.pane) if app.call.pane else None
+    named = [client for client in clients if client.name == app.call.client]
     near = [client for client in clients if here and client.session == here.session]
     return next(iter(named or near or clients), None)
 
@@ -70,7 +69,7 @@ def _select(app: App, pane: Pane) -> bool:
 
 
 def _attach(app: App, pane: Pane) -> str | None:
-    if not (sys.stdin.isatty() and sys.stdout.isatty()) or app.pane:
+    if not app.call.has_terminal or app.call.pane:
         return pane.attach_command()
     programs.interact(pane.attach_argv())
     return None

@@ -15,6 +15,7 @@ from contextlib import suppress
 from forkmux.agents.base import Handle
 from forkmux.core.app import App
 from forkmux.core.conversations import tracking
+from forkmux.core.conversations.settings import settings_of
 from forkmux.core.conversations.snapshot import Snapshot, look_again
 from forkmux.core.conversations.state import ConversationState
 from forkmux.model.conversation import Conversation, Status
@@ -34,12 +35,12 @@ _ROW_PAUSE = 0.5  # seconds between looks at the row while the pane is quiet
 _END_TIMEOUT = 10
 
 
-def start(state: ConversationState) -> None:
+def start(app: App, state: ConversationState) -> None:
     """A pane has one pipe. If it is taken, by a watcher or by the user, it stays so."""
-    if not state.pane or not state.tracked:
+    if not (state.pane and state.tracked and state.agent.spec.forgets_mode):
         return
     server, target = state.pane.server, ("-t", state.pane.id)
-    variables = [f"{name}={os.environ.get(name, '')}" for name in _VARIABLES]
+    variables = [f"{name}={app.call.environ.get(name, '')}" for name in _VARIABLES]
     watcher = programs.own(_MODULE, state.conversation.id, server.socket, state.pane.id)
     command = f"cd / && exec {shlex.join(['env', *variables, *watcher])}"
     with suppress(tmux.TmuxError):  # the pane has closed
@@ -47,13 +48,15 @@ def start(state: ConversationState) -> None:
             server.call("pipe-pane", *target, tmux.literal(command).replace("%", "%%"))
 
 
-def end_all() -> None:
+def end_all(app: App) -> None:
     """End this account's watchers, and wait until they have freed their panes."""
 
     def is_watcher(process: Process) -> bool:
         if process.argv[-5:-3] != ["-m", _MODULE]:
             return False
-        return all(process.environ().get(name) == os.environ.get(name, "") for name in _ACCOUNT)
+        return all(
+            process.environ().get(name) == app.call.environ.get(name, "") for name in _ACCOUNT
+        )
 
     watchers = list(filter(is_watcher, processes.Table().by_pid.values()))
     for watcher in watchers:
@@ -129,7 +132,7 @@ def _note(app: App, state: ConversationState, row: Conversation, listing: _Listi
         return  # only the input box shows the mode
     if state.conversation.agent_id:
         state.agent.after_start(state.handle())
-    settings = tracking.storable(state.settings())
+    settings = tracking.storable(settings_of(app, state))
     if settings.assumed:
         return
     # A revival does not rely on a mode that was last seen before the last turn.

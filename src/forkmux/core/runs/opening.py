@@ -1,80 +1,138 @@
-"""Starting, stopping and untying the run of a conversation."""
+"""The one place where an agent is opened, for a fork, a revival or a workspace."""
 
 import time
+from enum import StrEnum
+from typing import NamedTuple
 
-from forkmux.agents.base import Agent, Launch
+from forkmux.agents import catalog
+from forkmux.agents.base import Agent, Launch, LaunchRequest
 from forkmux.agents.spec import Ability
 from forkmux.core import accounts
 from forkmux.core.app import App
-from forkmux.core.conversations import discovery
-from forkmux.core.conversations.snapshot import Snapshot, open_runs, state_of
+from forkmux.core.conversations.snapshot import Snapshot, open_runs
 from forkmux.core.conversations.state import ConversationState
+from forkmux.core.delivery import deliver
 from forkmux.core.journal import Steps
-from forkmux.core.runs import panes, wrapped
+from forkmux.core.runs import panes, starting, wrapped
 from forkmux.core.runs.panes import PaneCommand, Placement
-from forkmux.core.runs.steps import PaneOpened
-from forkmux.core.runs.stopping import _END_TIMEOUT, _ended
-from forkmux.model.conversation import Conversation, Ending, Kind, Run, Worktree
+from forkmux.core.runs.steps import IdChanged, PaneOpened, TranscriptWritten
+from forkmux.model.conversation import Conversation, Kind, Run, Status, Worktree
 from forkmux.model.errors import ForkmuxError
 from forkmux.model.settings import Settings
-from forkmux.system import files, processes
+from forkmux.system import files
 from forkmux.system.processes import Process
 from forkmux.system.tmux import Pane
-from forkmux.system.waiting import until
 
 NO_PROCESS = "0:closed"  # an identity that no process has
 
 
-def shell_launch(shell: Agent, command: str) -> Launch:
-    return Launch([*shell.command, "-c", command], None)
+class OpenRequest(NamedTuple):
+    conversation: Conversation  # it has its row and its folder
+    agent: Agent
+    settings: Settings
+    placement: Placement
+    resume: str | None = None  # the agent's id of the history to go on from
+    prompt: str | None = None
+    prefill: str | None = None  # left in the input box
+    owner: Process | None = None  # the process that it is opened for
+    tied: bool = False  # it ends when the owner ends
+    root: str | None = None  # from `root_to_follow`
 
 
-def pane_command_for(conversation: Conversation, agent: Agent, launch: Launch) -> PaneCommand:
+class Start(StrEnum):
+    READY = "ready"
+    AT_DIALOG = "at_dialog"
+    NOT_STARTED = "not_started"  # it is alive, and has shown neither an input box nor a dialog
+
+
+class Opened(NamedTuple):
+    state: ConversationState
+    pane: Pane
+    start: Start
+
+
+def open_agent(app: App, steps: Steps, request: OpenRequest) -> Opened:
+    """Start it, and wait until it is up. Call `settle` once the operation stands."""
+    conversation, agent = request.conversation, request.agent
+    launch = _launch(app, steps, request)
+    conversation = conversation._replace(agent_id=launch.id)
+    tie = request.owner.identity if request.owner and request.tied else None
     environ = accounts.for_launch(agent.environ, launch.env)
-    return PaneCommand(launch.argv, environ, conversation.cwd, swept=True)
-
-
-def open_agent(
-    app: App,
-    steps: Steps,
-    conversation: Conversation,
-    agent: Agent,
-    settings: Settings,
-    pane_command: PaneCommand,
-    placement: Placement,
-    owner: Process | None,
-) -> tuple[ConversationState, Pane]:
-    """Start it, and wait until it is up. Raises if a wrapper has made it other than `settings`."""
+    command = PaneCommand(launch.argv, environ, conversation.cwd, tie, request.root, swept=True)
     wrapper = wrapped.wrapper_of(agent)
     if worktree := _worktree_around(app, conversation):
         from forkmux.core.runs import environment
 
         if wrapper:
-            pane_command, wrapper = environment.own_wrapper(app, worktree, pane_command, wrapper)
-        pane_command, lacking = environment.for_worktree(app, worktree, pane_command)
-    given = pane_command._replace(argv=wrapper.argv(pane_command.argv)) if wrapper else pane_command
-    run, pane = start(app, steps, conversation, given, placement, owner)
-    state = await_start(app, conversation, agent, run, pane)
+            command, wrapper = environment.own_wrapper(app, worktree, command, wrapper)
+        command, lacking = environment.for_worktree(app, worktree, command)
+    given = command._replace(argv=wrapper.argv(command.argv)) if wrapper else command
+    run, pane = _open_pane(app, steps, request, given)
+    state = starting.await_start(app, conversation, agent, run, pane)
     if wrapper:
-        wrapped.check(app, wrapper, pane_command, state, settings)
+        wrapped.check(app, wrapper, command, state, request.settings)
     if worktree:
         started = state.instance.process if wrapper and state.instance else None
         environment.report(app, worktree, lacking, started)
-    return state, pane
+    return Opened(state, pane, _start_of(state, is_wrapped=wrapper is not None))
 
 
-def start(
-    app: App,
-    steps: Steps,
-    conversation: Conversation,
-    pane_command: PaneCommand,
-    placement: Placement,
-    owner: Process | None,
+def settle(app: App, opened: Opened, *, with_messages: bool = True) -> None:
+    """Give it the messages that wait for it. Raises if it has not started."""
+    state = opened.state
+    if state.agent.spec.forgets_mode:
+        from forkmux.core.runs import mode_watch
+
+        mode_watch.start(app, state)
+    if opened.start is Start.NOT_STARTED:
+        if with_messages:
+            deliver.leave_to_worker(app, state)
+        raise starting.not_started(app, state, opened.pane)
+    if with_messages:
+        deliver.flush(app, state)
+
+
+def open_untracked(app: App, agent: Agent, cwd: str, session: str) -> Pane:
+    """A fresh agent in a new tmux session. As if the user had started it, it gets no row."""
+    launch = agent.launch(LaunchRequest(None, cwd, Settings()))
+    environ = accounts.for_launch(agent.environ, launch.env)
+    return panes.open_program(app, launch.argv, environ, cwd, session)
+
+
+def _launch(app: App, steps: Steps, request: OpenRequest) -> Launch:
+    """Say how to start it, and record its id and its first messages."""
+    conversation, agent = request.conversation, request.agent
+    if conversation.command is not None:
+        return Launch([*agent.command, "-c", conversation.command], None)
+    accounts.require_repeatable(agent, request.settings, conversation)
+    origin = conversation.worktree.origin if conversation.worktree else None
+    wanted = LaunchRequest(
+        request.resume, conversation.cwd, request.settings, tied=request.tied, trusted_like=origin
+    )
+    prompt, prefill = request.prompt, request.prefill
+    if not catalog.wrapper_path(agent):  # else they wait until what it starts has been checked
+        wanted = wanted._replace(prompt=prompt, prefill=None if prompt else prefill)
+    launch = agent.launch(wanted)
+    if launch.id and launch.id != request.resume:
+        steps.record(TranscriptWritten(conversation.id, launch.id))
+    if launch.id != conversation.agent_id:
+        steps.record(IdChanged(conversation.id, conversation.agent_id))
+        app.conversations.update(conversation.id, agent_id=launch.id)
+    if prompt and agent.spec.adapter:
+        deliver.queue(app, conversation.id, prompt, sent=time.time() if launch.took_text else None)
+    if prefill and (prompt or not launch.took_text):
+        deliver.queue(app, conversation.id, prefill, submit=False)
+    return launch
+
+
+def _open_pane(
+    app: App, steps: Steps, request: OpenRequest, command: PaneCommand
 ) -> tuple[Run, Pane]:
-    """Open its pane. `owner` is the process that it is opened for, tied or not."""
-    socket, identity = panes.server_for(app, placement).socket, owner.identity if owner else None
-    run = Run(files.new_id(), conversation.id, placement.place, socket, time.time(), owner=identity)
-    run = run._replace(tied=pane_command.tie is not None)
+    conversation, placement = request.conversation, request.placement
+    socket = panes.server_for(app, placement).socket
+    owner = request.owner.identity if request.owner else None
+    run = Run(files.new_id(), conversation.id, placement.place, socket, time.time(), owner=owner)
+    run = run._replace(tied=command.tie is not None)
     # One at a time, so that each sees the layout and the count that the last one left.
     with app.lock("layout"):
         others = open_runs(app)
@@ -82,10 +140,20 @@ def start(
             check_room(app, len(others))
         steps.record(PaneOpened(run.id, socket))
         app.runs.add(run)
-        siblings = [other.id for other in others if identity and other.owner == identity]
-        pane = panes.open_pane(app, run.id, pane_command, placement, siblings)
+        siblings = [other.id for other in others if owner and other.owner == owner]
+        pane = panes.open_pane(app, run.id, command, placement, siblings)
         panes.record(app, run.id, pane)
     return app.runs.get(run.id) or run, pane
+
+
+def _start_of(state: ConversationState, *, is_wrapped: bool) -> Start:
+    if state.status is Status.WAITING:
+        return Start.AT_DIALOG
+    if state.observation:
+        return Start.NOT_STARTED if state.observation.starting else Start.READY
+    # A wrapper may hide its agent in a container, of which `wrapped.check` has warned.
+    should_show = state.is_open and state.agent.can(Ability.STATUS) and not is_wrapped
+    return Start.NOT_STARTED if should_show else Start.READY
 
 
 def _worktree_around(app: App, conversation: Conversation) -> Worktree | None:
@@ -115,51 +183,3 @@ def check_room(app: App, already_open: int) -> None:
             f"{already_open} forks are open, which is the limit.",
             "Close one with `forkmux stop NAME`, or raise `max_open` in the config.",
         )
-
-
-def await_start(
-    app: App, conversation: Conversation, agent: Agent, run: Run, pane: Pane
-) -> ConversationState:
-    """Wait until it takes input or asks the user something. Raises if it ends first."""
-    running: discovery.Running | None = None
-    supervisor = processes.identified(run.supervisor)
-
-    def over() -> bool:
-        return panes.is_over(supervisor)
-
-    def settled() -> bool:
-        nonlocal running
-        if over():
-            return True
-        running = discovery.in_pane(app, pane.fresh() or pane)
-        return running is not None and not running.observation.starting
-
-    panes.await_launch(supervisor, run.id)
-    if agent.can(Ability.STATUS):
-        until(over, agent.spec.least_start, first=0.05)  # each look would take a core from it
-        until(settled, panes.START_TIMEOUT, first=0.06)
-    else:
-        panes.await_first_moment(supervisor)
-    if not over():
-        return (
-            state_of(app, running, run)
-            if running
-            else ConversationState(app, conversation, run=run, pane=pane)
-        )
-    ended = until(lambda: _ended(app, run), _END_TIMEOUT) or run
-    if conversation.command is not None and ended.ending is Ending.LEFT:
-        return ConversationState(app, conversation)
-    raise _failed_start(conversation.command or agent.spec.title, ended)
-
-
-def _failed_start(program: str, run: Run) -> ForkmuxError:
-    if run.ending in (Ending.FAILED, Ending.LEFT):
-        cause = f"{program} exited at once, with code {run.exit_code}."
-        hint = "Correct that and try again." if run.last_lines else "Run it by hand to see why."
-        return ForkmuxError(cause, hint, detail=run.last_lines or "")
-    if run.ending is Ending.PARENT_ENDED:
-        return ForkmuxError(
-            f"The process that {program} was tied to ended as it started.",
-            "Add --free, or name a process that stays with --main-pid.",
-        )
-    return ForkmuxError(f"The pane of {program} went away as it started.", "Try again.")

@@ -2,6 +2,7 @@
 
 import marshal
 import os
+import re
 from collections.abc import Collection, Mapping, Sequence
 from contextlib import suppress
 from pathlib import Path
@@ -14,6 +15,7 @@ from forkmux.model import layout, names
 from forkmux.model.conversation import Place
 from forkmux.model.errors import ForkmuxError
 from forkmux.model.layout import Split
+from forkmux.model.text import printable
 from forkmux.system import files, paths, processes, programs, tmux
 from forkmux.system.processes import Process
 from forkmux.system.tmux import Pane, Server, TmuxError
@@ -21,6 +23,7 @@ from forkmux.system.waiting import until
 
 START_TIMEOUT = 90  # seconds for an agent to get as far as its input box
 _FIRST_MOMENT = 0.4  # a program that cannot be observed has started if it lasts this long
+_LAST_LINES = 15
 _PLACING_TRIES = 3  # the pane or session that was chosen may close before tmux is asked
 _DETACHED_SIZE = ("-x", "161", "-y", "49")  # four quadrants of 80x24
 # With `exit-unattached`, a server that nobody is attached to would end as soon as we have started
@@ -127,6 +130,18 @@ def await_first_moment(supervisor: Process | None) -> None:
         until(lambda: has_program() or is_over(supervisor), START_TIMEOUT)
 
 
+def last_lines(app: App, pane: Pane) -> str:
+    """What a pane shows, fit to be stored and printed."""
+    from forkmux.model.secrets import MASK, mask
+
+    text = pane.capture(history=True)[-20_000:]
+    for name, value in app.call.environ.items():
+        if len(value) >= 8 and re.search("KEY|TOKEN|SECRET|PASS", name):
+            text = text.replace(value, MASK)
+    lines = [line.rstrip() for line in mask(printable(text)).text.splitlines() if line.strip()]
+    return "\n".join(line[:500] for line in lines[-_LAST_LINES:])
+
+
 def close(server: Server, run_id: str) -> None:
     """Kill the pane that carries this run's tag, if there is one."""
     for pane in server.panes():
@@ -149,7 +164,7 @@ def _launch(app: App, run_id: str, pane_command: PaneCommand) -> dict[str, objec
         "swept": pane_command.swept,
         "spare": app.config.spare,
         "own_env": elsewhere
-        | {k: os.environ[k] for k in ("PATH", *_OUR_PLACES) if k in os.environ},
+        | {k: app.call.environ[k] for k in ("PATH", *_OUR_PLACES) if k in app.call.environ},
         "epilogue": programs.own("forkmux.runtime.epilogue", run_id),
         "root_ended": programs.own("forkmux.runtime.root_ended", run_id),
     }
@@ -184,7 +199,7 @@ def _create(
                     obstacle = "This tmux cannot split a floating pane"
                 elif "no space" not in error.complaint:
                     raise
-            app.report(f"{obstacle}, so it opens in a new window.")
+            app.notice(f"{obstacle}, so it opens in a new window.")
         return create(["new-window", "-d", "-t", f"{around[0].session}:", *title])
 
     title = ["-n", tmux.label(placement.title)]

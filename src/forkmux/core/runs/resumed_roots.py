@@ -9,9 +9,10 @@ from contextlib import closing
 from typing import NamedTuple
 
 from forkmux.core.app import App
-from forkmux.core.conversations import tracking, transcripts
+from forkmux.core.conversations import transcripts
+from forkmux.core.conversations.settings import remember_settings
 from forkmux.core.conversations.snapshot import Snapshot
-from forkmux.core.runs import tidy
+from forkmux.core.runs import mode_watch, tidy
 from forkmux.model.conversation import Conversation, Ending, Kind, Place, Run
 from forkmux.model.tree import Tree
 from forkmux.system import files, processes, programs
@@ -73,7 +74,10 @@ def _watch(first: App) -> None:
         is_due = now - looked >= min((now - newest_agent) / 3, _FULL_LOOK_EVERY)
         has_ended = not all(resumed.process.alive() for resumed in followed.values())
         if is_due or has_ended or now - counted >= _RECOUNT:
-            app, counted = App(), now  # the config and the database may have been replaced
+            app, counted = (
+                App(first.call),
+                now,
+            )  # the config and the database may have been replaced
             with closing(app.database):
                 if not (roots := _with_side_quests(app)):
                     return
@@ -102,8 +106,8 @@ def _follow(
                 state.instance.process, state.pane.server if state.pane else None
             )
             # For a revival, and as the sign for `restore` that it was open again.
-            app.conversations.set_settings(root.id, tracking.storable(state.settings()))
-            state.watch_mode()
+            remember_settings(app, state)
+            mode_watch.start(app, state)
             if state.pane:
                 app.conversations.update(root.id, session=state.pane.session_name)
     return still

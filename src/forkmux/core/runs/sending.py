@@ -6,6 +6,7 @@ from collections.abc import Sequence
 from forkmux.agents.spec import Ability
 from forkmux.core.app import App
 from forkmux.core.conversations import tracking, transcripts
+from forkmux.core.conversations.settings import settings_of
 from forkmux.core.conversations.snapshot import Snapshot
 from forkmux.core.conversations.state import ConversationState
 from forkmux.core.delivery import deliver, idle
@@ -27,8 +28,8 @@ def send(app: App, state: ConversationState, text: str) -> Message:
         state = reviving.revive(app, state)
     with database.transaction(app.database):
         if not state.tracked:
-            tracking.track(app, state.conversation, state.settings())
-            state.tracked = True
+            tracking.track(app, state.conversation, settings_of(app, state))
+            state = state._replace(tracked=True)
         message = deliver.queue(app, state.conversation.id, text)
     return _dispatch(app, state, [message])[0]
 
@@ -87,14 +88,14 @@ def _as_now(app: App, messages: list[Message]) -> list[Message]:
 def tell(app: App, state: ConversationState, text: str) -> bool:
     """Send news of something that has happened, and stands whether or not the news arrives."""
     if state.conversation.id == idle.asker(app):  # it reads our output, and needs no second turn
-        app.report(text)
+        app.notice(text)
         return True
     try:
         state.agent.require(Ability.SEND)
         message = send(app, Snapshot(app).of(state.conversation), forkmux_words.marked(text))
     except ForkmuxError as error:
-        app.report(f"{state.name} was not told. {error.cause} {error.hint}")
+        app.warn(f"{state.name} was not told. {error.cause} {error.hint}")
         return False
     if message.problem:
-        app.report(f"{state.name} was not told. {message.problem}")
+        app.warn(f"{state.name} was not told. {message.problem}")
     return not message.problem

@@ -41,7 +41,7 @@ class TranscriptWritten(NamedTuple):
 
 
 class IdChanged(NamedTuple):
-    """An empty conversation is revived under a new id of the agent's."""
+    """A fork gets its id in the agent, or an empty conversation is revived under a new one."""
 
     conversation: str
     before: str | None

@@ -4,7 +4,7 @@ import signal
 import time
 
 from forkmux.core.app import App
-from forkmux.core.conversations import tracking
+from forkmux.core.conversations.settings import remember_settings
 from forkmux.core.conversations.snapshot import open_runs
 from forkmux.core.conversations.state import ConversationState
 from forkmux.core.runs import panes
@@ -15,10 +15,10 @@ from forkmux.system.processes import Process
 from forkmux.system.tmux import Server
 from forkmux.system.waiting import until
 
-_END_TIMEOUT = 30  # seconds
+END_TIMEOUT = 30  # seconds
 
 
-def _ended(app: App, run: Run) -> Run | None:
+def ended(app: App, run: Run) -> Run | None:
     gone = not processes.identified(run.supervisor)
     now = app.runs.get(run.id)
     return now if now and (now.ended or gone) else None
@@ -29,15 +29,13 @@ def stop(app: App, *states: ConversationState, wait: bool = True) -> None:
     ending: list[Process] = []
     for state in states:
         if state.tracked and state.instance:
-            app.conversations.set_settings(
-                state.conversation.id, tracking.storable(state.settings())
-            )
+            remember_settings(app, state)
         if state.run and (supervisor := _supervisor(state.run)):
             supervisor.signal(signal.SIGUSR2)
             ending.append(supervisor)
         elif state.instance:
             _stop_users_own(app, state, state.instance.process)
-    if wait and not until(lambda: not any(p.alive() for p in ending), _END_TIMEOUT):
+    if wait and not until(lambda: not any(p.alive() for p in ending), END_TIMEOUT):
         raise ForkmuxError("A conversation did not stop in time.", "Look at its pane.")
 
 
@@ -66,7 +64,7 @@ def await_endings(app: App) -> None:
     """Let the runs that have just lost their pane record how they ended."""
     leaving = [run for run in open_runs(app) if run.pane]
     tags = {p.run for socket in {run.socket for run in leaving} for p in Server(socket).panes()}
-    until(lambda: all(run.id in tags or _ended(app, run) for run in leaving), _END_TIMEOUT)
+    until(lambda: all(run.id in tags or ended(app, run) for run in leaving), END_TIMEOUT)
 
 
 def close_crash_report(run: Run | None) -> None:

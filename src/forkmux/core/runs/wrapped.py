@@ -56,8 +56,8 @@ def check(
 ) -> None:
     """Look at the agent that has started. It has had no prompt yet, so it has done nothing."""
     if state.instance is None:
-        app.report(
-            f"Warning: no agent can be seen behind {paths.short(wrapper.path)}, so its mode "
+        app.warn(
+            f"No agent can be seen behind {paths.short(wrapper.path)}, so its mode "
             "cannot be checked and no prompt can be given to it."
         )
     elif found := wrapper.deviation(

@@ -142,8 +142,8 @@ def _warn_of_overlaps(app: App, git: Git, start: Start, lane: tuple[str, ...]) -
         subfolder = os.path.relpath(sibling.cwd, theirs.path)
         both = sorted(covered(start.subfolder, lane) & covered(subfolder, sibling.lane))
         if both or (subfolder == start.subfolder and lanes.nested(lane, sibling.lane)):
-            app.report(
-                f"Warning: the lane overlaps that of {sibling.name} ({lanes.shown(sibling.lane)})"
+            app.warn(
+                f"The lane overlaps that of {sibling.name} ({lanes.shown(sibling.lane)})"
                 + (f": {few(both)}." if both else ".")
             )
 
@@ -152,10 +152,10 @@ def _set_up(app: App, git: Git, origin: Git) -> None:
     command = app.config.worktree_setup
     if not command:
         return
-    app.report(f"Setting up: {command}")
+    app.progress(f"Setting up: {command}")
     environ = environment.redirected(git, git.environ).environ
     environ["FORKMUX_ORIGIN"] = str(origin.top)
-    if code := programs.stream(["sh", "-c", command], app.report, env=environ, cwd=git.top):
+    if code := programs.stream(["sh", "-c", command], app.progress, env=environ, cwd=git.top):
         raise ForkmuxError(
             f"The set-up command exited with {code}, so no fork was made.",
             f"Correct `worktree_setup` in {paths.short(paths.config_file())}.",

@@ -91,7 +91,7 @@ class FilesMoved(NamedTuple):
             writing.move(git, now, back.tree)
             submodules.follow(git, now, back.tree)
         if back.conflicts:
-            app.report(f"Edited since, so left as they are: {few(back.conflicts)}.")
+            app.notice(f"Edited since, so left as they are: {few(back.conflicts)}.")
 
     def _is_as_before(self, git: Git) -> bool:
         entries = diffs.entries(git, self.before, self.after)

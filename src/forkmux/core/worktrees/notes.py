@@ -101,7 +101,7 @@ def make_way(app: App, git: Git, note: Path) -> None:
     moved = write(app, note.parent, note.stem.partition("-")[0], text)
     note.unlink()
     _set_rules(git)
-    app.report(f"The note {note.name} is now {moved.name}, to make way for a file of yours.")
+    app.notice(f"The note {note.name} is now {moved.name}, to make way for a file of yours.")
 
 
 def _names(folder: Path, stem: str) -> Iterator[Path]:

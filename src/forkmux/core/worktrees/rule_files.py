@@ -26,13 +26,13 @@ def carry(app: App, origin: Git, fork: Git, subfolder: str) -> None:
     missing = [str(origin.top / name) for name in names if not (fork.top / name).exists()]
     missing += map(str, _above_only(origin.top, fork.top))
     if missing:
-        app.report(
-            f"Warning: the fork will not see {few(list(map(paths.short, missing)))}, so the rules "
+        app.warn(
+            f"The fork will not see {few(list(map(paths.short, missing)))}, so the rules "
             "there do not bind it."
         )
     if tied := _tied_to_parent(origin, fork, subfolder):
-        app.report(
-            f"Warning: settings in {few(list(map(paths.short, tied)))} name the parent's folder, "
+        app.warn(
+            f"Settings in {few(list(map(paths.short, tied)))} name the parent's folder, "
             "and in the fork they still mean that one. Write them relative to the project."
         )
 

@@ -46,7 +46,7 @@ class Made(NamedTuple):
         with suppress(ForkmuxError):  # a half-made submodule or filter
             if (work := merging.fork_now(app, git)) != git.resolve(self.base):
                 place = paths.short(self.path)
-                app.report(f"The commit {work[:12]} has what was changed in {place}.")
+                app.notice(f"The commit {work[:12]} has what was changed in {place}.")
 
 
 class Removed(NamedTuple):
@@ -183,7 +183,7 @@ def _in_the_way(place: Path) -> ForkmuxError:
 
 def _delete(app: App, folder: Path) -> None:
     if left := files.remove_what_we_may(folder):
-        app.report(
+        app.warn(
             f"Could not delete {few([paths.short(path) for path in left], 3)}, which is another "
             f"user's or a mount. Nothing needs {paths.short(folder)}: delete it when you can."
         )

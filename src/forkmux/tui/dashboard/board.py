@@ -204,7 +204,7 @@ class Board(Watching):
 
     def _tabs(self) -> list[Tab]:
         entry, sight = self._outline.selected, self.sight
-        return pages.tabs(entry, sight.moment, self.origin.pane) if entry and sight else []
+        return pages.tabs(entry, sight.moment, self.origin.call.pane) if entry and sight else []
 
     def _shown_tab(self) -> Tab | None:
         tabs = self._tabs()

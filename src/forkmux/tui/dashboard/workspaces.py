@@ -40,7 +40,7 @@ async def stop(board: Board) -> None:
         inside = {pane.id for pane in sight.moment.panes if pane.session == row.session}
         states = [v for v in sight.moment.states.values() if v.pane and v.pane.id in inside]
         lines = [f"{state.name} ({state.conversation.agent}, {state.status})" for state in states]
-        lines += ["This dashboard runs in it too."] * (board.origin.pane in inside)
+        lines += ["This dashboard runs in it too."] * (board.origin.call.pane in inside)
         question = f"Stop the tmux session of {entry.name}, with all that runs in it?"
     else:
         question, lines = f"Stop {entry.name}, which is {entry.status}?", ["Its history stays."]

@@ -5,6 +5,7 @@ from forkmux.core.app import App
 from forkmux.core.conversations import transcripts
 from forkmux.core.conversations.state import ConversationState
 from forkmux.model.errors import ForkmuxError
+from forkmux.model.events import Event, EventKind
 from forkmux.tui.plain import notices
 from forkmux.tui.plain.question import Question
 from forkmux.tui.plain.terminal import UP, Terminal
@@ -24,12 +25,13 @@ def in_popup(question: Question, app: App, parent: ConversationState) -> None:
     _introduce(question, app, parent, BRANCH)
     remarks: list[str] = []
 
-    def report(line: str) -> None:
-        remarks.append(line)
-        question.remark = line
+    def emit(event: Event) -> None:
+        if event.kind is not EventKind.PROGRESS:
+            remarks.append(str(event))
+        question.remark = str(event)
         question.draw()
 
-    app.report = report
+    app = app.serving(app.call._replace(emit=emit))
     # By its id, so that it is looked at again: the question may have taken minutes.
     while request := _ask(question, app, parent, BRANCH._replace(source=parent.conversation.id)):
         question.remark = "Opening…  Ctrl-C cancels"

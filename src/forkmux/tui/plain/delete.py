@@ -2,6 +2,7 @@
 
 from forkmux.core.app import App
 from forkmux.core.conversations.state import ConversationState
+from forkmux.model.events import Event, EventKind
 from forkmux.tui.plain import notices
 from forkmux.tui.plain.terminal import Terminal
 from forkmux.workflows.manage import remove
@@ -13,7 +14,7 @@ def in_popup(terminal: Terminal, app: App, state: ConversationState) -> None:
     if notices.show(terminal, (removal.question, "bold"), removal.lines, keys) not in ("y", "Y"):
         return
     terminal.draw(lambda width, height: ([["Deleting…"]], None))
-    remarks: list[str] = []
-    app.report = remarks.append
-    remove.remove(app, removal)
+    events: list[Event] = []
+    remove.remove(app.serving(app.call._replace(emit=events.append)), removal)
+    remarks = [str(event) for event in events if event.kind is not EventKind.PROGRESS]
     app.tmux.tell(" ".join([f"Deleted {state.name}. `forkmux undo` brings it back.", *remarks]))

@@ -28,7 +28,7 @@ def close_popup(terminal: Terminal, app: App) -> None:
     command: list[str] = []
     while not command and (keys := _keys(terminal, 0)):
         command = _pass_on_text(app, keys)
-    programs.detach(app.tmux.argv(["display-popup", "-C", "-c", app.client or ""]))
+    programs.detach(app.tmux.argv(["display-popup", "-C", "-c", app.call.client or ""]))
     last = _keys(terminal, _CLOSING)
     if command := command + last if command else _pass_on_text(app, last):
         _run_binding(app, command)
@@ -80,7 +80,7 @@ def _text(keys: list[str]) -> str:
 def _run_binding(app: App, keys: list[str]) -> None:
     """Only from 3.4 can tmux be given a key as if it were typed, so its command is run instead."""
     if len(keys) == 1:  # the second key is yet to come
-        app.tmux.call("switch-client", "-c", app.client or "", "-T", "prefix")
+        app.tmux.call("switch-client", "-c", app.call.client or "", "-T", "prefix")
         return
     line = tmux_config.bound(app.tmux).get(_tmux_name(keys[1]), "")
     if (bound := re.match(r"bind-key (?:-r )?\S+ (.*)", line)) and (pane_id := _users_pane(app)):
@@ -90,7 +90,9 @@ def _run_binding(app: App, keys: list[str]) -> None:
 
 
 def _users_pane(app: App) -> str | None:
-    return next((client.pane for client in app.tmux.clients() if client.name == app.client), None)
+    return next(
+        (client.pane for client in app.tmux.clients() if client.name == app.call.client), None
+    )
 
 
 def _tmux_name(key: str) -> str:

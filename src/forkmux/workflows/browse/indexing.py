@@ -44,7 +44,7 @@ def listing(app: App, index: Index, entries: Mapping[str, Entry]) -> dict[str, L
                 found.setdefault(f"{agent.spec.name}/{stored.handle.id}", listed)
         except (ForkmuxError, OSError) as error:
             unreadable.add(agent.spec.name)
-            app.report(f"Left out the conversations of {agent.name}: {error}")
+            app.warn(f"Left out the conversations of {agent.name}: {error}")
     missing = entries.keys() - found.keys()
     if gone := [key for key in missing if key.partition("/")[0] not in unreadable]:
         index.forget(gone)
@@ -61,11 +61,11 @@ def refresh(
         if key not in entries or entries[key].stamp != listed.stored.stamp
     ]
     if len(stale) >= _WORTH_MENTIONING or (stale and not entries):
-        app.report(f"Indexing {counted(len(stale), 'conversation')}...")
+        app.progress(f"Indexing {counted(len(stale), 'conversation')}…")
     reported = time.monotonic()
     for start in range(0, len(stale), _BATCH):
         if time.monotonic() - reported > 1:
-            app.report(f"Indexed {start:,} of {len(stale):,}")
+            app.progress(f"Indexed {start:,} of {len(stale):,}")
             reported = time.monotonic()
         documents = [_document(app, key, wanted[key]) for key in stale[start : start + _BATCH]]
         index.put(documents)
@@ -79,7 +79,7 @@ def _document(app: App, key: str, listed: Listed) -> tuple[Entry, str]:
     except NotFound:
         turns = []
     except Exception as error:  # one odd transcript must not hide a thousand others
-        app.report(f"Could not read {listed.agent.name}'s conversation {handle.id}: {error}")
+        app.warn(f"Could not read {listed.agent.name}'s conversation {handle.id}: {error}")
         turns, stamp = [], ""  # so that the next search tries again
     said = mask_turns([passages.searched(turn) for turn in turns]).turns
     title = one_line(next((turn.prompt for turn in said if turn.prompt), ""), 200)

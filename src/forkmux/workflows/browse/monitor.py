@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 from forkmux.core.app import App
 from forkmux.core.conversations import discovery
-from forkmux.core.conversations.snapshot import Snapshot
+from forkmux.core.conversations.snapshot import Snapshot, observe_again
 from forkmux.core.conversations.state import ConversationState
 from forkmux.core.delivery import notifications
 from forkmux.model.conversation import Status
@@ -82,7 +82,7 @@ def _looked_again(
             return None
         at_work = state.status is Status.BUSY or (state.observation and state.observation.starting)
         if state.instance and (at_work or not pane or pane.last_active >= since):
-            if not (again := state.again(pane)):
+            if not (again := observe_again(state, pane)):
                 return None
             if pane or again.status is not state.status:
                 changed[key] = again

@@ -12,7 +12,7 @@ from forkmux.agents.base import Handle
 from forkmux.core.app import App
 from forkmux.core.conversations import tracking
 from forkmux.core.conversations.snapshot import Snapshot
-from forkmux.core.conversations.state import ConversationState
+from forkmux.core.conversations.state import ConversationState, closed
 from forkmux.model import passages
 from forkmux.model.conversation import Conversation
 from forkmux.model.errors import UsageError
@@ -69,11 +69,7 @@ def past(app: App, folder: str) -> list[Hit]:
 def state_of(app: App, hit: Hit, snapshot: Snapshot | None = None) -> ConversationState:
     """The hit as it is now, to resume or to fork."""
     state = (snapshot or Snapshot(app)).of(hit.conversation)
-    return (
-        state
-        if hit.tracked or state.is_open
-        else ConversationState(app, hit.conversation, tracked=False)
-    )
+    return state if hit.tracked or state.is_open else closed(app, hit.conversation, tracked=False)
 
 
 def _look_up(

@@ -88,11 +88,11 @@ def _choose(
     if request.context:
         return request.context
     if parent is None:
-        app.report(f"No conversation runs here, so {target.name} starts fresh.")
+        app.notice(f"No conversation runs here, so {target.name} starts fresh.")
         return Context.NONE
     takes_brief = target.spec.adapter or target.name in app.config.providers
     if not takes_brief or not (parent.agent.spec.adapter or target.spec.adapter):
-        app.report(f"{target.name} has no adapter, so it starts fresh, without the history.")
+        app.notice(f"{target.name} has no adapter, so it starts fresh, without the history.")
         return Context.NONE
     return Context.HISTORY if parent.agent.spec == target.spec else Context.BRIEF
 
@@ -119,7 +119,7 @@ def _portable(
     limit = budget.for_text(app, target, settings, cwd, size)
     history = budget.fitted_history(turns, limit)
     if history.cut:
-        app.report(
+        app.notice(
             f"The history is over {limit.origin}, so its first {counted(history.cut, 'turn')} "
             "went as a digest."
         )
@@ -132,10 +132,10 @@ def _fitted(app: App, brief: str, target: Agent, settings: Settings, cwd: str) -
 
     limit = budget.for_text(app, target, settings, cwd, budget.weight(brief))
     if (fitted := budget.fitted_brief(brief, limit)) != brief:
-        app.report(f"The brief is over {limit.origin}, so its middle was left out.")
+        app.notice(f"The brief is over {limit.origin}, so its middle was left out.")
     return fitted
 
 
 def _report_masked(app: App, secrets: int) -> None:
     if secrets:
-        app.report(f"Masked {counted(secrets, 'likely secret')}.")
+        app.notice(f"Masked {counted(secrets, 'likely secret')}.")

@@ -7,6 +7,7 @@ from forkmux.agents.base import Agent
 from forkmux.agents.spec import Ability, matches
 from forkmux.core import accounts
 from forkmux.core.app import App
+from forkmux.core.conversations.settings import settings_of
 from forkmux.core.conversations.state import ConversationState
 from forkmux.core.runs import wrapped
 from forkmux.model.errors import ForkmuxError, NeedsUser
@@ -29,7 +30,7 @@ class Inherited(NamedTuple):
     parent_settings: Settings
     depth: int  # above zero if an agent, and not the user, is forking
     mode: Mode | None  # None for a program that has no modes
-    notices: tuple[str, ...] = ()  # on wrappers and sandboxes that it goes without
+    warnings: tuple[str, ...] = ()  # on wrappers and sandboxes that it goes without
 
 
 def decide(app: App, request: ForkRequest, source: ForkSource) -> Inherited:
@@ -37,13 +38,13 @@ def decide(app: App, request: ForkRequest, source: ForkSource) -> Inherited:
     maker = None if request.typed_by_user else source.caller
     agent = _agent(app, request, source)
     agent.require_installed()
-    parent_settings = parent.settings() if parent else Settings()
+    parent_settings = settings_of(app, parent) if parent else Settings()
     if mode := request.exact_mode:
         parent_settings = parent_settings.in_mode_of(mode)
     settings = wanted = _requested(request, agent, _carried(parent, parent_settings, agent))
     if maker:
         is_parent = parent is not None and maker.conversation.id == parent.conversation.id
-        limits = parent_settings if is_parent else maker.settings()
+        limits = parent_settings if is_parent else settings_of(app, maker)
         settings = _within(app, maker, limits, request, agent, settings, is_parent=is_parent)
     if parent:
         accounts.require_repeatable(agent, settings, parent.conversation)
@@ -57,8 +58,8 @@ def decide(app: App, request: ForkRequest, source: ForkSource) -> Inherited:
     if parent and (sandbox := _sandbox_left(parent, agent)):
         is_unasked_bypass = settings.permission is Permission.BYPASS and not request.bypass
         warning = _leaving(sandbox, request.command or agent.name, maker, is_unasked_bypass)
-    notices = tuple(filter(None, [notice, warning]))
-    return Inherited(agent, settings, parent_settings, _depth(app, maker), stated, notices)
+    warnings = tuple(filter(None, [notice, warning]))
+    return Inherited(agent, settings, parent_settings, _depth(app, maker), stated, warnings)
 
 
 def _sandbox_left(parent: ConversationState, agent: Agent) -> str | None:
@@ -89,7 +90,7 @@ def _leaving(
             "Add --no-dangerously-skip-permissions to have it ask first, or "
             "--dangerously-skip-permissions to let it go unasked.",
         )
-    return f"Warning: {sandbox[0].lower()}{sandbox[1:]}, and {program} runs outside it."
+    return f"{sandbox}, and {program} runs outside it."
 
 
 def _agent(app: App, request: ForkRequest, source: ForkSource) -> Agent:

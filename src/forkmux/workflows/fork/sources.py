@@ -1,13 +1,12 @@
 """Whose fork it is: the conversation it continues, the process it is for, the pane it joins."""
 
 import itertools
-import os
 from typing import NamedTuple
 
 from forkmux.core.app import App
 from forkmux.core.conversations import discovery, resolve
 from forkmux.core.conversations.snapshot import Snapshot
-from forkmux.core.conversations.state import ConversationState
+from forkmux.core.conversations.state import ConversationState, process_of
 from forkmux.model.conversation import Context, Kind, Place
 from forkmux.model.errors import NotFound, UsageError
 from forkmux.system import processes
@@ -35,8 +34,8 @@ def find(app: App, request: ForkRequest) -> ForkSource:
     caller = resolve.calling(app, call, snapshot) if call else None
     source = request.source
     host = resolve.resolve(app, source, snapshot) if isinstance(source, str) else source or caller
-    if host is None and app.pane and (request.session is None or request.tied):
-        host = snapshot.in_pane(app.tmux, app.pane)
+    if host is None and app.call.pane and (request.session is None or request.tied):
+        host = snapshot.in_pane(app.tmux, app.call.pane)
     parent = resolve.resolve(app, request.session, snapshot) if request.session else host
     if parent is None and request.command is None and request.context is not Context.NONE:
         parent = resolve.nearby(app, snapshot)
@@ -47,12 +46,12 @@ def find(app: App, request: ForkRequest) -> ForkSource:
             )
     states = [state for state in (host, caller) if state]
     owner = _main_process(request.main_pid) or next(
-        filter(None, [*(state.process for state in states), call and call.process]), None
+        filter(None, [*map(process_of, states), call and call.process]), None
     )
     anchor = next((state.pane for state in states if state.pane), None) or _users_pane(app, panes)
     if anchor is None and parent and request.place is not Place.PANE:
         anchor = parent.pane
-    return ForkSource(parent, owner or _calling_program(), anchor, caller, snapshot)
+    return ForkSource(parent, owner or _calling_program(app), anchor, caller, snapshot)
 
 
 def children(app: App, request: ForkRequest) -> list[ConversationState]:
@@ -69,9 +68,9 @@ def children(app: App, request: ForkRequest) -> list[ConversationState]:
     ]
 
 
-def _calling_program() -> Process:
+def _calling_program(app: App) -> Process:
     """Past any wrapper or subshell, as in `$(child ... | jq)`, which ends with this command."""
-    line = [Process(os.getppid()), *Process(os.getppid()).ancestors()]
+    line = Process(app.call.pid).ancestors()
     for process, above in itertools.pairwise(line):
         is_subshell = (process.argv, process.environ()) == (above.argv, above.environ())
         if not is_subshell and process.name not in _WRAPPERS:
@@ -88,6 +87,6 @@ def _main_process(pid: int | None) -> Process | None:
 
 
 def _users_pane(app: App, panes: discovery.Panes) -> Pane | None:
-    if app.pane is None:
+    if app.call.pane is None:
         return None
-    return next((pane for pane in panes.on(app.tmux).values() if pane.id == app.pane), None)
+    return next((pane for pane in panes.on(app.tmux).values() if pane.id == app.call.pane), None)

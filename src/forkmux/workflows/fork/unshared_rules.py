@@ -15,7 +15,7 @@ def warn(app: App, parent: ConversationState, inherited: Inherited) -> None:
     agent, folder = inherited.agent, Path(parent.conversation.cwd)
     files = project_files.settings_around(parent.agent.spec, folder)
     if restricting := [paths.short(file) for file in files if project_files.restrictions(file)]:
-        app.report(
-            f"Warning: the rules in {few(restricting)} are {parent.agent.spec.title}'s, and do "
+        app.warn(
+            f"The rules in {few(restricting)} are {parent.agent.spec.title}'s, and do "
             f"not bind {agent.name}."
         )

@@ -48,7 +48,7 @@ def prepare(
 
     start = request.start or creation.snapshot(app, fork.cwd)
     if start is None:
-        app.report("This is not a git repository, so the fork shares the folder with its parent.")
+        app.notice("This is not a git repository, so the fork shares the folder with its parent.")
         warning = _SHARING.format(other=parent.name) if parent else None
         note = " ".join(filter(None, [warning, lane])) or None
         return WorkDir(fork.cwd, note, shared_folder=True)
@@ -89,4 +89,4 @@ def warn_parent(
     if not hears_us and parent.is_open and parent.agent.can(Ability.SEND):
         sending.send(app, parent, forkmux_words.marked(f"{warning} There is nothing to do now."))
     else:
-        app.report(warning)
+        app.notice(warning)

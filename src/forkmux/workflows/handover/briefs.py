@@ -34,7 +34,7 @@ def write(
             return Brief(heading + text, safe.secrets, summarize)
         except ForkmuxError as error:
             why = " ".join(filter(None, [error.cause, one_line(error.detail, 200)]))
-            app.report(f"{summarize} wrote no brief, so this is the free one. {why}")
+            app.warn(f"{summarize} wrote no brief, so this is the free one. {why}")
     turns, masked = safe if safe and mask else (turns, 0)
     return Brief(heading + brief.extracted(turns, cwd), masked)
 
@@ -43,7 +43,7 @@ def _summary(app: App, turns: Sequence[Turn], summarizer: str) -> str:
     agent = app.agents.get(summarizer, app.environ)
     agent.require_installed()
     agent.require(Ability.ASK_ONCE)
-    app.report(f"Asking {summarizer} for a brief of {counted(len(turns), 'turn')}...")
+    app.progress(f"Asking {summarizer} for a brief of {counted(len(turns), 'turn')}…")
     material = digest.within(turns, budget.for_one_call(app, agent).size)
     prompt = f"{brief.INSTRUCTIONS}\n\n<digest>\n{material}</digest>"
     if not (answer := agent.ask_once(prompt, _TIMEOUT).strip()):

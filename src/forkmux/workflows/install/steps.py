@@ -34,14 +34,14 @@ class Rewrite(NamedTuple):
 
     def reverse(self, app: App) -> None:
         path = Path(self.path)
-        rewriting.recover(app.report)
+        rewriting.recover(app.notice)
         for draft in path.parent.glob(".forkmux-*.tmp"):
             draft.unlink()
         now = path.read_bytes() if path.exists() else None
         if _digest(now) == self.before:
             return
         if _digest(now) != self.after:
-            app.report(f"{short(path)} has been edited since, so it stays as it is.")
+            app.notice(f"{short(path)} has been edited since, so it stays as it is.")
         elif self.old is None:
             path.unlink()
         else:

@@ -33,7 +33,7 @@ def update(app: App) -> Updated:
     """Our own files are replaced on the way, so whatever follows runs in a new process."""
     was_set_up = setup_record.path().exists()
     for command in commands(app):
-        app.report(f"$ {shlex.join(command)}")
+        app.notice(f"$ {shlex.join(command)}")
         if code := programs.interact(command, env=checkout.users_own(app.environ), cwd="/"):
             raise ForkmuxError(
                 f"That command exited with code {code}, so forkmux was not updated.",
@@ -54,7 +54,7 @@ def _pull(app: App, folder: Path) -> list[list[str]]:
     git = checkout.at(folder, app.environ)
     if git and git.resolve("@{upstream}"):
         return [["git", "-C", str(folder), "pull", "--ff-only", "--no-rebase"]]
-    app.report(f"{short(folder)} follows no remote branch, so it is installed as it is.")
+    app.notice(f"{short(folder)} follows no remote branch, so it is installed as it is.")
     return []
 
 

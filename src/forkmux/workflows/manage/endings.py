@@ -1,7 +1,5 @@
 """What follows the end of a run: the record, the way back up, and our copy of the history."""
 
-import os
-import re
 import signal
 import time
 from typing import NamedTuple
@@ -10,17 +8,14 @@ from forkmux.core import accounts
 from forkmux.core.app import App
 from forkmux.core.conversations import transcripts
 from forkmux.core.conversations.snapshot import Snapshot
-from forkmux.core.runs import focus, opening, resumed_roots, tidy
+from forkmux.core.runs import focus, opening, panes, resumed_roots, tidy
 from forkmux.model.conversation import Conversation, Ending, Kind, Place, Run
 from forkmux.model.errors import ForkmuxError
-from forkmux.model.secrets import MASK, mask
-from forkmux.model.text import printable
 from forkmux.store import started
-from forkmux.system import processes
+from forkmux.system import log
 from forkmux.system.tmux import Pane, TmuxError
 
 _EARLY = 10  # seconds within which an end counts as one at the start
-_LAST_LINES = 15
 _RECENT_ROOTS = 3  # in one folder, by when they were last forked
 _INTERRUPTED = (-signal.SIGINT, 128 + signal.SIGINT)  # Ctrl-C is a way of leaving
 
@@ -43,8 +38,11 @@ def conclude(app: App, run_id: str, reason: str, exit_code: int) -> ExitReport:
         _save_root_here(app)
         return ExitReport(crash=crash)
     early = time.time() - run.started < _EARLY
-    lines = _last_lines(pane) if pane and (crash or (early and ending is Ending.LEFT)) else None
+    lines = None
+    if pane and (crash or (early and ending is Ending.LEFT)):
+        lines = panes.last_lines(app, pane)
     app.runs.end(run.id, ending, exit_code, lines)
+    log.write("run ended", run=run.id, conversation=run.conversation, ending=ending, code=exit_code)
     if not conversation:
         return ExitReport(run, crash)
     if conversation.kind is Kind.ROOT and ending is not Ending.LOST:
@@ -57,7 +55,7 @@ def conclude(app: App, run_id: str, reason: str, exit_code: int) -> ExitReport:
         return ExitReport(run)
     crash = f"{conversation.name} {_death(exit_code)}."
     if run.place is Place.PANE and not early:  # a child's pane always closes, so say it elsewhere
-        app.report(crash)
+        app.notice(crash)
         return ExitReport(run)
     return ExitReport(run, f"{crash} `forkmux jump {conversation.name}` opens it again.")
 
@@ -75,7 +73,7 @@ def follow_root(app: App, run_id: str, root_process: str) -> None:
 
 
 def _own_pane(app: App, run_id: str) -> Pane | None:
-    pane = app.tmux.pane(app.pane) if app.pane else None
+    pane = app.tmux.pane(app.call.pane) if app.call.pane else None
     if pane is None or pane.run != run_id:
         return None
     try:  # it closes when we exit, whatever the user's tmux.conf says
@@ -101,15 +99,6 @@ def _death(exit_code: int) -> str:
     return f"exited with code {exit_code}"
 
 
-def _last_lines(pane: Pane) -> str:
-    text = pane.capture(history=True)[-20_000:]
-    for name, value in os.environ.items():
-        if len(value) >= 8 and re.search("KEY|TOKEN|SECRET|PASS", name):
-            text = text.replace(value, MASK)
-    lines = [line.rstrip() for line in mask(printable(text)).text.splitlines() if line.strip()]
-    return "\n".join(line[:500] for line in lines[-_LAST_LINES:])
-
-
 def _leave(app: App, conversation: Conversation, run: Run, pane: Pane) -> None:
     if conversation.kind is Kind.ROOT:
         tidy.after_root_left(app, conversation)
@@ -118,16 +107,16 @@ def _leave(app: App, conversation: Conversation, run: Run, pane: Pane) -> None:
     watching = [client for client in app.tmux.clients() if client.pane == pane.id]
     if not parent or run.place is Place.PANE or not watching:
         return
-    app.client = watching[0].name
+    app = app.serving(app.call._replace(client=watching[0].name))
     try:
         focus.jump(app, Snapshot(app).of(parent))
     except ForkmuxError as error:
-        app.report(f"{error.cause} {error.hint}")
+        app.notice(f"{error.cause} {error.hint}")
 
 
 def _save_root_here(app: App) -> None:
     """An agent that `childmux` or a workspace started has ended. It may have become a root."""
-    here = processes.myself().cwd()
+    here = app.call.cwd
     roots = [c for c in app.conversations.all() if c.kind is Kind.ROOT and c.cwd == here]
     for root in sorted(roots, key=lambda root: root.settings_seen or 0)[-_RECENT_ROOTS:]:
         transcripts.try_to_save(app, root, accounts.recorded_agent(app, root))

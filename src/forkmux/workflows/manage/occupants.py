@@ -4,12 +4,14 @@ import os
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 
+from forkmux.core.app import App
 from forkmux.core.conversations.snapshot import Snapshot
-from forkmux.core.conversations.state import ConversationState
+from forkmux.core.conversations.state import ConversationState, process_of
 from forkmux.model.conversation import command
 from forkmux.model.errors import NeedsUser
 from forkmux.model.text import few, listing
 from forkmux.system import mounts, paths, processes
+from forkmux.system.processes import Process
 
 
 def require_no_agent(
@@ -37,11 +39,11 @@ def require_no_mount(to_delete: Sequence[ConversationState]) -> None:
             )
 
 
-def warnings(snapshot: Snapshot, to_delete: Sequence[ConversationState]) -> list[str]:
+def warnings(app: App, snapshot: Snapshot, to_delete: Sequence[ConversationState]) -> list[str]:
     """The programs and closed conversations that will lose their folder."""
     lines = []
     for owner, folder in _worktrees(to_delete):
-        if programs := _other_programs(to_delete, folder):
+        if programs := _other_programs(app, to_delete, folder):
             lines.append(f"These run in the worktree of {owner.name}, and stay: {few(programs)}.")
         ids = {state.conversation.id for state in to_delete}
         others = (state for state in snapshot.all() if state.conversation.id not in ids)
@@ -66,11 +68,11 @@ def _depends_on(state: ConversationState, folder: Path) -> bool:
     return _is_in(worktree.origin if worktree else state.conversation.cwd, folder)
 
 
-def _other_programs(to_delete: Sequence[ConversationState], folder: Path) -> list[str]:
-    table, myself = processes.Table(), processes.myself()
+def _other_programs(app: App, to_delete: Sequence[ConversationState], folder: Path) -> list[str]:
+    table, myself = processes.Table(), Process(app.call.pid)
     expected = {process.pid for process in (myself, *myself.ancestors())}
     for state in to_delete:
-        top = processes.identified(state.run.supervisor) if state.run else state.process
+        top = processes.identified(state.run.supervisor) if state.run else process_of(state)
         if top:
             expected |= {top.pid, *(process.pid for process in table.descendants(top.pid))}
     others = (p for p in table.by_pid.values() if p.pid not in expected and p.program != "tmux")

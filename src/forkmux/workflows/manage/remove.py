@@ -11,7 +11,7 @@ from forkmux.core import journal, subjects
 from forkmux.core.app import App
 from forkmux.core.conversations import transcripts
 from forkmux.core.conversations.snapshot import Snapshot
-from forkmux.core.conversations.state import ConversationState
+from forkmux.core.conversations.state import ConversationState, closed, process_of
 from forkmux.core.delivery import deliver
 from forkmux.core.journal import Steps
 from forkmux.core.runs import focus, reviving, stopping
@@ -45,10 +45,10 @@ def plan(
     snapshot = snapshot or Snapshot(app)
     members = [snapshot.of(member) for member in snapshot.tree.subtree(state.conversation)]
     to_delete = [member for member in members if member.conversation.kind is not Kind.ROOT]
-    _refuse_from_inside(to_delete)
+    _refuse_from_inside(app, to_delete)
     _require_free(app, snapshot, to_delete)
     lines = [line for member in to_delete for line in _describe(app, member, purge)]
-    lines += occupants.warnings(snapshot, to_delete)
+    lines += occupants.warnings(app, snapshot, to_delete)
     if purge:
         earlier = _deletions_below(app, {state.conversation.id})
         lines += [f"It also makes {operation.summary} final." for operation in earlier]
@@ -138,11 +138,11 @@ def _require_free(app: App, snapshot: Snapshot, to_delete: list[ConversationStat
     occupants.require_no_mount(to_delete)
 
 
-def _refuse_from_inside(to_delete: list[ConversationState]) -> None:
+def _refuse_from_inside(app: App, to_delete: list[ConversationState]) -> None:
     """Stopping that conversation would end this very command halfway."""
-    above = {process.identity for process in processes.myself().ancestors()}
+    above = {process.identity for process in processes.Process(app.call.pid).ancestors()}
     for state in to_delete:
-        if state.process and state.process.identity in above:
+        if (process := process_of(state)) and process.identity in above:
             raise ForkmuxError(
                 f"This command runs inside {state.name}, which it would delete.",
                 "Run it from another pane, or press the delete key (prefix+X).",
@@ -170,24 +170,22 @@ def _move_user_out(
         watching = [client for client in server.clients() if client.pane in ids]
         if not watching and not {pane.id for pane in server.panes()} <= ids:
             continue
-        before = app.tmux, app.pane, app.client
-        app.tmux, app.pane = server, watching[0].pane if watching else min(ids)
-        try:
-            for name in [client.name for client in watching] or [""]:
-                app.client = name or None
-                _land(app, go_to)
-        finally:
-            app.tmux, app.pane, app.client = before
+        pane = watching[0].pane if watching else min(ids)
+        clients: list[str | None] = [client.name for client in watching]
+        for client in clients or [None]:
+            _take_user_to(
+                app.serving(app.call._replace(tmux=server, pane=pane, client=client)), go_to
+            )
 
 
-def _land(app: App, go_to: ConversationState | None) -> None:
+def _take_user_to(app: App, go_to: ConversationState | None) -> None:
     try:
         if go_to:
             focus.show(app, reviving.revive(app, go_to))
             return
     except ForkmuxError as error:
-        app.report(error.cause)
-    here = app.tmux.pane(app.pane or "")
+        app.notice(error.cause)
+    here = app.tmux.pane(app.call.pane or "")
     if here and here.window_panes == 1:
         shell = ["new-window", "-t", f"{here.session}:"]
         app.tmux.chain(shell, cwd=os.path.expanduser("~"))
@@ -200,7 +198,7 @@ def _delete(app: App, steps: Steps, state: ConversationState) -> None:
     if conversation.owned and conversation.agent_id and state.agent.can(Ability.DELETE):
         transcripts.save(app, conversation, state.agent)
         steps.record(TranscriptDeleted(conversation.id))
-        state.agent.delete(ConversationState(app, conversation).handle())
+        state.agent.delete(closed(app, conversation).handle())
     if conversation.worktree:
         from forkmux.core.worktrees import removal
 

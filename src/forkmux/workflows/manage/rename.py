@@ -4,6 +4,7 @@ from contextlib import suppress
 
 from forkmux.core.app import App
 from forkmux.core.conversations import tracking
+from forkmux.core.conversations.settings import settings_of
 from forkmux.core.conversations.state import ConversationState
 from forkmux.model import names
 from forkmux.model.conversation import Place
@@ -12,17 +13,17 @@ from forkmux.store import database
 from forkmux.system import tmux
 
 
-def rename(app: App, state: ConversationState, name: str) -> None:
+def rename(app: App, state: ConversationState, name: str) -> ConversationState:
     names.checked(name)
-    settings = state.settings()
+    settings = settings_of(app, state)
     with database.transaction(app.database):
         holder = app.conversations.named(name)
         if holder and holder.id != state.conversation.id:
             raise ForkmuxError(f"The name {name} is taken.", "Choose another.")
         tracking.track(app, state.conversation, settings)
         app.conversations.update(state.conversation.id, name=name)
-    state.conversation = state.conversation._replace(name=name)
     if state.run and state.pane and state.run.place is not Place.PANE:
         # The name stands, even if the window has just closed.
         with suppress(tmux.TmuxError):
             state.pane.server.call("rename-window", "-t", state.pane.window, "--", tmux.label(name))
+    return state._replace(conversation=state.conversation._replace(name=name), tracked=True)

@@ -1,6 +1,5 @@
 """Adding, listing and removing providers, and opening their own login and resume."""
 
-import os
 import re
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
@@ -56,12 +55,12 @@ def add(
     elif try_it:
         agent.require_installed()
         if provider_health.needs_start(Catalog({name: provider}), agent):
-            app.report(f"Starting {name} on a throwaway tmux server.")
+            app.progress(f"Starting {name} on a throwaway tmux server.")
             seen = provider_health.start(agent)
             provider = provider._replace(process=provider.process or _process(name, provider, seen))
         warnings += _try_prompt_flag(app, provider, agent, seen)
     config_editor.set_entry(paths.config_file(), "providers", name, provider._asdict())
-    _read_again(app)
+    app.reload_config()
     if try_it and not agent.obstacle:
         health = provider_health.judge(app.agents, agent, seen)
         provider_health.remember(app, agent, health)
@@ -82,9 +81,9 @@ def remove(app: App, name: str) -> Provider:
     provider = _configured(app, name)
     config_editor.remove_entry(paths.config_file(), "providers", name)
     provider_health.forget(app, name)
-    _read_again(app)
+    app.reload_config()
     if users := [row.name for row in app.conversations.all() if row.agent == name]:
-        app.report(f"Add it again to revive {', '.join(users[:5])}{', ...' * (len(users) > 5)}.")
+        app.notice(f"Add it again to revive {', '.join(users[:5])}{', ...' * (len(users) > 5)}.")
     return provider
 
 
@@ -93,7 +92,7 @@ def login(app: App, name: str) -> Pane:
     agent, provider = known_agent(app, name), app.config.providers.get(name)
     provider_health.forget(app, name)
     command = provider.login if provider else None
-    return _open(app, agent, command or agent.login_command(), os.getcwd(), f"{name}-login")
+    return _open(app, agent, command or agent.login_command(), app.call.cwd, f"{name}-login")
 
 
 def resume(app: App, name: str, folder: str) -> Pane:
@@ -175,7 +174,7 @@ def _try_prompt_flag(
     flag = provider.prompt_flag
     if not flag or not isinstance(agent, configuration.Harness) or not seen:
         return
-    app.report(f"Trying {flag} with a short prompt, which may be one model call.")
+    app.progress(f"Trying {flag} with a short prompt, which may be one model call.")
     argv = [*agent.command, *agent.prompt_arguments(_TRIAL_PROMPT)]
     tried = probe(argv, agent.environ, still=5, longest=30)
     if tried.exit_code == 0:
@@ -217,7 +216,7 @@ def _open(app: App, agent: Agent, command: str | Sequence[str], folder: str, tit
     if not programs.which(command[0], environ):
         raise programs.missing(command[0])
     placement = panes.Placement(
-        Place.WINDOW, title, title, app.tmux.pane(app.pane) if app.pane else None
+        Place.WINDOW, title, title, app.tmux.pane(app.call.pane) if app.call.pane else None
     )
     return panes.open_pane(
         app, files.new_id(), panes.PaneCommand(command, environ, folder), placement
@@ -233,8 +232,3 @@ def _configured(app: App, name: str) -> Provider:
 def _unknown(name: str, known: Sequence[str]) -> NotFound:
     hint = f"There are: {', '.join(known)}." if known else "Add one with `forkmux provider add`."
     return NotFound(f"There is no provider {name[:60]!r}.", hint)
-
-
-def _read_again(app: App) -> None:
-    for part in ("config", "agents"):
-        vars(app).pop(part, None)

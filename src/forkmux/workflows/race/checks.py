@@ -34,7 +34,7 @@ def run_check(app: App, state: ConversationState, work: Work, timeout: float) ->
     checks.forget(git)
     own = environment.redirected(git, git.environ)
     if notice := own.notice():
-        app.report(f"The check of {state.name}: {notice}")
+        app.notice(f"The check of {state.name}: {notice}")
     with (
         _hangups_as_ctrl_c(),
         _awaited_at_exit() as leaving,
@@ -45,7 +45,7 @@ def run_check(app: App, state: ConversationState, work: Work, timeout: float) ->
         with progress(app, f"Checking {state.name}"):
             check = _execute(git._replace(environ=own.environ), command, work, timeout, leaving)
         if not step.tidy(app):
-            app.report(
+            app.notice(
                 f"An agent was at work during the check of {state.name}, so it does not count."
             )
             return None

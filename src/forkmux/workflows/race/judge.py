@@ -52,7 +52,7 @@ def ask(app: App, agent: Agent, results: Sequence[EntrantResult]) -> Opinion:
         for work, label in zip(works, labels.values(), strict=True)
     )
     prompt = "\n\n".join([f"<task>\n{task}\n</task>", *attempts, _INSTRUCTIONS])
-    app.report(f"Asking {agent.name} for its opinion…")
+    app.progress(f"Asking {agent.name} for its opinion…")
     readable = prompt.encode(errors="replace").decode()
     return Opinion(agent.name, agent.ask_once(mask(readable).text, _TIMEOUT).strip(), labels)
 

@@ -1,6 +1,5 @@
 """Giving one task to several agents, each a fork from the same turn and the same files."""
 
-import os
 import threading
 import time
 from collections.abc import Callable, Sequence
@@ -19,7 +18,8 @@ from forkmux.core.runs import opening, stopping
 from forkmux.core.worktrees import creation
 from forkmux.model import names, races
 from forkmux.model.conversation import Context, Conversation
-from forkmux.model.errors import ForkmuxError, NotFound
+from forkmux.model.errors import ForkmuxError, NotFound, TimedOut
+from forkmux.model.events import Event
 from forkmux.model.races import Entry
 from forkmux.model.turns import turns_to_keep
 from forkmux.system.waiting import until
@@ -68,7 +68,8 @@ def start(app: App, task: ForkRequest, entries: Sequence[Entry], check: str | No
         for place, conversation in enumerate(started):
             app.conversations.update(conversation.id, created=first + place / 1e6)
         entered.complete(app)
-    return Started(name, entrants(app, name), failures)
+    # One whose start hangs keeps its pane, and may join in later.
+    return Started(name, [e for e in entrants(app, name) if e.name not in failures], failures)
 
 
 def entrants(app: App, race: str, snapshot: Snapshot | None = None) -> list[ConversationState]:
@@ -101,12 +102,13 @@ def follow(
     """Until nobody is at work, or the time is up. If `patient`, a dialog counts as work."""
     watches = [Watch(app, state) for state in states]
     under_way = (Progress.WORKING, Progress.AT_DIALOG)
+    awaited = under_way if patient else (Progress.WORKING,)
 
     def finished() -> bool:
         for watch in watches:
             if (before := watch.progress) in under_way and watch.look() is not before:
                 on_change(watch)
-        return not any(w.progress in under_way[: 1 + patient] for w in watches)
+        return not any(watch.progress in awaited for watch in watches)
 
     until(finished, timeout, slowest=0.3)
     return watches
@@ -141,7 +143,7 @@ def _require_usable(agents: list[Agent]) -> None:
 def _starting_line(app: App, task: ForkRequest, source: ForkSource) -> dict[str, Any]:
     """What every entrant's request shares, fixed before the first one starts."""
     parent = source.parent
-    files = creation.snapshot(app, parent.conversation.cwd if parent else os.getcwd())
+    files = creation.snapshot(app, parent.conversation.cwd if parent else app.call.cwd)
     if files is None:
         raise ForkmuxError(
             "A race needs a git repository, to give each entrant files of its own.",
@@ -167,7 +169,7 @@ def _last_turn(
     if task.at is not None:
         return turns_to_keep(task.at, turns)
     if turns > 1 and idle.mid_turn(app, parent):
-        app.report(f"{parent.name} is in the middle of a turn, which the entrants will not know.")
+        app.notice(f"{parent.name} is in the middle of a turn, which the entrants will not know.")
         return turns - 1
     return turns or None
 
@@ -180,8 +182,11 @@ def _fork_all(
     order = [request.name or "" for request in requests]
 
     def enter(name: str, request: ForkRequest) -> None:
-        own = App(lambda line: app.report(line if name in line else f"{name}: {line}"))
-        own.tmux, own.pane, own.client = app.tmux, app.pane, app.client
+        def emit(event: Event) -> None:
+            text = event.text if name in event.text else f"{name}: {event.text}"
+            app.call.emit(event._replace(text=text))
+
+        own = App(app.call._replace(emit=emit))
         try:
             outcomes[name] = fork(own, request).state.conversation
         except ForkmuxError as error:
@@ -203,7 +208,7 @@ def _fork_all(
         # Not `join`: on Python 3.11, Ctrl-C there marks a running thread as ended.
         until(lambda: len(outcomes) == len(requests), None, slowest=0.02)
     except KeyboardInterrupt:
-        app.report("Calling off the race…")
+        app.progress("Calling off the race…")
         until(called_off, None)
         raise
     return {name: outcomes[name] for name in order}
@@ -212,4 +217,7 @@ def _fork_all(
 def _nobody_started(failures: dict[str, ForkmuxError]) -> ForkmuxError:
     lines = [f"{name}: {error.cause}\n{error.detail}".strip() for name, error in failures.items()]
     first = next(iter(failures.values()))
-    return ForkmuxError("No entrant could start.", first.hint, detail="\n".join(lines))
+    cause, detail = "No entrant could start.", "\n".join(lines)
+    if isinstance(first, TimedOut):
+        return TimedOut(cause, "Run each agent by hand to see what it waits for.", detail=detail)
+    return ForkmuxError(cause, first.hint, detail=detail)

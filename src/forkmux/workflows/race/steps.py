@@ -74,14 +74,14 @@ class CheckRan(NamedTuple):
             if not (changed := few(diffs.paths(git, self.files, after))):
                 return True
             if self.checker != processes.myself().identity:  # it died, perhaps long ago
-                app.report(f"These stay, though the check may have written them: {changed}.")
+                app.notice(f"These stay, though the check may have written them: {changed}.")
                 return False
             # In case someone edited a file by hand meanwhile.
             earlier = git.resolve(_LEFTOVERS)
             kept = git.commit(after, [self.files, earlier], "What the check left behind")
             git.set_ref(_LEFTOVERS, kept)
             writing.move(git, after, self.files)
-        app.report(
+        app.notice(
             f"Put back after the check of {conversation.name}: {changed}. "
             f"The commit {kept[:12]} has the changes."
         )

@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 from forkmux.core.app import App
 from forkmux.core.conversations.snapshot import Snapshot
-from forkmux.core.conversations.state import ConversationState
+from forkmux.core.conversations.state import ConversationState, process_of
 from forkmux.core.runs import reviving, stopping
 from forkmux.core.runs.panes import Placement
 from forkmux.model.conversation import Ending, Kind, Place, Run
@@ -82,15 +82,17 @@ def _lost_conversations(app: App) -> list[Lost]:
     snapshot = Snapshot(app)
     states = {state.conversation.id: state for state in snapshot.all()}  # this notices lost runs
 
-    def closed() -> list[Lost]:
+    def still_closed() -> list[Lost]:
         lost = ((states.get(run.conversation), run) for run in app.runs.last_ended_by(Ending.LOST))
         return [Lost(state, run) for state, run in lost if state and not state.is_open]
 
-    for child in closed():
+    for child in still_closed():
         parent = states.get(child.state.conversation.parent or "")
         if parent and _was_likely_open(app, parent, child.run):
             _record_as_lost(app, parent, child.run)
-    return sorted(closed(), key=lambda one: len(snapshot.tree.lineage(one.state.conversation)))
+    return sorted(
+        still_closed(), key=lambda one: len(snapshot.tree.lineage(one.state.conversation))
+    )
 
 
 def _was_likely_open(app: App, parent: ConversationState, child: Run) -> bool:
@@ -114,9 +116,9 @@ def _reopen(app: App, one: Lost) -> ConversationState:
     row = app.conversations.get(one.state.conversation.parent or "")
     parent = Snapshot(app).of(row) if row else None
     anchor = parent.pane if parent and one.run.place is Place.PANE else None
-    tie = parent.process if parent and one.run.tied else None
+    tie = process_of(parent) if parent and one.run.tied else None
     placement = Placement(one.run.place, one.state.name, one.session, anchor)
     state = reviving.revive(app, one.state, placement=placement, tie=tie, with_messages=False)
     if one.run.tied and not tie:
-        app.report(f"What {state.name} was tied to is not running, so it is now free.")
+        app.notice(f"What {state.name} was tied to is not running, so it is now free.")
     return state

@@ -1,19 +1,15 @@
 """Starting, stopping and attaching to the tmux session of a workspace."""
 
 import shlex
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 
 from forkmux.agents import catalog
-from forkmux.agents.base import LaunchRequest
-from forkmux.core import accounts
 from forkmux.core.app import App
 from forkmux.core.conversations.resolve import resolve
 from forkmux.core.conversations.snapshot import Snapshot
-from forkmux.core.runs import focus, panes, stopping
+from forkmux.core.runs import focus, opening, panes, starting, stopping
 from forkmux.model.errors import ForkmuxError, NotFound
-from forkmux.model.settings import Settings
 from forkmux.store import started
-from forkmux.system import processes
 from forkmux.system.tmux import Pane, TmuxError
 from forkmux.workflows.workspaces import workspaces
 from forkmux.workflows.workspaces.workspaces import Row
@@ -45,9 +41,8 @@ def start(app: App, name: str) -> Pane:
         row = workspaces.require(app, name)
         if row.session and (pane := _current_pane(app, row.session)):
             return pane
-        argv, environ = _program(app, row)
-        pane = panes.open_program(app, argv, environ, row.folder, row.name)
-    _await_start(row, pane)
+        pane = _open(app, row)
+    starting.await_program(app, pane, f"The command of the workspace {row.name}", row.folder)
     started.note(pane.run or "", row.name)
     return pane
 
@@ -76,29 +71,14 @@ def _current_pane(app: App, session: str) -> Pane | None:
     return next((pane for pane in app.tmux.panes(f"{session}:") if pane.id == current), None)
 
 
-def _program(app: App, row: Row) -> tuple[Sequence[str], Mapping[str, str]]:
+def _open(app: App, row: Row) -> Pane:
     command = (row.command or "").strip() or app.config.default_agent
     first, _, rest = command.partition(" ")
     if first not in catalog.specs() and first not in app.agents.providers:
-        return ["sh", "-c", command], app.environ
+        return panes.open_program(app, ["sh", "-c", command], app.environ, row.folder, row.name)
     agent = app.agents.get(first, app.environ)
     agent.require_installed()
-    if rest:
-        return ["sh", "-c", f"{shlex.join(agent.command)} {rest}"], agent.environ
-    launch = agent.launch(LaunchRequest(None, row.folder, Settings()))
-    return launch.argv, accounts.for_launch(agent.environ, launch.env)
-
-
-def _await_start(row: Row, pane: Pane) -> None:
-    supervisor = processes.find(pane.pid)
-    panes.await_launch(supervisor, pane.run or "")
-    panes.await_first_moment(supervisor)
-    if not panes.is_over(supervisor):
-        return
-    shown = pane.capture(history=True) if pane.fresh() else ""
-    panes.close(pane.server, pane.run or "")
-    raise ForkmuxError(
-        f"The command of the workspace {row.name} ended at once.",
-        f"Run it by hand in {row.folder} to see why.",
-        detail="\n".join(shown.strip().splitlines()[-15:]),
-    )
+    if not rest:
+        return opening.open_untracked(app, agent, row.folder, row.name)
+    argv = ["sh", "-c", f"{shlex.join(agent.command)} {rest}"]
+    return panes.open_program(app, argv, agent.environ, row.folder, row.name)

@@ -10,25 +10,29 @@ from forkmux.system import paths, processes, programs
 from forkmux.system.tmux import TmuxError
 
 
-def start_agent(
-    app: App, name: str | None, arguments: Sequence[str], *, has_terminal: bool
-) -> None:
+def start_agent(app: App, name: str | None, arguments: Sequence[str]) -> None:
     """Does not return if the agent runs in place."""
     if name:
-        _survive_a_broken_config(app)
-    # Not os.environ, to which Python adds LC_CTYPE under LANG=C.
-    agent = app.agents.get(name or app.config.default_agent, processes.myself().environ())
+        app = _despite_a_broken_config(app)
+    # Not the call's, to which Python adds LC_CTYPE under LANG=C.
+    agent = app.agents.get(
+        name or app.config.default_agent, processes.Process(app.call.pid).environ()
+    )
     agent.require_installed()
     argv = [*agent.command, *arguments]
-    if os.environ.get("TMUX") or not has_terminal or not agent.is_interactive(arguments):
+    if (
+        app.call.environ.get("TMUX")
+        or not app.call.has_terminal
+        or not agent.is_interactive(arguments)
+    ):
         programs.become(argv, agent.environ)
     if not programs.which("tmux"):
-        app.report(f"tmux is not installed, so {agent.name} starts here, where it cannot fork.")
+        app.notice(f"tmux is not installed, so {agent.name} starts here, where it cannot fork.")
         programs.become(argv, agent.environ)
 
     from forkmux.core.runs import focus, panes
 
-    cwd = os.getcwd()
+    cwd = app.call.cwd
     session = f"{os.path.basename(agent.name)}-{os.path.basename(cwd)}"
     pane = panes.open_program(app, argv, agent.environ, cwd, session)
     try:
@@ -36,15 +40,16 @@ def start_agent(
     except TmuxError:
         if pane.fresh():
             raise
-        app.report(f"{agent.name} ended at once.")
+        app.notice(f"{agent.name} ended at once.")
 
 
-def _survive_a_broken_config(app: App) -> None:
+def _despite_a_broken_config(app: App) -> App:
     """Through the alias, a typing mistake in it would break every script that runs the agent."""
     try:
         _ = app.config
     except ForkmuxError as error:
         if b"providers" in paths.config_file().read_bytes():
             raise  # the name may stand for another command, or another account
-        app.report(f"forkmux: {error.cause} Going on without it.")
-        app.config = Config()
+        app.notice(f"forkmux: {error.cause} Going on without it.")
+        return App(app.call, Config())
+    return app

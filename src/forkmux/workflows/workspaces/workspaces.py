@@ -95,19 +95,19 @@ def suggestion(typed: str, known: list[str]) -> str | None:
 def add(app: App, name: str, workspace: Workspace, *, replace: bool = False) -> Row:
     from forkmux.store import config_editor
 
-    folder = _existing(workspace.folder)
+    folder = _existing(app, workspace.folder)
     _check_names(app, name, workspace.aliases, replaces=name if replace else None)
     values = workspace._replace(folder=paths.short(folder))._asdict()
     config_editor.set_entry(
         paths.config_file(), _TABLE, name, {key: value or None for key, value in values.items()}
     )
-    del app.config  # so that it is read again
+    app.reload_config()
     return require(app, name)
 
 
 def save(app: App, row: Row, name: str, workspace: Workspace) -> Row:
     """Register or change a row. Under a new name, it keeps its session and its comments."""
-    _existing(workspace.folder)
+    _existing(app, workspace.folder)
     _check_names(app, name, workspace.aliases, replaces=row.name if row.is_registered else None)
     if name != row.name:
         _rename(app, row, name)
@@ -122,7 +122,7 @@ def remove(app: App, name: str) -> Row:
     if not row.is_registered:
         raise NotFound(f"{name} is a {row.kind}, and not registered.", "There is nothing to drop.")
     config_editor.remove_entry(paths.config_file(), _TABLE, row.name)
-    del app.config
+    app.reload_config()
     return row
 
 
@@ -143,10 +143,10 @@ def first_run(app: App) -> list[str]:
             try:
                 added.append(add(app, row.name, Workspace(folder, command, row.description)).name)
             except (ForkmuxError, OSError) as error:
-                app.report(f"Did not register the tmux session {row.name}: {error}")
+                app.warn(f"Did not register the tmux session {row.name}: {error}")
     marker.touch()
     if added:
-        app.report(f"Registered your tmux sessions as workspaces: {', '.join(added)}.")
+        app.notice(f"Registered your tmux sessions as workspaces: {', '.join(added)}.")
     return added
 
 
@@ -157,15 +157,16 @@ def _rename(app: App, row: Row, name: str) -> None:
         app.tmux.call("rename-session", "-t", row.session, "--", tmux.label(name))
     if row.is_registered:
         config_editor.rename_entry(paths.config_file(), _TABLE, row.name, name)
-        del app.config
+        app.reload_config()
     started.rename(row.name, name)
     for table in (app.runs, app.conversations):
         for old in (row.name, tmux.label(row.name)):
             table.replace_all("session", old, tmux.label(name))
 
 
-def _existing(given: str) -> str:
-    if not os.path.isdir(folder := os.path.abspath(os.path.expanduser(given))):
+def _existing(app: App, given: str) -> str:
+    folder = os.path.normpath(os.path.join(app.call.cwd, os.path.expanduser(given)))
+    if not os.path.isdir(folder):
         raise NotFound(f"{folder} is not a folder.", "Create it first, or correct the path.")
     return folder
 

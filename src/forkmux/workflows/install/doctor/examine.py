@@ -46,8 +46,9 @@ def examine(app: App, explain: Callable[[Exception], ForkmuxError], *, fix: bool
     run("tmux", tools.tmux)
     run("git", tools.git)
     if not (has_config := run("config", tools.config)):
-        app.config = Config(keep_deleted_days=math.inf)  # the user's own limit is not known
+        app = App(app.call, Config(keep_deleted_days=math.inf))  # the user's limit is not known
     if run("state", state.folder):
+        run("log", state.failures)
         run("database", state.database)
         if has_config:  # the defaults would not do for the user's own keys and spared programs
             if ("database", Level.OK) in ((topic, f.level) for topic, f in diagnosis.findings):

@@ -49,7 +49,7 @@ def selftest(app: App, names: Sequence[str]) -> list[Trial]:
     installed = [name for name in catalog.names() if catalog.get(name, app.environ).program()]
     # With no agent installed, the practice agent still shows whether forkmux and tmux get on.
     chosen = list(dict.fromkeys(names)) or installed or sorted(set(known) - set(catalog.names()))
-    app.report(f"Trying {', '.join(chosen)} with a scripted model, in a throwaway home.")
+    app.progress(f"Trying {', '.join(chosen)} with a scripted model, in a throwaway home.")
     given_up = Event()
     with ThreadPoolExecutor(min(len(chosen), os.cpu_count() or 1)) as pool:
         try:

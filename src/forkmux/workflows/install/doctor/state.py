@@ -14,7 +14,7 @@ from forkmux.core.worktrees import notes
 from forkmux.model.text import counted, few
 from forkmux.store import salvage
 from forkmux.store.operations import Operation
-from forkmux.system import files, offspring, paths, processes, programs
+from forkmux.system import files, log, offspring, paths, processes, programs
 from forkmux.system.git import checkout, old_includes
 from forkmux.system.paths import short
 from forkmux.system.waiting import until
@@ -51,6 +51,14 @@ def folder(app: App) -> Iterator[Finding]:
     if unread:
         text = "A pane that never started left its environment in launch/, keys included."
         yield Finding(Level.WARNING, text, _FIX, delete)
+
+
+def failures(app: App) -> Iterator[Finding]:
+    if count := log.count(log.BACKGROUND_FAILURE, since=time.time() - 86400):
+        text = f"{counted(count, 'background task')} failed in the last day."
+        yield Finding(Level.WARNING, text, f"See {short(log.path())}, and please report it.")
+    else:
+        yield Finding(Level.OK, short(log.path()))
 
 
 def database(app: App) -> Iterator[Finding]:

@@ -1,6 +1,5 @@
 """forklane's workspaces and providers. Entries may be a list, or a map by name."""
 
-import os
 import shlex
 from collections.abc import Iterator, Mapping
 from pathlib import Path
@@ -8,6 +7,7 @@ from typing import Any, NamedTuple
 
 from forkmux.agents import command_line
 from forkmux.agents import provider as providers
+from forkmux.core.app import App
 from forkmux.model import names
 from forkmux.model.errors import ForkmuxError
 from forkmux.model.providers import Provider
@@ -25,8 +25,8 @@ class Places(NamedTuple):
     scan_paths: tuple[str, ...] = ()
 
 
-def folder() -> Path:
-    if given := os.environ.get("FORKLANE_CONFIG_DIR") or os.environ.get("CMUX_CONFIG_DIR"):
+def folder(app: App) -> Path:
+    if given := app.environ.get("FORKLANE_CONFIG_DIR") or app.environ.get("CMUX_CONFIG_DIR"):
         return Path(given).expanduser()
     places = [Path.home() / ".config" / name for name in ("forklane", "cmux")]
     return next((place for place in places if any(place.glob("*.json"))), places[0])

@@ -25,8 +25,8 @@ _USED = ("id", "parent", "name", "excerpt", "question", "dir", "created")
 _IGNORED = ("window", "pane", "lines", "diverge")
 
 
-def tree_file() -> Path:
-    return Path(os.environ.get("LEMUX_DIR") or "~/.lemux", "tree.json").expanduser()
+def tree_file(app: App) -> Path:
+    return Path(app.environ.get("LEMUX_DIR") or "~/.lemux", "tree.json").expanduser()
 
 
 def new_conversations(app: App, source: Source) -> list[Conversation]:

@@ -30,9 +30,9 @@ class Import:
         self.remarks: list[str] = []
         self.problems: list[ForkmuxError] = []
         readers: dict[Source, Callable[[Source], None]] = {
-            Source(lemux.tree_file()): self._take_tree,
-            Source(forklane.folder() / "workspaces.json"): self._take_places,
-            Source(forklane.folder() / "providers.json"): self._take_providers,
+            Source(lemux.tree_file(app)): self._take_tree,
+            Source(forklane.folder(app) / "workspaces.json"): self._take_places,
+            Source(forklane.folder(app) / "providers.json"): self._take_providers,
         }
         self.looked_at = [source.path for source in readers]
         self.found = [path for path in self.looked_at if path.is_file()]

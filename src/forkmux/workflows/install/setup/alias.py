@@ -4,6 +4,7 @@ import os
 import re
 import shlex
 import sys
+from collections.abc import Mapping
 from contextlib import suppress
 from pathlib import Path
 
@@ -21,14 +22,14 @@ _GUARDS = {
 _SOURCED = r"(?m)^[^#\n]*?(?<![^\s;&])(?:\.|source) +([^\s;&|]+)"
 
 
-def login_shell() -> str:
-    return os.path.basename(os.environ.get("SHELL", "bash"))
+def login_shell(environ: Mapping[str, str]) -> str:
+    return os.path.basename(environ.get("SHELL", "bash"))
 
 
-def startup_file(shell: str) -> Path:
+def startup_file(environ: Mapping[str, str], shell: str) -> Path:
     home = Path.home()
     if shell == "zsh":
-        return Path(os.environ.get("ZDOTDIR") or home, ".zshrc")
+        return Path(environ.get("ZDOTDIR") or home, ".zshrc")
     if shell == "fish":
         return paths.xdg("XDG_CONFIG_HOME", ".config") / "fish/config.fish"
     if sys.platform == "darwin":
@@ -38,9 +39,9 @@ def startup_file(shell: str) -> Path:
     return home / ".bashrc"
 
 
-def feature(shell: str, agent: str) -> Feature:
+def feature(environ: Mapping[str, str], shell: str, agent: str) -> Feature:
     """With no edits if the user has given the name a meaning already."""
-    path, purpose = startup_file(shell), f"{shell}: `{agent}` starts inside tmux"
+    path, purpose = startup_file(environ, shell), f"{shell}: `{agent}` starts inside tmux"
     name = shlex.quote(agent)
     # Only the shell knows all that it has defined, and ours would drop the user's own flags.
     guard = _GUARDS.get(shell, _GUARDS["bash"]).format(name)
@@ -54,8 +55,10 @@ def feature(shell: str, agent: str) -> Feature:
     return Feature(purpose, (), afterwards=None if "childmux" in definition else kept)
 
 
-def wherever_it_is() -> Feature:
-    return Feature("the shell alias", tuple(Block(startup_file(shell), ()) for shell in SHELLS))
+def wherever_it_is(environ: Mapping[str, str]) -> Feature:
+    return Feature(
+        "the shell alias", tuple(Block(startup_file(environ, shell), ()) for shell in SHELLS)
+    )
 
 
 def _command(agent: str) -> str:

@@ -45,7 +45,7 @@ def carry_out(app: App, plan: Plan) -> None:
     if plan.uninstall:
         from forkmux.core.runs import mode_watch
 
-        mode_watch.end_all()
+        mode_watch.end_all(app)
 
 
 def _require_unchanged(plan: Plan) -> None:

@@ -44,7 +44,7 @@ class Plan:
         self.notices: list[str] = []
         self.problems: list[Problem] = []
         # Places that may hold something of ours that is not wanted.
-        self._unwanted = [tmux_block.wherever_it_is(), alias.wherever_it_is()]
+        self._unwanted = [tmux_block.wherever_it_is(), alias.wherever_it_is(app.environ)]
         self._held: set[str] = set()  # files that stay as they are
         self._gather(app)
         self.revisions = self._revise()
@@ -78,11 +78,13 @@ class Plan:
             self.features.append(self.tmux.feature())
             self.notices += map(" ".join, self.tmux.clashes())
             self.record = self.record._replace(taken_keys=self.tmux.taken)
-        if self.record.alias and alias.login_shell() not in alias.SHELLS:
-            self.notices.append(f"There is no alias for {alias.login_shell()}. Run `childmux`.")
+        if self.record.alias and alias.login_shell(app.environ) not in alias.SHELLS:
+            self.notices.append(
+                f"There is no alias for {alias.login_shell(app.environ)}. Run `childmux`."
+            )
         for shell in self.record.shells if self.record.alias else ():
-            with self._or_skip(alias.wherever_it_is):
-                feature = alias.feature(shell, app.config.default_agent)
+            with self._or_skip(lambda: alias.wherever_it_is(app.environ)):
+                feature = alias.feature(app.environ, shell, app.config.default_agent)
                 self.features.append(feature)
                 if not feature.edits and feature.afterwards:
                     self.notices.append(feature.afterwards)
@@ -141,7 +143,9 @@ def _chosen(app: App, last: SetupRecord, choices: Choices) -> SetupRecord:
             )
     # An agent that was set up stays so, even if this shell's PATH does not lead to it.
     agents = [n for n in known if n in last.agents or app.agents.get(n, app.environ).program()]
-    shells = [shell for shell in alias.SHELLS if shell in (*last.shells, alias.login_shell())]
+    shells = [
+        shell for shell in alias.SHELLS if shell in (*last.shells, alias.login_shell(app.environ))
+    ]
     return last._replace(
         alias=last.alias if choices.alias is None else choices.alias,
         shells=tuple(shells),

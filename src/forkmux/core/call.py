@@ -1,0 +1,37 @@
+"""Who is asking, and from where. Workflows learn that here, and never from their own process."""
+
+import os
+from collections.abc import Callable, Mapping
+from types import MappingProxyType
+from typing import NamedTuple
+
+from forkmux.model.events import Event
+from forkmux.system import tmux
+from forkmux.system.tmux import Server
+
+
+class Call(NamedTuple):
+    cwd: str
+    environ: Mapping[str, str]
+    pid: int  # the caller's process. Its ancestors show whether an agent has run it as a tool
+    tmux: Server
+    pane: str | None
+    client: str | None  # the tmux client, if a key or a popup has named it
+    has_terminal: bool
+    emit: Callable[[Event], None]
+
+    @classmethod
+    def current(cls, emit: Callable[[Event], None] = lambda event: None) -> "Call":
+        """The call that this process itself makes."""
+        environ = MappingProxyType(dict(os.environ))
+        try:
+            cwd = os.getcwd()
+        except FileNotFoundError:  # as in a worktree that has been removed
+            cwd = environ.get("PWD", "/")
+        pane = environ.get("TMUX_PANE") if environ.get("TMUX") else None
+        has_terminal = os.isatty(0) and os.isatty(1)
+        return cls(cwd, environ, os.getpid(), tmux.current(), pane, None, has_terminal, emit)
+
+    def on_status_line(self) -> "Call":
+        """The same call with its events shown by tmux, for a process that has no output."""
+        return self._replace(emit=lambda event: self.tmux.tell(str(event)))

@@ -1,0 +1,115 @@
+"""Deciding what a fork will be, and giving it its row and its name."""
+
+import time
+from typing import NamedTuple
+
+from forkmux.agents.base import Agent
+from forkmux.core.app import App
+from forkmux.core.conversations import tracking
+from forkmux.core.conversations.snapshot import open_runs
+from forkmux.core.conversations.state import ConversationState
+from forkmux.core.delivery import deliver
+from forkmux.core.journal import Steps
+from forkmux.core.runs import opening
+from forkmux.core.runs.steps import ConversationAdded, Tracked
+from forkmux.model import names
+from forkmux.model.conversation import Context, Conversation, Kind
+from forkmux.model.errors import ForkmuxError, UsageError
+from forkmux.store import database
+from forkmux.system import files
+from forkmux.workflows.fork import context, inheritance, sources
+from forkmux.workflows.fork.context import ForkContext
+from forkmux.workflows.fork.inheritance import Inherited
+from forkmux.workflows.fork.request import ForkRequest
+from forkmux.workflows.fork.sources import ForkSource
+
+
+class ForkPlan(NamedTuple):
+    """All that is decided before anything is made."""
+
+    request: ForkRequest
+    source: ForkSource
+    inherited: Inherited
+    context: ForkContext
+
+
+def make_plan(app: App, request: ForkRequest) -> ForkPlan:
+    _check(request)
+    source = sources.find(app, request)
+    opening.check_room(app, len(open_runs(app)))
+    inherited = inheritance.decide(app, request, source)
+    known = context.gather(app, request, source.parent, inherited.agent, inherited.settings)
+    return ForkPlan(request, source, inherited, known)
+
+
+def _check(request: ForkRequest) -> None:
+    if request.name is not None:
+        names.checked(request.name)
+    for text in filter(None, (request.prompt, request.excerpt)):
+        deliver.check_text(text)
+    for_agents = (request.prompt, request.excerpt, request.agent, request.model, request.bypass)
+    if request.command is not None and (
+        any(for_agents) or request.context not in (None, Context.NONE)
+    ):
+        raise UsageError(
+            "--cmd runs a shell command, which takes no prompt, agent, model or history.",
+            "Put the whole command in quotes after --cmd.",
+        )
+    if request.command is not None and not request.command.strip():
+        raise UsageError("--cmd is empty.", "Give a shell command.")
+
+
+def add_rows(
+    app: App, steps: Steps, plan: ForkPlan
+) -> tuple[ConversationState | None, Conversation]:
+    """The parent as it is with a row, and the fork."""
+    request, source, inherited, fork_context = plan
+    state, agent, fork_id = source.parent, inherited.agent, files.new_id()
+    if state and not state.tracked:
+        if not state.is_open:
+            tracking.refuse_removed(app, state.conversation.agent_id or "")
+        steps.record(Tracked(state.conversation.id))
+    steps.record(ConversationAdded(fork_id))
+    with database.transaction(app.database):
+        parent = None
+        if state:
+            parent = tracking.track(app, state.conversation, inherited.parent_settings)
+            state = state._replace(conversation=parent, tracked=True)
+            app.conversations.set_settings(parent.id, tracking.storable(inherited.parent_settings))
+            if state.pane:
+                app.conversations.update(parent.id, session=state.pane.session_name)
+        conversation = Conversation(
+            id=fork_id,
+            name=_name(app, request, parent, agent),
+            agent=agent.name,
+            agent_id=None,
+            cwd=parent.cwd if parent else app.call.cwd,
+            created=time.time(),
+            parent=parent.id if parent else None,
+            kind=request.kind,
+            settings=tracking.storable(inherited.settings),
+            account=agent.account(),
+            owned=True,
+            depth=inherited.depth,
+            excerpt=request.excerpt,
+            question=request.prompt,
+            at_turn=fork_context.keep,
+            command=request.command,
+            lane=request.lane,
+            race=request.race,
+        )
+        app.conversations.add(conversation)
+    return state, conversation
+
+
+def _name(app: App, request: ForkRequest, parent: Conversation | None, agent: Agent) -> str:
+    taken = app.conversations.names()
+    if request.name in taken:
+        raise ForkmuxError(f"The name {request.name} is taken.", "Choose another.")
+    stem = f"{parent.name[:60]}--" if parent else ""
+    if request.kind is Kind.FORK:
+        name = stem + names.name_from(agent.name, "agent")
+    else:
+        about = request.excerpt or request.prompt or request.command or ""
+        name = names.name_from(about, stem + request.kind)
+    return request.name or names.unique(name, taken)
