@@ -2,13 +2,17 @@
 
 import os
 import sqlite3
-from collections.abc import Collection, Iterable
+from collections.abc import Callable, Collection, Iterable
+from contextlib import closing
 from pathlib import Path
-from typing import NamedTuple
+from typing import NamedTuple, TypeVar
 
 from forkmux.model import passages
 from forkmux.model.passages import Match, Query
-from forkmux.store.database import transaction
+from forkmux.store.database import is_damage, transaction
+from forkmux.system import paths
+
+T = TypeVar("T")
 
 _FORMAT = 2  # raise it when the schema, or what goes into it, changes
 # Marks are the vowels of many scripts, so they are part of a word. Those that style emoji are not.
@@ -40,8 +44,6 @@ class Entry(NamedTuple):
 
 
 class Index:
-    """For one process at a time."""
-
     def __init__(self, path: Path) -> None:
         self._path = path
         self._database = self._connect()
@@ -81,8 +83,8 @@ class Index:
 
     def ranks(self, query: Query) -> dict[str, float]:
         """The keys that match. The lower the rank, the better."""
-        conditions = ["texts MATCH ?"] * bool(query.expression)
-        conditions += ["instr(text, ?)"] * len(query.symbols)
+        conditions = ["texts MATCH ?"] if query.expression else []
+        conditions += ["instr(text, ?)" for _ in query.symbols]
         rank = "rank" if query.expression else "0"
         rows = self._database.execute(
             f"SELECT key, {rank} FROM texts CROSS JOIN entries ON number = texts.rowid"
@@ -111,3 +113,20 @@ class Index:
         number = "(SELECT number FROM entries WHERE key = ?)"
         self._database.execute(f"DELETE FROM texts WHERE rowid = {number}", [key])
         self._database.execute("DELETE FROM entries WHERE key = ?", [key])
+
+
+def path() -> Path:
+    return paths.state_dir() / "search.db"
+
+
+def using(work: Callable[[Index], T]) -> T:
+    """For one process at a time. If the file turns out damaged, `work` gets an empty one."""
+    with closing(Index(path())) as index:
+        try:
+            index.prepare()
+            return work(index)
+        except sqlite3.DatabaseError as error:
+            if not is_damage(error):
+                raise
+        index.start_over()
+        return work(index)

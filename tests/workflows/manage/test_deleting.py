@@ -133,6 +133,7 @@ def traces(world, word):
 def test_purge_leaves_no_trace(world, root):
     for name in ("walnut", "hazelnut"):
         world.fork("branch", root, "--ask", name).becomes("idle")
+    assert "walnut" in world.forkmux("search", "walnut").out
     world.forkmux("rm", "hazelnut", "--yes")
     world.forkmux("rm", "walnut", "--yes", "--purge")
     assert traces(world, "walnut") == []
@@ -140,6 +141,19 @@ def test_purge_leaves_no_trace(world, root):
     world.forkmux("rm", "--purge", "--yes")
     assert traces(world, "hazelnut") == []
     world.forkmux("undo", code=1)
+
+
+def test_purging_one_that_went_with_its_ancestor_says_how(world, root):
+    upper = world.fork("branch", root, "--name", "upper")
+    world.fork("branch", upper, "--name", "lower", "--ask", "walnut").becomes("idle")
+    world.forkmux("search", "walnut")
+    world.forkmux("rm", "upper", "--yes")
+    refused = world.forkmux("rm", "lower", "--purge", "--yes", code=1).err
+    assert "went with the deletion of upper" in refused
+    assert "`forkmux undo lower --skip`" in refused
+    assert traces(world, "walnut")
+    world.forkmux("undo", "lower", "--skip", "--yes")
+    assert traces(world, "walnut") == []
 
 
 def test_deletions_expire_after_thirty_days(world, root):

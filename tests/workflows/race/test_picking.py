@@ -47,3 +47,13 @@ def test_saying_no_applies_the_winner_and_keeps_the_others(world, race):
     terminal.keys("n", "Enter")
     terminal.shows("Applied r--practice-a")
     assert (read(world.project)["answer"], b.exists()) == (f"{a.name}\n", True)
+
+
+def test_purging_a_loser_names_the_pick_that_holds_it(world, race):
+    race()
+    winner, loser = (row["name"] for row in world.conversations() if row["worktree"])
+    world.forkmux("pick", winner, "--yes")
+    refused = world.forkmux("rm", loser, "--purge", "--yes", code=1).err
+    assert f"{loser} went with the pick of {winner}" in refused
+    world.forkmux("undo", loser, "--skip", "--yes")
+    assert "There is no conversation" in world.forkmux("rm", loser, "--purge", code=1).err

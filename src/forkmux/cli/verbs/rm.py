@@ -12,7 +12,7 @@ from forkmux.core.conversations.resolve import resolve
 from forkmux.model.errors import UsageError
 from forkmux.model.text import counted
 from forkmux.store.operations import Operation
-from forkmux.workflows.manage import remove
+from forkmux.workflows.manage import remove, trash
 
 
 def configure(parser: ArgumentParser) -> None:
@@ -28,8 +28,8 @@ def run(args: Namespace, app: App) -> int:
     if args.ref is None and not args.purge:
         raise UsageError("rm needs a conversation.", "Name one; `forkmux ls` lists them.")
     if args.ref is None:
-        return _purge(args, app, remove.deletions(app))
-    earlier = remove.deletions(app, args.ref) if args.purge else []
+        return _purge(args, app, trash.deletions(app))
+    earlier = trash.deletions(app, args.ref) if args.purge else []
     if earlier and not app.conversations.named(args.ref):
         return _purge(args, app, earlier)
     removal = remove.plan(app, resolve(app, args.ref), purge=args.purge)
@@ -51,6 +51,6 @@ def _purge(args: Namespace, app: App, earlier: list[Operation]) -> int:
     what = counted(len(earlier), "earlier deletion")
     if earlier and not output.confirm(f"Make {what} final?", yes=args.yes):
         return 1
-    remove.empty_trash(app, earlier)
+    trash.empty(app, earlier)
     output.say_json([]) if args.json else output.say(f"Purged {what}.")
     return 0

@@ -22,7 +22,7 @@ from forkmux.model.errors import UsageError
 from forkmux.model.text import few
 from forkmux.store.operations import Operation
 from forkmux.system import paths
-from forkmux.workflows.manage import undo
+from forkmux.workflows.manage import trash, undo
 from forkmux.workflows.manage.undo import Entry
 
 RECOVERS = False  # it has to know what the recovery did
@@ -79,7 +79,7 @@ def _skip(args: Namespace, app: App) -> int:
         output.notice("What it deleted, unapplied work included, will be lost for good.")
     if not output.confirm(f"Make {operation.summary} final?", yes=args.yes):
         return 1
-    journal.expire(app, operation)
+    trash.empty(app, [operation])
     _tell(args, operation, f"Made {operation.summary} final.")
     return 0
 

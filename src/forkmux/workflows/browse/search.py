@@ -1,9 +1,7 @@
 """Finding a conversation among all that the agents have stored, tracked or not."""
 
 import os
-import sqlite3
 from collections.abc import Callable
-from contextlib import closing
 from functools import cache
 from typing import NamedTuple
 
@@ -17,9 +15,8 @@ from forkmux.model import passages
 from forkmux.model.conversation import Conversation
 from forkmux.model.errors import UsageError
 from forkmux.model.passages import Match, Query
-from forkmux.store.database import is_damage
+from forkmux.store import search_index
 from forkmux.store.search_index import Index
-from forkmux.system import paths
 from forkmux.workflows.browse import indexing
 from forkmux.workflows.browse.indexing import Listed
 
@@ -75,15 +72,8 @@ def state_of(app: App, hit: Hit, snapshot: Snapshot | None = None) -> Conversati
 def _look_up(
     app: App, is_wanted: Callable[[Listed], bool], query: Query | None, limit: int | None
 ) -> list[Hit]:
-    with app.lock("search"), closing(Index(paths.state_dir() / "search.db")) as index:
-        try:
-            index.prepare()
-            return _hits(app, index, is_wanted, query, limit)
-        except sqlite3.DatabaseError as error:
-            if not is_damage(error):
-                raise
-        index.start_over()
-        return _hits(app, index, is_wanted, query, limit)
+    with app.lock("search"):
+        return search_index.using(lambda index: _hits(app, index, is_wanted, query, limit))
 
 
 def _hits(

@@ -2,7 +2,6 @@
 
 import os
 import time
-from collections.abc import Sequence
 from contextlib import ExitStack
 from typing import NamedTuple
 
@@ -18,10 +17,9 @@ from forkmux.core.runs import focus, reviving, stopping
 from forkmux.model.conversation import Kind, Status
 from forkmux.model.errors import ForkmuxError
 from forkmux.model.text import counted
-from forkmux.store.operations import Operation
 from forkmux.system import processes
-from forkmux.workflows.manage import occupants
-from forkmux.workflows.manage.steps import Hidden, TranscriptDeleted, hidden_by
+from forkmux.workflows.manage import occupants, trash
+from forkmux.workflows.manage.steps import Hidden, TranscriptDeleted
 
 
 class Removal(NamedTuple):
@@ -50,7 +48,7 @@ def plan(
     lines = [line for member in to_delete for line in _describe(app, member, purge)]
     lines += occupants.warnings(app, snapshot, to_delete)
     if purge:
-        earlier = _deletions_below(app, {state.conversation.id})
+        earlier = trash.deletions_below(app, {state.conversation.id})
         lines += [f"It also makes {operation.summary} final." for operation in earlier]
     if state.conversation.kind is Kind.ROOT:
         lines.append(f"{state.name} itself is only untracked: it and its transcript stay.")
@@ -63,11 +61,11 @@ def plan(
 
 
 def remove(app: App, removal: Removal, *, purge: bool = False) -> None:
-    with journal.begin(app, "rm", _summary(removal.top.name), undoable=True) as steps:
+    with journal.begin(app, "rm", f"the deletion of {removal.top.name}", undoable=True) as steps:
         carry_out(app, steps, removal)
     if purge:
         this = [op for op in app.operations.done() if op.id == steps.operation.id]
-        empty_trash(app, this + _deletions_below(app, {removal.top.conversation.id}, besides=this))
+        trash.empty(app, this + trash.deletions_below(app, {removal.top.conversation.id}, this))
 
 
 def carry_out(app: App, steps: Steps, removal: Removal) -> None:
@@ -85,32 +83,6 @@ def carry_out(app: App, steps: Steps, removal: Removal) -> None:
             _delete(app, steps, state)
         if removal.top.conversation.kind is Kind.ROOT:
             _hide(app, steps, removal.top)
-
-
-def deletions(app: App, name: str | None = None) -> list[Operation]:
-    """Those that can still be undone: all of them, or those of one name and below it."""
-    done = [operation for operation in app.operations.done() if operation.kind in ("rm", "pick")]
-    named = [operation for operation in done if name is None or operation.summary == _summary(name)]
-    tops = {key for operation in named for key in hidden_by(app, operation)}
-    return named + _deletions_below(app, tops, besides=named)
-
-
-def _deletions_below(app: App, ids: set[str], besides: Sequence[Operation] = ()) -> list[Operation]:
-    """With their ancestor purged, undoing them would bring back its history in no topic."""
-    below = {key for top in ids for key in app.conversations.below(top)}
-    found = {operation for key in below for operation in app.operations.hiding(key)}
-    return sorted(found - {*besides}, reverse=True)
-
-
-def empty_trash(app: App, operations: list[Operation]) -> None:
-    for operation in reversed(operations):
-        journal.expire(app, operation)
-    # Deleted rows would otherwise linger in the file's free pages and in its log.
-    app.database.executescript("VACUUM; PRAGMA wal_checkpoint(TRUNCATE)")
-
-
-def _summary(name: str) -> str:
-    return f"the deletion of {name}"
 
 
 def _describe(app: App, state: ConversationState, purge: bool) -> list[str]:

@@ -7,7 +7,6 @@ from forkmux.core.app import App
 from forkmux.core.conversations import transcripts
 from forkmux.model import names
 from forkmux.store import database
-from forkmux.store.operations import Operation
 from forkmux.system import files, paths
 
 _LOCKS = ("copy", "courier", "files", "open", "send")  # those that each conversation has
@@ -32,11 +31,6 @@ class Hidden(NamedTuple):
                 (paths.state_dir("locks") / f"{purpose}-{self.conversation}").unlink(
                     missing_ok=True
                 )
-
-
-def hidden_by(app: App, operation: Operation) -> set[str]:
-    steps = app.operations.steps(operation)
-    return {data["conversation"] for _, kind, data in steps if kind == "removal.Hidden"}
 
 
 class TranscriptDeleted(NamedTuple):

@@ -1,0 +1,65 @@
+"""Deletions that can still be undone, and making them final."""
+
+from collections.abc import Sequence
+
+from forkmux.core import journal
+from forkmux.core.app import App
+from forkmux.model.conversation import Conversation, command
+from forkmux.model.errors import ForkmuxError
+from forkmux.store import search_index
+from forkmux.store.operations import Operation
+
+
+def deletions(app: App, name: str | None = None) -> list[Operation]:
+    """All of them, or those of one name and below it."""
+    done = [operation for operation in app.operations.done() if operation.kind in ("rm", "pick")]
+    if name is None:
+        return done
+    named, tops, shared = [], set(), None
+    for operation in done:
+        deleted = _deleted_by(app, operation)
+        # A parent is deleted after its children, so the one that the user named is the newest.
+        if operation.kind == "rm" and deleted and deleted[0].name == name:
+            named.append(operation)
+            tops.add(deleted[0].id)
+        elif found := next((one for one in deleted if one.name == name), None):
+            shared = ForkmuxError(
+                f"{name} went with {operation.summary}, which can be made final only as a whole.",
+                f"`{command('undo', found)} --skip` does that.",
+            )
+    if shared and not named and not app.conversations.named(name):
+        raise shared
+    return named + deletions_below(app, tops, named)
+
+
+def deletions_below(app: App, ids: set[str], besides: Sequence[Operation] = ()) -> list[Operation]:
+    """With their ancestor purged, undoing them would bring back its history in no topic."""
+    below = {key for top in ids for key in app.conversations.below(top)}
+    found = {operation for key in below for operation in app.operations.hiding(key)}
+    return sorted(found - {*besides}, reverse=True)
+
+
+def empty(app: App, operations: list[Operation]) -> None:
+    """Make them final, and leave no word of what they deleted."""
+    deleted = [one for operation in operations for one in _deleted_by(app, operation)]
+    for operation in reversed(operations):
+        journal.expire(app, operation)
+    if not deleted:
+        return
+    # Deleted rows would otherwise linger in the file's free pages and in its log.
+    app.database.executescript("VACUUM; PRAGMA wal_checkpoint(TRUNCATE)")
+    agent_ids = {conversation.agent_id for conversation in deleted}
+
+    def forget(index: search_index.Index) -> None:
+        index.forget([key for key, e in index.entries().items() if e.agent_id in agent_ids])
+
+    if search_index.path().exists():
+        with app.lock("search"):
+            search_index.using(forget)
+
+
+def _deleted_by(app: App, operation: Operation) -> list[Conversation]:
+    """The newest first."""
+    steps = app.operations.steps(operation)
+    ids = (data["conversation"] for _, kind, data in steps if kind == "removal.Hidden")
+    return [row for key in ids if (row := app.conversations.get(key, deleted=True))]
