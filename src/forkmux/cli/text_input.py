@@ -19,9 +19,11 @@ def one_of(texts: Sequence[str | None], file: str | None) -> str | None:
 
 def _read(file: str) -> str:
     source = "Standard input" if file == "-" else file
-    # No shell has read the words of a slash command.
-    with sys.stdin.buffer if file == "-" else open(os.path.expanduser(file), "rb") as stream:
-        data = stream.read(LONGEST_MESSAGE + 1)
+    if file == "-":
+        data = sys.stdin.buffer.read(LONGEST_MESSAGE + 1)
+    else:
+        with open(os.path.expanduser(file), "rb") as stream:  # no shell reads a slash command
+            data = stream.read(LONGEST_MESSAGE + 1)
     if len(data) > LONGEST_MESSAGE:
         raise UsageError(
             f"{source} is larger than {LONGEST_MESSAGE // 10**6} MB.",
