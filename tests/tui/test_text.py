@@ -3,9 +3,9 @@ from hypothesis import given
 from hypothesis import strategies as st
 from rich.cells import cell_len
 
-from forkmux.cli.output import width
 from forkmux.model.errors import ForkmuxError
 from forkmux.model.text import printable
+from forkmux.present.cells import width
 from forkmux.tui import looks
 from forkmux.tui.dashboard.keys import Keymap
 from forkmux.tui.plain.editor import Editor

@@ -6,18 +6,11 @@ from forkmux.cli import output
 from forkmux.core.app import App
 from forkmux.core.conversations.state import ConversationState
 from forkmux.core.worktrees.conflicts import has_conflict
-from forkmux.model.conversation import Delivery, Status
+from forkmux.model.conversation import Delivery
 from forkmux.model.text import one_line
+from forkmux.present import cells
+from forkmux.present.cells import STATUS_STYLES
 from forkmux.system import paths
-
-STATUS_STYLES = {
-    Status.BUSY: "cyan",
-    Status.WAITING: "yellow",
-    Status.IDLE: "green",
-    Status.FAILED: "red",
-    Status.CLOSED: "dim",
-    Status.UNKNOWN: "dim",
-}
 
 
 def table(rows: Sequence[tuple[str, ConversationState]]) -> None:
@@ -40,7 +33,7 @@ def table(rows: Sequence[tuple[str, ConversationState]]) -> None:
     )
 
 
-def _status(state: ConversationState) -> output.Cell:
+def _status(state: ConversationState) -> cells.Cell:
     if has_conflict(state.conversation):
         return f"{state.status}, conflict", "red"
     return state.status, STATUS_STYLES[state.status]

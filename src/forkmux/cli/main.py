@@ -75,9 +75,9 @@ def _exit(command: Callable[[], int]) -> NoReturn:
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
         code = 141
     except Exception as error:
-        from forkmux.cli.failures import explained
+        from forkmux.present import failures
 
-        failure = explained(error)
-        output.notice(output.describe(failure))
+        failure = failures.explained(error)
+        output.notice(failures.describe(failure))
         code = failure.exit_code
     sys.exit(code)

@@ -1,32 +1,18 @@
 """Everything that the command line prints or asks. Nothing printed can steer the terminal."""
 
 import json
-import os
 import sys
 from collections.abc import Sequence
 from contextlib import suppress
 
-from forkmux.model.errors import ForkmuxError, NeedsUser
+from forkmux.model.errors import NeedsUser
 from forkmux.model.events import Event
 from forkmux.model.text import printable
-
-STYLES = {"bold": "1", "dim": "2", "red": "31", "green": "32", "yellow": "33", "cyan": "36"}
-
-Cell = str | tuple[str, str]  # text, or text and the name of a style
+from forkmux.present.cells import Cell, styled, width
 
 
 def has_terminal() -> bool:
     return sys.stdin.isatty() and sys.stdout.isatty()
-
-
-def has_colour() -> bool:
-    return sys.stdout.isatty() and not os.environ.get("NO_COLOR")
-
-
-def styled(cell: Cell) -> str:
-    text, style = (cell, "") if isinstance(cell, str) else cell
-    text = printable(text)
-    return f"\x1b[{STYLES[style]}m{text}\x1b[0m" if style and has_colour() else text
 
 
 def say(*cells: Cell) -> None:
@@ -46,19 +32,6 @@ def event(happened: Event) -> None:
 
 def say_json(value: object) -> None:
     print(json.dumps(value, indent=2))
-
-
-def describe(error: ForkmuxError) -> str:
-    detail = [f"  {line}" for line in error.detail.splitlines()]
-    return printable("\n".join([f"forkmux: {error.cause}", *detail, error.hint]))
-
-
-def width(text: str) -> int:
-    if text.isascii():
-        return len(text)
-    from unicodedata import combining, east_asian_width
-
-    return sum(0 if combining(c) else 1 + (east_asian_width(c) in "WF") for c in text)
 
 
 def table(headings: Sequence[str], rows: Sequence[Sequence[Cell]]) -> None:

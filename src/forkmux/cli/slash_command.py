@@ -33,9 +33,9 @@ def run(call: HookCall) -> str:
         except SystemExit:  # --help
             pass
         except Exception as error:
-            from forkmux.cli.failures import explained
+            from forkmux.present import failures
 
-            print(output.describe(explained(error)))
+            print(failures.describe(failures.explained(error)))
     return shown.getvalue().strip()
 
 

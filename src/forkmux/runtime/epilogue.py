@@ -6,11 +6,10 @@ import sys
 import termios
 from contextlib import suppress
 
-from forkmux.cli import output
-from forkmux.cli.failures import explained
 from forkmux.core.app import App
 from forkmux.core.call import Call
 from forkmux.model.conversation import Run
+from forkmux.present import cells, failures
 from forkmux.system import lifetimes
 from forkmux.workflows.manage import endings
 
@@ -39,10 +38,10 @@ def main() -> None:
     try:
         report = endings.conclude(app, run_id, reason, exit_code)
     except Exception as error:
-        _hold(output.describe(explained(error)), None)
+        _hold(failures.describe(failures.explained(error)), None)
     else:
         if report.crash:
-            _hold(output.styled((report.crash, "red")), report.run)
+            _hold(cells.styled((report.crash, "red")), report.run)
     sys.exit(exit_code if exit_code >= 0 else 128 - exit_code)
 
 

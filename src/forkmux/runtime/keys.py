@@ -23,7 +23,7 @@ def main(action: str, pane: str, client: str, stage: str = "") -> None:
     try:
         _press(action, pane, client)
     except Exception as error:
-        from forkmux.cli.failures import explained
+        from forkmux.present.failures import explained
         from forkmux.system import tmux
 
         failure = explained(error)

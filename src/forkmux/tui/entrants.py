@@ -7,11 +7,11 @@ from typing import NamedTuple
 from rich.cells import cell_len
 from rich.text import Text
 
-from forkmux.cli import race_results as table
-from forkmux.cli.output import Cell
 from forkmux.core.app import App
 from forkmux.model.conversation import Conversation
 from forkmux.model.errors import ForkmuxError
+from forkmux.present import races as table
+from forkmux.present.cells import Cell
 from forkmux.tui import looks
 from forkmux.workflows.race import compare
 from forkmux.workflows.race.compare import Checking, EntrantResult

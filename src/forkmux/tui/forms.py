@@ -12,10 +12,10 @@ from textual.containers import Horizontal
 from textual.widget import Widget
 from textual.widgets import Static, TextArea
 
-from forkmux.cli.failures import explained
 from forkmux.core.app import App
 from forkmux.model.errors import ForkmuxError
 from forkmux.model.text import printable
+from forkmux.present.failures import explained
 from forkmux.tui import looks
 from forkmux.tui.dialogs import Dialog
 from forkmux.tui.hints import Hints

@@ -50,7 +50,7 @@ class Preview(Pager):
             try:
                 page = await self._program.read(fetch)
             except Exception as error:
-                from forkmux.cli.failures import explained
+                from forkmux.present.failures import explained
 
                 failure = explained(error)
                 page = Page([*looks.prose(failure.cause, "red"), *looks.prose(failure.hint)])

@@ -109,7 +109,7 @@ class Program(Orderly):
         await self.push_screen_wait(Notice(title, lines, style))
 
     async def explain(self, error: Exception) -> None:
-        from forkmux.cli.failures import explained
+        from forkmux.present.failures import explained
 
         failure = explained(error)
         await self.inform(failure.cause, [*filter(None, [failure.detail]), failure.hint], "red")

@@ -74,7 +74,7 @@ class Watching(Program):
                     sight = Sight(moment, self.list_entries(overview, moment))
                     self.post_message(Looked(sight, mistake))
             except Exception as error:
-                from forkmux.cli.failures import explained
+                from forkmux.present.failures import explained
 
                 stamp = None
                 self.post_message(Looked(None, explained(error)))

@@ -10,34 +10,12 @@ import importlib
 import keyword
 from types import ModuleType
 
-from forkmux.model.errors import UsageError
-
-# As `forkmux --help` lists them.
-GROUPS = {
-    "fork": ("child", "branch", "fork", "race", "run"),
-    "look": ("ls", "tree", "status", "search", "read", "digest", "brief"),
-    "talk and move": ("send", "wait", "jump", "next"),
-    "bring work back": ("diff", "sync", "return", "apply", "compare", "pick"),
-    "tidy": ("stop", "untie", "rename", "rm", "undo", "restore"),
-    "set up": (
-        *("setup", "doctor", "update", "provider", "workspace", "import"),
-        *("demo", "completion"),
-    ),
-}
+from forkmux.model.verbs import GROUPS as GROUPS
+from forkmux.model.verbs import NAMES
 
 
 def names() -> list[str]:
-    return [verb for verbs in GROUPS.values() for verb in verbs]
-
-
-def reserved() -> list[str]:
-    """The words that `forkmux NAME` cannot take for a name."""
-    return [*names(), "help"]
-
-
-def require_unreserved(*words: str) -> None:
-    if taken := set(words).intersection(reserved()):
-        raise UsageError(f"`forkmux {min(taken)}` is a command.", "Choose another name.")
+    return list(NAMES)
 
 
 def load(verb: str) -> ModuleType:

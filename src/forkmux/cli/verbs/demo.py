@@ -16,6 +16,7 @@ from typing import TextIO
 from forkmux.cli import output
 from forkmux.core.app import App
 from forkmux.model.errors import ForkmuxError
+from forkmux.present import cells, failures
 from forkmux.testing.throwaway import Throwaway
 from forkmux.workflows.install.demo.screen import NEXT_KEY, QUIT_KEY, DemoScreen
 from forkmux.workflows.install.demo.tour import Tour
@@ -51,14 +52,14 @@ def _guide(tour: Tour, demo_screen: DemoScreen, width: int) -> None:
 
         def pause(prompt: str) -> None:
             keys = f"{NEXT_KEY} {prompt}, {QUIT_KEY} quits. The pane above is yours to try."
-            print(output.styled((keys, "yellow")), end="", file=screen, flush=True)
+            print(cells.styled((keys, "yellow")), end="", file=screen, flush=True)
             demo_screen.await_next()
             print("\r\x1b[K", end="", file=screen, flush=True)
 
         try:
             _narrate(tour, screen, width, pause)
         except ForkmuxError as error:  # the user may have changed what a step needs
-            print(output.describe(error), file=screen)
+            print(failures.describe(error), file=screen)
         pause("ends the tour")
         demo_screen.close()
 
@@ -66,12 +67,12 @@ def _guide(tour: Tour, demo_screen: DemoScreen, width: int) -> None:
 def _narrate(tour: Tour, screen: TextIO, width: int, pause: Callable[[str], None]) -> None:
     steps = tour.steps()
     for number, step in enumerate(steps, 1):
-        print(output.styled((f"\n{number}/{len(steps)}  {step.title}", "bold")), file=screen)
+        print(cells.styled((f"\n{number}/{len(steps)}  {step.title}", "bold")), file=screen)
         print(textwrap.fill(step.about, width), file=screen, flush=True)
         pause("plays this step")
         for text in filter(None, step.play()):
             style = "cyan" if text.startswith(("$ ", "> ")) else ""
-            print(output.styled((text, style)), file=screen, flush=True)
+            print(cells.styled((text, style)), file=screen, flush=True)
         if number < len(steps):
             pause("goes on")
     print(f"\n{textwrap.fill(_END, width)}", file=screen)

@@ -7,12 +7,12 @@ import argparse
 
 from forkmux.agents.spec import Ability
 from forkmux.cli import output
-from forkmux.cli.failures import explained
-from forkmux.cli.output import Cell
 from forkmux.cli.parser import add_json
 from forkmux.core import accounts
 from forkmux.core.app import App
 from forkmux.model.errors import UsageError
+from forkmux.present.cells import Cell
+from forkmux.present.failures import explained
 from forkmux.workflows.install.doctor.agents import AgentReport
 from forkmux.workflows.install.doctor.examine import Diagnosis, examine
 from forkmux.workflows.install.doctor.finding import Level

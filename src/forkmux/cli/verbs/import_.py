@@ -7,12 +7,14 @@ $FORKLANE_CONFIG_DIR (~/.config/forklane).
 
 import argparse
 
-from forkmux.cli import output, verbs
-from forkmux.cli.output import Cell
+from forkmux.cli import output
 from forkmux.cli.parser import add_json, add_yes
 from forkmux.core.app import App
+from forkmux.model import verbs
 from forkmux.model.text import counted, one_line
 from forkmux.model.tree import Tree
+from forkmux.present import failures
+from forkmux.present.cells import Cell
 from forkmux.system.paths import short
 from forkmux.workflows.install import old_tools
 from forkmux.workflows.install.importing.plan import Import
@@ -25,7 +27,7 @@ def configure(parser: argparse.ArgumentParser) -> None:
 
 
 def run(args: argparse.Namespace, app: App) -> int:
-    plan, clashes = Import(app, verbs.reserved()), old_tools.find(app)
+    plan, clashes = Import(app, verbs.RESERVED), old_tools.find(app)
     summary = _summary(plan)
     if not args.json:
         _show(plan)
@@ -39,7 +41,7 @@ def run(args: argparse.Namespace, app: App) -> int:
         for clash in clashes:
             output.say((clash.what, "yellow"), f" {clash.remedy}")
     for problem in plan.problems:
-        output.notice(output.describe(problem))
+        output.notice(failures.describe(problem))
     return int(bool(plan.problems) or not (agreed or args.dry_run))
 
 

@@ -20,11 +20,12 @@ from forkmux.core.runs import focus
 from forkmux.model.providers import Provider
 from forkmux.model.secrets import mask
 from forkmux.model.text import one_line
+from forkmux.present import cells
 from forkmux.workflows.providers import provider_health, providers
 from forkmux.workflows.providers.provider_health import Health
 from forkmux.workflows.providers.providers import Row
 
-_ANSWERS: dict[bool | None, output.Cell] = {
+_ANSWERS: dict[bool | None, cells.Cell] = {
     True: ("yes", "green"),
     False: ("no", "red"),
     None: ("unknown", "dim"),
@@ -132,15 +133,15 @@ def _as_json(row: Row) -> dict[str, object]:
     return {"name": row.name, **written, "family": row.family, "health": health}
 
 
-def _list_cells(row: Row) -> list[output.Cell]:
-    health: output.Cell = ("not checked", "dim")
+def _list_cells(row: Row) -> list[cells.Cell]:
+    health: cells.Cell = ("not checked", "dim")
     if row.health:
         health = (row.health.summary, "green" if row.health.is_good else "yellow")
     command = one_line(mask(row.provider.argv).text, 100) if row.provider else ""
     return [row.name, row.family or "own harness", health, command]
 
 
-def _doctor_cells(health: Health) -> list[output.Cell]:
+def _doctor_cells(health: Health) -> list[cells.Cell]:
     answers = (_ANSWERS[answer] for answer in (health.installed, health.detected, health.logged_in))
     minutes = int(time.time() - health.checked) // 60
     checked = f"{minutes} min ago" if minutes else "now"

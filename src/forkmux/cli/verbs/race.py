@@ -19,6 +19,8 @@ from forkmux.core.delivery.await_turn import Progress, Watch
 from forkmux.model import lanes, races
 from forkmux.model.conversation import Context, command
 from forkmux.model.errors import NeedsUser, TimedOut, UsageError
+from forkmux.present import failures
+from forkmux.present.races import duration
 from forkmux.workflows.fork.request import FORK, ForkRequest
 from forkmux.workflows.race import compare, race
 
@@ -50,7 +52,7 @@ def run(args: Namespace, app: App) -> None:
     started = race.start(app, _task(args), races.parse(args.to), args.check)
     for name, error in started.failures.items():
         output.notice(f"{name} did not start, and the others race without it.")
-        output.notice(output.describe(error))
+        output.notice(failures.describe(error))
     say = output.notice if args.wait or args.json else output.say
     names = ", ".join(state.name for state in started.entrants)
     say(f"The race {started.name} is on: {names}.")
@@ -88,9 +90,7 @@ def _wait(args: Namespace, app: App, started: race.Started) -> None:
             Progress.AT_DIALOG: f"is at a dialog: {command('jump', watch.state.conversation)}",
             Progress.FAILED: f"did not finish. {watch.problem}",
         }[watch.progress]
-        output.notice(
-            f"{race_results.duration(time.monotonic() - began):>8}  {watch.state.name} {news}"
-        )
+        output.notice(f"{duration(time.monotonic() - began):>8}  {watch.state.name} {news}")
 
     # On a terminal, there is someone to go and answer a dialog.
     patient = output.has_terminal()

@@ -16,6 +16,7 @@ from forkmux.cli import output
 from forkmux.cli.parser import REF_HELP, add_json
 from forkmux.core.app import App
 from forkmux.core.conversations.resolve import resolve
+from forkmux.present import failures
 from forkmux.system import paths
 from forkmux.system.tmux import label
 from forkmux.workflows.workspaces import restore, workspaces
@@ -100,6 +101,6 @@ def _show(plan: Plan) -> None:
 
 def _report(app: App, outcome: Outcome) -> None:
     for name, problem in outcome.problems.items():
-        app.notice(f"Did not reopen {name}.\n{output.describe(problem)}")
+        app.notice(f"Did not reopen {name}.\n{failures.describe(problem)}")
     if names := [*(state.name for state in outcome.states), *outcome.workspaces]:
         app.notice(f"Reopened {', '.join(names)}. `forkmux NAME` takes you to one.")

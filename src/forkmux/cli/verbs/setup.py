@@ -15,6 +15,7 @@ from forkmux.core.app import App
 from forkmux.model.edits import Block
 from forkmux.model.secrets import mask
 from forkmux.model.text import counted
+from forkmux.present import failures
 from forkmux.system.paths import short
 from forkmux.workflows.install.setup.carry_out import carry_out, needs_reload
 from forkmux.workflows.install.setup.plan import Choices, Plan, Problem
@@ -108,7 +109,7 @@ def _conclude(plan: Plan, reloaded: bool) -> None:
 
 
 def _complain(problem: Problem) -> None:
-    output.notice(output.describe(problem.error))
+    output.notice(failures.describe(problem.error))
     for feature in problem.skipped:
         output.notice(f"Skipped: {feature.purpose}.")
         for edit in feature.edits:

@@ -20,6 +20,7 @@ from forkmux.core import journal
 from forkmux.core.app import App
 from forkmux.model.errors import UsageError
 from forkmux.model.text import few
+from forkmux.present import cells, failures
 from forkmux.store.operations import Operation
 from forkmux.system import paths
 from forkmux.workflows.manage import trash, undo
@@ -109,10 +110,10 @@ def _list(entries: list[Entry], *, as_json: bool) -> None:
     output.table(["WHEN", "OPERATION", "REPOSITORY"], [_cells(entry) for entry in entries])
     for entry in entries:
         if entry.problem:
-            output.notice(output.describe(journal.stuck_error(entry.operation, entry.problem)))
+            output.notice(failures.describe(journal.stuck_error(entry.operation, entry.problem)))
 
 
-def _cells(entry: Entry) -> list[output.Cell]:
+def _cells(entry: Entry) -> list[cells.Cell]:
     operation = entry.operation
     when = time.strftime("%Y-%m-%d %H:%M", time.localtime(operation.started))
     what = (f"{operation.summary} (stuck)", "yellow") if entry.problem else operation.summary

@@ -10,10 +10,12 @@ examples:
 
 import argparse
 
-from forkmux.cli import output, verbs
+from forkmux.cli import output
 from forkmux.cli.parser import add_actions
 from forkmux.core.app import App
+from forkmux.model import verbs
 from forkmux.model.text import one_line
+from forkmux.present import cells
 from forkmux.store.config import Workspace
 from forkmux.system import paths
 from forkmux.workflows.workspaces import workspaces
@@ -95,7 +97,7 @@ def _as_json(row: Row) -> dict[str, object]:
     return {**row._asdict(), "state": row.state}
 
 
-def _cells(row: Row) -> list[output.Cell]:
+def _cells(row: Row) -> list[cells.Cell]:
     name = row.name + f" ({', '.join(row.aliases)})" * bool(row.aliases)
     state = row.state + ", not saved" * (row.kind is workspaces.Kind.SESSION)
     about = [one_line(row.command or "", 30), one_line(row.description, 50)]

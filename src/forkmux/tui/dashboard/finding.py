@@ -11,9 +11,9 @@ from textual.app import ComposeResult
 from textual.binding import Binding, BindingType
 from textual.widgets import Input, Static
 
-from forkmux.cli.failures import explained
 from forkmux.core.app import App
 from forkmux.model.text import counted, one_line
+from forkmux.present.failures import explained
 from forkmux.system import paths
 from forkmux.tui import flows, fork_dialog, looks
 from forkmux.tui.dashboard.board import Board

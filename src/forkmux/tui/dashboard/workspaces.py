@@ -2,9 +2,9 @@
 
 import os
 
-from forkmux.cli import verbs
 from forkmux.core.app import App
 from forkmux.core.runs import reviving, stopping
+from forkmux.model import verbs
 from forkmux.model.errors import ForkmuxError, UsageError
 from forkmux.store.config import Workspace
 from forkmux.system import paths

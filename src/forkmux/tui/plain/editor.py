@@ -6,8 +6,8 @@ cannot keep the line while another key is handled.
 
 import re
 
-from forkmux.cli.output import width as width_of
 from forkmux.model.text import printable
+from forkmux.present.cells import width as width_of
 from forkmux.tui.plain.terminal import PASTE, cut
 
 _MOVES = {

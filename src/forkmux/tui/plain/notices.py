@@ -2,8 +2,8 @@
 
 from collections.abc import Sequence
 
-from forkmux.cli.failures import explained
 from forkmux.model.text import printable
+from forkmux.present.failures import explained
 from forkmux.tui.plain.terminal import DOWN, UP, Frame, Line, Terminal, wrapped
 
 _MOST_LINES = 200  # of one paragraph

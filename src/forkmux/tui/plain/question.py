@@ -2,8 +2,8 @@
 
 from collections.abc import Callable, Sequence
 
-from forkmux.cli.output import Cell
 from forkmux.model.text import counted, one_line, printable
+from forkmux.present.cells import Cell
 from forkmux.tui.plain.editor import Editor
 from forkmux.tui.plain.terminal import DOWN, ENTER, ESCAPE, TAB, UP, Frame, Line, Terminal, wrapped
 

@@ -10,8 +10,8 @@ import tty
 from collections.abc import Callable, Sequence
 from contextlib import suppress
 
-from forkmux.cli import output
-from forkmux.cli.output import Cell
+from forkmux.present.cells import Cell, styled
+from forkmux.present.cells import width as width_of
 
 Line = Sequence[Cell]
 # Lines, and the cursor's row and column if it is shown.
@@ -96,7 +96,7 @@ def cut(text: str, width: int) -> str:
     """The longest start of `text` that fits."""
     used = 0
     for place, character in enumerate(text):
-        used += output.width(character)
+        used += width_of(character)
         if used > width:
             return text[:place]
     return text
@@ -121,8 +121,8 @@ def _drawn(line: Line, width: int) -> str:
     for cell in line:
         text, style = (cell, "") if isinstance(cell, str) else cell
         text = cut(text, width)
-        width -= output.width(text)
-        parts.append(output.styled((text, style)))
+        width -= width_of(text)
+        parts.append(styled((text, style)))
     return "".join(parts)
 
 

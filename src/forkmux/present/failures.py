@@ -9,6 +9,7 @@ from forkmux.agents.catalog import adapted
 from forkmux.agents.spec import AgentSpec
 from forkmux.core import accounts
 from forkmux.model.errors import ForkmuxError, NeedsUser, NotFound, UsageError
+from forkmux.model.text import printable
 from forkmux.store.database import is_damage
 from forkmux.system import log
 
@@ -69,3 +70,8 @@ def _database(error: sqlite3.Error) -> ForkmuxError:
             "Check that $XDG_STATE_HOME/forkmux (~/.local/state/forkmux) is writable and has room.",
         )
     return ForkmuxError(f"Unexpected database error: {error}", _DEBUG)
+
+
+def describe(error: ForkmuxError) -> str:
+    detail = [f"  {line}" for line in error.detail.splitlines()]
+    return printable("\n".join([f"forkmux: {error.cause}", *detail, error.hint]))

@@ -1,0 +1,38 @@
+"""Text with a style, as the parts of a line or of a table's row."""
+
+import os
+import sys
+
+from forkmux.model.conversation import Status
+from forkmux.model.text import printable
+
+STYLES = {"bold": "1", "dim": "2", "red": "31", "green": "32", "yellow": "33", "cyan": "36"}
+Cell = str | tuple[str, str]  # text, or text and the name of a style
+
+
+def has_colour() -> bool:
+    return sys.stdout.isatty() and not os.environ.get("NO_COLOR")
+
+
+def styled(cell: Cell) -> str:
+    text, style = (cell, "") if isinstance(cell, str) else cell
+    text = printable(text)
+    return f"\x1b[{STYLES[style]}m{text}\x1b[0m" if style and has_colour() else text
+
+
+def width(text: str) -> int:
+    if text.isascii():
+        return len(text)
+    from unicodedata import combining, east_asian_width
+
+    return sum(0 if combining(c) else 1 + (east_asian_width(c) in "WF") for c in text)
+
+
+STATUS_STYLES = {
+    Status.BUSY: "cyan",
+    Status.WAITING: "yellow",
+    Status.IDLE: "green",
+    Status.FAILED: "red",
+    Status.CLOSED: "dim",
+    Status.UNKNOWN: "dim",
+}
