@@ -8,6 +8,8 @@ from forkmux.core import journal
 from forkmux.core.worktrees import changes, checkouts, creation, removal
 from forkmux.model.conversation import Conversation, Kind
 from forkmux.system import files
+from forkmux.workflows.fork import work_dir
+from forkmux.workflows.fork.request import FORK
 from forkmux.workflows.manage.steps import Hidden
 from forkmux.workflows.review import apply, sync
 
@@ -89,20 +91,21 @@ class Fork:
 
     def __init__(self, app, cwd, name="side", lane=()):
         self.app = app
-        parent = Conversation("root", "root", "practice", None, str(cwd), 0)
-        start, fork_id = creation.snapshot(app, str(cwd)), files.new_id()
+        start = creation.snapshot(app, str(cwd))
+        fork = Conversation(files.new_id(), name, "practice", None, str(cwd), 0, lane=lane)
         with journal.begin(app, "fork", "a fork") as steps:
-            about = {"fork_id": fork_id, "name": name, "agent": "practice", "lane": lane}
-            self.checkout = creation.create(app, steps, parent, **about, start=start)
-        self.conversation = Conversation(
-            *(fork_id, name, "practice", None, self.checkout.cwd, time.time()),
-            kind=Kind.FORK,
-            worktree=self.checkout.worktree,
-            lane=lane,
+            request = FORK._replace(start=start)
+            self.place = work_dir.prepare(app, steps, request, fork)
+        self.conversation = fork._replace(
+            cwd=self.place.cwd, created=time.time(), kind=Kind.FORK, worktree=self.place.worktree
         )
         app.conversations.add(self.conversation)
-        self.path = Path(self.checkout.worktree.path)
-        self.branch = self.checkout.worktree.branch
+        self.path = Path(self.place.worktree.path)
+        self.branch = self.place.worktree.branch
+
+    def hand_over(self, brief):
+        """Returns the fork's first prompt."""
+        return work_dir.kickoff(self.app, self.place, None, brief, "the task")
 
     def work(self):
         return changes.work_of(self.app, self.conversation)

@@ -47,9 +47,9 @@ def test_an_edit_in_the_same_instant_as_the_index_is_carried(world, app):
 def test_a_fork_from_a_subfolder_starts_there_and_its_lane_is_relative_to_it(world, app, project):
     (world.home / "shortcut").symlink_to(project / "src")
     fork = Fork(app, world.home / "shortcut", lane=("*.py", "../docs"))
-    assert fork.checkout.cwd == str(fork.path / "src")
-    for fact in fork.checkout.cwd, fork.branch, "*.py, ../docs":
-        assert fact in fork.checkout.note
+    assert fork.place.cwd == str(fork.path / "src")
+    for fact in fork.place.cwd, fork.branch, "*.py, ../docs":
+        assert fact in fork.place.note
     write(fork.path, dict.fromkeys(["src/b.py", "src/c.txt", "docs/d.md", "e.py"], "new\n"))
     assert fork.work().strays == ["e.py", "src/c.txt"]
 

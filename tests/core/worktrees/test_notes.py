@@ -1,4 +1,4 @@
-from forkmux.core.worktrees import creation, notes
+from forkmux.core.worktrees import notes
 from rig.repositories import Fork, commit, read, write
 
 
@@ -7,7 +7,7 @@ def untracked(world, folder):
 
 
 def test_notes_enter_no_commit_snapshot_or_diff(world, app, project, fork):
-    assert str(fork.path / "HANDOFF.md") in creation.hand_over(app, fork.checkout, "the brief")
+    assert str(fork.path / "HANDOFF.md") in fork.hand_over("the brief")
     write(project, {"news": "1\n"})
     fork.sync()
     notes.write(app, project, "RETURN", "a report")
@@ -24,7 +24,7 @@ def test_notes_enter_no_commit_snapshot_or_diff(world, app, project, fork):
 def test_a_users_file_of_the_same_name_is_neither_overwritten_nor_hidden(world, app, project):
     write(project, {"HANDOFF.md": "mine\n", "RETURN.md": "mine too\n"})
     fork = Fork(app, project)
-    assert "HANDOFF-2.md" in creation.hand_over(app, fork.checkout, "the brief")
+    assert "HANDOFF-2.md" in fork.hand_over("the brief")
     reports = [notes.write(app, project, "RETURN", text).name for text in ("one", "two")]
     assert reports == ["RETURN-2.md", "RETURN-3.md"]
     assert untracked(world, project) == ["HANDOFF.md", "RETURN.md", "new/untracked.txt"]
@@ -34,7 +34,7 @@ def test_a_users_file_of_the_same_name_is_neither_overwritten_nor_hidden(world, 
 
 
 def test_a_file_that_the_user_makes_later_is_seen_and_the_note_makes_way(world, app, project, fork):
-    creation.hand_over(app, fork.checkout, "the brief")
+    fork.hand_over("the brief")
     notes.write(app, project, "RETURN", "a report")
     write(project, {"HANDOFF.md": "the parent's\n"})
     write(fork.path, {"RETURN.md": "the fork's\n"})
@@ -56,7 +56,7 @@ def test_the_users_own_ignore_rules_are_kept_as_they_were(world, app, project):
     folder = project / "odd [name]*"
     write(folder, {"a.bak": ""})
     fork = Fork(app, project)
-    creation.hand_over(app, fork.checkout, "the brief")
+    fork.hand_over("the brief")
     note = notes.write(app, folder, "RETURN", "a report")
     write(fork.path, {"a.swp": "", "a.bak": ""})
     assert untracked(world, fork.path) == []

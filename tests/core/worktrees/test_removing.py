@@ -3,7 +3,6 @@ import shutil
 import pytest
 
 from forkmux.core import journal
-from forkmux.core.worktrees import creation
 from forkmux.model.errors import ForkmuxError, NeedsUser
 from rig.repositories import Fork, commit, edit, read, state, traces, write
 
@@ -13,7 +12,7 @@ def run_the_hint(world, error, **options):
 
 
 def test_rm_names_what_is_there_and_undo_brings_it_back(world, app, project, fork):
-    creation.hand_over(app, fork.checkout, "the brief")
+    fork.hand_over("the brief")
     write(fork.path, {"committed": "1\n"})
     commit(world, fork.path)
     write(fork.path, {"staged": "first\n"})

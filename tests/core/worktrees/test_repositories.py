@@ -6,7 +6,7 @@ import shutil
 import pytest
 
 from forkmux.core import journal
-from forkmux.core.worktrees import creation, notes
+from forkmux.core.worktrees import notes
 from forkmux.model.errors import ForkmuxError
 from rig.repositories import Fork, commit, read, traces, write
 
@@ -16,7 +16,7 @@ def round_trip(world, app, checkout, name="work.txt"):
     fork = Fork(app, checkout)
     assert read(fork.path).items() <= read(checkout).items()
     assert "uncommitted.txt" in read(fork.path)
-    creation.hand_over(app, fork.checkout, "the brief")
+    fork.hand_over("the brief")
     report = notes.write(app, checkout, "RETURN", "a report")
     write(checkout, {"news.txt": "later\n"})
     write(fork.path, {name: "the fork's\n"})
@@ -88,7 +88,7 @@ def test_a_fork_changes_nothing_in_the_repositorys_config(world, app, project):
 
 def test_claude_code_makes_its_own_worktree_beside_a_fork(world, app, fork):
     world.install("claude")
-    creation.hand_over(app, fork.checkout, "the brief")
+    fork.hand_over("the brief")
     assert "ECHO: hello" in world.run("claude", "-p", "--worktree", "own", "hello").out
 
 

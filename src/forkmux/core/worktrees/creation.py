@@ -32,12 +32,6 @@ class Start(NamedTuple):
     taken: float
 
 
-class Checkout(NamedTuple):
-    worktree: Worktree
-    cwd: str
-    note: str  # tells the fork where it works now
-
-
 def snapshot(app: App, cwd: str) -> Start | None:
     """None if `cwd` is in no repository."""
     git = checkout.containing(cwd, app.environ)
@@ -59,27 +53,19 @@ def snapshot(app: App, cwd: str) -> Start | None:
     return Start(git, commit, subfolder, time.time())
 
 
-def create(
-    app: App,
-    steps: Steps,
-    parent: Conversation,
-    *,
-    fork_id: str,
-    name: str,
-    agent: str,
-    lane: tuple[str, ...],
-    start: Start,
-) -> Checkout:
+def create(app: App, steps: Steps, fork: Conversation, start: Start) -> tuple[Worktree, str]:
+    """The worktree, and the folder in it where the fork's agent runs."""
+    name, lane = fork.name, fork.lane
     origin = start.git
     _require_pathspecs(origin, start.subfolder, lane)
     included = merging.users_files(origin, worktrees.included(origin))
-    stamp = f"{time.strftime('%Y%m%d-%H%M%S')}-{fork_id[:6]}"
-    base = f"refs/forkmux/{fork_id}/base"
+    stamp = f"{time.strftime('%Y%m%d-%H%M%S')}-{fork.id[:6]}"
+    base = f"refs/forkmux/{fork.id}/base"
     with repository_lock(app, origin.common):
-        path = _home(app, origin) / f"{_slug(name)}-{fork_id[:6]}"
+        path = _home(app, origin) / f"{_slug(name)}-{fork.id[:6]}"
         if os.path.lexists(path):
             raise ForkmuxError(f"{path} is in the way of the new worktree.", "Try again.")
-        branch = worktrees.free_branch(origin, [_slug(agent), stamp])
+        branch = worktrees.free_branch(origin, [_slug(fork.agent), stamp])
         steps.record(Made(str(origin.common), str(path), branch, base, processes.myself().identity))
         origin.set_ref(base, start.commit)
         git = worktrees.register(origin, path, branch, start.commit)
@@ -91,14 +77,7 @@ def create(
     cwd.mkdir(parents=True, exist_ok=True)
     _warn_of_overlaps(app, git, start, lane)
     _set_up(app, git, origin)
-    worktree = Worktree(str(path), branch, base, str(origin.top))
-    return Checkout(worktree, str(cwd), _note(parent, worktree, cwd, lane))
-
-
-def hand_over(app: App, made: Checkout, brief: str) -> str:
-    """Write the brief where the fork will look, and return the words that send it there."""
-    path = notes.write(app, Path(made.cwd), "HANDOFF", f"{made.note}\n\n{brief}")
-    return f"Read {path} first. It is the brief of the conversation that you are continuing."
+    return Worktree(str(path), branch, base, str(origin.top)), str(cwd)
 
 
 def _slug(text: str) -> str:
@@ -160,16 +139,3 @@ def _set_up(app: App, git: Git, origin: Git) -> None:
             f"The set-up command exited with {code}, so no fork was made.",
             f"Correct `worktree_setup` in {paths.short(paths.config_file())}.",
         )
-
-
-def _note(parent: Conversation, worktree: Worktree, cwd: Path, lane: tuple[str, ...]) -> str:
-    note = (
-        f"You are a fork of the conversation {parent.name}, and you now work in {cwd}, in your own "
-        f"git worktree on the branch {worktree.branch}. It began as a copy of {worktree.origin}, "
-        f"uncommitted work included. Wherever earlier messages name a path in {worktree.origin}, "
-        f"use the same path in {worktree.path}, and never change the original. Stay on your "
-        "branch. Committing is optional, but never amend, rebase or reset a commit."
-    )
-    if lane:
-        note += f" Your lane is: {lanes.shown(lane)}. Change only files in it."
-    return note

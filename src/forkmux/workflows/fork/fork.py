@@ -14,19 +14,13 @@ from forkmux.core.runs import opening
 from forkmux.core.runs.opening import Opened, OpenRequest, Start
 from forkmux.core.runs.panes import Placement
 from forkmux.core.runs.steps import TranscriptWritten
-from forkmux.model import forkmux_words
+from forkmux.model import prompts
 from forkmux.model.conversation import Context, Conversation, Place
 from forkmux.model.errors import ForkmuxError
 from forkmux.workflows.fork import context, planning, work_dir
 from forkmux.workflows.fork.planning import ForkPlan
 from forkmux.workflows.fork.request import ForkRequest
 from forkmux.workflows.fork.work_dir import WorkDir
-
-_YOU_ARE_THE_FORK = (
-    "You are a fork of this conversation, opened by its call of forkmux. That call worked, and you "
-    "are its result: do not run it again, and do not fork again unless you are asked to. "
-    "Do the task that follows yourself."
-)
 
 
 class Forked(NamedTuple):
@@ -43,7 +37,7 @@ def fork(app: App, request: ForkRequest) -> Forked:
     summary = f"a fork of {parent.name}" if parent else "a fresh fork"
     with journal.begin(app, "fork", summary) as steps:
         parent, conversation = planning.add_rows(app, steps, plan)
-        place = work_dir.prepare(app, steps, request, parent, conversation)
+        place = work_dir.prepare(app, steps, request, conversation)
         conversation = conversation._replace(cwd=place.cwd, worktree=place.worktree)
         wanted = _open_request(plan, conversation)
         if request.command is None:
@@ -83,7 +77,7 @@ def _with_history(
     """Write what it knows into its agent's store, or else into its first prompt."""
     known, note = plan.context, place.note
     if plan.inherited.depth and known.context is not Context.NONE:
-        note = "\n\n".join(filter(None, [_YOU_ARE_THE_FORK, note]))
+        note = prompts.paragraphs(prompts.YOU_ARE_THE_FORK, note)
 
     def claim(agent_id: str) -> None:
         steps.record(TranscriptWritten(wanted.conversation.id, agent_id))
@@ -92,8 +86,7 @@ def _with_history(
     agent_id = context.store(app, known, plan.source.parent, wanted.agent, transcript)
     prompt, prefill = _own_words(plan.request, wanted.agent)
     if agent_id is None and (known.brief or prompt):
-        ours = work_dir.kickoff(app, place, note, known.brief, has_task=bool(prompt))
-        prompt = forkmux_words.marked(ours, prompt) if ours else prompt
+        prompt = work_dir.kickoff(app, place, note, known.brief, prompt)
     return wanted._replace(resume=agent_id, prompt=prompt, prefill=prefill)
 
 

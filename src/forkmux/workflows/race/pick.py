@@ -11,6 +11,7 @@ from forkmux.core.conversations.state import ConversationState
 from forkmux.core.runs import sending
 from forkmux.core.worktrees import changes
 from forkmux.core.worktrees.checkouts import checkouts_of
+from forkmux.model import prompts
 from forkmux.model.conversation import command
 from forkmux.model.errors import ForkmuxError
 from forkmux.model.text import counted, listing
@@ -74,21 +75,7 @@ def pick(
         for removal in removals:
             remove.carry_out(app, steps, removal)
     parent = app.conversations.get(winner.conversation.parent or "")
-    news = _news(winner, applied, conclusion)
+    task, files = winner.conversation.question or "", listing(changes.stat(applied.files))
+    news = prompts.picked(winner.conversation, excerpt(task), files, excerpt(conclusion))
     delivered = bool(parent and sending.tell(app, Snapshot(app).of(parent), news))
     return Picked(applied, [removal.top for removal in removals], delivered)
-
-
-def _news(winner: ConversationState, applied: Applied, conclusion: str) -> str:
-    conversation = winner.conversation
-    files = listing(changes.stat(applied.files))
-    parts = [
-        f"The race {conversation.race} is over, and {winner.name} ({conversation.agent}) was "
-        f"picked. The task was:\n{excerpt(conversation.question or '')}",
-        f"Its work is now in your files, uncommitted:\n{files}"
-        if files
-        else "It had no changes left to apply.",
-        conclusion and f"It concluded:\n{excerpt(conclusion)}",
-        "There is nothing to do now. Read those files again before you edit them.",
-    ]
-    return "\n\n".join(filter(None, parts))

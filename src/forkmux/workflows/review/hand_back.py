@@ -12,6 +12,7 @@ from forkmux.core.progress import progress
 from forkmux.core.runs import sending
 from forkmux.core.worktrees import changes, notes
 from forkmux.core.worktrees.changes import Work
+from forkmux.model import prompts
 from forkmux.model.conversation import command
 from forkmux.model.errors import ForkmuxError
 from forkmux.model.forkmux_words import shown
@@ -61,14 +62,9 @@ def hand_back(app: App, state: ConversationState, *, timeout: float | None = Non
     note = notes.write(
         app, _folder(parent, review), "RETURN", _note(state, turns, review, commands)
     )
-    news = [
-        f"Your fork {state.name} has handed back its work.",
-        conclusion and f"It concluded:\n{excerpt(conclusion)}",
-        review.verdict() if review else "",
-        f"The full report is in {note}. Tell the user in brief what came back."
-        + (" Nothing was merged: do not apply or remove it unless they ask." if review else ""),
-    ]
-    delivered = sending.tell(app, parent, "\n\n".join(filter(None, news)))
+    verdict = review.verdict() if review else None
+    news = prompts.handed_back(state.name, excerpt(conclusion), verdict, note)
+    delivered = sending.tell(app, parent, news)
     return Returned(parent, note, conclusion, review, commands, delivered)
 
 
