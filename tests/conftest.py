@@ -15,6 +15,14 @@ settings.register_profile("seeded", derandomize=True, database=None, deadline=No
 settings.load_profile("seeded")
 
 
+def pytest_addoption(parser):
+    parser.addoption("--no-agents", action="store_true", help="skip what runs a real agent CLI")
+
+
+def pytest_configure(config):
+    World.runs_real_agents = not config.getoption("--no-agents")
+
+
 def pytest_cmdline_main():
     # A background job ignores SIGINT, and `nohup` SIGHUP. Every program here would inherit that.
     signal.signal(signal.SIGINT, signal.default_int_handler)

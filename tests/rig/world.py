@@ -42,6 +42,8 @@ class Result(NamedTuple):
 
 
 class World:
+    runs_real_agents = True
+
     def __init__(self):
         # pytest's own folders are too long for a socket's path.
         self.root = Path(tempfile.mkdtemp(prefix="fm-", dir="/tmp")).resolve()
@@ -146,6 +148,8 @@ class World:
         """Put agents on PATH, set up for the scripted model and trusting the project."""
         for agent in set(agents) - self._installed:
             if agent != "practice":
+                if not self.runs_real_agents:
+                    pytest.skip("runs a real agent CLI")
                 if not (program := shutil.which(agent, path=TOOLS)):
                     give_up = pytest.fail if os.environ.get("CI") else pytest.skip
                     give_up(f"{agent} is not installed; run `make agents`")
