@@ -7,7 +7,8 @@ from pathlib import Path
 
 from forkmux.agents.catalog import adapted
 from forkmux.agents.spec import Ability
-from forkmux.cli import parser, verbs
+from forkmux.cli import parser
+from forkmux.model import verbs
 from forkmux.store import config
 
 DOCS = Path(__file__).parents[1] / "docs"
@@ -72,7 +73,7 @@ def _keys(record, prefix=""):
 
 def _index():
     for group, names in verbs.GROUPS.items():
-        yield group.capitalize(), ", ".join(f"[`{name}`](#{name})" for name in names)
+        yield group, ", ".join(f"[`{name}`](#{name})" for name in names)
 
 
 def reference():
@@ -85,7 +86,7 @@ def reference():
         "[Scripting](scripting.md) explains REF, the JSON output and the exit codes.\n",
         _table(["Group", "Commands"], _index()),
         "## Commands\n",
-        *(_command(verb, set(shared)) for verb in verbs.names()),
+        *(_command(verb, set(shared)) for verb in verbs.NAMES),
         "## Options of every fork\n",
         "`child`, `branch` and `fork` all take these options.\n",
         _table(["Option", "Meaning"], shared),

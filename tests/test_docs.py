@@ -6,7 +6,8 @@ import shlex
 
 import pytest
 
-from forkmux.cli import parser, verbs
+from forkmux.cli import parser
+from forkmux.model import verbs
 from rig import eventually
 from rig.world import REPOSITORY
 
@@ -31,7 +32,7 @@ def test_examples_parse_and_links_lead_somewhere(page):
         for command in re.split(r"(?:^|\0)[|&;<>]+(?:\0|$)", "\0".join(words)):
             program, *arguments = command.split("\0")
             verb, *arguments = ["child", *arguments] if program == "child" else arguments or [""]
-            if program in ("forkmux", "child") and verb in verbs.names() and verb != "run":
+            if program in ("forkmux", "child") and verb in verbs.NAMES and verb != "run":
                 parser.for_verb(verb, line).read(arguments)
     for target, anchor in re.findall(r"\]\((?!\w+://)([^)#]*)#?([^)]*)\)", page.read_text()):
         path = page.parent / target if target else page
@@ -83,5 +84,5 @@ def test_the_first_day_runs_as_written_on_claude_code_and_codex(world):
 
 def test_the_help_lists_every_verb(world):
     listed = re.findall(r"(?m)^  (\w+)  +[A-Z]", world.forkmux("--help").out)
-    modules = (REPOSITORY / "src/forkmux/cli/verbs").glob("[a-z]*.py")
+    modules = (REPOSITORY / "src/forkmux/cli/verbs").glob("*/[a-z]*.py")
     assert sorted(listed) == sorted(module.stem.rstrip("_") for module in modules)

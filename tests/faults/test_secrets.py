@@ -2,7 +2,7 @@
 
 import threading
 
-from forkmux.cli import verbs
+from forkmux.model import verbs
 from rig import eventually
 
 SECRET = "plain-looking-but-secret"
@@ -56,7 +56,7 @@ def test_a_planted_secret_is_found_nowhere_after_every_command(world):
     assert world.chat("quest").ask("still me?").headers["key"] == SECRET
     done.set()
 
-    assert set(verbs.names()) - used == {"update"}  # it needs the network
+    assert set(verbs.NAMES) - used == {"update"}  # it needs the network
     assert any("forkmux.runtime.supervisor" in line for line in seen)
     assert [line for line in seen if SECRET in line] == []
     files = [path for path in world.root.rglob("*") if path.is_file() and not path.is_symlink()]

@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from forkmux.cli import output, parser, verbs
 from forkmux.core.app import App
 from forkmux.model.errors import UsageError
+from forkmux.model.verbs import NAMES
 from forkmux.workflows.workspaces import workspaces
 
 
@@ -28,7 +29,7 @@ def _attach(arguments: Sequence[str], app: App) -> None:
     if others:
         raise UsageError(
             f"{name[:100]!r} is not a command, and `forkmux NAME` takes nothing more.",
-            workspaces.suggestion(name, verbs.names()) or "See `forkmux --help`.",
+            workspaces.suggestion(name, NAMES) or "See `forkmux --help`.",
         )
-    if command := sessions.attach(app, name, verbs.names()):
+    if command := sessions.attach(app, name, NAMES):
         output.say(f"Attach with: {command}")

@@ -12,6 +12,7 @@ from forkmux.cli import output, parser, verbs
 from forkmux.core import accounts, journal
 from forkmux.core.app import App
 from forkmux.core.call import Call
+from forkmux.model.verbs import NAMES
 
 
 def forkmux() -> NoReturn:
@@ -27,7 +28,7 @@ def childmux() -> NoReturn:
 
 
 def dispatch(arguments: Sequence[str]) -> int:
-    if arguments and arguments[0] in verbs.names():
+    if arguments and arguments[0] in NAMES:
         return run_verb(arguments[0], arguments[1:], prog=f"forkmux {arguments[0]}")
     if len(arguments) == 2 and arguments[0] == "hook":  # for plugins, which know no Python path
         from forkmux.runtime import hook

@@ -9,6 +9,7 @@ from typing import Any, NoReturn
 from forkmux import __version__
 from forkmux.cli import verbs
 from forkmux.model.errors import UsageError
+from forkmux.model.verbs import GROUPS, NAMES
 
 REF_HELP = "a name, id, pane (%%7) or workspace"
 
@@ -63,7 +64,7 @@ def overview() -> str:
         "With no arguments, show the dashboard. With a NAME, attach to that workspace",
         "or conversation. Each command has its own --help.",
     ]
-    for group, names in verbs.GROUPS.items():
+    for group, names in GROUPS.items():
         lines += [f"\n{group}:", *(f"  {verb:12}{_summary(verb)}" for verb in names)]
     return "\n".join(lines)
 
@@ -77,7 +78,7 @@ def whole() -> Parser:
     parser = Parser(prog="forkmux")
     parser.add_argument("--version", action="version", version=f"forkmux {__version__}")
     commands = parser.add_subparsers(title="commands", metavar="COMMAND", prog="forkmux")
-    for verb in verbs.names():
+    for verb in NAMES:
         verbs.load(verb).configure(commands.add_parser(verb, help=_summary(verb)))
     return parser
 

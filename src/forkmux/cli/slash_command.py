@@ -7,7 +7,7 @@ from contextlib import redirect_stderr, redirect_stdout
 
 from forkmux.agents.base import HookCall
 from forkmux.cli import output, parser
-from forkmux.cli.verbs import child
+from forkmux.cli.verbs.start import child
 from forkmux.core import journal
 from forkmux.core.app import App
 from forkmux.core.call import Call

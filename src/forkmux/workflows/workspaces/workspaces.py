@@ -1,7 +1,7 @@
 """Workspaces: named folders, each with a start command and a tmux session."""
 
 import os
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from enum import StrEnum
 from typing import NamedTuple
 
@@ -81,7 +81,7 @@ def spellings(app: App) -> list[str]:
     return [name for row in rows(app) for name in (row.name, *row.aliases)]
 
 
-def suggestion(typed: str, known: list[str]) -> str | None:
+def suggestion(typed: str, known: Sequence[str]) -> str | None:
     import difflib
 
     by_lower = {name.lower(): name for name in known}

@@ -1,0 +1,1 @@
+"""The verbs that show who needs the user, and reach them."""

@@ -1,0 +1,1 @@
+"""The verbs that reverse what was done."""

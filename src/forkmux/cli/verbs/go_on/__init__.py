@@ -1,0 +1,1 @@
+"""The verbs that carry a conversation past a reboot, or to another reader."""

@@ -1,0 +1,1 @@
+"""The verbs that install, configure and check forkmux."""

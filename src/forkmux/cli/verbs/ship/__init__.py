@@ -1,0 +1,1 @@
+"""The verbs that bring a fork's work to its parent."""

@@ -1,0 +1,1 @@
+"""The verbs that end, rename and delete conversations."""
