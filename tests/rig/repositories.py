@@ -7,6 +7,7 @@ from pathlib import Path
 from forkmux.core import journal
 from forkmux.core.worktrees import changes, checkouts, creation, removal
 from forkmux.model.conversation import Conversation, Kind
+from forkmux.present import removals
 from forkmux.system import files
 from forkmux.workflows.fork import work_dir
 from forkmux.workflows.fork.request import FORK
@@ -120,7 +121,8 @@ class Fork:
         return [file.path for file in apply.apply(self.app, self.conversation).files]
 
     def losses(self):
-        return "\n".join(removal.losses(self.app, self.conversation))
+        found = removal.losses(self.app, self.conversation.worktree)
+        return "\n".join(removals.losses(self.conversation, found))
 
     def remove(self):
         with journal.begin(self.app, "rm", "a deletion", undoable=True) as steps:

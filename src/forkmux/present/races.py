@@ -3,6 +3,7 @@
 from forkmux.core.worktrees import changes
 from forkmux.model.text import few, one_line
 from forkmux.present.cells import STATUS_STYLES, Cell
+from forkmux.present.work import work_warnings
 from forkmux.system import paths
 from forkmux.workflows.race.compare import EntrantResult
 
@@ -53,7 +54,7 @@ def remarks(result: EntrantResult) -> list[Cell]:
         result.busy and "Its turn has not ended, so these figures will change.",
         result.tests_changed and f"Changed or deleted existing tests: {few(result.tests_changed)}",
         result.conflicts and f"Conflicts with the parent: {few(result.conflicts)}",
-        *(result.work.warnings() if result.work else ()),
+        *(work_warnings(result.work) if result.work else ()),
     ]
     lines: list[Cell] = [one_line(result.conclusion, 200)] if result.conclusion else []
     lines += [(line, "yellow") for line in warnings if isinstance(line, str)]

@@ -14,6 +14,7 @@ from forkmux.core.app import App
 from forkmux.core.call import Call
 from forkmux.model.conversation import Conversation
 from forkmux.model.text import one_line
+from forkmux.present import removals
 from forkmux.tui import entrants, flows
 from forkmux.tui.dialogs import Dialog, Reader
 from forkmux.tui.entrants import Entrant
@@ -184,7 +185,9 @@ class Comparison(Dialog[str]):
         choice = await program.perform("Looking", lambda app: pick.plan(app, find(app)))
         if not await program.confirm(f"Pick {winner.name}, and apply its work to the parent?"):
             return
-        remove = bool(choice.removals) and await program.confirm(choice.question, choice.lines)
+        remove = bool(choice.removals) and await program.confirm(
+            removals.entrants_question(choice.removals), removals.lines(*choice.removals)
+        )
         await program.perform(
             f"Picking {winner.name}", lambda app: pick.pick(app, choice, remove_others=remove)
         )

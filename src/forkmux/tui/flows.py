@@ -10,6 +10,7 @@ from forkmux.core.runs import focus, reviving, sending
 from forkmux.model.conversation import Conversation, Delivery
 from forkmux.model.errors import ForkmuxError
 from forkmux.model.text import counted, few
+from forkmux.present import removals
 from forkmux.system import paths
 from forkmux.system.tmux import Pane
 from forkmux.tui.program import Program
@@ -44,7 +45,7 @@ async def visit(program: Program, doing: str, open_pane: Callable[[App], Pane]) 
 async def delete(program: Program, conversation: Conversation, undo_key: str) -> bool:
     find = finder(conversation)
     agreed = await program.perform("Looking", lambda app: remove.plan(app, find(app)))
-    if not await program.confirm(agreed.question, agreed.lines):
+    if not await program.confirm(removals.question(agreed), removals.lines(agreed)):
         return False
     await program.perform(f"Deleting {conversation.name}", lambda app: remove.remove(app, agreed))
     program.say(f"Deleted {conversation.name}. {undo_key} brings it back.")

@@ -61,15 +61,18 @@ class Preview(Pager):
 def story_page(
     app: App, state: ConversationState, tree: Tree, *, answer_first: bool = False
 ) -> Page:
+    from forkmux.present import listing
     from forkmux.workflows.browse import story
 
     told, conversation = story.tell(app, state, tree), state.conversation
     origin = [
-        Text.assemble((one_line(name, 100), "bold"), ("  " + why, "dim"))
-        for name, why in told.ancestors
+        Text.assemble((one_line(ancestor.name, 100), "bold"), ("  " + listing.why(ancestor), "dim"))
+        for ancestor in told.ancestors
     ]
     if not (told.excerpt or told.question):
-        origin.append(Text.assemble((state.name, "bold"), ("  " + story.why(conversation), "dim")))
+        origin.append(
+            Text.assemble((state.name, "bold"), ("  " + listing.why(conversation), "dim"))
+        )
     parts = [
         origin,
         _section("Excerpt", told.excerpt) + _section("Question", told.question),

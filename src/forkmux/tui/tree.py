@@ -13,13 +13,14 @@ from forkmux.core.conversations.state import ConversationState
 from forkmux.model.conversation import Conversation
 from forkmux.model.text import counted
 from forkmux.model.tree import Tree
+from forkmux.present import listing
 from forkmux.tui import flows, looks
 from forkmux.tui.filter_box import Words, labelled
 from forkmux.tui.hints import Hints
 from forkmux.tui.outline import Line, Outline
 from forkmux.tui.preview import Page, Preview, story_page
 from forkmux.tui.watching import Looked, Sight, Watching
-from forkmux.workflows.browse import overview, story
+from forkmux.workflows.browse import overview
 from forkmux.workflows.browse.monitor import Moment
 from forkmux.workflows.browse.overview import Entry, Overview
 
@@ -124,7 +125,7 @@ class TopicTree(Watching):
         assert conversation
         agent_width = self._outline.widest_agent
         name_width = min(self._outline.widest_name, max(width - agent_width - 30, width // 2))
-        about = "you are here" if conversation.id == self._here.id else story.why(conversation)
+        about = "you are here" if conversation.id == self._here.id else listing.why(conversation)
         conflict = "conflict  " if line.entry.has_conflict else ""
         return Text.assemble(
             *(line.name(name_width), "  ", line.status(), "  "),

@@ -3,6 +3,7 @@ import pytest
 from forkmux.core import journal
 from forkmux.core.worktrees import changes
 from forkmux.model.errors import ForkmuxError, NeedsUser
+from forkmux.present.work import sync_warnings, work_warnings
 from rig.repositories import Fork, commit, edit, git_state, read, state, write
 
 APP = "src/app.py"
@@ -195,7 +196,7 @@ def test_sync_says_when_it_takes_away_what_the_parent_stashed(world, project, fo
     world.git("stash", "--include-untracked")
     synced = fork.sync()
     assert synced.withdrawn == ["README.md", "gone.txt", "mine", "new/untracked.txt", "staged.txt"]
-    assert "stashed or discarded" in synced.warnings()[0]
+    assert "stashed or discarded" in sync_warnings(synced)[0]
     assert f"git show {synced.before[:12]}:PATH" in synced.note.read_text()
     assert world.git("show", f"{synced.before}:mine") == "applied\n"
 
@@ -302,9 +303,9 @@ def test_a_rewritten_history_is_pointed_out_and_an_aborted_sync_is_not(world, pr
     fork.sync()
     world.git("merge", "--abort", cwd=fork.path)
     world.git("commit", "--amend", "-m", "Not shared yet", cwd=fork.path)
-    assert fork.work().warnings() == []
+    assert work_warnings(fork.work()) == []
     world.git("reset", "--soft", "main", cwd=fork.path)
-    assert "amended, rebased or reset" in fork.work().warnings()[0]
+    assert "amended, rebased or reset" in work_warnings(fork.work())[0]
 
 
 def test_a_switch_of_branch_withdraws_nothing(world, app):

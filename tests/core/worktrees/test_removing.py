@@ -75,7 +75,7 @@ def test_an_open_conflict_survives_rm_and_undo(world, app, project, fork):
 def test_a_repository_inside_the_worktree_survives_rm_and_undo(world, app, fork):
     write(fork.path, {"vendor/thing/a": "a\n"})
     world.git("init", "--quiet", cwd=fork.path / "vendor/thing")
-    assert fork.work().out_of_reach == ["vendor/thing"]
+    assert fork.work().left_out == ["vendor/thing"]
     assert "vendor/thing" in fork.losses()
     fork.remove()
     journal.undo(app)

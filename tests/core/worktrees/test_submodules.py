@@ -32,7 +32,7 @@ def test_submodules_come_from_local_objects_as_they_are(world, app, project):
     assert (
         world.git("remote", "get-url", "origin", cwd=fork.path / "lib") == f"{world.home}/outer\n"
     )
-    assert (fork.changed(), fork.work().out_of_reach) == ([], ["lib"])
+    assert (fork.changed(), fork.work().left_out) == ([], ["lib"])
     fork.remove()
     journal.undo(app)
     assert read(fork.path) == read(project)

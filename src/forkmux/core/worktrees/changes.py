@@ -7,7 +7,7 @@ from forkmux.core.app import App
 from forkmux.core.worktrees import merging
 from forkmux.core.worktrees.checkouts import Checkouts, checkouts_of
 from forkmux.model.conversation import Conversation
-from forkmux.model.text import counted, few
+from forkmux.model.text import counted
 from forkmux.system.git import diffs, merges, snapshots, submodules
 from forkmux.system.git.diffs import Change, Commit
 
@@ -21,7 +21,7 @@ class Work(NamedTuple):
     files: list[Change]
     strays: list[str]  # outside the lane
     # Submodules with uncommitted edits, and nested repositories. Nothing carries their files.
-    out_of_reach: list[str]
+    left_out: list[str]
     rewritten: bool  # it has dropped a commit that `merge_base` should be found by
 
     def patch(self, *, binary: bool = False) -> str:
@@ -38,17 +38,6 @@ class Work(NamedTuple):
         return [
             path for path in diffs.paths(self.checkouts.fork, "HEAD", self.commit) if path in own
         ]
-
-    def warnings(self) -> list[str]:
-        lines = [f"Outside its lane: {few(self.strays)}"] if self.strays else []
-        if self.out_of_reach:
-            lines.append(f"Left out, as they are other repositories: {few(self.out_of_reach)}")
-        if self.rewritten:
-            lines.append(
-                "The fork has amended, rebased or reset commits that it shares with its parent. So "
-                "the parent's changes may count as its own, and what it took back may not count."
-            )
-        return lines
 
 
 class Behind(NamedTuple):

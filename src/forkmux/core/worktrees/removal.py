@@ -1,7 +1,9 @@
 """Taking a fork's worktree away, with its work saved."""
 
 import os
+from collections.abc import Sequence
 from pathlib import Path
+from typing import Literal, NamedTuple
 
 from forkmux.core.app import App
 from forkmux.core.journal import Steps
@@ -10,43 +12,50 @@ from forkmux.core.repository_lock import repository_lock
 from forkmux.core.worktrees import merging, notes, rule_files
 from forkmux.core.worktrees.steps import Removed
 from forkmux.model.conversation import Conversation, Worktree
-from forkmux.model.text import by_kind, counted, few
 from forkmux.system.git import checkout, diffs, merges, snapshots, submodules, worktrees
 from forkmux.system.git.checkout import Git
 
 
-def losses(app: App, conversation: Conversation, *, purge: bool = False) -> list[str]:
-    """What the user should know before a conversation's worktree is removed."""
-    worktree, name = conversation.worktree, conversation.name
-    if worktree is None:
-        return []
+class Staying(NamedTuple):
+    """Why a worktree's folder is left alone."""
+
+    reason: Literal["no repository", "moved", "another checkout", "locked"]
+    path: Path
+
+
+class Losses(NamedTuple):
+    """What the user should know before a worktree is removed."""
+
+    staying: Staying | None = None
+    is_gone: bool = False  # its folder is, already
+    unapplied: Sequence[str] = ()
+    saved_as: str = ""  # the ref that will hold the unapplied work
+    other_repositories: Sequence[str] = ()
+    unwatched: Sequence[str] = ()  # files whose changes git has been told not to notice
+    ignored: Sequence[str] = ()
+    other_branch: str | None = None  # checked out in place of the fork's own
+
+
+def losses(app: App, worktree: Worktree) -> Losses:
     git = checkout.at(worktree.path, app.environ)
-    if reason := _reason_to_stay(app, worktree, git):
-        return [f"{name}: {reason}, so the folder will stay."]
+    if staying := _reason_to_stay(app, worktree, git):
+        return Losses(staying)
     repository = git or checkout.at(worktree.origin, app.environ)
     if repository is None:
-        return []
-    lines = [] if git else [f"{name}: its worktree, {worktree.path}, is already gone."]
+        return Losses()
     saved = _save(app, worktree, repository, git)
-    if unapplied := saved and _unapplied(app, worktree, repository, saved):
-        lines.append(
-            f"{name} has unapplied work in {counted(len(unapplied), 'file')}: {few(unapplied)}. "
-            + ("It will be lost." if purge else f"It will be saved as {_saved_ref(worktree)}.")
-        )
+    unapplied = _unapplied(app, worktree, repository, saved) if saved else []
+    found = Losses(is_gone=git is None, unapplied=unapplied, saved_as=_saved_ref(worktree))
     if git is None:
-        return lines
-    fate = "which will be lost" if purge else "kept only for undo"
-    if inner := [*submodules.edited(git), *_inner_checkouts(git)]:
-        lines.append(f"{name} has work in other repositories, {fate}: {few(inner)}.")
-    if unwatched := snapshots.plain_files(git, snapshots.unwatched(git)):
-        lines.append(f"{name} has files that git does not watch, {fate}: {few(unwatched)}.")
-    origin = Path(worktree.origin)
+        return found
+    origin, branch = Path(worktree.origin), git.branch()
     ignored = merging.users_files(git, snapshots.ignored(git))
-    if ignored := [path for path in ignored if not rule_files.is_copy(git.top, origin, path)]:
-        lines.append(f"{name} has ignored files, which undo cannot bring back: {by_kind(ignored)}.")
-    if (branch := git.branch()) and branch != worktree.branch:
-        lines.append(f"{name} has the branch {branch} checked out. That branch will stay.")
-    return lines
+    return found._replace(
+        other_repositories=[*submodules.edited(git), *_inner_checkouts(git)],
+        unwatched=snapshots.plain_files(git, snapshots.unwatched(git)),
+        ignored=[path for path in ignored if not rule_files.is_copy(git.top, origin, path)],
+        other_branch=branch if branch != worktree.branch else None,
+    )
 
 
 def remove(app: App, steps: Steps, conversation: Conversation) -> None:
@@ -77,22 +86,22 @@ def remove(app: App, steps: Steps, conversation: Conversation) -> None:
         step.take(repository.without_files())
 
 
-def _reason_to_stay(app: App, worktree: Worktree, git: Git | None) -> str | None:
+def _reason_to_stay(app: App, worktree: Worktree, git: Git | None) -> Staying | None:
     """What is at that path now may not be ours, or may not be possible to save."""
     path = Path(worktree.path)
     if git is None and os.path.lexists(path):
-        return f"{path} has lost its repository"
+        return Staying("no repository", path)
     if git is None:
         origin = checkout.at(worktree.origin, app.environ)
         moved = origin and worktrees.whereabouts(origin.common / "worktrees" / path.name)
-        return f"its worktree has been moved to {moved}" if moved else None
+        return Staying("moved", moved) if moved else None
     if path.is_symlink():
-        return f"its worktree has been moved to {git.top}"
+        return Staying("moved", git.top)
     is_ours = worktrees.is_adopted(git) or git.branch() == worktree.branch
     if git.private == git.common or not is_ours:
-        return f"{path} now holds another checkout"
+        return Staying("another checkout", path)
     if (git.private / "locked").exists():
-        return f"{path} is locked with `git worktree lock`"
+        return Staying("locked", path)
     return None
 
 

@@ -8,6 +8,7 @@ from forkmux.core.app import App
 from forkmux.model import lanes
 from forkmux.model.conversation import Conversation
 from forkmux.model.text import counted, one_line
+from forkmux.present.work import work_warnings
 from forkmux.system import paths
 from forkmux.tui import looks
 from forkmux.tui.preview import Page, story_page
@@ -60,7 +61,7 @@ def diff(app: App, conversation: Conversation) -> list[Text]:
     return [
         Text("  ").join(fact for fact in facts if fact),
         *(Text(f"conflict  {one_line(path, 200)}", "red") for path in conflicts),
-        *(Text(one_line(warning, 500), "yellow") for warning in work.warnings()),
+        *(Text(one_line(warning, 500), "yellow") for warning in work_warnings(work)),
         *looks.prose("\n".join(changes.stat(work.files)), "dim"),
         Text(),
         *looks.patch(work.patch()),

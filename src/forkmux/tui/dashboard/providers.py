@@ -10,6 +10,7 @@ from textual.widgets import Static
 from forkmux.core.app import App
 from forkmux.model.providers import Provider
 from forkmux.model.secrets import mask
+from forkmux.present.providers import health_summary
 from forkmux.tui import flows, forms, looks
 from forkmux.tui.dialogs import Dialog
 from forkmux.tui.forms import Field, Paper, Values
@@ -134,7 +135,7 @@ def _row(row: Row, width: int) -> Text:
     return Text.assemble(
         (looks.cell(row.name, 20) + "  ", "bold"),
         looks.cell(kind, 12) + "  ",
-        (health.summary if health else "not checked", style),
+        (health_summary(health) if health else "not checked", style),
     )
 
 

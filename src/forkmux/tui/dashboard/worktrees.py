@@ -2,6 +2,7 @@
 
 from forkmux.core.worktrees import changes
 from forkmux.model.errors import ForkmuxError
+from forkmux.present.work import sync_summary, sync_warnings, work_warnings
 from forkmux.tui import flows
 from forkmux.tui.dashboard import pages
 from forkmux.tui.dashboard.board import Board
@@ -22,11 +23,11 @@ async def sync(board: Board) -> None:
     synced = await board.perform(f"Syncing {fork.name}", lambda app: sync_work(app, find(app)))
     if synced.conflicts:
         title = f"Synced {fork.name}, with conflicts that it has been asked to resolve."
-        await board.inform(title, [*synced.conflicts, *synced.warnings()], "yellow")
-    elif synced.warnings():
-        await board.inform(f"Synced {fork.name}: {synced.summary()}.", synced.warnings())
+        await board.inform(title, [*synced.conflicts, *sync_warnings(synced)], "yellow")
+    elif sync_warnings(synced):
+        await board.inform(f"Synced {fork.name}: {sync_summary(synced)}.", sync_warnings(synced))
     else:
-        news = f"Synced {fork.name}: {synced.summary()}."
+        news = f"Synced {fork.name}: {sync_summary(synced)}."
         board.say(news if synced.note else f"{fork.name} is up to date.")
 
 
@@ -37,7 +38,7 @@ async def apply(board: Board) -> None:
         board.say(f"{fork.name} has no work that its parent lacks.", "yellow")
         return
     question = f"Apply the work of {fork.name} ({changes.summary(work.files)}) to its parent?"
-    if await board.confirm(question, [*work.warnings(), *changes.stat(work.files)]):
+    if await board.confirm(question, [*work_warnings(work), *changes.stat(work.files)]):
         applied = await board.perform(f"Applying {fork.name}", lambda app: apply_work(app, fork))
         board.say(f"Applied {changes.summary(applied.files)}. {board.key('undo')} undoes it.")
 

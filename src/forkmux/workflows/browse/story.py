@@ -5,15 +5,13 @@ from typing import NamedTuple
 from forkmux.core.app import App
 from forkmux.core.conversations import transcripts
 from forkmux.core.conversations.state import ConversationState
-from forkmux.model.conversation import Conversation, Kind, Status
+from forkmux.model.conversation import Conversation, Status
 from forkmux.model.errors import ForkmuxError
-from forkmux.model.text import one_line
 from forkmux.model.tree import Tree
-from forkmux.system import paths
 
 
 class Story(NamedTuple):
-    ancestors: list[tuple[str, str]]  # from the root down: a name, and why it diverged
+    ancestors: list[Conversation]  # from the root down
     excerpt: str | None
     question: str | None
     answer: str | None  # its last
@@ -22,7 +20,7 @@ class Story(NamedTuple):
 
 def tell(app: App, state: ConversationState, tree: Tree) -> Story:
     conversation = state.conversation
-    ancestors = [(other.name, why(other)) for other in tree.lineage(conversation)[:-1]]
+    ancestors = tree.lineage(conversation)[:-1]
     run = None if state.is_open else app.runs.latest(conversation.id)
     trouble = run.last_lines if run and state.status is Status.FAILED else None
     try:
@@ -35,17 +33,3 @@ def tell(app: App, state: ConversationState, tree: Tree) -> Story:
     ]
     answer = next((turn.answer for turn in reversed(own) if turn.answer), None)
     return Story(ancestors, conversation.excerpt, conversation.question, answer, trouble)
-
-
-def why(conversation: Conversation) -> str:
-    """One line on why it diverged from its parent."""
-    if conversation.kind is Kind.ROOT:
-        return f"started in {one_line(paths.short(conversation.cwd), 200)}"
-    parts = [
-        conversation.excerpt and f"on “{one_line(conversation.excerpt, 40)}”",
-        conversation.question and one_line(conversation.question, 80),
-        conversation.command and f"$ {one_line(conversation.command, 80)}",
-    ]
-    reason = ": ".join(filter(None, parts)) or f"a {conversation.kind} with no prompt"
-    at = conversation.at_turn
-    return reason if at is None else f"{reason} (after turn {at})"

@@ -3,15 +3,24 @@
 import os
 from collections.abc import Iterator, Sequence
 from pathlib import Path
+from typing import NamedTuple
 
 from forkmux.core.app import App
 from forkmux.core.conversations.snapshot import Snapshot
 from forkmux.core.conversations.state import ConversationState, process_of
 from forkmux.model.conversation import command
 from forkmux.model.errors import NeedsUser
-from forkmux.model.text import few, listing
+from forkmux.model.text import listing
 from forkmux.system import mounts, paths, processes
 from forkmux.system.processes import Process
+
+
+class Bystanders(NamedTuple):
+    """The programs and closed conversations that will lose their folder."""
+
+    owner: str  # the name of the conversation whose worktree it is
+    programs: list[Process]
+    conversations: list[str]
 
 
 def require_no_agent(
@@ -39,17 +48,14 @@ def require_no_mount(to_delete: Sequence[ConversationState]) -> None:
             )
 
 
-def warnings(app: App, snapshot: Snapshot, to_delete: Sequence[ConversationState]) -> list[str]:
-    """The programs and closed conversations that will lose their folder."""
-    lines = []
+def bystanders(
+    app: App, snapshot: Snapshot, to_delete: Sequence[ConversationState]
+) -> Iterator[Bystanders]:
+    ids = {state.conversation.id for state in to_delete}
     for owner, folder in _worktrees(to_delete):
-        if programs := _other_programs(app, to_delete, folder):
-            lines.append(f"These run in the worktree of {owner.name}, and stay: {few(programs)}.")
-        ids = {state.conversation.id for state in to_delete}
         others = (state for state in snapshot.all() if state.conversation.id not in ids)
-        if names := [state.name for state in others if _depends_on(state, folder)]:
-            lines.append(f"These need the worktree of {owner.name} to go on: {few(names)}.")
-    return lines
+        names = [state.name for state in others if _depends_on(state, folder)]
+        yield Bystanders(owner.name, _other_programs(app, to_delete, folder), names)
 
 
 def _worktrees(states: Sequence[ConversationState]) -> Iterator[tuple[ConversationState, Path]]:
@@ -68,7 +74,9 @@ def _depends_on(state: ConversationState, folder: Path) -> bool:
     return _is_in(worktree.origin if worktree else state.conversation.cwd, folder)
 
 
-def _other_programs(app: App, to_delete: Sequence[ConversationState], folder: Path) -> list[str]:
+def _other_programs(
+    app: App, to_delete: Sequence[ConversationState], folder: Path
+) -> list[Process]:
     table, myself = processes.Table(), Process(app.call.pid)
     expected = {process.pid for process in (myself, *myself.ancestors())}
     for state in to_delete:
@@ -76,7 +84,7 @@ def _other_programs(app: App, to_delete: Sequence[ConversationState], folder: Pa
         if top:
             expected |= {top.pid, *(process.pid for process in table.descendants(top.pid))}
     others = (p for p in table.by_pid.values() if p.pid not in expected and p.program != "tmux")
-    return [f"{p.name} (pid {p.pid})" for p in others if _is_in(p.cwd(), folder)]
+    return [p for p in others if _is_in(p.cwd(), folder)]
 
 
 def _is_in(path: str | None, folder: Path) -> bool:

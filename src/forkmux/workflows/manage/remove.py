@@ -3,7 +3,7 @@
 import os
 import time
 from contextlib import ExitStack
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
 from forkmux.agents.spec import Ability
 from forkmux.core import journal, subjects
@@ -14,22 +14,37 @@ from forkmux.core.conversations.state import ConversationState, closed, process_
 from forkmux.core.delivery import deliver
 from forkmux.core.journal import Steps
 from forkmux.core.runs import focus, reviving, stopping
-from forkmux.model.conversation import Kind, Status
+from forkmux.model.conversation import Kind
 from forkmux.model.errors import ForkmuxError
-from forkmux.model.text import counted
+from forkmux.store.operations import Operation
 from forkmux.system import processes
 from forkmux.workflows.manage import occupants, trash
 from forkmux.workflows.manage.steps import Hidden, TranscriptDeleted
 
+if TYPE_CHECKING:
+    from forkmux.core.worktrees.removal import Losses
+
+
+class Deletion(NamedTuple):
+    """What deleting one conversation would mean."""
+
+    state: ConversationState
+    undelivered: int  # messages
+    keeps_transcript: bool  # its agent cannot delete one
+    losses: "Losses | None"  # if it has a worktree
+
 
 class Removal(NamedTuple):
     top: ConversationState
-    to_delete: list[
-        ConversationState
-    ]  # each parent before its children; a root is only untracked, so not here
+    deletions: list[Deletion]  # each parent before its children. A root is only untracked
     go_to: ConversationState | None  # where a user who is looking at one of them goes
-    question: str
-    lines: list[str]  # what will go
+    bystanders: list[occupants.Bystanders]
+    purge: bool
+    made_final: list[Operation]  # earlier deletions, which a purge takes along
+
+    @property
+    def to_delete(self) -> list[ConversationState]:
+        return [deletion.state for deletion in self.deletions]
 
 
 def plan(
@@ -45,25 +60,24 @@ def plan(
     to_delete = [member for member in members if member.conversation.kind is not Kind.ROOT]
     _refuse_from_inside(app, to_delete)
     _require_free(app, snapshot, to_delete)
-    lines = [line for member in to_delete for line in _describe(app, member, purge)]
-    lines += occupants.warnings(app, snapshot, to_delete)
-    if purge:
-        earlier = trash.deletions_below(app, {state.conversation.id})
-        lines += [f"It also makes {operation.summary} final." for operation in earlier]
-    if state.conversation.kind is Kind.ROOT:
-        lines.append(f"{state.name} itself is only untracked: it and its transcript stay.")
-        question = f"Untrack {state.name} and delete its {counted(len(to_delete), 'fork')}?"
-        return Removal(state, to_delete, state, question, lines)
-    parent = app.conversations.get(state.conversation.parent or "")
-    below = f" and the {counted(len(to_delete) - 1, 'fork')} below it" if to_delete[1:] else ""
-    go_to = snapshot.of(parent) if parent else None
-    return Removal(state, to_delete, go_to, f"Delete {state.name}{below}?", lines)
+    go_to: ConversationState | None = state
+    if state.conversation.kind is not Kind.ROOT:
+        parent = app.conversations.get(state.conversation.parent or "")
+        go_to = snapshot.of(parent) if parent else None
+    return Removal(
+        top=state,
+        deletions=[_foresee(app, member) for member in to_delete],
+        go_to=go_to,
+        bystanders=list(occupants.bystanders(app, snapshot, to_delete)),
+        purge=purge,
+        made_final=trash.deletions_below(app, {state.conversation.id}) if purge else [],
+    )
 
 
-def remove(app: App, removal: Removal, *, purge: bool = False) -> None:
+def remove(app: App, removal: Removal) -> None:
     with journal.begin(app, "rm", f"the deletion of {removal.top.name}", undoable=True) as steps:
         carry_out(app, steps, removal)
-    if purge:
+    if removal.purge:
         this = [op for op in app.operations.done() if op.id == steps.operation.id]
         trash.empty(app, this + trash.deletions_below(app, {removal.top.conversation.id}, this))
 
@@ -85,21 +99,14 @@ def carry_out(app: App, steps: Steps, removal: Removal) -> None:
             _hide(app, steps, removal.top)
 
 
-def _describe(app: App, state: ConversationState, purge: bool) -> list[str]:
-    conversation = state.conversation
-    facts = [conversation.agent, str(state.status)]
-    if state.status is Status.BUSY:
-        facts[-1] = "busy, and will be interrupted"
-    if unsent := deliver.undelivered(app, state):
-        facts.append(f"{counted(len(unsent), 'message')} undelivered")
-    if conversation.agent_id and not state.agent.can(Ability.DELETE):
-        facts.append(f"its transcript stays with {state.agent.spec.title}")
-    lines = [f"{state.name} ({', '.join(facts)})"]
+def _foresee(app: App, state: ConversationState) -> Deletion:
+    conversation, losses = state.conversation, None
     if conversation.worktree:
         from forkmux.core.worktrees import removal
 
-        lines += [f"  {loss}" for loss in removal.losses(app, conversation, purge=purge)]
-    return lines
+        losses = removal.losses(app, conversation.worktree)
+    keeps_transcript = bool(conversation.agent_id) and not state.agent.can(Ability.DELETE)
+    return Deletion(state, len(deliver.undelivered(app, state)), keeps_transcript, losses)
 
 
 def _require_free(app: App, snapshot: Snapshot, to_delete: list[ConversationState]) -> None:

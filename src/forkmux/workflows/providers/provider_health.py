@@ -35,13 +35,6 @@ class Health(NamedTuple):
     def is_good(self) -> bool:
         return self.installed and bool(self.detected) and self.logged_in is not False
 
-    @property
-    def summary(self) -> str:
-        if not self.installed:
-            return "not installed"
-        login = {True: "logged in", False: "logged out", None: "login unknown"}[self.logged_in]
-        return login + ", not detected" * (self.detected is False)
-
 
 def check(app: App, names: Sequence[str], *, refresh: bool = False) -> list[Health]:
     """A recent good result is used again. One that showed a problem never is."""

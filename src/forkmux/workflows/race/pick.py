@@ -14,7 +14,7 @@ from forkmux.core.worktrees.checkouts import checkouts_of
 from forkmux.model import prompts
 from forkmux.model.conversation import command
 from forkmux.model.errors import ForkmuxError
-from forkmux.model.text import counted, listing
+from forkmux.model.text import listing
 from forkmux.workflows.manage import remove
 from forkmux.workflows.manage.remove import Removal
 from forkmux.workflows.race import race
@@ -26,15 +26,6 @@ from forkmux.workflows.review.hand_back import excerpt
 class Choice(NamedTuple):
     winner: ConversationState
     removals: list[Removal]  # one for each other entrant
-
-    @property
-    def question(self) -> str:
-        return f"Remove the {counted(len(self.removals), 'other entrant')}?"
-
-    @property
-    def lines(self) -> list[str]:
-        """What would go."""
-        return [line for removal in self.removals for line in removal.lines]
 
 
 class Picked(NamedTuple):

@@ -42,7 +42,7 @@ class Entered(NamedTuple):
 
     def reverse(self, app: App) -> None:
         for entrant in self._entrants(app):
-            remove.remove(app, remove.plan(app, Snapshot(app).of(entrant)), purge=True)
+            remove.remove(app, remove.plan(app, Snapshot(app).of(entrant), purge=True))
         if self.enrolled:
             app.conversations.drop_if_childless(self.enrolled)
 

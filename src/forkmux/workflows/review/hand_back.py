@@ -140,5 +140,5 @@ def _about_the_work(review: Review) -> list[str]:
         section("Uncommitted", block(review.uncommitted), "`diff` and `apply` include these."),
         section("Outside its lane", block(work.strays)),
         section("Conflicts", block(review.conflicts)),
-        section("Left out", block(work.out_of_reach), "These are other git repositories."),
+        section("Left out", block(work.left_out), "These are other git repositories."),
     ]

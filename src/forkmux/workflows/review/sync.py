@@ -22,7 +22,7 @@ from forkmux.core.worktrees import (
 from forkmux.core.worktrees.checkouts import Checkouts, checkouts_of
 from forkmux.core.worktrees.exclusive import RequireIdle
 from forkmux.model.markdown import block, section
-from forkmux.model.text import counted, few
+from forkmux.model.text import counted
 from forkmux.system.git import diffs, merges, snapshots
 from forkmux.system.git.diffs import Change, Commit
 
@@ -37,23 +37,6 @@ class Synced(NamedTuple):
     strays: list[str]
     before: str  # a commit with the fork's files as they were
     note: Path | None = None  # None if there was nothing new
-
-    def summary(self) -> str:
-        return f"{counted(len(self.commits), 'commit')}; {changes.summary(self.files)}"
-
-    def warnings(self) -> list[str]:
-        lines = [f"Outside its lane: {few(self.strays)}"] if self.strays else []
-        if self.withdrawn:
-            lines.append(
-                f"The parent has stashed or discarded its changes to {few(self.withdrawn)}, so "
-                f"they are gone from the fork too. The commit {self.before[:12]} still has them."
-            )
-        if self.untracked:
-            lines.append(
-                f"The parent now ignores {few(self.untracked)}. The fork keeps its own copy, and "
-                "its branch no longer has one."
-            )
-        return lines
 
 
 class _Sides(NamedTuple):
@@ -207,8 +190,9 @@ def _note(synced: Synced) -> str:
     )
     return "".join(
         [
-            f"# The parent's work was merged in\n\n{synced.summary()}. Paths start at the top of "
-            "the worktree. Read a file again before you edit it.\n",
+            f"# The parent's work was merged in\n\n{counted(len(synced.commits), 'commit')}; "
+            f"{changes.summary(synced.files)}. Paths start at the top of the worktree. "
+            "Read a file again before you edit it.\n",
             section("Conflicts to resolve", block(synced.conflicts), resolve),
             section("The parent's new commits", block(map(" ".join, synced.commits))),
             section("Files that changed", block(changes.stat(synced.files))),

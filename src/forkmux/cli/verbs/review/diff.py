@@ -18,6 +18,7 @@ from forkmux.cli.work import files_json, say_stat, warn
 from forkmux.core.app import App
 from forkmux.core.conversations.resolve import resolve
 from forkmux.core.worktrees import changes
+from forkmux.present.work import work_warnings
 from forkmux.system.git import diffs
 
 
@@ -31,14 +32,14 @@ def run(args: Namespace, app: App) -> None:
     state = resolve(app, args.ref, eldest=True)
     work = changes.work_of(app, state.conversation)
     if args.json:
-        facts = {"strays": work.strays, "left_out": work.out_of_reach}
+        facts = {"strays": work.strays, "left_out": work.left_out}
         patch = {} if args.stat else {"patch": work.patch()}
         output.say_json({"name": state.name, **files_json(work.files), **facts, **patch})
         return
     if args.stat:
         say_stat(work.files)
         output.say(changes.summary(work.files))
-        warn(work.warnings())
+        warn(work_warnings(work))
         return
     if not work.files:
         output.notice(f"{state.name} has no work since it was forked or last applied.")
@@ -46,5 +47,5 @@ def run(args: Namespace, app: App) -> None:
         diffs.page(work.checkouts.fork, work.merge_base, work.commit)
     else:
         sys.stdout.buffer.write(work.patch(binary=True).encode(errors="surrogateescape"))
-    for line in work.warnings():
+    for line in work_warnings(work):
         output.notice(line)

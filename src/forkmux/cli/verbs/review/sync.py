@@ -17,6 +17,7 @@ from forkmux.core.conversations.resolve import resolve
 from forkmux.model.conversation import command
 from forkmux.model.errors import NeedsUser
 from forkmux.model.text import listing
+from forkmux.present.work import sync_summary, sync_warnings
 from forkmux.workflows.review import sync
 
 
@@ -38,11 +39,11 @@ def run(args: Namespace, app: App) -> None:
         output.say_json({"name": state.name, "note": note, "commits": commits, **files, **lists})
     elif synced.note:
         work.say_stat(synced.files)
-        output.say(f"Merged the parent's work into {state.name}: {synced.summary()}.")
+        output.say(f"Merged the parent's work into {state.name}: {sync_summary(synced)}.")
     else:
         output.say(f"{state.name} is up to date.")
     if not args.json:
-        work.warn(synced.warnings())
+        work.warn(sync_warnings(synced))
     if synced.conflicts:
         raise NeedsUser(
             f"There are conflicts for {state.name} to resolve.",

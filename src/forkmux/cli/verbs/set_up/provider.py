@@ -21,6 +21,7 @@ from forkmux.model.providers import Provider
 from forkmux.model.secrets import mask
 from forkmux.model.text import one_line
 from forkmux.present import cells
+from forkmux.present.providers import health_summary
 from forkmux.workflows.providers import provider_health, providers
 from forkmux.workflows.providers.provider_health import Health
 from forkmux.workflows.providers.providers import Row
@@ -136,7 +137,7 @@ def _as_json(row: Row) -> dict[str, object]:
 def _list_cells(row: Row) -> list[cells.Cell]:
     health: cells.Cell = ("not checked", "dim")
     if row.health:
-        health = (row.health.summary, "green" if row.health.is_good else "yellow")
+        health = (health_summary(row.health), "green" if row.health.is_good else "yellow")
     command = one_line(mask(row.provider.argv).text, 100) if row.provider else ""
     return [row.name, row.family or "own harness", health, command]
 

@@ -14,6 +14,7 @@ from forkmux.cli.parser import add_json, add_ref
 from forkmux.core.app import App
 from forkmux.core.conversations.resolve import resolve
 from forkmux.core.worktrees import changes
+from forkmux.present.work import work_warnings
 from forkmux.system import paths
 from forkmux.workflows.review import apply
 
@@ -28,7 +29,7 @@ def run(args: Namespace, app: App) -> None:
     state = resolve(app, args.ref, eldest=True)
     applied = apply.apply(app, state.conversation, timeout=work.timeout(args))
     if args.json:
-        facts = {"strays": applied.work.strays, "left_out": applied.work.out_of_reach}
+        facts = {"strays": applied.work.strays, "left_out": applied.work.left_out}
         output.say_json({"name": state.name, **work.files_json(applied.files), **facts})
         return
     if applied.files:
@@ -40,4 +41,4 @@ def run(args: Namespace, app: App) -> None:
         )
     else:
         output.say(f"{state.name} has nothing new to apply.")
-    work.warn(applied.work.warnings())
+    work.warn(work_warnings(applied.work))

@@ -15,6 +15,8 @@ from forkmux.core.app import App
 from forkmux.core.conversations.resolve import resolve
 from forkmux.core.worktrees import changes
 from forkmux.model.text import counted
+from forkmux.present import removals
+from forkmux.present.work import work_warnings
 from forkmux.workflows.race import pick
 
 
@@ -31,9 +33,11 @@ def run(args: Namespace, app: App) -> None:
     choice = pick.plan(app, winner, timeout=timeout, keep=args.keep)
     remove_others = bool(choice.removals)
     if remove_others:
-        for line in choice.lines:
+        for line in removals.lines(*choice.removals):
             (output.notice if args.json else output.say)(f"  {line}")
-        remove_others = output.confirm(f"Picking {winner.name}. {choice.question}", yes=args.yes)
+        remove_others = output.confirm(
+            f"Picking {winner.name}. {removals.entrants_question(choice.removals)}", yes=args.yes
+        )
     applied, removed, delivered = pick.pick(
         app, choice, remove_others=remove_others, timeout=timeout
     )
@@ -46,4 +50,4 @@ def run(args: Namespace, app: App) -> None:
     gone = f", and removed {counted(len(removed), 'other entrant')}" if removed else ""
     way_back = " `forkmux undo` reverses it." if applied.files or removed else ""
     output.say(f"Applied {winner.name} ({changes.summary(applied.files)}){gone}.{way_back}")
-    work.warn(applied.work.warnings())
+    work.warn(work_warnings(applied.work))

@@ -14,6 +14,7 @@ from forkmux.cli import output, work
 from forkmux.cli.parser import add_json, add_ref
 from forkmux.core.app import App
 from forkmux.core.conversations.resolve import resolve
+from forkmux.present.work import work_warnings
 from forkmux.system import paths
 from forkmux.workflows.review import hand_back
 from forkmux.workflows.review.hand_back import Returned, Review
@@ -41,7 +42,7 @@ def _show(returned: Returned) -> None:
     if review := returned.review:
         work.say_stat(review.work.files)
         output.say(f"{review.verdict()} Nothing was merged.")
-        work.warn(review.work.warnings())
+        work.warn(work_warnings(review.work))
     output.table(
         [], [[f"  {line}", (f"# {why}", "dim")] for line, why in returned.commands.items()]
     )
@@ -63,6 +64,6 @@ def _review_json(review: Review) -> dict[str, object]:
         "commits": [commit._asdict() for commit in review.commits],
         "uncommitted": review.uncommitted,
         "strays": review.work.strays,
-        "left_out": review.work.out_of_reach,
+        "left_out": review.work.left_out,
         "conflicts": review.conflicts,
     }

@@ -11,6 +11,7 @@ from forkmux.core.app import App
 from forkmux.core.conversations.resolve import resolve
 from forkmux.model.errors import UsageError
 from forkmux.model.text import counted
+from forkmux.present import removals
 from forkmux.store.operations import Operation
 from forkmux.workflows.manage import remove, trash
 
@@ -33,11 +34,11 @@ def run(args: Namespace, app: App) -> int:
     if earlier and not app.conversations.named(args.ref):
         return _purge(args, app, earlier)
     removal = remove.plan(app, resolve(app, args.ref), purge=args.purge)
-    for line in removal.lines:
+    for line in removals.lines(removal):
         (output.notice if args.json else output.say)(f"  {line}")
-    if not output.confirm(removal.question + " This cannot be undone." * args.purge, yes=args.yes):
+    if not output.confirm(removals.question(removal), yes=args.yes):
         return 1
-    remove.remove(app, removal, purge=args.purge)
+    remove.remove(app, removal)
     if args.json:
         gone = {"status": "closed", "pane": None}
         output.say_json([state.as_json() | gone for state in removal.to_delete])
