@@ -5,7 +5,7 @@ import json
 import re
 from pathlib import Path
 
-from forkmux.agents.catalog import adapted
+from forkmux.agents.catalog import BUILT_IN, Catalog
 from forkmux.agents.spec import Ability
 from forkmux.cli import parser
 from forkmux.model import verbs
@@ -99,9 +99,15 @@ def reference():
 
 
 def abilities():
-    families = [family for family in adapted() if family.tested]
+    families = [family for family in BUILT_IN if family.tested]
     rows = [
-        [ability, *("yes" if ability in family.abilities else "no" for family in families)]
+        [
+            ability,
+            *(
+                "yes" if Catalog({}).get(family.name, {}).can(ability) else "no"
+                for family in families
+            ),
+        ]
         for ability in Ability
     ]
     versions = ["Version tested", *(family.tested for family in families)]

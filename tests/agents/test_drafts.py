@@ -6,6 +6,7 @@ import pytest
 
 from forkmux.agents.base import Handover
 from forkmux.agents.kit import keyboard
+from forkmux.agents.kit.keyboard import PasteInput
 from forkmux.core.conversations.resolve import resolve
 from forkmux.core.delivery import deliver
 from forkmux.model.conversation import Delivery
@@ -22,7 +23,7 @@ def drafting(world, app, agent):
     chat.ask("hello there")
     chat.paste(DRAFT)
     view = resolve(app, chat.id)
-    eventually(lambda: view.agent.draft(view.instance) == DRAFT, chat.screen)
+    eventually(lambda: view.agent.input.draft(view.instance) == DRAFT, chat.screen)
     return chat, view
 
 
@@ -34,41 +35,43 @@ def prompts(world):
 def test_a_draft_is_put_back_on_every_way_out(world, app, monkeypatch, agent):
     chat, view = drafting(world, app, agent)
     adapter, instance = view.agent, view.instance
-    is_idle = keyboard.is_idle
+    is_idle = PasteInput.is_idle
 
     def has_the_draft():
-        eventually(lambda: adapter.draft(instance) == DRAFT, chat.screen)
+        eventually(lambda: adapter.input.draft(instance) == DRAFT, chat.screen)
         chat.hides("Press Ctrl+C again")
 
     def idle_until(condition):
-        return lambda *arguments: not condition(adapter.draft(instance)) and is_idle(*arguments)
+        return lambda *arguments: (
+            not condition(adapter.input.draft(instance)) and is_idle(*arguments)
+        )
 
     def interrupt_at_the_paste(*arguments):
-        if "message" in (adapter.draft(instance) or ""):
+        if "message" in (adapter.input.draft(instance) or ""):
             raise KeyboardInterrupt
         return is_idle(*arguments)
 
     with monkeypatch.context() as patch:  # a turn begins before the paste
-        patch.setattr(keyboard, "is_idle", idle_until(lambda draft: draft == ""))
-        assert not adapter.deliver(instance, "the message")
+        patch.setattr(PasteInput, "is_idle", idle_until(lambda draft: draft == ""))
+        assert not adapter.input.deliver(instance, "the message")
     has_the_draft()
 
     with monkeypatch.context() as patch:  # and between the paste and Enter
-        patch.setattr(keyboard, "is_idle", idle_until(lambda draft: draft not in ("", DRAFT)))
-        assert not adapter.deliver(instance, "the message\nin two lines")
+        patch.setattr(PasteInput, "is_idle", idle_until(lambda draft: draft not in ("", DRAFT)))
+        assert not adapter.input.deliver(instance, "the message\nin two lines")
     has_the_draft()
 
     with monkeypatch.context() as patch:
-        patch.setattr(keyboard, "is_idle", interrupt_at_the_paste)
+        patch.setattr(PasteInput, "is_idle", interrupt_at_the_paste)
         with pytest.raises(KeyboardInterrupt):
-            adapter.deliver(instance, "the message")
+            adapter.input.deliver(instance, "the message")
     has_the_draft()
 
     with monkeypatch.context() as patch:  # the paste is swallowed
         patch.setattr(Pane, "paste", lambda pane, text: None)
         patch.setattr(keyboard, "_TIMEOUT", 0.2)
         with pytest.raises(ForkmuxError, match="did not show"):
-            adapter.deliver(instance, "the message")
+            adapter.input.deliver(instance, "the message")
     has_the_draft()
 
     assert prompts(world) == ["hello there"]
@@ -79,15 +82,15 @@ def test_no_key_goes_to_a_dialog_and_the_error_names_the_one_to_press(world, app
     adapter, pressed, press = view.agent, [], Pane.press
 
     def covered_from_now_on(pane, text):
-        monkeypatch.setattr(adapter, "draft", lambda instance: None)
+        monkeypatch.setattr(adapter.input, "draft", lambda instance: None)
 
     monkeypatch.setattr(Pane, "paste", covered_from_now_on)
     monkeypatch.setattr(Pane, "press", lambda pane, key: (pressed.append(key), press(pane, key)))
     monkeypatch.setattr(keyboard, "_TIMEOUT", 0.2)
-    monkeypatch.setattr("forkmux.agents.drafts._TIMEOUT", 2)
+    monkeypatch.setattr(keyboard, "_DRAFT_TIMEOUT", 2)
 
     with pytest.raises(ForkmuxError) as raised:
-        adapter.deliver(view.instance, "the message")
+        adapter.input.deliver(view.instance, "the message")
 
     assert "Ctrl+S" in raised.value.hint
     assert pressed == ["\x13"]
@@ -97,11 +100,11 @@ def test_no_key_goes_to_a_dialog_and_the_error_names_the_one_to_press(world, app
 
 def test_two_messages_around_a_draft_do_not_make_gemini_quit(world, app):
     chat, view = drafting(world, app, "gemini")
-    assert view.agent.deliver(view.instance, "the first")
+    assert view.agent.input.deliver(view.instance, "the first")
     chat.shows("ECHO: the first")
-    eventually(lambda: view.agent.deliver(view.instance, "the second"), chat.screen)
+    eventually(lambda: view.agent.input.deliver(view.instance, "the second"), chat.screen)
     chat.shows("ECHO: the second")
-    eventually(lambda: view.agent.draft(view.instance) == DRAFT, chat.screen)
+    eventually(lambda: view.agent.input.draft(view.instance) == DRAFT, chat.screen)
 
 
 def test_a_message_is_not_queued_again_when_gemini_stalls_at_enter(world, app, monkeypatch):
@@ -152,7 +155,7 @@ def test_a_redraw_between_the_paste_and_enter_does_not_strand_a_message(
     view = resolve(app, chat.id)
     blank_for_two_looks(monkeypatch, when=lambda shown: "the message" in shown)
 
-    eventually(lambda: view.agent.deliver(view.instance, "the message"), chat.screen)
+    eventually(lambda: view.agent.input.deliver(view.instance, "the message"), chat.screen)
 
     chat.shows("ECHO: the message")
 
@@ -168,7 +171,7 @@ def test_a_redraw_is_no_sign_that_gemini_took_a_message(world, app, monkeypatch)
     monkeypatch.setattr(Pane, "press", swallow_the_first)
     blank_for_two_looks(monkeypatch, when=lambda shown: swallowed)
 
-    eventually(lambda: view.agent.deliver(view.instance, "the message"), chat.screen)
+    eventually(lambda: view.agent.input.deliver(view.instance, "the message"), chat.screen)
 
     chat.shows("ECHO: the message")
 
@@ -176,35 +179,35 @@ def test_a_redraw_is_no_sign_that_gemini_took_a_message(world, app, monkeypatch)
 @pytest.mark.parametrize("agent", AGENTS)
 def test_a_draft_is_put_back_although_the_screen_is_redrawn(world, app, monkeypatch, agent):
     chat, view = drafting(world, app, agent)
-    adapter, instance, is_idle = view.agent, view.instance, keyboard.is_idle
+    adapter, instance, is_idle = view.agent, view.instance, PasteInput.is_idle
     given_up = []
 
     def busy_once_emptied(*arguments):
-        if adapter.draft(instance) == "":
+        if adapter.input.draft(instance) == "":
             given_up.append(True)
             return False
         return is_idle(*arguments)
 
     def interrupt_at_the_paste(*arguments):
-        if "message" in (adapter.draft(instance) or ""):
+        if "message" in (adapter.input.draft(instance) or ""):
             given_up.append(True)
             raise KeyboardInterrupt
         return is_idle(*arguments)
 
     with monkeypatch.context() as patch:
-        patch.setattr(keyboard, "is_idle", busy_once_emptied)
+        patch.setattr(PasteInput, "is_idle", busy_once_emptied)
         blank_for_two_looks(patch, when=lambda shown: given_up)
-        assert not adapter.deliver(instance, "the message")
-    eventually(lambda: adapter.draft(instance) == DRAFT, chat.screen)
+        assert not adapter.input.deliver(instance, "the message")
+    eventually(lambda: adapter.input.draft(instance) == DRAFT, chat.screen)
     chat.hides("Press Ctrl+C again")
 
     given_up.clear()
     with monkeypatch.context() as patch:
-        patch.setattr(keyboard, "is_idle", interrupt_at_the_paste)
+        patch.setattr(PasteInput, "is_idle", interrupt_at_the_paste)
         blank_for_two_looks(patch, when=lambda shown: given_up)
         with pytest.raises(KeyboardInterrupt):
-            adapter.deliver(instance, "the message")
-    eventually(lambda: adapter.draft(instance) == DRAFT, chat.screen)
+            adapter.input.deliver(instance, "the message")
+    eventually(lambda: adapter.input.draft(instance) == DRAFT, chat.screen)
 
 
 def test_a_redraw_is_no_sign_that_codex_took_a_message(world, app, monkeypatch):
@@ -214,6 +217,8 @@ def test_a_redraw_is_no_sign_that_codex_took_a_message(world, app, monkeypatch):
     monkeypatch.setattr(Pane, "press", lambda pane, key: swallowed.append(key))
     blank_for_two_looks(monkeypatch, when=lambda shown: swallowed)
 
-    handover = eventually(lambda: view.agent.deliver(view.instance, "the message"), chat.screen)
+    handover = eventually(
+        lambda: view.agent.input.deliver(view.instance, "the message"), chat.screen
+    )
 
     assert handover is Handover.UNSURE

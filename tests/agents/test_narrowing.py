@@ -8,6 +8,7 @@ import pytest
 
 from forkmux.agents.base import LaunchRequest
 from forkmux.agents.catalog import Catalog
+from forkmux.core.conversations import private_files
 from forkmux.model.errors import ForkmuxError
 from forkmux.model.settings import Permission, Settings
 from rig import eventually
@@ -87,8 +88,8 @@ def test_claude_codes_auto_mode_is_wider_than_accepting_edits(tmp_path):
     options = "--add-dir=/etc", "--tools=Bash,Read", "--effort=low"
     parent = Settings(None, Permission.EDIT, ("--permission-mode", "auto"), options)
     maker = Settings(None, Permission.EDIT, options=("--tools=Read,Edit",))
-    settings = claude.with_limits_of(claude.narrowed(parent, Permission.EDIT), maker)
-    argv = claude.launch(LaunchRequest(None, "/", settings)).argv
+    settings = claude.rules.with_limits_of(claude.rules.narrowed(parent, Permission.EDIT), maker)
+    argv = claude.launcher.launch(LaunchRequest(None, "/", settings)).argv
     assert argv[1:-2] == ["--effort=low", "--tools=Read", "--permission-mode", "acceptEdits"]
 
 
@@ -102,8 +103,10 @@ def test_gemini_keeps_the_denials_of_a_policy_and_asks_for_what_it_allowed(tmp_p
     options = f"--policy={folder}", "--include-directories=/etc", "--allowed-mcp-server-names=db"
     maker = Settings(options=(f"--policy={tmp_path}/maker.toml", "--sandbox"))
 
-    settings = gemini.narrowed(Settings(None, Permission.ASK, mode, options), Permission.ASK)
-    argv = gemini.launch(LaunchRequest(None, "/", gemini.with_limits_of(settings, maker))).argv
+    settings = gemini.rules.narrowed(Settings(None, Permission.ASK, mode, options), Permission.ASK)
+    settings = gemini.rules.with_limits_of(settings, maker)
+    private_files.write(settings)
+    argv = gemini.launcher.launch(LaunchRequest(None, "/", settings)).argv
 
     policies = (tomllib.loads(Path(path).read_text()) for path in values(argv, "--policy"))
     assert {rule["toolName"]: rule["decision"] for p in policies for rule in p["rule"]} == {
@@ -115,7 +118,7 @@ def test_gemini_keeps_the_denials_of_a_policy_and_asks_for_what_it_allowed(tmp_p
         *("--allowed-mcp-server-names=none", "--sandbox", "--approval-mode=default")
     ]
     with pytest.raises(ForkmuxError, match=r"gone\.toml"):
-        gemini.check_files(Settings(options=(f"--policy={tmp_path}/gone.toml",)))
+        gemini.rules.check_files(Settings(options=(f"--policy={tmp_path}/gone.toml",)))
 
 
 def test_opencode_asks_for_what_its_rules_allowed_and_denies_what_the_makers_deny(tmp_path):
@@ -125,10 +128,12 @@ def test_opencode_asks_for_what_its_rules_allowed_and_denies_what_the_makers_den
     parent = Settings(None, Permission.EDIT, ("--agent=build",), options)
     maker = Settings(options=('OPENCODE_PERMISSION={"bash": {"git push *": "deny"}}',))
 
-    settings = opencode.with_limits_of(opencode.narrowed(parent, Permission.EDIT), maker)
+    settings = opencode.rules.with_limits_of(
+        opencode.rules.narrowed(parent, Permission.EDIT), maker
+    )
 
     given = json.loads(
-        opencode.launch(LaunchRequest(None, "/", settings)).env["OPENCODE_PERMISSION"]
+        opencode.launcher.launch(LaunchRequest(None, "/", settings)).env["OPENCODE_PERMISSION"]
     )
     assert given["external_directory"] == "ask"
     assert given["bash"] == {"*": "ask", "rm *": "deny", "git push *": "deny"}
@@ -152,19 +157,19 @@ def test_codexs_named_permission_profile_is_never_quietly_lost(tmp_path):
     codex = adapter("codex", tmp_path)
     hiding = Settings(None, Permission.EDIT, ("--config", 'default_permissions="no-secrets"'))
     with pytest.raises(ForkmuxError, match="no-secrets"):
-        codex.narrowed(hiding, Permission.EDIT)
+        codex.rules.narrowed(hiding, Permission.EDIT)
     with pytest.raises(ForkmuxError, match="no-secrets"):
-        codex.with_limits_of(Settings(permission=Permission.EDIT), hiding)
+        codex.rules.with_limits_of(Settings(permission=Permission.EDIT), hiding)
 
 
 def test_the_limits_of_a_codex_profile_follow_a_fork_to_another_provider(tmp_path):
     codex = adapter("codex", tmp_path)
     settings = Settings(options=("--profile", "careful"))
     with pytest.raises(ForkmuxError, match=r"careful\.config\.toml"):
-        codex.for_other_provider(settings)
+        codex.rules.for_other_provider(settings)
     (tmp_path / ".codex").mkdir()
     profile = 'model = "theirs"\nweb_search = "disabled"\n[features]\nshell_tool = false\n'
     (tmp_path / ".codex/careful.config.toml").write_text(profile)
-    assert codex.for_other_provider(settings).options == (
+    assert codex.rules.for_other_provider(settings).options == (
         *("--config", 'web_search="disabled"', "--config", "features.shell_tool=false"),
     )

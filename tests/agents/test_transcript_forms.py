@@ -25,7 +25,7 @@ def read(tmp_path):
     def read(agent, *records):
         path = tmp_path / "transcript.jsonl"
         path.write_text("".join(json.dumps(r, separators=(",", ":")) + "\n" for r in records))
-        return Catalog({}).get(agent, {"HOME": str(tmp_path)}).read_file(path)
+        return Catalog({}).get(agent, {"HOME": str(tmp_path)}).history.read_file(path)
 
     return read
 
@@ -357,6 +357,6 @@ def test_an_empty_conversation_stays_empty(read, agent, records):
 def test_a_stored_transcript_with_no_known_start_is_an_unknown_form(tmp_path):
     claude = Catalog({}).get("claude", {"HOME": str(tmp_path)})
     handle = Handle("session-1", "/app")
-    files.write(claude.store.place_for(handle), '{"role":"user","text":"hi"}\n')
+    files.write(claude.history.place_for(handle), '{"role":"user","text":"hi"}\n')
     with pytest.raises(UnknownForm):
-        claude.turns(handle)
+        claude.history.turns(handle)

@@ -35,7 +35,7 @@ class Sample:
 
     def read(self, data):
         self.path.write_bytes(data)
-        return self.agent.read_file(self.path)
+        return self.agent.history.read_file(self.path)
 
     def read_records(self, records, **style):
         style = style or {"separators": (",", ":"), "ensure_ascii": False}
@@ -74,7 +74,8 @@ def test_it_has_the_prompts_answers_commands_and_failures(sample):
 def test_no_other_adapter_takes_it_for_its_own(sample, tmp_path):
     sample.read(sample.data)
     agents = [Catalog({}).get(family.name, {"HOME": str(tmp_path)}) for family in adapted()]
-    assert [a.name for a in agents if a.read_file(sample.path) is not None] == [sample.agent.name]
+    takers = [a.name for a in agents if a.history.read_file(sample.path) is not None]
+    assert takers == [sample.agent.name]
 
 
 @pytest.mark.parametrize(

@@ -23,7 +23,7 @@ def rewrite(world, row):
     name, agent = row["agent_id"], Catalog({}).get(row["agent"], world.env)
     handle = Handle(name, row["cwd"])
     if row["agent"] == "claude":
-        agent.store.require(handle).write_text(
+        agent.history.require(handle).write_text(
             as_lines({"parentUuid": None, "uuid": "a", **SPEECH})
         )
     elif row["agent"] == "opencode":
@@ -33,7 +33,7 @@ def rewrite(world, row):
             later = "INSERT INTO session_message VALUES ('msg_1', ?, 'user', 1, 1, 1, ?)"
             database.execute(later, [name, json.dumps({"text": "remember the plum"})])
     else:
-        path = agent.store.live(name) if row["agent"] == "codex" else agent.store.require(handle)
+        path = agent.history.require(handle)
         path.write_text(path.read_text().partition("\n")[0] + "\n" + as_lines(SPEECH))
 
 

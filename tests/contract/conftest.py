@@ -2,7 +2,7 @@
 
 import pytest
 
-from forkmux.agents.catalog import specs
+from forkmux.agents.catalog import Catalog
 
 AGENTS = [
     "practice",
@@ -22,7 +22,7 @@ def agent(request, world):
 
 @pytest.fixture
 def can(agent):
-    return lambda ability: ability in specs()[agent].abilities
+    return Catalog({}).get(agent, {}).can
 
 
 @pytest.fixture

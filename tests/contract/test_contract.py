@@ -94,15 +94,15 @@ def test_a_branch_with_no_message_survives_deletion_undo_and_a_restart(world, pa
     root, handle = (Handle(row["agent_id"], row["cwd"]) for row in tree)
     world.forkmux("rm", "quest", "--yes")
     assert not branch.exists()
-    assert adapter.has(root)
-    assert adapter.has(handle) != can(Ability.DELETE)
+    assert adapter.history.has(root)
+    assert adapter.history.has(handle) != can(Ability.DELETE)
     world.forkmux("undo")
-    assert adapter.has(handle)
+    assert adapter.history.has(handle)
 
     world.tmux("kill-server")
     eventually(lambda: world.conversation("proj")["status"] == "closed")
     if can(Ability.DELETE):
-        adapter.delete(handle)  # as the agent's own clean-up would
+        adapter.archive.delete(handle)  # as the agent's own clean-up would
     world.forkmux("send", "quest", "back again")
     kept = ["first turn"] if at else ["first turn", "second turn"]
     assert [text.strip() for text in world.request("back again").texts("user")] == [

@@ -11,7 +11,7 @@ from itertools import cycle
 
 import pytest
 
-from forkmux.agents.catalog import specs
+from forkmux.agents.catalog import Catalog
 from forkmux.agents.spec import Ability
 from forkmux.core.conversations import transcripts
 from rig import eventually
@@ -39,13 +39,13 @@ class Forks:
             targets += self.others
         elif not alone:
             targets.append(next(self._turns))
-        if "--at" in options and Ability.FORK_AT not in specs()[source].abilities:
+        if "--at" in options and not Catalog({}).get(source, {}).can(Ability.FORK_AT):
             targets.remove(source)
         return {target: self._fork(target, moment, options) for target in targets}
 
     def _fork(self, target, moment, options):
         prompt = f"carry on in {target}, {moment}"
-        if Ability.FORK_ELSEWHERE not in specs()[target].abilities:
+        if not Catalog({}).get(target, {}).can(Ability.FORK_ELSEWHERE):
             options += ("--no-worktree",)
         options += ("--to", target, "--context", "history", "--prompt", prompt)
         fork = self.world.fork("fork", self.parent, *options)

@@ -2,7 +2,8 @@
 
 from typing import NamedTuple
 
-from forkmux.agents.base import Agent, Handle
+from forkmux.agents.agent import Agent
+from forkmux.agents.base import Handle
 from forkmux.agents.catalog import Catalog
 from forkmux.agents.spec import Ability
 from rig.waiting import eventually
@@ -25,12 +26,14 @@ def record(world, name, prompts):
         chat.becomes("idle")
     agent = Catalog({}).get(name, world.env)
     handle = Handle(chat.now()["agent_id"], str(world.project))
-    eventually(lambda: [bool(turn.answer) for turn in agent.turns(handle)] == [True] * len(prompts))
+    eventually(
+        lambda: [bool(turn.answer) for turn in agent.history.turns(handle)] == [True] * len(prompts)
+    )
     folder = world.home
     if agent.can(Ability.DELETE):  # an export is a file even where the store is a database
         (folder := world.root / f"recorded-{handle.id}").mkdir()
-        agent.export(handle, folder)
-    (path,) = (path for path in folder.rglob("*.json*") if agent.read_file(path))
+        agent.archive.export(handle, folder)
+    (path,) = (path for path in folder.rglob("*.json*") if agent.history.read_file(path))
     return Recording(agent, handle, path.name, path.read_bytes())
 
 

@@ -1,6 +1,5 @@
 """Which agents there are, and which one a process is."""
 
-import importlib
 import json
 import os
 import re
@@ -9,8 +8,8 @@ from functools import cache
 from typing import Any
 
 from forkmux.agents import claude, codex, gemini, kimi, opencode, practice
-from forkmux.agents.base import Agent
-from forkmux.agents.plugins import Plugins, discover
+from forkmux.agents.agent import PARTS, Agent
+from forkmux.agents.plugins import Plugins, broken, discover, load
 from forkmux.agents.spec import AgentSpec, matches
 from forkmux.model.providers import Provider
 from forkmux.system import programs
@@ -21,6 +20,7 @@ from forkmux.system.processes import Process
 COMMAND = "FORKMUX_COMMAND_"
 # What a wrapper gave a running agent. It may hold a key, so it is not recorded.
 SEEN = COMMAND + "SEEN"
+_PLAIN = "forkmux.agents.plain:ADAPTER"
 _LONGEST_SCRIPT = 20_000  # bytes
 
 
@@ -174,8 +174,17 @@ def _command(spec: AgentSpec, environ: Mapping[str, str]) -> tuple[str, ...]:
 def build(
     name: str, spec: AgentSpec, command: tuple[str, ...], environ: Mapping[str, str]
 ) -> Agent:
-    module, _, adapter = (spec.adapter or "forkmux.agents.plain:Plain").partition(":")
-    agent: Agent = getattr(importlib.import_module(module), adapter)(name, spec, command, environ)
+    """The agent of a plugin with a broken adapter has no abilities, and cannot be started."""
+    if not spec.adapter or any(spec.name == built_in.name for built_in in BUILT_IN):
+        return Agent(name, spec, load(spec.adapter or _PLAIN), command, environ)
+    try:
+        agent = Agent(name, spec, load(spec.adapter), command, environ)
+        for part in PARTS:
+            if getattr(agent.adapter, part):
+                getattr(agent, part)
+    except (Exception, SystemExit) as error:
+        agent = Agent(name, spec, load(_PLAIN), command, environ)
+        agent.obstacle = broken(spec.adapter, error)
     return agent
 
 

@@ -1,20 +1,26 @@
 """Any CLI with no adapter. It starts fresh, with the prompt as an argument."""
 
-from forkmux.agents.base import LONGEST_ARGUMENT, Agent, Launch, LaunchRequest
+from forkmux.agents.agent import Adapter, Part
+from forkmux.agents.base import LONGEST_ARGUMENT, Launch, LaunchRequest
+from forkmux.agents.parts import Launcher
 from forkmux.model.errors import Unsupported
 
 
-class Plain(Agent):
+class PlainLauncher(Part, Launcher):
     def launch(self, request: LaunchRequest) -> Launch:
-        if request.prompt is None:
-            return Launch(self.command, None)
-        return Launch([*self.command, *self.prompt_arguments(request.prompt)], None, took_text=True)
-
-    def prompt_arguments(self, prompt: str) -> list[str]:
+        prompt, flag = request.prompt, self.agent.prompt_flag or ""
+        if prompt is None:
+            return Launch(self.agent.command, None)
         if len(prompt.encode()) > LONGEST_ARGUMENT:
             raise Unsupported(
-                f"{self.name} takes its prompt as an argument, and this one is over 100 KB.",
+                f"{self.agent.name} takes its prompt as an argument, and this one is over 100 KB.",
                 "Save it in a file, and ask the agent to read that.",
             )
-        # Not every program knows `--`, but none reads a flag behind a space.
-        return [f" {prompt}" if prompt.startswith("-") else prompt]
+        if flag.endswith("="):
+            words = [flag + prompt]
+        else:  # not every program knows `--`, but none reads a flag behind a space
+            words = [*flag.split(), f" {prompt}" if prompt.startswith("-") else prompt]
+        return Launch([*self.agent.command, *words], None, took_text=True)
+
+
+ADAPTER = Adapter(PlainLauncher)

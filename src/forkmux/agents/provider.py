@@ -5,10 +5,9 @@ import re
 from collections.abc import Iterator, Mapping, Sequence
 
 from forkmux.agents import command_line
-from forkmux.agents.base import Agent
+from forkmux.agents.agent import Agent
 from forkmux.agents.catalog import build, is_runtime, program_name, script_in, specs
 from forkmux.agents.command_line import CommandLine
-from forkmux.agents.plain import Plain
 from forkmux.agents.spec import AgentSpec, matches
 from forkmux.model.errors import ForkmuxError, NeedsUser, UsageError
 from forkmux.model.providers import Provider
@@ -23,20 +22,6 @@ _COMMON = (
     *("cat", "fish", "less", "sleep", "tail", "zsh"),
 )
 _KEY_NAME = r"(?i)(^|[_-])(api_?key|key|token|secret|password)$"
-
-
-class Harness(Plain):
-    """A program with no adapter, and perhaps a flag that takes its prompt."""
-
-    prompt_flag: str | None = None
-
-    def prompt_arguments(self, prompt: str) -> list[str]:
-        (text,) = super().prompt_arguments(prompt)
-        if not self.prompt_flag:
-            return [text]
-        if self.prompt_flag.endswith("="):
-            return [self.prompt_flag + prompt]
-        return [*self.prompt_flag.split(), text]
 
 
 def configured(name: str, provider: Provider, environ: Mapping[str, str]) -> Agent:
@@ -57,13 +42,11 @@ def configured(name: str, provider: Provider, environ: Mapping[str, str]) -> Age
         variables[spec.endpoint_switch] = "" if on_login else "1"
     others = {key: value for key, value in environ.items() if key not in line.assigned}
     environ = {**others, **variables, MARKER: name}
-    if spec.adapter:
-        agent = build(name, spec, line.argv(environ), environ)
-    else:
-        agent = Harness(name, spec, line.argv(environ), environ)
-        agent.prompt_flag = provider.prompt_flag
+    agent = build(name, spec, line.argv(environ), environ)
+    agent.prompt_flag = provider.prompt_flag
     agent.obstacle = (
-        objection(name, line, spec)
+        agent.obstacle
+        or objection(name, line, spec)
         or unset(name, line, variables)
         or _default_home(name, provider, line, environ)
         or _overridden(agent, provider)
@@ -197,7 +180,7 @@ def unset(name: str, line: CommandLine, variables: Mapping[str, str]) -> NeedsUs
 
 def _overridden(agent: Agent, provider: Provider) -> ForkmuxError | None:
     """The switch that shuts the user's settings out would shut the login out too."""
-    if not provider.use_login or not (path := agent.endpoint_overridden_by()):
+    if not provider.use_login or not (path := agent.backend.endpoint_overridden_by()):
         return None
     return ForkmuxError(
         f"{paths.short(path)} chooses an endpoint, which would override that of {agent.name}.",

@@ -40,8 +40,7 @@ class AgentSpec(NamedTuple):
     name: str  # also the command that starts it
     title: str
     programs: tuple[str, ...]  # names that its process, or the script behind node, goes by
-    abilities: frozenset[Ability] = frozenset()
-    adapter: str | None = None  # "module:Class"
+    adapter: str | None = None  # "module:NAME" of its Adapter
     tested: str | None = None  # the version that the tests run
     install: str | None = None  # a command
     packages: tuple[str, ...] = ()  # parts of a script's path that give it away
@@ -59,6 +58,7 @@ class AgentSpec(NamedTuple):
     own_home: tuple[str, str] | None = None
     forgets_mode: bool = False  # it saves its mode nowhere, so that has to be watched on screen
     daemon: tuple[str, ...] = ()  # the first arguments of a process that serves other panes too
+    keeps_launcher: bool = False  # npm's launcher stands for it, and its adapter looks behind
     project_files: ProjectFiles = ProjectFiles()
     scripted_setup: str | None = None  # "module:NAME" of its forkmux.testing ScriptedSetup
 

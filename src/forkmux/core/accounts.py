@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable, Mapping
 
-from forkmux.agents.base import Agent
+from forkmux.agents.agent import Agent
 from forkmux.agents.catalog import COMMAND, Catalog, adapted, without_conversation
 from forkmux.agents.spec import AgentSpec, matches
 from forkmux.core.app import App
@@ -44,7 +44,7 @@ def for_tmux_server(app: App) -> dict[str, str]:
 def confinement(environ: Environ) -> ForkmuxError | None:
     """An error if an agent has run us as a tool, inside a sandbox that keeps us from working."""
     callers = (spec for spec in adapted() if spec.marker and spec.marker in environ)
-    errors = (Catalog({}).get(spec.name, environ).confinement() for spec in callers)
+    errors = (Catalog({}).get(spec.name, environ).observer.confinement() for spec in callers)
     return next(filter(None, errors), None)
 
 
@@ -84,7 +84,8 @@ def agent_with_keys(app: App, conversation: Conversation, relatives: Iterable[Ag
 
 def require_repeatable(agent: Agent, settings: Settings, owner: Conversation) -> None:
     """Every way of opening an agent comes through here. `owner` is whose settings these were."""
-    agent.check_files(settings)
+    if settings.options:
+        agent.rules.check_files(settings)
     if not settings.masked:
         return
     from forkmux.model.secrets import MASK

@@ -4,7 +4,7 @@ import re
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from forkmux.agents.base import Agent
+from forkmux.agents.agent import Agent
 from forkmux.core.app import App
 from forkmux.model.handover import digest, history
 from forkmux.model.settings import Settings
@@ -38,7 +38,7 @@ def for_text(app: App, target: Agent, settings: Settings, cwd: str, size: int) -
     provider = app.config.providers.get(target.name)
     if provider and provider.history_budget is not None:
         budget = Budget(provider.history_budget, f"the `history_budget` of {target.name}")
-    if size <= _FITS_ANYWHERE or not (window := target.context_window(settings, cwd)):
+    if size <= _FITS_ANYWHERE or not (window := target.backend.context_window(settings, cwd)):
         return budget
     room = int(window * _SHARE_OF_WINDOW * _CHARACTERS_PER_TOKEN)
     origin = f"what fits {target.name}'s context window of {window:,} tokens"

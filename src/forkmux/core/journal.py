@@ -22,6 +22,7 @@ STEPS = {
     "merging.Synced": "forkmux.core.worktrees.merge_steps:Synced",
     "opening.ConversationAdded": "forkmux.core.runs.steps:ConversationAdded",
     "opening.Enrolled": "forkmux.core.runs.steps:Tracked",
+    "opening.FileMade": "forkmux.core.runs.steps:FileMade",
     "opening.IdChanged": "forkmux.core.runs.steps:IdChanged",
     "opening.PaneOpened": "forkmux.core.runs.steps:PaneOpened",
     "opening.TranscriptWritten": "forkmux.core.runs.steps:TranscriptWritten",

@@ -32,6 +32,24 @@ class Settings(NamedTuple):
     narrowed: bool = False
     # The true mode could not be seen, and this one is taken for it to be safe.
     assumed: bool = False
+    # The path and content of each private file that `options` name, until it has been written.
+    # They may hold keys, so they are never stored with the rest.
+    files: tuple[tuple[str, bytes], ...] = ()
+
+    def values(self, flag: str) -> list[str]:
+        """Those of its options of the form FLAG=VALUE."""
+        given = (option.partition("=") for option in self.options)
+        return [value for name, _, value in given if name == flag]
+
+    def given(self, *flags: str) -> list[str]:
+        return [option for option in self.options if option.partition("=")[0] in flags]
+
+    def without(self, *flags: str) -> "Settings":
+        dropped = self.given(*flags)
+        return self._replace(options=tuple(o for o in self.options if o not in dropped))
+
+    def adding(self, *options: str) -> "Settings":
+        return self._replace(options=(*self.options, *options))
 
     def with_permission(self, permission: Permission) -> "Settings":
         return self._replace(permission=permission, mode=(), assumed=False)

@@ -10,10 +10,10 @@ from forkmux.agents.kit import records
 def handle(name: str) -> int:
     # Without the config, so that a mistake in it cannot break the agent's every prompt.
     agent = Catalog({}).get(name, os.environ)
-    if call := agent.read_hook(records.parse(sys.stdin.buffer.read())):
+    if call := agent.integration.read_hook(records.parse(sys.stdin.buffer.read())):
         from forkmux.cli import slash_command
 
-        print(agent.hook_reply(slash_command.run(call)))
+        print(agent.integration.hook_reply(slash_command.run(call)))
     return 0
 
 

@@ -59,6 +59,11 @@ class Conversations(Table[Conversation]):
     def set_settings(self, record_id: str, settings: Settings) -> None:
         self.update(record_id, settings=settings, settings_seen=time.time())
 
+    def naming(self, file_name: str) -> set[str]:
+        """The ids of those whose settings name a file, deleted ones included."""
+        query = "SELECT id FROM conversations WHERE instr(settings, ?)"
+        return {found for (found,) in self._database.execute(query, [file_name])}
+
     def with_agent_id(self, agent_id: str) -> Conversation | None:
         return self._first("WHERE agent_id = ? AND deleted IS NULL", agent_id)
 
@@ -84,7 +89,9 @@ class Conversations(Table[Conversation]):
         )
 
     def _encode(self, field: str, value: Any) -> object:
-        if field in ("settings", "account", "worktree"):
+        if field == "settings":
+            return json.dumps({k: v for k, v in value._asdict().items() if k != "files"})
+        if field in ("account", "worktree"):
             return value and json.dumps(value._asdict())
         return (json.dumps(value) if value else None) if field == "lane" else value
 

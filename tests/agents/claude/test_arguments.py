@@ -13,14 +13,20 @@ from forkmux.agents.catalog import Catalog
 from forkmux.agents.claude import arguments, words
 from forkmux.agents.claude.inheritance import Parent
 from forkmux.agents.claude.screen import Box, box_in
+from forkmux.agents.kit import option_files
+from forkmux.core.conversations import private_files
 from forkmux.model.settings import Permission, Settings
 from rig.world import REPOSITORY
 
 claude = Catalog({}).get("claude", {})
 
 
-def options(*argv):
+def started_with(*argv):
     return Parent(Path("/none"), None, list(argv), {}).options("/work/app")
+
+
+def options(*argv):
+    return started_with(*argv).options
 
 
 @pytest.mark.parametrize(
@@ -37,7 +43,7 @@ def options(*argv):
     ],
 )
 def test_arguments_that_open_a_conversation(line):
-    assert claude.is_interactive(line.split())
+    assert claude.flags.is_interactive(line.split())
 
 
 @pytest.mark.parametrize(
@@ -45,7 +51,7 @@ def test_arguments_that_open_a_conversation(line):
     ["-p hi", "hi --print", "--version", "mcp list", "--model x doctor", "-- doctor", "--bg task"],
 )
 def test_arguments_that_open_none(line):
-    assert not claude.is_interactive(line.split())
+    assert not claude.flags.is_interactive(line.split())
 
 
 def test_restrictions_are_repeated_and_what_picks_a_conversation_is_not():
@@ -65,17 +71,21 @@ def test_paths_in_options_hold_in_another_folder():
 
 def test_inline_settings_go_to_a_private_file_as_they_may_hold_a_key():
     inline = '{"env": {"ANTHROPIC_AUTH_TOKEN": "hush"}}'
-    (option,) = options("--settings", inline)
-    path = Path(option.removeprefix("--settings="))
+    settings = started_with("--settings", inline)
+    (path,) = map(Path, settings.values("--settings"))
+    assert not path.exists()
+    private_files.write(settings)
     assert (path.read_text(), stat.S_IMODE(path.stat().st_mode)) == (inline, 0o600)
 
 
 def test_another_provider_gets_the_restrictions_and_not_the_endpoint_key_or_model():
     denied = {"permissions": {"deny": ["Write"]}}
     inline = json.dumps({"env": {"ANTHROPIC_AUTH_TOKEN": "hush"}, "apiKeyHelper": "x", **denied})
-    given = options("--settings", inline, "--fallback-model", "haiku", "--restricted")
-    carried = claude.for_other_provider(Settings("opus", options=given))
-    file, *others = carried.options
+    given = started_with("--settings", inline, "--fallback-model", "haiku", "--restricted")
+    carried = claude.rules.for_other_provider(given._replace(model="opus"))
+    private_files.write(carried)
+    *others, file = carried.options
+    assert [str(path) for path in option_files.folder().iterdir()] == carried.values("--settings")
     assert json.loads(Path(file.removeprefix("--settings=")).read_text()) == denied
     assert (carried.model, others) == (None, ["--restricted"])
 
@@ -85,7 +95,10 @@ def test_another_provider_gets_the_restrictions_and_not_the_endpoint_key_or_mode
     list(zip(Permission, ["plan", "default", "acceptEdits", "bypassPermissions"], strict=True)),
 )
 def test_another_agents_permission_maps_to_a_mode(permission, mode):
-    assert arguments.for_settings(Settings(permission=permission)) == ["--permission-mode", mode]
+    assert arguments.FLAGS.for_settings(Settings(permission=permission)) == [
+        "--permission-mode",
+        mode,
+    ]
 
 
 def test_a_mode_from_the_future_only_reads():
@@ -94,7 +107,7 @@ def test_a_mode_from_the_future_only_reads():
 
 @pytest.mark.parametrize("prompt", ["doctor", "a-future-subcommand", "-p", "x " * 50_001])
 def test_a_prompt_that_is_unsafe_as_an_argument_is_left_to_be_pasted(prompt):
-    launch = claude.launch(LaunchRequest("id", "/", Settings(), prompt))
+    launch = claude.launcher.launch(LaunchRequest("id", "/", Settings(), prompt))
     assert (list(launch.argv), launch.took_text) == (["claude", "--resume", "id"], False)
 
 
@@ -132,5 +145,5 @@ def test_the_input_box_is_read_from_the_screen(lines, box):
 
 def test_the_plugin_and_setup_give_the_same_command():
     skill = REPOSITORY / "plugin/skills/child/SKILL.md"
-    (feature,) = claude.features(["hook"])
+    (feature,) = claude.integration.features(["hook"])
     assert skill.read_text() == feature.edits[0].content

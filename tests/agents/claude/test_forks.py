@@ -147,7 +147,7 @@ def test_after_left_the_background_conversation_is_forked_beside_its_viewer(worl
     eventually(lambda: parent.now()["agent_id"] not in (None, old["agent_id"]), parent.screen)
     # The list has an input box too, which would start another conversation.
     viewer = resolve(app, parent.becomes("idle").id)
-    assert not viewer.agent.deliver(viewer.instance, "too early")
+    assert not viewer.agent.input.deliver(viewer.instance, "too early")
     parent.keys("Escape")
     parent.hides("moved to the background")
     # Claude Code can leave the screen half drawn here, until the pane's size changes.

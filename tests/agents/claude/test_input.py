@@ -77,7 +77,7 @@ def test_a_draft_survives_a_message_in_copy_mode_and_vim_normal_mode(world, clau
     world.forkmux("send", chat.id, "dd is not a key here")
 
     chat.shows("ECHO: dd is not a key here")
-    eventually(lambda: claude.draft(instance(world, chat)) == "half a thought", chat.screen)
+    eventually(lambda: claude.input.draft(instance(world, chat)) == "half a thought", chat.screen)
     assert [request.prompt for request in world.model.requests] == ["dd is not a key here"]
 
 
@@ -91,19 +91,19 @@ def test_a_message_waits_while_a_draft_could_not_be_kept(world, claude):
     chat.keys(*["C-j"] * 60, "z")
     chat.shows(" more ─")
 
-    assert not claude.deliver(instance(world, chat), "the message")
-    eventually(lambda: claude.draft(instance(world, chat)) == "…z", chat.screen)
+    assert not claude.input.deliver(instance(world, chat), "the message")
+    eventually(lambda: claude.input.draft(instance(world, chat)) == "…z", chat.screen)
 
 
 def test_a_stashed_draft_counts_as_unsent(world, claude):
     chat = world.start("claude")
-    assert not claude.holds_unsent(instance(world, chat))
+    assert not claude.input.holds_unsent(instance(world, chat))
     chat.paste("half a thought")
     chat.shows("half a thought")
     chat.keys("C-s")
     chat.shows("stashed")
-    assert claude.draft(instance(world, chat)) == ""
-    assert claude.holds_unsent(instance(world, chat))
+    assert claude.input.draft(instance(world, chat)) == ""
+    assert claude.input.holds_unsent(instance(world, chat))
 
 
 def test_a_dialog_is_never_answered_and_status_is_right_after_escape(world):
@@ -127,7 +127,7 @@ def test_a_background_job_is_seen_between_turns(world, claude):
     chat.say("RUN: tail -f README.md")
     chat.shows("to run in background")
     chat.keys("C-b")
-    eventually(lambda: claude.observe(instance(world, chat)).background_job, chat.screen)
+    eventually(lambda: claude.observer.observe(instance(world, chat)).background_job, chat.screen)
     assert chat.now()["status"] == "idle"
 
 
@@ -139,10 +139,10 @@ def test_the_trust_dialog_counts_as_waiting_and_a_stale_file_as_nothing(world, c
     (claude.home / "sessions").mkdir(exist_ok=True)
     (claude.home / f"sessions/{pane.pid}.json").write_text(json.dumps(stale | {"startedAt": 1}))
 
-    seen = claude.observe(instance(world, pane))
+    seen = claude.observer.observe(instance(world, pane))
 
     assert (seen.id, seen.status, seen.starting) == (None, Status.WAITING, False)
-    assert not claude.deliver(instance(world, pane), "yes")
+    assert not claude.input.deliver(instance(world, pane), "yes")
 
 
 def test_a_crash_is_told_from_quitting(world, claude):
@@ -151,16 +151,16 @@ def test_a_crash_is_told_from_quitting(world, claude):
     quitter.enter("/exit")
     gone[1].signal(signal.SIGKILL)
     eventually(lambda: not any(process.alive() for process in gone))
-    assert [claude.crashed(process.pid) for process in gone] == [False, True]
+    assert [claude.observer.crashed(process.pid) for process in gone] == [False, True]
 
 
 def test_one_call_has_no_tools_and_leaves_no_conversation(world, claude):
-    assert claude.ask_once("sum this up", 60) == "ECHO: sum this up"
+    assert claude.asker.ask_once("sum this up", 60) == "ECHO: sum this up"
     assert [request.has_tools for request in world.model.requests] == [False]
-    assert list(claude.stored()) == []
+    assert list(claude.history.stored()) == []
 
 
 def test_login_state(claude):
-    assert claude.login_state().logged_in is True
+    assert claude.backend.login_state().logged_in is True
     (claude.home / "settings.json").unlink()
-    assert claude.login_state().logged_in is False
+    assert claude.backend.login_state().logged_in is False

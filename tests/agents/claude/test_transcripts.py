@@ -24,7 +24,7 @@ class Transcript:
     """Writes records with their keys in Claude Code's order. Each method returns the uuid."""
 
     def __init__(self, claude):
-        self.path = claude.store.place_for(PARENT)
+        self.path = claude.history.place_for(PARENT)
         self.path.parent.mkdir(parents=True, exist_ok=True)
         self.path.write_bytes(b"")
         self.last, self.count = None, 0
@@ -80,12 +80,12 @@ def transcript(claude):
 
 
 def prompts(claude, handle=PARENT):
-    return [turn.prompt for turn in claude.turns(handle)]
+    return [turn.prompt for turn in claude.history.turns(handle)]
 
 
 def fork(claude, keep=None, note=None, cwd=PARENT.cwd):
     return Handle(
-        claude.fork(PARENT, NewTranscript(cwd, Settings(), note, lambda _: None), keep), cwd
+        claude.forker.fork(PARENT, NewTranscript(cwd, Settings(), note, lambda _: None), keep), cwd
     )
 
 
@@ -106,7 +106,7 @@ def test_a_turn_has_its_words_actions_failures_times_and_tokens(claude, transcri
         Action(ActionKind.EDIT, "Edit", "x.py"),
         "Done.",
     )
-    assert claude.turns(PARENT) == [Turn("fix it", steps, 1001, 1007, 110)]
+    assert claude.history.turns(PARENT) == [Turn("fix it", steps, 1001, 1007, 110)]
 
 
 def test_only_the_users_own_words_are_prompts(claude, transcript):
@@ -141,7 +141,7 @@ def test_to_dos_follow_both_kinds_of_tool(claude, transcript):
     transcript.call("c", "TaskUpdate", {"taskId": "1", "status": "completed"})
     transcript.call("d", "TaskUpdate", {"taskId": "2", "status": "deleted"})
     transcript.turn("chat")
-    first, _, third, fourth = (turn.todos for turn in claude.turns(PARENT))
+    first, _, third, fourth = (turn.todos for turn in claude.history.turns(PARENT))
     assert first == (Todo("old", True),)
     assert third == (Todo("one", True), Todo("three", False))
     assert fourth is None
@@ -172,7 +172,7 @@ def test_a_transcript_that_starts_at_a_compaction_keeps_its_summary(claude, tran
     transcript.last = "in-another-file"
     transcript.compact()
     transcript.turn("next")
-    found = [(turn.prompt, turn.answer) for turn in claude.turns(PARENT)]
+    found = [(turn.prompt, turn.answer) for turn in claude.history.turns(PARENT)]
     assert found == [(SUMMARY_PROMPT, "the summary"), ("next", "re next")]
 
 
@@ -203,15 +203,15 @@ def test_a_transcript_saved_by_another_program_reads_and_forks_the_same(claude, 
     transcript.call("a", "Bash", {"command": "ls"})
     transcript.result("a", "x")
     transcript.turn("two")
-    before = claude.turns(PARENT)
+    before = claude.history.turns(PARENT)
     transcript.path.write_bytes(resave(transcript.path.read_bytes()))
-    assert claude.turns(PARENT) == claude.turns(fork(claude, note="note")) == before
+    assert claude.history.turns(PARENT) == claude.history.turns(fork(claude, note="note")) == before
 
 
 def test_another_agents_file_is_not_claimed(claude, tmp_path):
     path = tmp_path / "other.jsonl"
     path.write_text('{"type":"user","message":{"role":"user","content":"parentUuid"}}\n')
-    assert claude.read_file(path) is None
+    assert claude.history.read_file(path) is None
 
 
 def test_a_fork_closes_pending_calls_and_takes_nothing_that_is_the_parents_alone(
@@ -227,7 +227,7 @@ def test_a_fork_closes_pending_calls_and_takes_nothing_that_is_the_parents_alone
 
     new = fork(claude, cwd="/work/other")
 
-    copy = [json.loads(line) for line in claude.store.place_for(new).read_text().splitlines()]
+    copy = [json.loads(line) for line in claude.history.place_for(new).read_text().splitlines()]
     assert {record["type"] for record in copy} == {"user", "assistant"}
     assert {record["sessionId"] for record in copy} == {new.id}
     assert [record["message"]["content"][0]["tool_use_id"] for record in copy[-3:]] == list("bac")
@@ -238,9 +238,9 @@ def test_a_fork_closes_pending_calls_and_takes_nothing_that_is_the_parents_alone
 def test_a_fork_into_another_folder_is_listed_under_that_folder(claude, transcript):
     transcript.turn("one")
     new = fork(claude, note="You moved.", cwd="/work/other")
-    assert {stored.handle for stored in claude.stored()} == {PARENT, new}
-    assert claude.find(new.id) == new
-    assert claude.find("*") is None
+    assert {stored.handle for stored in claude.history.stored()} == {PARENT, new}
+    assert claude.history.find(new.id) == new
+    assert claude.history.find("*") is None
 
 
 def test_no_history_and_a_changed_format_are_told_apart(claude, transcript):
@@ -259,7 +259,7 @@ def test_delete_and_restore_take_all_its_files_and_no_others(claude, transcript,
         return {path: path.read_bytes() for path in claude.home.rglob("*") if path.is_file()}
 
     transcript.turn("one")
-    sibling = claude.store.place_for(fork(claude))
+    sibling = claude.history.place_for(fork(claude))
     for folder in (
         transcript.path.with_suffix("") / "subagents",
         claude.home / "tasks" / PARENT.id,
@@ -269,10 +269,10 @@ def test_delete_and_restore_take_all_its_files_and_no_others(claude, transcript,
     os.utime(transcript.path, (0, 0))
     before, start = everything(), time.time()
 
-    claude.export(PARENT, tmp_path)
-    claude.delete(PARENT)
+    claude.archive.export(PARENT, tmp_path)
+    claude.archive.delete(PARENT)
     assert list(everything()) == [sibling]
-    claude.restore(PARENT, tmp_path)
+    claude.archive.restore(PARENT, tmp_path)
     assert everything() == before
     # Or Claude Code would clean it out again.
     assert transcript.path.stat().st_mtime > start - 60
@@ -296,6 +296,6 @@ def test_an_unseen_mode_is_never_taken_for_a_wider_one(claude, transcript, entry
 def test_plan_mode_that_the_model_entered_counts_until_it_ends(claude, transcript):
     transcript.turn("one", permissionMode="acceptEdits")
     transcript.attach("plan_mode")
-    assert claude.settings(PARENT, None).permission is Permission.READ_ONLY
+    assert claude.settings.current(PARENT, None).permission is Permission.READ_ONLY
     transcript.attach("plan_mode_exit")
-    assert claude.settings(PARENT, None).permission is Permission.EDIT
+    assert claude.settings.current(PARENT, None).permission is Permission.EDIT

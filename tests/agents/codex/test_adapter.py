@@ -133,12 +133,12 @@ def test_a_fork_follows_a_rewind_and_a_compaction_and_outlives_its_parents_files
     parent.ask("third")
 
     root = handle(parent)
-    first, *rest = codex.turns(root)
+    first, *rest = codex.history.turns(root)
     assert [turn.prompt for turn in rest] == ["second", "third"]
     assert first.steps[0] == Action(ActionKind.RUN, "shell", "echo broken; exit 3", "broken")
     assert (first.tokens, rest[0].tokens, rest[0].steps) == (220, 110, ("ECHO: second",))
-    assert codex.read_file(codex.store.live(root.id)) == [first, *rest]
-    assert [stored.handle for stored in codex.stored()] == [root]
+    assert codex.history.read_file(codex.history.require(root)) == [first, *rest]
+    assert [stored.handle for stored in codex.history.stored()] == [root]
 
     before = {path: path.read_bytes() for path in codex.home.rglob("rollout-*")}
     whole, early = (world.fork("branch", parent, "--at", at) for at in ("3", "1"))
@@ -147,8 +147,8 @@ def test_a_fork_follows_a_rewind_and_a_compaction_and_outlives_its_parents_files
 
     world.forkmux("stop", whole.name)
     world.forkmux("stop", parent.id)
-    codex.export(root, saved := world.root / "saved")
-    codex.delete(root)
+    codex.archive.export(root, saved := world.root / "saved")
+    codex.archive.delete(root)
     assert not [path for path in before if path.exists()]
     world.forkmux("send", whole.name, "still there")
     request = world.request("still there")
@@ -156,7 +156,7 @@ def test_a_fork_follows_a_rewind_and_a_compaction_and_outlives_its_parents_files
     assert "discarded" not in str(request.messages)
     assert early.say("from the start").texts("user") == [first.prompt, "from the start"]
 
-    codex.restore(root, saved)
+    codex.archive.restore(root, saved)
     resumed = world.start("codex", "resume", root.id).say("and back")
     assert resumed.texts("user")[-2:] == ["third", "and back"]
 
@@ -223,7 +223,11 @@ def test_the_hook_and_the_rule_are_opt_in_and_reach_no_further_than_a_prompt(wor
     assert len(world.panes()) == 2
     parent.ask("RUN: child -- --cmd words")
     world.request_for("--cmd words")
-    assert [turn.prompt[:3] for turn in codex.turns(handle(parent))] == ["rem", "RUN", "RUN"]
+    assert [turn.prompt[:3] for turn in codex.history.turns(handle(parent))] == [
+        "rem",
+        "RUN",
+        "RUN",
+    ]
     assert not (world.project / "escaped").exists()
 
 
@@ -241,7 +245,7 @@ def test_after_new_the_pane_means_the_new_conversation_or_none(world, codex):
     parent.ask("the old one")
     old = handle(parent)
     start_anew(parent).ask("the new one")
-    assert [turn.prompt for turn in codex.turns(handle(parent))] == ["the new one"]
+    assert [turn.prompt for turn in codex.history.turns(handle(parent))] == ["the new one"]
     assert handle(parent) != old
 
     parent.enter("/fork")  # two threads with one name and the same prompts
@@ -262,7 +266,7 @@ def test_panes_that_share_the_daemon_are_told_apart_and_their_forks_do_without_i
     second = start()
     assert eventually(lambda: second.now()["agent_id"]) != first.now()["agent_id"]
     second.ask("the second pane")
-    assert [codex.turns(handle(chat))[0].prompt for chat in (first, second)] == [
+    assert [codex.history.turns(handle(chat))[0].prompt for chat in (first, second)] == [
         "the first pane",
         "the second pane",
     ]
@@ -296,26 +300,26 @@ def test_a_trust_dialog_is_left_to_the_user_and_the_prompt_waits_for_them(world,
 
 
 def test_one_call_has_no_shell_and_leaves_no_conversation(world, codex):
-    assert codex.ask_once("--sum up RUN: touch ran", 90) == "ECHO: --sum up RUN: touch ran"
+    assert codex.asker.ask_once("--sum up RUN: touch ran", 90) == "ECHO: --sum up RUN: touch ran"
     assert not world.model.requests[0].has_tools
-    assert list(codex.stored()) == []
+    assert list(codex.history.stored()) == []
     with pytest.raises(ForkmuxError) as failure:
-        codex.ask_once("please FAIL", 90)
+        codex.asker.ask_once("please FAIL", 90)
     assert "scripted failure" in failure.value.detail
 
 
 def test_login_state_knows_a_provider_that_needs_none(world, codex):
-    assert codex.login_state() == (True, "scripted needs no login")
+    assert codex.backend.login_state() == (True, "scripted needs no login")
     config = codex.home / "config.toml"
     written = config.read_text()
     wants_login = 'name = "scripted"\nrequires_openai_auth = true'
     config.write_text(written.replace('name = "scripted"', wants_login))
-    assert codex.login_state().logged_in is False
+    assert codex.backend.login_state().logged_in is False
     login = [*codex.login_command(), "--with-api-key"]
     subprocess.run(login, input=b"made-up", env=world.env, check=True, capture_output=True)
-    assert codex.login_state() == (True, "with an API key")
+    assert codex.backend.login_state() == (True, "with an API key")
     config.write_text("[broken")
-    assert codex.login_state().logged_in is None
+    assert codex.backend.login_state().logged_in is None
 
 
 def test_a_read_only_fork_drops_extra_folders_and_a_pictures_path_stays_text(world):

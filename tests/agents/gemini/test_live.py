@@ -17,7 +17,7 @@ def gemini(world):
 
 
 def prompts(gemini, row):
-    return [turn.prompt for turn in gemini.turns(Handle(row["agent_id"], row["cwd"]))]
+    return [turn.prompt for turn in gemini.history.turns(Handle(row["agent_id"], row["cwd"]))]
 
 
 def test_parent_and_fork_survive_later_starts_even_if_the_parent_lost_its_header(world, gemini):
@@ -36,14 +36,14 @@ def test_parent_and_fork_survive_later_starts_even_if_the_parent_lost_its_header
     fork.becomes("idle")
 
     before = set(chats.iterdir())
-    assert gemini.ask_once("/about this", 120) == "ECHO: \u2060/about this"
+    assert gemini.asker.ask_once("/about this", 120) == "ECHO: \u2060/about this"
     assert not world.request("/about this").has_tools
     listed = world.run("gemini", "--list-sessions")
     assert set(chats.iterdir()) == before
     assert parent.now()["agent_id"] in listed.out + listed.err
     assert prompts(gemini, parent.now()) == ["the word is plum"]
     assert prompts(gemini, fork.now()) == ["the word is plum", "which word?"]
-    assert len(list(gemini.stored())) == 3
+    assert len(list(gemini.history.stored())) == 3
 
 
 def test_it_is_followed_through_compaction_clear_and_resume_without_hooks(world, gemini):

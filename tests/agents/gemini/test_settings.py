@@ -82,7 +82,7 @@ def test_the_screen_gives_status_draft_mode_and_model(shown, title, expected):
 )
 def test_only_some_arguments_open_a_conversation(line, interactive):
     argv = ["/usr/bin/node", "--no-warnings", "/bin/gemini", *line.split()]
-    assert arguments.is_interactive(arguments.of_process(argv)) is interactive
+    assert arguments.FLAGS.is_interactive(arguments.of_process(argv)) is interactive
 
 
 def test_a_fork_repeats_restrictions_and_loses_allowances_when_narrowed():
@@ -90,9 +90,9 @@ def test_a_fork_repeats_restrictions_and_loses_allowances_when_narrowed():
     settings = arguments.inherited(line.split(), "/proj", "yolo", None)
     kept = ["--sandbox", "--policy=/proj/rules", "--policy=/etc/more", "--extensions=none"]
     allowed = ["--approval-mode=yolo", "--allowed-tools=run_shell_command"]
-    assert arguments.for_settings(settings) == kept + allowed
+    assert arguments.FLAGS.for_settings(settings) == kept + allowed
     narrowed = settings.no_wider_than(Permission.READ_ONLY)
-    assert arguments.for_settings(narrowed) == [*kept, "--approval-mode=plan"]
+    assert arguments.FLAGS.for_settings(narrowed) == [*kept, "--approval-mode=plan"]
 
 
 @pytest.mark.parametrize(
@@ -108,7 +108,9 @@ def test_a_fork_repeats_restrictions_and_loses_allowances_when_narrowed():
 )
 def test_trust_passes_only_from_a_trusted_repository(gemini, rules, passes):
     files.write(gemini.home / "trustedFolders.json", f"\ufeff// mine\r\n{json.dumps(rules)}")
-    launch = gemini.launch(LaunchRequest(None, "/trees/one", Settings(), trusted_like="/a/repo"))
+    launch = gemini.launcher.launch(
+        LaunchRequest(None, "/trees/one", Settings(), trusted_like="/a/repo")
+    )
     assert ("--skip-trust" in launch.argv) is passes
 
 
@@ -120,7 +122,7 @@ def test_login_state_is_unknown_where_a_keychain_may_hold_the_key(gemini, method
     settings = {"url": "http://x", "security": {"auth": {"selectedType": method}}}
     files.write(gemini.home / "settings.json", f"/* mine */{json.dumps(settings)}")
     gemini.environ["GEMINI_API_KEY"] = key
-    assert gemini.login_state().logged_in is expected
+    assert gemini.backend.login_state().logged_in is expected
 
 
 def test_what_its_shell_tool_sets_is_not_inherited():
@@ -173,4 +175,4 @@ def test_only_on_macos_do_trusted_folders_ignore_letter_case(gemini, monkeypatch
     opening = LaunchRequest(
         None, "/Users/Änn/trees/one", Settings(), trusted_like="/Users/Änn/Proj"
     )
-    assert ("--skip-trust" in gemini.launch(opening).argv) is passes
+    assert ("--skip-trust" in gemini.launcher.launch(opening).argv) is passes

@@ -6,7 +6,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from forkmux.agents.base import Handle, LaunchRequest, NewTranscript
+from forkmux.agents.base import Claims, Handle, LaunchRequest, NewTranscript
 from forkmux.agents.catalog import Catalog
 from forkmux.model.errors import ForkmuxError, NotFound
 from forkmux.model.settings import Settings
@@ -70,7 +70,7 @@ def gemini(tmp_path):
 def saved(gemini, tmp_path):
     def save(*records, header=True):
         handle = Handle(ID, str(tmp_path))
-        path = gemini.store.locate(handle) or gemini.store.place_for(handle)
+        path = gemini.history.locate(handle) or gemini.history.place_for(handle)
         path.parent.mkdir(exist_ok=True)
         path.write_bytes(dump([HEADER] * header + [user("env", "<session_context>"), *records]))
         return handle
@@ -79,13 +79,13 @@ def saved(gemini, tmp_path):
 
 
 def prompts(gemini, handle):
-    return [turn.prompt for turn in gemini.turns(handle)]
+    return [turn.prompt for turn in gemini.history.turns(handle)]
 
 
 def fork(gemini, source, keep=None, note=None, cwd=None):
     cwd = cwd or source.cwd
     return Handle(
-        gemini.fork(source, NewTranscript(cwd, Settings(), note, lambda _: None), keep), cwd
+        gemini.forker.fork(source, NewTranscript(cwd, Settings(), note, lambda _: None), keep), cwd
     )
 
 
@@ -110,7 +110,7 @@ def test_a_turn_holds_text_actions_failures_and_todos_but_no_output(gemini, save
         },
         user("m", "User has manually exited Plan Mode. Switching to Default mode."),
     )
-    (turn,) = gemini.turns(handle)
+    (turn,) = gemini.history.turns(handle)
     assert turn.steps[:3] == (
         Action(ActionKind.RUN, "run_shell_command", "make", "boom\nExit Code: 2"),
         Action(ActionKind.READ, "read_file", "log"),
@@ -183,7 +183,7 @@ def test_records_of_any_shape_are_survived(tmp_path_factory, records):
     path.write_bytes(
         dump([HEADER, *exchange("a"), *records, *exchange("last \ud83d")]) + b'{"id":"ha'
     )
-    turns = Catalog({}).get("gemini", {}).read_file(path)
+    turns = Catalog({}).get("gemini", {}).history.read_file(path)
     assert (turns[-1].prompt, turns[-1].answer) == ("last ?", "re last ?")
 
 
@@ -197,14 +197,16 @@ def test_records_of_any_shape_are_survived(tmp_path_factory, records):
 )
 def test_a_file_is_read_however_it_was_saved(gemini, tmp_path, data):
     (path := tmp_path / "saved").write_bytes(data)
-    assert [(turn.prompt, turn.answer) for turn in gemini.read_file(path)] == [("a", "re a")]
+    assert [(turn.prompt, turn.answer) for turn in gemini.history.read_file(path)] == [
+        ("a", "re a")
+    ]
 
 
 def test_another_format_is_not_taken_for_a_transcript(gemini, saved, tmp_path):
     (path := tmp_path / "other").write_bytes(dump([{"sessionId": ID, "type": "user", "id": "x"}]))
-    assert gemini.read_file(path) is None
+    assert gemini.history.read_file(path) is None
     with pytest.raises(ForkmuxError) as caught:
-        gemini.turns(saved({"format": 2}, header=False))
+        gemini.history.turns(saved({"format": 2}, header=False))
     assert "doctor --selftest" in caught.value.hint
 
 
@@ -213,15 +215,15 @@ def test_a_fork_elsewhere_has_only_its_own_id_and_hides_its_note(gemini, saved, 
     (tmp_path / name).mkdir()
     (link := tmp_path / "link").symlink_to(name)
     source = saved(*exchange("p", "/etc/hosts is odd"), {"$set": {"sessionId": ID}})
-    before = gemini.store.require(source).read_bytes()
+    before = gemini.history.require(source).read_bytes()
     new = fork(gemini, source, note="You work elsewhere.", cwd=str(link))
-    written = gemini.store.require(new).read_text()
+    written = gemini.history.require(new).read_text()
     assert ID not in written
     assert "You work elsewhere." in written
     assert '"\u2060/etc/hosts' in written  # or resuming would leave it out
-    assert gemini.turns(new) == gemini.turns(source)
-    assert gemini.find(new.id) == Handle(new.id, str(tmp_path / name))
-    assert gemini.store.require(source).read_bytes() == before
+    assert gemini.history.turns(new) == gemini.history.turns(source)
+    assert gemini.history.find(new.id) == Handle(new.id, str(tmp_path / name))
+    assert gemini.history.require(source).read_bytes() == before
 
 
 @pytest.mark.parametrize("records", [[], [user("p", "failed"), {"$rewindTo": "p"}]])
@@ -231,7 +233,10 @@ def test_an_empty_conversation_has_no_history_to_fork(gemini, saved, records):
 
 
 def launched(gemini, handle):
-    launch = gemini.launch(LaunchRequest(*handle, Settings(), prompt="hello"))
+    claimed, request = [], LaunchRequest(*handle, Settings(), prompt="hello")
+    request = gemini.launcher.prepare(request, Claims(claimed.append, claimed.append))
+    launch = gemini.launcher.launch(request)
+    assert claimed == ([] if request.id in (None, handle.id) else [request.id])
     return launch.argv[-1].removesuffix(f"={launch.id}"), handle._replace(id=launch.id)
 
 
@@ -244,8 +249,8 @@ def test_only_a_conversation_with_messages_is_resumed(gemini, saved):
     flag, opened = launched(gemini, empty)
     assert flag == "--session-id"
     assert opened != empty
-    assert gemini.has(empty)
-    gemini.delete(whole)
+    assert gemini.history.has(empty)
+    gemini.archive.delete(whole)
     with pytest.raises(NotFound):
         launched(gemini, whole)
 
@@ -264,14 +269,14 @@ def test_only_a_conversation_with_messages_is_resumed(gemini, saved):
 def test_whatever_the_reader_finds_a_turn_in_is_resumed(gemini, saved, lines, separators):
     handle = saved()
     text = "".join(json.dumps(line, separators=separators) + "\n" for line in lines)
-    (path := gemini.store.require(handle)).write_text(text)
+    (path := gemini.history.require(handle)).write_text(text)
     assert launched(gemini, handle) == ("--resume", handle)
     assert path.read_text() == text
 
 
 def test_a_form_that_is_not_known_is_neither_opened_nor_deleted(gemini, saved):
     handle = saved()
-    (path := gemini.store.require(handle)).write_text(text := '{"v":2,"says":"hello"}\n')
+    (path := gemini.history.require(handle)).write_text(text := '{"v":2,"says":"hello"}\n')
     with pytest.raises(ForkmuxError, match="form"):
         launched(gemini, handle)
     assert path.read_text() == text
@@ -287,8 +292,10 @@ def test_a_prompt_that_was_taken_back_goes_on_under_a_new_id(gemini, saved):
 
 def test_imported_turns_keep_their_roles(gemini, tmp_path):
     turns = [Turn("? what", ("that",), STARTED, STARTED), Turn("unanswered", (), STARTED, STARTED)]
-    new = gemini.create(turns, NewTranscript(str(tmp_path), Settings(), "a note", lambda _: None))
-    read = gemini.turns(Handle(new, str(tmp_path)))
+    new = gemini.writer.create(
+        turns, NewTranscript(str(tmp_path), Settings(), "a note", lambda _: None)
+    )
+    read = gemini.history.turns(Handle(new, str(tmp_path)))
     assert [turn[:3] for turn in read] == [turn[:3] for turn in turns]
 
 
@@ -296,11 +303,11 @@ def test_a_restored_conversation_is_whole_and_too_new_to_be_cleaned_out(gemini, 
     handle = saved(
         *exchange("a"), {"$set": {"lastUpdated": "2020-01-01T00:00:00.000Z"}}, header=False
     )
-    gemini.export(handle, tmp_path)
-    gemini.delete(handle)
-    assert not gemini.has(handle)
-    gemini.restore(handle, tmp_path)
-    first, *_, last = map(json.loads, gemini.store.require(handle).read_bytes().splitlines())
+    gemini.archive.export(handle, tmp_path)
+    gemini.archive.delete(handle)
+    assert not gemini.history.has(handle)
+    gemini.archive.restore(handle, tmp_path)
+    first, *_, last = map(json.loads, gemini.history.require(handle).read_bytes().splitlines())
     assert prompts(gemini, handle) == ["a"]
     assert first["sessionId"] == ID
     assert last["$set"]["lastUpdated"] >= first["startTime"]

@@ -36,7 +36,7 @@ def test_a_worktree_is_trusted_as_the_parents_folder_is(tmp_path, rules, options
     files.write(gemini.home / "trustedFolders.json", json.dumps(absolute))
     files.write(tmp_path / "trees/one/.git", "")
     opening = LaunchRequest(None, str(tmp_path / "trees/one/sub"), Settings(options=options))
-    launch = gemini.launch(opening._replace(trusted_like=str(tmp_path / "repo")))
+    launch = gemini.launcher.launch(opening._replace(trusted_like=str(tmp_path / "repo")))
     assert launch.env.get(TRUST_VARIABLE) == expected
     assert TRUST_VARIABLE not in " ".join(launch.argv)
 
@@ -44,7 +44,7 @@ def test_a_worktree_is_trusted_as_the_parents_folder_is(tmp_path, rules, options
 @pytest.mark.parametrize(("option", "kept"), [(TRUSTING, ()), (UNTRUSTING, (UNTRUSTING,))])
 def test_a_narrowed_fork_loses_trust_and_keeps_distrust(tmp_path, option, kept):
     gemini = Catalog({}).get("gemini", {"HOME": str(tmp_path)})
-    assert gemini.narrowed(Settings(options=(SKIP, option)), Permission.ASK).options == kept
+    assert gemini.rules.narrowed(Settings(options=(SKIP, option)), Permission.ASK).options == kept
 
 
 def loads_settings(world, name):

@@ -2,10 +2,10 @@
 
 import pytest
 
-from forkmux.agents.base import Handle, Instance, LaunchRequest
+from forkmux.agents.base import Claims, Handle, Instance, LaunchRequest
 from forkmux.agents.catalog import Catalog
 from forkmux.agents.kimi import screen, wire
-from forkmux.agents.kimi.home import Home, Session
+from forkmux.agents.kimi.home import Session, Sessions, trust, trust_file
 from forkmux.agents.kit import records
 from forkmux.agents.kit.forms import UnknownForm
 from forkmux.model.conversation import Status
@@ -70,9 +70,9 @@ def test_turns_hold_what_was_said_and_done_and_not_undone(kimi, saved):
         Action(ActionKind.RUN, "Bash", "make", "boom"),
         "fixed",
     )
-    assert kimi.read_file(path) == [Turn("fix it ?", steps, 1, 2, 15, (Todo("a", True),))]
+    assert kimi.history.read_file(path) == [Turn("fix it ?", steps, 1, 2, 15, (Todo("a", True),))]
     path.write_text('{"type":"user"}\n')
-    assert kimi.read_file(path) is None
+    assert kimi.history.read_file(path) is None
 
 
 def test_a_turn_that_a_fork_inherited_unfinished_is_not_work(saved):
@@ -122,26 +122,29 @@ def test_only_a_welcome_box_names_the_session():
 )
 def test_a_fresh_start_is_never_wider_than_asked(kimi, permission, flags):
     opening = LaunchRequest(None, "/proj", Settings(permission=permission))
-    assert kimi.launch(opening).argv == ["kimi", *flags]
-    files.write(kimi.home.folder / "config.toml", 'default_permission_mode = "yolo"')
+    assert kimi.launcher.launch(opening).argv == ["kimi", *flags]
+    files.write(kimi.home / "config.toml", 'default_permission_mode = "yolo"')
     if permission is not Permission.BYPASS:
         with pytest.raises(Unsupported, match="wider than the parent"):
-            kimi.launch(opening)
+            kimi.launcher.launch(opening)
 
 
 def test_a_stored_transcript_with_no_known_start_is_an_unknown_form(kimi, monkeypatch, tmp_path):
     session = Session(tmp_path / "session_1")
     files.write(session.wire, records.line(said("hi")))
-    monkeypatch.setattr(Home, "session", lambda home, handle: session)
+    monkeypatch.setattr(Sessions, "locate", lambda sessions, handle: session.wire)
     with pytest.raises(UnknownForm):
-        kimi.turns(Handle(session.id, "/proj"))
+        kimi.history.turns(Handle(session.id, "/proj"))
 
 
 def test_trust_passes_only_from_a_trusted_repository(kimi):
-    kimi.home.trust("/trusted")
-    for repository in ("/trusted", "/other"):
-        kimi.launch(LaunchRequest(None, f"/trees{repository}", Settings(), trusted_like=repository))
-    assert (kimi.home.trusts("/trees/trusted"), kimi.home.trusts("/trees/other")) == (True, False)
+    trust(kimi.home, "/trusted")
+    claimed = []
+    for origin in ("/trusted", "/other"):
+        request = LaunchRequest(None, f"/trees{origin}", Settings(), trusted_like=origin)
+        kimi.launcher.prepare(request, Claims(claimed.append, claimed.append))
+    made = set((kimi.home / "workspace-trust").iterdir()) - {trust_file(kimi.home, "/trusted")}
+    assert list(made) == claimed == [trust_file(kimi.home, "/trees/trusted")]
 
 
 @pytest.mark.parametrize(
@@ -154,8 +157,8 @@ def test_trust_passes_only_from_a_trusted_repository(kimi):
     ],
 )
 def test_login_state(kimi, config, expected):
-    files.write(kimi.home.folder / "config.toml", config)
-    assert kimi.login_state().logged_in is expected
+    files.write(kimi.home / "config.toml", config)
+    assert kimi.backend.login_state().logged_in is expected
 
 
 @pytest.mark.parametrize("terminal", ["/dev/ttys003", None])
@@ -163,4 +166,4 @@ def test_outside_tmux_it_is_known_by_its_terminal_and_not_its_files(kimi, monkey
     # On macOS only regular files are listed as open.
     monkeypatch.setattr(processes.Process, "open_files", lambda process: [])
     monkeypatch.setattr(processes.Process, "terminal", lambda process: terminal)
-    assert bool(kimi.observe(Instance(processes.myself(), None))) is bool(terminal)
+    assert bool(kimi.observer.observe(Instance(processes.myself(), None))) is bool(terminal)

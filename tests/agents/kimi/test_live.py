@@ -18,7 +18,7 @@ def kimi(world):
 
 def turns(kimi, chat):
     row = chat.now()
-    return kimi.turns(Handle(row["agent_id"], row["cwd"]))
+    return kimi.history.turns(Handle(row["agent_id"], row["cwd"]))
 
 
 def test_it_is_followed_through_compaction_undo_a_lost_scrollback_and_new(world, kimi):

@@ -114,7 +114,7 @@ def test_slash_child_costs_no_model_call_and_keeps_text_text(world, opencode, ap
     pid = parent.pid
     os.kill(pid, signal.SIGKILL)
     parent.closes()
-    assert opencode.crashed(pid)
+    assert opencode.observer.crashed(pid)
 
 
 def test_a_fork_has_what_the_parent_has_after_a_compaction_and_an_undo(world, opencode):
@@ -129,12 +129,12 @@ def test_a_fork_has_what_the_parent_has_after_a_compaction_and_an_undo(world, op
     parent.shows("1 message reverted")
     source = Handle(parent.now()["agent_id"], str(world.project))
 
-    first, second = opencode.turns(source)
+    first, second = opencode.history.turns(source)
     assert first.steps[0].failure == "broken\nexit code 3"
     assert (second.prompt, second.answer) == ("kept", "ECHO: kept")
     export = world.root / "export.json"
     export.write_text(world.run("opencode", "export", source.id).out)
-    assert opencode.read_file(export) == [first, second]
+    assert opencode.history.read_file(export) == [first, second]
 
     rows = query(world, "SELECT * FROM part WHERE session_id = ?", source.id)
     fork = world.fork("fork", parent, "--model", "scripted/two", "--prompt", "go on")
@@ -144,7 +144,7 @@ def test_a_fork_has_what_the_parent_has_after_a_compaction_and_an_undo(world, op
     assert request.texts("user")[0] == "What did we do so far?"
     assert request.texts("user")[-2:] == ["kept", "go on"]
     assert query(world, "SELECT * FROM part WHERE session_id = ?", source.id) == rows
-    assert opencode.find(source.id) == source
+    assert opencode.history.find(source.id) == source
 
     # With them, /undo in the worktree would delete the parent's made.txt.
     patches = "SELECT id FROM part WHERE session_id = ? AND data LIKE '%\"patch\"%'"
@@ -178,14 +178,14 @@ def test_a_prompt_never_goes_to_a_stand_in_for_an_unknown_model(world, opencode)
 
 def test_a_conversation_comes_back_with_its_subagents(world, opencode, tmp_path):
     cwd = str(world.project)
-    assert list(opencode.stored()) == []
+    assert list(opencode.history.stored()) == []
     claimed = []
     turns = [Turn("one \ud83d", ("1",), started=2e9), Turn("two", ("2",), started=5)]
     handle = Handle(
-        opencode.create(turns, NewTranscript(cwd, Settings(), "a note", claimed.append)), cwd
+        opencode.writer.create(turns, NewTranscript(cwd, Settings(), "a note", claimed.append)), cwd
     )
     assert claimed == [handle.id]
-    before = opencode.turns(handle)
+    before = opencode.history.turns(handle)
     assert [(turn.prompt, turn.answer) for turn in before] == [("one ?", "1"), ("two", "2")]
 
     info = {"id": "ses_sub", "slug": "s", "title": "t", "version": "1", "parentID": handle.id}
@@ -193,48 +193,50 @@ def test_a_conversation_comes_back_with_its_subagents(world, opencode, tmp_path)
     times = {"time": {"created": 1, "updated": 1}}
     subagent.write_text(json.dumps({"info": info | times, "messages": []}))
     world.run("opencode", "import", subagent)
-    assert [stored.handle for stored in opencode.stored()] == [handle]
+    assert [stored.handle for stored in opencode.history.stored()] == [handle]
 
     (folder := tmp_path / "kept").mkdir()
-    opencode.export(handle, folder)
-    opencode.delete(handle)
+    opencode.archive.export(handle, folder)
+    opencode.archive.delete(handle)
     assert query(world, "SELECT id FROM session") == []
     with pytest.raises(NotFound):
-        opencode.turns(handle)
-    opencode.restore(handle, folder)
-    assert opencode.turns(handle) == before
+        opencode.history.turns(handle)
+    opencode.archive.restore(handle, folder)
+    assert opencode.history.turns(handle) == before
     assert query(world, "SELECT parent_id FROM session WHERE id = 'ses_sub'") == [(handle.id,)]
 
 
 def test_one_call_has_no_tools_and_leaves_no_conversation(world, opencode, app):
-    assert opencode.ask_once(HOSTILE, 90) == f"ECHO: {HOSTILE}"
+    assert opencode.asker.ask_once(HOSTILE, 90) == f"ECHO: {HOSTILE}"
     (request,) = world.model.requests
     assert not request.has_tools
-    assert list(opencode.stored()) == []
+    assert list(opencode.history.stored()) == []
     with pytest.raises(ForkmuxError) as failure:
-        opencode.ask_once("FAIL", 90)
+        opencode.asker.ask_once("FAIL", 90)
     assert "scripted failure" in failure.value.detail
 
 
 def test_its_free_hosted_models_are_no_login(world, opencode):
-    assert opencode.login_state() == (True, "scripted")
+    assert opencode.backend.login_state() == (True, "scripted")
     (world.home / ".config/opencode/opencode.json").unlink()
     del world.env["OPENCODE_MODELS_PATH"]
-    assert opencode.login_state().logged_in is False
+    assert opencode.backend.login_state().logged_in is False
     key = {"opencode": {"type": "api", "key": "scripted"}}
     (world.home / ".local/share/opencode/auth.json").write_text(json.dumps(key))
-    assert opencode.login_state() == (True, "opencode")
+    assert opencode.backend.login_state() == (True, "opencode")
 
 
 def test_a_tool_call_forks_its_own_conversation_after_the_user_has_moved_on(world, opencode):
     world.forkmux("setup", "--yes")
     parent = world.start("opencode")
     parent.say("RUN: until [ -e go ]; do sleep 0.1; done; child carry on")
-    (before,) = opencode.stored()
+    (before,) = opencode.history.stored()
     command(parent, "/new")
     parent.hides("until [")
     parent.ask("about pears")
     (world.project / "go").touch()
 
     assert world.request_for("carry on").texts("user")[0].startswith("RUN: until")
-    eventually(lambda: before not in list(opencode.stored()))  # the call's result is a change
+    eventually(
+        lambda: before not in list(opencode.history.stored())
+    )  # the call's result is a change

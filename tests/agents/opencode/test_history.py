@@ -193,7 +193,7 @@ def test_a_database_of_another_shape_is_an_error_that_points_to_the_selftest(tmp
     with closing(sqlite3.connect(path)) as database:
         database.executescript("CREATE TABLE session (id); INSERT INTO session VALUES ('ses_a')")
     opencode = Catalog({}).get("opencode", {"OPENCODE_DB": str(path)})
-    for read in (opencode.has, opencode.turns):
+    for read in (opencode.history.has, opencode.history.turns):
         with pytest.raises(ForkmuxError) as failure:
             read(Handle("ses_a", "/"))
         assert "--selftest" in failure.value.hint

@@ -14,7 +14,9 @@ from forkmux.model.settings import Permission, Settings
 
 def launch(settings, **environ):
     return (
-        Catalog({}).get("opencode", environ).launch(LaunchRequest("ses_a", "/", settings, "hello"))
+        Catalog({})
+        .get("opencode", environ)
+        .launcher.launch(LaunchRequest("ses_a", "/", settings, "hello"))
     )
 
 
@@ -36,7 +38,7 @@ def rules(*triples):
     ],
 )
 def test_only_its_terminal_interface_is_a_conversation(line, interactive):
-    assert arguments.is_interactive(line.split()) is interactive
+    assert arguments.FLAGS.is_interactive(line.split()) is interactive
 
 
 @pytest.mark.parametrize(
@@ -89,7 +91,7 @@ def test_narrowing_keeps_the_users_denials_and_drops_their_allowances():
 def test_rules_from_the_environment_outlive_it():
     environ = {"OPENCODE_PERMISSION": '{"edit": "deny"}'}
     started = launch(arguments.as_settings(Choice("build", "p/m"), ["--pure"], environ))
-    assert started.argv[1:] == ["--model=p/m", "--agent=build", "--pure", "--session=ses_a"]
+    assert started.argv[1:] == ["--pure", "--model=p/m", "--agent=build", "--session=ses_a"]
     assert started.env["OPENCODE_PERMISSION"] == '{"edit": "deny"}'
 
 
@@ -97,7 +99,11 @@ def test_the_users_own_interface_config_is_kept(tmp_path):
     assert "OPENCODE_TUI_CONFIG" not in launch(Settings(), OPENCODE_TUI_CONFIG="/mine.json").env
     (folder := tmp_path / "opencode").mkdir()
     (folder / "tui.json").write_text('{\n// dark, please\n"theme": "nord"}')
-    (feature,) = Catalog({}).get("opencode", {"XDG_CONFIG_HOME": str(tmp_path)}).features(["hook"])
+    (feature,) = (
+        Catalog({})
+        .get("opencode", {"XDG_CONFIG_HOME": str(tmp_path)})
+        .integration.features(["hook"])
+    )
     assert {edit.path.name for edit in feature.edits} == {"tui.jsonc"}
 
 
@@ -172,4 +178,4 @@ def test_among_equal_titles_only_a_prompt_of_its_own_tells_a_session(rows, found
 
 @pytest.mark.parametrize("text", ["/status", " exit\n", "shot.png"])
 def test_text_that_the_box_would_act_on_gets_an_invisible_first_character(text):
-    assert screen.as_words(text) == f"\u200b{text}"
+    assert Catalog({}).get("opencode", {}).input.as_words(None, text) == f"\u200b{text}"

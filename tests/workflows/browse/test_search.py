@@ -6,7 +6,7 @@ from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
 from forkmux.agents.base import Handle, NewTranscript
-from forkmux.agents.practice.adapter import Practice
+from forkmux.agents.practice.adapter import History
 from forkmux.model.errors import ForkmuxError, UsageError
 from forkmux.model.settings import Settings
 from forkmux.model.turns import Turn
@@ -22,7 +22,7 @@ def store(app):
     def stored(*texts, agent="practice", cwd=None, environ=None):
         turns = [Turn(texts[n], texts[n + 1 : n + 2] or ("ok",)) for n in range(0, len(texts), 2)]
         seed = NewTranscript(str(cwd or os.getcwd()), Settings(), None, lambda _: None)
-        return app.agents.get(agent, {**app.environ, **(environ or {})}).create(turns, seed)
+        return app.agents.get(agent, {**app.environ, **(environ or {})}).writer.create(turns, seed)
 
     return stored
 
@@ -108,8 +108,8 @@ def test_only_what_changed_is_read_again(world, app, store, monkeypatch):
     assert len(found(app, "walrus")) == 1
     chat = world.start()
     chat.ask("two walruses")
-    read, turns = [], Practice.turns
-    monkeypatch.setattr(Practice, "turns", lambda *call: read.append(call[1].id) or turns(*call))
+    read, turns = [], History.turns
+    monkeypatch.setattr(History, "turns", lambda *call: read.append(call[1].id) or turns(*call))
     assert len(found(app, "walrus")) == len(found(app, "walrus")) == 2
     assert read == [changed := chat.now()["agent_id"]]
     chat.ask("a narwhal")
@@ -123,7 +123,7 @@ def test_neither_secrets_nor_deleted_words_are_in_the_private_index(world, app, 
     index = world.state / "search.db"
     assert found(app, "zqxwalrus") == [to_delete]
     assert b"zqxwalrus" in index.read_bytes()
-    app.agents.get("practice", app.environ).delete(Handle(to_delete, ""))
+    app.agents.get("practice", app.environ).archive.delete(Handle(to_delete, ""))
     assert found(app, "zqxwalrus") == found(app, "hunter2222") == []
     assert not any(word in index.read_bytes() for word in (b"zqxwalrus", b"hunter2222"))
     assert index.stat().st_mode & 0o777 == 0o600
@@ -141,7 +141,7 @@ def test_a_damaged_index_is_rebuilt(world, app, store, keep):
 def test_a_transcript_that_cannot_be_read_is_named_and_tried_again(app, store, monkeypatch):
     wanted = store("walrus")
     with monkeypatch.context() as patch:
-        patch.setattr(Practice, "turns", lambda *_: _raise(ForkmuxError("It changed.", "")))
+        patch.setattr(History, "turns", lambda *_: _raise(ForkmuxError("It changed.", "")))
         assert found(app, "walrus") == []
     assert f"{wanted}: It changed." in app.lines[-1]
     assert found(app, "walrus") == [wanted]

@@ -223,4 +223,4 @@ def test_kimi_codes_window_is_that_of_the_forks_model(tmp_path, model, environ, 
         "models.small.max_context_size = 8000\nmodels.big.max_context_size = 900000\n"
     )
     kimi = Catalog({}).get("kimi", {"KIMI_CODE_HOME": str(tmp_path), **environ})
-    assert kimi.context_window(Settings(model), "/") == tokens
+    assert kimi.backend.context_window(Settings(model), "/") == tokens

@@ -264,7 +264,7 @@ def test_codex_options_that_choose_a_vendor_stay_behind(tmp_path):
     (tmp_path / ".codex/work.config.toml").write_text('model = "theirs"\n')
     vendors = ("--profile", "work", "--oss", "--config", 'model_providers.x.base_url="u"')
     settings = Settings("theirs", options=(*vendors, "--search"))
-    assert Catalog({}).get("codex", {}).for_other_provider(settings) == Settings(
+    assert Catalog({}).get("codex", {}).rules.for_other_provider(settings) == Settings(
         options=("--search",)
     )
 

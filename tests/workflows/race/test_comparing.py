@@ -4,7 +4,7 @@ from pathlib import Path
 
 import pytest
 
-from forkmux.agents.practice.adapter import Practice
+from forkmux.agents.practice.adapter import Backend
 from forkmux.model import races
 from forkmux.workflows.race import compare, judge
 from rig.repositories import edit, read, state, write
@@ -123,7 +123,7 @@ def test_the_judge_is_asked_only_on_request_and_sees_no_names(world, app, race, 
     assert "practice" not in request.prompt
     assert "abcdefgh12345678" not in request.prompt
 
-    monkeypatch.setattr(Practice, "ask_once", lambda self, prompt, timeout: prompt)
+    monkeypatch.setattr(Backend, "ask_once", lambda self, prompt, timeout: prompt)
     standings = compare.compare(app, "r", compare.Checking())
     opinion = judge.ask(app, judge.usable(app, "practice"), standings)
     own_part = opinion.text.split(opinion.labels["r--practice-a"])[1].split("</diff>")[0]

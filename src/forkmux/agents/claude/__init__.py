@@ -1,6 +1,6 @@
 """Claude Code."""
 
-from forkmux.agents.spec import Ability, AgentSpec, ProjectFiles, in_folder
+from forkmux.agents.spec import AgentSpec, ProjectFiles, in_folder
 
 # Each outranks ANTHROPIC_BASE_URL. Other names that start alike choose no cloud.
 _CLOUDS = (
@@ -16,8 +16,7 @@ SPEC = AgentSpec(
     name="claude",
     title="Claude Code",
     programs=("claude",),
-    abilities=frozenset(Ability),
-    adapter="forkmux.agents.claude.adapter:Claude",
+    adapter="forkmux.agents.claude.adapter:ADAPTER",
     tested="2.1.358",
     install="npm install -g @anthropic-ai/claude-code",
     least_start=0.5,

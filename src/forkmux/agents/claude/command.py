@@ -3,9 +3,10 @@
 import json
 import shlex
 from collections.abc import Mapping, Sequence
-from pathlib import Path
 from typing import Any
 
+from forkmux.agents import parts
+from forkmux.agents.agent import Part
 from forkmux.agents.base import HookCall
 from forkmux.agents.claude import arguments
 from forkmux.model.edits import Feature, JsonItem, OwnFile
@@ -26,29 +27,25 @@ $ARGUMENTS
 """
 
 
-def feature(home: Path, hook: Sequence[str]) -> Feature:
-    # The plugin's hook matches "forkmux:child", so only one of the two runs.
-    handler = {"matcher": "^child$", "hooks": [{"type": "command", "command": shlex.join(hook)}]}
-    return Feature(
-        "/child in Claude Code",
-        (
-            OwnFile(home / "commands/child.md", COMMAND),
-            JsonItem(home / "settings.json", ("hooks", EVENT), handler),
-        ),
-    )
+class Integration(Part, parts.Integration):
+    def features(self, hook: Sequence[str]) -> list[Feature]:
+        # The plugin's hook matches "forkmux:child", so only one of the two runs.
+        run = {"type": "command", "command": shlex.join(hook)}
+        handler = {"matcher": "^child$", "hooks": [run]}
+        command = OwnFile(self.home / "commands/child.md", COMMAND)
+        hooked = JsonItem(self.home / "settings.json", ("hooks", EVENT), handler)
+        return [Feature("/child in Claude Code", (command, hooked))]
 
+    def read_hook(self, payload: Mapping[str, Any]) -> HookCall | None:
+        if payload.get("command_name") not in ("child", "forkmux:child"):
+            return None
+        mode = payload.get("permission_mode")
+        return HookCall(
+            payload.get("command_args") or "",
+            payload.get("session_id"),
+            arguments.in_mode(mode) if mode else None,
+        )
 
-def read(payload: Mapping[str, Any]) -> HookCall | None:
-    if payload.get("command_name") not in ("child", "forkmux:child"):
-        return None
-    mode = payload.get("permission_mode")
-    return HookCall(
-        payload.get("command_args") or "",
-        payload.get("session_id"),
-        arguments.in_mode(mode) if mode else None,
-    )
-
-
-def reply(message: str) -> str:
-    # `"continue": false` reads better on screen, but its reason goes into the history.
-    return json.dumps({"decision": "block", "reason": message})
+    def hook_reply(self, message: str) -> str:
+        # `"continue": false` reads better on screen, but its reason goes into the history.
+        return json.dumps({"decision": "block", "reason": message})

@@ -3,9 +3,13 @@
 import os
 from pathlib import Path
 
-from forkmux.agents.claude import arguments, live
-from forkmux.agents.claude.store import records_from_end
+from forkmux.agents import parts
+from forkmux.agents.agent import Part
+from forkmux.agents.base import Handle, Instance
+from forkmux.agents.claude import arguments, live, screen
+from forkmux.agents.claude.store import Store, last_record, records_from_end
 from forkmux.agents.kit import records
+from forkmux.agents.kit.flags import Option
 from forkmux.agents.kit.records import Record
 from forkmux.model.settings import Permission, Settings
 
@@ -13,6 +17,30 @@ _PATH_OPTIONS = (
     *("--add-dir", "--plugin-dir", "--settings", "--mcp-config"),
     *("--system-prompt-file", "--append-system-prompt-file"),
 )
+
+
+class SettingsReader(Part, parts.SettingsReader):
+    def current(self, handle: Handle | None, instance: Instance | None) -> Settings:
+        argv, cwd, entry, box = [], "/", {}, None
+        if instance:
+            argv, cwd = instance.process.argv[1:], instance.process.cwd() or cwd
+            entry = live.holder(self.home, instance, live.entry_of(self.home, instance.process))
+            box = screen.box(instance.pane)
+        transcript = Store(self.agent).locate(handle) if handle else None
+        parent = Parent(self.home, transcript, argv, entry)
+        if box and box.mode:
+            settings = arguments.in_mode(box.mode)
+        else:
+            settings = parent.recorded_mode(running=instance is not None)
+        return parent.options(cwd).in_mode_of(settings)._replace(model=parent.model())
+
+    def mode_since(self, handle: Handle, since: float) -> Settings | None:
+        if not (path := Store(self.agent).changed_since(handle, since)):
+            return None
+        # It writes this record as it ends. A fork's copy has none of its parent's.
+        last = last_record(path, b'"permissionMode":"')
+        is_closing = last.get("type") == "permission-mode"
+        return arguments.in_mode(last["permissionMode"]) if is_closing else None
 
 
 class Parent:
@@ -41,7 +69,7 @@ class Parent:
 
     def model(self) -> str | None:
         """None leaves it to Claude Code, which resumes with the model that answered last."""
-        flag = arguments.value_of("--model", self.argv)
+        flag = arguments.FLAGS.given(self.argv).get("--model")
         switch = self._last(b'"content":"<local-command-stdout>Set model to ')
         if switch and switch["timestamp"] > self._last(b'"role":"assistant"').get("timestamp", ""):
             saved = "your default" in switch["message"]["content"]
@@ -57,14 +85,22 @@ class Parent:
             return flag
         return used
 
-    def options(self, cwd: str) -> tuple[str, ...]:
-        """Each is one word, so that a list of values cannot swallow what follows it."""
-        words = []
-        for name, values in arguments.repeated(self.argv):
-            if name in _PATH_OPTIONS:
-                values = tuple(_as_path(value, cwd) for value in values)
-            words += [f"{name}={value}" for value in values] or [name]
-        return tuple(words)
+    def options(self, cwd: str) -> Settings:
+        """Those that a fork must repeat, with paths that hold in any folder."""
+        settings = Settings()
+        for flag, value in arguments.FLAGS.parse(self.argv):
+            if flag is None or flag not in arguments.FLAGS.repeated:
+                continue
+            if flag in _PATH_OPTIONS and value is not None:
+                if value.lstrip().startswith("{"):
+                    from forkmux.agents.kit import option_files
+
+                    settings = option_files.with_private(settings, flag, os.fsencode(value))
+                    continue
+                if not value.startswith("~"):
+                    value = os.path.normpath(os.path.join(cwd, value))
+            settings = settings.adding(Option(flag, value).joined)
+        return settings
 
     def _last(self, mark: bytes) -> Record:
         """The last record with `mark`, if this process wrote it: older ones may be its parent's."""
@@ -72,12 +108,3 @@ class Parent:
         record = next((record for record in found if "timestamp" in record), {})
         written = records.seconds(record.get("timestamp")) or 0
         return record if written * 1000 >= self.entry.get("startedAt", 0) else {}
-
-
-def _as_path(value: str, cwd: str) -> str:
-    """A path that holds in any folder. Inline JSON can carry keys, so it goes to a private file."""
-    if value.lstrip().startswith("{"):
-        from forkmux.agents.kit import option_files
-
-        return option_files.private(os.fsencode(value))
-    return value if value.startswith("~") else os.path.normpath(os.path.join(cwd, value))

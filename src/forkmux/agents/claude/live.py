@@ -6,9 +6,11 @@ process in the pane is then a viewer, which can go on to show any of the daemon'
 
 import re
 import sys
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from pathlib import Path
 
+from forkmux.agents import parts
+from forkmux.agents.agent import Part
 from forkmux.agents.base import Instance, Observation
 from forkmux.agents.claude import arguments, screen
 from forkmux.agents.kit import records
@@ -29,36 +31,44 @@ _REWRITE_SECONDS = 0.5
 _SELFTEST = "run `forkmux doctor --selftest`"
 
 
-def observe(home: Path, instance: Instance) -> Observation | None:
-    process, pane = instance
-    own, cwd = entry_of(home, process), process.cwd() or "/"
-    held = holder(home, instance, own)
-    if held.get("spare"):
-        return None
-    if isinstance(session := held.get("sessionId"), str):
-        moved_here = "parkedJobId" in own and own["parkedJobId"] == held.get("jobId")
-        return Observation(
-            session,
-            _STATUS.get(str(held.get("status")), Status.UNKNOWN),
-            str(held.get("cwd") or cwd),
-            starting="status" not in held,
-            background_job=held.get("status") == "shell",
-            former_ids=(str(own.get("sessionId")),) if moved_here else (),
-            detached=own.get("kind") == "bg",
-        )
-    if own.get("parkedJobId"):
-        why = "It is not clear which background conversation it shows. Open one in its list."
-        return Observation(None, Status.UNKNOWN, cwd, why_no_id=why, moved=True)
-    if own:
-        why = f"Its file in sessions/ names no conversation, so {_SELFTEST}."
-        return Observation(None, Status.UNKNOWN, cwd, why_no_id=why)
-    if not arguments.is_interactive(process.argv[1:]):
-        return None
-    if pane and screen.shows_dialog(pane):
-        why = "It is at a start-up dialog. Answer that first."
-        return Observation(None, Status.WAITING, cwd, why_no_id=why)
-    why = f"It is still starting. If that lasts, {_SELFTEST}."
-    return Observation(None, Status.UNKNOWN, cwd, starting=True, why_no_id=why)
+class Observer(Part, parts.Observer):
+    def observe(self, instance: Instance) -> Observation | None:
+        process, pane = instance
+        own, cwd = entry_of(self.home, process), process.cwd() or "/"
+        held = holder(self.home, instance, own)
+        if held.get("spare"):
+            return None
+        if isinstance(session := held.get("sessionId"), str):
+            moved_here = "parkedJobId" in own and own["parkedJobId"] == held.get("jobId")
+            return Observation(
+                session,
+                _STATUS.get(str(held.get("status")), Status.UNKNOWN),
+                str(held.get("cwd") or cwd),
+                starting="status" not in held,
+                background_job=held.get("status") == "shell",
+                former_ids=(str(own.get("sessionId")),) if moved_here else (),
+                detached=own.get("kind") == "bg",
+            )
+        if own.get("parkedJobId"):
+            why = "It is not clear which background conversation it shows. Open one in its list."
+            return Observation(None, Status.UNKNOWN, cwd, why_no_id=why, moved=True)
+        if own:
+            why = f"Its file in sessions/ names no conversation, so {_SELFTEST}."
+            return Observation(None, Status.UNKNOWN, cwd, why_no_id=why)
+        if not arguments.FLAGS.is_interactive(process.argv[1:]):
+            return None
+        if pane and screen.shows_dialog(pane):
+            why = "It is at a start-up dialog. Answer that first."
+            return Observation(None, Status.WAITING, cwd, why_no_id=why)
+        why = f"It is still starting. If that lasts, {_SELFTEST}."
+        return Observation(None, Status.UNKNOWN, cwd, starting=True, why_no_id=why)
+
+    def caller_id(self, nearest: Process, environ: Mapping[str, str]) -> str | None:
+        held = holder(self.home, Instance(nearest, None), entry_of(self.home, nearest))
+        return held.get("sessionId") or environ.get("CLAUDE_CODE_SESSION_ID")
+
+    def crashed(self, pid: int) -> bool:
+        return entry_path(self.home, pid).exists()  # it removes the file as it quits
 
 
 def entry_path(home: Path, pid: int) -> Path:

@@ -3,7 +3,10 @@
 import re
 from typing import NamedTuple
 
-from forkmux.agents.kit.keyboard import without_faint
+from forkmux.agents.base import Handover, Instance
+from forkmux.agents.claude import words
+from forkmux.agents.kit import screens
+from forkmux.agents.kit.keyboard import DraftKeys, PasteInput
 from forkmux.system.tmux import Pane
 
 # The box lies between two rules. Dialogs and the list of jobs draw ❯ too, with a plain space after
@@ -13,7 +16,6 @@ _BOX = (
     r"(?P<draft>.*(?:\n(?!─).*)*)\n─.*(?P<footer>(?:\n(?!─).*)*)\Z"
 )
 _DIALOG = r"(?im)^\s*❯ \S|enter to (confirm|continue)|esc to (cancel|exit)"
-_ESCAPES = r"\x1b\[[\d;:]*m|\x1b\]8;.*?\x1b\\"
 # The cursor is drawn over a placeholder's first letter, which is then not faint like the rest.
 _CURSOR_ON_PLACEHOLDER = r"\x1b\[7m(?:\x1b\[[\d;]*m)*(.)(?=\x1b\[0;2m)"
 # By their first word, which a narrow pane does not cut off.
@@ -25,12 +27,36 @@ _MODES = {
     "bypass": "bypassPermissions",
     "don't": "dontAsk",
 }
+_STASH = "\x13"  # Ctrl+S. The draft comes back after the next message.
+_ERASE = "\x7f" * 800  # backspaces. A longer paste is folded, and goes with one
 
 
 class Box(NamedTuple):
     draft: str
     stashed: bool  # an earlier draft is put aside, and a second would replace it
     mode: str | None
+
+
+class Input(PasteInput):
+    draft_keys = DraftKeys(_STASH, _STASH, "empty it and press Ctrl+S", _ERASE)
+
+    def draft(self, instance: Instance) -> str | None:
+        shown = box(instance.pane)
+        return shown.draft if shown else None
+
+    def holds_unsent(self, instance: Instance) -> bool:
+        shown = box(instance.pane)
+        return not shown or bool(shown.draft) or shown.stashed
+
+    def as_words(self, instance: Instance, text: str) -> str:
+        return words.for_input_box(text)
+
+    def deliver(self, instance: Instance, text: str) -> Handover:
+        shown = box(instance.pane)
+        # A lone ! is the empty box of shell mode, and a second draft would replace the first.
+        if not shown or shown.draft == "!" or (shown.draft and shown.stashed):
+            return Handover.NOT_NOW
+        return super().deliver(instance, text)
 
 
 def box(pane: Pane | None) -> Box | None:
@@ -40,12 +66,13 @@ def box(pane: Pane | None) -> Box | None:
 def box_in(styled: str) -> Box | None:
     """The input box, unless something covers it."""
     styled = f"\n{styled}"
-    plain = re.sub(_ESCAPES, "", styled)
+    plain = screens.without_styles(styled)
     found = re.search(_BOX, plain)
     if not found:
         return None
     first, last = (plain.count("\n", 0, place) for place in found.span("draft"))
-    typed = without_faint(re.sub(_CURSOR_ON_PLACEHOLDER, " ", styled)).split("\n")[first : last + 1]
+    bright = screens.without_faint(re.sub(_CURSOR_ON_PLACEHOLDER, " ", styled))
+    typed = bright.split("\n")[first : last + 1]
     draft = "\n".join(line[2:].rstrip() for line in typed).strip()
     # The user's own status line is drawn above the line with the mode.
     modes = re.findall(r"(?m)^\s*(?:-- [A-Z ]+ -- )?(?:⏸|⏵⏵) ([\w']+)", found["footer"])

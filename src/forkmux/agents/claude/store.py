@@ -2,25 +2,37 @@
 
 import os
 import re
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator
 from itertools import islice
 from pathlib import Path
 
-from forkmux.agents.base import Handle, Stored
-from forkmux.agents.kit import listing, records
+from forkmux.agents.base import Handle
+from forkmux.agents.kit import plan_copies, records
 from forkmux.agents.kit.records import Record
-from forkmux.model.errors import NotFound
-from forkmux.system import files
+from forkmux.agents.kit.stores import FileStore, no_history, update_copy
+from forkmux.model.turns import Turn
 
 _LONGEST_SLUG = 200
 _OWN_FOLDERS = ("file-history", "session-env", "tasks")
-_EXPORT = "transcript.jsonl"
 
 
-class Store:
-    def __init__(self, home: Path) -> None:
-        self.home = home
-        self.plans = home / "plans"
+class Store(FileStore):
+    @property
+    def plans(self) -> Path:
+        return self.home / "plans"
+
+    def transcripts(self) -> Iterable[Path]:
+        return self.home.glob("projects/*/*.jsonl")
+
+    def identify(self, path: Path) -> Handle | None:
+        chained = (line for line in records.lines(path) if b'"parentUuid"' in line)
+        for record in map(records.parse, islice(chained, 20)):
+            if isinstance(record.get("cwd"), str) and not record.get("isSidechain"):
+                latest = last_record(path, b'"cwd":"').get("cwd")
+                # A fork into another folder begins with its parent's records.
+                moved = isinstance(latest, str) and slug(latest) == path.parent.name
+                return Handle(path.stem, str(latest) if moved else record["cwd"])
+        return None
 
     def place_for(self, handle: Handle) -> Path:
         return self.home / "projects" / slug(handle.cwd) / f"{handle.id}.jsonl"
@@ -34,11 +46,6 @@ class Store:
         found = (self.home / "projects").glob(f"*/{handle.id}.jsonl")
         return max(found, key=os.path.getmtime, default=None)
 
-    def require(self, handle: Handle) -> Path:
-        if path := self.locate(handle):
-            return path
-        raise no_history(handle)
-
     def with_history(self, handle: Handle) -> Path:
         """The transcript, if it holds a chain of records as we know them."""
         path = self.require(handle)
@@ -48,57 +55,42 @@ class Store:
             from forkmux.agents.kit.forms import UnknownForm
 
             raise UnknownForm(str(path), "its messages are not chained as Claude Code's are")
-        raise no_history(handle)
+        raise no_history(self.agent.spec, handle.id)
 
-    def find(self, agent_id: str) -> Handle | None:
-        path = self.locate(Handle(agent_id, "/"))
-        return _handle_of(path) if path else None
+    def turns(self, handle: Handle) -> list[Turn]:
+        return self.read_file(self.with_history(handle)) or []
 
-    def stored(self, known: Mapping[str, Handle]) -> Iterator[Stored]:
-        return listing.stored_in((self.home / "projects").glob("*/*.jsonl"), _handle_of, known)
+    def read_file(self, path: Path) -> list[Turn] | None:
+        from forkmux.agents.claude.transcript import History
+
+        history = History(path)
+        return history.turns() if history.recognised else None
+
+    def belongings(self, transcript: Path, agent_id: str) -> dict[str, Path]:
+        """Subagents' transcripts and long tool output, checkpoints, variables and tasks."""
+        elsewhere = {name: self.home / name / agent_id for name in _OWN_FOLDERS}
+        return {"beside": transcript.with_suffix(""), **elsewhere}
 
     def export(self, handle: Handle, folder: Path) -> None:
-        path = self.require(handle)
-        for name, own in self._folders(path).items():
-            _copy(own, folder / name)
+        super().export(handle, folder)
         for plan in self._own_plans(handle):
-            _copy(plan, folder / "plans" / plan.name)
-        _copy(path, folder / _EXPORT)
+            update_copy(plan, folder / "plans" / plan.name)
+        plan_copies.export(handle.id, folder)
 
-    def restore(self, handle: Handle, folder: Path) -> None:
-        if not (folder / _EXPORT).is_file():
-            raise no_history(handle)
-        path = self.locate(handle) or self.place_for(handle)
-        for name, own in self._folders(path).items():
-            _copy(folder / name, own)
-        for plan in (folder / "plans").glob("*.md"):
-            if not (self.plans / plan.name).exists():
-                _copy(plan, self.plans / plan.name)
-        _copy(folder / _EXPORT, path)
+    def put_back(self, handle: Handle, saved: Path, path: Path) -> None:
+        plan_copies.restore(handle, saved.parent)
+        update_copy(saved.parent / "plans", self.plans, replace=False)
+        super().put_back(handle, saved, path)
 
     def delete(self, handle: Handle) -> None:
-        while path := self.locate(handle):
-            for own in self._folders(path).values():
-                files.remove(own)
-            for plan in self._own_plans(handle):
-                plan.unlink()
-            path.unlink()
+        plan_copies.delete(handle.id, self.environ)
+        for plan in self._own_plans(handle) if self.has(handle) else ():
+            plan.unlink()
+        super().delete(handle)
 
     def _own_plans(self, handle: Handle) -> list[Path]:
         """Those that we named for a fork. Any other plan may be shared with its parent."""
         return list(self.plans.glob(f"{own_slug('*', handle.id)}.md"))
-
-    def _folders(self, transcript: Path) -> dict[str, Path]:
-        """Subagents' transcripts and long tool output, checkpoints, variables and tasks."""
-        elsewhere = {name: self.home / name / transcript.stem for name in _OWN_FOLDERS}
-        return {"beside": transcript.with_suffix(""), **elsewhere}
-
-
-def no_history(handle: Handle) -> NotFound:
-    return NotFound(
-        f"Claude Code has no history for the conversation {handle.id}.",
-        "It saves one from the first message on. To start without history, use --no-fork.",
-    )
 
 
 def own_slug(inherited: str, fork_id: str) -> str:
@@ -139,30 +131,3 @@ def records_from_end(path: Path, mark: bytes, size: int | None = None) -> Iterat
             end, after = data.rfind(b"\n", 0, found), data.find(b"\n", found, size)
             if record := records.parse(data[end + 1 : size if after < 0 else after]):
                 yield record
-
-
-def _handle_of(path: Path) -> Handle | None:
-    chained = (line for line in records.lines(path) if b'"parentUuid"' in line)
-    for record in map(records.parse, islice(chained, 20)):
-        if isinstance(record.get("cwd"), str) and not record.get("isSidechain"):
-            latest = last_record(path, b'"cwd":"').get("cwd")
-            # A fork into another folder begins with its parent's records.
-            moved = isinstance(latest, str) and slug(latest) == path.parent.name
-            return Handle(path.stem, str(latest) if moved else record["cwd"])
-    return None
-
-
-def _copy(source: Path, target: Path) -> None:
-    """Bring a copy up to date. It is dated now, since Claude Code cleans out files by their age."""
-    if source.is_dir() and not source.is_symlink():
-        for inner in source.iterdir():
-            _copy(inner, target / inner.name)
-    elif source.is_file() and not _is_current(source, target):
-        files.copy(source, target)
-
-
-def _is_current(source: Path, target: Path) -> bool:
-    if not target.exists():
-        return False
-    original, copy = source.stat(), target.stat()
-    return original.st_size == copy.st_size and original.st_mtime_ns < copy.st_mtime_ns

@@ -6,18 +6,16 @@ that way could not be revived. It also tells a fork to consider running a pendin
 
 from collections.abc import Iterator, Sequence
 from pathlib import Path
-from typing import TYPE_CHECKING
 
-from forkmux.agents.base import Handle
+from forkmux.agents import parts
+from forkmux.agents.base import Handle, NewTranscript
 from forkmux.agents.claude.content import blocks
-from forkmux.agents.claude.store import records_from_end
+from forkmux.agents.claude.store import Store, records_from_end
+from forkmux.agents.claude.ties import Ties
 from forkmux.agents.kit import records
 from forkmux.agents.kit.records import Record
 from forkmux.model.turns import Turn
 from forkmux.system import files
-
-if TYPE_CHECKING:
-    from forkmux.agents.claude.ties import Ties
 
 # What belongs to the parent alone: its name, mode, calls, queue, checkpoints, worktree and link.
 _PARENTS_OWN = tuple(
@@ -30,6 +28,25 @@ _PENDING = (
     "The conversation was forked while this call was under way. The original conversation takes "
     "care of it and gets its result. Do not run it again here."
 )
+
+
+class Writer(Store, parts.Writer):
+    def fork(self, source: Handle, new: NewTranscript, keep: int | None) -> str:
+        path, size = self.with_history(source), None
+        if keep is not None:
+            from forkmux.agents.claude.transcript import History
+
+            size = History(path).size_of(keep)
+        size = path.stat().st_size if size is None else size
+        written = Handle(files.new_uuid(), new.cwd)
+        ties = Ties(self, source, path, size, written)
+        self.save(written, new, copied(path, size, written, new.note, ties))
+        ties.copy_files()  # after the transcript, by which a rollback finds them
+        return written.id
+
+    def create(self, turns: Sequence[Turn], new: NewTranscript) -> str:
+        written = Handle(files.new_uuid(), new.cwd)
+        return self.save(written, new, composed(turns, written, new.note))
 
 
 class Chain:
@@ -65,7 +82,7 @@ class Chain:
         return self.add("attachment", attachment=context)
 
 
-def copied(source: Path, size: int, new: Handle, note: str | None, ties: "Ties") -> Iterator[bytes]:
+def copied(source: Path, size: int, new: Handle, note: str | None, ties: Ties) -> Iterator[bytes]:
     """The lines of a copy of the first `size` bytes. Only a few records are parsed."""
     old_id, new_id = (f':"{name}"'.encode() for name in (source.stem, new.id))
     left = size

@@ -1,13 +1,12 @@
 """Codex."""
 
-from forkmux.agents.spec import Ability, AgentSpec, ProjectFiles, in_folder
+from forkmux.agents.spec import AgentSpec, ProjectFiles, in_folder
 
 SPEC = AgentSpec(
     name="codex",
     title="Codex",
     programs=("codex",),
-    abilities=frozenset(Ability),
-    adapter="forkmux.agents.codex.adapter:Codex",
+    adapter="forkmux.agents.codex.adapter:ADAPTER",
     tested="0.177.3",
     install="npm install -g @openai/codex",
     least_start=0.3,
@@ -40,6 +39,7 @@ SPEC = AgentSpec(
         "CODEX_API_KEY",
         "OPENAI_API_KEY",
     ),
+    keeps_launcher=True,
     own_home=("CODEX_HOME", ".codex"),
     project_files=ProjectFiles(
         settings=(".codex/rules/*.rules",),

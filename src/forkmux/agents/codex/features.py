@@ -1,10 +1,14 @@
 """What `setup` installs for Codex."""
 
 import json
+import re
 import shlex
-from collections.abc import Sequence
-from pathlib import Path
+from collections.abc import Mapping, Sequence
+from typing import Any
 
+from forkmux.agents import parts
+from forkmux.agents.agent import Part
+from forkmux.agents.base import HookCall
 from forkmux.agents.codex.screen import TITLE_ITEMS
 from forkmux.model.edits import Feature, JsonItem, OwnFile, TomlKey
 from forkmux.system import programs
@@ -25,32 +29,42 @@ task yourself: the fork does it.
 """
 
 
-def features(home: Path, hook: Sequence[str]) -> list[Feature]:
-    # After `--` all is prompt, so a rule for this much cannot be stretched to `--cmd`.
-    child = programs.own("forkmux", "child", "--")
-    rules = "".join(
-        f'prefix_rule(pattern={json.dumps(pattern, ensure_ascii=False)}, decision="allow")\n'
-        for pattern in (child, ["child", "--"])
-    )
-    call = {"hooks": [{"type": "command", "command": shlex.join(hook)}]}
-    return [
-        Feature(
-            "finding the conversation in each Codex pane, by its title",
-            (TomlKey(home / "config.toml", ("tui", "terminal_title"), list(TITLE_ITEMS)),),
-        ),
-        Feature(
-            "$child in Codex",
-            (OwnFile(home / "skills/child/SKILL.md", _SKILL.format(command=shlex.join(child))),),
-            afterwards="In Codex, `!child PROMPT` forks at once, with no model call.",
-        ),
-        Feature(
-            "$child in Codex with no model call and no approval",
-            (
-                JsonItem(home / "hooks.json", ("hooks", "UserPromptSubmit"), call),
-                OwnFile(home / "rules/forkmux.rules", rules),
+class Integration(Part, parts.Integration):
+    def features(self, hook: Sequence[str]) -> list[Feature]:
+        # After `--` all is prompt, so a rule for this much cannot be stretched to `--cmd`.
+        child = programs.own("forkmux", "child", "--")
+        rules = "".join(
+            f'prefix_rule(pattern={json.dumps(pattern, ensure_ascii=False)}, decision="allow")\n'
+            for pattern in (child, ["child", "--"])
+        )
+        skill = _SKILL.format(command=shlex.join(child))
+        call = {"hooks": [{"type": "command", "command": shlex.join(hook)}]}
+        return [
+            Feature(
+                "finding the conversation in each Codex pane, by its title",
+                (TomlKey(self.home / "config.toml", ("tui", "terminal_title"), list(TITLE_ITEMS)),),
             ),
-            widens="Codex may run `child -- PROMPT`, and a hook on each prompt, outside its "
-            "sandbox without asking.",
-            afterwards='The next Codex to start says "Hooks need review". Trust the forkmux hook.',
-        ),
-    ]
+            Feature(
+                "$child in Codex",
+                (OwnFile(self.home / "skills/child/SKILL.md", skill),),
+                afterwards="In Codex, `!child PROMPT` forks at once, with no model call.",
+            ),
+            Feature(
+                "$child in Codex with no model call and no approval",
+                (
+                    JsonItem(self.home / "hooks.json", ("hooks", "UserPromptSubmit"), call),
+                    OwnFile(self.home / "rules/forkmux.rules", rules),
+                ),
+                widens="Codex may run `child -- PROMPT`, and a hook on each prompt, outside its "
+                "sandbox without asking.",
+                afterwards='The next Codex to start says "Hooks need review". '
+                "Trust the forkmux hook.",
+            ),
+        ]
+
+    def read_hook(self, payload: Mapping[str, Any]) -> HookCall | None:
+        asked = re.fullmatch(r"(?s)\$child(?:\s+(.*))?", str(payload.get("prompt", "")))
+        return HookCall(asked[1] or "", payload.get("session_id")) if asked else None
+
+    def hook_reply(self, message: str) -> str:
+        return json.dumps({"decision": "block", "reason": message})

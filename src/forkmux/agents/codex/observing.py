@@ -12,14 +12,18 @@ from collections.abc import Iterator, Mapping, Sequence
 from functools import lru_cache
 from pathlib import Path
 
+from forkmux.agents import parts
+from forkmux.agents.agent import Part
 from forkmux.agents.base import Instance, Observation
 from forkmux.agents.codex import arguments, rollouts, screen, transcript
-from forkmux.agents.codex.arguments import Argument
+from forkmux.agents.codex.arguments import FLAGS
 from forkmux.agents.codex.rollouts import Rollouts
 from forkmux.agents.codex.screen import Screen
 from forkmux.agents.kit import records
+from forkmux.agents.kit.flags import Option, split_command
 from forkmux.agents.kit.forms import UnknownForm
 from forkmux.model.conversation import Status
+from forkmux.model.errors import ForkmuxError
 from forkmux.system import processes
 from forkmux.system.processes import Process
 
@@ -35,52 +39,49 @@ _LONGEST_START = 60  # seconds
 _natives: dict[str, Process] = {}
 
 
-def observe(store: Rollouts, instance: Instance) -> Observation | None:
-    process, pane = instance
-    started_with = arguments.of_process(process.argv)
-    if not arguments.opens_conversation(started_with):
-        return None
-    shown = screen.read(pane.capture(styles=True), pane.title) if pane else Screen(Status.UNKNOWN)
-    # A footer can be configured to look as it does at the start.
-    shown = shown._replace(
-        starting=shown.starting and time.time() < process.started + _LONGEST_START
-    )
-    cwd = os.path.join(process.cwd() or "/", arguments.value(started_with, "--cd") or "")
-    seen = Observation(
-        None, shown.status, os.path.realpath(cwd), shown.starting, shown.background_job
-    )
-    if arguments.has(started_with, ("--remote", "--cloud")):
-        return seen._replace(why_no_id=_REMOTE)
-    title = pane.title if pane else ""
-    threads = _held_by(_native(process))
-    if not threads and _may_use_daemon(started_with) and _shows_a_thread(shown, title):
-        threads = _held_by(_daemon(store.home))
-    if not threads:
-        is_starting = bool(pane) and shown.status is not Status.WAITING
-        return seen._replace(starting=is_starting, why_no_id=_UNSTARTED if pane else _AMBIGUOUS)
-    left = _narrowed(store, threads, title, shown)
-    if len(left) != 1:
-        return seen._replace(why_no_id=_AMBIGUOUS, moved=True)
-    if path := threads[left[0]]:
-        seen = seen._replace(cwd=state(path).get("cwd") or seen.cwd)
-        # The rollout does not tell a running turn from one that waits for an approval.
-        if not pane and last_task(path).get("type") != "task_started":
-            seen = seen._replace(status=Status.IDLE)
-    return seen._replace(id=left[0])
+class Observer(Part, parts.Observer):
+    def observe(self, instance: Instance) -> Observation | None:
+        process, pane = instance
+        words = split_command(process.argv, "codex")[1]
+        if not FLAGS.is_interactive(words):
+            return None
+        started_with, shown = FLAGS.parse(words), screen.of(pane)
+        # A footer can be configured to look as it does at the start.
+        starting = shown.starting and time.time() < process.started + _LONGEST_START
+        shown = shown._replace(starting=starting)
+        cwd = os.path.join(process.cwd() or "/", arguments.value(started_with, "--cd") or "")
+        seen = Observation(
+            None, shown.status, os.path.realpath(cwd), starting, shown.background_job
+        )
+        if arguments.has(started_with, ("--remote", "--cloud")):
+            return seen._replace(why_no_id=_REMOTE)
+        title = pane.title if pane else ""
+        threads = _held_by(_native(process))
+        if not threads and _may_use_daemon(started_with) and _shows_a_thread(shown, title):
+            threads = _held_by(_daemon(self.home))
+        if not threads:
+            is_starting = bool(pane) and shown.status is not Status.WAITING
+            return seen._replace(starting=is_starting, why_no_id=_UNSTARTED if pane else _AMBIGUOUS)
+        left = _narrowed(Rollouts(self.home), threads, title, shown)
+        if len(left) != 1:
+            return seen._replace(why_no_id=_AMBIGUOUS, moved=True)
+        if path := threads[left[0]]:
+            seen = seen._replace(cwd=rollouts.state(path).get("cwd") or seen.cwd)
+            # The rollout does not tell a running turn from one that waits for an approval.
+            if not pane and rollouts.last_task(path).get("type") != "task_started":
+                seen = seen._replace(status=Status.IDLE)
+        return seen._replace(id=left[0])
+
+    def caller_id(self, nearest: Process, environ: Mapping[str, str]) -> str | None:
+        return environ.get("CODEX_THREAD_ID")
+
+    def confinement(self) -> ForkmuxError | None:
+        from forkmux.agents.codex import sandbox
+
+        return sandbox.error() if sandbox.holds_us(self.environ) else None
 
 
-def state(path: Path) -> records.Record:
-    """A thread's folder, model and permissions, as last recorded."""
-    found = rollouts.last(path, "thread_settings_applied", "turn_context")
-    settings: records.Record = found.get("thread_settings", found)
-    return settings
-
-
-def last_task(path: Path) -> records.Record:
-    return rollouts.last(path, "task_started", "task_complete", "turn_aborted")
-
-
-def _may_use_daemon(started_with: Sequence[Argument]) -> bool:
+def _may_use_daemon(started_with: Sequence[Option]) -> bool:
     return not arguments.has(started_with, ("--no-daemon", *arguments.CONFIG_FLAGS))
 
 

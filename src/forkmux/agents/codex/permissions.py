@@ -6,28 +6,77 @@ import re
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 
-from forkmux.agents.codex import arguments
-from forkmux.agents.codex.arguments import BYPASS, Argument
+from forkmux.agents import parts
+from forkmux.agents.agent import Part
+from forkmux.agents.base import Handle, Instance
+from forkmux.agents.codex import arguments, rollouts
+from forkmux.agents.codex.arguments import BYPASS, FLAGS
+from forkmux.agents.codex.history import History
+from forkmux.agents.codex.rollouts import Rollouts
 from forkmux.agents.kit import records
+from forkmux.agents.kit.flags import Option
 from forkmux.agents.kit.records import Record
 from forkmux.model.errors import ForkmuxError
 from forkmux.model.settings import Permission, Settings
 
-# Flags and config keys that choose the mode. Codex refuses some of them together.
-MODE_KEYS = (
-    *("--sandbox", "--ask-for-approval", "--approve-for-me", "--full-auto", BYPASS),
-    *("sandbox_mode", "default_permissions", "approval_policy", "approvals_reviewer"),
-    "sandbox_workspace_write.network_access",
-)
-_REPEATED = (
-    *arguments.CONFIG_FLAGS,
-    *("--add-dir", "--local-provider", "--no-alt-screen", "--oss", "--profile", "--search"),
-    "--strict-config",
-)
-_NOT_REPEATED = (*MODE_KEYS, "model", "model_reasoning_effort", "tui.terminal_title")
+_NOT_REPEATED = (*FLAGS.mode_flags, "model", "model_reasoning_effort", "tui.terminal_title")
 _OF_A_VENDOR = ("--local-provider", "--oss", "--profile", "chatgpt_", "model", "openai_", "oss_")
 _LIMITING_KEYS = ("features", "sandbox_workspace_write", "tools", "web_search")
 _READ_ONLY, _WORKSPACE, _FULL = "read-only", "workspace-write", "danger-full-access"
+
+
+class SettingsReader(Part, parts.SettingsReader):
+    def current(self, handle: Handle | None, instance: Instance | None) -> Settings:
+        started_with = arguments.split(instance.process.argv)[1] if instance else []
+        cwd = (instance and instance.process.cwd()) or "/"
+        options = FLAGS.words(_repeated(started_with, cwd))
+        path = Rollouts(self.home).live(handle.id) if handle else None
+        if state := path and rollouts.state(path):
+            return recorded(state, options)
+        return given(started_with, options)
+
+    def mode_since(self, handle: Handle, since: float) -> Settings | None:
+        if not (path := History(self.agent).changed_since(handle, since)):
+            return None
+        changes = (
+            records.parse(line)
+            for line in rollouts.lines(path)
+            if rollouts.kind(line) == "thread_settings_applied"
+        )
+        if any((records.seconds(change.get("timestamp")) or 0) > since for change in changes):
+            return recorded(rollouts.state(path), ())
+        return None
+
+    def level_given(self, settings: Settings) -> Permission | None:
+        cannot_edit = not settings.mode or _READ_ONLY in settings.mode
+        if settings.permission is Permission.ASK and cannot_edit:
+            return Permission.READ_ONLY
+        return settings.permission
+
+
+class Rules(Part, parts.Rules):
+    def for_other_provider(self, settings: Settings) -> Settings:
+        given = FLAGS.parse(settings.options)
+        kept = (option for option in given if not (option.key or "").startswith(_OF_A_VENDOR))
+        profile = arguments.value(given, "--profile")
+        limits = _limits_in(self.home / f"{profile}.config.toml") if profile else ()
+        return settings._replace(model=None, options=(*limits, *FLAGS.words(kept)))
+
+    def narrowed(self, settings: Settings, level: Permission) -> Settings:
+        _refuse_named_profile(settings)
+        kept = (option for option in FLAGS.parse(settings.options) if not is_grant(option))
+        # These also override what a profile or the config gives.
+        options = (*FLAGS.words(kept), *_setting("sandbox_workspace_write.writable_roots", []))
+        never_asks = "never" in settings.mode and settings.permission is level
+        sandbox = _WORKSPACE if level is Permission.EDIT else _READ_ONLY
+        mode = _mode(sandbox, "never" if never_asks else "on-request")
+        mode += _setting("sandbox_workspace_write.network_access", False)
+        return settings.with_permission(level)._replace(mode=mode, options=options)
+
+    def with_limits_of(self, settings: Settings, other: Settings) -> Settings:
+        _refuse_named_profile(other)
+        limits = filter(_is_limit, FLAGS.parse(other.options))
+        return settings.adding(*FLAGS.words(limits))
 
 
 def mode_for(permission: Permission) -> tuple[str, ...]:
@@ -55,49 +104,18 @@ def recorded(state: Record, options: tuple[str, ...]) -> Settings:
     return Settings(state.get("model"), _level(sandbox, approval), mode, options)
 
 
-def given(started_with: Sequence[Argument], options: tuple[str, ...]) -> Settings:
+def given(started_with: Sequence[Option], options: tuple[str, ...]) -> Settings:
     """From the command line, for a conversation that has recorded nothing yet."""
     sandbox = arguments.value(started_with, "--sandbox")
     approval = arguments.value(started_with, "--ask-for-approval")
     if arguments.has(started_with, [BYPASS]):
         sandbox, approval = _FULL, "never"
-    mode = arguments.words(argument for argument in started_with if argument.key in MODE_KEYS)
+    mode = FLAGS.words(argument for argument in started_with if argument.key in FLAGS.mode_flags)
     level = _level(sandbox, approval) if sandbox else None
     return Settings(arguments.value(started_with, "--model"), level, mode, options)
 
 
-def options(started_with: Sequence[Argument], folder: str) -> tuple[str, ...]:
-    """The arguments that a fork repeats."""
-    return arguments.words(_repeated(started_with, folder))
-
-
-def for_other_provider(settings: Settings, home: Path) -> Settings:
-    given = arguments.parse(settings.options)
-    kept = (argument for argument in given if not (argument.key or "").startswith(_OF_A_VENDOR))
-    profile = arguments.value(given, "--profile")
-    limits = _limits_in(home / f"{profile}.config.toml") if profile else ()
-    return settings._replace(model=None, options=(*limits, *arguments.words(kept)))
-
-
-def narrowed(settings: Settings, level: Permission) -> Settings:
-    _refuse_named_profile(settings)
-    kept = (argument for argument in arguments.parse(settings.options) if not is_grant(argument))
-    # These also override what a profile or the config gives.
-    options = (*arguments.words(kept), *_setting("sandbox_workspace_write.writable_roots", []))
-    never_asks = "never" in settings.mode and settings.permission is level
-    sandbox = _WORKSPACE if level is Permission.EDIT else _READ_ONLY
-    mode = _mode(sandbox, "never" if never_asks else "on-request")
-    mode += _setting("sandbox_workspace_write.network_access", False)
-    return settings.with_permission(level)._replace(mode=mode, options=options)
-
-
-def with_limits_of(settings: Settings, other: Settings) -> Settings:
-    _refuse_named_profile(other)
-    limits = filter(_is_limit, arguments.parse(other.options))
-    return settings._replace(options=(*settings.options, *arguments.words(limits)))
-
-
-def is_grant(argument: Argument) -> bool:
+def is_grant(argument: Option) -> bool:
     if argument.flag in ("--add-dir", "--search"):
         return True
     key = argument.key or ""
@@ -105,20 +123,14 @@ def is_grant(argument: Argument) -> bool:
     return may_grant and "exclude_" not in key and not _is_limit(argument)
 
 
-def level_given(settings: Settings) -> Permission | None:
-    if settings.permission is Permission.ASK and (not settings.mode or _READ_ONLY in settings.mode):
-        return Permission.READ_ONLY
-    return settings.permission
-
-
-def _is_limit(argument: Argument) -> bool:
+def _is_limit(argument: Option) -> bool:
     value = (argument.value or "").partition("=")[2].strip().strip("\"'")
     is_switch = (argument.key or "").startswith((*_LIMITING_KEYS, "mcp_servers."))
     return argument.flag == "--disable" or (is_switch and value in ("false", "disabled"))
 
 
 def _refuse_named_profile(settings: Settings) -> None:
-    if chosen := arguments.value(arguments.parse(settings.mode), "default_permissions"):
+    if chosen := arguments.value(FLAGS.parse(settings.mode), "default_permissions"):
         raise ForkmuxError(
             f"Codex's {chosen} may hide files and allow others, so it cannot be narrowed.",
             "Have the user make this fork, in its parent's own mode.",
@@ -137,18 +149,18 @@ def _limits_in(profile: Path) -> tuple[str, ...]:
             words += _setting(key, value)
         elif key in _LIMITING_KEYS and isinstance(value, dict):
             for name, item in value.items():
-                if f"{key}.{name}" not in MODE_KEYS:
+                if f"{key}.{name}" not in FLAGS.mode_flags:
                     words += _setting(f"{key}.{name}", item)
         elif key in _LIMITING_KEYS:
             words += _setting(key, value)
     return tuple(words)
 
 
-def _repeated(started_with: Sequence[Argument], folder: str) -> Iterator[Argument]:
+def _repeated(started_with: Sequence[Option], folder: str) -> Iterator[Option]:
     for argument in started_with:
         if argument.flag == "--add-dir":
             yield argument._replace(value=os.path.join(folder, argument.value or ""))
-        elif argument.flag in _REPEATED and argument.key not in _NOT_REPEATED:
+        elif argument.flag in FLAGS.repeated and argument.key not in _NOT_REPEATED:
             yield argument
 
 

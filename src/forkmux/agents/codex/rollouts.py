@@ -153,6 +153,17 @@ def last(path: Path, *kinds: str) -> Record:
     return {}
 
 
+def state(path: Path) -> Record:
+    """A thread's folder, model and permissions, as last recorded."""
+    found = last(path, "thread_settings_applied", "turn_context")
+    settings: Record = found.get("thread_settings", found)
+    return settings
+
+
+def last_task(path: Path) -> Record:
+    return last(path, "task_started", "task_complete", "turn_aborted")
+
+
 def _up_to(end: int, path: Path) -> Iterator[bytes]:
     for line in lines(path):
         if end <= 0:

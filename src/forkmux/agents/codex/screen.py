@@ -3,16 +3,16 @@
 import re
 from typing import NamedTuple
 
-from forkmux.agents.kit.keyboard import without_faint
+from forkmux.agents.kit.screens import STYLE, without_faint, without_styles
 from forkmux.model.conversation import Status
+from forkmux.system.tmux import Pane
 
 # `run-state` tells busy from idle with animations off, and `thread-id` names the conversation.
 TITLE_ITEMS = ("activity", "run-state", "thread-title", "project", "thread-id")
-_STYLE = r"\x1b\[[\d;:]*m"
 # The input box's mark has a style of its own. A dialog's shares that of the chosen line, and an
 # earlier prompt's that of the space after it.
-_BOX = re.compile(rf"(?:{_STYLE})*[›»!](?:{_STYLE}|$)")
-_PROMPT = re.compile(rf"(?:{_STYLE})*› {_STYLE}")
+_BOX = re.compile(rf"(?:{STYLE})*[›»!](?:{STYLE}|$)")
+_PROMPT = re.compile(rf"(?:{STYLE})*› {STYLE}")
 _DIALOG = r"(?m)^› \d+\. |^ *🔒|(?i:enter (to )?(select|confirm|continue))"
 
 
@@ -24,9 +24,13 @@ class Screen(NamedTuple):
     prompts: tuple[str, ...] = ()  # the first line of each that is in view
 
 
+def of(pane: Pane | None) -> Screen:
+    return read(pane.capture(styles=True), pane.title) if pane else Screen(Status.UNKNOWN)
+
+
 def read(styled: str, title: str) -> Screen:
     rows = styled.rstrip("\n").split("\n")
-    plain = [re.sub(rf"{_STYLE}|\x1b\]8;.*?\x1b\\", "", row) for row in rows]
+    plain = [without_styles(row) for row in rows]
     prompts = tuple(plain[n][2:].strip() for n, row in enumerate(rows) if _PROMPT.match(row))
     box = next((n for n in reversed(range(len(rows))) if _BOX.match(rows[n])), None)
     announced = status_in(title)
@@ -63,4 +67,4 @@ def _draft(bright: list[str], plain: list[str]) -> str:
     gaps = [n for n, row in enumerate(plain) if not row.strip()]
     end = next(iter(rules + gaps[-1:]), 1)
     text = "\n".join(row[2:].rstrip() for row in plain[:end])
-    return "!" * plain[0].startswith("!") + text or " "
+    return f"!{text}" if plain[0].startswith("!") else text or " "

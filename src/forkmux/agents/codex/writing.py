@@ -5,18 +5,22 @@ from the config. A copy stands alone, and needs no process started.
 """
 
 import itertools
+import mmap
 import os
 import re
 import time
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from pathlib import Path
 
-from forkmux.agents.base import NewTranscript
+from forkmux.agents import parts
+from forkmux.agents.base import Handle, NewTranscript
 from forkmux.agents.codex import SPEC, rollouts, transcript
+from forkmux.agents.codex.history import History
 from forkmux.agents.codex.rollouts import HEAD, Rollouts
-from forkmux.agents.kit import records
+from forkmux.agents.kit import fork_notes, records
 from forkmux.agents.kit.records import Record
-from forkmux.model.errors import ForkmuxError, NotFound
+from forkmux.agents.kit.stores import no_history
+from forkmux.model.errors import ForkmuxError
 from forkmux.model.turns import Turn
 from forkmux.system import files
 
@@ -35,47 +39,54 @@ def new_id() -> str:
     return f"{millis[:8]}-{millis[8:]}-7{rest[15:]}"
 
 
-def fork(store: Rollouts, source: Path, new: NewTranscript, keep: int | None) -> str:
-    original = rollouts.meta(source)
-    if "id" not in original:
-        raise ForkmuxError(f"{source} does not start as Codex's rollouts do.", rollouts.SELFTEST)
-    if rollouts.is_bare_header(original):
-        hint = "Add `--context brief`, or fork it to another agent."
-        raise ForkmuxError(f"{source} is too old for Codex to resume.", hint)
-    starts = transcript.read(store.history(source)).starts if keep is not None else []
-    end = starts[keep] if keep is not None and keep < len(starts) else None
-    new.claim(thread := new_id())
-    inherited = {key: value for key, value in original.items() if key not in _SOURCE_ONLY}
-    described = {**inherited, **_identity(thread, new.cwd), "forked_from_id": original["id"]}
-    history = itertools.islice(store.history(source), end)
-    copied = _copy(
-        _without_last_reasoning(history),
-        thread,
-        has_turns=lambda: bool(starts or transcript.read(store.history(source)).turns),
-    )
-    _write(store, described, itertools.chain(copied, _moved(source, thread, new), _note(new)))
-    return thread
+class Writer(History, parts.Writer):
+    def fork(self, source: Handle, new: NewTranscript, keep: int | None) -> str:
+        store, path = Rollouts(self.home), self.require(source)
+        if _had_goal(path):
+            new = new.with_notes(fork_notes.GOAL)
+        original = rollouts.meta(path)
+        if "id" not in original:
+            raise ForkmuxError(f"{path} does not start as Codex's rollouts do.", rollouts.SELFTEST)
+        if rollouts.is_bare_header(original):
+            hint = "Add `--context brief`, or fork it to another agent."
+            raise ForkmuxError(f"{path} is too old for Codex to resume.", hint)
+        starts = transcript.read(store.history(path)).starts if keep is not None else []
+        end = starts[keep] if keep is not None and keep < len(starts) else None
+        new.claim(thread := new_id())
+        inherited = {key: value for key, value in original.items() if key not in _SOURCE_ONLY}
+        described = {**inherited, **_identity(thread, new.cwd), "forked_from_id": original["id"]}
+        history = itertools.islice(store.history(path), end)
+        copied = _copy(
+            _without_last_reasoning(history),
+            thread,
+            has_turns=lambda: bool(starts or transcript.read(store.history(path)).turns),
+        )
+        _write(store, described, itertools.chain(copied, _moved(path, thread, new), _note(new)))
+        return thread
+
+    def create(self, turns: Sequence[Turn], new: NewTranscript) -> str:
+        from forkmux.agents.codex.backend import Backend
+
+        model_provider = Backend(self.agent).model_provider(new.settings, new.cwd)
+        new.claim(thread := new_id())
+        described = {
+            **_identity(thread, new.cwd),
+            "originator": "codex-tui",
+            "cli_version": SPEC.tested,
+            "model_provider": model_provider,
+            "history_mode": "paginated",
+        }
+        history = (line for turn in turns for line in _turn(turn, thread))
+        _write(Rollouts(self.home), described, itertools.chain(history, _note(new)))
+        return thread
 
 
-def create(store: Rollouts, turns: Sequence[Turn], new: NewTranscript, model_provider: str) -> str:
-    new.claim(thread := new_id())
-    described = {
-        **_identity(thread, new.cwd),
-        "originator": "codex-tui",
-        "cli_version": SPEC.tested,
-        "model_provider": model_provider,
-        "history_mode": "paginated",
-    }
-    history = (line for turn in turns for line in _turn(turn, thread))
-    _write(store, described, itertools.chain(history, _note(new)))
-    return thread
-
-
-def no_history(thread: str) -> NotFound:
-    return NotFound(
-        f"Codex has no history for the conversation {thread}.",
-        "Send it a message first, or add `--context none` to start afresh.",
-    )
+def _had_goal(rollout: Path) -> bool:
+    """Codex keeps a goal by the thread's id, so a fork has none. Its history still speaks of it."""
+    if not rollout.stat().st_size:
+        return False
+    with rollout.open("rb") as file, mmap.mmap(file.fileno(), 0, prot=mmap.PROT_READ) as data:
+        return data.rfind(b'"type":"thread_goal_updated"') >= 0
 
 
 def _write(store: Rollouts, described: Record, body: Iterable[bytes]) -> None:
@@ -142,7 +153,7 @@ def _copy(
             unanswered.pop(transcript.call_id(line), None)
         yield _OWNER.sub(rb"\g<1>" + thread.encode(), line[:HEAD]) + line[HEAD:]
     if not has_prompt and not has_turns():
-        raise no_history(source)
+        raise no_history(SPEC, source)
     for call, kind in unanswered.items():
         yield _line("response_item", {"type": kind, "call_id": call, "output": _NOT_RUN_HERE})
     if task:

@@ -1,13 +1,12 @@
 """Gemini CLI."""
 
-from forkmux.agents.spec import Ability, AgentSpec, ProjectFiles, in_folder
+from forkmux.agents.spec import AgentSpec, ProjectFiles, in_folder
 
 SPEC = AgentSpec(
     name="gemini",
     title="Gemini CLI",
     programs=("gemini",),
-    abilities=frozenset(Ability),
-    adapter="forkmux.agents.gemini.adapter:Gemini",
+    adapter="forkmux.agents.gemini.adapter:ADAPTER",
     tested="0.72.0",
     install="npm install -g @google/gemini-cli",
     least_start=1,

@@ -5,10 +5,11 @@ import shlex
 import time
 from collections.abc import Mapping, Sequence
 from itertools import dropwhile, takewhile
-from pathlib import Path
 from typing import Any
 
 from forkmux import __version__
+from forkmux.agents import parts
+from forkmux.agents.agent import Part
 from forkmux.agents.base import HookCall
 from forkmux.agents.catalog import Catalog
 from forkmux.agents.gemini import SPEC, identity
@@ -20,44 +21,43 @@ from forkmux.system.processes import Process
 _REQUEST = "Tell the user that /child needs hooks and a trusted folder. Do not act on: "
 
 
-def feature(home: Path, hook: Sequence[str]) -> Feature:
-    folder = home / "extensions/forkmux"
-    manifest = {"name": "forkmux", "version": __version__, "description": "Fork into tmux."}
-    # Any exit code above 1 would block every prompt, as would a forkmux that is gone.
-    run = {"name": "forkmux", "type": "command", "command": f"{shlex.join(hook)} || exit 1"}
-    hooks = {event: [{"hooks": [run]}] for event in ("SessionStart", "BeforeAgent")}
-    command = (
-        'description = "Fork this conversation into a tmux pane: /child [OPTIONS] [PROMPT]"\n'
-        f'prompt = "{_REQUEST}{{{{args}}}}"\n'
-    )
-    return Feature(
-        "/child in Gemini CLI, and finding its conversations before their first prompt",
-        (
+class Integration(Part, parts.Integration):
+    def features(self, hook: Sequence[str]) -> list[Feature]:
+        folder = self.home / "extensions/forkmux"
+        manifest = {"name": "forkmux", "version": __version__, "description": "Fork into tmux."}
+        # Any exit code above 1 would block every prompt, as would a forkmux that is gone.
+        run = {"name": "forkmux", "type": "command", "command": f"{shlex.join(hook)} || exit 1"}
+        hooks = {event: [{"hooks": [run]}] for event in ("SessionStart", "BeforeAgent")}
+        command = (
+            'description = "Fork this conversation into a tmux pane: /child [OPTIONS] [PROMPT]"\n'
+            f'prompt = "{_REQUEST}{{{{args}}}}"\n'
+        )
+        edits = (
             OwnFile(folder / "gemini-extension.json", json.dumps(manifest, indent=2) + "\n"),
             OwnFile(folder / "hooks/hooks.json", json.dumps({"hooks": hooks}, indent=2) + "\n"),
             OwnFile(folder / "commands/child.toml", command),
-        ),
-        afterwards="Restart Gemini CLI. It reports /child as blocked, since no model is called.",
-    )
+        )
+        title = "/child in Gemini CLI, and finding its conversations before their first prompt"
+        restart = "Restart Gemini CLI. It reports /child as blocked, since no model is called."
+        return [Feature(title, edits, afterwards=restart)]
 
-
-def read(payload: Mapping[str, Any]) -> HookCall | None:
-    session, prompt = payload.get("session_id"), str(payload.get("prompt"))
-    if not isinstance(session, str):
+    def read_hook(self, payload: Mapping[str, Any]) -> HookCall | None:
+        session, prompt = payload.get("session_id"), str(payload.get("prompt"))
+        if not isinstance(session, str):
+            return None
+        if process := _caller():
+            # Only a start gives the process another id in the log.
+            is_start = payload.get("source") in ("startup", "resume")
+            known = None if is_start else identity.recall(process)
+            first_id = known.first_id if known else session
+            identity.remember(process, identity.Memo(first_id, session, time.time()))
+        if prompt.startswith(_REQUEST.rstrip()):
+            return HookCall(prompt[len(_REQUEST) :], session)
         return None
-    if process := _caller():
-        # Only a start gives the process another id in the log.
-        known = None if payload.get("source") in ("startup", "resume") else identity.recall(process)
-        first_id = known.first_id if known else session
-        identity.remember(process, identity.Memo(first_id, session, time.time()))
-    if prompt.startswith(_REQUEST.rstrip()):
-        return HookCall(prompt[len(_REQUEST) :], session)
-    return None
 
-
-def reply(message: str) -> str:
-    # `"continue": false` reads better on screen, but leaves the request in the history.
-    return json.dumps({"decision": "deny", "reason": message})
+    def hook_reply(self, message: str) -> str:
+        # `"continue": false` reads better on screen, but leaves the request in the history.
+        return json.dumps({"decision": "deny", "reason": message})
 
 
 def _caller() -> Process | None:

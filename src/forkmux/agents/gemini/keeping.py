@@ -5,8 +5,8 @@ They are kept in a folder of ours beside them, which its model may read, and put
 
 from pathlib import Path
 
-from forkmux.agents.gemini.store import copy_folder
 from forkmux.agents.kit import fork_notes
+from forkmux.system import files
 
 Belongings = dict[str, Path]  # see Project.belongings
 
@@ -33,9 +33,9 @@ def keep(source: Belongings, own: Belongings) -> None:
     if not source:
         return
     if source != own:
-        copy_folder(source["kept"], own["kept"])
+        _copy(source["kept"], own["kept"])
     for name in ("session", "outputs"):
-        copy_folder(source[name], own["kept"] / name)
+        _copy(source[name], own["kept"] / name)
 
 
 def put_back(own: Belongings) -> None:
@@ -43,8 +43,18 @@ def put_back(own: Belongings) -> None:
         return
     for name in ("session", "outputs"):
         if not _has_files(own[name]):
-            copy_folder(own["kept"] / name, own[name])
+            _copy(own["kept"] / name, own[name])
 
 
 def _has_files(folder: Path) -> bool:
     return any(path.is_file() for path in folder.rglob("*"))
+
+
+def _copy(source: Path, target: Path) -> None:
+    """By content, as a copy may have come from either of two folders."""
+    from filecmp import cmp
+
+    for path in source.rglob("*"):
+        copy = target / path.relative_to(source)
+        if path.is_file() and not (copy.is_file() and cmp(path, copy, shallow=False)):
+            files.copy(path, copy)

@@ -5,6 +5,7 @@ from itertools import pairwise
 from typing import NamedTuple
 
 from forkmux.model.conversation import Status
+from forkmux.system.tmux import Pane
 
 _TITLES = {"◇": Status.IDLE, "✦": Status.BUSY, "⏲": Status.BUSY, "✋": Status.WAITING}
 _MODES = {
@@ -32,6 +33,10 @@ class Screen(NamedTuple):
     model: str | None = None
     above: str = ""  # what stands over the input box, or everything if there is none
     restarted: bool = False
+
+
+def of(pane: Pane | None, *, history: bool = False) -> Screen:
+    return read(pane.capture(history=history), pane.title) if pane else Screen(Status.UNKNOWN)
 
 
 def read(shown: str, title: str) -> Screen:

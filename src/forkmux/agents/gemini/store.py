@@ -5,19 +5,19 @@ Each start of Gemini CLI deletes the project's transcripts that have no header o
 
 import os
 import re
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable
 from contextlib import suppress
 from functools import lru_cache
 from pathlib import Path
 from typing import NamedTuple
 
-from forkmux.agents.base import Handle, Stored
-from forkmux.agents.kit import listing, records
-from forkmux.model.errors import NotFound
+from forkmux.agents.base import Handle
+from forkmux.agents.kit import records
+from forkmux.agents.kit.stores import FileStore
+from forkmux.model.turns import Turn
 from forkmux.system import files
 
 _OWNER = ".project_root"
-_EXPORT = "session.jsonl"
 
 
 class Typed(NamedTuple):
@@ -90,8 +90,9 @@ class Project(NamedTuple):
             return ""
 
 
-class Store(NamedTuple):
-    home: Path
+class Store(FileStore):
+    is_kept_by_folder = True
+    export_name = "session.jsonl"
 
     def project(self, cwd: str) -> Project | None:
         root = os.path.realpath(cwd)
@@ -106,11 +107,6 @@ class Store(NamedTuple):
         project = self.project(handle.cwd)
         return project.transcript(handle.id) if project else None
 
-    def require(self, handle: Handle) -> Path:
-        if path := self.locate(handle):
-            return path
-        raise no_history(handle)
-
     def place_for(self, handle: Handle) -> Path:
         """A name for a new transcript. Gemini CLI adopts a folder that names its project."""
         if not (project := self.project(handle.cwd)):
@@ -121,49 +117,30 @@ class Store(NamedTuple):
         minute = records.timestamp()[:16].replace(":", "-")
         return project.folder / "chats" / f"session-{minute}-{handle.id[:8]}.jsonl"
 
-    def stored(self, known: Mapping[str, Handle]) -> Iterator[Stored]:
-        def identify(path: Path) -> Handle | None:
-            project = Project(path.parents[1])
-            session, root = project.id_of(path), project.root()
-            return Handle(session, root) if session and root else None
+    def transcripts(self) -> Iterable[Path]:
+        return self.home.glob("tmp/*/chats/session-*.jsonl")
 
-        return listing.stored_in(self.home.glob("tmp/*/chats/session-*.jsonl"), identify, known)
+    def identify(self, path: Path) -> Handle | None:
+        project = Project(path.parents[1])
+        session, root = project.id_of(path), project.root()
+        return Handle(session, root) if session and root else None
 
-    def export(self, handle: Handle, folder: Path) -> None:
-        path = self.require(handle)
-        for name, own in Project(path.parents[1]).belongings(handle.id).items():
-            copy_folder(own, folder / name)
-        files.copy(path, folder / _EXPORT)
+    def read_file(self, path: Path) -> list[Turn] | None:
+        from forkmux.agents.gemini.transcript import History
 
-    def restore(self, handle: Handle, folder: Path) -> None:
-        if not (saved := folder / _EXPORT).exists():
-            raise no_history(handle)
-        path = self.locate(handle) or self.place_for(handle)
-        for name, own in Project(path.parents[1]).belongings(handle.id).items():
-            if not own.exists():
-                copy_folder(folder / name, own)
+        history = History(path)
+        return history.turns() if history.recognised else None
+
+    def belongings(self, transcript: Path, agent_id: str) -> dict[str, Path]:
+        return Project(transcript.parents[1]).belongings(agent_id)
+
+    def put_back(self, handle: Handle, saved: Path, path: Path) -> None:
         with files.replacing(path) as file:
             if header(saved).get("sessionId") != handle.id:
                 file.write(records.line(new_header(handle.id, handle.cwd)))
             file.writelines(line for line in records.lines(saved) if line.endswith(b"\n"))
             # With its old date, the clean-up that removed it would do so again.
             file.write(records.line({"$set": {"lastUpdated": records.timestamp()}}))
-
-    def delete(self, handle: Handle) -> None:
-        while path := self.locate(handle):
-            for own in Project(path.parents[1]).belongings(handle.id).values():
-                files.remove(own)
-            path.unlink()
-
-
-def copy_folder(source: Path, target: Path) -> None:
-    """Bring a copy up to date."""
-    from filecmp import cmp
-
-    for path in source.rglob("*"):
-        copy = target / path.relative_to(source)
-        if path.is_file() and not (copy.is_file() and cmp(path, copy, shallow=False)):
-            files.copy(path, copy)
 
 
 def header(path: Path) -> records.Record:
@@ -186,13 +163,6 @@ def modified(path: Path) -> float:
         return path.stat().st_mtime
     except OSError:
         return 0
-
-
-def no_history(handle: Handle) -> NotFound:
-    return NotFound(
-        f"Gemini CLI has no history for the conversation {handle.id}.",
-        "Send it a message first. If it has some, run `forkmux doctor --selftest`.",
-    )
 
 
 def _was_rescued(path: Path) -> bool:

@@ -7,11 +7,10 @@ a summary and copies of the latest messages, and then removes everything before 
 
 import re
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 from forkmux.agents.gemini import messages
 from forkmux.agents.gemini.messages import Message
-from forkmux.agents.gemini.writing import Cut
 from forkmux.agents.kit import forms, records
 from forkmux.agents.kit.fields import inside
 from forkmux.agents.kit.records import Record
@@ -24,6 +23,13 @@ _SUMMARY_ANSWER = "Got it. Thanks for the additional context!"
 _LINES_TO_RECOGNISE = 20
 _CONTINUE = "Please continue."  # what Gemini CLI says when it finds that the model is not done
 _NOTICES = ("info", "warning", "error")
+
+
+class Cut(NamedTuple):
+    """The first prompt to leave out."""
+
+    offset: int
+    id: str | None
 
 
 class History:

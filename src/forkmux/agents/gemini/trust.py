@@ -4,14 +4,19 @@ Gemini CLI loads a project's settings, with their hooks, grants and denials, bef
 `--skip-trust`. So that flag only spares the dialog, and the variable decides on the settings.
 """
 
+import os
+import re
+import sys
 from collections.abc import Mapping
 from pathlib import Path
 
 from forkmux.agents.base import LaunchRequest
-from forkmux.agents.gemini import account
 from forkmux.agents.gemini.arguments import TRUST_VARIABLE, TRUSTING, UNTRUSTING
+from forkmux.agents.kit import records
+from forkmux.system import files
 
 SKIP = "--skip-trust"
+_STRING_OR_COMMENT = r'("(?:\\.|[^"\\])*")|//[^\n]*|/\*[\s\S]*?\*/'
 
 
 def variables(
@@ -23,8 +28,8 @@ def variables(
         return {TRUST_VARIABLE: "true"}
     if not request.trusted_like or environ.get(TRUST_VARIABLE) == "true":
         return {}
-    parents = account.trust(home, environ, _parents_folder(request.cwd, request.trusted_like))
-    own = account.trust(home, environ, request.cwd)
+    parents = _answer(home, environ, _parents_folder(request.cwd, request.trusted_like))
+    own = _answer(home, environ, request.cwd)
     if parents and own is None:
         return {TRUST_VARIABLE: "true"}
     # The worktree can be under a rule of the user's that its repository is not.
@@ -37,3 +42,29 @@ def _parents_folder(cwd: str, origin: str) -> str:
     own = Path(cwd)
     top = next((folder for folder in (own, *own.parents) if (folder / ".git").exists()), own)
     return str(origin / own.relative_to(top))
+
+
+def _answer(home: Path, environ: Mapping[str, str], folder: str) -> bool | None:
+    """The user's answer for a folder, from the longest rule that covers it. None if none does."""
+    chosen = environ.get("GEMINI_CLI_TRUSTED_FOLDERS_PATH")
+    rules = settings_in(Path(chosen or home / "trustedFolders.json"))
+    real = _comparable(folder)
+    for path in sorted(rules, key=len, reverse=True):
+        covered = os.path.dirname(path) if rules[path] == "TRUST_PARENT" else path
+        if real.is_relative_to(_comparable(covered)):
+            return rules[path] in ("TRUST_FOLDER", "TRUST_PARENT")
+    return None
+
+
+def _comparable(path: str) -> Path:
+    """On macOS, Gemini CLI saves its rules in lower case, and compares paths in that."""
+    real = os.path.realpath(path)
+    return Path(real.lower() if sys.platform == "darwin" else real)
+
+
+def settings_in(path: Path) -> records.Record:
+    """JSON that may hold comments."""
+    if not path.is_file():
+        return {}
+    text = files.decode(path.read_bytes(), path)
+    return records.parse(re.sub(_STRING_OR_COMMENT, lambda found: found[1] or "", text).encode())

@@ -4,12 +4,15 @@ import re
 from collections.abc import Iterator, Sequence
 from itertools import takewhile
 from pathlib import Path
-from typing import NamedTuple
 
-from forkmux.agents.base import Handle
-from forkmux.agents.gemini import words
-from forkmux.agents.gemini.store import new_header
-from forkmux.agents.kit import records
+from forkmux.agents import parts
+from forkmux.agents.base import Claims, Handle, NewTranscript
+from forkmux.agents.gemini import keeping, words
+from forkmux.agents.gemini.store import Store, new_header
+from forkmux.agents.gemini.transcript import Cut, History
+from forkmux.agents.kit import forms, records
+from forkmux.agents.kit.stores import no_history
+from forkmux.model.settings import Settings
 from forkmux.model.turns import Turn
 from forkmux.system.files import new_uuid
 
@@ -19,13 +22,54 @@ _NOT_HERE = (
     "This call was interrupted here, because the conversation was forked during it. "
     "It goes on in the original conversation. Do not run it again."
 )
+_NO_ANSWER = "(This request failed or was cancelled, and nothing was done about it.)"
 
 
-class Cut(NamedTuple):
-    """The first prompt to leave out."""
+class Writer(Store, parts.Writer):
+    def fork(self, source: Handle, new: NewTranscript, keep: int | None) -> str:
+        path = self.require(source)
+        history = _history(path)
+        if not _can_be_resumed(path, history):
+            raise no_history(self.agent.spec, source.id)
+        cut = None if keep is None else history.cut_after(keep)
+        written = Handle(new_uuid(), new.cwd)
+        parents = self.belongings(path, source.id)
+        own = self.belongings(self.place_for(written), written.id)
+        note = new.with_notes(*keeping.notes(parents, own)).note
+        self.save(written, new, copied(path, cut, written, note))
+        keeping.keep(parents, own)  # after the transcript, by which a rollback finds them
+        return written.id
 
-    offset: int
-    id: str | None
+    def create(self, turns: Sequence[Turn], new: NewTranscript) -> str:
+        written = Handle(new_uuid(), new.cwd)
+        return self.save(written, new, composed(turns, written, new.note))
+
+    def resumable(self, handle: Handle, claims: Claims) -> str | None:
+        """The id to resume, or None for an empty conversation, whose id would be refused."""
+        history = _history(path := self.require(handle))
+        if _can_be_resumed(path, history):
+            return handle.id
+        # Gemini CLI deletes a transcript whose only prompt was taken back. A new one holds the
+        # user's words, with an answer that keeps the model from acting on them now.
+        turns = [turn._replace(steps=(_NO_ANSWER,)) for turn in history.turns()]
+        new = NewTranscript(handle.cwd, Settings(), None, claims.transcript)
+        return self.create(turns, new) if turns else None
+
+
+def _history(path: Path) -> History:
+    history = History(path)
+    if not history.recognised:
+        raise forms.UnknownForm(str(path), "it does not start as Gemini CLI's transcripts do")
+    return history
+
+
+def _can_be_resumed(path: Path, history: History) -> bool:
+    """Gemini CLI refuses a transcript that has no message left."""
+    first_prompt = history.cut_after(0)
+    if first_prompt and first_prompt.id:  # one that was taken back has no id
+        return True
+    # Our note is no turn, but it is a message.
+    return any(words.NOTE.encode() in line for line in records.lines(path))
 
 
 def copied(source: Path, cut: Cut | None, new: Handle, note: str | None) -> Iterator[bytes]:

@@ -1,26 +1,12 @@
 """Kimi Code."""
 
-from forkmux.agents.spec import Ability, AgentSpec, ProjectFiles, in_folder
+from forkmux.agents.spec import AgentSpec, ProjectFiles, in_folder
 
 SPEC = AgentSpec(
     name="kimi",
     title="Kimi Code",
     programs=("kimi", "kimi-code"),
-    abilities=frozenset(
-        {
-            Ability.FIND,
-            Ability.FORK,
-            Ability.READ,
-            Ability.MODEL,
-            Ability.PERMISSIONS,
-            Ability.STATUS,
-            Ability.SEND,
-            Ability.PREFILL,
-            Ability.RESUME,
-            Ability.LOGIN_STATE,
-        }
-    ),
-    adapter="forkmux.agents.kimi.adapter:Kimi",
+    adapter="forkmux.agents.kimi.adapter:ADAPTER",
     tested="2.1.0",
     install="npm install -g @moonshot-ai/kimi-code",
     least_start=1,

@@ -2,54 +2,81 @@
 
 import re
 import time
-from collections.abc import Iterator, Mapping, Sequence
-from pathlib import Path
 
+from forkmux.agents import parts
+from forkmux.agents.agent import Adapter, Home, Part
 from forkmux.agents.base import (
-    Agent,
+    Claims,
     Handle,
     Handover,
     Instance,
     Launch,
     LaunchRequest,
-    Login,
     NewTranscript,
     Observation,
-    Stored,
 )
-from forkmux.agents.kimi import screen, ties, wire
-from forkmux.agents.kimi.home import Home, Session, no_history
-from forkmux.agents.kit import forms, keyboard
+from forkmux.agents.kimi import home, screen, ties, wire
+from forkmux.agents.kimi.home import Session, Sessions
+from forkmux.agents.kit.flags import FlagTable, names
+from forkmux.agents.kit.keyboard import DraftKeys, PasteInput
+from forkmux.agents.kit.stores import no_history
 from forkmux.model.conversation import Status
 from forkmux.model.errors import ForkmuxError, Unsupported
 from forkmux.model.settings import Permission, Settings
-from forkmux.model.turns import Turn
-from forkmux.system import paths, programs
+from forkmux.system import paths
 from forkmux.system.tmux import Pane
 
-_NO_CONVERSATION = {"-h", "--help", "-V", "--version", "-p", "--prompt"}
-_SUBCOMMANDS = {
-    *("acp", "doctor", "export", "fork", "install-desktop", "login", "migrate", "provider", "rc"),
-    *("remote", "server", "session", "update", "upgrade", "vis", "web"),
-}
+FLAGS = FlagTable(
+    aliases={"-c": "--continue", "-m": "--model", "-S": "--session", "-y": "--yolo"},
+    values=names("--add-dir --agent --agent-file --model --output-format --skills-dir"),
+    optional=("--session",),
+    subcommands=names(
+        "acp doctor export fork install-desktop login migrate provider rc remote server session "
+        "update upgrade vis web"
+    ),
+    no_conversation=names("-h --help -V --version -p --prompt"),
+    login=("login",),
+    levels={Permission.READ_ONLY: ("--plan",), Permission.BYPASS: ("--auto",)},
+    bypass="--auto",
+    modes=("--yolo", "--plan"),
+    overwritten=True,
+)
 # Ctrl+E ends any earlier cut. Ctrl+K and Ctrl+U then cut up to 50 lines each way, as one piece.
 _CUT = "\x05" + "\x0b" * 100 + "\x15" * 100
 _PUT_BACK = "\x19"  # Ctrl+Y
 _LONGEST_UNFOLDED = 1000  # characters of a paste
-_SETTLE = 0.1
 _LONGEST_START = 120  # seconds
 
 
-class Kimi(Agent):
-    mode_switches = ("--yolo", "-y", "--auto", "--plan")
+class Launcher(Part, parts.Launcher):
+    def prepare(self, request: LaunchRequest, claims: Claims) -> LaunchRequest:
+        own = home.trust_file(self.home, request.cwd)
+        origin = request.trusted_like
+        if origin and home.trust_file(self.home, origin).exists() and not own.exists():
+            claims.file(own)
+            home.trust(self.home, request.cwd)
+        return request
 
-    @property
-    def home(self) -> Home:
-        user = self.environ.get("HOME") or Path.home()
-        return Home(Path(self.environ.get("KIMI_CODE_HOME") or Path(user, ".kimi-code")))
+    def launch(self, request: LaunchRequest) -> Launch:
+        argv = self.agent.command_for(request.settings)
+        if request.id:
+            Sessions(self.agent).require(Handle(request.id, request.cwd))
+            argv.append(f"--session={request.id}")
+        elif request.settings.permission is not None and _mode(request.settings) == "manual":
+            self._require_manual_default()
+        return Launch(argv, request.id)
 
-    # A running agent
+    def _require_manual_default(self) -> None:
+        default = home.config_in(self.home).get("default_permission_mode", "manual")
+        if default != "manual":
+            raise Unsupported(
+                f'Kimi Code is set to start in "{default}" mode, which is wider than the parent.',
+                f"Take default_permission_mode out of {paths.short(self.home)}/config.toml,"
+                " or pass --dangerously-skip-permissions.",
+            )
 
+
+class Observer(Part, parts.Observer):
     def observe(self, instance: Instance) -> Observation | None:
         process, pane = instance
         cwd = process.cwd() or "/"
@@ -78,54 +105,61 @@ class Kimi(Agent):
 
     def _session(self, named: str | None, pane: Pane, cwd: str) -> Session | None:
         """By its welcome box or, once that has left the scrollback, by the window's title."""
+        sessions = Sessions(self.agent).in_folder(cwd)
         if named is None:
-            fitting = [s for s in self.home.sessions(cwd) if _has_title(s, pane)]
+            fitting = [s for s in sessions if _has_title(s, pane)]
         else:
-            fitting = [s for s in self.home.sessions(cwd) if named and s.id.startswith(named)]
+            fitting = [s for s in sessions if named and s.id.startswith(named)]
         return fitting[0] if len(fitting) == 1 and fitting[0].wire.exists() else None
 
-    def settings(self, handle: Handle | None, instance: Instance | None) -> Settings:
-        if handle and (session := self.home.session(handle)):
-            return wire.settings(session.wire)
+
+class SettingsReader(Part, parts.SettingsReader):
+    def current(self, handle: Handle | None, instance: Instance | None) -> Settings:
+        if handle and (path := Sessions(self.agent).locate(handle)):
+            return wire.settings(path)
         planning = instance and instance.pane and screen.read(instance.pane.capture()).planning
         return Settings(permission=Permission.READ_ONLY if planning else Permission.ASK)
 
     def mode_since(self, handle: Handle, since: float) -> Settings | None:
-        session = self.home.session(handle)
-        if session is None or session.wire.stat().st_mtime <= since:
-            return None
-        return wire.settings(session.wire)
+        path = Sessions(self.agent).changed_since(handle, since)
+        return wire.settings(path) if path else None
 
     def level_given(self, settings: Settings) -> Permission | None:
         is_mapped = settings.permission is Permission.EDIT and not settings.mode
         return Permission.ASK if is_mapped else settings.permission
 
+
+class Input(PasteInput):
+    settle = 0.1
+
     def draft(self, instance: Instance) -> str | None:
         return screen.read(instance.pane.capture()).draft if instance.pane else None
 
     def deliver(self, instance: Instance, text: str) -> Handover:
-        from forkmux.agents.kit import drafts
-
         # Sending forgets what a folded paste stands for, so such a draft cannot be put back.
         if "[paste #" in (self.draft(instance) or ""):
             return Handover.NOT_NOW
         # The space, which is trimmed, keeps Enter from completing a name or continuing a line.
-        message = _as_words(text) + " "
+        message = self.as_words(instance, text) + " "
         # Backspaces, since another cut would take the draft's place. A tab is four spaces.
         erase = "\x7f" * min(len(message.replace("\t", "    ")), _LONGEST_UNFOLDED)
-        keys = drafts.DraftKeys(_CUT, _PUT_BACK, "press Ctrl+Y", erase, after_enter=_PUT_BACK)
-        return drafts.submit(self, instance, message, keys, settle=_SETTLE)
+        keys = DraftKeys(_CUT, _PUT_BACK, "press Ctrl+Y", erase, after_enter=_PUT_BACK)
+        return self.submit(instance, message, keys)
 
-    def prefill(self, instance: Instance, text: str) -> bool:
-        return keyboard.fill(self, instance, _as_words(text))
+    def as_words(self, instance: Instance, text: str) -> str:
+        """A space keeps "!" from starting a shell command. Before "/" it is trimmed too early."""
+        if text.lstrip().startswith("/"):
+            return wire.JOINER + text
+        return f" {text}" if text.startswith("!") else text
 
-    # Opening a conversation
 
+class Forker(Part, parts.Forker):
     def fork(self, source: Handle, new: NewTranscript, keep: int | None) -> str:
-        if not self.turns(source):
-            raise no_history(source)
-        argv = [*self.command_without(self.mode_switches, ()), "fork", "--yes", source.id]
-        result = programs.run(argv, env=self.environ, cwd=source.cwd, timeout=120)
+        sessions = Sessions(self.agent)
+        if not sessions.turns(source):
+            raise no_history(self.agent.spec, source.id)
+        argv = [*self.agent.command_without(FLAGS.mode_flags), "fork", "--yes", source.id]
+        result = self.run(argv, cwd=source.cwd)
         if not (written := re.search(r"Forked to (session_[\w-]+)", result.text)):
             raise ForkmuxError(
                 "Kimi Code did not fork the conversation.",
@@ -133,83 +167,29 @@ class Kimi(Agent):
                 detail=result.complaint,
             )
         new.claim(written[1])
-        session = self.home.require(Handle(written[1], source.cwd))
-        parent = self.home.require(source)
-        notes = [new.note, *ties.cut(parent, session, with_approvals=not new.settings.narrowed)]
-        wire.begin_fork(session.wire, _mode(new.settings), "\n\n".join(filter(None, notes)))
+        session = sessions.session(Handle(written[1], source.cwd))
+        parent = sessions.session(source)
+        notes = ties.cut(parent, session, with_approvals=not new.settings.narrowed)
+        wire.begin_fork(session.wire, _mode(new.settings), new.with_notes(*notes).note)
         return session.id
 
-    def context_window(self, settings: Settings, cwd: str) -> int | None:
-        return self.home.context_window(settings.model, self.environ)
 
-    def launch(self, request: LaunchRequest) -> Launch:
-        settings, home = request.settings, self.home
-        argv = [*self.command_for(settings), *_flags(settings)]
-        if settings.model:
-            argv.append(f"--model={settings.model}")
-        if request.id:
-            argv.append(f"--session={home.require(Handle(request.id, request.cwd)).id}")
-        elif settings.permission is not None and _mode(settings) == "manual":
-            self._require_manual_default()
-        if request.trusted_like and home.trusts(request.trusted_like):
-            home.trust(request.cwd)
-        return Launch(argv, request.id)
-
-    def _require_manual_default(self) -> None:
-        if (default := self.home.config().get("default_permission_mode", "manual")) != "manual":
-            raise Unsupported(
-                f'Kimi Code is set to start in "{default}" mode, which is wider than the parent.',
-                f"Take default_permission_mode out of {paths.short(self.home.folder)}/config.toml,"
-                " or pass --dangerously-skip-permissions.",
-            )
-
-    def is_interactive(self, arguments: Sequence[str]) -> bool:
-        flags = {word.partition("=")[0] for word in arguments}
-        return not flags & _NO_CONVERSATION and not _SUBCOMMANDS & set(arguments[:1])
-
-    # Its store
-
-    def has(self, handle: Handle) -> bool:
-        return self.home.session(handle) is not None
-
-    def stored(self, known: Mapping[str, Handle] = {}) -> Iterator[Stored]:
-        return self.home.stored(known)
-
-    def turns(self, handle: Handle) -> list[Turn]:
-        if (turns := wire.read(path := self.home.require(handle).wire)) is None:
-            raise forms.UnknownForm(str(path), "it does not start as Kimi Code's transcripts do")
-        return turns
-
-    def read_file(self, path: Path) -> list[Turn] | None:
-        return wire.read(path)
-
-    # Everything else
-
-    def login_state(self) -> Login:
-        return self.home.login_state(self.environ)
-
-    def login_command(self) -> Sequence[str]:
-        return (*self.command, "login")
-
-    def skills_folder(self) -> Path:
-        return self.home.folder / "skills"
-
-
-def _as_words(text: str) -> str:
-    """A space keeps "!" from starting a shell command. Before "/" it is trimmed too early."""
-    if text.lstrip().startswith("/"):
-        return wire.JOINER + text
-    return f" {text}" if text.startswith("!") else text
-
-
-def _flags(settings: Settings) -> Sequence[str]:
-    mapped = {Permission.READ_ONLY: ["--plan"], Permission.BYPASS: ["--auto"]}
-    level = Permission.ASK if settings.permission is None else settings.permission
-    return settings.mode or mapped.get(level, [])
+ADAPTER = Adapter(
+    home=Home("KIMI_CODE_HOME", ".kimi-code"),
+    has_skills=True,
+    flags=FLAGS,
+    launcher=Launcher,
+    observer=Observer,
+    settings=SettingsReader,
+    input=Input,
+    history=Sessions,
+    forker=Forker,
+    backend=home.Backend,
+)
 
 
 def _mode(settings: Settings) -> str:
-    return next((mode for mode in wire.LEVELS if f"--{mode}" in _flags(settings)), "manual")
+    return next((mode for mode in wire.LEVELS if f"--{mode}" in FLAGS.mode_of(settings)), "manual")
 
 
 def _has_title(session: Session, pane: Pane) -> bool:

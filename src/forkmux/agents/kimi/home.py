@@ -4,13 +4,19 @@ import json
 import os
 import re
 import time
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
-from forkmux.agents.base import Handle, Login, Stored
-from forkmux.agents.kit import listing, records
-from forkmux.model.errors import NotFound
+from forkmux.agents import parts
+from forkmux.agents.agent import Part
+from forkmux.agents.base import Handle, Login
+from forkmux.agents.kimi import wire
+from forkmux.agents.kit import records
+from forkmux.agents.kit.records import Record
+from forkmux.agents.kit.stores import FileHistory
+from forkmux.model.settings import Settings
+from forkmux.model.turns import Turn
 from forkmux.system import files
 
 _WIRE = "agents/main/wire.jsonl"
@@ -32,69 +38,70 @@ class Session(NamedTuple):
         return records.load(self.folder / "state.json")
 
 
-class Home(NamedTuple):
-    folder: Path
+class Sessions(FileHistory):
+    is_kept_by_folder = True
 
-    def sessions(self, cwd: str) -> list[Session]:
-        found = (self.folder / "sessions" / _key(cwd)).glob("session_*")
-        return [Session(folder) for folder in found]
+    def in_folder(self, cwd: str) -> list[Session]:
+        return [Session(found) for found in (self.home / "sessions" / _key(cwd)).glob("session_*")]
 
-    def session(self, handle: Handle) -> Session | None:
-        session = Session(self.folder / "sessions" / _key(handle.cwd) / handle.id)
-        return session if session.wire.is_file() else None
+    def session(self, handle: Handle) -> Session:
+        return Session(self.require(handle).parents[2])
 
-    def require(self, handle: Handle) -> Session:
-        if session := self.session(handle):
-            return session
-        raise no_history(handle)
+    def locate(self, handle: Handle) -> Path | None:
+        path = self.home / "sessions" / _key(handle.cwd) / handle.id / _WIRE
+        return path if path.is_file() else None
 
-    def stored(self, known: Mapping[str, Handle]) -> Iterator[Stored]:
-        def identify(wire: Path) -> Handle | None:
-            session = Session(wire.parents[2])
-            cwd = session.state().get("cwd")
-            return Handle(session.id, cwd) if isinstance(cwd, str) else None
+    def transcripts(self) -> Iterable[Path]:
+        return self.home.glob(f"sessions/*/*/{_WIRE}")
 
-        return listing.stored_in(self.folder.glob(f"sessions/*/*/{_WIRE}"), identify, known)
+    def identify(self, path: Path) -> Handle | None:
+        session = Session(path.parents[2])
+        cwd = session.state().get("cwd")
+        return Handle(session.id, cwd) if isinstance(cwd, str) else None
 
-    def trusts(self, cwd: str) -> bool:
-        return (self.folder / "workspace-trust" / _key(cwd)).exists()
+    def read_file(self, path: Path) -> list[Turn] | None:
+        return wire.read(path)
 
-    def trust(self, cwd: str) -> None:
-        record = {"root": os.path.realpath(cwd), "trustedAt": int(time.time() * 1000)}
-        files.write(self.folder / "workspace-trust" / _key(cwd), json.dumps(record))
 
-    def config(self) -> dict[str, Any]:
-        path = self.folder / "config.toml"
-        return records.load_toml(path) if path.is_file() else {}
-
-    def context_window(self, model: str | None, environ: Mapping[str, str]) -> int | None:
-        if environ.get("KIMI_MODEL_NAME") and not model:
-            size = environ.get("KIMI_MODEL_MAX_CONTEXT_SIZE", "").strip()
+class Backend(Part, parts.Backend):
+    def context_window(self, settings: Settings, cwd: str) -> int | None:
+        if self.environ.get("KIMI_MODEL_NAME") and not settings.model:
+            size = self.environ.get("KIMI_MODEL_MAX_CONTEXT_SIZE", "").strip()
             return int(size) if size.isdecimal() else None
-        config = self.config()
-        described = config.get("models", {}).get(model or config.get("default_model"), {})
+        config = config_in(self.home)
+        described = config.get("models", {}).get(settings.model or config.get("default_model"), {})
         window: int | None = described.get("max_context_size")
         return window
 
-    def login_state(self, environ: Mapping[str, str]) -> Login:
+    def login_state(self) -> Login:
         """Only the presence of a key is looked at."""
-        if environ.get("KIMI_MODEL_NAME"):
-            return Login(bool(environ.get("KIMI_MODEL_API_KEY")), "a model from the environment")
-        config = self.config()
+        if self.environ.get("KIMI_MODEL_NAME"):
+            return Login(
+                bool(self.environ.get("KIMI_MODEL_API_KEY")), "a model from the environment"
+            )
+        config = config_in(self.home)
         name = config.get("models", {}).get(config.get("default_model"), {}).get("provider")
         if not name:
             return Login(False, "no model is set")
         provider = config.get("providers", {}).get(name, {})
         if "oauth" in provider:
-            return Login(any(self.folder.glob("credentials/*.json")), name)
+            return Login(any(self.home.glob("credentials/*.json")), name)
         return Login(True if provider.get("api_key") else None, name)
 
 
-def no_history(handle: Handle) -> NotFound:
-    return NotFound(
-        f"Kimi Code has no history for the conversation {handle.id}.",
-        "Send it a message first. If it has some, run `forkmux doctor --selftest`.",
-    )
+def config_in(home: Path) -> Record:
+    path = home / "config.toml"
+    return records.load_toml(path) if path.is_file() else {}
+
+
+def trust_file(home: Path, cwd: str) -> Path:
+    """It is there if the folder is trusted."""
+    return home / "workspace-trust" / _key(cwd)
+
+
+def trust(home: Path, cwd: str) -> None:
+    record = {"root": os.path.realpath(cwd), "trustedAt": int(time.time() * 1000)}
+    files.write(trust_file(home, cwd), json.dumps(record))
 
 
 def _key(cwd: str) -> str:

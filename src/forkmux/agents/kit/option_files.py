@@ -1,29 +1,37 @@
-"""Files that an agent's options name."""
+"""Files that an agent's options name.
+
+What could hold a key, such as inline JSON, goes into a private file that is named after its
+content. Until a conversation needs that file, its content travels in `Settings.files`.
+"""
 
 from pathlib import Path
 
 from forkmux.model.errors import ForkmuxError
+from forkmux.model.settings import Settings
 from forkmux.system import files, paths
 
 
-def private(content: bytes, suffix: str = ".json") -> str:
-    """The path of a file of ours with this content, which may hold keys."""
+def folder() -> Path:
+    return paths.state_location() / "options"
+
+
+def with_private(settings: Settings, flag: str, content: bytes, suffix: str = ".json") -> Settings:
+    """Settings with one more option, which names a file with this content."""
     import hashlib
 
-    path = paths.state_dir("options") / f"{hashlib.sha256(content).hexdigest()[:16]}{suffix}"
-    files.write(path, content)
-    return str(path)
+    path = str(folder() / f"{hashlib.sha256(content).hexdigest()[:16]}{suffix}")
+    return settings.adding(f"{flag}={path}")._replace(files=(*settings.files, (path, content)))
 
 
-def unusable(path: Path, option: str, problem: str) -> ForkmuxError:
+def read(settings: Settings, path: Path, flag: str) -> str:
+    try:
+        return files.decode(dict(settings.files).get(str(path)) or path.read_bytes(), path)
+    except OSError as error:
+        raise unusable(path, flag, f"cannot be read ({error.strerror})") from None
+
+
+def unusable(path: Path, flag: str, problem: str) -> ForkmuxError:
     return ForkmuxError(
-        f"{paths.short(path)}, which {option} names, {problem}. It may have held restrictions.",
+        f"{paths.short(path)}, which {flag} names, {problem}. It may have held restrictions.",
         "Put the file back as it was, and try again.",
     )
-
-
-def read(path: Path, option: str) -> str:
-    try:
-        return files.decode(path.read_bytes(), path)
-    except OSError as error:
-        raise unusable(path, option, f"cannot be read ({error.strerror})") from None

@@ -1,13 +1,12 @@
 """OpenCode."""
 
-from forkmux.agents.spec import Ability, AgentSpec, ProjectFiles, in_folder
+from forkmux.agents.spec import AgentSpec, ProjectFiles, in_folder
 
 SPEC = AgentSpec(
     name="opencode",
     title="OpenCode",
     programs=("opencode", ".opencode"),
-    abilities=frozenset(Ability),
-    adapter="forkmux.agents.opencode.adapter:OpenCode",
+    adapter="forkmux.agents.opencode.adapter:ADAPTER",
     tested="1.19.5",
     install="npm install -g opencode-ai",
     least_start=1,

@@ -4,7 +4,10 @@ import json
 from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 
+from forkmux.agents import parts
+from forkmux.agents.agent import Part
 from forkmux.agents.kit import records
+from forkmux.agents.kit.flags import FlagTable, names
 from forkmux.agents.kit.records import Record
 from forkmux.model.errors import UsageError
 from forkmux.model.settings import Permission, Settings
@@ -13,16 +16,6 @@ from forkmux.model.settings import Permission, Settings
 NO_AGENT = "imported"
 RULES = "OPENCODE_PERMISSION"  # has no flag, so it is stored as an option NAME=JSON
 
-AUTO = ("--auto", "--yolo", "--dangerously-skip-permissions")
-WITH_VALUE = (
-    *("-m", "--model", "-s", "--session", "--prompt", "--agent", "--log-level", "--port"),
-    *("--hostname", "--mdns-domain", "--cors", "--replay-limit"),
-)
-_COMMANDS = (
-    *("acp", "agent", "auth", "completion", "console", "db", "debug", "export", "generate"),
-    *("github", "import", "mcp", "models", "plug", "plugin", "providers", "run", "serve"),
-    *("session", "stats", "uninstall", "upgrade", "web"),
-)
 # By default OpenCode asks for nothing, and `plan` still runs any command. "*_*" is MCP tools.
 _ASK = {"bash": {"*": "ask"}, "webfetch": "ask", "*_*": "ask"}
 _RULES = {
@@ -30,7 +23,28 @@ _RULES = {
     Permission.ASK: _ASK | {"edit": "ask"},
     Permission.EDIT: _ASK,
 }
-_MODES = {Permission.READ_ONLY: ("--agent=plan",), Permission.BYPASS: ("--auto",)}
+_VALUES = names(
+    "--model --session --prompt --agent --log-level --port --hostname --mdns-domain --cors "
+    "--replay-limit"
+)
+
+FLAGS = FlagTable(
+    aliases={"-c": "--continue", "-m": "--model", "-s": "--session"}
+    | {"--yolo": "--auto", "--dangerously-skip-permissions": "--auto"},
+    values=_VALUES,
+    subcommands=names(
+        "acp agent auth completion console db debug export generate github import mcp models plug "
+        "plugin providers run serve session stats uninstall upgrade web"
+    ),
+    no_conversation=("-h", "--help", "-v", "--version"),
+    subcommand_after_dashes=True,
+    conversation_only=(*_VALUES, "--auto"),
+    login=("auth", "login"),
+    levels={Permission.READ_ONLY: ("--agent=plan",), Permission.BYPASS: ("--auto",)},
+    bypass="--auto",
+    modes=("--agent",),
+    rules_variable=RULES,
+)
 
 
 class Choice(NamedTuple):
@@ -42,30 +56,9 @@ class Choice(NamedTuple):
     rules: Sequence[Record] = ()  # the agent's, in order, if they are known
 
 
-def is_interactive(words: Sequence[str]) -> bool:
-    rest, first = iter(words), None
-    for word in rest:
-        if word in ("-h", "--help", "-v", "--version"):
-            return False
-        if word in WITH_VALUE:
-            next(rest, None)
-        elif not word.startswith("-"):
-            first = first or word
-    return first not in _COMMANDS
-
-
-def value_of(words: Sequence[str], *flags: str) -> str | None:
-    found = None
-    for word, following in zip(words, [*words[1:], None], strict=False):
-        flag, equals, value = word.partition("=")
-        if flag in flags:
-            found = value if equals else following
-    return found
-
-
 def given(words: Sequence[str]) -> Choice:
-    auto = any(word in AUTO for word in words)
-    return Choice(value_of(words, "--agent"), value_of(words, "-m", "--model"), auto)
+    flags = FLAGS.given(words)
+    return Choice(flags.get("--agent"), flags.get("--model"), "--auto" in flags)
 
 
 def model_of(message: Record) -> str | None:
@@ -80,66 +73,65 @@ def choice(settings: Settings) -> Choice:
             f"OpenCode names a model as provider/model, and {settings.model} is not one.",
             "`opencode models` lists them.",
         )
-    return given(_mode(settings))._replace(model=settings.model)
+    return given(FLAGS.mode_of(settings))._replace(model=settings.model)
 
 
 def as_settings(chosen: Choice, words: Sequence[str], environ: Mapping[str, str]) -> Settings:
-    mode = (f"--agent={chosen.agent}",) * bool(chosen.agent) + ("--auto",) * chosen.auto
-    options = ("--pure",) * ("--pure" in words)
+    mode: tuple[str, ...] = (f"--agent={chosen.agent}",) if chosen.agent else ()
+    if chosen.auto:
+        mode += ("--auto",)
+    options: tuple[str, ...] = ("--pure",) if "--pure" in words else ()
     if environ.get(RULES):
         options += (f"{RULES}={environ[RULES]}",)
     is_unknown = not chosen.rules and chosen.agent not in (None, "build", "plan")
     return Settings(chosen.model, _level(chosen), mode, options, assumed=is_unknown)
 
 
-def for_settings(
-    settings: Settings, environ: Mapping[str, str]
-) -> tuple[list[str], dict[str, str]]:
-    """Arguments and variables."""
-    model = choice(settings).model
-    words = [f"--model={model}"] * bool(model) + list(_mode(settings))
-    words += [option for option in settings.options if option.startswith("-")]
-    rules = value_of(settings.options, RULES) or environ.get(RULES, "")
+def variables(settings: Settings, environ: Mapping[str, str]) -> dict[str, str]:
+    choice(settings)  # refuses a model that OpenCode would not find
+    rules = _stored_rules(settings) or environ.get(RULES, "")
     if not settings.mode and settings.permission in _RULES:
         rules = json.dumps(_narrowed(records.parse(rules.encode()), _RULES[settings.permission]))
-    return words, {RULES: rules} if rules else {}
+    return {RULES: rules} if rules else {}
 
 
-def without_grants(settings: Settings) -> Settings:
-    """Asking takes the place of allowing, so that an exception to a denial still has a way."""
+class Rules(Part, parts.Rules):
+    def narrowed(self, settings: Settings, level: Permission) -> Settings:
+        """Asking takes the place of allowing, so that an exception to a denial has a way."""
 
-    def asking(rule: object) -> object:
-        if isinstance(rule, dict):
-            return {pattern: asking(action) for pattern, action in rule.items()}
-        return "ask" if rule == "allow" else rule
+        def asking(rule: object) -> object:
+            if isinstance(rule, dict):
+                return {pattern: asking(action) for pattern, action in rule.items()}
+            return "ask" if rule == "allow" else rule
 
-    return _with_rules(settings, {name: asking(rule) for name, rule in _rules(settings).items()})
+        rules = {name: asking(rule) for name, rule in _rules(settings).items()}
+        return _with_rules(settings.with_permission(level), rules)
+
+    def with_limits_of(self, settings: Settings, other: Settings) -> Settings:
+        rules = _rules(settings)
+        for name, rule in _rules(other).items():
+            own = rules.pop(name, None)  # so that it goes last, where it wins
+            if "deny" in (rule, own):
+                rules[name] = "deny"
+            elif isinstance(rule, dict):
+                denied = {pattern: "deny" for pattern in rule if rule[pattern] == "deny"}
+                patterns = {"*": own} if isinstance(own, str) else own or {}
+                rules[name] = {k: v for k, v in patterns.items() if k not in denied} | denied
+            elif own:
+                rules[name] = own
+        return _with_rules(settings, rules)
 
 
-def with_denials_of(settings: Settings, other: Settings) -> Settings:
-    rules = _rules(settings)
-    for name, rule in _rules(other).items():
-        own = rules.pop(name, None)  # so that it goes last, where it wins
-        if "deny" in (rule, own):
-            rules[name] = "deny"
-        elif isinstance(rule, dict):
-            denied = {pattern: "deny" for pattern in rule if rule[pattern] == "deny"}
-            patterns = {"*": own} if isinstance(own, str) else own or {}
-            rules[name] = {k: v for k, v in patterns.items() if k not in denied} | denied
-        elif own:
-            rules[name] = own
-    return _with_rules(settings, rules)
+def _stored_rules(settings: Settings) -> str:
+    return next(reversed(settings.values(RULES)), "")
 
 
 def _rules(settings: Settings) -> Record:
-    return records.parse((value_of(settings.options, RULES) or "").encode())
+    return records.parse(_stored_rules(settings).encode())
 
 
 def _with_rules(settings: Settings, rules: Record) -> Settings:
-    if not rules:
-        return settings
-    others = [option for option in settings.options if not option.startswith(RULES)]
-    return settings._replace(options=(*others, f"{RULES}={json.dumps(rules)}"))
+    return settings.without(RULES).adding(f"{RULES}={json.dumps(rules)}") if rules else settings
 
 
 def _narrowed(rules: Record, limits: Mapping[str, object]) -> Record:
@@ -154,12 +146,6 @@ def _narrowed(rules: Record, limits: Mapping[str, object]) -> Record:
         else:
             narrowed[name] = limit
     return narrowed
-
-
-def _mode(settings: Settings) -> tuple[str, ...]:
-    if settings.mode or settings.permission is None:
-        return settings.mode
-    return _MODES.get(settings.permission, ())
 
 
 def _level(chosen: Choice) -> Permission:

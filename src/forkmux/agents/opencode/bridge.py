@@ -4,9 +4,11 @@ import json
 import os
 from collections.abc import Mapping, Sequence
 from pathlib import Path
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
-from forkmux.agents.base import Handover, Observation
+from forkmux.agents import parts
+from forkmux.agents.agent import Part
+from forkmux.agents.base import Handover, HookCall, Observation
 from forkmux.agents.kit import records
 from forkmux.agents.kit.records import Record
 from forkmux.agents.opencode.arguments import Choice
@@ -85,12 +87,18 @@ def variables(environ: Mapping[str, str]) -> dict[str, str]:
     return {} if environ.get(_CONFIG) else {_CONFIG: str(_PLUGIN / "tui.json")}
 
 
-def features(config_folder: Path, hook: Sequence[str]) -> list[Feature]:
-    path = config_folder / "tui.json"
-    if os.path.exists(path) and not records.load(path):
-        # It has comments, which an edit would lose. OpenCode reads this one as well.
-        path = path.with_suffix(".jsonc")
-    restart = "Restart any OpenCode that is running."
-    bridge = JsonItem(path, ("plugin",), (_PLUGIN / "bridge.js").as_uri())
-    child = JsonItem(path, ("plugin",), [(_PLUGIN / "child.js").as_uri(), {"hook": list(hook)}])
-    return [Feature("/child in OpenCode, and its exact status", (bridge, child), None, restart)]
+class Integration(Part, parts.Integration):
+    def features(self, hook: Sequence[str]) -> list[Feature]:
+        path = self.home.absolute() / "tui.json"
+        if os.path.exists(path) and not records.load(path):
+            # It has comments, which an edit would lose. OpenCode reads this one as well.
+            path = path.with_suffix(".jsonc")
+        restart = "Restart any OpenCode that is running."
+        bridge = JsonItem(path, ("plugin",), (_PLUGIN / "bridge.js").as_uri())
+        child = [(_PLUGIN / "child.js").as_uri(), {"hook": list(hook)}]
+        edits = (bridge, JsonItem(path, ("plugin",), child))
+        return [Feature("/child in OpenCode, and its exact status", edits, afterwards=restart)]
+
+    def read_hook(self, payload: Mapping[str, Any]) -> HookCall | None:
+        text = payload.get("child")
+        return HookCall(text, payload.get("session")) if isinstance(text, str) else None

@@ -1,6 +1,7 @@
 """The plan file of OpenCode's plan mode, which is named after a session's start and slug."""
 
 import os
+import time
 from pathlib import Path
 from typing import NamedTuple
 
@@ -22,7 +23,7 @@ class Plan(NamedTuple):
         return fork_notes.PLAN.format(parents=self.parents, own=self.own)
 
 
-def for_fork(session: Record, data: Path, cwd: str, now: int, *, planning: bool) -> Plan | None:
+def for_fork(session: Record, data: Path, cwd: str, *, planning: bool) -> Plan | None:
     """None if the session has no plan, and cannot have been told where to write one."""
     name = f"{session['time']['created']}-{session.get('slug')}.md"
     start = Path(session["directory"])
@@ -31,6 +32,6 @@ def for_fork(session: Record, data: Path, cwd: str, now: int, *, planning: bool)
     if not ((folder / name).is_file() or (planning and folder.is_dir())):
         return None
     own = Path(os.path.normpath(Path(cwd, os.path.relpath(folder, start)))) if top else folder
-    slug = f"fork-{files.new_id()[:4]}"
+    slug, now = f"fork-{files.new_id()[:4]}", int(time.time() * 1000)
     naming = {"slug": slug, "time": {"created": now, "updated": now}}
     return Plan(folder / name, own / f"{now}-{slug}.md", naming)

@@ -5,7 +5,6 @@ from typing import NamedTuple
 
 from forkmux.agents.opencode.store import Store
 from forkmux.model.conversation import Status
-from forkmux.model.text import printable
 
 _BAR = "┃"  # runs down the left of a prompt, a dialog and the input box
 _LABEL = r"(?P<agent>[^·]+?)(?P<auto> auto)? ?·"
@@ -83,15 +82,3 @@ def session_shown(store: Store, title: str, screen: Screen) -> str | None:
 def _among(rows: tuple[str, ...], prompts: list[str]) -> set[str]:
     starts = [" ".join(prompt.split()) for prompt in prompts]
     return {row for row in rows if any(s.startswith(" ".join(row.split())) for s in starts)}
-
-
-def as_words(text: str) -> str:
-    """Text that the input box takes as words, with the least visible change."""
-    text = printable(text)
-    command = text.startswith("/") or text.strip() in ("exit", "quit", ":q")
-    # A pasted path to a picture becomes an attachment. A long paste is trimmed of spaces.
-    picture = re.fullmatch(r"(?i)\s*.+\.(png|jpe?g|gif|webp|avif|svg|pdf)['\"]*\s*", text[:5000])
-    # A final @word opens a completion, which takes the Enter.
-    return (
-        "\u200b" * bool(command or picture) + text + " " * bool(re.search(r"@\S*\Z", text[-500:]))
-    )

@@ -2,16 +2,17 @@
 
 import json
 import sqlite3
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from contextlib import closing, contextmanager
-from pathlib import Path
 from typing import Any
 
+from forkmux.agents.agent import Home
 from forkmux.agents.base import Handle, Stored
 from forkmux.agents.kit.records import Record
 from forkmux.agents.opencode.history import Message, inside
 from forkmux.model.errors import ForkmuxError, NotFound
 
+DATA = Home("XDG_DATA_HOME", ".local/share", inside="opencode")
 # A part can change without its message, but only in the last few messages.
 _STORED = """
 SELECT id, directory, time_updated, revert IS NOT NULL,
@@ -110,10 +111,10 @@ class Store:
         """Its messages without their parts."""
         return (json.loads(data) for (data,) in self._rows(_LAST_FIRST, session_id))
 
-    def spec(self, session_id: str) -> list[str]:
+    def family(self, session_id: str) -> list[str]:
         """A session, and then those of its subagents."""
         rows = list(self._rows("SELECT id FROM session WHERE parent_id = ?", session_id))
-        return [session_id, *(member for (child,) in rows for member in self.spec(child))]
+        return [session_id, *(member for (child,) in rows for member in self.family(child))]
 
     def root(self, session_id: str) -> str:
         rows = self._rows("SELECT parent_id FROM session WHERE id = ?", session_id)
@@ -142,7 +143,8 @@ class Store:
 
 
 @contextmanager
-def reading(path: Path) -> Iterator[Store]:
+def reading(environ: Mapping[str, str]) -> Iterator[Store]:
+    path = DATA.path(environ).absolute() / (environ.get("OPENCODE_DB") or "opencode.db")
     if not path.is_file():
         yield Store(None)
         return

@@ -6,7 +6,7 @@ that the wrapper added. An agent that runs another of its kind as a tool is no l
 
 import os
 
-from forkmux.agents import catalog, codex
+from forkmux.agents import catalog
 from forkmux.agents.catalog import Catalog
 from forkmux.system.processes import Process, Table, identified
 
@@ -36,11 +36,12 @@ def launched(agents: Catalog, outer: Process, inner: Process) -> bool:
         is_tool = outer.environ().get(marker) != inner.environ().get(marker)
         if is_tool or is_shell(inner) or outer.session() != inner.session():
             return False
-        if any(part in _program(outer) for part in codex.SPEC.packages):
-            return False  # npm's launcher of Codex stands for it, and its adapter looks behind
+        spec = agents.spec(name)
+        if spec.keeps_launcher and any(part in _program(outer) for part in spec.packages):
+            return False
     # An agent starts itself as an MCP server, and a wrapper may first ask for the version.
-    agent = agents.get(name, inner.environ())
-    return agent.is_interactive(arguments(inner)) or not agent.is_interactive(arguments(outer))
+    flags = agents.get(name, inner.environ()).flags
+    return flags.is_interactive(arguments(inner)) or not flags.is_interactive(arguments(outer))
 
 
 def is_left_over(agents: Catalog, process: Process) -> bool:

@@ -7,8 +7,9 @@ import json
 import os
 import re
 
-from forkmux.agents import catalog, kimi
-from forkmux.agents.base import Agent, Instance
+from forkmux.agents import catalog
+from forkmux.agents.agent import Agent
+from forkmux.agents.base import Instance
 from forkmux.agents.catalog import Catalog
 from forkmux.agents.spec import AgentSpec, matches
 from forkmux.agents.wrapping import launchers
@@ -34,7 +35,7 @@ def agent_of(agents: Catalog, name: str, instance: Instance, launcher: Process |
         if wrapped := _through(agents, agent, instance.process, usual, launcher, own):
             return wrapped
         chosen = own
-    elif usual and (not own or _installation(usual) == _installation(own)):
+    elif usual and (not own or _installation(spec, usual) == _installation(spec, own)):
         chosen = usual
     else:
         chosen = own
@@ -57,14 +58,14 @@ def _through(
 
     spec, environ = agent.spec, dict(agent.environ)
     script = wrapper_scripts.read(path, spec, environ)
-    written = wrapper_options.parse(spec, script.flags)
-    running = wrapper_options.parse(spec, launchers.arguments(process))
-    if spec.name == kimi.SPEC.name:  # it overwrites its arguments
+    written = wrapper_options.parse(agent.flags, script.flags)
+    running = wrapper_options.parse(agent.flags, launchers.arguments(process))
+    if agent.flags.overwritten:
         running = written
     # macOS hides the variables of its own shells.
     before = launcher.environ() if launcher else {}
     if launcher:
-        given = wrapper_options.parse(spec, launchers.arguments(launcher))
+        given = wrapper_options.parse(agent.flags, launchers.arguments(launcher))
         added = [option for option in running if option not in given or option in written]
         isolates = namespaces.differ(launcher, process)
     else:
@@ -92,7 +93,7 @@ def _through(
         "behind": _argv(own, process) if own else None,
     }
     environ[catalog.command_variable(spec)] = json.dumps(command)
-    seen = {"added": added, "path": environ.get("PATH", os.defpath)}
+    seen: dict[str, object] = {"added": added, "path": environ.get("PATH", os.defpath)}
     if not launcher:  # its use is only inferred, so it may add no flag that this agent lacks
         seen["only"] = [option.flag for option in running]
     environ[catalog.SEEN] = json.dumps(seen)
@@ -134,10 +135,10 @@ def _file_of(spec: AgentSpec, process: Process) -> str | None:
     return executable if os.path.exists(executable) else None
 
 
-def _installation(path: str) -> str:
+def _installation(spec: AgentSpec, path: str) -> str:
     """What the files of one installation share, such as a launcher and its program."""
     real = os.path.realpath(path)
-    return real.partition("/node_modules/")[0].partition("/claude/versions/")[0]
+    return min((real.partition(part)[0] for part in ("/node_modules/", *spec.packages)), key=len)
 
 
 def _is_always_on_path(spec: AgentSpec, path: str) -> bool:

@@ -5,12 +5,11 @@ import json
 import os
 from collections.abc import Mapping, Sequence
 
-from forkmux.agents import catalog, kimi
-from forkmux.agents.base import Agent
-from forkmux.agents.opencode.arguments import RULES
+from forkmux.agents import catalog
+from forkmux.agents.agent import Agent
+from forkmux.agents.kit.flags import Option
 from forkmux.agents.spec import matches
 from forkmux.agents.wrapping import launchers, wrapper_options, wrapper_scripts
-from forkmux.agents.wrapping.wrapper_options import Option
 from forkmux.model.settings import Permission, Settings
 from forkmux.system import namespaces
 from forkmux.system.processes import Process
@@ -19,13 +18,14 @@ from forkmux.system.processes import Process
 class Wrapper:
     def __init__(self, agent: Agent, path: str) -> None:
         self.agent, self.path, spec = agent, path, agent.spec
+        self.flags = agent.flags
         self.script = wrapper_scripts.read(path, spec, agent.environ)
         # What `restarting` recorded, and what it sees for as long as that agent runs.
         self._record = catalog.recorded_command(spec, agent.environ)
         if path not in self._record.get("argv", ()):
             self._record = {}
         self._seen = json.loads(agent.environ.get(catalog.SEEN, "{}")) if self._record else {}
-        self.added = wrapper_options.parse(spec, self.script.flags)
+        self.added = wrapper_options.parse(self.flags, self.script.flags)
         if self._seen:
             self.added = [Option(flag, value) for flag, value in self._seen["added"]]
 
@@ -51,22 +51,21 @@ class Wrapper:
 
     def objection(self, settings: Settings) -> str | None:
         """What it is certain to do against these settings, as the end of a sentence."""
-        spec = self.agent.spec
-        flags = wrapper_options.clashing(spec, self.added, settings)
+        flags = wrapper_options.clashing(self.flags, self.added, settings)
         if not self._seen and self.script.branches:  # it may not add them this time
             flags = []
-        if fixed := [flag for flag in flags if not wrapper_options.gives_way(spec, flag)]:
+        if fixed := [flag for flag in flags if flag not in self.flags.last_wins]:
             return f"adds {', '.join(fixed)}"
         return 'does not pass its arguments on as "$@"' if self.script.splits else None
 
     def doubt(self, settings: Settings) -> str | None:
         """What it may do against these settings. Only starting it would tell."""
-        if flags := wrapper_options.clashing(self.agent.spec, self.added, settings):
+        if flags := wrapper_options.clashing(self.flags, self.added, settings):
             return f"adds {', '.join(flags)}"
-        if RULES in self.script.variables:
-            rules = f"{RULES}={self.script.variables[RULES]}"
-            if any(word.startswith(RULES) and word != rules for word in settings.options):
-                return f"sets {RULES}"
+        if (rules := self.flags.rules_variable) and rules in self.script.variables:
+            own = self.script.variables[rules]
+            if any(value != own for value in settings.values(rules)):
+                return f"sets {rules}"
         if self.script.moves:
             return "changes folder"
         return "does not pass on all its arguments" if self.script.drops else None
@@ -85,7 +84,7 @@ class Wrapper:
             if not all(environ[name] for name in self._record.get("keys", ())):
                 return None
         elif script.sourced or any(
-            name != RULES and (value is None or environ.get(name) != value)
+            name != self.flags.rules_variable and (value is None or environ.get(name) != value)
             for name, value in script.variables.items()
         ):
             return None
@@ -106,7 +105,7 @@ class Wrapper:
         return [
             *runtime,
             self.path,
-            *wrapper_options.without(self.agent.spec, wanted[length:], added),
+            *wrapper_options.without(self.flags, wanted[length:], added),
         ]
 
     def deviation(
@@ -123,7 +122,8 @@ class Wrapper:
             return "did not set up its sandbox this time"
         if os.path.realpath(process.cwd() or cwd) != os.path.realpath(cwd):
             return "changes folder"
-        held = [RULES] if RULES in environ or settings.permission is not Permission.BYPASS else []
+        rules, is_bypass = self.flags.rules_variable, settings.permission is Permission.BYPASS
+        held = [rules] if rules and (rules in environ or not is_bypass) else []
         if self._record:
             held += [name for name in {*environ, *real} if matches(name, spec.account_variables)]
         elif self.agent.name != spec.name:  # a provider
@@ -131,31 +131,32 @@ class Wrapper:
         names = (name for name in held if not name.startswith(catalog.COMMAND))
         if changed := sorted(name for name in names if environ.get(name) != real.get(name)):
             return f"sets {', '.join(changed)}"
-        if spec.name == kimi.SPEC.name:  # it overwrites its arguments
+        if self.flags.overwritten:
             return None
         return self._argument_deviation(launchers.arguments(process), settings, argv)
 
     def _argument_deviation(
         self, arguments: Sequence[str], settings: Settings, argv: Sequence[str]
     ) -> str | None:
-        spec = self.agent.spec
-        ours = wrapper_options.parse(spec, self.argv(argv))
-        wanted = wrapper_options.parse(spec, argv[program_length(argv) :])
-        real = wrapper_options.parse(spec, arguments)
+        ours = wrapper_options.parse(self.flags, self.argv(argv))
+        wanted = wrapper_options.parse(self.flags, argv[program_length(argv) :])
+        real = wrapper_options.parse(self.flags, arguments)
         left_to_it = [option for option in wanted if option in self.added]
         # A provider's command may have flags for the script itself.
-        found = [*real, *wrapper_options.parse(spec, self.agent.command)]
+        found = [*real, *wrapper_options.parse(self.flags, self.agent.command)]
         if missing := [option.flag for option in (*ours, *left_to_it) if option not in found]:
             return f"does not pass on {missing[0]} as it is"
         last = {option.flag: option for option in real}
         added = [option for option in real if option not in wanted]
         flags = [
             flag
-            for flag in wrapper_options.clashing(spec, added, settings)
-            if not (wrapper_options.gives_way(spec, flag) and last[flag] in wanted)
+            for flag in wrapper_options.clashing(self.flags, added, settings)
+            if not (flag in self.flags.last_wins and last[flag] in wanted)
         ]
         if "only" in self._seen:
-            flags = sorted({*flags, *(o.flag for o in added if o.flag not in self._seen["only"])})
+            flags = sorted(
+                {*flags, *(str(o.flag) for o in added if o.flag not in self._seen["only"])}
+            )
         return f"adds {', '.join(flags)}" if flags else None
 
 

@@ -3,7 +3,8 @@
 from collections.abc import Iterable
 from typing import NamedTuple
 
-from forkmux.agents.base import Agent, Instance, Observation
+from forkmux.agents.agent import Agent
+from forkmux.agents.base import Instance, Observation
 from forkmux.agents.wrapping import launchers, restarting
 from forkmux.core.app import App
 from forkmux.system import processes, tmux
@@ -110,7 +111,7 @@ def caller(app: App, panes: Panes) -> Caller | None:
     running = _observe(app, process, wrappers[-1] if wrappers and not nested else process, pane)
     agent = running.agent if running else app.agents.running(name, environ)
     found = Caller(agent, process, None, running)
-    return found.naming(agent.caller_id(line[nearest], app.call.environ))
+    return found.naming(agent.observer.caller_id(line[nearest], app.call.environ))
 
 
 def _server_around(line: Iterable[Process]) -> Server | None:
@@ -132,7 +133,7 @@ def _observe(app: App, process: Process, outermost: Process, pane: Pane | None) 
         return None
     instance, launcher = Instance(process, pane), None if outermost is process else outermost
     agent = restarting.agent_of(app.agents, name, instance, launcher)
-    observation = agent.observe(instance)
+    observation = agent.observer.observe(instance)
     if observation is None:
         return None
     return Running(agent, Instance(process, None if observation.detached else pane), observation)

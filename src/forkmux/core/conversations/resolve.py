@@ -44,7 +44,7 @@ def calling(app: App, caller: discovery.Caller, snapshot: Snapshot) -> Conversat
             return state
     if caller.agent_id and (row := app.conversations.with_agent_id(caller.agent_id)):
         return snapshot.of(row)
-    if caller.agent_id and (handle := caller.agent.find(caller.agent_id)):
+    if caller.agent_id and (handle := caller.agent.history.find(caller.agent_id)):
         conversation = tracking.stored_untracked(caller.agent, handle)
         return ConversationState(conversation, Status.CLOSED, lambda: caller.agent, tracked=False)
     raise NotFound(
@@ -139,7 +139,7 @@ def _stored(app: App, ref: str, snapshot: Snapshot) -> list[ConversationState]:
         return []
     for name in app.agents.names(with_practice=True):
         agent = app.agents.get(name, app.environ)
-        if agent.can(Ability.RESUME) and agent.program() and (handle := agent.find(ref)):
+        if agent.can(Ability.RESUME) and agent.program() and (handle := agent.history.find(ref)):
             return [closed(app, tracking.stored_untracked(agent, handle), tracked=False)]
     return []
 

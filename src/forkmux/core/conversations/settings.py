@@ -12,7 +12,9 @@ def settings_of(app: App, state: ConversationState) -> Settings:
     conversation = state.conversation
     if state.tracked and not state.instance:
         return _last_known(app, state)
-    found = state.agent.settings(state.handle() if conversation.agent_id else None, state.instance)
+    found = state.agent.settings.current(
+        state.handle() if conversation.agent_id else None, state.instance
+    )
     found = found._replace(narrowed=conversation.settings.narrowed)
     # The first release started forks with the mask itstate in their arguments.
     if conversation.settings.masked and found.options == conversation.settings.options:
@@ -28,19 +30,17 @@ def _last_known(app: App, state: ConversationState) -> Settings:
     turns = transcripts.turns_if_readable(app, state)
     seen = conversation.settings_seen or conversation.created
     if turns and (turns[-1].started or 0) >= seen:
-        new = state.agent.settings(state.handle(), None)
+        new = state.agent.settings.current(state.handle(), None)
         if new.permission is None:
             new = settings.no_wider_than(Permission.ASK)._replace(assumed=True)
         settings = settings.in_mode_of(new)._replace(model=new.model or settings.model)
     # What a fork's transcript held before its run began is its parent's.
     run = app.runs.latest(conversation.id)
     since = max(seen, run.started) if run and run.pane else seen
-    changed = state.agent.mode_since(state.handle(), since)
+    changed = state.agent.settings.mode_since(state.handle(), since)
     return settings.in_mode_of(changed) if changed else settings
 
 
 def remember_settings(app: App, state: ConversationState) -> None:
     """For its revival."""
-    app.conversations.set_settings(
-        state.conversation.id, tracking.storable(settings_of(app, state))
-    )
+    tracking.store_settings(app, state.conversation.id, settings_of(app, state))

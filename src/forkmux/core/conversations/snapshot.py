@@ -92,7 +92,7 @@ def observe_again(state: ConversationState, pane: Pane | None = None) -> Convers
     if not (state.instance and state.observation):
         return None
     instance = Instance(state.instance.process, pane or (state.pane and state.pane.fresh()))
-    seen = state.agent.observe(instance) if instance.process.alive() else None
+    seen = state.agent.observer.observe(instance) if instance.process.alive() else None
     if not seen or seen.id != state.observation.id:
         return None
     return state._replace(
@@ -151,7 +151,9 @@ def _still_holds(running: Running, opened: Conversation) -> bool:
     # It was opened fresh, and has just got an id. An older conversation is not ours to delete.
     try:
         turns = (
-            agent.turns(Handle(observation.id, observation.cwd)) if agent.can(Ability.READ) else []
+            agent.history.turns(Handle(observation.id, observation.cwd))
+            if agent.can(Ability.READ)
+            else []
         )
     except (NotFound, UnknownForm):
         return True

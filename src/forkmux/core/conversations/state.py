@@ -4,7 +4,8 @@ from collections.abc import Callable
 from functools import partial
 from typing import NamedTuple
 
-from forkmux.agents.base import Agent, Handle, Instance, Observation
+from forkmux.agents.agent import Agent
+from forkmux.agents.base import Handle, Instance, Observation
 from forkmux.core import accounts
 from forkmux.core.app import App
 from forkmux.core.conversations.discovery import Running

@@ -3,8 +3,10 @@
 import os
 import time
 
-from forkmux.agents.base import Agent, Handle
+from forkmux.agents.agent import Agent
+from forkmux.agents.base import Handle
 from forkmux.core.app import App
+from forkmux.core.conversations import private_files
 from forkmux.core.conversations.discovery import Running
 from forkmux.model import names
 from forkmux.model.conversation import Conversation
@@ -56,7 +58,13 @@ def track(app: App, conversation: Conversation, settings: Settings) -> Conversat
         app.conversations.set_settings(conversation.id, conversation.settings)
     else:
         app.conversations.add(conversation)
+    private_files.write(settings)
     return conversation
+
+
+def store_settings(app: App, conversation_id: str, settings: Settings) -> None:
+    app.conversations.set_settings(conversation_id, storable(settings))
+    private_files.write(settings)
 
 
 def storable(settings: Settings) -> Settings:
@@ -64,6 +72,7 @@ def storable(settings: Settings) -> Settings:
 
     So can a mode that allows one command, as in `run_shell_command(curl ...)`.
     """
+    settings = settings._replace(files=())
     if not settings.options and not any("(" in word for word in settings.mode):
         return settings
     from forkmux.model.secrets import mask

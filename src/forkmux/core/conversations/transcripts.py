@@ -3,7 +3,8 @@
 import time
 from pathlib import Path
 
-from forkmux.agents.base import Agent, Handle
+from forkmux.agents.agent import Agent
+from forkmux.agents.base import Handle
 from forkmux.agents.spec import Ability
 from forkmux.core.app import App
 from forkmux.core.conversations.state import ConversationState
@@ -15,7 +16,7 @@ from forkmux.system import paths
 
 def turns(app: App, state: ConversationState) -> list[Turn]:
     state.agent.require(Ability.READ)
-    return state.agent.turns(stored(app, state))
+    return state.agent.history.turns(stored(app, state))
 
 
 def turns_so_far(app: App, state: ConversationState) -> list[Turn]:
@@ -53,8 +54,8 @@ def save(app: App, conversation: Conversation, agent: Agent) -> None:
         return
     handle = Handle(conversation.agent_id, conversation.cwd)
     with app.lock(f"copy-{conversation.id}"):
-        if agent.has(handle):
-            agent.export(handle, paths.state_dir("copies", conversation.id))
+        if agent.history.has(handle):
+            agent.archive.export(handle, paths.state_dir("copies", conversation.id))
 
 
 def try_to_save(app: App, conversation: Conversation, agent: Agent) -> None:
@@ -73,11 +74,11 @@ def put_back(
         return
     handle = Handle(conversation.agent_id, conversation.cwd)
     with app.lock(f"copy-{conversation.id}"):
-        if any(folder.iterdir()) and not agent.has(handle):
+        if any(folder.iterdir()) and not agent.history.has(handle):
             # Whatever still watches a deleted conversation must not bring it back by reading it.
             if not even_if_deleted and app.conversations.lost_its_transcript(conversation.id):
                 return
-            agent.restore(handle, folder)
+            agent.archive.restore(handle, folder)
             if conversation.kind is Kind.ROOT:  # which may have gone on, out of our sight
                 made = max(path.stat().st_mtime for path in folder.rglob("*"))
                 app.notice(

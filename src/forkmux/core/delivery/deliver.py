@@ -142,13 +142,13 @@ def _hand_over(app: App, state: ConversationState, message: Message) -> None:
     if state.observation and state.observation.starting:
         return
     if state.conversation.agent_id:
-        state.agent.after_start(state.handle())
+        state.agent.launcher.after_start(state.handle())
     # Written first: after a crash it may be missing, which shows, but it is never doubled.
     app.messages.update(message.id, state=Delivery.SENT, sent=time.time())
     if message.submit:
-        result = state.agent.deliver(state.instance, message.text)
+        result = state.agent.input.deliver(state.instance, message.text)
     else:
-        filled = state.agent.prefill(state.instance, message.text)
+        filled = state.agent.input.prefill(state.instance, message.text)
         result = Handover.DONE if filled else Handover.NOT_NOW
     if result is Handover.UNSURE:  # it stays SENT, and the transcript will tell
         app.messages.update(message.id, problem=f"{state.agent.spec.title} has not reacted yet.")

@@ -121,17 +121,17 @@ class _Listing:
         self._known: dict[str, Handle] = {}
 
     def modified(self, state: ConversationState) -> float:
-        stored = list(state.agent.stored(self._known))
+        stored = list(state.agent.history.stored(self._known))
         self._known = {entry.stamp: entry.handle for entry in stored}
         own = (entry for entry in stored if entry.handle.id == state.conversation.agent_id)
         return max((entry.modified for entry in own), default=0)
 
 
 def _note(app: App, state: ConversationState, row: Conversation, listing: _Listing | None) -> None:
-    if not state.instance or state.agent.draft(state.instance) is None:
+    if not state.instance or state.agent.input.draft(state.instance) is None:
         return  # only the input box shows the mode
     if state.conversation.agent_id:
-        state.agent.after_start(state.handle())
+        state.agent.launcher.after_start(state.handle())
     settings = tracking.storable(settings_of(app, state))
     if settings.assumed:
         return

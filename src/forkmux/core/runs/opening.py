@@ -5,17 +5,19 @@ from enum import StrEnum
 from typing import NamedTuple
 
 from forkmux.agents import catalog
-from forkmux.agents.base import Agent, Launch, LaunchRequest
+from forkmux.agents.agent import Agent
+from forkmux.agents.base import Claims, Launch, LaunchRequest
 from forkmux.agents.spec import Ability
 from forkmux.core import accounts
 from forkmux.core.app import App
+from forkmux.core.conversations import private_files
 from forkmux.core.conversations.snapshot import Snapshot, open_runs
 from forkmux.core.conversations.state import ConversationState
 from forkmux.core.delivery import deliver
 from forkmux.core.journal import Steps
 from forkmux.core.runs import panes, starting, wrapped
 from forkmux.core.runs.panes import PaneCommand, Placement
-from forkmux.core.runs.steps import IdChanged, PaneOpened, TranscriptWritten
+from forkmux.core.runs.steps import FileMade, IdChanged, PaneOpened, TranscriptWritten
 from forkmux.model.conversation import Conversation, Kind, Run, Status, Worktree
 from forkmux.model.errors import ForkmuxError
 from forkmux.model.settings import Settings
@@ -94,13 +96,15 @@ def settle(app: App, opened: Opened, *, with_messages: bool = True) -> None:
 
 def open_untracked(app: App, agent: Agent, cwd: str, session: str) -> Pane:
     """A fresh agent in a new tmux session. As if the user had started it, it gets no row."""
-    launch = agent.launch(LaunchRequest(None, cwd, Settings()))
+    unclaimed = Claims(transcript=lambda agent_id: None, file=lambda path: None)
+    wanted = agent.launcher.prepare(LaunchRequest(None, cwd, Settings()), unclaimed)
+    launch = agent.launcher.launch(wanted)
     environ = accounts.for_launch(agent.environ, launch.env)
     return panes.open_program(app, launch.argv, environ, cwd, session)
 
 
 def _launch(app: App, steps: Steps, request: OpenRequest) -> Launch:
-    """Say how to start it, and record its id and its first messages."""
+    """Prepare its start, say how to start it, and record its id and its first messages."""
     conversation, agent = request.conversation, request.agent
     if conversation.command is not None:
         return Launch([*agent.command, "-c", conversation.command], None)
@@ -112,9 +116,15 @@ def _launch(app: App, steps: Steps, request: OpenRequest) -> Launch:
     prompt, prefill = request.prompt, request.prefill
     if not catalog.wrapper_path(agent):  # else they wait until what it starts has been checked
         wanted = wanted._replace(prompt=prompt, prefill=None if prompt else prefill)
-    launch = agent.launch(wanted)
-    if launch.id and launch.id != request.resume:
-        steps.record(TranscriptWritten(conversation.id, launch.id))
+    claims = Claims(
+        transcript=lambda agent_id: steps.record(TranscriptWritten(conversation.id, agent_id)),
+        file=lambda path: steps.record(FileMade(conversation.id, str(path))),
+    )
+    private_files.write(request.settings, claims.file)
+    wanted = agent.launcher.prepare(wanted, claims)
+    launch = agent.launcher.launch(wanted)
+    if launch.id and launch.id != wanted.id:  # the agent will write it as it starts
+        claims.transcript(launch.id)
     if launch.id != conversation.agent_id:
         steps.record(IdChanged(conversation.id, conversation.agent_id))
         app.conversations.update(conversation.id, agent_id=launch.id)

@@ -54,7 +54,11 @@ def after_end(app: App, root: Conversation, process: str, only_run: str | None =
     transcripts.try_to_save(app, root, state.agent)  # tidying may end this process too
     last = app.runs.latest(root.id)
     stopped_by_us = last is not None and last.supervisor == process
-    if state.is_open or stopped_by_us or state.agent.crashed(int(process.partition(":")[0])):
+    if (
+        state.is_open
+        or stopped_by_us
+        or state.agent.observer.crashed(int(process.partition(":")[0]))
+    ):
         return False
     tidy.after_root_left(app, root, only_run)
     return True

@@ -2,7 +2,7 @@
 
 import os
 
-from forkmux.agents.base import Agent
+from forkmux.agents.agent import Agent
 from forkmux.agents.spec import Ability
 from forkmux.core import accounts, journal
 from forkmux.core.app import App
@@ -97,7 +97,7 @@ def _resuming(app: App, request: OpenRequest) -> OpenRequest:
 
 def _resumable_id(app: App, conversation: Conversation, agent: Agent) -> str | None:
     """None for one that we opened fresh and that never got a message: it opens fresh again."""
-    if conversation.agent_id and agent.has(closed(app, conversation).handle()):
+    if conversation.agent_id and agent.history.has(closed(app, conversation).handle()):
         return conversation.agent_id
     had_history = transcripts.copy_folder(conversation.id).exists()
     if conversation.owned and not had_history and not app.messages.to(conversation.id):

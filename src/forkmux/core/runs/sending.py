@@ -49,7 +49,7 @@ def retry(app: App, state: ConversationState) -> list[Message]:
 def _reconsider(app: App, state: ConversationState, message: Message) -> None:
     was_handed_over = message.sent is not None and message.submit and state.conversation.agent_id
     # The agent's queue first, since a message moves from there to the transcript.
-    if was_handed_over and state.agent.has_queued(state.handle(), message.text):
+    if was_handed_over and state.agent.input.has_queued(state.handle(), message.text):
         app.messages.update(message.id, state=Delivery.SENT, sent=time.time(), problem=None)
     elif was_handed_over and _has_appeared(message, transcripts.turns_so_far(app, state)):
         _arrive(app, message)

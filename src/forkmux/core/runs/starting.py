@@ -1,6 +1,6 @@
 """Waiting for what a new pane runs to come up."""
 
-from forkmux.agents.base import Agent
+from forkmux.agents.agent import Agent
 from forkmux.agents.spec import Ability
 from forkmux.core.app import App
 from forkmux.core.conversations import discovery

@@ -1,13 +1,14 @@
 """The steps of opening a conversation."""
 
 import signal
+from pathlib import Path
 from typing import NamedTuple
 
 from forkmux.agents.base import Handle
 from forkmux.agents.spec import Ability
 from forkmux.core import accounts
 from forkmux.core.app import App
-from forkmux.core.conversations import transcripts
+from forkmux.core.conversations import private_files, transcripts
 from forkmux.core.runs import panes
 from forkmux.system import files, processes, programs
 from forkmux.system.tmux import Server
@@ -19,6 +20,7 @@ class Tracked(NamedTuple):
 
     def reverse(self, app: App) -> None:
         app.conversations.drop_if_childless(self.conversation)
+        private_files.remove_unused(app)
 
 
 class ConversationAdded(NamedTuple):
@@ -27,6 +29,7 @@ class ConversationAdded(NamedTuple):
     def reverse(self, app: App) -> None:
         files.remove(transcripts.copy_folder(self.conversation))
         app.conversations.drop(self.conversation)
+        private_files.remove_unused(app)
 
 
 class TranscriptWritten(NamedTuple):
@@ -37,7 +40,19 @@ class TranscriptWritten(NamedTuple):
         if conversation := app.conversations.get(self.conversation):
             agent = accounts.recorded_agent(app, conversation)
             if agent.can(Ability.DELETE):
-                agent.delete(Handle(self.agent_id, conversation.cwd))
+                agent.archive.delete(Handle(self.agent_id, conversation.cwd))
+
+
+class FileMade(NamedTuple):
+    """One that an agent needs for its start."""
+
+    conversation: str
+    path: str
+
+    def reverse(self, app: App) -> None:
+        path = Path(self.path)
+        if app.conversations.naming(path.name) <= {self.conversation}:
+            path.unlink(missing_ok=True)
 
 
 class IdChanged(NamedTuple):

@@ -70,9 +70,9 @@ def _loses_nothing(app: App, state: ConversationState, ties: set[str | None]) ->
         and (pane.run or _fills_its_pane(app, instance.process, pane.pid))
         and state.agent.can(Ability.RESUME)
         and state.conversation.agent_id
-        and state.agent.has(state.handle())
+        and state.agent.history.has(state.handle())
         and not deliver.pending(app, state.conversation.id)
-        and not state.agent.holds_unsent(instance)
+        and not state.agent.input.holds_unsent(instance)
         and not (pane.run and _has_orphans(app, pane.pid))
     )
 

@@ -7,7 +7,7 @@ plainly does no more than set flags and variables, and else nothing is opened.
 from typing import TYPE_CHECKING
 
 from forkmux.agents import catalog
-from forkmux.agents.base import Agent
+from forkmux.agents.agent import Agent
 from forkmux.core.app import App
 from forkmux.core.conversations.state import ConversationState
 from forkmux.core.runs.panes import PaneCommand

@@ -2,7 +2,7 @@
 
 from pathlib import Path
 
-from forkmux.agents.kimi.home import Home
+from forkmux.agents.kimi.home import trust
 from forkmux.system import files
 from forkmux.testing.scripted import Request
 from forkmux.testing.scripted_chat import ChatSetup
@@ -27,7 +27,7 @@ class KimiSetup(ChatSetup):
         return {"KIMI_DISABLE_TELEMETRY": "1", "KIMI_CODE_NO_AUTO_UPDATE": "1"}
 
     def trust(self, home: Path, folder: Path) -> None:
-        Home(home / ".kimi-code").trust(str(folder))
+        trust(home / ".kimi-code", str(folder))
 
     def aside(self, request: Request) -> str | None:
         return None if request.has_tools else "Scripted summary"

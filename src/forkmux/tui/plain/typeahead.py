@@ -61,7 +61,7 @@ def _takes_text(state: ConversationState) -> bool:
     """At a dialog, a letter could be an answer."""
     if state.status is Status.WAITING:
         return False
-    return not state.instance or state.agent.draft(state.instance) is not None
+    return not state.instance or state.agent.input.draft(state.instance) is not None
 
 
 def _text(keys: list[str]) -> str:

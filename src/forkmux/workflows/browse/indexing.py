@@ -4,7 +4,8 @@ import time
 from collections.abc import Iterator, Mapping, Sequence
 from typing import NamedTuple
 
-from forkmux.agents.base import Agent, Handle, Stored
+from forkmux.agents.agent import Agent
+from forkmux.agents.base import Handle, Stored
 from forkmux.agents.spec import Ability
 from forkmux.core import accounts
 from forkmux.core.app import App
@@ -39,7 +40,7 @@ def listing(app: App, index: Index, entries: Mapping[str, Entry]) -> dict[str, L
     unreadable = set()
     for agent in _agents(app, conversations):
         try:
-            for stored in agent.stored(known):
+            for stored in agent.history.stored(known):
                 listed = Listed(agent, stored, tracked.get(stored.handle.id))
                 found.setdefault(f"{agent.spec.name}/{stored.handle.id}", listed)
         except (ForkmuxError, OSError) as error:
@@ -75,7 +76,7 @@ def refresh(
 def _document(app: App, key: str, listed: Listed) -> tuple[Entry, str]:
     handle, _, stamp = listed.stored
     try:
-        turns = listed.agent.turns(handle)
+        turns = listed.agent.history.turns(handle)
     except NotFound:
         turns = []
     except Exception as error:  # one odd transcript must not hide a thousand others

@@ -2,7 +2,8 @@
 
 from typing import NamedTuple
 
-from forkmux.agents.base import Agent, NewTranscript
+from forkmux.agents.agent import Agent
+from forkmux.agents.base import NewTranscript
 from forkmux.agents.spec import Ability
 from forkmux.core.app import App
 from forkmux.core.conversations import transcripts
@@ -74,9 +75,9 @@ def store(
 ) -> str | None:
     """Write the fork's history into the target's store, and return its id there."""
     if fork_context.turns is not None:
-        return target.create(fork_context.turns, transcript)
+        return target.writer.create(fork_context.turns, transcript)
     if fork_context.context is Context.HISTORY and parent:
-        return target.fork(transcripts.stored(app, parent), transcript, fork_context.keep)
+        return target.forker.fork(transcripts.stored(app, parent), transcript, fork_context.keep)
     return None
 
 

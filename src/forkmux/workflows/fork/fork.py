@@ -2,7 +2,8 @@
 
 from typing import NamedTuple
 
-from forkmux.agents.base import Agent, NewTranscript
+from forkmux.agents.agent import Agent
+from forkmux.agents.base import NewTranscript
 from forkmux.agents.spec import Ability
 from forkmux.core import journal
 from forkmux.core.app import App

@@ -3,7 +3,7 @@
 from typing import NamedTuple
 
 from forkmux.agents import catalog
-from forkmux.agents.base import Agent
+from forkmux.agents.agent import Agent
 from forkmux.agents.spec import Ability, matches
 from forkmux.core import accounts
 from forkmux.core.app import App
@@ -52,7 +52,7 @@ def decide(app: App, request: ForkRequest, source: ForkSource) -> Inherited:
     stated = _stated(request, agent, settings, parent_settings, by_maker=by_maker)
     if not agent.can(Ability.PERMISSIONS):
         settings = settings._replace(permission=None, mode=())
-    settings = agent.spelled_out(settings._replace(assumed=False))
+    settings = agent.settings.spelled_out(settings._replace(assumed=False))
     agent, notice = wrapped.suited(app, agent, settings)
     warning = None
     if parent and (sandbox := _sandbox_left(parent, agent)):
@@ -125,7 +125,7 @@ def _carried(parent: ConversationState | None, settings: Settings, agent: Agent)
     if parent.agent.name == agent.name:
         return settings
     if parent.agent.spec == agent.spec:
-        return parent.agent.for_other_provider(settings)
+        return parent.agent.rules.for_other_provider(settings)
     return Settings(
         permission=Permission.ASK if settings.permission is None else settings.permission
     )
@@ -144,7 +144,7 @@ def _requested(request: ForkRequest, agent: Agent, settings: Settings) -> Settin
 
 
 def _narrowed(agent: Agent, settings: Settings, level: Permission) -> Settings:
-    return agent.narrowed(settings, level)._replace(narrowed=True)
+    return agent.rules.narrowed(settings, level)._replace(narrowed=True)
 
 
 def _within(
@@ -183,7 +183,7 @@ def _within(
     else:
         settings = _narrowed(agent, settings, level)
     if maker.agent.spec == agent.spec:
-        settings = agent.with_limits_of(settings, limits)
+        settings = agent.rules.with_limits_of(settings, limits)
     return settings
 
 
@@ -196,7 +196,7 @@ def _stated(
             return None
         verb, program = "may be" if parents.assumed else "is", request.command or agent.name
         return Mode(f"The parent {verb} read-only, but {program} cannot be.", surprising=True)
-    wanted, given = settings.permission, agent.level_given(settings)
+    wanted, given = settings.permission, agent.settings.level_given(settings)
     if wanted is None or given is None:
         return Mode(f"Its mode is the one that {agent.name} is set to start in.")
     if by_maker:

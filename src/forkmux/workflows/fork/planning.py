@@ -3,7 +3,7 @@
 import time
 from typing import NamedTuple
 
-from forkmux.agents.base import Agent
+from forkmux.agents.agent import Agent
 from forkmux.core.app import App
 from forkmux.core.conversations import tracking
 from forkmux.core.conversations.snapshot import open_runs
@@ -75,7 +75,7 @@ def add_rows(
         if state:
             parent = tracking.track(app, state.conversation, inherited.parent_settings)
             state = state._replace(conversation=parent, tracked=True)
-            app.conversations.set_settings(parent.id, tracking.storable(inherited.parent_settings))
+            tracking.store_settings(app, parent.id, inherited.parent_settings)
             if state.pane:
                 app.conversations.update(parent.id, session=state.pane.session_name)
         conversation = Conversation(

@@ -46,6 +46,6 @@ def _summary(app: App, turns: Sequence[Turn], summarizer: str) -> str:
     app.progress(f"Asking {summarizer} for a brief of {counted(len(turns), 'turn')}…")
     material = digest.within(turns, budget.for_one_call(app, agent).size)
     prompt = f"{brief.INSTRUCTIONS}\n\n<digest>\n{material}</digest>"
-    if not (answer := agent.ask_once(prompt, _TIMEOUT).strip()):
+    if not (answer := agent.asker.ask_once(prompt, _TIMEOUT).strip()):
         raise ForkmuxError("Its answer was empty.", "Try again.")
     return answer + "\n"

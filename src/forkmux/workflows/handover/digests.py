@@ -56,7 +56,7 @@ def _from_file(app: App, path: Path, name: str) -> Source | None:
     for spec in catalog.adapted():
         agent = catalog.build(spec.name, spec, (spec.name,), app.environ)
         try:
-            turns = agent.read_file(path)
+            turns = agent.history.read_file(path)
         except UnknownForm as error:
             raise UnknownForm(name, error.found) from None
         if turns is not None:

@@ -177,7 +177,7 @@ def _delete(app: App, steps: Steps, state: ConversationState) -> None:
     if conversation.owned and conversation.agent_id and state.agent.can(Ability.DELETE):
         transcripts.save(app, conversation, state.agent)
         steps.record(TranscriptDeleted(conversation.id))
-        state.agent.delete(closed(app, conversation).handle())
+        state.agent.archive.delete(closed(app, conversation).handle())
     if conversation.worktree:
         from forkmux.core.worktrees import removal
 

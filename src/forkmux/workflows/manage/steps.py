@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 from forkmux.core import accounts
 from forkmux.core.app import App
-from forkmux.core.conversations import transcripts
+from forkmux.core.conversations import private_files, transcripts
 from forkmux.model import names
 from forkmux.store import database
 from forkmux.system import files, paths
@@ -27,6 +27,7 @@ class Hidden(NamedTuple):
         if app.conversations.hidden(self.conversation) and not is_needed:
             files.remove(transcripts.copy_folder(self.conversation))
             app.conversations.drop(self.conversation)
+            private_files.remove_unused(app)
             for purpose in _LOCKS:
                 (paths.state_dir("locks") / f"{purpose}-{self.conversation}").unlink(
                     missing_ok=True

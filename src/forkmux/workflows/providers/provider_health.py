@@ -8,7 +8,8 @@ from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from forkmux.agents.base import Agent, Login
+from forkmux.agents.agent import Agent
+from forkmux.agents.base import Login
 from forkmux.agents.catalog import Catalog, program_name
 from forkmux.agents.kit import records
 from forkmux.agents.spec import Ability
@@ -106,7 +107,7 @@ def forget(app: App, name: str) -> None:
 
 def _login(agent: Agent, provider: Provider | None, seen: Probe | None) -> Login:
     if not (provider and provider.auth_probe and seen):
-        return agent.login_state() if agent.can(Ability.LOGIN_STATE) else Login(None)
+        return agent.backend.login_state() if agent.can(Ability.LOGIN_STATE) else Login(None)
     if seen.shows(provider.auth_probe):
         return Login(False, f"it says {provider.auth_probe!r}")
     return Login(True if seen.screen and seen.exit_code is None else None)

@@ -6,7 +6,8 @@ from typing import NamedTuple
 
 from forkmux.agents import command_line
 from forkmux.agents import provider as configuration
-from forkmux.agents.base import Agent
+from forkmux.agents.agent import Agent
+from forkmux.agents.base import LaunchRequest
 from forkmux.agents.catalog import Catalog, program_name, script_of
 from forkmux.core.app import App
 from forkmux.core.runs import panes
@@ -14,6 +15,7 @@ from forkmux.model.conversation import Place
 from forkmux.model.errors import ForkmuxError, NeedsUser, NotFound, UsageError
 from forkmux.model.providers import Provider
 from forkmux.model.secrets import mask
+from forkmux.model.settings import Settings
 from forkmux.store import config_editor
 from forkmux.system import files, paths, programs
 from forkmux.system.probe import Probe, probe
@@ -172,10 +174,10 @@ def _try_prompt_flag(
     app: App, provider: Provider, agent: Agent, seen: Probe | None
 ) -> Iterator[str]:
     flag = provider.prompt_flag
-    if not flag or not isinstance(agent, configuration.Harness) or not seen:
+    if not flag or agent.spec.adapter or not seen:
         return
     app.progress(f"Trying {flag} with a short prompt, which may be one model call.")
-    argv = [*agent.command, *agent.prompt_arguments(_TRIAL_PROMPT)]
+    argv = agent.launcher.launch(LaunchRequest(None, ".", Settings(), _TRIAL_PROMPT)).argv
     tried = probe(argv, agent.environ, still=5, longest=30)
     if tried.exit_code == 0:
         yield (

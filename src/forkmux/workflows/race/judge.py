@@ -5,7 +5,7 @@ import re
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from forkmux.agents.base import Agent
+from forkmux.agents.agent import Agent
 from forkmux.agents.spec import Ability
 from forkmux.core import budget
 from forkmux.core.app import App
@@ -49,7 +49,7 @@ def ask(app: App, agent: Agent, results: Sequence[EntrantResult]) -> Opinion:
     prompt = "\n\n".join([f"<task>\n{task}\n</task>", *attempts, prompts.JUDGE])
     app.progress(f"Asking {agent.name} for its opinion…")
     readable = prompt.encode(errors="replace").decode()
-    return Opinion(agent.name, agent.ask_once(mask(readable).text, _TIMEOUT).strip(), labels)
+    return Opinion(agent.name, agent.asker.ask_once(mask(readable).text, _TIMEOUT).strip(), labels)
 
 
 def _anonymous(patch: str, works: Sequence[Work]) -> str:

@@ -5,7 +5,7 @@ import time
 from collections.abc import Callable, Sequence
 from typing import Any, NamedTuple
 
-from forkmux.agents.base import Agent
+from forkmux.agents.agent import Agent
 from forkmux.agents.spec import Ability
 from forkmux.core import journal
 from forkmux.core.app import App
@@ -130,7 +130,7 @@ def _require_usable(agents: list[Agent]) -> None:
     for agent in distinct:
         agent.require(Ability.STATUS, "A race needs to know when it has finished. Leave it out.")
     with ThreadPoolExecutor() as pool:  # each may start a program to find out
-        logins = list(pool.map(lambda agent: agent.login_state(), distinct))
+        logins = list(pool.map(lambda agent: agent.backend.login_state(), distinct))
     for agent, login in zip(distinct, logins, strict=True):
         if login.logged_in is False:
             raise ForkmuxError(

@@ -3,7 +3,7 @@
 from typing import NamedTuple
 
 from forkmux.core.app import App
-from forkmux.core.conversations import transcripts
+from forkmux.core.conversations import private_files, transcripts
 from forkmux.core.conversations.snapshot import Snapshot
 from forkmux.core.delivery import idle
 from forkmux.core.repository_lock import repository_lock
@@ -45,6 +45,7 @@ class Entered(NamedTuple):
             remove.remove(app, remove.plan(app, Snapshot(app).of(entrant), purge=True))
         if self.enrolled:
             app.conversations.drop_if_childless(self.enrolled)
+            private_files.remove_unused(app)
 
 
 class CheckRan(NamedTuple):

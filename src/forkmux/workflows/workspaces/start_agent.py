@@ -23,7 +23,7 @@ def start_agent(app: App, name: str | None, arguments: Sequence[str]) -> None:
     if (
         app.call.environ.get("TMUX")
         or not app.call.has_terminal
-        or not agent.is_interactive(arguments)
+        or not agent.flags.is_interactive(arguments)
     ):
         programs.become(argv, agent.environ)
     if not programs.which("tmux"):

@@ -6,7 +6,8 @@ from concurrent.futures import ThreadPoolExecutor
 from typing import NamedTuple
 
 from forkmux.agents import catalog
-from forkmux.agents.base import Agent, Login
+from forkmux.agents.agent import Agent
+from forkmux.agents.base import Login
 from forkmux.agents.spec import Ability
 from forkmux.core.app import App
 from forkmux.model.errors import ForkmuxError
@@ -78,7 +79,9 @@ def _examine(agent: Agent) -> AgentReport:
         agent.require_installed()
         report = report._replace(version=version_of(agent))
         return (
-            report._replace(login=agent.login_state()) if agent.can(Ability.LOGIN_STATE) else report
+            report._replace(login=agent.backend.login_state())
+            if agent.can(Ability.LOGIN_STATE)
+            else report
         )
     except ForkmuxError as error:
         return report._replace(trouble=error)

@@ -9,6 +9,7 @@ from pathlib import Path
 
 from forkmux.core import journal
 from forkmux.core.app import App
+from forkmux.core.conversations import private_files
 from forkmux.core.conversations.snapshot import open_runs
 from forkmux.core.worktrees import notes
 from forkmux.model.text import counted, few
@@ -76,6 +77,7 @@ def database(app: App) -> Iterator[Finding]:
             return
     yield Finding(Level.OK, counted(len(app.conversations.all()), "conversation"))
     yield from _interruptions(app)
+    yield from _private_files(app)
     yield from _messages(app)
     yield from _worktrees(app)
     yield from _old_includes(app)
@@ -113,6 +115,17 @@ def _interruptions(app: App) -> Iterator[Finding]:
     for operation, problem in app.operations.stuck().items():
         error = journal.stuck_error(operation, problem)
         yield Finding(Level.WARNING, f"{error.cause} {problem}", error.hint)
+
+
+def _private_files(app: App) -> Iterator[Finding]:
+    def delete() -> str:
+        private_files.remove_unused(app)
+        return f"Deleted {count} in options/."
+
+    if unused := private_files.unused(app):
+        count = counted(len(unused), "file")
+        text = f"No conversation needs {count} in options/, where keys may be."
+        yield Finding(Level.WARNING, text, _FIX, delete)
 
 
 def _messages(app: App) -> Iterator[Finding]:

@@ -9,7 +9,8 @@ from pathlib import Path
 from typing import Any
 
 from forkmux.agents import claude
-from forkmux.agents.base import Agent, Handle
+from forkmux.agents.agent import Agent
+from forkmux.agents.base import Handle
 from forkmux.core.app import App
 from forkmux.core.conversations import tracking, transcripts
 from forkmux.model import names
@@ -35,7 +36,7 @@ def new_conversations(app: App, source: Source) -> list[Conversation]:
     nodes = _rooted(source, {node.id: node for node in _read(source, agent)})
     tree = Tree(nodes.values())
     ordered = [node for root in tree.roots() for node in tree.subtree(root)]
-    with_history = {node.id for node in ordered if agent.has(Handle(node.id, node.cwd))}
+    with_history = {node.id for node in ordered if agent.history.has(Handle(node.id, node.cwd))}
     # One with no history is kept only to hold its branches together.
     needed = set(with_history)
     for node in reversed(ordered):
@@ -79,7 +80,9 @@ def adopt(app: App, conversations: list[Conversation]) -> None:
 
 def _with_settings(agent: Agent, conversation: Conversation) -> Conversation:
     with suppress(ForkmuxError):  # no history, so it opens with the agent's defaults
-        settings = agent.settings(Handle(conversation.agent_id or "", conversation.cwd), None)
+        settings = agent.settings.current(
+            Handle(conversation.agent_id or "", conversation.cwd), None
+        )
         return conversation._replace(settings=tracking.storable(settings))
     return conversation
 
@@ -107,7 +110,7 @@ def _conversation(source: Source, agent: Agent, key: str, entry: Mapping[str, An
         source.text(entry, field, key) for field in ("parent", "name", "excerpt", "question", "dir")
     )
     if folder is None:
-        folder = handle.cwd if (handle := agent.find(key)) else "~"
+        folder = handle.cwd if (handle := agent.history.find(key)) else "~"
     cwd = os.path.expanduser(folder)
     return Conversation(
         id=key,

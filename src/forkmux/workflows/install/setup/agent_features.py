@@ -2,14 +2,15 @@
 
 from pathlib import Path
 
-from forkmux.agents.base import Agent
+from forkmux.agents.agent import Agent
 from forkmux.model.edits import Feature, OwnFile
 from forkmux.system import installation, programs
 
 
 def features(agent: Agent) -> list[Feature]:
-    found = agent.features(programs.own("forkmux.runtime.hook", agent.spec.name))
-    if folder := agent.skills_folder():
+    found = agent.integration.features(programs.own("forkmux.runtime.hook", agent.spec.name))
+    if agent.adapter.has_skills:
+        folder = agent.home.absolute() / "skills"
         purpose = f"{agent.spec.title}: a skill for driving forkmux"
         found = [*found, Feature(purpose, (OwnFile(folder / "forkmux/SKILL.md", skill()),))]
     return found

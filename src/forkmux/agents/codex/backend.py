@@ -1,0 +1,85 @@
+"""Whom Codex calls, and whether it is logged in there."""
+
+import re
+from collections.abc import Sequence
+
+from forkmux.agents import parts
+from forkmux.agents.agent import Part
+from forkmux.agents.base import Login
+from forkmux.agents.codex import arguments, server
+from forkmux.agents.codex.arguments import FLAGS
+from forkmux.agents.kit import records
+from forkmux.agents.kit.flags import Option
+from forkmux.agents.kit.records import Record
+from forkmux.model.errors import ForkmuxError
+from forkmux.model.settings import Settings
+
+_TOOLS = ("shell_tool", "multi_agent", "view_image", "goals", "hooks", "apps", "plugins")
+
+
+class Backend(Part, parts.Backend, parts.Asker):
+    def model_provider(self, settings: Settings, cwd: str) -> str:
+        """A rollout must name it, and Codex then calls that one whatever its config says."""
+        (config,) = self._config(settings.options, {"cwd": cwd})
+        return self._chosen(config, settings.options)
+
+    def context_window(self, settings: Settings, cwd: str) -> int | None:
+        (config,) = self._config(settings.options, {"cwd": cwd})
+        return config.get("model_context_window")
+
+    def login_state(self) -> Login:
+        """`codex login status` says "Not logged in" even when the provider needs no login."""
+        try:
+            config, account = self._config((), {}, ("account/read", {}))
+        except ForkmuxError as error:
+            return Login(None, f"{error.cause} {error.detail}".strip())
+        provider = self._chosen(config, ())
+        described = (config.get("model_providers") or {}).get(provider, {})
+        if variable := described.get("env_key"):
+            is_set = bool(self.environ.get(variable))
+            return Login(is_set, f"with ${variable}" if is_set else f"${variable} is not set")
+        if provider != "openai" and not described.get("requires_openai_auth"):
+            return Login(True, f"{provider} needs no login")
+        kind = (account.get("account") or {}).get("type")
+        how = {"apiKey": "with an API key", "chatgpt": "with ChatGPT"}
+        return Login(bool(kind), how.get(str(kind), ""))
+
+    def ask_once(self, prompt: str, timeout: float) -> str:
+        program, given = arguments.split(self.agent.command)
+        kept = (option for option in given if option.flag in ("--config", "--model", "--profile"))
+        argv = [*program, "exec", *FLAGS.words(kept), "--ephemeral", "--skip-git-repo-check"]
+        argv += [word for tool in _TOOLS for word in ("--disable", tool)]
+        argv += ["--sandbox", "read-only", "--config", 'web_search="disabled"', "-"]
+        result = self.run(argv, text=prompt, timeout=timeout)
+        if result.code or not result.text.strip():
+            # It repeats the whole prompt before its errors.
+            problems = re.findall(r"(?im)^error\b.*", result.complaint)[-1:]
+            raise self.no_answer("codex exec hello", "".join(problems) or result.complaint[-300:])
+        return result.text.strip()
+
+    def _given(self, options: Sequence[str]) -> list[Option]:
+        return arguments.split(self.agent.command)[1] + FLAGS.parse(options)
+
+    def _config(
+        self, options: Sequence[str], where: Record, *calls: tuple[str, Record]
+    ) -> list[Record]:
+        """What all the layers of config add up to, and then the result of each further call."""
+        command = arguments.subcommand(self.agent.command, options=options)
+        read, *results = server.ask(command, self.environ, ("config/read", where), *calls)
+        config, given = read["config"], self._given(options)
+        # The server takes no `--profile`. That layer lies under `--config`.
+        if name := arguments.value(given, "--profile"):
+            profile = records.load_toml(self.home / f"{name}.config.toml")
+            config |= {k: v for k, v in profile.items() if not arguments.has(given, [k])}
+        return [config, *results]
+
+    def _chosen(self, config: Record, options: Sequence[str]) -> str:
+        given = self._given(options)
+        if not arguments.has(given, ["--oss"]):
+            return str(config.get("model_provider") or "openai")
+        if not (local := arguments.value(given, "--local-provider") or config.get("oss_provider")):
+            raise ForkmuxError(
+                "Codex was given `--oss` with no local provider.",
+                "Add `--local-provider ollama` or `--local-provider lmstudio` to its command.",
+            )
+        return str(local)
