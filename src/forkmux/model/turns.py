@@ -2,11 +2,11 @@
 
 from collections.abc import Callable
 from enum import StrEnum
+from operator import add
 from typing import NamedTuple
 
 from forkmux.model.errors import UsageError
 
-FAILURE_LIMIT = 400  # characters of a failed tool's output that a reader keeps
 REFUSED = "refused by the user"  # the failure of a call that never ran
 # These stand where a turn has no words of the user's.
 SUMMARY_PROMPT = "[earlier turns, of which only the agent's summary is left]"
@@ -58,6 +58,36 @@ class Todo(NamedTuple):
     done: bool
 
 
+class Usage(NamedTuple):
+    """The tokens that one model took. No token is in two counts, whatever its vendor's habit."""
+
+    model: str | None = None
+    input: int = 0  # without those that were read from the cache or written to it
+    output: int = 0  # with reasoning
+    cache_read: int = 0
+    cache_write: int = 0
+
+    @property
+    def total(self) -> int:
+        return self.input + self.output + self.cache_read + self.cache_write
+
+    def plus(self, other: "Usage") -> "Usage":
+        return Usage(self.model, *map(add, self[1:], other[1:]))
+
+
+class ErrorKind(StrEnum):
+    USAGE_LIMIT = "usage_limit"  # a plan's quota or the credit is spent
+    RATE_LIMIT = "rate_limit"  # too many requests for the moment
+    AUTH = "auth"
+    SERVER = "server"
+    OTHER = "other"
+
+
+class TurnError(NamedTuple):
+    kind: ErrorKind
+    text: str
+
+
 class Turn(NamedTuple):
     """One prompt, with all that the agent said (str) and did, and the user decided, after it."""
 
@@ -65,9 +95,12 @@ class Turn(NamedTuple):
     steps: tuple[Step, ...] = ()
     started: float | None = None  # epoch seconds
     ended: float | None = None  # the time of its last record
-    tokens: int | None = None  # input and output, where the agent records them
+    id: str = ""  # unique in its conversation, and the same each time that it is read
+    usage: tuple[Usage, ...] = ()  # for each model
+    # The figure that `compare` shows, without OpenCode's cache and Gemini CLI's reasoning.
+    tokens: int | None = None
     todos: tuple[Todo, ...] | None = None  # the whole list, if this turn changed it
-    error: str | None = None  # why it broke off, such as a rate limit
+    error: TurnError | None = None  # why it broke off
     mid_turn: bool = False  # its prompt was typed while the agent worked on the one before
 
     @property
@@ -80,6 +113,12 @@ class Turn(NamedTuple):
             elif closing:
                 break
         return "\n\n".join(reversed(closing))
+
+    def began_since(self, moment: float) -> bool:
+        """The one rule for placing a turn by the clock. Prefer its id, where that is known."""
+        started = self.started or 0
+        # Agents keep time in whole seconds or in milliseconds.
+        return started + (1 if started % 1 == 0 else 0.001) > moment
 
     def with_texts(self, change: Callable[[str], str]) -> "Turn":
         """With a change made to every text that a digest can show."""

@@ -13,9 +13,10 @@ from forkmux.agents.catalog import Catalog
 from forkmux.agents.claude.inheritance import Parent
 from forkmux.agents.claude.transcript import SUMMARY_PROMPT
 from forkmux.agents.kit import records
+from forkmux.agents.kit.tool_calls import FAILURE_LIMIT
 from forkmux.model.errors import ForkmuxError, NotFound
 from forkmux.model.settings import Permission, Settings
-from forkmux.model.turns import FAILURE_LIMIT, Action, ActionKind, Todo, Turn
+from forkmux.model.turns import Action, ActionKind, Todo, Turn, Usage
 
 PARENT = Handle("11111111-1111-4111-a111-111111111111", "/work/app")
 
@@ -106,7 +107,8 @@ def test_a_turn_has_its_words_actions_failures_times_and_tokens(claude, transcri
         Action(ActionKind.EDIT, "Edit", "x.py"),
         "Done.",
     )
-    assert claude.history.turns(PARENT) == [Turn("fix it", steps, 1001, 1007, 110)]
+    used = (Usage(None, input=7, output=3, cache_read=100),)
+    assert claude.history.turns(PARENT) == [Turn("fix it", steps, 1001, 1007, "uuid-1", used, 110)]
 
 
 def test_only_the_users_own_words_are_prompts(claude, transcript):

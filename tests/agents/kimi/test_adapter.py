@@ -11,7 +11,7 @@ from forkmux.agents.kit.forms import UnknownForm
 from forkmux.model.conversation import Status
 from forkmux.model.errors import Unsupported
 from forkmux.model.settings import Permission, Settings
-from forkmux.model.turns import Action, ActionKind, Todo, Turn
+from forkmux.model.turns import Action, ActionKind, Todo, Turn, Usage
 from forkmux.system import files, processes
 
 RULE = "─" * 30
@@ -70,7 +70,9 @@ def test_turns_hold_what_was_said_and_done_and_not_undone(kimi, saved):
         Action(ActionKind.RUN, "Bash", "make", "boom"),
         "fixed",
     )
-    assert kimi.history.read_file(path) == [Turn("fix it ?", steps, 1, 2, 15, (Todo("a", True),))]
+    (turn,) = kimi.history.read_file(path)
+    used, todos = (Usage(None, input=10, output=5),), (Todo("a", True),)
+    assert turn == Turn("fix it ?", steps, 1, 2, turn.id, used, 15, todos)
     path.write_text('{"type":"user"}\n')
     assert kimi.history.read_file(path) is None
 

@@ -1,33 +1,22 @@
 """What a single record of a transcript means: the user's words, a tool call, a to-do."""
 
-import json
 import re
 from collections.abc import Mapping
 from typing import NamedTuple
 
 from forkmux.agents.claude import words
-from forkmux.agents.kit import records
-from forkmux.agents.kit.fields import inside
+from forkmux.agents.kit import records, tool_calls
+from forkmux.agents.kit.fields import inside, objects, string
 from forkmux.agents.kit.records import Record
-from forkmux.model.text import one_line
-from forkmux.model.turns import Action, ActionKind, Todo
+from forkmux.model.turns import Todo
 
-_ACTION_KINDS = {
-    "Bash": ActionKind.RUN,
-    "PowerShell": ActionKind.RUN,
-    "Read": ActionKind.READ,
-    "Edit": ActionKind.EDIT,
-    "MultiEdit": ActionKind.EDIT,
-    "Write": ActionKind.EDIT,
-    "NotebookEdit": ActionKind.EDIT,
-    # Older releases
-    "NotebookRead": ActionKind.READ,
-    "ReadNotebook": ActionKind.READ,
-    "View": ActionKind.READ,
-    "NotebookEditCell": ActionKind.EDIT,
-    "Replace": ActionKind.EDIT,
-}
-_TARGETS = ("command", "file_path", "notebook_path", "pattern", "url", "query", "description")
+# The later names are those of older releases.
+TOOLS = tool_calls.Tools(
+    run=("Bash", "PowerShell"),
+    read=("Read", "NotebookRead", "ReadNotebook", "View"),
+    edit=("Edit", "MultiEdit", "Write", "NotebookEdit", "NotebookEditCell", "Replace"),
+    targets=("command", "file_path", "notebook_path", "pattern", "url", "query", "description"),
+)
 # What Claude Code writes in the user's name. A built-in command starts with <command-name>, and
 # one that goes to the model with <command-message>.
 _NOT_A_PROMPT = (
@@ -43,13 +32,8 @@ _HUMAN = "human"
 
 
 def blocks(record: Record) -> list[Record]:
-    message = record.get("message")
-    content = message.get("content") if isinstance(message, dict) else None
-    if isinstance(content, str):
-        return [{"type": "text", "text": content}]
-    return (
-        [block for block in content if isinstance(block, dict)] if isinstance(content, list) else []
-    )
+    content = inside(record, "message").get("content")
+    return [{"type": "text", "text": content}] if isinstance(content, str) else objects(content)
 
 
 def text_of(content: list[Record]) -> str:
@@ -105,15 +89,6 @@ def _without_injected(text: str, is_typed: bool) -> str:
     return text if rest == text or (is_typed and rest.strip()) else rest.strip()
 
 
-def action(call: Record) -> Action:
-    tool, given = records.whole(str(call.get("name"))), _input(call)
-    kind = _ACTION_KINDS.get(tool, ActionKind.OTHER)
-    target = next((given[key] for key in _TARGETS if isinstance(given.get(key), str)), None)
-    if target is None or kind is ActionKind.OTHER:
-        target = one_line(target or json.dumps(given, ensure_ascii=False), 200)
-    return Action(kind, tool, records.whole(target))
-
-
 class Tasks(NamedTuple):
     """The to-do list. TodoWrite replaces it, and the Task tools change it by number."""
 
@@ -124,9 +99,9 @@ class Tasks(NamedTuple):
         return tuple(self.by_number.values())
 
     def after(self, call: Record) -> "Tasks":
-        tool, given = call.get("name"), _input(call)
+        tool, given = call.get("name"), inside(call, "input")
         if tool == "TodoWrite" and isinstance(items := given.get("todos"), list):
-            todos = (_todo(item.get("content"), item) for item in items if isinstance(item, dict))
+            todos = tool_calls.todos(items, "content")
             return Tasks({f"todo {place}": todo for place, todo in enumerate(todos)}, self.made)
         if tool == "TaskCreate":
             new = {str(self.made + 1): _todo(given.get("subject"), given)}
@@ -142,8 +117,4 @@ class Tasks(NamedTuple):
 
 
 def _todo(text: object, item: Record) -> Todo:
-    return Todo(records.whole(str(text)), item.get("status") == "completed")
-
-
-def _input(call: Record) -> Record:
-    return inside(call, "input")
+    return Todo(string(text), item.get("status") == "completed")

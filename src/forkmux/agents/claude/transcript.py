@@ -9,18 +9,18 @@ import re
 from pathlib import Path
 
 from forkmux.agents.claude import content, decisions
-from forkmux.agents.claude.content import Tasks, action, blocks, prompt_in, text_of
-from forkmux.agents.kit import forms, records
+from forkmux.agents.claude.content import TOOLS, Tasks, blocks, prompt_in, text_of
+from forkmux.agents.kit import forms, records, tool_calls
+from forkmux.agents.kit.fields import counts, inside, string
 from forkmux.agents.kit.records import Record
+from forkmux.agents.kit.turns import OpenTurn, api_error, finished
 from forkmux.model.turns import (
-    FAILURE_LIMIT,
     NO_PROMPT,
     REFUSED,
     SUMMARY_PROMPT,
-    Action,
-    Step,
-    Todo,
     Turn,
+    TurnError,
+    Usage,
 )
 
 _RESULT = re.compile(
@@ -29,46 +29,30 @@ _RESULT = re.compile(
 )
 _RESULT_END = b'}]},"uuid":"'
 _LONGEST_PREAMBLE = 300  # lines before the first record of the chain
-_TOKENS = ("input", "output", "cache_creation_input", "cache_read_input")
+_TOKENS = [
+    "input_tokens",
+    "output_tokens",
+    "cache_read_input_tokens",
+    "cache_creation_input_tokens",
+]
 _BESIDE_RESULT = b'},{"type":"text","text":"'
 _BOOKKEEPING = ("attachment", "progress", "system")
 _PLAN_PROMPT = "Implement the following plan:"
 
 
-class _Turn:
-    """A turn as it is being read."""
-
-    def __init__(self, before: "_Turn | None", prompt: str | None, started: float | None) -> None:
-        self.before = before
-        self.prompt = prompt  # None for what comes before the first prompt
-        self.started = started
-        self.ended: object = None
+class _Turn(OpenTurn):
+    def __init__(self, before: "_Turn | None", prompt: str, record: Record) -> None:
+        super().__init__(prompt, record.get("uuid"), records.seconds(record.get("timestamp")))
+        self.before = before  # None for what comes before the first prompt
         self.end: int | None = None  # where in the file the next prompt is
-        self.steps: list[Step] = []
-        self.calls: dict[str, int] = {}  # places in `steps`
-        self.tokens: dict[str, int] = {}  # by message, as each of its blocks repeats the count
         self.tasks: Tasks = before.tasks if before else Tasks()
-        self.todos: tuple[Todo, ...] | None = None
-        self.error: str | None = None
-        self.mid_turn = False
-
-    def finished(self) -> Turn:
-        return Turn(
-            NO_PROMPT if self.prompt is None else self.prompt,
-            tuple(self.steps),
-            self.started,
-            records.seconds(self.ended) or self.started,
-            sum(self.tokens.values()) or None,
-            self.todos,
-            self.error,
-            self.mid_turn,
-        )
+        self.replies: dict[str, Usage] = {}  # by message, as each of its blocks repeats the count
 
 
 class History:
     def __init__(self, path: Path) -> None:
         self.recognised = False
-        self._latest = _Turn(None, None, None)
+        self._latest = _Turn(None, NO_PROMPT, {})
         self._turn_of: dict[int, _Turn] = {}  # by the hash of a uuid, which takes less memory
         self._offset = 0
         self._asking: dict[str, Record] = {}  # calls whose result is a decision of the user's
@@ -86,7 +70,10 @@ class History:
             raise forms.UnknownForm(str(path), self._unknown)
 
     def turns(self) -> list[Turn]:
-        return [turn.finished() for turn in self._live()]
+        for turn in (live := self._live()):
+            for message in list(turn.replies):
+                turn.spend(turn.replies.pop(message))
+        return finished(live)
 
     def size_of(self, count: int) -> int | None:
         """How many bytes of the file hold the first turns. None if it takes them all."""
@@ -97,7 +84,7 @@ class History:
         line = [self._latest]
         while before := line[-1].before:
             line.append(before)
-        return [turn for turn in reversed(line) if turn.prompt is not None or turn.steps]
+        return [turn for turn in reversed(line) if turn.before or turn.steps]
 
     def _skim_result(self, line: bytes) -> bool:
         """File a successful tool result without parsing it. These are most of the bytes."""
@@ -125,12 +112,12 @@ class History:
         if parent or record.get("subtype") == "compact_boundary":
             turn = self._turn_of.get(hash(str(parent)), self._latest)
         else:
-            turn = _Turn(None, None, None)
+            turn = _Turn(None, NO_PROMPT, {})
 
         self._has_user |= kind == "user" and _is_understood(record)
         if content.is_summary(record):
             # A copy that Claude Code made after a compaction holds nothing older.
-            if turn.prompt is None:
+            if turn.before is None:
                 turn = self._begin(turn, SUMMARY_PROMPT, record)
                 turn.steps.append(text_of(blocks(record)))
         elif plan := decisions.carried_over(record):
@@ -153,7 +140,7 @@ class History:
             self._latest.end = self._offset
         if before.end is None:
             before.end = self._offset
-        self._latest = _Turn(before, prompt, records.seconds(record.get("timestamp")))
+        self._latest = _Turn(before, prompt, record)
         return self._latest
 
 
@@ -177,16 +164,15 @@ def _read_answer(turn: _Turn, record: Record, asking: dict[str, Record]) -> None
     # Claude Code answers for the model to close a turn that was cut off, and to show an error.
     if message.get("model") == "<synthetic>" and not record.get("isApiErrorMessage"):
         return
-    turn.ended = record.get("timestamp")
-    turn.started = turn.started or records.seconds(turn.ended)
-    turn.error = text_of(blocks(record)) if record.get("isApiErrorMessage") else None
-    if isinstance(usage := message.get("usage"), dict):
-        counts = (usage.get(f"{kind}_tokens") for kind in _TOKENS)
-        turn.tokens[str(message.get("id"))] = sum(n for n in counts if isinstance(n, int))
+    turn.ended = records.seconds(record.get("timestamp"))
+    turn.started = turn.started or turn.ended
+    turn.error = _error(record) if record.get("isApiErrorMessage") else None
+    if used := inside(message, "usage"):
+        model = string(message.get("model")) or None
+        turn.replies[str(message.get("id"))] = Usage(model, *counts(used, *_TOKENS))
     for block in blocks(record):
         if block.get("type") == "tool_use":
-            turn.calls[str(block.get("id"))] = len(turn.steps)
-            turn.steps.append(action(block))
+            turn.call(str(block.get("id")), TOOLS.action(block.get("name"), inside(block, "input")))
             if block.get("name") in decisions.ASKING_TOOLS:
                 asking[str(block.get("id"))] = block
             if (tasks := turn.tasks.after(block)) is not turn.tasks:
@@ -195,20 +181,24 @@ def _read_answer(turn: _Turn, record: Record, asking: dict[str, Record]) -> None
             turn.steps.append(text)
 
 
+def _error(record: Record) -> TurnError:
+    spent = (
+        record.get("apiError") == "usage_limit_reached" or record.get("error") == "billing_error"
+    )
+    return api_error(text_of(blocks(record)), record.get("apiErrorStatus"), is_spent=spent)
+
+
 def _read_results(turn: _Turn, record: Record, asking: dict[str, Record]) -> None:
     results = [block for block in blocks(record) if str(block.get("tool_use_id")) in turn.calls]
     for block in results:
         name, output = str(block["tool_use_id"]), text_of(blocks({"message": block}))
-        place, asked = turn.calls[name], asking.pop(name, None)
-        call = turn.steps[place]
-        assert isinstance(call, Action)
+        asked = asking.pop(name, None)
         if block.get("is_error"):
             output = re.sub(r"</?tool_use_error>", "", output).strip()
-            refusal = decisions.refusal(record, output, call)
-            failure = REFUSED if refusal else output[-FAILURE_LIMIT:] or "failed"
-            turn.steps[place] = call._replace(failure=failure)
+            refusal = decisions.refusal(record, output, turn.calls[name][1])
+            turn.fail(name, REFUSED if refusal else tool_calls.end_of(output) or "failed")
             turn.steps += [refusal] if refusal else []
-            turn.ended = record.get("timestamp")
+            turn.ended = records.seconds(record.get("timestamp"))
         elif asked:
             turn.steps += decisions.in_result(record, output, asked)
     if results:

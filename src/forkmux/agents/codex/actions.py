@@ -1,17 +1,15 @@
 """Codex's tool calls as actions."""
 
-import json
 import re
 
-from forkmux.agents.kit import records
+from forkmux.agents.kit import records, tool_calls
 from forkmux.agents.kit.records import Record
-from forkmux.model.text import one_line
-from forkmux.model.turns import FAILURE_LIMIT, REFUSED, Action, ActionKind, Todo
+from forkmux.agents.kit.tool_calls import action, end_of, summary
+from forkmux.model.turns import REFUSED, Action, ActionKind, Todo
 
 ITEMS = ("CommandExecution", "FileChange", "McpToolCall", "WebSearch")
 _SHELLS = ("exec_command", "shell", "shell_command", "local_shell", "container.exec")
 _POLLS = ("write_stdin", "wait")  # they go on with an earlier call
-_PATCHED = r"(?m)^\*\*\* (?:Add File|Update File|Delete File|Move to): (.+)$"
 _FAILED = r"exited with code -?[1-9]|Exit code: -?[1-9]|aborted by user|verification failed"
 _REFUSED = r"(?:exec command|patch) rejected by user"
 # Older releases have no tool for a patch. The model gives it to the shell, often after a `cd`.
@@ -25,21 +23,21 @@ def of_item(item: Record) -> list[Action]:
         said = item.get("aggregated_output") or item.get("stderr") or item.get("error")
         said = said.get("message") if isinstance(said, dict) else said
         code = item.get("exit_code")
-        failure = _end(said or "") or (f"exit {code}" if code else item["status"])
+        failure = end_of(said or "") or (f"exit {code}" if code else item["status"])
     if item["type"] == "FileChange":
-        return [_action(ActionKind.EDIT, "apply_patch", path, failure) for path in item["changes"]]
+        return [action(ActionKind.EDIT, "apply_patch", path, failure) for path in item["changes"]]
     if item["type"] == "WebSearch":
-        return [_action(ActionKind.OTHER, "web_search", one_line(item["query"], 200))]
+        return [action(ActionKind.OTHER, "web_search", summary(item["query"]))]
     if item["type"] == "McpToolCall":
         tool = f"{item['server']}.{item['tool']}"
-        return [_action(ActionKind.OTHER, tool, _short(item.get("arguments")), failure)]
+        return [action(ActionKind.OTHER, tool, summary(item.get("arguments")), failure)]
     # Codex reads files with `cat` and `sed`, and says so when that is all a command does.
     steps = item.get("parsed_cmd") or [{}]
     if not failure and all(step.get("type") == "read" and step.get("name") for step in steps):
         return [
-            _action(ActionKind.READ, "shell", step.get("path") or step["name"]) for step in steps
+            action(ActionKind.READ, "shell", step.get("path") or step["name"]) for step in steps
         ]
-    return [_action(ActionKind.RUN, "shell", _command(item["command"]), failure)]
+    return [action(ActionKind.RUN, "shell", _command(item["command"]), failure)]
 
 
 def of_call(call: Record) -> list[Action]:
@@ -49,20 +47,18 @@ def of_call(call: Record) -> list[Action]:
     command = _command(arguments.get("cmd") or arguments.get("command") or "")
     if tool == "apply_patch" or ("Begin Patch" in command and re.search(_PATCHING, command)):
         patch = call.get("input") or arguments.get("input") or command
-        paths = re.findall(_PATCHED, patch)
-        return [_action(ActionKind.EDIT, "apply_patch", path.strip()) for path in paths]
+        return tool_calls.patches("apply_patch", patch)
     if tool in _SHELLS:
-        return [_action(ActionKind.RUN, "shell", command)]
+        return [action(ActionKind.RUN, "shell", command)]
     if tool == "view_image":
-        return [_action(ActionKind.READ, tool, arguments["path"])]
-    return [_action(ActionKind.OTHER, tool, _short(arguments or call.get("input")))]
+        return [action(ActionKind.READ, tool, arguments["path"])]
+    return [action(ActionKind.OTHER, tool, summary(arguments or call.get("input")))]
 
 
 def todos(call: Record) -> tuple[Todo, ...] | None:
     if call.get("name") != "update_plan":
         return None
-    plan = _arguments(call)["plan"]
-    return tuple(Todo(records.whole(step["step"]), step["status"] == "completed") for step in plan)
+    return tool_calls.todos(_arguments(call)["plan"], "step")
 
 
 def may_have_failed(line: bytes) -> bool:
@@ -80,13 +76,9 @@ def failure_in(output: str) -> str | None:
         return REFUSED
     if wrapped := records.parse(output.encode(errors="replace")):
         code = wrapped["metadata"]["exit_code"]
-        return (_end(wrapped["output"]) or f"exit {code}") if code else None
+        return (end_of(wrapped["output"]) or f"exit {code}") if code else None
     header, _, text = output.partition("Output:\n")
-    return (_end(text) or _end(header)) if re.search(_FAILED, header) else None
-
-
-def _action(kind: ActionKind, tool: object, target: object, failure: str | None = None) -> Action:
-    return Action(kind, records.whole(str(tool)), records.whole(str(target)), failure)
+    return (end_of(text) or end_of(header)) if re.search(_FAILED, header) else None
 
 
 def _arguments(call: Record) -> Record:
@@ -97,12 +89,3 @@ def _command(command: str | list[str]) -> str:
     if isinstance(command, list):
         command = command[2] if command[1:2] in (["-lc"], ["-c"]) else " ".join(command)
     return command
-
-
-def _short(arguments: object) -> str:
-    text = arguments if isinstance(arguments, str) else json.dumps(arguments, ensure_ascii=False)
-    return one_line(text, 200) if arguments else ""
-
-
-def _end(text: str) -> str:
-    return records.whole(text.rstrip()[-FAILURE_LIMIT:].lstrip())

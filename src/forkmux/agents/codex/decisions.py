@@ -2,7 +2,7 @@
 
 import re
 
-from forkmux.agents.kit import plans, records
+from forkmux.agents.kit import plans, records, tool_calls
 from forkmux.agents.kit.records import Record
 from forkmux.model.secrets import MASK
 from forkmux.model.turns import Decided, Decision
@@ -17,14 +17,12 @@ _INJECTED = r"(?s)\s*(?:<(\w+)[^>]*>.*</\1>\s*\Z|# AGENTS\.md instructions)"
 
 def answers(call: Record, output: str) -> list[Decision]:
     given = records.parse(output.encode(errors="replace")).get("answers", {})
-    decided = []
+    pairs = []
     for question in records.parse(call["arguments"].encode(errors="replace"))["questions"]:
         chosen = given.get(question["id"], {}).get("answers", ())
         words = "\n".join(answer.removeprefix("user_note: ") for answer in chosen)
-        if words:
-            words = MASK if question.get("isSecret") else records.whole(words)
-            decided.append(Decision(Decided.ANSWER, records.whole(question["question"]), words))
-    return decided
+        pairs.append((question["question"], MASK if words and question.get("isSecret") else words))
+    return tool_calls.answers(pairs)
 
 
 def approval(prompt: str, proposed: str) -> list[Decision]:

@@ -12,19 +12,37 @@ from typing import NamedTuple
 
 from forkmux.agents.codex import actions, decisions, rollouts
 from forkmux.agents.kit import forms, records
+from forkmux.agents.kit.fields import counts, inside
 from forkmux.agents.kit.records import Record
-from forkmux.model.turns import NO_PROMPT, REFUSED, Action, Decided, Decision, Step, Todo, Turn
+from forkmux.agents.kit.turns import OpenTurn, api_error, finished
+from forkmux.model.turns import (
+    NO_PROMPT,
+    REFUSED,
+    Action,
+    Decided,
+    Decision,
+    Step,
+    Turn,
+    TurnError,
+    Usage,
+)
 
 PROMPTS = ("UserMessage", "user_message")
 CALLS = ("function_call", "custom_tool_call", "local_shell_call")
 OUTPUTS = ("function_call_output", "custom_tool_call_output")
 _CALL_ID = re.compile(rb'"call_id": ?"([^"]+)"')
 _TIMESTAMP = re.compile(rb'"timestamp": ?"([\w:.+-]+)"')
-_TOKENS_SO_FAR = re.compile(rb'"total_token_usage": ?\{[^}]*"total_tokens": ?(\d{1,15})')
+_MODEL = re.compile(rb'"model": ?"([^"]+)"')
+_TOKENS_SO_FAR = re.compile(rb'"total_token_usage": ?(\{[^}]*\})')
+_TOKENS = [
+    f"{kind}_tokens" for kind in ["total", "input", "output", "cached_input", "cache_write_input"]
+]
+# The errors that Codex names, and so gives no status for.
+_STATUSES = {"unauthorized": 401, "internal_server_error": 500, "server_overloaded": 503}
 _SUCCEEDED = b',"status":"completed"'
 # What a rollout can hold before its first prompt, besides the kinds that have a handler.
 _BOOKKEEPING = (
-    *("session_meta", "turn_context", "world_state", "thread_settings_applied", "compacted"),
+    *("session_meta", "world_state", "thread_settings_applied", "compacted"),
     *("reasoning", "Reasoning", "agent_reasoning", "HookPrompt", "error", "warning"),
     *("ContextCompaction", "token_usage_record", "retained_context", "ghost_snapshot"),
 )
@@ -44,7 +62,9 @@ def read(lines: Iterable[bytes]) -> Reading:
             unexplained.append(line)
     if not reader.has_spoken:
         reader = _read_without_events(unexplained, reader.handlers.keys())
-    return Reading([turn.finished() for turn in reader.turns], [t.start for t in reader.turns])
+    for turn in reader.turns:
+        turn.steps = [s for group in turn.groups.values() for s in _with_refusal(group) if s]
+    return Reading(finished(reader.turns), [turn.start for turn in reader.turns])
 
 
 def _read_without_events(lines: Sequence[bytes], handled: Container[str]) -> "_Reader":
@@ -93,26 +113,13 @@ def call_id(line: bytes) -> str:
     return found[1].decode(errors="replace") if found else ""
 
 
-class _OpenTurn:
-    def __init__(self, prompt: str, start: int, timestamp: object) -> None:
-        self.prompt, self.start = prompt, start
-        self.started = self.ended = timestamp
-        self.steps: dict[object, Sequence[Step]] = {}  # by call id, or line number
+class _Turn(OpenTurn):
+    def __init__(self, prompt: str, record: Record, start: int) -> None:
+        own_id = inside(rollouts.payload(record), "item").get("id")
+        super().__init__(prompt, own_id, records.seconds(record.get("timestamp")))
+        self.start = start
+        self.groups: dict[object, Sequence[Step]] = {}  # its steps, by call id or line number
         self.plan = ""  # the last that was proposed, in this turn or before
-        self.mid_turn = False
-        self.tokens = 0
-        self.todos: tuple[Todo, ...] | None = None
-        self.error: str | None = None
-
-    def finished(self) -> Turn:
-        steps = tuple(
-            step for group in self.steps.values() for step in _with_refusal(group) if step
-        )
-        started, ended = records.seconds(self.started), records.seconds(self.ended)
-        tokens = self.tokens or None
-        return Turn(
-            self.prompt, steps, started, ended, tokens, self.todos, self.error, self.mid_turn
-        )
 
 
 def _with_refusal(group: Sequence[Step]) -> Iterator[Step]:
@@ -124,9 +131,9 @@ def _with_refusal(group: Sequence[Step]) -> Iterator[Step]:
 class _Reader:
     def __init__(self) -> None:
         self.number = 0
-        self.turns: list[_OpenTurn] = []
+        self.turns: list[_Turn] = []
         # None during a task with no prompt: a `!command`, a compaction, one that a hook blocked.
-        self._turn: _OpenTurn | None = None
+        self._turn: _Turn | None = None
         self._task_start: int | None = None
         self._user_message: int | None = None
         self._unanswered: dict[str, list[Action]] = {}
@@ -136,7 +143,8 @@ class _Reader:
         self._ended_by_user: set[str] = set()
         self._goal = ""
         self._in_task = False
-        self._tokens = 0
+        self._model: str | None = None
+        self._tokens = counts({}, *_TOKENS)
         self.has_spoken = False  # a turn has begun, though it may have been rolled back since
         self.handlers: dict[str, Callable[[bytes], None]] = {
             **dict.fromkeys(PROMPTS, self._prompt),
@@ -146,6 +154,7 @@ class _Reader:
             **dict.fromkeys(actions.ITEMS, self._item),
             **dict.fromkeys(("task_complete", "turn_aborted"), self._task_ended),
             "task_started": self._task_started,
+            "turn_context": self._context,
             "message": self._message,
             "Plan": self._plan,
             "thread_goal_updated": self._goal_updated,
@@ -165,10 +174,14 @@ class _Reader:
 
     def _task_ended(self, line: bytes) -> None:
         if self._turn and (found := _TIMESTAMP.search(line)):
-            self._turn.ended = found[1].decode()
+            self._turn.ended = records.seconds(found[1].decode())
         self._task_start, self._in_task = None, False
         if self._turn and b'"error":' in line and (error := self._parse(line).get("error")):
-            self._turn.error = records.whole(error["message"])
+            self._turn.error = _error(error)
+
+    def _context(self, line: bytes) -> None:
+        if found := _MODEL.search(line):
+            self._model = found[1].decode(errors="replace")
 
     def _message(self, line: bytes) -> None:
         """The model's copy of a prompt comes before the event that tells it from context."""
@@ -178,13 +191,13 @@ class _Reader:
         record = records.parse(line)
         is_plain = record and record["payload"].get("kind") in (None, "plain")
         if is_plain and (prompt := _text(record["payload"])):
-            self._begin(decisions.as_typed(prompt), record.get("timestamp"))
+            self._begin(decisions.as_typed(prompt), record)
 
-    def _begin(self, prompt: str, timestamp: object) -> _OpenTurn:
-        turn = _OpenTurn(prompt, self._task_start or self._user_message or self.number, timestamp)
+    def _begin(self, prompt: str, record: Record) -> _Turn:
+        turn = _Turn(prompt, record, self._task_start or self._user_message or self.number)
         turn.mid_turn = self._in_task and self._turn is not None
         turn.plan = self.turns[-1].plan if self.turns else ""
-        turn.steps["approval"] = decisions.approval(prompt, turn.plan)
+        turn.groups["approval"] = decisions.approval(prompt, turn.plan)
         self.turns.append(turn)
         self._turn, self.has_spoken = turn, True
         self._task_start = self._user_message = None
@@ -194,8 +207,8 @@ class _Reader:
         record = records.parse(line)
         goal = records.whole(record["payload"]["goal"]["objective"])
         if goal != self._goal:
-            turn = self.turns[-1] if self.turns else self._begin(NO_PROMPT, record.get("timestamp"))
-            turn.steps[self.number] = [Decision(Decided.GOAL, words=goal)]
+            turn = self.turns[-1] if self.turns else self._begin(NO_PROMPT, record)
+            turn.groups[self.number] = [Decision(Decided.GOAL, words=goal)]
         self._goal = goal
 
     def _plan(self, line: bytes) -> None:
@@ -207,7 +220,7 @@ class _Reader:
         # A goal or a subagent's report makes Codex go on with no new prompt.
         self._turn = self._turn or (self.turns[-1] if self.turns else None)
         if self._turn:
-            self._turn.steps[self.number] = [_text(self._parse(line)).strip()]
+            self._turn.groups[self.number] = [_text(self._parse(line)).strip()]
 
     def _call(self, line: bytes) -> None:
         call = self._parse(line)
@@ -216,7 +229,7 @@ class _Reader:
                 self.turns[-1].todos = todos
             else:
                 name = call.get("call_id") or call["id"]
-                self.turns[-1].steps[name] = self._unanswered[name] = actions.of_call(call)
+                self.turns[-1].groups[name] = self._unanswered[name] = actions.of_call(call)
                 if call.get("name") == decisions.ASKING_TOOL:
                     self._asking[name] = call
 
@@ -228,7 +241,7 @@ class _Reader:
             self._mark_if_refused(name)
         if (asked := self._asking.pop(name, None)) and self.turns:
             output = self._parse(line)["output"]
-            self.turns[-1].steps[self.number] = decisions.answers(asked, output)
+            self.turns[-1].groups[self.number] = decisions.answers(asked, output)
         if done and actions.may_have_failed(line):
             failure = actions.failure_in(self._parse(line)["output"])
             done[:] = [action._replace(failure=failure) for action in done]
@@ -241,7 +254,7 @@ class _Reader:
             item = self._parse(line)["item"]
         if self.turns and item.get("source") != "user_shell":
             self._unanswered.pop(item["id"], None)
-            done = self.turns[-1].steps[item["id"]] = actions.of_item(item)
+            done = self.turns[-1].groups[item["id"]] = actions.of_item(item)
             if item.get("status") == "declined":
                 self._declined[item["id"]] = done
                 self._mark_if_refused(item["id"])
@@ -251,10 +264,14 @@ class _Reader:
             declined[:] = [action._replace(failure=REFUSED) for action in declined]
 
     def _token_count(self, line: bytes) -> None:
-        if found := _TOKENS_SO_FAR.search(line):
-            if self._turn:
-                self._turn.tokens += max(int(found[1]) - self._tokens, 0)
-            self._tokens = int(found[1])
+        if not (found := _TOKENS_SO_FAR.search(line)):
+            return
+        before, self._tokens = self._tokens, counts(records.parse(found[1]), *_TOKENS)
+        added = (max(new - old, 0) for new, old in zip(self._tokens, before, strict=True))
+        total, sent, output, read, written = added
+        if self._turn:  # Codex counts the cache's tokens as input too
+            usage = Usage(self._model, max(sent - read - written, 0), output, read, written)
+            self._turn.spend(usage, total)
 
     def _rolled_back(self, line: bytes) -> None:
         self._turn = None
@@ -263,7 +280,7 @@ class _Reader:
     def _parse(self, line: bytes) -> Record:
         record = records.parse(line)
         if self._turn:
-            self._turn.ended = record.get("timestamp", self._turn.ended)
+            self._turn.ended = records.seconds(record.get("timestamp")) or self._turn.ended
         return rollouts.payload(record) or record
 
 
@@ -281,7 +298,14 @@ class _BareReader(_Reader):
         elif message["role"] == "user":
             texts = (_text({"content": [part]}) for part in message["content"])
             if prompt := "".join(text for text in texts if not decisions.is_injected(text)):
-                self._begin(decisions.as_typed(prompt), records.parse(line).get("timestamp"))
+                self._begin(decisions.as_typed(prompt), records.parse(line))
+
+
+def _error(error: Record) -> TurnError:
+    info = str(error.get("codex_error_info"))  # a name, or an object that holds the status
+    given = re.search(r"http_status_code\W+(\d{3})", info)
+    status = int(given[1]) if given else _STATUSES.get(info)
+    return api_error(error["message"], status, is_spent=info == "usage_limit_exceeded")
 
 
 def _text(event: Record) -> str:

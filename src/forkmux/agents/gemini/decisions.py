@@ -3,7 +3,7 @@
 import re
 from collections.abc import Mapping
 
-from forkmux.agents.kit import plans, records
+from forkmux.agents.kit import plans, records, tool_calls
 from forkmux.agents.kit.fields import inside, objects
 from forkmux.agents.kit.records import Record
 from forkmux.model.turns import Action, Decided, Decision
@@ -31,11 +31,9 @@ def of_call(
         return [Decision(Decided.PLAN_REFUSAL, words=rejected[1] or "")]
     answers = inside(records.parse(output.encode()), "answers")  # by the question's place
     questions = objects(inside(call, "args").get("questions"))
-    return [
-        Decision(Decided.ANSWER, records.whole(str(asked.get("question"))), records.whole(answer))
-        for place, asked in enumerate(questions)
-        if isinstance(answer := answers.get(str(place)), str)
-    ]
+    return tool_calls.answers(
+        (asked.get("question"), answers.get(str(place))) for place, asked in enumerate(questions)
+    )
 
 
 def steering(text: str) -> list[Decision]:

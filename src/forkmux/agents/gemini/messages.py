@@ -1,23 +1,21 @@
 """One message of a transcript, reduced to what a turn needs."""
 
-import json
 import re
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 from forkmux.agents.gemini import decisions, words
-from forkmux.agents.kit import records
-from forkmux.agents.kit.fields import inside, objects
+from forkmux.agents.kit import records, tool_calls
+from forkmux.agents.kit.fields import counts, inside, objects, string
 from forkmux.agents.kit.records import Record
-from forkmux.model.text import one_line
-from forkmux.model.turns import FAILURE_LIMIT, REFUSED, Action, ActionKind, Decided, Decision, Todo
+from forkmux.agents.kit.tool_calls import FAILURE_LIMIT
+from forkmux.model.turns import REFUSED, Action, ActionKind, Decided, Decision, Todo, Usage
 
-_ACTION_KINDS = {
-    "run_shell_command": ActionKind.RUN,
-    "read_file": ActionKind.READ,
-    "write_file": ActionKind.EDIT,
-    "replace": ActionKind.EDIT,
-}
-_TARGETS = ("command", "file_path", "absolute_path", "pattern", "query", "dir_path", "prompt")
+_TOOLS = tool_calls.Tools(
+    run=("run_shell_command",),
+    read=("read_file",),
+    edit=("write_file", "replace"),
+    targets=("command", "file_path", "absolute_path", "pattern", "query", "dir_path", "prompt"),
+)
 # What Gemini CLI says in the user's name, or in the model's.
 _INJECTED = (
     "<session_context>",
@@ -34,6 +32,8 @@ _INJECTED = (
     words.INTERRUPTED,
 )
 _ATTACHMENTS = "\n--- Content from referenced files ---"
+_EXITED = r"\nExit Code: -?[1-9]\d*(\n.*){0,2}\Z"
+_TOKENS = ("input", "cached", "tool", "output", "thoughts")
 _SHELL_MODE = r"(?s)I ran the following shell command:\n```sh\n(.*?)\n```\n\nThis produced"
 
 
@@ -42,9 +42,10 @@ class Message(NamedTuple):
     prompt: str | None = None
     text: str = ""  # the model's
     actions: tuple[Action | Decision, ...] = ()
-    started: float | None = None
-    ended: float | None = None
-    tokens: int | None = None
+    id: object = None
+    time: float | None = None
+    usage: Usage = Usage()
+    tokens: int = 0
     todos: tuple[Todo, ...] | None = None
     role: str = ""
     typed: str | None = None  # what the user typed, where the model was sent something else
@@ -67,38 +68,40 @@ class Message(NamedTuple):
 
 def read(record: Record, offset: int, drafts: dict[str, str]) -> Message:
     """`drafts` is kept up to date with the Markdown files that the agent writes, such as plans."""
-    content, time = record.get("content"), records.seconds(record.get("timestamp"))
-    calls = objects(record.get("toolCalls")) or objects(
-        [part.get("functionCall") for part in objects(content)]
-    )
-    used = _object(record.get("tokens"))
-    counts = [used[key] for key in ("input", "output") if isinstance(used.get(key), int)]
+    content = record.get("content")
+    parts = [part.get("functionCall") for part in objects(content)]
+    calls = objects(record.get("toolCalls")) or objects(parts)
+    # `input` holds `cached` and not `tool`, the results of Google's own tools.
+    sent, cached, tool, output, thoughts = counts(inside(record, "tokens"), *_TOKENS)
+    model = string(record.get("model")) or None
     return Message(
         offset,
         actions=tuple(step for call in calls for step in _steps(call, drafts)),
-        started=time,
-        ended=time,
-        tokens=sum(counts) if counts else None,
+        id=record.get("id"),
+        time=records.seconds(record.get("timestamp")),
+        usage=Usage(model, sent - cached + tool, output + thoughts, cached),
+        tokens=sent + output,
         todos=next((_todos(c) for c in reversed(calls) if c.get("name") == "write_todos"), None),
         role=str(record.get("type")),
         typed="".join(_texts(record.get("displayContent"))) or None,
     ).with_content(content)
 
 
-def _texts(content: object) -> list[str]:
-    """Content is a string, a part or a list of either. Reasoning is left out."""
+def _parts(content: object) -> list[Record]:
+    """Content is a string, a part or a list of either."""
     parts = content if isinstance(content, list) else [content]
-    spoken = (part for part in parts if not _object(part).get("thought"))
-    texts = (part.get("text") if isinstance(part, dict) else part for part in spoken)
+    return [p if isinstance(p, dict) else {"text": p} if isinstance(p, str) else {} for p in parts]
+
+
+def _texts(content: object) -> list[str]:
+    texts = (part.get("text") for part in _parts(content) if not part.get("thought"))
     return [records.whole(t) for t in texts if isinstance(t, str) and not t.startswith(_INJECTED)]
 
 
 def is_understood(record: Record) -> bool:
     """Whether a message has an id, and content in a form that we know."""
-    content = record.get("content")
-    parts = content if isinstance(content, list) else [content]
     known = {"text", "functionResponse", "inlineData", "fileData"}
-    readable = (isinstance(part, str) or known & _object(part).keys() for part in parts)
+    readable = (known & part.keys() for part in _parts(record.get("content")))
     return isinstance(record.get("id"), str) and all(readable)
 
 
@@ -115,48 +118,28 @@ def may_hold_decision(step: Action | Decision) -> bool:
 
 
 def _steps(call: Record, drafts: dict[str, str]) -> list[Action | Decision]:
-    action, shown = _action(call), inside(call, "resultDisplay")
+    results = objects(call.get("result"))
+    responses = [inside(inside(part, "functionResponse"), "response") for part in results]
+    action = _TOOLS.action(call.get("name"), inside(call, "args"), _failure(call, responses))
+    shown = inside(call, "resultDisplay")
     if action.failure is None and str(shown.get("filePath")).endswith(".md"):
-        drafts[shown["filePath"]] = records.whole(str(shown.get("newContent")))
-    responses = (
-        inside(inside(p, "functionResponse"), "response") for p in objects(call.get("result"))
-    )
-    decided = decisions.of_call(call, action, next(responses, {}), drafts)
+        drafts[shown["filePath"]] = string(shown.get("newContent"))
+    decided = decisions.of_call(call, action, next(iter(responses), {}), drafts)
     if decided and action.failure is not None:
         action = action._replace(failure=REFUSED)
     return [action, *decided]
 
 
-def _action(call: Record) -> Action:
-    tool, given = records.whole(str(call.get("name"))), _object(call.get("args"))
-    kind = _ACTION_KINDS.get(tool, ActionKind.OTHER)
-    target = next((given[key] for key in _TARGETS if isinstance(given.get(key), str)), None)
-    if target is None or kind is ActionKind.OTHER:
-        target = one_line(target or json.dumps(given, ensure_ascii=False), 200)
-    return Action(kind, tool, records.whole(target), _failure(call, kind))
-
-
-def _failure(call: Record, kind: ActionKind) -> str | None:
-    for part in objects(call.get("result")):
-        response = _object(_object(part.get("functionResponse")).get("response"))
+def _failure(call: Record, responses: list[Record]) -> str | None:
+    for response in responses:
         output = str(response.get("error") or response.get("output"))[-2 * FAILURE_LIMIT :]
         output = re.sub(r"</?untrusted_context>|\nProcess Group PGID: \d+", "", output).strip()
         # A command that exits with an error still has the status "success".
-        exited = kind is ActionKind.RUN and re.search(
-            r"\nExit Code: -?[1-9]\d*(\n.*){0,2}\Z", output
-        )
-        if exited or response.get("error"):
-            return records.whole(output.removeprefix("Output: ")[-FAILURE_LIMIT:])
+        if response.get("error") or (call.get("name") in _TOOLS.run and re.search(_EXITED, output)):
+            return tool_calls.end_of(output.removeprefix("Output: "))
     return call["status"] if call.get("status") in ("error", "cancelled") else None
 
 
 def _todos(call: Record) -> tuple[Todo, ...]:
-    return tuple(
-        Todo(records.whole(str(item.get("description"))), item.get("status") == "completed")
-        for item in objects(_object(call.get("args")).get("todos"))
-        if item.get("status") != "cancelled"
-    )
-
-
-def _object(value: object) -> dict[str, Any]:
-    return value if isinstance(value, dict) else {}
+    items = objects(inside(call, "args").get("todos"))
+    return tool_calls.todos([i for i in items if i.get("status") != "cancelled"], "description")

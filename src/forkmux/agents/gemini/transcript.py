@@ -14,7 +14,8 @@ from forkmux.agents.gemini.messages import Message
 from forkmux.agents.kit import forms, records
 from forkmux.agents.kit.fields import inside
 from forkmux.agents.kit.records import Record
-from forkmux.model.turns import SUMMARY_PROMPT, Step, Turn
+from forkmux.agents.kit.turns import OpenTurn, api_error, finished
+from forkmux.model.turns import SUMMARY_PROMPT, Turn, TurnError
 
 _HEAD = re.compile(
     rb'\{"id":"([^"\\]*)","timestamp":"([^"]*)","type":"(?:gemini"|(user)","content":\[\{"functionR)'
@@ -39,7 +40,7 @@ class History:
         self._originals: dict[str, str] = {}  # the prompt that each copy stands for
         # Gemini CLI takes back a prompt that fails or is cancelled. It is still the last turn.
         self._unanswered: Message | None = None
-        self._error: str | None = None  # of the last request
+        self._error: TurnError | None = None  # of the last request
         self._drafts: dict[str, str] = {}
         self._has_spoken = False  # a prompt was understood, though it may be gone since
         self._unknown: str | None = None  # what shows that something was said
@@ -62,7 +63,7 @@ class History:
             raise forms.UnknownForm(str(path), unknown)
 
     def turns(self) -> list[Turn]:
-        turns = [_turn(group) for group in self._groups()]
+        turns = finished(map(_turn, self._groups()))
         return turns[:-1] + [turn._replace(error=self._error) for turn in turns[-1:]]
 
     def cut_after(self, turns: int) -> Cut | None:
@@ -110,7 +111,7 @@ class History:
         name = head[1].decode(errors="replace")
         if head[3]:
             time = records.seconds(head[2].decode(errors="replace"))
-            self._messages.setdefault(name, Message(offset, ended=time, role="user"))
+            self._messages.setdefault(name, Message(offset, time=time, role="user"))
             return True
         # The calls were recorded when they were made. This adds results, of which failures matter.
         known = self._messages.get(name)
@@ -155,7 +156,7 @@ class History:
         if message.prompt is not None or message.role == "gemini":
             self._error = None
         elif message.role == "error" and str(record.get("content")).startswith("[API Error"):
-            self._error = records.whole(record["content"])
+            self._error = _error(str(record["content"]))
 
     def _patch(self, patch: Record) -> None:
         for update in [patch, *_listed(patch.get("updates"), dict)]:
@@ -215,20 +216,21 @@ def _goes_on(first: Message, message: Message) -> bool:
     return is_same and (message.prompt == _CONTINUE or not message.typed.startswith("/"))
 
 
-def _turn(group: list[Message]) -> Turn:
-    steps: list[Step] = []
+def _turn(group: list[Message]) -> OpenTurn:
+    turn = OpenTurn(_as_typed(group[0]), group[0].id, group[0].time)
     for message in group:
-        steps += [message.text] * bool(message.text)
-        steps += message.actions
-    tokens = [message.tokens for message in group if message.tokens is not None]
-    return Turn(
-        prompt=_as_typed(group[0]),
-        steps=tuple(steps),
-        started=group[0].started,
-        ended=next((message.ended for message in reversed(group) if message.ended), None),
-        tokens=sum(tokens) if tokens else None,
-        todos=next((m.todos for m in reversed(group) if m.todos is not None), None),
-    )
+        turn.steps += filter(None, [message.text, *message.actions])
+        turn.ended = message.time or turn.ended
+        turn.spend(message.usage, message.tokens)
+        if message.todos is not None:
+            turn.todos = message.todos
+    return turn
+
+
+def _error(text: str) -> TurnError:
+    """It quotes the API's reply. Gemini CLI adds advice to one that has the status 429."""
+    quoted = re.search(r'"code\\?": ?(\d{3})', text)
+    return api_error(text, 429 if "]\nPlease wait and try" in text else quoted and int(quoted[1]))
 
 
 def _as_typed(message: Message) -> str:

@@ -2,7 +2,7 @@
 
 import re
 
-from forkmux.agents.kit import records
+from forkmux.agents.kit import records, tool_calls
 from forkmux.agents.kit.fields import inside
 from forkmux.model.turns import Action, Decided, Decision
 
@@ -18,11 +18,7 @@ def of_result(action: Action, output: str) -> list[Decision]:
     if refused := re.match(_REFUSED, output):
         return [action.refusal(refused[1] or "")]
     if action.tool == "AskUserQuestion":
-        answers = inside(records.parse(output.encode()), "answers")
-        return [
-            Decision(Decided.ANSWER, records.whole(question), records.whole(str(answer)))
-            for question, answer in answers.items()
-        ]
+        return tool_calls.answers(inside(records.parse(output.encode()), "answers").items())
     if action.tool != "ExitPlanMode":
         return []
     if rejected := re.match(_REJECTED, output):

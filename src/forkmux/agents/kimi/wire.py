@@ -1,30 +1,24 @@
 """A session's wire: the log from which Kimi Code rebuilds its history and its modes."""
 
-import json
 import os
 import re
 import time
-from collections.abc import Sequence
 from pathlib import Path
-from typing import Any
 
 from forkmux.agents.kimi import decisions
-from forkmux.agents.kit import forms, records
-from forkmux.agents.kit.fields import objects
+from forkmux.agents.kit import forms, records, tool_calls
+from forkmux.agents.kit.fields import counts, inside, objects, string
 from forkmux.agents.kit.records import Record
+from forkmux.agents.kit.turns import OpenTurn, api_error, finished
 from forkmux.model.settings import Permission, Settings
-from forkmux.model.text import one_line
 from forkmux.model.turns import (
-    FAILURE_LIMIT,
     NO_PROMPT,
     REFUSED,
-    Action,
-    ActionKind,
     Decided,
     Decision,
     Step,
-    Todo,
     Turn,
+    Usage,
 )
 from forkmux.system import files
 
@@ -34,18 +28,19 @@ JOINER = "\u2060"  # invisible, and not trimmed
 LEVELS = {"manual": Permission.ASK, "yolo": Permission.EDIT, "auto": Permission.BYPASS}
 
 # The later names are those of Kimi CLI, whose sessions Kimi Code takes over.
-_ACTION_KINDS = {
-    **dict.fromkeys(("Bash", "Shell"), ActionKind.RUN),
-    **dict.fromkeys(("Read", "ReadFile"), ActionKind.READ),
-    **dict.fromkeys(("Edit", "Write", "StrReplaceFile", "WriteFile"), ActionKind.EDIT),
-}
+_TOOLS = tool_calls.Tools(
+    run=("Bash", "Shell"),
+    read=("Read", "ReadFile"),
+    edit=("Edit", "Write", "StrReplaceFile", "WriteFile"),
+    targets=("command", "path", "pattern", "query", "url", "description"),
+)
 _UNREAD = rb'\{"type":"(?!context\.|usage\.record|tools\.update_store|turn\.ended)'
 # Kinds of record that can come before the first message, and may quote it or a system prompt.
 _BOOKKEEPING = (
     *("agent.", "config.", "goal.", "llm.", "plugin.", "profile.", "prompt.", "runtime."),
     *("tools.", "turn.prompt", "turn.steer", "turn.ended"),
 )
-_TARGETS = ("command", "path", "pattern", "query", "url", "description")
+_TOKENS = ("inputOther", "output", "inputCacheRead", "inputCacheCreation")
 _SETTINGS = (b"permission.set_mode", b"plan_mode.", b"profile.bind", b"config.update")
 _ACTIVITY = (
     rb'(?m)^\{"type":"(?:(turn\.prompt"|llm\.request".*"kind":"loop"|full_compaction\.begin)'
@@ -126,15 +121,14 @@ def read(wire: Path) -> list[Turn] | None:
     if reader.unknown and not reader.has_user:
         version = header["protocol_version"]
         raise forms.UnknownForm(str(wire), f"{reader.unknown}, in protocol {version}")
-    return reader.turns
+    return finished(reader.turns)
 
 
 class _Reader:
     def __init__(self) -> None:
-        self.turns: list[Turn] = []
+        self.turns: list[OpenTurn] = []
         self.has_user = False  # a message in the user's role was understood
         self.unknown: str | None = None  # what shows that something was said
-        self._calls: dict[str, int] = {}  # where each is among the last turn's steps
         self._has_asked = False  # in this turn, so a good result may be a decision of the user's
 
     def take(self, line: bytes) -> None:
@@ -144,7 +138,7 @@ class _Reader:
             self._apply(records.parse(line))
 
     def _suspect(self, record: Record, line: bytes) -> None:
-        kind, message = str(record.get("type")), _object(record.get("message"))
+        kind, message = str(record.get("type")), inside(record, "message")
         if kind == "context.append_message" and message.get("role") == "user":
             self.has_user = bool(objects(message.get("content")))
         if not kind.startswith(_BOOKKEEPING) and forms.holds_speech(line):
@@ -160,73 +154,69 @@ class _Reader:
         kind, turns = record.get("type"), self.turns
         when = record["time"] / 1000 if isinstance(record.get("time"), int) else None
         if kind == "context.append_message":
-            self._message(_object(record.get("message")), when)
+            self._message(inside(record, "message"), when)
         elif kind == "context.undo" and isinstance(count := record.get("count"), int):
             del turns[max(len(turns) - count, 0) :]
-            self._calls.clear()
         elif kind == "context.clear":
             turns.clear()
-            self._calls.clear()
         elif kind == "context.append_loop_event":
-            self._event(_object(record.get("event")), when)
+            self._event(inside(record, "event"), when)
         elif not turns:
             return
         elif kind == "turn.ended" and record.get("reason") == "failed":
-            error = _object(record.get("error")).get("message") or "failed"
-            turns[-1] = turns[-1]._replace(error=records.whole(str(error)))
+            error = inside(record, "error")
+            status = inside(error, "details").get("statusCode")
+            is_spent = error.get("name") == "APIProviderQuotaExhaustedError"
+            turns[-1].error = api_error(error.get("message"), status, is_spent=is_spent)
         elif kind == "usage.record":
-            used = sum(n for n in _object(record.get("usage")).values() if isinstance(n, int))
-            turns[-1] = turns[-1]._replace(tokens=(turns[-1].tokens or 0) + used)
+            model = string(record.get("model")) or None
+            turns[-1].spend(Usage(model, *counts(inside(record, "usage"), *_TOKENS)))
         elif kind == "tools.update_store" and record.get("key") == "todo":
-            turns[-1] = turns[-1]._replace(todos=tuple(map(_todo, objects(record.get("value")))))
+            turns[-1].todos = tool_calls.todos(record.get("value"), "title", ("done",))
 
     def _message(self, message: Record, when: float | None) -> None:
         if message.get("role") == "assistant":  # as in a session that an older release made
-            self._add(_earlier_answer(message), when)
+            self._going_on(when).steps += _earlier_answer(message)
         elif (prompt := _prompt(message)) is None:
             return
-        elif _object(message.get("origin")).get("inTurn"):  # /undo does not count it as a turn
-            self._add([Decision(Decided.REMARK, words=prompt)], when)
+        elif inside(message, "origin").get("inTurn"):  # /undo does not count it as a turn
+            self._going_on(when).steps.append(Decision(Decided.REMARK, words=prompt))
         else:
-            self.turns.append(Turn(prompt, started=when, ended=when))
-            self._calls, self._has_asked = {}, False
+            self.turns.append(OpenTurn(prompt, message.get("id"), when))
+            self._has_asked = False
 
     def _event(self, event: Record, when: float | None) -> None:
         call = str(event.get("toolCallId"))
-        if text := str(_object(event.get("part")).get("text", "")).strip():
-            self._add([records.whole(text)], when)
+        if text := string(inside(event, "part").get("text")).strip():
+            self._going_on(when).steps.append(text)
         elif event.get("type") == "tool.call":
-            tool = records.whole(str(event.get("name")))
-            self._add([_action(tool, _object(event.get("args")))], when)
-            self._calls[call] = len(self.turns[-1].steps) - 1
-            self._has_asked |= tool in decisions.ASKING_TOOLS
-        elif call in self._calls:
-            self._result(self._calls[call], _object(event.get("result")), when)
+            self._going_on(when).call(call, _TOOLS.action(event.get("name"), inside(event, "args")))
+            self._has_asked |= event.get("name") in decisions.ASKING_TOOLS
+        elif self.turns and call in self.turns[-1].calls:
+            _read_result(self.turns[-1], call, inside(event, "result"), when)
         elif self.turns:
-            self.turns[-1] = self.turns[-1]._replace(ended=when)
+            self.turns[-1].ended = when
 
-    def _result(self, place: int, result: Record, when: float | None) -> None:
-        steps, output = list(self.turns[-1].steps), records.whole(str(result.get("output")))
-        action = steps[place]
-        assert isinstance(action, Action)
-        is_asked = action.tool in decisions.ASKING_TOOLS
-        if not is_asked and not result.get("isError"):
-            return
+    def _going_on(self, when: float | None) -> OpenTurn:
+        if not self.turns:  # a goal or a schedule set it going
+            self.turns.append(OpenTurn(NO_PROMPT, None, when))
+        self.turns[-1].ended, self.turns[-1].error = when, None
+        return self.turns[-1]
+
+
+def _read_result(turn: OpenTurn, call: str, result: Record, when: float | None) -> None:
+    (_, action), output = turn.calls[call], string(result.get("output"))
+    if action.tool in decisions.ASKING_TOOLS or result.get("isError"):
         decided = decisions.of_result(action, output)
         if result.get("isError"):
-            steps[place] = action._replace(failure=REFUSED if decided else output[-FAILURE_LIMIT:])
-        self.turns[-1] = self.turns[-1]._replace(steps=(*steps, *decided), ended=when)
-
-    def _add(self, steps: Sequence[Step], when: float | None) -> None:
-        if not self.turns:  # a goal or a schedule set it going
-            self.turns.append(Turn(NO_PROMPT, started=when))
-        last = self.turns[-1]
-        self.turns[-1] = last._replace(steps=(*last.steps, *steps), ended=when, error=None)
+            turn.fail(call, REFUSED if decided else tool_calls.end_of(output))
+        turn.steps += decided
+        turn.ended = when
 
 
 def _prompt(message: Record) -> str | None:
     """The user's own words in a message."""
-    origin = _object(message.get("origin"))
+    origin = inside(message, "origin")
     if message.get("role") != "user":
         return None
     if origin.get("trigger") == "user-slash":
@@ -246,23 +236,7 @@ def _text(message: Record) -> str:
 def _earlier_answer(message: Record) -> list[Step]:
     steps: list[Step] = [text] if (text := _text(message).strip()) else []
     for call in objects(message.get("toolCalls")):
-        function = _object(call.get("function")) or call
+        function = inside(call, "function") or call
         given = records.parse(str(function.get("arguments")).encode(errors="replace"))
-        steps.append(_action(records.whole(str(function.get("name"))), given))
+        steps.append(_TOOLS.action(function.get("name"), given))
     return steps
-
-
-def _todo(item: Record) -> Todo:
-    return Todo(records.whole(str(item.get("title"))), item.get("status") == "done")
-
-
-def _action(tool: str, given: Record) -> Action:
-    kind = _ACTION_KINDS.get(tool, ActionKind.OTHER)
-    target = next((given[key] for key in _TARGETS if isinstance(given.get(key), str)), None)
-    if target is None or kind is ActionKind.OTHER:
-        target = one_line(target or json.dumps(given, ensure_ascii=False), 200)
-    return Action(kind, tool, records.whole(target))
-
-
-def _object(value: object) -> dict[str, Any]:
-    return value if isinstance(value, dict) else {}

@@ -3,7 +3,7 @@
 import os
 import re
 
-from forkmux.agents.kit import plans
+from forkmux.agents.kit import plans, tool_calls
 from forkmux.agents.kit.fields import inside, objects
 from forkmux.agents.kit.records import Record, whole
 from forkmux.model.turns import Action, Decided, Decision
@@ -27,13 +27,11 @@ def of_call(part: Record, action: Action) -> list[Decision]:
     if action.tool != "question" or not isinstance(answers, list):
         return []
     questions = objects(inside(state, "input").get("questions"))
-    return [
-        Decision(
-            Decided.ANSWER, whole(str(asked.get("question"))), whole(", ".join(map(str, said)))
-        )
+    return tool_calls.answers(
+        (asked.get("question"), ", ".join(map(str, said)))
         for asked, said in zip(questions, answers, strict=False)
-        if said and isinstance(said, list)
-    ]
+        if isinstance(said, list)
+    )
 
 
 class Plans:

@@ -1,35 +1,31 @@
 """OpenCode's messages, and the turns in them."""
 
-import json
-import re
 from collections.abc import Iterable, Iterator
 from itertools import chain
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
-from forkmux.agents.kit import forms, records
+from forkmux.agents.kit import forms, records, tool_calls
+from forkmux.agents.kit.fields import counts, string
 from forkmux.agents.kit.fields import inside as inside
 from forkmux.agents.kit.records import Record, whole
+from forkmux.agents.kit.turns import OpenTurn, api_error, finished
 from forkmux.agents.opencode import decisions
-from forkmux.model.text import one_line
 from forkmux.model.turns import (
-    FAILURE_LIMIT,
     REFUSED,
     Action,
-    ActionKind,
     Decided,
     Step,
-    Todo,
     Turn,
+    TurnError,
+    Usage,
 )
 
-_ACTION_KINDS = {
-    "bash": (ActionKind.RUN, "command"),
-    "read": (ActionKind.READ, "filePath"),
-    "edit": (ActionKind.EDIT, "filePath"),
-    "multiedit": (ActionKind.EDIT, "filePath"),
-    "write": (ActionKind.EDIT, "filePath"),
-}
-_PATCHED = r"(?m)^\*\*\* (?:(?:Add|Update|Delete) File|Move to): (.+)"
+_TOOLS = tool_calls.Tools(
+    run=("bash",),
+    read=("read",),
+    edit=("edit", "multiedit", "write"),
+    targets=("command", "filePath", "description"),
+)
 _USER_PARTS = ("text", "file", "agent", "subtask", "compaction")
 
 
@@ -105,28 +101,23 @@ def with_prompts(messages: Iterable[Message]) -> Iterator[tuple[Message, str | N
 
 
 def turns(session: Record, messages: Iterable[Message]) -> list[Turn]:
-    found: list[Turn] = []
-    steps: list[list[Step]] = []
+    found: list[OpenTurn] = []
     plans, busy_until = decisions.Plans(), 0.0
     for message, prompt in with_prompts(live(session, known(session, messages))):
         created = _seconds(message, "created")
         if prompt is not None:
-            found.append(Turn(prompt, started=created, mid_turn=0 < (created or 0) < busy_until))
-            steps.append([])
+            found.append(OpenTurn(prompt, message.info.get("id"), created))
+            found[-1].mid_turn = 0 < (created or 0) < busy_until
         elif found and message.from_user:
-            steps[-1] += [step for part in message.parts for step in plans.approval(part, created)]
+            found[-1].steps += [s for part in message.parts for s in plans.approval(part, created)]
         # A compaction's summary answers nobody.
         elif found and "role" in message.info and not message.info.get("summary"):
             plans.root = str(inside(message.info, "path").get("root", plans.root))
             for part in message.of_type("tool"):
                 plans.follow(part)
             busy_until = _seconds(message, "completed") or 0
-            steps[-1] += [step for part in message.parts for step in _steps(part)]
-            found[-1] = _tallied(found[-1], message)
-    return [
-        turn._replace(steps=tuple(done), ended=turn.ended or turn.started)
-        for turn, done in zip(found, steps, strict=True)
-    ]
+            _read_answer(found[-1], message)
+    return finished(found)
 
 
 def _prompt(message: Message) -> str | None:
@@ -150,7 +141,7 @@ def _seconds(message: Message, moment: str) -> float | None:
 def _steps(part: Record) -> Iterator[Step]:
     if part.get("type") == "text" and _text(part).strip():
         yield whole(_text(part))
-    if part.get("type") != "tool" or not (actions := list(_actions(part))):
+    if part.get("type") != "tool" or not (actions := _actions(part)):
         return
     decided = decisions.of_call(part, actions[0])
     is_refused = any(decision.kind is not Decided.ANSWER for decision in decided)
@@ -158,53 +149,43 @@ def _steps(part: Record) -> Iterator[Step]:
     yield from decided
 
 
-def _actions(part: Record) -> Iterator[Action]:
-    tool, state = str(part.get("tool")), inside(part, "state")
+def _actions(part: Record) -> list[Action]:
+    tool, state = part.get("tool"), inside(part, "state")
     given, failure = inside(state, "input"), _failure(state)
-    if tool in _ACTION_KINDS:
-        kind, key = _ACTION_KINDS[tool]
-        yield Action(kind, tool, whole(str(given.get(key, ""))), failure)
-    elif paths := re.findall(_PATCHED, str(given.get("patchText", ""))):
-        yield from (Action(ActionKind.EDIT, tool, whole(path.strip()), failure) for path in paths)
-    elif tool != "todowrite":
-        summary = given.get("description") or json.dumps(given, ensure_ascii=False)
-        yield Action(ActionKind.OTHER, tool, one_line(str(summary), 200), failure)
+    if tool == "todowrite":
+        return []
+    if tool == "task":  # its `command` is only the slash command that started it
+        given = {key: value for key, value in given.items() if key != "command"}
+    edits = tool_calls.patches(tool, string(given.get("patchText")), failure)
+    return edits or [_TOOLS.action(tool, given, failure)]
 
 
 def _failure(state: Record) -> str | None:
     code = inside(state, "metadata").get("exit")
     if state.get("status") == "error":
-        text = str(state.get("error") or "failed")
-    elif code not in (None, 0, "0"):
-        text = f"{str(state.get('output', ''))[-FAILURE_LIMIT:].rstrip()}\nexit code {code}"
-    else:
+        return tool_calls.end_of(str(state.get("error") or "failed"))
+    if code in (None, 0, "0"):
         return None
-    return whole(text.strip()[-FAILURE_LIMIT:])
+    return tool_calls.end_of(f"{str(state.get('output', '')).rstrip()}\nexit code {code}")
 
 
-def _tallied(turn: Turn, message: Message) -> Turn:
-    used = inside(message.info, "tokens")
-    tokens = sum(n for key in ("input", "output", "reasoning") if type(n := used.get(key)) is int)
+def _read_answer(turn: OpenTurn, message: Message) -> None:
+    turn.steps += [step for part in message.parts for step in _steps(part)]
+    turn.ended = _seconds(message, "completed") or _seconds(message, "created")
+    turn.error = _error(inside(message.info, "error"))
+    used, model = inside(message.info, "tokens"), string(message.info.get("modelID")) or None
+    sent, output, reasoning = counts(used, "input", "output", "reasoning")
+    usage = Usage(model, sent, output + reasoning, *counts(inside(used, "cache"), "read", "write"))
+    turn.spend(usage, usage.input + usage.output)
     for part in message.of_type("tool"):
         state = inside(part, "state")
         if part.get("tool") == "todowrite" and state.get("status") == "completed":
-            turn = turn._replace(todos=_todos(inside(state, "input").get("todos")))
-    return turn._replace(
-        ended=_seconds(message, "completed") or _seconds(message, "created"),
-        tokens=(turn.tokens or 0) + tokens or None,
-        error=_error(inside(message.info, "error")),
-    )
+            items = inside(state, "input").get("todos")
+            turn.todos = tool_calls.todos(items, "content", ("completed", "cancelled"))
 
 
-def _error(error: Record) -> str | None:
+def _error(error: Record) -> TurnError | None:
     if not error or error.get("name") == "MessageAbortedError":  # the user pressed Esc
         return None
-    return whole(str(inside(error, "data").get("message") or error.get("name")))
-
-
-def _todos(items: Any) -> tuple[Todo, ...]:
-    return tuple(
-        Todo(whole(str(item.get("content", ""))), item.get("status") in ("completed", "cancelled"))
-        for item in (items if isinstance(items, list) else [])
-        if isinstance(item, dict)
-    )
+    data = inside(error, "data")
+    return api_error(data.get("message") or error.get("name"), data.get("statusCode"))

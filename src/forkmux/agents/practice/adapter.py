@@ -17,16 +17,17 @@ from forkmux.agents.base import (
     NewTranscript,
     Observation,
 )
-from forkmux.agents.kit import records
+from forkmux.agents.kit import records, tool_calls
 from forkmux.agents.kit.flags import FlagTable
 from forkmux.agents.kit.keyboard import DraftKeys, PasteInput
 from forkmux.agents.kit.records import Record
 from forkmux.agents.kit.stores import FileStore
+from forkmux.agents.kit.turns import OpenTurn, finished
 from forkmux.agents.practice import SPEC, store
 from forkmux.agents.practice.store import entry
 from forkmux.model.conversation import Status
 from forkmux.model.settings import Permission, Settings
-from forkmux.model.turns import FAILURE_LIMIT, Action, ActionKind, Turn
+from forkmux.model.turns import ActionKind, Turn
 from forkmux.system import files, programs
 from forkmux.system.processes import Process
 
@@ -153,17 +154,14 @@ def _live(part: Part, instance: Instance) -> Record:
 
 
 def _turns(entries: list[Record]) -> list[Turn]:
-    turns: list[Turn] = []
+    turns: list[OpenTurn] = []
     for record in entries:
         text, moment = records.whole(record["text"]), record.get("time")
         if record["role"] == "user":
-            turns.append(Turn(text, started=moment, ended=moment))
+            turns.append(OpenTurn(text, None, moment))
         elif turns and record["role"] in ("assistant", "tool"):
-            step: str | Action = text
-            if record["role"] == "tool":
-                failure = text[-FAILURE_LIMIT:] if record.get("code") else None
-                step = Action(
-                    ActionKind.RUN, "shell", records.whole(str(record.get("command"))), failure
-                )
-            turns[-1] = turns[-1]._replace(steps=(*turns[-1].steps, step), ended=moment)
-    return turns
+            failure = tool_calls.end_of(text) if record.get("code") else None
+            ran = tool_calls.action(ActionKind.RUN, "shell", record.get("command"), failure)
+            turns[-1].steps.append(ran if record["role"] == "tool" else text)
+            turns[-1].ended = moment
+    return finished(turns)

@@ -73,7 +73,7 @@ class Watch:
 
     def _ended(self, turns: Sequence[Turn]) -> Progress:
         if turns and turns[-1].error:
-            return self._fail(f"Its turn ended in an error: {one_line(turns[-1].error, 300)}")
+            return self._fail(f"Its turn ended in an error: {one_line(turns[-1].error.text, 300)}")
         return Progress.DONE
 
     def _answered(self, turns: Sequence[Turn]) -> bool:
