@@ -1,4 +1,4 @@
-"""The one suite that every adapter passes, on its real CLI, as far as its Family declares."""
+"""The one suite that every adapter passes, on its real CLI, as far as it has the abilities."""
 
 import pytest
 

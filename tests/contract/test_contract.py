@@ -1,57 +1,21 @@
 """Agents take seconds to start, so each test is one long scenario."""
 
-import os
-import signal
-
-import psutil
-
 from forkmux.agents.base import Handle
 from forkmux.agents.catalog import Catalog
 from forkmux.agents.spec import Ability
 from forkmux.core.conversations.resolve import resolve
 from forkmux.core.conversations.settings import settings_of
 from forkmux.model.settings import Permission
+from forkmux.testing import contract
 from rig import eventually
-from rig.waiting import living
-
-AWKWARD = "run the tests; a\\; 'it' \"is\" $(touch ran) #(touch ran) 漢字 🙂\nsecond line;"
 
 
-def dialogue(request):
-    return [(said.role, said.text.strip()) for said in request.messages if said.role != "system"]
-
-
-def test_a_child_knows_the_history_takes_messages_and_ends_with_its_parent(world, parent, can):
-    parent.ask("remember the plum")
-    child = world.fork("child", parent, AWKWARD)
-    assert dialogue(world.request("second line")) == [
-        ("user", "remember the plum"),
-        ("assistant", "ECHO: remember the plum"),
-        ("user", AWKWARD),
-    ]
-    assert child.get("window_id") == parent.get("window_id")
-    assert child.now()["agent_id"] not in (None, parent.now()["agent_id"])
-    world.forkmux("wait", child.name)
-
-    child.paste("my draft")
-    child.shows("my draft")
-    world.forkmux("send", child.name, "--", "!touch ran")
-    world.forkmux("wait", child.name)
-    assert world.request("!touch ran").prompt.strip() == "!touch ran"
-    if can(Ability.READ):
-        assert world.forkmux("read", child.name).out.strip() == "ECHO: !touch ran"
-    child.shows("my draft")
-    assert not [request for request in world.model.requests if "my draft" in request.prompt]
-    assert not (world.project / "ran").exists()
-
-    if can(Ability.READ) and parent.agent != "practice":
-        world.forkmux("send", child.name, "now FAIL")
-        assert "scripted failure" in world.forkmux("wait", child.name, code=1).err
-
-    processes = psutil.Process(child.pid).children(recursive=True)
-    os.kill(parent.pid, signal.SIGKILL)
-    child.closes()
-    assert living(processes) == []
+def test_the_shipped_suite_passes(world, agent, monkeypatch):
+    monkeypatch.setenv("PATH", world.env["PATH"])
+    checks = contract.checks(agent)
+    if agent == "practice":  # it takes the model's error for an answer
+        checks.remove("reports a failed turn")
+    contract.verify(agent, *checks)
 
 
 def test_a_message_never_answers_a_dialog_and_arrives_once_after_it(world, parent):

@@ -1,4 +1,4 @@
-"""A scripted model on loopback, for `doctor --selftest` and the tests. It records each request.
+"""A scripted model on loopback, for the contract suite and the tests. It records each request.
 
 The last prompt is the script:
 
@@ -12,7 +12,6 @@ The last prompt is the script:
 Each answer starts with signed reasoning. A history that the real API would refuse is refused.
 """
 
-import importlib
 import json
 import re
 import threading
@@ -23,9 +22,10 @@ from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from pathlib import Path
 from typing import Any, ClassVar, NamedTuple
 
+from forkmux.agents import catalog, plugins
+from forkmux.model.errors import UsageError
 from forkmux.testing.api_rules.common import WINDOW, Api, Breach, Posted
 
-THOUGHT = "Following the script."
 PAUSE = ": pause"  # among events: the rest of the stream is held back until `release()`
 
 Event = Mapping[str, Any] | str
@@ -61,16 +61,14 @@ class Request(NamedTuple):
         return "".join(self.texts("user")[-1:])
 
 
-class Call(NamedTuple):
-    tool: str
-    arguments: Mapping[str, Any]
-
-
 class Reply(NamedTuple):
+    """Either words, or a call of a tool."""
+
     say: str | None = None
-    run: str | None = None  # a shell command
-    call: Call | None = None  # of any other tool
     later: str = ""  # what follows `say` after a pause
+    tool: str | None = None
+    arguments: Mapping[str, Any] = {}
+    thought: str = "Following the script."
 
 
 class Refusal(NamedTuple):
@@ -86,6 +84,22 @@ class Response(NamedTuple):
     body: str
     status: int = 200
 
+    @classmethod
+    def json(cls, value: object, status: int = 200) -> "Response":
+        return cls("application/json", json.dumps(value), status)
+
+    @classmethod
+    def events(cls, *events: Event) -> "Response":
+        """Server-sent events, each named after its `type` if it has one."""
+        body = ""
+        for event in events:
+            if isinstance(event, str):
+                body += f"{PAUSE}\n\n" if event == PAUSE else f"data: {event}\n\n"
+            else:
+                name = f"event: {event['type']}\n" if "type" in event else ""
+                body += f"{name}data: {json.dumps(event)}\n\n"
+        return cls("text/event-stream", body)
+
 
 class ScriptedSetup:
     """How one agent runs unattended against the scripted model. See `setups`."""
@@ -94,6 +108,7 @@ class ScriptedSetup:
     ready: ClassVar[str]  # a pattern that its screen shows once it takes input
     settle: ClassVar[float] = 0  # seconds that it needs between a paste and Enter
     api: ClassVar[Api | None] = None  # whose rules its requests must keep
+    shell_tool: ClassVar[str] = "Bash"
 
     def configure(self, home: Path, url: str) -> dict[str, str]:
         """Write config for no login, no dialog and no network. Return the variables it needs."""
@@ -101,6 +116,9 @@ class ScriptedSetup:
 
     def trust(self, home: Path, folder: Path) -> None:
         """Record that the user trusts a folder."""
+
+    def shell_arguments(self, command: str) -> dict[str, Any]:
+        return {"command": command}
 
     def read(self, path: str, body: Mapping[str, Any]) -> Request | Response:
         """The request, or the response to a side request, such as one for a title."""
@@ -115,28 +133,14 @@ class ScriptedSetup:
 
 
 def scripted_setup(agent: str) -> ScriptedSetup:
-    found: ScriptedSetup = importlib.import_module(f"forkmux.testing.setups.{agent}").SETUP
+    spec = catalog.specs().get(agent)
+    if not spec or not spec.scripted_setup:
+        raise UsageError(f"{agent} has no scripted setup.", "Name one in its AgentSpec.")
+    found: ScriptedSetup = plugins.load(spec.scripted_setup)
     return found
 
 
-def as_json(value: object, status: int = 200) -> Response:
-    return Response("application/json", json.dumps(value), status)
-
-
-def as_events(*events: Event) -> Response:
-    """Server-sent events, each named after its `type` if it has one."""
-    lines = []
-    for event in events:
-        if event == PAUSE:
-            lines.append(f"{PAUSE}\n\n")
-            continue
-        if not isinstance(event, str) and "type" in event:
-            lines.append(f"event: {event['type']}\n")
-        lines.append(f"data: {event if isinstance(event, str) else json.dumps(event)}\n\n")
-    return Response("text/event-stream", "".join(lines))
-
-
-def reply_to(request: Request) -> Reply:
+def _reply_to(request: Request, setup: ScriptedSetup) -> Reply:
     last = next((said for said in reversed(request.messages) if said.role != "system"), None)
     if last and last.role == "tool":
         return Reply(say=f"DONE: {last.text[-500:].strip()}")
@@ -144,9 +148,9 @@ def reply_to(request: Request) -> Reply:
         return Reply(say="NOTED")
     # Only on the last line, so that a brief that quotes an earlier prompt does not run it again.
     if request.has_tools and (command := re.search(r"RUN: ?(.+)\s*\Z", request.prompt)):
-        return Reply(run=command[1])
+        return Reply(tool=setup.shell_tool, arguments=setup.shell_arguments(command[1]))
     if request.has_tools and (call := re.search(r"TOOL: ?(\S+) (\{.*\})\s*\Z", request.prompt)):
-        return Reply(call=Call(call[1], json.loads(call[2])))
+        return Reply(tool=call[1], arguments=json.loads(call[2]))
     echo = f"ECHO: {request.prompt[-200:].strip()}"
     if request.prompt.rstrip().endswith("SLOW"):
         return Reply(say=f"{echo}\n\n", later="That is all.")  # Codex shows only whole lines
@@ -181,18 +185,18 @@ class ScriptedModel(ThreadingHTTPServer):
     def answer(self, path: str, headers: Mapping[str, str], body: Mapping[str, Any]) -> Response:
         received, released = time.time(), self.released
         agent, _, rest = path.removeprefix("/").partition("/")
-        dialect = scripted_setup(agent)
+        setup = scripted_setup(agent)
         posted = Posted(f"/{rest}", headers, body, self.window)
-        request = dialect.read(posted.path, body)
+        request = setup.read(posted.path, body)
         script = "" if isinstance(request, Response) else request.prompt.rstrip()
         # After FAIL, Claude Code tries again with other tools, which the script has provoked.
         is_checked = not script.endswith("FAIL")
-        breaches = list(dialect.api.check(posted)) if dialect.api and is_checked else []
-        if dialect.api and (refused := [breach for breach in breaches if breach.refused]):
-            message = dialect.api.explain(refused)
-            is_own = dialect.is_own_fault(refused, body)
+        breaches = list(setup.api.check(posted)) if setup.api and is_checked else []
+        if setup.api and (refused := [breach for breach in breaches if breach.refused]):
+            message = setup.api.explain(refused)
+            is_own = setup.is_own_fault(refused, body)
             self.refusals.append(Refusal(agent, _rules(refused), message, body, is_own))
-            return as_json(dialect.api.error(refused[0], message), refused[0].status)
+            return Response.json(setup.api.error(refused[0], message), refused[0].status)
         if isinstance(request, Response):
             return request
         request = request._replace(agent=agent, body=body, headers=headers, received=received)
@@ -201,8 +205,8 @@ class ScriptedModel(ThreadingHTTPServer):
             released.wait()
         if script.endswith("FAIL"):
             problem = {"type": "invalid_request_error", "code": 400, "message": "scripted failure"}
-            return as_json({"type": "error", "error": problem}, 400)
-        return dialect.write(request, reply_to(request))
+            return Response.json({"type": "error", "error": problem}, 400)
+        return setup.write(request, _reply_to(request, setup))
 
 
 def _rules(breaches: Sequence[Breach]) -> tuple[str, ...]:
@@ -219,7 +223,7 @@ class _Handler(BaseHTTPRequestHandler):
         self._send(self.server.answer(self.path, headers, body), released)
 
     def do_GET(self) -> None:
-        self._send(as_json({}, 404))
+        self._send(Response.json({}, 404))
 
     def log_message(self, format: str, *args: object) -> None:
         """Agents' requests are recorded, not printed."""

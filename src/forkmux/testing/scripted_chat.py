@@ -2,37 +2,17 @@
 
 import json
 from collections.abc import Iterator, Mapping
-from typing import Any, ClassVar
+from typing import Any
 
 from forkmux.system.files import new_id
 from forkmux.testing.api_rules import chat
-from forkmux.testing.scripted import (
-    PAUSE,
-    THOUGHT,
-    Call,
-    Event,
-    Reply,
-    Request,
-    Response,
-    Said,
-    ScriptedSetup,
-    as_events,
-    as_json,
-)
+from forkmux.testing.scripted import PAUSE, Event, Reply, Request, Response, Said, ScriptedSetup
 
 _USAGE = {"prompt_tokens": 10, "completion_tokens": 5, "total_tokens": 15}
 
 
 class ChatSetup(ScriptedSetup):
     api = chat.API
-    shell_tool: ClassVar[str]
-
-    def shell_arguments(self, command: str) -> dict[str, Any]:
-        return {"command": command}
-
-    def is_injected(self, text: str) -> bool:
-        """Whether the agent, and not the user, wrote this block of a user message."""
-        return text.lstrip().startswith("<system-reminder>")
 
     def aside(self, request: Request) -> str | None:
         """The answer to a side request, such as one for a title. None for any other."""
@@ -40,27 +20,24 @@ class ChatSetup(ScriptedSetup):
 
     def read(self, path: str, body: Mapping[str, Any]) -> Request | Response:
         if not path.endswith("/chat/completions"):
-            return as_json({"error": {"message": f"{path} is not scripted"}}, 404)
+            return Response.json({"error": {"message": f"{path} is not scripted"}}, 404)
         messages = tuple(said for message in body["messages"] for said in self._said(message))
         request = Request(body.get("model"), messages, bool(body.get("tools")), body=body)
         answer = self.aside(request)
         return request if answer is None else self.write(request, Reply(say=answer))
 
     def write(self, request: Request, reply: Reply) -> Response:
-        call = reply.call
-        if reply.run is not None:
-            call = Call(self.shell_tool, self.shell_arguments(reply.run))
-        thought = {"role": "assistant", "reasoning_content": THOUGHT}
+        thought = {"role": "assistant", "reasoning_content": reply.thought}
         message: dict[str, Any] = {"content": reply.say}
-        if call:
-            function = {"name": call.tool, "arguments": json.dumps(call.arguments)}
+        if reply.tool:
+            function = {"name": reply.tool, "arguments": json.dumps(reply.arguments)}
             made = {"index": 0, "id": chat.call_id(), "type": "function", "function": function}
             message["tool_calls"] = [made]
-        finish = {"index": 0, "finish_reason": "tool_calls" if call else "stop"}
+        finish = {"index": 0, "finish_reason": "tool_calls" if reply.tool else "stop"}
         head = {"id": f"chatcmpl-{new_id()}", "created": 1, "model": request.model}
         if not request.body.get("stream"):
             choices = [finish | {"message": thought | message}]
-            return as_json(
+            return Response.json(
                 head | {"object": "chat.completion", "choices": choices, "usage": _USAGE}
             )
         head["object"] = "chat.completion.chunk"
@@ -72,7 +49,7 @@ class ChatSetup(ScriptedSetup):
         if reply.later:
             events += [PAUSE, chunk({"content": reply.later})]
         last = head | {"choices": [finish | {"delta": {}}], "usage": _USAGE}
-        return as_events(*events, last, "[DONE]")
+        return Response.events(*events, last, "[DONE]")
 
     def _said(self, message: Mapping[str, Any]) -> Iterator[Said]:
         role, content = message["role"], message.get("content") or []
@@ -80,5 +57,8 @@ class ChatSetup(ScriptedSetup):
             return
         texts = [content] if isinstance(content, str) else [b.get("text") for b in content]
         # A tool that printed nothing has still answered.
-        for text in [t for t in texts if t] or [""] * (role == "tool"):
-            yield Said("system" if role == "user" and self.is_injected(text) else role, text)
+        if role == "tool" and not any(texts):
+            yield Said(role, "")
+        for text in filter(None, texts):
+            is_injected = role == "user" and text.lstrip().startswith("<system-reminder>")
+            yield Said("system" if is_injected else role, text)

@@ -33,16 +33,20 @@ class Throwaway:
             "TMUX_TMPDIR": str(self.root),
         }
 
-    def run(
-        self, *argv: str, variables: programs.Environ | None = None, timeout: float = 180
-    ) -> str:
-        """What it printed. Raises if it fails."""
-        environ = {**self.environ, **(variables or {})}
-        result = programs.run(argv, env=environ, cwd=self.project, timeout=timeout)
-        if result.code:
-            command = " ".join(argv[argv.index("forkmux") :][:2] if "forkmux" in argv else argv[:1])
-            raise ForkmuxError(f"`{command}` failed.", "Try again.", detail=result.complaint)
-        return result.text
+    def forkmux(self, *arguments: str, code: int | None = 0) -> str:
+        """What it printed, or on a failure its complaint. Raises unless it exits with `code`."""
+        argv = programs.own("forkmux", *arguments)
+        result = programs.run(argv, env=self.environ, cwd=self.project, timeout=180)
+        if code not in (None, result.code):
+            cause = f"`forkmux {arguments[0]}` exited with code {result.code}."
+            raise ForkmuxError(cause, "Try again.", detail=result.complaint)
+        return result.complaint if result.code else result.text
+
+    def commit_project(self) -> None:
+        (self.home / ".gitconfig").write_text("[user]\nname = Demo\nemail = demo@example.com\n")
+        script = "git init -qb main && git add . && git commit -qm Start --allow-empty"
+        if (result := programs.run(["sh", "-c", script], env=self.environ, cwd=self.project)).code:
+            raise ForkmuxError("git failed.", "Run `forkmux doctor`.", detail=result.complaint)
 
     def close(self) -> None:
         with suppress(ForkmuxError):

@@ -11,19 +11,7 @@ from forkmux.agents.kit import records
 from forkmux.system import files
 from forkmux.testing.api_rules import anthropic
 from forkmux.testing.api_rules.common import Breach
-from forkmux.testing.scripted import (
-    PAUSE,
-    THOUGHT,
-    Call,
-    Event,
-    Reply,
-    Request,
-    Response,
-    Said,
-    ScriptedSetup,
-    as_events,
-    as_json,
-)
+from forkmux.testing.scripted import PAUSE, Event, Reply, Request, Response, Said, ScriptedSetup
 
 _INJECTED = r"\s*<(system-reminder|local-command-\w+|command-name|command-message)>"
 _SUMMARY = "This session is being continued from a previous conversation"
@@ -56,14 +44,14 @@ class ClaudeSetup(ScriptedSetup):
 
     def read(self, path: str, body: Mapping[str, Any]) -> Request | Response:
         if "count_tokens" in path:
-            return as_json({"input_tokens": 10})
+            return Response.json({"input_tokens": 10})
         if "messages" not in body:
-            return as_json({}, 404)
+            return Response.json({}, 404)
         messages = tuple(said for message in body["messages"] for said in _said(message))
         request = Request(body.get("model"), messages, bool(body.get("tools")), body=body)
         # The only call without tools that the user asks for is one of `claude -p`.
         if not request.has_tools and "cc_entrypoint=sdk" not in json.dumps(body.get("system")):
-            return self.write(request, Reply(say='{"title": "Rehearsal"}'))
+            return self.write(request, Reply(say='{"title": "Scripted"}'))
         return request
 
     def is_own_fault(self, breaches: Sequence[Breach], body: Mapping[str, Any]) -> bool:
@@ -80,20 +68,20 @@ class ClaudeSetup(ScriptedSetup):
             and (_SUMMARY in json.dumps(messages[0]) or anthropic.has_fewer_tools(body))
         )
 
+    def shell_arguments(self, command: str) -> dict[str, Any]:
+        return {"command": command, "description": "Run the script"}
+
     def write(self, request: Request, reply: Reply) -> Response:
-        call = reply.call
-        if reply.run is not None:
-            call = Call("Bash", {"command": reply.run, "description": "Run the script"})
         content: list[dict[str, Any]] = []
         if (request.body.get("thinking") or {}).get("type") != "disabled":
-            signature = anthropic.signature(request.body, THOUGHT)
-            content.append({"type": "thinking", "thinking": THOUGHT, "signature": signature})
-        if call:
-            named = {"type": "tool_use", "id": f"toolu_{files.new_id()}", "name": call.tool}
-            content.append(named | {"input": call.arguments})
+            signature = anthropic.signature(request.body, reply.thought)
+            content.append({"type": "thinking", "thinking": reply.thought, "signature": signature})
+        if reply.tool:
+            named = {"type": "tool_use", "id": f"toolu_{files.new_id()}", "name": reply.tool}
+            content.append(named | {"input": reply.arguments})
         else:
             content.append({"type": "text", "text": reply.say})
-        stop = "tool_use" if call else "end_turn"
+        stop = "tool_use" if reply.tool else "end_turn"
         usage = {"input_tokens": 10, "output_tokens": 5}
         message: dict[str, Any] = {
             "id": f"msg_{files.new_id()}",
@@ -105,9 +93,9 @@ class ClaudeSetup(ScriptedSetup):
             "usage": usage,
         }
         if not request.body.get("stream"):
-            return as_json(message | {"content": content, "stop_reason": stop})
+            return Response.json(message | {"content": content, "stop_reason": stop})
         streams = (_streamed(index, block, reply.later) for index, block in enumerate(content))
-        return as_events(
+        return Response.events(
             {"type": "message_start", "message": message},
             *(event for stream in streams for event in stream),
             {"type": "message_delta", "delta": {"stop_reason": stop}, "usage": usage},

@@ -8,18 +8,7 @@ from typing import Any
 
 from forkmux.system.files import new_id
 from forkmux.testing.api_rules import responses
-from forkmux.testing.scripted import (
-    PAUSE,
-    THOUGHT,
-    Call,
-    Event,
-    Reply,
-    Request,
-    Response,
-    Said,
-    ScriptedSetup,
-    as_events,
-)
+from forkmux.testing.scripted import PAUSE, Event, Reply, Request, Response, Said, ScriptedSetup
 
 MODEL = "scripted-model"
 _CONFIG = """\
@@ -63,6 +52,7 @@ class CodexSetup(ScriptedSetup):
     arguments = ("--no-daemon",)
     ready = r"(?s)› .*\n *\S+ (default|minimal|low|medium|high|xhigh) · "
     settle = 0.2
+    shell_tool = "exec_command"
 
     def configure(self, home: Path, url: str) -> dict[str, str]:
         (home / ".codex").mkdir(parents=True, exist_ok=True)
@@ -82,19 +72,26 @@ class CodexSetup(ScriptedSetup):
         given = body["input"]
         items = [{"role": "user", "content": given}] if isinstance(given, str) else given
         messages = tuple(said for item in items for said in _said(item))
-        has_shell = any(tool.get("name") == "exec_command" for tool in body.get("tools", ()))
+        has_shell = any(tool.get("name") == self.shell_tool for tool in body.get("tools", ()))
         return Request(body.get("model"), messages, has_tools=has_shell)
 
+    def shell_arguments(self, command: str) -> dict[str, Any]:
+        arguments = {"cmd": command, "yield_time_ms": 30_000}
+        # Codex asks the user only when the model asks to leave the sandbox.
+        if command.startswith("touch ") or command.endswith("# outside"):
+            arguments |= {"sandbox_permissions": "require_escalated", "justification": "May I?"}
+        return arguments
+
     def write(self, request: Request, reply: Reply) -> Response:
-        reasoning = responses.reasoning(request.posted, THOUGHT)
-        if call := reply.call if reply.run is None else _shell_call(reply.run):
-            namespace, _, tool = call.tool.rpartition(".")
+        reasoning = responses.reasoning(request.posted, reply.thought)
+        if reply.tool:
+            namespace, _, tool = reply.tool.rpartition(".")
             item = {
                 "type": "function_call",
                 "id": responses.id_after(reasoning, "function_call"),
                 "call_id": f"call_{new_id()}",
                 "name": tool,
-                "arguments": json.dumps(call.arguments),
+                "arguments": json.dumps(reply.arguments),
             }
             if namespace:
                 item["namespace"] = namespace
@@ -106,14 +103,6 @@ class CodexSetup(ScriptedSetup):
             events += [{"type": "response.output_text.delta", "delta": text}, PAUSE]
             events.append({"type": "response.output_text.delta", "delta": reply.later})
         return _response(*events, _done(_message(name, text + reply.later)))
-
-
-def _shell_call(command: str) -> Call:
-    arguments: dict[str, object] = {"cmd": command, "yield_time_ms": 30_000}
-    # Codex asks the user only when the model asks to leave the sandbox.
-    if command.startswith("touch ") or command.endswith("# outside"):
-        arguments |= {"sandbox_permissions": "require_escalated", "justification": "May I?"}
-    return Call("exec_command", arguments)
 
 
 def _said(item: Mapping[str, Any]) -> Iterator[Said]:
@@ -139,7 +128,7 @@ def _done(item: Mapping[str, object]) -> Event:
 def _response(*events: Event) -> Response:
     response = {"id": f"resp_{new_id()}"}
     usage = {"input_tokens": 100, "output_tokens": 10, "total_tokens": 110}
-    return as_events(
+    return Response.events(
         {"type": "response.created", "response": response},
         *events,
         {"type": "response.completed", "response": {**response, "usage": usage}},

@@ -11,18 +11,7 @@ from forkmux.agents.kit import records
 from forkmux.system import files
 from forkmux.testing.api_rules import gemini
 from forkmux.testing.api_rules.common import tokens
-from forkmux.testing.scripted import (
-    PAUSE,
-    THOUGHT,
-    Call,
-    Reply,
-    Request,
-    Response,
-    Said,
-    ScriptedSetup,
-    as_events,
-    as_json,
-)
+from forkmux.testing.scripted import PAUSE, Reply, Request, Response, Said, ScriptedSetup
 
 _SETTINGS = {
     "general": {"enableAutoUpdate": False, "enableAutoUpdateNotification": False},
@@ -47,6 +36,7 @@ class GeminiSetup(ScriptedSetup):
     api = gemini.API
     ready = r"Type your message"
     settle = 0.3
+    shell_tool = "run_shell_command"
 
     def configure(self, home: Path, url: str) -> dict[str, str]:
         files.write(home / ".gemini/settings.json", json.dumps(_SETTINGS))
@@ -58,11 +48,11 @@ class GeminiSetup(ScriptedSetup):
 
     def read(self, path: str, body: Mapping[str, Any]) -> Request | Response:
         if ":countTokens" in path:
-            return as_json({"totalTokens": tokens(body)})
+            return Response.json({"totalTokens": tokens(body)})
         if not (model := re.search(r"models/(.+):streamGenerateContent", path)):
             wants_json = "json" in body.get("generationConfig", {}).get("responseMimeType", "")
             summary = "<state_snapshot>scripted</state_snapshot>"
-            return as_json(_answer({"text": json.dumps(_VERDICT) if wants_json else summary}))
+            return Response.json(_answer({"text": json.dumps(_VERDICT) if wants_json else summary}))
         messages = [
             said
             for content in body["contents"]
@@ -73,24 +63,24 @@ class GeminiSetup(ScriptedSetup):
         return Request(model[1], tuple(messages), has_tools)
 
     def write(self, request: Request, reply: Reply) -> Response:
-        call = Call("run_shell_command", {"command": reply.run}) if reply.run else reply.call
         part: dict[str, Any] = {"thoughtSignature": gemini.signature(request.posted)}
-        if call:
-            part["functionCall"] = {"name": call.tool, "args": call.arguments}
+        if reply.tool:
+            part["functionCall"] = {"name": reply.tool, "args": reply.arguments}
         else:
             part["text"] = reply.say
         # Compaction is dropped unless it lowers this count.
-        used, thought = tokens(request.body), _chunk({"text": THOUGHT, "thought": True})
+        used, thought = tokens(request.body), _chunk({"text": reply.thought, "thought": True})
         if reply.later:
-            return as_events(thought, _chunk(part), PAUSE, _answer({"text": reply.later}, used))
-        return as_events(thought, _answer(part, used))
+            return Response.events(
+                thought, _chunk(part), PAUSE, _answer({"text": reply.later}, used)
+            )
+        return Response.events(thought, _answer(part, used))
 
 
 def _said(role: str, part: Mapping[str, Any]) -> Said | None:
     if "functionResponse" in part:
-        return Said(
-            "tool", "\n".join(map(str, part["functionResponse"].get("response", {}).values()))
-        )
+        results = part["functionResponse"].get("response", {}).values()
+        return Said("tool", "\n".join(map(str, results)))
     if not (text := part.get("text")) or part.get("thought"):
         return None
     if role == "model":

@@ -19,7 +19,6 @@ _NO_DIALOGS = "cache_expiry_hint = false\ndisable_feedback_survey = true\n"
 class KimiSetup(ChatSetup):
     ready = r"│ > +│"
     settle = 0.2
-    shell_tool = "Bash"
 
     def configure(self, home: Path, url: str) -> dict[str, str]:
         files.write(home / ".kimi-code/config.toml", _CONFIG.format(url=url))

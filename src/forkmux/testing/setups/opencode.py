@@ -47,9 +47,8 @@ class OpenCodeSetup(ChatSetup):
 
     def aside(self, request: Request) -> str | None:
         first = "".join(request.texts("user")[:1])
-        return (
-            "Scripted" if not request.has_tools and first.startswith("Generate a title") else None
-        )
+        wants_title = not request.has_tools and first.startswith("Generate a title")
+        return "Scripted" if wants_title else None
 
 
 SETUP = OpenCodeSetup()

@@ -4,7 +4,7 @@ from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
-from forkmux.testing.scripted import Reply, Request, Response, Said, ScriptedSetup, as_json
+from forkmux.testing.scripted import Reply, Request, Response, Said, ScriptedSetup
 
 
 class PracticeSetup(ScriptedSetup):
@@ -17,7 +17,7 @@ class PracticeSetup(ScriptedSetup):
         return Request(body["model"], tuple(Said(r["role"], r["text"]) for r in body["history"]))
 
     def write(self, request: Request, reply: Reply) -> Response:
-        return as_json({"say": reply.say, "run": reply.run})
+        return Response.json({"say": reply.say, "run": reply.arguments.get("command")})
 
 
 SETUP = PracticeSetup()

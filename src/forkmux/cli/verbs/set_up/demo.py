@@ -17,7 +17,6 @@ from forkmux.cli import output
 from forkmux.core.app import App
 from forkmux.model.errors import ForkmuxError
 from forkmux.present import cells, failures
-from forkmux.testing.throwaway import Throwaway
 from forkmux.workflows.install.demo.screen import NEXT_KEY, QUIT_KEY, DemoScreen
 from forkmux.workflows.install.demo.tour import Tour
 
@@ -32,13 +31,13 @@ def configure(parser: ArgumentParser) -> None:
 def run(args: Namespace, app: App) -> None:
     for number in (signal.SIGHUP, signal.SIGTERM):  # so that the throwaway home still goes
         signal.signal(number, signal.default_int_handler)
-    with closing(Throwaway("webapp")) as account:
-        tour = Tour(account)
+    with closing(Tour()) as tour:
+        tour.begin()
         if args.play or not output.has_terminal():
             _narrate(tour, sys.stdout, 80, lambda prompt: None)
             return
         size = os.get_terminal_size()
-        with closing(DemoScreen(account, tour.root, size)) as demo_screen:
+        with closing(DemoScreen(tour, size)) as demo_screen:
             threading.Thread(
                 target=_guide, args=[tour, demo_screen, size.columns], daemon=True
             ).start()

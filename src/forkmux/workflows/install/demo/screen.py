@@ -7,26 +7,26 @@ from contextlib import suppress
 
 from forkmux.model.errors import ForkmuxError
 from forkmux.system import programs
-from forkmux.system.tmux import Pane, Server
-from forkmux.testing.throwaway import Throwaway
+from forkmux.system.tmux import Server
+from forkmux.workflows.install.demo.tour import Tour
 
 NEXT_KEY, QUIT_KEY = "Ctrl-N", "Ctrl-Q"
 
 
 class DemoScreen:
-    def __init__(self, account: Throwaway, root: Pane, size: tuple[int, int]) -> None:
-        self._server = Server(str(account.root / "theatre"))
+    def __init__(self, tour: Tour, size: tuple[int, int]) -> None:
+        self._server = Server(str(tour.root / "outer"))
         width, height = size
         options = {"prefix": "None", "status": "off", "escape-time": "0", "mouse": "on"}
         self._server.create(
             ["new-session", "-d", f"-x{width}", f"-y{height}"],
-            ["env", "-u", "TMUX", *root.server.argv(["attach"])],
+            ["env", "-u", "TMUX", *tour.server.argv(["attach"])],
             after=[
                 *(["set-option", "-g", *option] for option in options.items()),
                 ["bind-key", "-n", "C-n", "wait-for", "-S", "next"],
                 ["bind-key", "-n", "C-q", "kill-server"],
             ],
-            env={**account.environ, "HOME": str(account.root)},  # away from the demo's tmux.conf
+            env={**_outside_tmux(tour.environ), "HOME": str(tour.root)},  # away from its tmux.conf
         )
         guide = self._server.create(
             ["split-window", "-d", f"-l{max(10, height * 2 // 5)}"], ["sleep", "1000000"]
@@ -35,8 +35,7 @@ class DemoScreen:
 
     def attach(self, environ: programs.Environ) -> None:
         """Until the user quits."""
-        outside = {name: value for name, value in environ.items() if name != "TMUX"}
-        programs.interact(self._server.argv(["attach"]), env=outside)
+        programs.interact(self._server.argv(["attach"]), env=_outside_tmux(environ))
 
     def await_next(self) -> None:
         self._server.call("wait-for", "next")
@@ -44,3 +43,7 @@ class DemoScreen:
     def close(self) -> None:
         with suppress(ForkmuxError):
             self._server.call("kill-server")
+
+
+def _outside_tmux(environ: programs.Environ) -> dict[str, str]:
+    return {name: value for name, value in environ.items() if name not in ("TMUX", "TMUX_PANE")}

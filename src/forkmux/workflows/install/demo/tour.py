@@ -7,8 +7,6 @@ from typing import NamedTuple
 
 from forkmux.agents.catalog import Catalog
 from forkmux.model.errors import ForkmuxError
-from forkmux.system import programs
-from forkmux.system.tmux import Pane
 from forkmux.system.waiting import until
 from forkmux.testing.throwaway import Throwaway
 
@@ -22,12 +20,23 @@ class Step(NamedTuple):
     play: Callable[[], Iterator[str]]  # yields each line to show: what was typed, what came of it
 
 
-class Tour:
-    def __init__(self, account: Throwaway) -> None:
-        self._account = account
-        self._in_root: dict[str, str] = {}
-        self.root = self._begin()
-        self._in_root = {"TMUX": f"{account.server.socket},0,0", "TMUX_PANE": self.root.id}
+class Tour(Throwaway):
+    def __init__(self) -> None:
+        super().__init__("webapp")
+
+    def begin(self) -> None:
+        (self.project / "upload.py").write_text(_UPLOAD)
+        self.commit_project()
+        self.forkmux("setup", "--yes", "--no-alias")
+        self.pane = self.server.create(
+            ["new-session", "-d", "-s", "demo", "-n", self.project.name, "-x160", "-y40"],
+            Catalog({}).get("practice", self.environ).command,
+            env=self.environ,
+            cwd=str(self.project),
+        )
+        self._await("\n>")
+        # Each command of the tour runs as if it were typed in that pane.
+        self.environ |= {"TMUX": f"{self.server.socket},0,0", "TMUX_PANE": self.pane.id}
 
     def steps(self) -> list[Step]:
         return [
@@ -75,24 +84,9 @@ class Tour:
             ),
         ]
 
-    def _begin(self) -> Pane:
-        account = self._account
-        (account.project / "upload.py").write_text(_UPLOAD)
-        (account.home / ".gitconfig").write_text("[user]\nname = Demo\nemail = demo@example.com\n")
-        account.run("sh", "-c", "git init -qb main && git add . && git commit -qm Start")
-        self._forkmux("setup", "--yes", "--no-alias")
-        root = account.server.create(
-            ["new-session", "-d", "-s", "demo", "-n", account.project.name, "-x160", "-y40"],
-            Catalog({}).get("practice", account.environ).command,
-            env=account.environ,
-            cwd=str(account.project),
-        )
-        self._await(root, "\n>")
-        return root
-
     def _ask(self) -> Iterator[str]:
         yield from self._type("why do uploads fail?", until_shown="too large.")
-        yield self._forkmux("read", self.root.id)
+        yield self.forkmux("read", self.pane.id).rstrip()
 
     def _child(self) -> Iterator[str]:
         yield from self._type("/child fix the flaky tests", until_shown="Opened")
@@ -122,29 +116,25 @@ class Tour:
             "--prompt 'make the upload resumable' --check 'grep -q seek upload.py'"
         )
         yield f"$ forkmux {race}"
-        names = [row["name"] for row in json.loads(self._forkmux(*shlex.split(race), "--json"))]
-        self._forkmux("wait", *names)
+        names = [row["name"] for row in json.loads(self.forkmux(*shlex.split(race), "--json"))]
+        self.forkmux("wait", *names)
         yield from self._shown("compare resume")
-        rows = json.loads(self._forkmux("compare", "resume", "--json"))
+        rows = json.loads(self.forkmux("compare", "resume", "--json"))
         winner = next(row["name"] for row in rows if row["check"]["passed"])
         yield from self._shown(f"pick {winner} --yes")
 
     def _shown(self, *commands: str) -> Iterator[str]:
         for command in commands:
             yield f"$ forkmux {command}"
-            yield self._forkmux(*shlex.split(command))
-
-    def _forkmux(self, *arguments: str) -> str:
-        argv = programs.own("forkmux", *arguments)
-        return self._account.run(*argv, variables=self._in_root).rstrip()
+            yield self.forkmux(*shlex.split(command)).rstrip()
 
     def _type(self, text: str, until_shown: str) -> Iterator[str]:
         yield f"> {text}"
-        self.root.press("\x15")  # whatever the user tried meanwhile
-        self.root.paste(text)
-        self.root.press("\r")
-        self._await(self.root, until_shown)
+        self.pane.press("\x15")  # whatever the user tried meanwhile
+        self.pane.paste(text)
+        self.pane.press("\r")
+        self._await(until_shown)
 
-    def _await(self, pane: Pane, text: str) -> None:
-        if not until(lambda: text in pane.capture(history=True), _TIMEOUT):
+    def _await(self, text: str) -> None:
+        if not until(lambda: text in self.pane.capture(history=True), _TIMEOUT):
             raise ForkmuxError("The practice agent did not answer.", "Run `forkmux doctor`.")
