@@ -1,3 +1,19 @@
-"""Fork a running AI coding conversation into tmux."""
+"""Fork a running AI coding conversation into tmux. docs/python.md describes the functions."""
 
 __version__ = "0.1.0"
+
+# Every supervisor imports this package, so it imports nothing until asked: not even `typing`.
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from forkmux.api.public import *  # noqa: F403
+else:
+
+    def __getattr__(name):
+        from forkmux.api import public
+
+        if name == "__all__" or name in public.__all__:
+            return getattr(public, name)
+        raise AttributeError(f"module 'forkmux' has no attribute {name!r}")
+
+    def __dir__():
+        return [*globals(), *__getattr__("__all__")]

@@ -3,15 +3,15 @@
 import gc
 import os
 import sys
-from argparse import Namespace
 from collections.abc import Callable, Sequence
 from io import TextIOWrapper
 from typing import NoReturn
 
-from forkmux.cli import output, parser, verbs
-from forkmux.core import accounts, journal
+from forkmux.api import serving
+from forkmux.cli import output, parser
 from forkmux.core.app import App
 from forkmux.core.call import Call
+from forkmux.model.errors import Declined
 from forkmux.model.verbs import NAMES
 
 
@@ -39,26 +39,30 @@ def dispatch(arguments: Sequence[str]) -> int:
         return 0
     if arguments and arguments[0].startswith("-"):
         parser.whole().parse_args(arguments)
+    if not arguments and not output.has_terminal():
+        return run_verb("ls", [], prog="forkmux")
     from forkmux.cli import home
 
     app = App(Call.current(output.event))
-    journal.recover(app)
-    return home.run(arguments, app)
+    serving.prepare(app)
+    home.run(arguments, app)
+    return 0
 
 
 def run_verb(verb: str, arguments: Sequence[str], prog: str) -> int:
-    module = verbs.load(verb)
+    module = parser.load(verb)
     if getattr(module, "VERBATIM", False):
-        args = Namespace(words=list(arguments))
+        args = parser.Args(words=list(arguments))
     else:
         args = parser.for_verb(verb, prog).read(arguments)
     app = App(Call.current(output.event))
     if getattr(module, "RECOVERS", True):
-        # The database may still open there, and `ls` would then call every agent closed.
-        if confined := accounts.confinement(app.call.environ):
-            raise confined
-        journal.recover(app)
-    return int(module.run(args, app) or 0)
+        serving.prepare(app)
+    result = module.run(args, app)
+    if isinstance(result, output.Report):
+        output.show(args, result)
+        return result.exit_code
+    return int(result or 0)
 
 
 def _exit(command: Callable[[], int]) -> NoReturn:
@@ -71,6 +75,8 @@ def _exit(command: Callable[[], int]) -> NoReturn:
         sys.stdout.flush()
     except KeyboardInterrupt:
         code = 130
+    except Declined:
+        code = 1
     except BrokenPipeError:
         # The reader has had enough. Python would complain again when it flushes on exit.
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
@@ -79,6 +85,6 @@ def _exit(command: Callable[[], int]) -> NoReturn:
         from forkmux.present import failures
 
         failure = failures.explained(error)
-        output.notice(failures.describe(failure))
+        output.failure(failure)
         code = failure.exit_code
     sys.exit(code)

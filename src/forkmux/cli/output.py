@@ -2,21 +2,67 @@
 
 import json
 import sys
-from collections.abc import Sequence
+from argparse import Namespace
+from collections.abc import Iterable, Iterator
 from contextlib import suppress
+from typing import NamedTuple
 
-from forkmux.model.errors import NeedsUser
+from forkmux.model.errors import Declined, ForkmuxError, NeedsUser
 from forkmux.model.events import Event
 from forkmux.model.text import printable
-from forkmux.present.cells import Cell, styled, width
+from forkmux.present import shapes
+from forkmux.present.cells import Aside, Line, Table, styled, width
+
+
+class Report(NamedTuple):
+    """A verb's result, in both forms."""
+
+    json: object
+    lines: Iterable[Line] = ()
+    exit_code: int = 0
 
 
 def has_terminal() -> bool:
     return sys.stdin.isatty() and sys.stdout.isatty()
 
 
-def say(*cells: Cell) -> None:
-    print("".join(map(styled, cells)))
+def show(args: Namespace, report: Report) -> None:
+    say(*chosen(args, report))
+
+
+def chosen(args: Namespace, report: Report) -> Iterable[Line]:
+    return [json.dumps(shapes.as_json(report.json), indent=2)] if args.json else report.lines
+
+
+def say(*lines: Line) -> None:
+    for line in lines:
+        if isinstance(line, Aside):
+            notice(line.text)
+        else:
+            sys.stdout.writelines(f"{text}\n" for text in rendered(line))
+
+
+def rendered(line: Line) -> Iterator[str]:
+    if isinstance(line, Table):
+        yield from _aligned(line)
+    elif isinstance(line, Aside):
+        yield printable(line.text)
+    elif isinstance(line, list):
+        yield "".join(map(styled, line))
+    else:
+        yield styled(line)
+
+
+def _aligned(table: Table) -> Iterator[str]:
+    """Rich would take longer to import than a large table takes to print."""
+    rows = table.rows
+    if table.headings:
+        rows = [[(heading, "dim") for heading in table.headings], *rows]
+    sizes = [[width(c if isinstance(c, str) else c[0]) for c in row] for row in rows]
+    widest = [max(column) for column in zip(*sizes, strict=True)]
+    for row, size in zip(rows, sizes, strict=True):
+        padded = (styled(c) + " " * (w - n) for c, n, w in zip(row, size, widest, strict=True))
+        yield "  ".join(padded).rstrip()
 
 
 def notice(line: str) -> None:
@@ -30,22 +76,17 @@ def event(happened: Event) -> None:
     notice(str(happened))
 
 
-def say_json(value: object) -> None:
-    print(json.dumps(value, indent=2))
+def failure(error: ForkmuxError) -> None:
+    from forkmux.present import failures
+
+    notice(failures.describe(error))
 
 
-def table(headings: Sequence[str], rows: Sequence[Sequence[Cell]]) -> None:
-    """Aligned columns. Rich would take longer to import than a large table takes to print."""
-    lines = [[(heading, "dim") for heading in headings], *rows] if headings else rows
-    sizes = [[width(c if isinstance(c, str) else c[0]) for c in line] for line in lines]
-    widest = [max(column) for column in zip(*sizes, strict=True)]
-    for line, size in zip(lines, sizes, strict=True):
-        padded = (styled(c) + " " * (w - n) for c, n, w in zip(line, size, widest, strict=True))
-        print("  ".join(padded).rstrip())
-
-
-def confirm(question: str, *, yes: bool) -> bool:
-    if yes:
+def confirm(args: Namespace, question: str, lines: Iterable[str] = ()) -> bool:
+    """`lines` are what the question is about. They are shown even with --yes."""
+    for line in lines:
+        say(Aside(f"  {line}") if args.json else f"  {line}")
+    if getattr(args, "yes", False):
         return True
     if not has_terminal():
         raise NeedsUser(f"{question} There is no terminal to ask on.", "Add --yes to go ahead.")
@@ -53,3 +94,8 @@ def confirm(question: str, *, yes: bool) -> bool:
         return input(f"{printable(question)} [y/N] ").strip().lower() in ("y", "yes")
     except EOFError:
         return False
+
+
+def require_yes(args: Namespace, question: str) -> None:
+    if not confirm(args, question):
+        raise Declined

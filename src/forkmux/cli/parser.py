@@ -1,16 +1,20 @@
 """Argument parsers for the verbs."""
 
 import argparse
+import importlib
+import keyword
 import re
 from collections.abc import Callable, Sequence
 from functools import partial
+from types import ModuleType
 from typing import Any, NoReturn
 
 from forkmux import __version__
-from forkmux.cli import verbs
+from forkmux.cli import output
 from forkmux.model.errors import UsageError
 from forkmux.model.verbs import GROUPS, NAMES
 
+Args = argparse.Namespace
 REF_HELP = "a name, id, pane (%%7) or workspace"
 
 
@@ -27,7 +31,7 @@ class Parser(argparse.ArgumentParser):
     def takes_value(self, flag: str) -> bool:
         return flag in self._option_string_actions and self._option_string_actions[flag].nargs != 0
 
-    def read(self, arguments: Sequence[str]) -> argparse.Namespace:
+    def read(self, arguments: Sequence[str]) -> Args:
         """As `parse_args`, but a flag's value may start with a dash, and flags may follow words."""
         joined: list[str] = []
         rest = iter(arguments)
@@ -49,11 +53,57 @@ class Parser(argparse.ArgumentParser):
         args.words = [*args.words, *extra, *rest]
         return args
 
+    def add_ref(self, *, optional: bool = False) -> None:
+        text = f"{REF_HELP} (default: the one you are in)" if optional else REF_HELP
+        self.add_argument("ref", metavar="REF", nargs="?" if optional else None, help=text)
+
+    def add_yes(self) -> None:
+        self.add_argument("-y", "--yes", action="store_true", help="do not ask")
+
+    def add_json(self) -> None:
+        self.add_argument("--json", action="store_true", help="print JSON")
+
+    def add_timeout(self) -> None:
+        from forkmux.api.reviewing import TIMEOUT
+
+        self.add_argument(
+            "--timeout",
+            type=seconds,
+            metavar="S",
+            default=None if output.has_terminal() else TIMEOUT,
+            help="how long to wait for a busy agent "
+            f"(default: no limit on a terminal, else {TIMEOUT})",
+        )
+
+    def add_actions(self, *actions: Callable[..., object]) -> dict[str, "Parser"]:
+        """A subcommand for each function, with its name and docstring. It becomes `args.action`."""
+        subcommands = self.add_subparsers(title="actions", metavar="ACTION", required=True)
+        for action in actions:
+            about = action.__doc__
+            own = subcommands.add_parser(action.__name__.lstrip("_"), help=about, description=about)
+            own.set_defaults(action=action)
+            own.add_json()
+        return dict(subcommands.choices)
+
+
+def load(verb: str) -> ModuleType:
+    group = next(group for group, names in GROUPS.items() if verb in names)
+    module = f"{verb}_" if keyword.iskeyword(verb) else verb
+    return importlib.import_module(f"forkmux.cli.verbs.{group.lower().replace(' ', '_')}.{module}")
+
 
 def for_verb(verb: str, prog: str) -> Parser:
-    module = verbs.load(verb)
-    parser = Parser(prog=prog, description=module.__doc__)
-    module.configure(parser)
+    return _configured(Parser(prog=prog, description=load(verb).__doc__), verb)
+
+
+def _configured(parser: Parser, verb: str) -> Parser:
+    module = load(verb)
+    if hasattr(module, "configure"):
+        module.configure(parser)
+    if getattr(module, "HAS_JSON", True):
+        parser.add_json()
+    else:
+        parser.set_defaults(json=False)
     return parser
 
 
@@ -70,7 +120,7 @@ def overview() -> str:
 
 
 def _summary(verb: str) -> str:
-    return (verbs.load(verb).__doc__ or "").partition("\n")[0]
+    return (load(verb).__doc__ or "").partition("\n")[0]
 
 
 def whole() -> Parser:
@@ -79,34 +129,8 @@ def whole() -> Parser:
     parser.add_argument("--version", action="version", version=f"forkmux {__version__}")
     commands = parser.add_subparsers(title="commands", metavar="COMMAND", prog="forkmux")
     for verb in NAMES:
-        verbs.load(verb).configure(commands.add_parser(verb, help=_summary(verb)))
+        _configured(commands.add_parser(verb, help=_summary(verb)), verb)
     return parser
-
-
-def add_actions(
-    parser: argparse.ArgumentParser, *actions: Callable[..., None]
-) -> dict[str, argparse.ArgumentParser]:
-    """A subcommand for each function, with its name and docstring. It becomes `args.action`."""
-    subcommands = parser.add_subparsers(title="actions", metavar="ACTION", required=True)
-    for action in actions:
-        about = action.__doc__
-        own = subcommands.add_parser(action.__name__.lstrip("_"), help=about, description=about)
-        own.set_defaults(action=action)
-        add_json(own)
-    return dict(subcommands.choices)
-
-
-def add_json(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument("--json", action="store_true", help="print JSON")
-
-
-def add_ref(parser: argparse.ArgumentParser, *, optional: bool = False) -> None:
-    text = f"{REF_HELP} (default: the one you are in)" if optional else REF_HELP
-    parser.add_argument("ref", metavar="REF", nargs="?" if optional else None, help=text)
-
-
-def add_yes(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument("-y", "--yes", action="store_true", help="do not ask")
 
 
 def seconds(text: str) -> float:
@@ -114,3 +138,9 @@ def seconds(text: str) -> float:
     if not value >= 0:
         raise ValueError(text)
     return value
+
+
+def count(text: str) -> int:
+    if not text.isdecimal() or not int(text):
+        raise argparse.ArgumentTypeError("give a whole number above zero")
+    return int(text)

@@ -1,42 +1,45 @@
 """`/child FLAGS TEXT`, typed in an agent. The flags are read as a shell would; the text is not."""
 
-import io
 import re
 import shlex
-from contextlib import redirect_stderr, redirect_stdout
+from itertools import takewhile
 
-from forkmux.agents.base import HookCall
 from forkmux.cli import output, parser
 from forkmux.cli.verbs.start import child
 from forkmux.core import journal
 from forkmux.core.app import App
 from forkmux.core.call import Call
 from forkmux.model.errors import UsageError
-from forkmux.workflows.fork.request import CHILD
+from forkmux.model.settings import Settings
+from forkmux.present.cells import Line
+from forkmux.workflows.fork.request import ForkRequest
 
 _WORD = r"""(?s)((?:"(?:\\.|[^"\\])*"|'[^']*'|\\.|[^\s"'\\])+)(?:\s+|\Z)"""
 
 
-def run(call: HookCall) -> str:
-    """Do it, and return what to show."""
-    shown = io.StringIO()
-    with redirect_stdout(shown), redirect_stderr(shown):
-        try:
-            command = parser.for_verb("child", "/child")
-            args = command.read(_arguments(call.text, command))
-            if args.wait or args.prompt_file == "-":
-                raise UsageError("/child can neither wait nor read stdin.", "Run `child` for that.")
-            app = App(Call.current(output.event))
-            journal.recover(app)
-            preset = CHILD._replace(typed_by_user=True, typed_in=call.id, exact_mode=call.mode)
-            child.run(args, app, preset)
-        except SystemExit:  # --help
-            pass
-        except Exception as error:
-            from forkmux.present import failures
+def run(text: str, agent_id: str | None, mode: Settings | None) -> str:
+    """Do it, and return what to show. `mode` is the exact permission mode, if the hook was told."""
+    shown: list[Line] = []
 
-            print(failures.describe(failures.explained(error)))
-    return shown.getvalue().strip()
+    def as_typed(request: ForkRequest) -> ForkRequest:
+        return request._replace(typed_by_user=True, typed_in=agent_id, exact_mode=mode)
+
+    try:
+        command = parser.for_verb("child", "/child")
+        arguments = _arguments(text, command)
+        if {"-h", "--help"} & set(takewhile(lambda word: word != "--", arguments)):
+            return command.format_help().strip()
+        args = command.read(arguments)
+        if args.wait or args.prompt_file == "-":
+            raise UsageError("/child can neither wait nor read stdin.", "Run `child` for that.")
+        app = App(Call.current(lambda event: shown.append(str(event))))
+        journal.recover(app)
+        shown.extend(output.chosen(args, child.run(args, app, as_typed)))
+    except Exception as error:
+        from forkmux.present import failures
+
+        shown.append(failures.describe(failures.explained(error)))
+    return "\n".join(row for line in shown for row in output.rendered(line)).strip()
 
 
 def _arguments(text: str, command: parser.Parser) -> list[str]:

@@ -1,21 +1,20 @@
 """The FILE|REF argument of `digest` and `brief`."""
 
-import argparse
 import sys
 
 from forkmux.cli import output
-from forkmux.cli.parser import REF_HELP
+from forkmux.cli.parser import REF_HELP, Args, Parser
 from forkmux.core.app import App
 from forkmux.model.text import counted
 from forkmux.workflows.handover import digests
 
 
-def add_source(parser: argparse.ArgumentParser) -> None:
+def add_source(parser: Parser) -> None:
     text = f"a transcript (- is stdin), or {REF_HELP} (default: the one you are in)"
     parser.add_argument("source", metavar="FILE|REF", nargs="?", help=text)
 
 
-def load(args: argparse.Namespace, app: App) -> digests.Source:
+def load(args: Args, app: App) -> digests.Source:
     if args.source == "-":
         return digests.load_stream(app, sys.stdin.buffer)
     return digests.load(app, args.source)

@@ -4,9 +4,7 @@ import os
 import sys
 from collections.abc import Sequence
 
-from forkmux.core.delivery.deliver import LONGEST_MESSAGE
 from forkmux.model.errors import UsageError
-from forkmux.system import files
 
 
 def one_of(texts: Sequence[str | None], file: str | None) -> str | None:
@@ -18,18 +16,9 @@ def one_of(texts: Sequence[str | None], file: str | None) -> str | None:
 
 
 def _read(file: str) -> str:
-    source = "Standard input" if file == "-" else file
+    from forkmux.workflows.attend.messages import read_text
+
     if file == "-":
-        data = sys.stdin.buffer.read(LONGEST_MESSAGE + 1)
-    else:
-        with open(os.path.expanduser(file), "rb") as stream:  # no shell reads a slash command
-            data = stream.read(LONGEST_MESSAGE + 1)
-    if len(data) > LONGEST_MESSAGE:
-        raise UsageError(
-            f"{source} is larger than {LONGEST_MESSAGE // 10**6} MB.",
-            "Ask the agent to read the file instead.",
-        )
-    text = files.decode(data, source).replace("\r\n", "\n").replace("\r", "\n")
-    if not (words := text.rstrip()):
-        raise UsageError(f"{source} is empty.", "Put the text in it.")
-    return words + text[len(words) :].partition("\n")[0]  # less only the blank lines at its end
+        return read_text(sys.stdin.buffer, "Standard input")
+    with open(os.path.expanduser(file), "rb") as stream:  # no shell has read a slash command
+        return read_text(stream, file)

@@ -40,6 +40,10 @@ class App:
         vars(other).pop("environ", None)
         return other
 
+    def close(self) -> None:
+        if "database" in vars(self):
+            self.database.close()
+
     def progress(self, text: str) -> None:
         self._call.emit(Event(EventKind.PROGRESS, text))
 

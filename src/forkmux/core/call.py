@@ -23,14 +23,30 @@ class Call(NamedTuple):
     @classmethod
     def current(cls, emit: Callable[[Event], None] = lambda event: None) -> "Call":
         """The call that this process itself makes."""
-        environ = MappingProxyType(dict(os.environ))
         try:
             cwd = os.getcwd()
         except FileNotFoundError:  # as in a worktree that has been removed
-            cwd = environ.get("PWD", "/")
-        pane = environ.get("TMUX_PANE") if environ.get("TMUX") else None
-        has_terminal = os.isatty(0) and os.isatty(1)
-        return cls(cwd, environ, os.getpid(), tmux.current(), pane, None, has_terminal, emit)
+            cwd = os.environ.get("PWD", "/")
+        return cls.of(cwd, emit=emit)._replace(has_terminal=os.isatty(0) and os.isatty(1))
+
+    @classmethod
+    def of(
+        cls,
+        cwd: str | os.PathLike[str],
+        *,
+        environ: Mapping[str, str] | None = None,
+        pane: str | None = None,
+        pid: int | None = None,
+        emit: Callable[[Event], None] = lambda event: None,
+    ) -> "Call":
+        """A call from that folder. Its environment names the tmux server and the default pane."""
+        environ = MappingProxyType(dict(os.environ if environ is None else environ))
+        if pane is None and environ.get("TMUX"):
+            pane = environ.get("TMUX_PANE")
+        server = tmux.current(environ)
+        return cls(
+            os.path.abspath(cwd), environ, pid or os.getpid(), server, pane, None, False, emit
+        )
 
     def on_status_line(self) -> "Call":
         """The same call with its events shown by tmux, for a process that has no output."""

@@ -39,3 +39,12 @@ class Unsupported(ForkmuxError):
     """The agent cannot do what was asked."""
 
     code = "unsupported"
+
+
+class Declined(ForkmuxError):
+    """The user was asked, and said no."""
+
+    code = "declined"
+
+    def __init__(self) -> None:
+        super().__init__("The answer was no.", "Nothing was changed.")

@@ -1,13 +1,30 @@
-"""Text with a style, as the parts of a line or of a table's row."""
+"""What people are shown: text with a style, in lines and tables."""
 
 import os
 import sys
+from collections.abc import Iterator, Sequence
+from typing import NamedTuple
 
 from forkmux.model.conversation import Status
 from forkmux.model.text import printable
 
 STYLES = {"bold": "1", "dim": "2", "red": "31", "green": "32", "yellow": "33", "cyan": "36"}
 Cell = str | tuple[str, str]  # text, or text and the name of a style
+
+
+class Table(NamedTuple):
+    headings: Sequence[str]
+    rows: Sequence[Sequence[Cell]]
+
+
+class Aside(NamedTuple):
+    """A line that is not the result, and stays out of a pipe."""
+
+    text: str
+
+
+Line = Cell | list[Cell] | Table | Aside
+Lines = Iterator[Line]
 
 
 def has_colour() -> bool:

@@ -17,14 +17,17 @@ _DEBUG = "Run it again with FORKMUX_DEBUG=1 to see where, and please report it."
 
 
 def explained(error: Exception) -> ForkmuxError:
+    """For a failure of this process's own call, which is also logged."""
     if os.environ.get("FORKMUX_DEBUG") == "1":
         traceback.print_exception(error)
     if not isinstance(error, UsageError | NotFound | NeedsUser):
         log.failure(error)
     if not isinstance(error, UsageError) and (confined := accounts.confinement(os.environ)):
         return confined
-    if isinstance(error, ForkmuxError):
-        return error
+    return error if isinstance(error, ForkmuxError) else translated(error)
+
+
+def translated(error: Exception) -> ForkmuxError:
     if isinstance(error, sqlite3.Error):
         return _database(error)
     if isinstance(error, OSError) and error.strerror:

@@ -1,8 +1,17 @@
 """Conversations as lines and tables."""
 
-from forkmux.model.conversation import Conversation, Kind
+from collections import Counter
+from collections.abc import Sequence
+from functools import cache
+
+from forkmux.core.conversations.state import ConversationState
+from forkmux.core.worktrees.conflicts import has_conflict
+from forkmux.model.conversation import Conversation, Delivery, Kind, Message, Status
 from forkmux.model.text import one_line
-from forkmux.system import paths
+from forkmux.present.cells import STATUS_STYLES, Cell, Lines, Table
+from forkmux.system import paths, tmux
+
+_COUNTED = (Status.WAITING, Status.BUSY, Status.IDLE, Status.UNKNOWN)
 
 
 def why(conversation: Conversation) -> str:
@@ -17,3 +26,45 @@ def why(conversation: Conversation) -> str:
     reason = ": ".join(filter(None, parts)) or f"a {conversation.kind} with no prompt"
     at = conversation.at_turn
     return reason if at is None else f"{reason} (after turn {at})"
+
+
+def table(rows: Sequence[tuple[str, ConversationState]]) -> Table:
+    """Each row is a conversation with the tree's guide lines to draw before it."""
+    folder = cache(lambda cwd: one_line(paths.short(cwd), 300))
+    cells: list[list[Cell]] = [
+        [
+            f"{guide}{'●' if state.is_open else '○'} {state.name}",
+            state.conversation.agent,
+            _status(state),
+            state.pane.id if state.pane else "",
+            folder(state.conversation.cwd),
+        ]
+        for guide, state in rows
+    ]
+    return Table(["NAME", "AGENT", "STATUS", "PANE", "FOLDER"], cells)
+
+
+def _status(state: ConversationState) -> Cell:
+    if has_conflict(state.conversation):
+        return f"{state.status}, conflict", "red"
+    return state.status, STATUS_STYLES[state.status]
+
+
+def undelivered(name: str, message: Message) -> str:
+    state = "is queued for" if message.state is Delivery.QUEUED else "did not reach"
+    return (
+        f"A message {state} {name}: “{one_line(message.text, 40)}”. "
+        f"See `forkmux send {name} --pending`."
+    )
+
+
+def counts_json(counts: Counter[Status], waiting: list[str]) -> dict[str, object]:
+    return {status.value: counts[status] for status in _COUNTED} | {"waiting_names": waiting}
+
+
+def counts_line(counts: Counter[Status], waiting: list[str]) -> Lines:
+    parts = [f"{counts[status]} {status}" for status in _COUNTED if counts[status]]
+    if len(waiting) == 1:
+        parts[0] += f" ({tmux.label(waiting[0][:20])})"  # tmux reads #[...] in our output
+    if parts:
+        yield ", ".join(parts)

@@ -1,11 +1,18 @@
 """A race's comparison."""
 
+from collections.abc import Sequence
+
+from forkmux.core.delivery.await_turn import Progress, Watch
 from forkmux.core.worktrees import changes
-from forkmux.model.text import few, one_line
-from forkmux.present.cells import STATUS_STYLES, Cell
-from forkmux.present.work import work_warnings
+from forkmux.model.conversation import command
+from forkmux.model.text import counted, few, one_line
+from forkmux.present import shapes
+from forkmux.present.cells import STATUS_STYLES, Cell, Lines, Table
+from forkmux.present.work import file_fields, stat_lines, work_warnings
 from forkmux.system import paths
 from forkmux.workflows.race.compare import EntrantResult
+from forkmux.workflows.race.judge import Opinion
+from forkmux.workflows.race.pick import Picked
 
 HEADINGS = ["NAME", "STATUS", "TIME", "TOKENS", "FILES", "LINES", "STRAYS", "APPLIES", "CHECK"]
 
@@ -61,3 +68,77 @@ def remarks(result: EntrantResult) -> list[Cell]:
     if check and not check.passed:
         lines.append((f"The check's log: {paths.short(check.log)}", "dim"))
     return lines
+
+
+def comparison(results: Sequence[EntrantResult], opinion: Opinion | None) -> Lines:
+    yield Table(HEADINGS, [row(result) for result in results])
+    for result in results:
+        if lines := remarks(result):
+            yield ["\n", (result.state.name, "bold")]
+        for line in lines:
+            yield ["  ", line]
+    if opinion:
+        yield ["\n", (f"A model's opinion ({opinion.agent}), not a measurement", "bold")]
+        yield ", ".join(f"{label} is {name}" for name, label in opinion.labels.items()), "dim"
+        yield opinion.text
+
+
+def as_json(result: EntrantResult, opinion: Opinion | None) -> dict[str, object]:
+    state, work = result.state, result.work
+    facts = shapes.conversation_with(
+        state,
+        race=state.conversation.race,
+        model=state.conversation.settings.model,
+        busy=result.busy,
+        seconds=result.seconds,
+        tokens=result.tokens,
+        **file_fields(work.files if work else []),
+        strays=work.strays if work else [],
+        applies_cleanly=work and not result.conflicts,
+        conflicts=result.conflicts,
+        tests_changed=result.tests_changed,
+        check=None,
+        conclusion=result.conclusion,
+        problem=result.problem,
+    )
+    if check := result.check:
+        facts["check"] = {
+            "passed": check.passed,
+            "exit_code": check.exit_code,
+            "seconds": check.seconds,
+            "timed_out": check.timed_out,
+            "command": check.command,
+            "log": check.log,
+        }
+    if opinion:
+        label = opinion.labels.get(state.name)
+        facts["model_opinion"] = {"agent": opinion.agent, "known_as": label, "text": opinion.text}
+    return facts
+
+
+def news(watch: Watch, seconds: float) -> str:
+    what = {
+        Progress.WORKING: "is working again.",
+        Progress.DONE: "has finished.",
+        Progress.AT_DIALOG: f"is at a dialog: {command('jump', watch.state.conversation)}",
+        Progress.FAILED: f"did not finish. {watch.problem}",
+    }[watch.progress]
+    return f"{duration(seconds):>8}  {watch.state.name} {what}"
+
+
+def picked_json(name: str, picked: Picked) -> dict[str, object]:
+    return {
+        "name": name,
+        **file_fields(picked.applied.files),
+        "strays": picked.applied.work.strays,
+        "removed": [state.name for state in picked.removed],
+        "delivered": picked.delivered,
+    }
+
+
+def picked_lines(name: str, picked: Picked) -> Lines:
+    files, removed = picked.applied.files, picked.removed
+    gone = f", and removed {counted(len(removed), 'other entrant')}" if removed else ""
+    way_back = " `forkmux undo` reverses it." if files or removed else ""
+    outcome = f"Applied {name} ({changes.summary(files)}){gone}.{way_back}"
+    return stat_lines(files, outcome, work_warnings(picked.applied.work))

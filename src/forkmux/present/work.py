@@ -1,12 +1,153 @@
-"""A fork's changes to files."""
+"""A fork's changes to files. Paths start at the top of the checkout."""
+
+from collections.abc import Sequence
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 from forkmux.core.worktrees import changes
 from forkmux.core.worktrees.changes import Work
+from forkmux.model.changes import Change, Commit
 from forkmux.model.text import counted, few
-from forkmux.workflows.review.sync import Synced
+from forkmux.present.cells import Lines, Table
+from forkmux.system import paths
+
+if TYPE_CHECKING:
+    from forkmux.workflows.review import apply, hand_back, sync
 
 
-def work_warnings(work: Work) -> list[str]:
+class Diff(NamedTuple):
+    name: str
+    files: tuple[Change, ...]
+    added: int
+    deleted: int
+    strays: tuple[str, ...]  # outside the lane
+    left_out: tuple[str, ...]  # other repositories, whose files nothing carries
+    rewritten: bool  # it has rewritten commits that it shares with its parent
+    patch: str | None
+
+
+class Applied(NamedTuple):
+    name: str
+    files: tuple[Change, ...]  # how the parent's files changed
+    added: int
+    deleted: int
+    strays: tuple[str, ...]
+    left_out: tuple[str, ...]
+    rewritten: bool
+    folder: str  # the parent's checkout
+
+
+class Synced(NamedTuple):
+    name: str
+    note: str | None  # the file that tells the fork; None if there was nothing new
+    commits: tuple[Commit, ...]
+    files: tuple[Change, ...]  # how the fork's files changed
+    added: int
+    deleted: int
+    both: tuple[str, ...]  # touched by both sides
+    conflicts: tuple[str, ...]  # left for the fork to resolve
+    withdrawn: tuple[str, ...]  # uncommitted work that the parent has since stashed or discarded
+    untracked: tuple[str, ...]  # the parent has come to ignore them
+    strays: tuple[str, ...]
+    before: str  # a commit with the fork's files as they were
+
+
+def file_fields(files: Sequence[Change]) -> dict[str, Any]:
+    added, deleted = changes.totals(files)
+    return {"files": tuple(files), "added": added, "deleted": deleted}
+
+
+def _work_fields(work: Work) -> dict[str, Any]:
+    strays, left_out = tuple(work.strays), tuple(work.left_out)
+    return {"strays": strays, "left_out": left_out, "rewritten": work.rewritten}
+
+
+def diff(work: Work, patch: str | None) -> Diff:
+    name = work.checkouts.conversation.name
+    return Diff(name=name, **file_fields(work.files), **_work_fields(work), patch=patch)
+
+
+def applied(done: "apply.Applied") -> Applied:
+    name, folder = done.work.checkouts.conversation.name, str(done.work.checkouts.parent.top)
+    return Applied(name=name, **file_fields(done.files), **_work_fields(done.work), folder=folder)
+
+
+def synced(name: str, done: "sync.Synced") -> Synced:
+    return Synced(
+        name=name,
+        note=str(done.note) if done.note else None,
+        commits=tuple(done.commits),
+        **file_fields(done.files),
+        both=tuple(done.both),
+        conflicts=tuple(done.conflicts),
+        withdrawn=tuple(done.withdrawn),
+        untracked=tuple(done.untracked),
+        strays=tuple(done.strays),
+        before=done.before,
+    )
+
+
+def returned_json(name: str, returned: "hand_back.Returned") -> dict[str, object]:
+    review = returned.review
+    return {
+        "name": name,
+        "parent": returned.parent.conversation.id,
+        "note": str(returned.note),
+        "delivered": returned.delivered,
+        "conclusion": returned.conclusion,
+        "commands": list(returned.commands),
+        "work": review and _review_json(review),
+    }
+
+
+def _review_json(review: "hand_back.Review") -> dict[str, object]:
+    return {
+        **file_fields(review.work.files),
+        **_work_fields(review.work),
+        "commits": review.commits,
+        "uncommitted": review.uncommitted,
+        "conflicts": review.conflicts,
+    }
+
+
+def stat_lines(files: Sequence[Change], outcome: str, warnings: list[str]) -> Lines:
+    for line in changes.stat(files):
+        yield "  " + line.replace("\n", "\\n")
+    yield outcome
+    for warning in warnings:
+        yield warning, "yellow"
+
+
+def diff_lines(work: Diff) -> Lines:
+    return stat_lines(work.files, changes.summary(work.files), work_warnings(work))
+
+
+def applied_lines(done: Applied) -> Lines:
+    outcome = f"{done.name} has nothing new to apply."
+    if done.files:
+        outcome = (
+            f"Applied {done.name} to {paths.short(done.folder)}: {changes.summary(done.files)} "
+            "(`forkmux undo` takes it out)."
+        )
+    return stat_lines(done.files, outcome, work_warnings(done))
+
+
+def synced_lines(done: Synced) -> Lines:
+    outcome = f"{done.name} is up to date."
+    if done.note:
+        outcome = f"Merged the parent's work into {done.name}: {sync_summary(done)}."
+    return stat_lines(done.files, outcome, sync_warnings(done))
+
+
+def returned_lines(returned: "hand_back.Returned") -> Lines:
+    told = f", and told {returned.parent.name}" if returned.delivered else ""
+    yield f"Wrote {paths.short(returned.note)}{told}."
+    if review := returned.review:
+        outcome = f"{review.verdict()} Nothing was merged."
+        yield from stat_lines(review.work.files, outcome, work_warnings(review.work))
+    yield Table([], [[f"  {line}", (f"# {why}", "dim")] for line, why in returned.commands.items()])
+
+
+def work_warnings(work: Work | Diff | Applied) -> list[str]:
     lines = _strays(work.strays)
     if work.left_out:
         lines.append(f"Left out, as they are other repositories: {few(work.left_out)}")
@@ -18,11 +159,11 @@ def work_warnings(work: Work) -> list[str]:
     return lines
 
 
-def sync_summary(synced: Synced) -> str:
+def sync_summary(synced: "sync.Synced | Synced") -> str:
     return f"{counted(len(synced.commits), 'commit')}; {changes.summary(synced.files)}"
 
 
-def sync_warnings(synced: Synced) -> list[str]:
+def sync_warnings(synced: "sync.Synced | Synced") -> list[str]:
     lines = _strays(synced.strays)
     if synced.withdrawn:
         lines.append(
@@ -37,5 +178,5 @@ def sync_warnings(synced: Synced) -> list[str]:
     return lines
 
 
-def _strays(paths: list[str]) -> list[str]:
-    return [f"Outside its lane: {few(paths)}"] if paths else []
+def _strays(strays: Sequence[str]) -> list[str]:
+    return [f"Outside its lane: {few(strays)}"] if strays else []

@@ -13,7 +13,7 @@ def handle(name: str) -> int:
     if call := agent.integration.read_hook(records.parse(sys.stdin.buffer.read())):
         from forkmux.cli import slash_command
 
-        print(agent.integration.hook_reply(slash_command.run(call)))
+        print(agent.integration.hook_reply(slash_command.run(call.text, call.id, call.mode)))
     return 0
 
 

@@ -309,14 +309,14 @@ def server_in(environ: programs.Environ) -> Server | None:
     return Server(socket) if socket else None
 
 
-def default() -> Server:
-    folder = os.path.realpath(os.environ.get("TMUX_TMPDIR") or "/tmp")
+def default(environ: programs.Environ = os.environ) -> Server:
+    folder = os.path.realpath(environ.get("TMUX_TMPDIR") or "/tmp")
     return Server(f"{folder}/tmux-{os.getuid()}/default")
 
 
-def current() -> Server:
+def current(environ: programs.Environ = os.environ) -> Server:
     """The server that a bare `tmux` would reach from here."""
-    return server_in(os.environ) or default()
+    return server_in(environ) or default(environ)
 
 
 def literal(text: str) -> str:

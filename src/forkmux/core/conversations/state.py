@@ -49,22 +49,6 @@ class ConversationState(NamedTuple):
             why or "Send it a message first, or start a fresh conversation with --no-fork.",
         )
 
-    def as_json(self) -> dict[str, object]:
-        conversation, worktree = self.conversation, self.conversation.worktree
-        return {
-            "id": conversation.id,
-            "name": conversation.name,
-            "agent": conversation.agent,
-            "agent_id": conversation.agent_id,
-            "parent": conversation.parent,
-            "status": self.status,
-            "cwd": conversation.cwd,
-            "pane": self.pane.id if self.pane else None,
-            "worktree": worktree
-            and {"path": worktree.path, "branch": worktree.branch, "base": worktree.base},
-            "lane": list(conversation.lane),
-        }
-
 
 def closed(app: App, conversation: Conversation, *, tracked: bool = True) -> ConversationState:
     load_agent = partial(accounts.recorded_agent, app, conversation)

@@ -34,15 +34,6 @@ class Event(StrEnum):
 _WORDS = {Event.FINISHED: "has finished", Event.WAITING: "waits for you", Event.FAILED: "failed"}
 
 
-def next_waiting(app: App) -> ConversationState | None:
-    """The first that waits after the one that the user is in, going round."""
-    snapshot = Snapshot(app)
-    states = [state for state in snapshot.all() if state.pane]
-    here = snapshot.in_pane(app.tmux, app.call.pane) if app.call.pane else None
-    after = next((n for n, state in enumerate(states, 1) if state is here), 0)
-    return next((v for v in states[after:] + states[:after] if v.status is Status.WAITING), None)
-
-
 def expect_answer(app: App, state: ConversationState) -> None:
     """Call once it has been sent a message. A short turn could be over before anyone looks."""
     if not (_is_fork(state) and state.pane and state.agent.can(Ability.STATUS)) or _in_sight(state):

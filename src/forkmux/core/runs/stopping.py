@@ -30,7 +30,7 @@ def stop(app: App, *states: ConversationState, wait: bool = True) -> None:
     for state in states:
         if state.tracked and state.instance:
             remember_settings(app, state)
-        if state.run and (supervisor := _supervisor(state.run)):
+        if state.run and (supervisor := supervisor_of(state.run)):
             supervisor.signal(signal.SIGUSR2)
             ending.append(supervisor)
         elif state.instance:
@@ -49,17 +49,6 @@ def _stop_users_own(app: App, state: ConversationState, process: Process) -> Non
         process.signal(signal.SIGKILL)
 
 
-def untie(app: App, state: ConversationState) -> bool:
-    """Let it outlive its parent. False if it would have anyway."""
-    if not state.is_open:
-        raise ForkmuxError(f"{state.name} is closed.", f"Open it with `forkmux jump {state.name}`.")
-    if not state.run or not state.run.tied or not (supervisor := _supervisor(state.run)):
-        return False
-    supervisor.signal(signal.SIGUSR1)
-    app.runs.update(state.run.id, tied=False)
-    return True
-
-
 def await_endings(app: App) -> None:
     """Let the runs that have just lost their pane record how they ended."""
     leaving = [run for run in open_runs(app) if run.pane]
@@ -73,7 +62,7 @@ def close_crash_report(run: Run | None) -> None:
         panes.close(Server(run.socket), run.id)
 
 
-def _supervisor(run: Run) -> Process | None:
+def supervisor_of(run: Run) -> Process | None:
     # It handles signals from the moment that it has read its launch file.
     until(lambda: not panes.launch_file(run.id).exists(), 5)
     return processes.identified(run.supervisor)

@@ -1,15 +1,16 @@
 """A fork's own work, as it stands. Looking changes nothing on either side."""
 
 import os
+from collections.abc import Sequence
 from typing import NamedTuple
 
 from forkmux.core.app import App
 from forkmux.core.worktrees import merging
 from forkmux.core.worktrees.checkouts import Checkouts, checkouts_of
+from forkmux.model.changes import Change, Commit
 from forkmux.model.conversation import Conversation
 from forkmux.model.text import counted
 from forkmux.system.git import diffs, merges, snapshots, submodules
-from forkmux.system.git.diffs import Change, Commit
 
 
 class Work(NamedTuple):
@@ -117,17 +118,17 @@ def new_commits(checkouts: Checkouts, work: str) -> list[Commit]:
     return diffs.commits(checkouts.fork, head, work) if head else []
 
 
-def totals(files: list[Change]) -> tuple[int, int]:
+def totals(files: Sequence[Change]) -> tuple[int, int]:
     """Lines added and deleted."""
     return sum(file.added or 0 for file in files), sum(file.deleted or 0 for file in files)
 
 
-def summary(files: list[Change]) -> str:
+def summary(files: Sequence[Change]) -> str:
     added, deleted = totals(files)
     return f"{counted(len(files), 'file')}, +{added:,} -{deleted:,}"
 
 
-def stat(files: list[Change]) -> list[str]:
+def stat(files: Sequence[Change]) -> list[str]:
     """A line for each file, in columns."""
     sizes = ["binary" if f.added is None else f"+{f.added} -{f.deleted}" for f in files]
     width = max(map(len, sizes), default=0)

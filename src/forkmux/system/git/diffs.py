@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from typing import NamedTuple
 
+from forkmux.model.changes import Change, Commit
 from forkmux.system import programs
 from forkmux.system.git.checkout import Git
 
@@ -35,19 +36,6 @@ class Entry(NamedTuple):
     @property
     def is_file(self) -> bool:
         return self.status != "D" and not self.is_submodule
-
-
-class Change(NamedTuple):
-    path: str
-    status: str  # added, deleted, renamed or modified
-    added: int | None  # lines; None for a binary file
-    deleted: int | None
-    renamed_from: str | None = None
-
-
-class Commit(NamedTuple):
-    id: str
-    subject: str
 
 
 def entries(git: Git, before: str, after: str) -> list[Entry]:

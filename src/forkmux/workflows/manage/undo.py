@@ -1,7 +1,7 @@
 """Choosing which operation `undo` means, and listing them all."""
 
 import os
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from functools import cache
 from typing import NamedTuple
 
@@ -10,7 +10,9 @@ from forkmux.core.app import App
 from forkmux.core.conversations.resolve import resolve
 from forkmux.model.conversation import Conversation, command
 from forkmux.model.errors import ForkmuxError, NotFound
+from forkmux.model.text import few
 from forkmux.store.operations import Operation, Phase
+from forkmux.system import paths
 from forkmux.system.git import checkout, writing
 
 _SHORTEST_PREFIX = 4
@@ -41,12 +43,12 @@ def entries(app: App) -> Iterator[Entry]:
     return _described(app, [*app.operations.stuck(), *app.operations.done()])
 
 
-def resume(app: App, ref: str | None, folder: str) -> Operation | None:
+def resume(app: App, ref: str | None) -> Operation | None:
     """Recover, and return the operation that the user means, if the recovery has reversed it.
 
     Without this, `undo` after an apply or an undo that was cut short would reverse the one before.
     """
-    here = checkout.repository_of(folder, app.environ)
+    here = checkout.repository_of(app.call.cwd, app.environ)
 
     def is_meant(entry: Entry) -> bool:
         if ref is not None:
@@ -78,6 +80,17 @@ def choose(app: App, ref: str | None, folder: str | None) -> Choice:
     return Choice(newest, is_elsewhere=True)
 
 
+def meant(app: App, ref: str | None, if_elsewhere: Callable[[Entry], None]) -> Entry:
+    """As `choose`, for the caller's folder. `if_elsewhere` raises unless the user agrees."""
+    entry, is_elsewhere, newer = choose(app, ref, app.call.cwd)
+    if newer:
+        place = paths.short(newer.folder or "")
+        app.notice(f"Passing over {newer.operation.summary}, which was in {place}.")
+    if is_elsewhere:
+        if_elsewhere(entry)
+    return entry
+
+
 def undo(app: App, entry: Entry) -> None:
     about = subjects.of(app, entry.operation)
     subjects.require_unstuck(app, about.conversations, about.folders)
@@ -98,14 +111,15 @@ def stuck(app: App, ref: str | None) -> list[Entry]:
     return found if ref is None else [_named(app, ref, found)]
 
 
-def give_up(app: App, entry: Entry) -> list[str]:
-    """Forget a stuck operation, and delete nothing. Returns where it had saved things."""
+def give_up(app: App, entry: Entry) -> None:
+    """Forget a stuck operation, and delete nothing."""
     about = subjects.of(app, entry.operation)
     for folder in about.folders:
         if git := checkout.at(folder, app.environ):
             writing.abandon(git)
     app.operations.drop(entry.operation)
-    return about.saved
+    if about.saved:
+        app.notice(f"What it had saved stays in {few(list(map(paths.short, about.saved)))}.")
 
 
 def _is_about(entry: Entry, ref: str) -> bool:

@@ -10,7 +10,7 @@ from forkmux.agents.agent import Agent
 from forkmux.agents.base import LaunchRequest
 from forkmux.agents.catalog import Catalog, program_name, script_of
 from forkmux.core.app import App
-from forkmux.core.runs import panes
+from forkmux.core.runs import focus, panes
 from forkmux.model.conversation import Place
 from forkmux.model.errors import ForkmuxError, NeedsUser, NotFound, UsageError
 from forkmux.model.providers import Provider
@@ -95,6 +95,12 @@ def login(app: App, name: str) -> Pane:
     provider_health.forget(app, name)
     command = provider.login if provider else None
     return _open(app, agent, command or agent.login_command(), app.call.cwd, f"{name}-login")
+
+
+def go_to_login(app: App, name: str) -> tuple[Pane, str | None]:
+    """Its pane, and the command to attach if the user could not be taken there."""
+    pane = login(app, name)
+    return pane, focus.go_to(app, pane)
 
 
 def resume(app: App, name: str, folder: str) -> Pane:

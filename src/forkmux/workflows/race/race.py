@@ -1,5 +1,6 @@
 """Giving one task to several agents, each a fork from the same turn and the same files."""
 
+import shlex
 import threading
 import time
 from collections.abc import Callable, Sequence
@@ -18,7 +19,7 @@ from forkmux.core.runs import opening, stopping
 from forkmux.core.worktrees import creation
 from forkmux.model import names, races
 from forkmux.model.conversation import Context, Conversation
-from forkmux.model.errors import ForkmuxError, NotFound, TimedOut
+from forkmux.model.errors import ForkmuxError, NeedsUser, NotFound, TimedOut
 from forkmux.model.events import Event
 from forkmux.model.races import Entry
 from forkmux.model.turns import turns_to_keep
@@ -112,6 +113,16 @@ def follow(
 
     until(finished, timeout, slowest=0.3)
     return watches
+
+
+def require_ended(name: str, watches: Sequence[Watch], timeout: float | None) -> None:
+    again = f"`forkmux compare {shlex.quote(name)}`"
+    if working := [watch.state.name for watch in watches if watch.progress is Progress.WORKING]:
+        cause = f"Still at work after {timeout:g} s: {', '.join(working)}."
+        raise TimedOut(cause, f"They race on. Look again with {again}.")
+    if stuck := [watch.state.name for watch in watches if watch.progress is Progress.AT_DIALOG]:
+        cause = f"Waiting at a dialog: {', '.join(stuck)}."
+        raise NeedsUser(cause, f"Answer with `forkmux jump NAME`, and then run {again}.")
 
 
 def _name(app: App, task: ForkRequest) -> str:

@@ -11,11 +11,11 @@ from forkmux.core.worktrees import changes, exclusive, file_changes, merge_steps
 from forkmux.core.worktrees.changes import Work
 from forkmux.core.worktrees.checkouts import Checkouts, checkouts_of
 from forkmux.core.worktrees.exclusive import RequireIdle
+from forkmux.model.changes import Change
 from forkmux.model.conversation import Conversation
 from forkmux.model.errors import NeedsUser
 from forkmux.model.text import listing
 from forkmux.system.git import diffs, merges
-from forkmux.system.git.diffs import Change
 
 T = TypeVar("T")
 

@@ -13,6 +13,7 @@ from forkmux.core.runs import sending
 from forkmux.core.worktrees import changes, notes
 from forkmux.core.worktrees.changes import Work
 from forkmux.model import prompts
+from forkmux.model.changes import Commit
 from forkmux.model.conversation import command
 from forkmux.model.errors import ForkmuxError
 from forkmux.model.forkmux_words import shown
@@ -20,7 +21,6 @@ from forkmux.model.handover.digest import clipped
 from forkmux.model.markdown import block, quoted, section
 from forkmux.model.text import one_line
 from forkmux.model.turns import Turn
-from forkmux.system.git.diffs import Commit
 
 _EARLIER_TURNS = 20
 _IN_A_MESSAGE = 4000  # characters of a conclusion; the note has all of it

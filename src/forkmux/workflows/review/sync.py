@@ -21,10 +21,10 @@ from forkmux.core.worktrees import (
 )
 from forkmux.core.worktrees.checkouts import Checkouts, checkouts_of
 from forkmux.core.worktrees.exclusive import RequireIdle
+from forkmux.model.changes import Change, Commit
 from forkmux.model.markdown import block, section
 from forkmux.model.text import counted
 from forkmux.system.git import diffs, merges, snapshots
-from forkmux.system.git.diffs import Change, Commit
 
 
 class Synced(NamedTuple):

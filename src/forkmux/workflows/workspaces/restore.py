@@ -1,9 +1,12 @@
 """Reopening what was open when the machine or the tmux server went down."""
 
 import time
+from collections.abc import Sequence
 from typing import NamedTuple
 
+from forkmux.agents.spec import Ability
 from forkmux.core.app import App
+from forkmux.core.conversations.resolve import resolve
 from forkmux.core.conversations.snapshot import Snapshot
 from forkmux.core.conversations.state import ConversationState, process_of
 from forkmux.core.runs import reviving, stopping
@@ -36,11 +39,28 @@ class Outcome(NamedTuple):
     problems: dict[str, ForkmuxError]  # by name. These stay lost
 
 
-def plan(app: App) -> Plan:
+def plan(app: App, refs: Sequence[str] = ()) -> Plan:
+    """All that was open, or those of them that `refs` name."""
     conversations = _lost_conversations(app)
     names, coming = set(started.by_run().values()), {one.session for one in conversations}
     stopped = [row for row in workspaces.rows(app) if row.name in names and not row.session]
-    return Plan(conversations, [row for row in stopped if tmux.label(row.name) not in coming])
+    whole = Plan(conversations, [row for row in stopped if tmux.label(row.name) not in coming])
+    return _named(app, whole, refs) if refs else whole
+
+
+def unasked(app: App, whole: Plan) -> Plan:
+    """What is reopened when nothing is named."""
+    kept = []
+    for one in whole.conversations:
+        name, agent = one.state.name, one.state.agent
+        if one.state.conversation.command is not None:
+            app.notice(f"{name} is a shell command. `forkmux restore {name}` runs it again.")
+        elif not agent.can(Ability.RESUME):
+            hint = f"`forkmux restore --forget {name}` takes it off this list."
+            app.notice(f"{name} ran in {agent.name}, which cannot be revived. {hint}")
+        else:
+            kept.append(one)
+    return whole._replace(conversations=kept)
 
 
 def reopen(app: App, chosen: Plan) -> Outcome:
@@ -68,6 +88,21 @@ def forget(app: App, chosen: Plan) -> None:
         app.runs.update(one.run.id, ending=Ending.STOPPED)
     for row in chosen.workspaces:
         started.forget(row.name)
+
+
+def _named(app: App, whole: Plan, refs: Sequence[str]) -> Plan:
+    ids, names = set(), set()
+    for ref in refs:
+        if (row := workspaces.find(app, ref)) and row.is_registered:
+            names.add(row.name)
+            inside = (one for one in whole.conversations if one.session == tmux.label(row.name))
+            ids |= {one.state.conversation.id for one in inside}
+        if not (row and row.is_registered) or app.conversations.named(ref):
+            ids.add(resolve(app, ref).conversation.id)
+    return Plan(
+        [one for one in whole.conversations if one.state.conversation.id in ids],
+        [row for row in whole.workspaces if row.name in names],
+    )
 
 
 def _forget_workspace(session: str) -> None:

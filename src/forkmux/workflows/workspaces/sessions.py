@@ -1,13 +1,13 @@
 """Starting, stopping and attaching to the tmux session of a workspace."""
 
 import shlex
-from collections.abc import Sequence
 
 from forkmux.agents import catalog
 from forkmux.core.app import App
 from forkmux.core.conversations.resolve import resolve
 from forkmux.core.conversations.snapshot import Snapshot
 from forkmux.core.runs import focus, opening, panes, starting, stopping
+from forkmux.model import verbs
 from forkmux.model.errors import ForkmuxError, NotFound
 from forkmux.store import started
 from forkmux.system.tmux import Pane, TmuxError
@@ -15,10 +15,10 @@ from forkmux.workflows.workspaces import workspaces
 from forkmux.workflows.workspaces.workspaces import Row
 
 
-def attach(app: App, name: str, commands: Sequence[str] = ()) -> str | None:
+def attach(app: App, name: str) -> str | None:
     """Go to a workspace or a conversation, starting it if need be.
 
-    With no terminal, return the command that attaches. `commands` are suggested for a typo too.
+    With no terminal, return the command that attaches.
     """
     snapshot, row = Snapshot(app), workspaces.find(app, name)
     state = next((state for state in snapshot.all() if state.name == name), None)
@@ -27,7 +27,11 @@ def attach(app: App, name: str, commands: Sequence[str] = ()) -> str | None:
     try:
         state = state or resolve(app, name, snapshot)
     except NotFound:
-        known = [*commands, *workspaces.spellings(app), *(state.name for state in snapshot.all())]
+        known = [
+            *verbs.NAMES,
+            *workspaces.spellings(app),
+            *(state.name for state in snapshot.all()),
+        ]
         raise NotFound(
             f"There is no command, workspace or conversation {name[:100]!r}.",
             workspaces.suggestion(name, known) or "See `forkmux --help` or `forkmux ls`.",

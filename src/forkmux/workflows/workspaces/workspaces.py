@@ -1,13 +1,13 @@
 """Workspaces: named folders, each with a start command and a tmux session."""
 
 import os
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from enum import StrEnum
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from forkmux.core.app import App
 from forkmux.core.conversations.snapshot import Snapshot
-from forkmux.model import names
+from forkmux.model import names, verbs
 from forkmux.model.errors import ForkmuxError, NotFound, UsageError
 from forkmux.store.config import Workspace
 from forkmux.system import paths, tmux
@@ -103,6 +103,15 @@ def add(app: App, name: str, workspace: Workspace, *, replace: bool = False) -> 
     )
     app.reload_config()
     return require(app, name)
+
+
+def register(app: App, name: str, given: Mapping[str, Any], *, replace: bool) -> Row:
+    """A field that is not `given` is that of the workspace, session or candidate of this name."""
+    verbs.require_unreserved(name, *given.get("aliases", ()))
+    workspace = Workspace(app.call.cwd)
+    if old := find(app, name):
+        workspace = Workspace(old.folder, old.command, old.description, old.aliases)
+    return add(app, name, workspace._replace(**given), replace=replace)
 
 
 def save(app: App, row: Row, name: str, workspace: Workspace) -> Row:

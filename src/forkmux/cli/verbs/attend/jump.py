@@ -1,22 +1,17 @@
 """Go to a conversation, and revive it if it is closed."""
 
-from argparse import ArgumentParser, Namespace
-
-from forkmux.cli import output
-from forkmux.cli.parser import add_json, add_ref
+from forkmux.cli.output import Report
+from forkmux.cli.parser import Args, Parser
 from forkmux.core.app import App
-from forkmux.core.conversations.resolve import resolve
-from forkmux.core.runs import focus
+from forkmux.present import shapes
+from forkmux.workflows.attend import going
 
 
-def configure(parser: ArgumentParser) -> None:
-    add_ref(parser)
-    add_json(parser)
+def configure(parser: Parser) -> None:
+    parser.add_ref()
 
 
-def run(args: Namespace, app: App) -> None:
-    state, attach = focus.jump(app, resolve(app, args.ref))
-    if args.json:
-        output.say_json(state.as_json())
-    elif attach:
-        output.say(f"{state.name} is open. To see it, run: {attach}")
+def run(args: Args, app: App) -> Report:
+    state, attach = going.to(app, args.ref)
+    lines = [f"{state.name} is open. To see it, run: {attach}"] if attach else []
+    return Report(shapes.conversation(state), lines)

@@ -1,28 +1,29 @@
 """List every conversation, with the live agents that were never forked."""
 
-from argparse import ArgumentParser, Namespace
-
-from forkmux.cli import listing, output
-from forkmux.cli.parser import add_json
+from forkmux.api import attending
+from forkmux.cli.output import Report
+from forkmux.cli.parser import Args, Parser
 from forkmux.core.app import App
 from forkmux.core.conversations.snapshot import Snapshot
+from forkmux.present import listing
+from forkmux.present.cells import Aside, Line
 
 
-def configure(parser: ArgumentParser) -> None:
+def configure(parser: Parser) -> None:
     parser.add_argument("--open", action="store_true", help="leave out the closed ones")
-    add_json(parser)
 
 
-def run(args: Namespace, app: App) -> None:
-    snapshot = Snapshot(app)
+def run(args: Args, app: App) -> Report:
     if args.json:
-        states = snapshot.open() if args.open else snapshot.all()
-        output.say_json([state.as_json() for state in states])
-        return
+        return Report(attending.conversations(open_only=args.open, call=app))
+    snapshot = Snapshot(app)
     outline = (row for root in snapshot.tree.roots() for row in snapshot.tree.outline(root))
     rows = [(guide, snapshot.of(conversation)) for guide, conversation in outline]
-    if rows := [("", state) for _, state in rows if state.is_open] if args.open else rows:
-        listing.table(rows)
-    else:
-        output.say("No conversations. Start an agent with `childmux`, or try `forkmux demo`.")
-    listing.undelivered(app)
+    if args.open:
+        rows = [("", state) for _, state in rows if state.is_open]
+    nothing = "No conversations. Start an agent with `childmux`, or try `forkmux demo`."
+    lines: list[Line] = [listing.table(rows) if rows else nothing]
+    for message in app.messages.undelivered():
+        if conversation := app.conversations.get(message.conversation):
+            lines.append(Aside(listing.undelivered(conversation.name, message)))
+    return Report(None, lines)

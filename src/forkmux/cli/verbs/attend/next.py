@@ -3,30 +3,28 @@
 import argparse
 
 from forkmux.cli import output
-from forkmux.cli.parser import add_json
+from forkmux.cli.output import Report
+from forkmux.cli.parser import Args, Parser
 from forkmux.core.app import App
-from forkmux.core.delivery import notifications
-from forkmux.core.runs import focus
-
-_NOBODY = "No conversation waits for you."
+from forkmux.present import shapes
+from forkmux.workflows.attend import going
 
 
-def configure(parser: argparse.ArgumentParser) -> None:
-    add_json(parser)
+def configure(parser: Parser) -> None:
     # For the tmux key, which runs in no pane and must print nothing.
     parser.add_argument("--client", help=argparse.SUPPRESS)
     parser.add_argument("--pane", help=argparse.SUPPRESS)
 
 
-def run(args: argparse.Namespace, app: App) -> None:
+def run(args: Args, app: App) -> Report | None:
     if args.client:
         app = app.serving(app.call._replace(pane=args.pane, client=args.client).on_status_line())
-    state = notifications.next_waiting(app)
-    attach = focus.jump(app, state)[1] if state else None
+    state, attach = going.to_next_waiting(app)
     if args.json:
-        output.say_json(state and state.as_json())
-    elif state is None:
-        app.notice(_NOBODY)
+        return Report(state and shapes.conversation(state))
+    if state is None:
+        app.notice("No conversation waits for you.")
     elif attach:
         say = app.notice if args.client else output.say
         say(f"{state.name} waits for you. Attach with: {attach}")
+    return None

@@ -3,32 +3,28 @@
 On a terminal it is the screen of prefix+T: type to filter, and Enter jumps.
 """
 
-from argparse import ArgumentParser, Namespace
-
-from forkmux.cli import listing, output
-from forkmux.cli.parser import add_json, add_ref
+from forkmux.cli import output
+from forkmux.cli.output import Report
+from forkmux.cli.parser import Args, Parser
 from forkmux.core.app import App
 from forkmux.core.conversations.resolve import resolve
 from forkmux.core.conversations.snapshot import Snapshot
+from forkmux.present import listing, shapes
 
 
-def configure(parser: ArgumentParser) -> None:
-    add_ref(parser, optional=True)
+def configure(parser: Parser) -> None:
+    parser.add_ref(optional=True)
     parser.add_argument("--print", action="store_true", help="print it, even on a terminal")
-    add_json(parser)
 
 
-def run(args: Namespace, app: App) -> None:
+def run(args: Args, app: App) -> Report | None:
     snapshot = Snapshot(app)
     current = resolve(app, args.ref, snapshot, eldest=True)
     if output.has_terminal() and not (args.json or args.print):
         from forkmux.tui import tree
 
         tree.show(app, current)
-        return
+        return None
     outline = snapshot.tree.outline(snapshot.tree.root(current.conversation))
     rows = [(guide, snapshot.of(conversation)) for guide, conversation in outline]
-    if args.json:
-        output.say_json([state.as_json() for _, state in rows])
-    else:
-        listing.table(rows)
+    return Report([shapes.conversation(state) for _, state in rows], [listing.table(rows)])

@@ -8,17 +8,17 @@ examples:
   forkmux brief api-docs --summarize codex
 """
 
-import argparse
-
 from forkmux.cli import output, source
-from forkmux.cli.parser import add_json
+from forkmux.cli.output import Report
+from forkmux.cli.parser import Args, Parser
 from forkmux.core.app import App
+from forkmux.present import handover
 from forkmux.workflows.handover import briefs
 
 RECOVERS = False
 
 
-def configure(parser: argparse.ArgumentParser) -> None:
+def configure(parser: Parser) -> None:
     source.add_source(parser)
     writer = parser.add_mutually_exclusive_group()
     writer.add_argument(
@@ -33,10 +33,9 @@ def configure(parser: argparse.ArgumentParser) -> None:
         "--no-summarize", action="store_true", help="call no model, whatever the config says"
     )
     parser.add_argument("--no-mask", action="store_true", help="leave likely secrets in")
-    add_json(parser)
 
 
-def run(args: argparse.Namespace, app: App) -> None:
+def run(args: Args, app: App) -> None:
     agents = app.agents.names(with_practice=True)
     if args.source is None and args.summarize and args.summarize not in agents:
         args.source, args.summarize = args.summarize, ""  # it was `--summarize REF`
@@ -47,8 +46,5 @@ def run(args: argparse.Namespace, app: App) -> None:
     brief = briefs.write(
         app, turns, source=agent, cwd=cwd, summarize=summarizer, mask=not args.no_mask
     )
-    if args.json:
-        output.say_json({"agent": agent, **brief._asdict()})
-    else:
-        output.say(brief.text.rstrip())
+    output.show(args, Report(handover.brief_json(agent, brief), [brief.text.rstrip()]))
     source.note_masked(brief.secrets)

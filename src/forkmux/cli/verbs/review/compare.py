@@ -8,16 +8,16 @@ examples:
   forkmux compare retry --judge claude
 """
 
-from argparse import ArgumentParser, Namespace
-
-from forkmux.cli import output, race_results
-from forkmux.cli.parser import add_json, seconds
+from forkmux.cli import output
+from forkmux.cli.output import Report
+from forkmux.cli.parser import Args, Parser, seconds
 from forkmux.core.app import App
 from forkmux.model.errors import UsageError
+from forkmux.present import races
 from forkmux.workflows.race import compare, judge, race
 
 
-def configure(parser: ArgumentParser) -> None:
+def configure(parser: Parser) -> None:
     add = parser.add_argument
     add("race", metavar="RACE", nargs="?", help="its name, or an entrant's (default: the only one)")
     which = parser.add_mutually_exclusive_group().add_argument
@@ -27,10 +27,9 @@ def configure(parser: ArgumentParser) -> None:
     add("--timeout", type=seconds, metavar="S", help="for each check (default: `check_timeout`)")
     add("--judge", metavar="AGENT", help="add a model's opinion of the diffs (one model call)")
     add("--view", action="store_true", help="browse the diffs side by side")
-    add_json(parser)
 
 
-def run(args: Namespace, app: App) -> None:
+def run(args: Args, app: App) -> None:
     if args.check is not None and not args.check.strip():
         raise UsageError("--check is empty.", "Give a shell command, or leave it out.")
     if args.view and (args.json or args.judge or not output.has_terminal()):
@@ -46,7 +45,8 @@ def run(args: Namespace, app: App) -> None:
     try:
         opinion = judge.ask(app, agent, rows) if agent else None
     finally:  # the facts stand, even if the judge fails
-        race_results.show(rows, opinion, as_json=args.json)
+        facts = [races.as_json(row, opinion) for row in rows]
+        output.show(args, Report(facts, races.comparison(rows, opinion)))
 
 
 def _view(app: App, name: str, checking: compare.Checking) -> None:

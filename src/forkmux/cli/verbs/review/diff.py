@@ -10,42 +10,34 @@ examples:
 """
 
 import sys
-from argparse import ArgumentParser, Namespace
 
+from forkmux.api import reviewing
 from forkmux.cli import output
-from forkmux.cli.parser import add_json, add_ref
-from forkmux.cli.work import files_json, say_stat, warn
+from forkmux.cli.output import Report
+from forkmux.cli.parser import Args, Parser
 from forkmux.core.app import App
-from forkmux.core.conversations.resolve import resolve
-from forkmux.core.worktrees import changes
-from forkmux.present.work import work_warnings
-from forkmux.system.git import diffs
+from forkmux.present import work
+from forkmux.present.cells import Aside
+from forkmux.workflows.review import paging
 
 
-def configure(parser: ArgumentParser) -> None:
-    add_ref(parser, optional=True)
+def configure(parser: Parser) -> None:
+    parser.add_ref(optional=True)
     parser.add_argument("--stat", action="store_true", help="only the files, with line counts")
-    add_json(parser)
 
 
-def run(args: Namespace, app: App) -> None:
-    state = resolve(app, args.ref, eldest=True)
-    work = changes.work_of(app, state.conversation)
-    if args.json:
-        facts = {"strays": work.strays, "left_out": work.left_out}
-        patch = {} if args.stat else {"patch": work.patch()}
-        output.say_json({"name": state.name, **files_json(work.files), **facts, **patch})
-        return
+def run(args: Args, app: App) -> Report:
     if args.stat:
-        say_stat(work.files)
-        output.say(changes.summary(work.files))
-        warn(work_warnings(work))
-        return
-    if not work.files:
-        output.notice(f"{state.name} has no work since it was forked or last applied.")
-    elif sys.stdout.isatty():
-        diffs.page(work.checkouts.fork, work.merge_base, work.commit)
+        diff = reviewing.diff(args.ref, patch=False, call=app)
+        facts = {key: value for key, value in diff._asdict().items() if key != "patch"}
+        return Report(facts, work.diff_lines(diff))
+    if args.json:
+        return Report(reviewing.diff(args.ref, call=app))
+    if sys.stdout.isatty():
+        diff = work.diff(paging.page(app, args.ref), patch=None)
     else:
-        sys.stdout.buffer.write(work.patch(binary=True).encode(errors="surrogateescape"))
-    for line in work_warnings(work):
-        output.notice(line)
+        diff = reviewing.diff(args.ref, binary=True, call=app)
+        sys.stdout.buffer.write((diff.patch or "").encode(errors="surrogateescape"))
+    if not diff.files:
+        output.notice(f"{diff.name} has no work since it was forked or last applied.")
+    return Report(diff, map(Aside, work.work_warnings(diff)))

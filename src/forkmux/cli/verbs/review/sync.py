@@ -8,45 +8,30 @@ examples:
   forkmux sync webapp--codex
 """
 
-from argparse import ArgumentParser, Namespace
+import shlex
 
-from forkmux.cli import output, work
-from forkmux.cli.parser import add_json, add_ref
+from forkmux.api import reviewing
+from forkmux.cli import output
+from forkmux.cli.output import Report
+from forkmux.cli.parser import Args, Parser
 from forkmux.core.app import App
-from forkmux.core.conversations.resolve import resolve
-from forkmux.model.conversation import command
 from forkmux.model.errors import NeedsUser
 from forkmux.model.text import listing
-from forkmux.present.work import sync_summary, sync_warnings
-from forkmux.workflows.review import sync
+from forkmux.present import work
 
 
-def configure(parser: ArgumentParser) -> None:
-    add_ref(parser, optional=True)
-    work.add_timeout(parser)
-    add_json(parser)
+def configure(parser: Parser) -> None:
+    parser.add_ref(optional=True)
+    parser.add_timeout()
 
 
-def run(args: Namespace, app: App) -> None:
-    state = resolve(app, args.ref, eldest=True)
-    synced = sync.sync(app, state, timeout=work.timeout(args))
-    if args.json:
-        keys = "both", "conflicts", "withdrawn", "untracked", "strays"
-        lists = {key: getattr(synced, key) for key in keys}
-        commits = [commit._asdict() for commit in synced.commits]
-        note = synced.note and str(synced.note)
-        files = work.files_json(synced.files)
-        output.say_json({"name": state.name, "note": note, "commits": commits, **files, **lists})
-    elif synced.note:
-        work.say_stat(synced.files)
-        output.say(f"Merged the parent's work into {state.name}: {sync_summary(synced)}.")
-    else:
-        output.say(f"{state.name} is up to date.")
-    if not args.json:
-        work.warn(sync_warnings(synced))
+def run(args: Args, app: App) -> None:
+    synced = reviewing.sync(args.ref, timeout=args.timeout, call=app)
+    output.show(args, Report(synced, work.synced_lines(synced)))
     if synced.conflicts:
+        wait = f"forkmux wait {shlex.quote(synced.name)}"
         raise NeedsUser(
-            f"There are conflicts for {state.name} to resolve.",
-            f"{synced.note} tells it how. Follow it with `{command('wait', state.conversation)}`.",
+            f"There are conflicts for {synced.name} to resolve.",
+            f"{synced.note} tells it how. Follow it with `{wait}`.",
             detail=listing(synced.conflicts),
         )

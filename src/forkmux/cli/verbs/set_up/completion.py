@@ -16,6 +16,7 @@ from forkmux.core.app import App
 from forkmux.model.errors import UsageError
 
 RECOVERS = False
+HAS_JSON = False
 
 
 def configure(parser: argparse.ArgumentParser) -> None:

@@ -21,6 +21,7 @@ from forkmux.workflows.install.demo.screen import NEXT_KEY, QUIT_KEY, DemoScreen
 from forkmux.workflows.install.demo.tour import Tour
 
 RECOVERS = False
+HAS_JSON = False
 _END = "That is the tour. To use forkmux with your own agents, run ./install.sh or `forkmux setup`."
 
 

@@ -3,32 +3,32 @@
 A clone is pulled first. This is the only command that uses the network.
 """
 
-import argparse
 import shlex
 
 from forkmux import __version__
-from forkmux.cli import output
+from forkmux.cli.output import Report
+from forkmux.cli.parser import Args, Parser
 from forkmux.core.app import App
+from forkmux.present.cells import Aside
 from forkmux.workflows.install import update
 
-# It must work when the database is from a newer forkmux.
-RECOVERS = False
+RECOVERS = False  # it must work when the database is from a newer forkmux
+HAS_JSON = False
 
 
-def configure(parser: argparse.ArgumentParser) -> None:
+def configure(parser: Parser) -> None:
     parser.add_argument("--dry-run", action="store_true", help="print the commands and run none")
 
 
-def run(args: argparse.Namespace, app: App) -> int:
+def run(args: Args, app: App) -> Report:
     if args.dry_run:
-        output.say("\n".join(map(shlex.join, update.commands(app))))
-        return 0
+        return Report(None, map(shlex.join, update.commands(app)))
     version, setup_code = update.update(app)
     if not version:
-        output.notice("The new forkmux does not start. Install it again with ./install.sh.")
-        return 1
+        broken = Aside("The new forkmux does not start. Install it again with ./install.sh.")
+        return Report(None, [broken], 1)
     before = "" if version == __version__ else f" from {__version__}"
-    output.say(f"Updated forkmux{before} to {version}.")
+    lines = [f"Updated forkmux{before} to {version}."]
     if setup_code is None:
-        output.say("`forkmux setup` installs the tmux keys and /child.")
-    return setup_code or 0
+        lines.append("`forkmux setup` installs the tmux keys and /child.")
+    return Report(None, lines, setup_code or 0)

@@ -7,38 +7,18 @@ examples:
   forkmux apply webapp--codex
 """
 
-from argparse import ArgumentParser, Namespace
-
-from forkmux.cli import output, work
-from forkmux.cli.parser import add_json, add_ref
+from forkmux.api import reviewing
+from forkmux.cli.output import Report
+from forkmux.cli.parser import Args, Parser
 from forkmux.core.app import App
-from forkmux.core.conversations.resolve import resolve
-from forkmux.core.worktrees import changes
-from forkmux.present.work import work_warnings
-from forkmux.system import paths
-from forkmux.workflows.review import apply
+from forkmux.present import work
 
 
-def configure(parser: ArgumentParser) -> None:
-    add_ref(parser, optional=True)
-    work.add_timeout(parser)
-    add_json(parser)
+def configure(parser: Parser) -> None:
+    parser.add_ref(optional=True)
+    parser.add_timeout()
 
 
-def run(args: Namespace, app: App) -> None:
-    state = resolve(app, args.ref, eldest=True)
-    applied = apply.apply(app, state.conversation, timeout=work.timeout(args))
-    if args.json:
-        facts = {"strays": applied.work.strays, "left_out": applied.work.left_out}
-        output.say_json({"name": state.name, **work.files_json(applied.files), **facts})
-        return
-    if applied.files:
-        work.say_stat(applied.files)
-        place = paths.short(applied.work.checkouts.parent.top)
-        output.say(
-            f"Applied {state.name} to {place}: {changes.summary(applied.files)} "
-            "(`forkmux undo` takes it out)."
-        )
-    else:
-        output.say(f"{state.name} has nothing new to apply.")
-    work.warn(work_warnings(applied.work))
+def run(args: Args, app: App) -> Report:
+    applied = reviewing.apply(args.ref, timeout=args.timeout, call=app)
+    return Report(applied, work.applied_lines(applied))

@@ -7,19 +7,18 @@ examples:
   forkmux branch --at 3
 """
 
-from argparse import ArgumentParser, Namespace
-
 from forkmux.cli import forking, output
-from forkmux.cli.parser import add_ref
+from forkmux.cli.output import Report
+from forkmux.cli.parser import Args, Parser
 from forkmux.core.app import App
+from forkmux.model.errors import Declined
 from forkmux.workflows.fork import sources
-from forkmux.workflows.fork.fork import fork
-from forkmux.workflows.fork.request import BRANCH
+from forkmux.workflows.fork.request import BRANCH, ForkRequest
 
 
-def configure(parser: ArgumentParser) -> None:
+def configure(parser: Parser) -> None:
     parser.usage = "%(prog)s [REF] [--text EXCERPT] [--ask QUESTION] [OPTIONS]"
-    add_ref(parser, optional=True)
+    parser.add_ref(optional=True)
     parser.add_argument("--text", metavar="EXCERPT", help="what the question is about")
     parser.add_argument(
         "--ask", metavar="QUESTION", help="without one, the excerpt waits in the input box"
@@ -27,16 +26,18 @@ def configure(parser: ArgumentParser) -> None:
     forking.add_options(parser, BRANCH)
 
 
-def run(args: Namespace, app: App) -> int:
-    request = forking.request(args, BRANCH, args.ask)._replace(excerpt=args.text or None)
-    scripted = (args.ask, args.prompt, args.prompt_file, args.cmd)
-    if output.has_terminal() and not args.json and all(given is None for given in scripted):
+def run(args: Args, app: App) -> Report:
+    scripted = (args.ask, args.prompt, args.prompt_file, args.command)
+    asks = output.has_terminal() and not args.json and all(given is None for given in scripted)
+
+    def amend(request: ForkRequest) -> ForkRequest:
+        request = request._replace(excerpt=args.text or None)
+        if not asks or not (parent := sources.find(app, request).parent):
+            return request
         from forkmux.tui.plain import branch
 
-        parent = sources.find(app, request).parent
-        answered = branch.on_terminal(app, parent, request) if parent else request
-        if answered is None:
-            return 1
-        request = answered
-    forking.finish(app, args, fork(app, request))
-    return 0
+        if answered := branch.on_terminal(app, parent, request):
+            return answered
+        raise Declined
+
+    return forking.fork(args, app, args.ask, amend=amend)

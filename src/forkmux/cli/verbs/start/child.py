@@ -6,19 +6,20 @@ examples:
   child --cmd 'npm run dev'
 """
 
-from argparse import ArgumentParser, Namespace
-
-from forkmux.cli import forking, listing, output
+from forkmux.api.forking import request
+from forkmux.cli import forking
+from forkmux.cli.output import Report
+from forkmux.cli.parser import Args, Parser
 from forkmux.core.app import App
-from forkmux.core.conversations.state import closed
-from forkmux.core.runs import stopping
 from forkmux.model.text import counted
-from forkmux.system.desktop import terminal_app
-from forkmux.workflows.fork import fork, sources
-from forkmux.workflows.fork.request import CHILD, ForkRequest
+from forkmux.present import shapes
+from forkmux.present.cells import Line
+from forkmux.workflows.fork import sources
+from forkmux.workflows.fork.fork import Forked
+from forkmux.workflows.fork.request import CHILD
 
 
-def configure(parser: ArgumentParser) -> None:
+def configure(parser: Parser) -> None:
     parser.usage = "%(prog)s [OPTIONS] [--] [PROMPT...]"
     parser.add_argument("words", nargs="*", metavar="PROMPT", help="its first message")
     forking.add_options(parser, CHILD)
@@ -31,33 +32,35 @@ def configure(parser: ArgumentParser) -> None:
     add("--update", action="store_true", help="the same as `forkmux update`")
 
 
-def run(args: Namespace, app: App, preset: ForkRequest = CHILD) -> int:
+def run(args: Args, app: App, amend: forking.Amend = lambda request: request) -> Report:
     if args.update:
-        from forkmux.cli.main import run_verb
+        from forkmux.cli.verbs.set_up import update
 
-        return run_verb("update", [], prog="child --update")
-    request = forking.request(args, preset, " ".join(args.words))
+        return update.run(Args(dry_run=False), app)
     if args.list or args.killall:
-        _list_or_stop(args, app, request)
-        return 0
-    opener = terminal_app.opener(app.environ) if args.open and not app.call.pane else None
-    forked = fork.fork(app, request)
-    if opener and (pane := forked.state.pane) and not pane.on_screen:
-        opener(pane.attach_argv())
-    forking.finish(app, args, forked)
-    return 0
+        return _list_or_stop(args, app, amend)
+    opener = None
+    if args.open and not app.call.pane:
+        from forkmux.system.desktop import terminal_app
+
+        opener = terminal_app.opener(app.environ)
+
+    def open_terminal(forked: Forked) -> None:
+        if opener and (pane := forked.state.pane) and not pane.on_screen:
+            opener(pane.attach_argv())
+
+    return forking.fork(args, app, " ".join(args.words), amend=amend, on_open=open_terminal)
 
 
-def _list_or_stop(args: Namespace, app: App, request: ForkRequest) -> None:
-    children = sources.children(app, request)
+def _list_or_stop(args: Args, app: App, amend: forking.Amend) -> Report:
+    from forkmux.present import listing
+    from forkmux.workflows.manage import stop
+
+    children = sources.children(app, amend(request(*forking.asked(args))))
+    line: Line = "No children are open."
     if args.killall:
-        stopping.stop(app, *children)
-        children = [closed(app, state.conversation) for state in children]
-    if args.json:
-        output.say_json([state.as_json() for state in children])
-    elif args.killall:
-        output.say(f"Stopped {counted(len(children), 'child', 'children')}.")
+        children = stop.stop(app, *children)
+        line = f"Stopped {counted(len(children), 'child', 'children')}."
     elif children:
-        listing.table([("", state) for state in children])
-    else:
-        output.say("No children are open.")
+        line = listing.table([("", state) for state in children])
+    return Report([shapes.conversation(state) for state in children], [line])

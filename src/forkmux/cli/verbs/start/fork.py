@@ -5,20 +5,18 @@ examples:
   forkmux fork --at -1
 """
 
-from argparse import ArgumentParser, Namespace
-
 from forkmux.cli import forking
-from forkmux.cli.parser import add_ref
+from forkmux.cli.output import Report
+from forkmux.cli.parser import Args, Parser
 from forkmux.core.app import App
-from forkmux.workflows.fork.fork import fork
 from forkmux.workflows.fork.request import FORK
 
 
-def configure(parser: ArgumentParser) -> None:
+def configure(parser: Parser) -> None:
     parser.usage = "%(prog)s [REF] [OPTIONS]"
-    add_ref(parser, optional=True)
+    parser.add_ref(optional=True)
     forking.add_options(parser, FORK)
 
 
-def run(args: Namespace, app: App) -> None:
-    forking.finish(app, args, fork(app, forking.request(args, FORK)))
+def run(args: Args, app: App) -> Report:
+    return forking.fork(args, app)

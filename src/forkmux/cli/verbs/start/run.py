@@ -5,25 +5,24 @@ if you are in tmux already, in a pipe, or not opening a conversation, as with
 -p, --version or a subcommand. With no AGENT, `default_agent` is started.
 """
 
-import argparse
-
-from forkmux.cli import parser
+from forkmux.cli.parser import Args, Parser, for_verb
 from forkmux.core.app import App
 from forkmux.workflows.workspaces.start_agent import start_agent
 
 VERBATIM = True
 RECOVERS = False
+HAS_JSON = False
 
 
-def configure(parser: argparse.ArgumentParser) -> None:
+def configure(parser: Parser) -> None:
     parser.add_argument("agent", metavar="AGENT", nargs="?", help="an agent, provider or program")
     parser.add_argument("rest", metavar="ARG", nargs="*", help="passed on to it")
 
 
-def run(args: argparse.Namespace, app: App) -> None:
+def run(args: Args, app: App) -> None:
     words: list[str] = args.words
     if words[:1] in (["-h"], ["--help"]):
-        parser.for_verb("run", "childmux").print_help()
+        for_verb("run", "childmux").print_help()
         return
     name = words.pop(0) if words and not words[0].startswith("-") else None
     start_agent(app, name, words)

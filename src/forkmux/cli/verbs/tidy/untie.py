@@ -1,23 +1,18 @@
 """Let a child outlive its parent."""
 
-from argparse import ArgumentParser, Namespace
-
-from forkmux.cli import output
-from forkmux.cli.parser import add_json, add_ref
+from forkmux.cli.output import Report
+from forkmux.cli.parser import Args, Parser
 from forkmux.core.app import App
 from forkmux.core.conversations.resolve import resolve
-from forkmux.core.runs import stopping
+from forkmux.present import shapes
+from forkmux.workflows.manage import stop
 
 
-def configure(parser: ArgumentParser) -> None:
-    add_ref(parser, optional=True)
-    add_json(parser)
+def configure(parser: Parser) -> None:
+    parser.add_ref(optional=True)
 
 
-def run(args: Namespace, app: App) -> None:
+def run(args: Args, app: App) -> Report:
     state = resolve(app, args.ref)
-    was_tied = stopping.untie(app, state)
-    if args.json:
-        output.say_json(state.as_json())
-    else:
-        output.say(f"{state.name} {'will now outlive its parent' if was_tied else 'is not tied'}.")
+    outcome = "will now outlive its parent" if stop.untie(app, state) else "is not tied"
+    return Report(shapes.conversation(state), [f"{state.name} {outcome}."])

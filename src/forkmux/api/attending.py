@@ -1,0 +1,58 @@
+"""Listing conversations, and talking to them."""
+
+from forkmux.api.serving import Caller, serving
+from forkmux.core.conversations import transcripts
+from forkmux.core.conversations.resolve import resolve
+from forkmux.core.conversations.snapshot import Snapshot
+from forkmux.model.conversation import Delivery, Status
+from forkmux.model.errors import ForkmuxError, UsageError
+from forkmux.present import messages, shapes
+from forkmux.present.messages import Message, Reading
+from forkmux.present.shapes import Conversation
+
+
+def conversations(*, open_only: bool = False, call: Caller = None) -> tuple[Conversation, ...]:
+    """Every conversation, with the live agents that were never forked."""
+    with serving(call) as app:
+        snapshot = Snapshot(app)
+        return tuple(map(shapes.conversation, snapshot.open() if open_only else snapshot.all()))
+
+
+def send(ref: str, text: str, *, call: Caller = None) -> Message:
+    """Send a message, or queue it until that is safe. A closed conversation is revived."""
+    from forkmux.core.runs import sending
+
+    with serving(call) as app:
+        state = resolve(app, ref)
+        message = sending.send(app, state, text)
+        if message.state is Delivery.FAILED:
+            raise ForkmuxError(
+                f"The message did not reach {state.name}. {message.problem}",
+                f"It is kept: `forkmux send {state.name} --retry` or `--discard`.",
+            )
+        return messages.message(state, message)
+
+
+def wait(*refs: str, timeout: float | None = None, call: Caller = None) -> tuple[Conversation, ...]:
+    """Wait until each has finished the turn that was asked of it.
+
+    Raises NeedsUser if one is at a dialog, and TimedOut after `timeout` seconds.
+    """
+    from forkmux.core.delivery import await_turn
+
+    with serving(call) as app:
+        snapshot = Snapshot(app)
+        states = await_turn.wait(app, [resolve(app, ref, snapshot) for ref in refs], timeout)
+        return tuple(map(shapes.conversation, states))
+
+
+def read(ref: str | None = None, *, turns: int = 1, call: Caller = None) -> Reading:
+    """A conversation with its last answer, and its last `turns` prompts and answers."""
+    if turns < 1:
+        raise UsageError("--turns must be 1 or more.", "Leave it out for the last answer.")
+    with serving(call) as app:
+        state = resolve(app, ref)
+        last = transcripts.turns(app, state)[-turns:]
+        if state.status in (Status.BUSY, Status.WAITING):
+            app.notice(f"{state.name} is {state.status}, so its last turn is not finished.")
+        return messages.reading(state, last)

@@ -1,0 +1,87 @@
+"""Opening a fork."""
+
+from collections.abc import Callable, Mapping, Sequence
+from typing import Any, Literal, TypedDict, Unpack
+
+from forkmux.api.serving import Caller, serving
+from forkmux.model.conversation import Context, Place
+from forkmux.model.errors import UsageError
+from forkmux.model.layout import Split
+from forkmux.present import shapes
+from forkmux.present.shapes import Conversation
+from forkmux.workflows.fork import fork as workflow
+from forkmux.workflows.fork.request import BRANCH, CHILD, FORK, ForkRequest
+
+_PRESETS = {"child": CHILD, "branch": BRANCH, "fork": FORK}
+_CHOICES: dict[str, Mapping[str, Any]] = {
+    "kind": _PRESETS,
+    "context": {context.value: context for context in Context},
+    "place": {place.value: place for place in Place},
+    "split": {"horizontal": Split.SIDE_BY_SIDE, "vertical": Split.STACKED},
+}
+
+
+class ForkOptions(TypedDict, total=False):
+    """The options of every fork. None is the same as leaving one out."""
+
+    kind: Literal["child", "branch", "fork"] | None  # the verb whose defaults apply
+    prompt: str | None
+    excerpt: str | None
+    command: str | None
+    session: str | None
+    agent: str | None
+    model: str | None
+    context: Literal["history", "brief", "none"] | None
+    at: int | None
+    summarize: str | None
+    bypass: bool | None
+    name: str | None
+    place: Literal["pane", "window", "session"] | None
+    split: Literal["horizontal", "vertical"] | None
+    tied: bool | None
+    main_pid: int | None
+    worktree: bool | None
+    lane: str | Sequence[str] | None
+
+
+def fork(
+    ref: str | None = None,
+    *,
+    call: Caller = None,
+    _amend: Callable[[ForkRequest], ForkRequest] = lambda request: request,
+    _on_open: Callable[[workflow.Forked], None] = lambda forked: None,
+    **options: Unpack[ForkOptions],
+) -> Conversation:
+    """Fork a conversation, by default into a worktree and a tmux session of its own.
+
+    It returns once the fork is open, and does not wait for an answer to `prompt`.
+    `_amend` and `_on_open` are for forkmux's own verbs, which ask and tell more.
+    """
+    with serving(call) as app:
+        forked = workflow.fork(app, _amend(request(ref, options)))
+        _on_open(forked)
+        return shapes.conversation(forked.state)
+
+
+def request(ref: str | None, options: ForkOptions) -> ForkRequest:
+    if unknown := options.keys() - ForkOptions.__optional_keys__:
+        raise UsageError(f"A fork has no option {min(unknown)}.", "See docs/python.md.")
+    given: dict[str, Any] = {key: value for key, value in options.items() if value is not None}
+    for key in given.keys() & _CHOICES.keys():
+        if given[key] not in (choices := _CHOICES[key]):
+            raise UsageError(f"There is no {key} {given[key]!r}.", f"Give {' or '.join(choices)}.")
+        given[key] = choices[given[key]]
+    if "main_pid" in given:
+        given.setdefault("tied", True)
+    if "lane" in given:
+        given["lane"] = _lane(given["lane"])
+    preset: ForkRequest = given.pop("kind", FORK)
+    return preset._replace(source=ref, **given)
+
+
+def _lane(paths: str | Sequence[str]) -> tuple[str, ...]:
+    from forkmux.model import lanes
+
+    if isinstance(paths, str):
+        return lanes.parse(paths)
+    return lanes.parse(",".join(paths)) if paths else ()

@@ -1,0 +1,44 @@
+"""A fork's work: showing it, keeping it current, and bringing it to the parent."""
+
+from forkmux.api.serving import Caller, serving
+from forkmux.core.conversations.resolve import resolve
+from forkmux.core.delivery.idle import TIMEOUT as TIMEOUT
+from forkmux.core.worktrees import changes
+from forkmux.present import work
+from forkmux.present.work import Applied, Diff, Synced
+
+
+def diff(
+    ref: str | None = None, *, patch: bool = True, binary: bool = False, call: Caller = None
+) -> Diff:
+    """A fork's own work, committed or not. With `binary`, the patch holds binary files too."""
+    with serving(call) as app:
+        found = changes.work_of(app, resolve(app, ref, eldest=True).conversation)
+        return work.diff(found, found.patch(binary=binary) if patch else None)
+
+
+def sync(ref: str | None = None, *, timeout: float | None = TIMEOUT, call: Caller = None) -> Synced:
+    """Merge the parent's new work into a fork, and tell the fork.
+
+    A conflict is not raised: it is in `conflicts`, and the fork has been asked to resolve it.
+    `timeout` is how long to wait for a busy agent.
+    """
+    from forkmux.workflows.review import sync
+
+    with serving(call) as app:
+        state = resolve(app, ref, eldest=True)
+        return work.synced(state.name, sync.sync(app, state, timeout=timeout))
+
+
+def apply(
+    ref: str | None = None, *, timeout: float | None = TIMEOUT, call: Caller = None
+) -> Applied:
+    """Bring a fork's work into its parent's files, as uncommitted changes.
+
+    A conflict raises NeedsUser, and changes nothing. `timeout` is as for `sync`.
+    """
+    from forkmux.workflows.review import apply
+
+    with serving(call) as app:
+        conversation = resolve(app, ref, eldest=True).conversation
+        return work.applied(apply.apply(app, conversation, timeout=timeout))

@@ -1,0 +1,42 @@
+"""What comes before and after every call."""
+
+from collections.abc import Iterator
+from contextlib import closing, contextmanager
+
+from forkmux.core import accounts, journal
+from forkmux.core.app import App
+from forkmux.core.call import Call
+from forkmux.model.errors import ForkmuxError
+
+# None is this process. A verb passes the App that it has prepared, and explains failures itself.
+Caller = Call | App | None
+
+
+def require_unconfined(app: App) -> None:
+    """The database may still open in an agent's sandbox, and every agent would then seem closed."""
+    if confined := accounts.confinement(app.call.environ):
+        raise confined
+
+
+def prepare(app: App) -> None:
+    require_unconfined(app)
+    journal.recover(app)
+
+
+@contextmanager
+def serving(call: Caller, *, recovers: bool = True) -> Iterator[App]:
+    if isinstance(call, App):
+        yield call
+        return
+    try:
+        with closing(App(call or Call.current())) as app:
+            require_unconfined(app)
+            if recovers:
+                journal.recover(app)
+            yield app
+    except ForkmuxError:
+        raise
+    except Exception as error:
+        from forkmux.present.failures import translated
+
+        raise translated(error) from error

@@ -1,0 +1,80 @@
+"""What `doctor` has found."""
+
+from typing import TYPE_CHECKING
+
+from forkmux.agents.spec import Ability
+from forkmux.present.cells import Cell, Lines, Table
+from forkmux.workflows.install.doctor.agents import AgentReport
+from forkmux.workflows.install.doctor.examine import Diagnosis
+from forkmux.workflows.install.doctor.finding import Level
+
+if TYPE_CHECKING:
+    from forkmux.workflows.install.doctor.selftest import Trial
+
+_COLOURS = {Level.OK: "green", Level.FIXED: "cyan", Level.WARNING: "yellow", Level.FAULT: "red"}
+_LOGINS = {True: "yes", False: "no", None: "?"}
+
+
+def lines(diagnosis: Diagnosis) -> Lines:
+    if installed := [report for report in diagnosis.agents if report.path]:
+        yield _abilities(installed)
+        yield ""
+    rows: list[list[Cell]] = []
+    for topic, finding in diagnosis.findings:
+        rows.append([(finding.level, _COLOURS[finding.level]), topic, finding.text])
+        if finding.hint:
+            rows.append(["", "", (finding.hint, "dim")])
+    yield Table([], rows)
+
+
+def _abilities(reports: list[AgentReport]) -> Table:
+    rows: list[list[Cell]] = [
+        ["version", *(report.version or "?" for report in reports)],
+        ["logged in", *(_LOGINS[report.login.logged_in] for report in reports)],
+    ]
+    for ability in Ability:
+        marks: list[Cell] = ["yes" if r.agent.can(ability) else ("no", "yellow") for r in reports]
+        rows.append([f"can {ability}", *marks])
+    return Table(["", *(report.agent.name for report in reports)], rows)
+
+
+def as_json(diagnosis: Diagnosis) -> dict[str, object]:
+    checks = [
+        {
+            "topic": topic,
+            "level": level,
+            "text": text,
+            "hint": hint or None,
+            "fixable": bool(repair),
+        }
+        for topic, (level, text, hint, repair) in diagnosis.findings
+    ]
+    agents = [
+        {
+            "name": agent.name,
+            "path": path,
+            "version": version,
+            "tested": agent.spec.tested,
+            "logged_in": login.logged_in,
+            "abilities": {ability.name.lower(): agent.can(ability) for ability in Ability},
+        }
+        for agent, path, version, login, _ in diagnosis.agents
+    ]
+    return {"ok": diagnosis.healthy, "checks": checks, "agents": agents}
+
+
+def trial_json(trial: "Trial") -> dict[str, object]:
+    outcome = {"passed": trial.passed, "failed": trial.failed, "problem": trial.problem}
+    return {"agent": trial.agent, **outcome, "seconds": trial.seconds}
+
+
+def trial_lines(trials: "list[Trial]") -> Lines:
+    for trial in trials:
+        if trial.failed:
+            yield [("failed  ", "red"), f'{trial.agent}, at the step "{trial.failed}"']
+            yield "\n".join(f"        {line}" for line in trial.problem.splitlines()), "dim"
+        else:
+            steps = f"{', '.join(trial.passed)} ({trial.seconds:.0f} s)"
+            yield [("ok      ", "green"), f"{trial.agent} {steps}"]
+    if any(trial.failed for trial in trials):
+        yield "Run `forkmux update`. If it still fails, report this with `forkmux doctor`."

@@ -1,0 +1,48 @@
+"""Digests and briefs as JSON."""
+
+from collections.abc import Sequence
+
+from forkmux.model import forkmux_words
+from forkmux.model.handover import digest
+from forkmux.model.text import printable
+from forkmux.model.turns import Action, ActionKind, Decision, Turn
+from forkmux.workflows.handover.briefs import Brief
+
+
+def digest_json(agent: str, text: str, turns: Sequence[Turn], secrets: int) -> dict[str, object]:
+    # `jq -r` would turn JSON's escaping back into the real thing.
+    turns = [turn.with_texts(printable) for turn in turns]
+    return {
+        "agent": agent,
+        "text": text,
+        "turns": [_turn_json(turn) for turn in turns],
+        "edited": digest.files(turns, ActionKind.EDIT),
+        "read": digest.files(turns, ActionKind.READ),
+        "todos": digest.open_todos(turns),
+        "secrets": secrets,
+    }
+
+
+def brief_json(agent: str, brief: Brief) -> dict[str, object]:
+    text, secrets, summarizer = brief.text, brief.secrets, brief.summarizer
+    return {"agent": agent, "text": text, "secrets": secrets, "summarizer": summarizer}
+
+
+def _turn_json(turn: Turn) -> dict[str, object]:
+    actions = [
+        {"deed": step.kind, "tool": step.tool, "target": step.target, "failure": step.failure}
+        for step in turn.steps
+        if isinstance(step, Action)
+    ]
+    decisions = [
+        {"kind": step.kind, "about": step.about, "words": step.words}
+        for step in turn.steps
+        if isinstance(step, Decision)
+    ]
+    return {
+        "prompt": forkmux_words.shown(turn.prompt),
+        "answer": turn.answer,
+        "actions": actions,
+        "decisions": decisions,
+        "time": turn.started,
+    }

@@ -1,0 +1,40 @@
+"""What a search has found."""
+
+import time
+
+from forkmux.agents.kit.records import timestamp
+from forkmux.core.conversations.state import ConversationState
+from forkmux.model.text import counted, one_line
+from forkmux.present import shapes
+from forkmux.present.cells import Aside, Cell, Lines
+from forkmux.system import paths
+from forkmux.workflows.browse.search import Hit
+
+
+def as_json(hit: Hit, state: ConversationState) -> dict[str, object]:
+    return shapes.conversation_with(
+        state,
+        ref=hit.ref,
+        title=hit.title,
+        match=hit.match and hit.match.text,
+        turn=hit.match and hit.match.turn,
+        date=timestamp(hit.modified),
+    )
+
+
+def lines(hits: list[Hit], limit: int) -> Lines:
+    for hit in hits:
+        date = time.strftime("%Y-%m-%d %H:%M", time.localtime(hit.modified))
+        facts = f"  {hit.conversation.agent}  {paths.short(hit.handle.cwd)}  {date}"
+        yield [(hit.ref, "cyan"), (facts, "dim")]
+        yield ["  ", one_line(hit.title, 60), (f"  ({counted(hit.turns, 'turn')})", "dim")]
+        if match := hit.match:  # every second part is one of the words
+            parts: list[Cell] = [(p, "bold" if n % 2 else "") for n, p in enumerate(match.parts)]
+            yield [(f"  turn {match.turn}: ", "dim"), *parts]
+        yield ""
+    if hits:
+        yield Aside("Resume one with `forkmux jump REF`, or fork it with `forkmux fork REF`.")
+    else:
+        yield Aside("No conversation has all of those words.")
+    if len(hits) == limit:
+        yield Aside("There may be more: raise --limit.")

@@ -1,0 +1,60 @@
+"""A conversation as scripts see it, and records as JSON.
+
+The records in this package are public: a field is a JSON key, and stays in every later release.
+"""
+
+from typing import Any, NamedTuple
+
+from forkmux.core.conversations.state import ConversationState
+
+
+class Worktree(NamedTuple):
+    path: str
+    branch: str
+    base: str  # the ref that marks what parent and fork last had in common
+
+
+class Conversation(NamedTuple):
+    id: str
+    name: str
+    agent: str
+    agent_id: str | None
+    parent: str | None  # its id
+    status: str  # busy, waiting, idle, closed, failed or unknown
+    cwd: str
+    pane: str | None
+    worktree: Worktree | None
+    lane: tuple[str, ...]
+
+
+def conversation(state: ConversationState) -> Conversation:
+    row, worktree = state.conversation, state.conversation.worktree
+    return Conversation(
+        id=row.id,
+        name=row.name,
+        agent=row.agent,
+        agent_id=row.agent_id,
+        parent=row.parent,
+        status=state.status.value,
+        cwd=row.cwd,
+        pane=state.pane.id if state.pane else None,
+        worktree=Worktree(worktree.path, worktree.branch, worktree.base) if worktree else None,
+        lane=tuple(row.lane),
+    )
+
+
+def conversation_with(state: ConversationState, **more: object) -> dict[str, object]:
+    return conversation(state)._asdict() | more
+
+
+def as_json(value: Any) -> Any:
+    """Records as the dicts and lists that `--json` prints."""
+    if not isinstance(value, tuple | list | dict):
+        return value
+    if hasattr(value, "_asdict"):
+        if not type(value).__module__.startswith(("forkmux.present.", "forkmux.model.changes")):
+            raise TypeError(f"{type(value).__name__} is not a public record")
+        value = value._asdict()
+    if isinstance(value, dict):
+        return {key: as_json(item) for key, item in value.items()}
+    return [as_json(item) for item in value]

@@ -1,0 +1,57 @@
+"""Workspaces, and what was open before the tmux server ended."""
+
+from typing import TYPE_CHECKING
+
+from forkmux.model.text import one_line
+from forkmux.present.cells import Aside, Cell, Line, Table
+from forkmux.store.config import Workspace
+from forkmux.system import paths
+from forkmux.workflows.workspaces.workspaces import Kind, Row
+
+if TYPE_CHECKING:
+    from forkmux.workflows.workspaces.restore import Plan
+
+_STYLES = {"running": "green", "stopped": "", "candidate": "dim"}
+
+
+def as_json(row: Row) -> dict[str, object]:
+    state = {"session": row.session, "state": row.state}
+    return {"name": row.name, "kind": row.kind, **settings_json(row), **state}
+
+
+def settings_json(workspace: Workspace | Row) -> dict[str, object]:
+    return {
+        "folder": workspace.folder,
+        "command": workspace.command,
+        "description": workspace.description,
+        "aliases": workspace.aliases,
+    }
+
+
+def registered(row: Row) -> str:
+    return f"Registered {row.name}, in {paths.short(row.folder)}."
+
+
+def table(rows: list[Row]) -> Line:
+    if not rows:
+        return Aside("There is no workspace yet. Add one with `forkmux workspace add NAME`.")
+    return Table(["NAME", "STATE", "FOLDER", "COMMAND", "DESCRIPTION"], [_row(row) for row in rows])
+
+
+def _row(row: Row) -> list[Cell]:
+    name = f"{row.name} ({', '.join(row.aliases)})" if row.aliases else row.name
+    state = f"{row.state}, not saved" if row.kind is Kind.SESSION else row.state
+    about = [one_line(row.command or "", 30), one_line(row.description, 50)]
+    return [name, (state, _STYLES[row.state]), paths.short(row.folder), *about]
+
+
+def to_restore(plan: "Plan") -> Line:
+    rows = []
+    for one in plan.conversations:
+        row = one.state.conversation
+        place = f"{one.run.place}, tied" if one.run.tied else one.run.place
+        rows.append([row.name, row.agent, one.session, place, paths.short(row.cwd)])
+    rows += [[w.name, "", w.name, "workspace", paths.short(w.folder)] for w in plan.workspaces]
+    if not rows:
+        return "There is nothing to restore."
+    return Table(["NAME", "AGENT", "SESSION", "PLACE", "FOLDER"], rows)

@@ -1,0 +1,1 @@
+"""Finding who needs the user, going there, and answering."""

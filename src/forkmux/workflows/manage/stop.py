@@ -1,0 +1,27 @@
+"""Ending conversations' programs when the user asks, and freeing a child from its parent's end."""
+
+import signal
+
+from forkmux.core.app import App
+from forkmux.core.conversations.snapshot import Snapshot
+from forkmux.core.conversations.state import ConversationState
+from forkmux.core.runs import stopping
+from forkmux.model.errors import ForkmuxError
+
+
+def stop(app: App, *states: ConversationState) -> list[ConversationState]:
+    """Returns them as they are afterwards. An agent may keep one running elsewhere."""
+    stopping.stop(app, *states)
+    snapshot = Snapshot(app)
+    return [snapshot.of(state.conversation) for state in states]
+
+
+def untie(app: App, state: ConversationState) -> bool:
+    """Let it outlive its parent. False if it would have anyway."""
+    if not state.is_open:
+        raise ForkmuxError(f"{state.name} is closed.", f"Open it with `forkmux jump {state.name}`.")
+    if not state.run or not state.run.tied or not (supervisor := stopping.supervisor_of(state.run)):
+        return False
+    supervisor.signal(signal.SIGUSR1)
+    app.runs.update(state.run.id, tied=False)
+    return True
