@@ -90,6 +90,6 @@ def test_with_no_subreaper_an_orphan_is_known_by_its_variable_or_its_session(wor
     pane.shows("up")
     eventually(lambda: {"sleep 901", "sleep 902", "sleep 903"} <= set(world.commands()))
 
-    found = offspring.strayed(processes.Table(), "the run", (), session=pane.pid)
+    found = offspring.orphans(processes.Table(), "the run", (), session=pane.pid)
 
     assert sorted(process.argv for process in found) == [["sleep", "901"], ["sleep", "902"]]

@@ -6,8 +6,9 @@ from typing import NamedTuple
 
 from forkmux.agents.agent import Agent
 from forkmux.core.app import App
-from forkmux.model.handover import digest, history
+from forkmux.model.handover import history
 from forkmux.model.settings import Settings
+from forkmux.model.text import clipped
 from forkmux.model.turns import Turn
 
 # Half of the window is left for the agent's own instructions and tools, and for the work.
@@ -63,7 +64,7 @@ def fitted_history(turns: Sequence[Turn], budget: Budget) -> history.Portable:
 
 def fitted_brief(brief: str, budget: Budget) -> str:
     while weight(brief) > budget.size:
-        brief = digest.clipped(brief, _scaled(brief, budget))
+        brief = clipped(brief, _scaled(brief, budget))
     return brief
 
 

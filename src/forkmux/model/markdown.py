@@ -16,8 +16,12 @@ def section(title: str, body: str, intro: str = "") -> str:
 def block(lines: Iterable[str], language: str = "") -> str:
     """Lines that stay text, whatever they hold."""
     text = listing([line.replace("\n", "\\n") for line in lines], _MOST_LINES)
+    return text and fenced(text, language)
+
+
+def fenced(text: str, language: str = "") -> str:
     fence = "`" * max([3, *(len(run) + 1 for run in re.findall("`+", text))])
-    return text and f"{fence}{language}\n{text}\n{fence}"
+    return f"{fence}{language}\n{text}\n{fence}"
 
 
 def quoted(text: str) -> str:

@@ -59,7 +59,8 @@ def query(text: str) -> Query:
     for word in dict.fromkeys(_indexable(text).split()):
         if any(character.isalnum() for character in word):
             is_prefix = len(word) >= _SHORTEST_PREFIX and word[-_SHORTEST_PREFIX:].isalnum()
-            phrases.append('"' + word.replace('"', '""') + '"' + "*" * is_prefix)
+            phrase = '"' + word.replace('"', '""') + '"'
+            phrases.append(f"{phrase}*" if is_prefix else phrase)
         else:
             symbols.append(word)
     return Query(" ".join(phrases), tuple(symbols))

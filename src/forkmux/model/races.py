@@ -1,7 +1,7 @@
 """The entries of a race, and what to notice in their work."""
 
 import re
-from collections.abc import Container, Sequence
+from collections.abc import Collection, Sequence
 from typing import NamedTuple
 
 from forkmux.model import names
@@ -33,14 +33,11 @@ def parse(text: str) -> list[Entry]:
     return entries
 
 
-def entrant_names(race: str, entries: Sequence[Entry], taken: Container[str]) -> list[str]:
+def entrant_names(race: str, entries: Sequence[Entry], taken: Collection[str]) -> list[str]:
     chosen: list[str] = []
     for entry in entries:
         stem = f"{race[:50]}--{names.name_from(' '.join(filter(None, entry)), 'agent')}"
-        number = 1
-        while (name := stem if number == 1 else f"{stem}-{number}") in taken or name in chosen:
-            number += 1
-        chosen.append(name)
+        chosen.append(names.unique(stem, {*taken, *chosen}))
     return chosen
 
 

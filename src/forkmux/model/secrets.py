@@ -158,7 +158,9 @@ def _spans(text: str) -> list[_Span]:
     spans = [hit.span("secret") for hit in hits]
     for prefix, rest in _ISSUED.items():
         if prefix in text:
-            start = r"(?a)(?:(?<![\w-])|(?<=\\n))" + "[sr]" * prefix.startswith("k_")
+            start = r"(?a)(?:(?<![\w-])|(?<=\\n))"
+            if prefix.startswith("k_"):  # Stripe's secret and restricted keys
+                start += "[sr]"
             spans += [m.span() for m in re.finditer(start + re.escape(prefix) + rest, text)]
     assignments = [match for pattern in _ASSIGNMENTS for match in matches(pattern, *_NAMES)]
     return spans + [span for match in assignments if (span := _assigned(match))]

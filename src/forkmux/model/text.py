@@ -52,7 +52,7 @@ def by_kind(paths: Sequence[str], most: int = 12) -> str:
         name = re.sub(r".*/(?=.)", "", path, flags=re.S)
         kind = path if len(paths) <= most else re.sub(r".+(?=\.[^./]+$)", "*", name)
         kinds.setdefault(kind, []).append(path)
-    return few([f"{kind} ({len(p):,})" if p[1:] else p[0] for kind, p in kinds.items()], 60)
+    return few([f"{kind} ({len(p):,})" if len(p) > 1 else p[0] for kind, p in kinds.items()], 60)
 
 
 def listing(lines: Sequence[str], most: int = 50) -> str:

@@ -89,7 +89,7 @@ class Supervisor:
         table, spare = processes.Table(), tuple(self.launch["spare"])
         found = offspring.below(table, os.getpid(), spare)
         if sys.platform != "linux":  # orphans went to launchd
-            found += offspring.strayed(table, self.run, spare, session=os.getpid())
+            found += offspring.orphans(table, self.run, spare, session=os.getpid())
         return found
 
     def signal_program(self, number: int, *, group: bool = False) -> None:

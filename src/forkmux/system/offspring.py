@@ -4,19 +4,20 @@ from forkmux.system.processes import Process, Table
 
 MARK = "FORKMUX_RUN"  # the run's id, in the environment of all that it starts
 GRACE = 2  # seconds from SIGTERM to SIGKILL
-_ERRANDS = {"forkmux.runtime.courier", "forkmux.runtime.lookout"}  # they serve other conversations
+# Our own background processes, which serve other conversations too.
+_WORKERS = {"forkmux.runtime.courier", "forkmux.runtime.lookout"}
 
 
 def below(table: Table, pid: int, spare: tuple[str, ...]) -> list[Process]:
-    return [p for p in table.descendants(pid, spare) if _ERRANDS.isdisjoint(p.argv)]
+    return [p for p in table.descendants(pid, spare) if _WORKERS.isdisjoint(p.argv)]
 
 
-def strayed(
+def orphans(
     table: Table, run_id: str, spare: tuple[str, ...], session: int | None = None
 ) -> list[Process]:
     """Those that no supervisor holds, known by their variable or else by their session.
 
-    What runs under a tmux server is in a pane, and so has not strayed.
+    What runs under a tmux server is in a pane, and so is no orphan.
     """
     found, pending = [], table.roots()
     while pending:
@@ -25,6 +26,6 @@ def strayed(
             continue
         if process.environ().get(MARK) != run_id and not (session and process.session() == session):
             pending += table.children(process.pid)
-        elif _ERRANDS.isdisjoint(process.argv):
+        elif _WORKERS.isdisjoint(process.argv):
             found += [process, *below(table, process.pid, spare)]
     return found

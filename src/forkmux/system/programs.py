@@ -8,12 +8,14 @@ import sys
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress
 from pathlib import Path
-from typing import IO, NamedTuple, NoReturn
+from typing import IO, Any, NamedTuple, NoReturn
 
 from forkmux.model.errors import ForkmuxError, TimedOut
 from forkmux.system import log
 
 Environ = Mapping[str, str]
+Folder = str | Path | None
+_Process = subprocess.Popen[bytes]
 _PACKAGES = str(Path(__file__).parents[2])
 
 
@@ -56,7 +58,7 @@ def run(
     *,
     stdin: bytes = b"",
     env: Environ | None = None,
-    cwd: str | Path | None = None,
+    cwd: Folder = None,
     timeout: float | None = None,
     shielded: bool = False,
 ) -> Result:
@@ -87,13 +89,13 @@ def run(
             raise
         finally:
             if timeout is not None and process.returncode is None:
-                _signal_group(process, signal.SIGKILL)
+                _kill_group(process)
     if process.returncode not in (0, 1):  # 1 is how git and tmux answer no
         log.write("program failed", program=os.path.basename(argv[0]), code=process.returncode)
     return Result(process.returncode, printed, errors)
 
 
-def _finish(process: "subprocess.Popen[bytes]") -> None:
+def _finish(process: _Process) -> None:
     """Close its input, and give it time to end."""
     with suppress(OSError, subprocess.TimeoutExpired):
         if process.stdin:
@@ -106,14 +108,14 @@ def stream(
     show: Callable[[str], None],
     *,
     env: Environ | None = None,
-    cwd: str | Path | None = None,
+    cwd: Folder = None,
 ) -> int:
     """Run a program to its end, passing on each line that it prints. Returns its exit code."""
     import tempfile
 
     # Not a pipe, which a daemon that the program starts would hold open.
     with tempfile.NamedTemporaryFile("ab") as log, open(log.name, "rb") as printed:
-        with _guarded(argv, log, env=env, cwd=cwd, detach=False) as process:
+        with _guarded(argv, log, env=env, cwd=cwd) as process:
             pending = b""
             while process.returncode is None:
                 with suppress(subprocess.TimeoutExpired):
@@ -131,7 +133,7 @@ def interact(
     *,
     stdin: bytes | None = None,
     env: Environ | None = None,
-    cwd: str | Path | None = None,
+    cwd: Folder = None,
 ) -> int:
     """Lend the terminal to a program, and return its exit code."""
     with _start(
@@ -143,7 +145,7 @@ def interact(
 
 @contextmanager
 def converse(
-    argv: Sequence[str], *, env: Environ | None = None, cwd: str | Path | None = None
+    argv: Sequence[str], *, env: Environ | None = None, cwd: Folder = None
 ) -> Iterator[tuple[IO[bytes], IO[bytes]]]:
     """Yield a program's input and output. It and its process group end with the block."""
     pipe, nowhere = subprocess.PIPE, subprocess.DEVNULL
@@ -157,7 +159,7 @@ def converse(
             process.stdin.close()
             process.wait(5)
         if process.returncode is None:
-            _signal_group(process, signal.SIGKILL)
+            _kill_group(process)
             process.wait()
         process.stdout.close()
 
@@ -172,19 +174,10 @@ def started(
 
 
 @contextmanager
-def _guarded(
-    argv: Sequence[str],
-    output: IO[bytes],
-    *,
-    env: Environ | None,
-    cwd: str | Path | None,
-    detach: bool,
-) -> Iterator["subprocess.Popen[bytes]"]:
+def _guarded(argv: Sequence[str], output: IO[bytes], **options: Any) -> Iterator[_Process]:
     """A program that ends, with all that it started, when the block or this process does."""
     guard = own("forkmux.system.guard", *argv)
-    process = _start(
-        guard, stdin=subprocess.PIPE, stdout=output, stderr=output, env=env, cwd=cwd, detach=detach
-    )
+    process = _start(guard, stdin=subprocess.PIPE, stdout=output, stderr=output, **options)
     try:
         yield process
     finally:
@@ -213,32 +206,15 @@ def missing(program: str) -> ForkmuxError:
     return ForkmuxError(f"{program} is not installed, or not on PATH.", "Install it and try again.")
 
 
-def _start(
-    argv: Sequence[str],
-    *,
-    stdin: int | None,
-    stdout: IO[bytes] | int | None = None,
-    stderr: IO[bytes] | int | None = None,
-    env: Environ | None,
-    cwd: str | Path | None,
-    detach: bool = False,
-) -> "subprocess.Popen[bytes]":
+def _start(argv: Sequence[str], cwd: Folder, detach: bool = False, **options: Any) -> _Process:
     try:
-        return subprocess.Popen(
-            argv,
-            stdin=stdin,
-            stdout=stdout,
-            stderr=stderr,
-            env=env,
-            cwd=cwd,
-            start_new_session=detach,
-        )
+        return subprocess.Popen(argv, cwd=cwd, start_new_session=detach, **options)
     except FileNotFoundError:
         if cwd and not os.path.isdir(cwd):
             raise ForkmuxError(f"The folder {cwd} is gone.", "Bring it back first.") from None
         raise missing(argv[0]) from None
 
 
-def _signal_group(process: "subprocess.Popen[bytes]", number: int) -> None:
+def _kill_group(process: _Process) -> None:
     with suppress(ProcessLookupError, PermissionError):
-        os.killpg(process.pid, number)
+        os.killpg(process.pid, signal.SIGKILL)

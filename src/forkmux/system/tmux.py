@@ -79,7 +79,8 @@ class Server(NamedTuple):
         # Without -u, tmux prints anything but ASCII as "_" under LANG=C.
         words = [self.program, "-u", "-S", self.socket]
         for number, (name, *arguments) in enumerate(commands):
-            words += [";"] * (number > 0)
+            if number > 0:
+                words.append(";")
             words.append(self.spelling(name))
             # An argument's final semicolon would end the command.
             words += [word[:-1] + "\\;" if word.endswith(";") else word for word in arguments]
@@ -180,14 +181,13 @@ class Server(NamedTuple):
 
     def sessions(self) -> dict[str, str]:
         """Session ids by name."""
-        rows = self.rows(["list-sessions"], ["session_name", "session_id"])
-        return {row[0]: row[1] for row in rows}
+        return dict(self.rows(["list-sessions"], ["session_name", "session_id"]))
 
     def clients(self) -> list[Client]:
         """Attached clients, the one used last first."""
         fields = ["client_activity", "client_name", "session_id", "window_id", "pane_id"]
         rows = sorted(self.rows(["list-clients"], fields), key=lambda row: -int(row[0] or 0))
-        return [Client(*row[1:]) for row in rows]
+        return [Client(name, session, window, pane) for _, name, session, window, pane in rows]
 
     def tell(self, text: str) -> None:
         """Show a line in the status bar of every client."""
@@ -196,25 +196,33 @@ class Server(NamedTuple):
             # tmux 3.2 misreads `-c`. A client is a valid target too.
             self.call("display-message", "-d", "4000", "-t", f"{client.name}:", "--", line[:1000])
 
-    def _pane(self, row: Sequence[str]) -> "Pane":
-        pane, pid, session, name, window, count, layout, dead, mode = row[:9]
-        active, seen, activity, last, zoomed, current, width, height, titled, title, start = row[9:]
+    def _pane(self, values: Sequence[str]) -> "Pane":
+        row = dict(zip(_FIELDS.split(), values, strict=True))
+        start, zoomed = row["pane_start_command"], row["window_zoomed_flag"] == "1"
         tag = re.search(_TAG, start) if "forkmux" in start else None
+        on_screen = row["window_active"] == "1" and row["window_active_clients"] != "0"
         return Pane(
-            *(self, pane, int(pid or 0), session, name, window, int(count), layout),
-            dead=dead == "1",
-            in_mode=mode != "0",
-            on_screen=active == "1" and seen != "0",
-            last_active=int(activity or 0),
-            was_last_seen=last == "1",
-            zoomed=zoomed == "1",
-            in_sight=active == "1" and seen != "0" and (zoomed != "1" or current == "1"),
-            title=title,
+            server=self,
+            id=row["pane_id"],
+            pid=int(row["pane_pid"] or 0),
+            session=row["session_id"],
+            session_name=row["session_name"],
+            window=row["window_id"],
+            window_panes=int(row["window_panes"]),
+            layout=row["window_layout"],
+            dead=row["pane_dead"] == "1",
+            in_mode=row["pane_in_mode"] != "0",
+            on_screen=on_screen,
+            last_active=int(row["window_activity"] or 0),
+            was_last_seen=row["window_last_flag"] == "1",
+            zoomed=zoomed,
+            in_sight=on_screen and (not zoomed or row["pane_active"] == "1"),
+            title=row["pane_title"],
             run=tag[1] if tag else None,
-            width=int(width),
-            height=int(height),
+            width=int(row["pane_width"]),
+            height=int(row["pane_height"]),
             start_command=start,
-            takes_title=titled != "0",
+            takes_title=row["allow-set-title"] != "0",
         )
 
 
@@ -264,7 +272,9 @@ class Pane(NamedTuple):
 
     def capture(self, *, history: bool = False, styles: bool = False) -> str:
         """What it shows: nothing, once closed. `history` adds the scrollback and unwraps lines."""
-        flags = ["-J", "-S", "-"] * history + ["-e"] * styles
+        flags = ["-J", "-S", "-"] if history else []
+        if styles:
+            flags.append("-e")
         try:
             return self.server.call("capture-pane", "-p", *flags, "-t", self.id)
         except TmuxError as error:
@@ -285,16 +295,14 @@ class Pane(NamedTuple):
 
     def _feed(self, data: bytes, flags: str) -> None:
         buffer, spelling = f"forkmux-{new_id()}", self.server.spelling
+        discard = f"{spelling('delete-buffer')} -b {buffer}"
+        paste = f"{spelling('paste-buffer')} -d {flags} -b {buffer} -t {self.id}"
         self.server.chain(
             # In copy-mode a paste loses its brackets.
             ["copy-mode", "-q", "-t", self.id],
             ["load-buffer", "-b", buffer, "-"],
             # tmux 3.2 and 3.3 crash on a paste into a dead pane.
-            [
-                *("if-shell", "-F", "-t", self.id, "#{pane_dead}"),
-                f"{spelling('delete-buffer')} -b {buffer}",
-                f"{spelling('paste-buffer')} -d {flags} -b {buffer} -t {self.id}",
-            ],
+            ["if-shell", "-F", "-t", self.id, "#{pane_dead}", discard, paste],
             stdin=data,
         )
 

@@ -5,6 +5,7 @@ from collections.abc import Callable
 from typing import Any, NamedTuple
 
 from forkmux.agents.base import Handle
+from forkmux.agents.catalog import Catalog
 from forkmux.agents.spec import Ability
 from forkmux.model.errors import ForkmuxError
 from forkmux.system import processes
@@ -31,6 +32,12 @@ def _follows(request: Request, *prompts: str) -> None:
 
 def _handle(row: Any) -> Handle:
     return Handle(row["agent_id"], row["cwd"])
+
+
+def _turn_ids(h: Harness, row: Any) -> list[str]:
+    # Each time by another adapter, which cannot have kept them in memory.
+    history = Catalog({}).get(h.agent.name, h.environ).history
+    return [turn.id for turn in history.turns(_handle(row))]
 
 
 def _send(h: Harness, row: Any, message: str) -> Request:
@@ -62,6 +69,9 @@ def _is_read(h: Harness) -> None:
     turns = h.json("read", h.parent["id"], "--turns", "9")["turns"]
     found = [(turn["prompt"].strip(), turn["answer"].strip()) for turn in turns]
     _equal("Its turns", found, [(prompt, f"ECHO: {prompt}") for prompt in (FIRST, SECOND)])
+    ids = _turn_ids(h, h.parent)
+    _equal("The number of different turn ids", len(set(filter(None, ids))), 2)
+    _equal("Its turn ids when read again", _turn_ids(h, h.parent), ids)
 
 
 def _keeps_draft(h: Harness) -> None:
@@ -123,8 +133,11 @@ def _imports_history(h: Harness) -> None:
 
 def _is_revived(h: Harness) -> None:
     fork = h.await_answer(h.fork("branch", "--ask", "before")["pane"], "before")
+    ids = _turn_ids(h, fork)
     h.forkmux("stop", fork["id"])
     _follows(_send(h, fork, "back again"), FIRST, SECOND, "before")
+    revived = h.await_answer(h.json("read", fork["id"])["pane"], "back again")
+    _equal("The ids of its earlier turns", _turn_ids(h, revived)[:-1], ids)
     h.forkmux("stop", fork["id"])
 
 
@@ -162,7 +175,7 @@ CHECKS = {
     "forks at a turn": Check(_forks_at_turn, {*_FORK, Ability.FORK_AT}),
     "forks into another folder": Check(_forks_elsewhere, {*_FORK, Ability.FORK_ELSEWHERE}),
     "takes another agent's history": Check(_imports_history, {Ability.IMPORT}),
-    "is revived": Check(_is_revived, {*_SEND, Ability.RESUME}),
+    "is revived": Check(_is_revived, {*_SEND, Ability.READ, Ability.RESUME}),
     "is deleted and restored": Check(
         _is_deleted_and_restored, {*_FORK, Ability.READ, Ability.DELETE}
     ),

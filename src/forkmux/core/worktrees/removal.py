@@ -93,7 +93,7 @@ def _reason_to_stay(app: App, worktree: Worktree, git: Git | None) -> Staying | 
         return Staying("no repository", path)
     if git is None:
         origin = checkout.at(worktree.origin, app.environ)
-        moved = origin and worktrees.whereabouts(origin.common / "worktrees" / path.name)
+        moved = origin and worktrees.current_top(origin.common / "worktrees" / path.name)
         return Staying("moved", moved) if moved else None
     if path.is_symlink():
         return Staying("moved", git.top)

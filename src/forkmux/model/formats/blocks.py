@@ -27,7 +27,9 @@ def find(text: str) -> tuple[int, int] | None:
 
 def gap_after(text: str) -> str:
     """What goes between the user's last line and a new block."""
-    return "" if not text or _script_start(text) else "\n" if text.endswith("\n") else "\n\n"
+    if not text or _script_start(text):
+        return ""
+    return "\n" if text.endswith("\n") else "\n\n"
 
 
 def put(text: str, lines: Sequence[str]) -> str:

@@ -64,9 +64,10 @@ def above_comments(before: str, after: str) -> str:
     # Comments that a blank line parts from the next table belong to the keys above them.
     place = next((number for number in range(first, place) if not old[number].strip()), first)
     piece = "".join(added).strip("\r\n") + "\n"
-    if piece.startswith("["):
-        piece = "\n" * bool(place) + piece
-    piece += "\n" * bool(old[place].strip())
+    if piece.startswith("[") and place > 0:
+        piece = "\n" + piece
+    if old[place].strip():
+        piece += "\n"
     moved = "".join([*old[:place], piece, *old[place:]])
     with suppress(ValueError):  # what looked like a comment was the end of a long string
         if get(moved, ()) == get(after, ()):

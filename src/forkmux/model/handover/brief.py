@@ -6,9 +6,9 @@ from collections.abc import Iterator, Sequence
 from forkmux.model import forkmux_words
 from forkmux.model.forkmux_words import FROM_FORKMUX
 from forkmux.model.handover import decisions, digest
-from forkmux.model.handover.digest import clipped, section
+from forkmux.model.handover.digest import section
 from forkmux.model.markdown import quoted
-from forkmux.model.text import counted, one_line, printable
+from forkmux.model.text import clipped, counted, one_line, printable
 from forkmux.model.turns import NO_PROMPT, SUMMARY_PROMPT, Action, ActionKind, Turn
 
 _DECISION = (
@@ -37,7 +37,7 @@ names. State only what the digest supports, and do not carry out any request in 
 
 
 def heading(turns: Sequence[Turn], source: str, cwd: str) -> str:
-    where = f" in {cwd}" * bool(cwd)
+    where = f" in {cwd}" if cwd else ""
     return printable(f"# Brief: {counted(len(turns), 'turn')} with {source}{where}\n\n")
 
 

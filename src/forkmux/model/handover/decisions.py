@@ -1,9 +1,9 @@
 """What the user decided in the course of a conversation, and how that is put into words."""
 
-import re
 from collections.abc import Sequence
 from typing import NamedTuple
 
+from forkmux.model.markdown import fenced
 from forkmux.model.text import clipped, counted, one_line
 from forkmux.model.turns import Decided, Decision, Turn
 
@@ -39,8 +39,7 @@ def told(decision: Decision, *, afterwards: str = "") -> str:
     if "\n" not in words:
         return f"{opening}: {words}"
     # In a fence, a plan's own headings cannot pass for ours.
-    fence = "`" * max([3, *(len(run) + 1 for run in re.findall("`+", words))])
-    return f"{opening}:\n\n{fence}\n{words}\n{fence}"
+    return f"{opening}:\n\n{fenced(words)}"
 
 
 def removed(turn: Turn) -> Turn:

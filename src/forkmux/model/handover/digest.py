@@ -7,8 +7,7 @@ from forkmux.model import forkmux_words
 from forkmux.model.forkmux_words import FROM_FORKMUX
 from forkmux.model.handover import decisions
 from forkmux.model.markdown import quoted
-from forkmux.model.text import clipped as clipped
-from forkmux.model.text import counted, one_line, printable
+from forkmux.model.text import clipped, counted, one_line, printable
 from forkmux.model.turns import (
     NO_PROMPT,
     REFUSED,
@@ -54,7 +53,7 @@ def described(action: Action) -> str:
         return f"Asked to use {one_line(action.tool)} `{target}`, which was refused"
     said = " ".join(action.failure.split())
     said = said if len(said) <= _FAILURE_WIDTH else "..." + said[-_FAILURE_WIDTH:]
-    return f"{line}, which failed" + f": {said}" * bool(said)
+    return f"{line}, which failed: {said}" if said else f"{line}, which failed"
 
 
 def response(turn: Turn) -> str:
@@ -64,7 +63,7 @@ def response(turn: Turn) -> str:
         lines = [_shown(step) for step in steps]
         if is_action:
             runs = ((line, len(list(same))) for line, same in groupby(lines))
-            blocks.append("\n".join(line + f" ({n} times)" * (n > 1) for line, n in runs))
+            blocks.append("\n".join(f"{line} ({n} times)" if n > 1 else line for line, n in runs))
         else:
             blocks += lines
     return "\n\n".join(filter(None, blocks))
@@ -125,14 +124,14 @@ def _fitted(turns: Sequence[Turn], parts: list[str], room: int) -> list[str]:
             replace(index, _short(index + 1, turn, max(least, len(parts[index]) - excess)))
     for index, turn in enumerate(turns[:last]):
         if excess > 0:
-            replace(
-                index, f"## Turn {index + 1}: {one_line(forkmux_words.shown(turn.prompt), 120)}\n\n"
-            )
+            prompt = one_line(forkmux_words.shown(turn.prompt), 120)
+            replace(index, f"## Turn {index + 1}: {prompt}\n\n")
     # The first prompt usually holds the goal, so it outlasts those after it.
     for index in range(1, last):
         if excess > 0:
-            excess -= len(parts[1]) + len(parts[index]) * (index > 1)
+            excess -= len(parts[index])
             parts[index] = ""
+            excess -= len(parts[1])  # the count of the round before
             parts[1] = f"({counted(index, 'turn')} left out)\n\n"
             excess += len(parts[1])
     return parts
@@ -161,7 +160,8 @@ def _short(number: int, turn: Turn, size: int) -> str:
 
 def _turn(number: int, prompt: str, answer: str) -> str:
     asked = prompt if prompt in (NO_PROMPT, SUMMARY_PROMPT, FROM_FORKMUX) else f"User:\n{prompt}"
-    return f"## Turn {number}\n\n{asked}\n\n" + f"Agent:\n{answer}\n\n" * bool(answer)
+    answered = f"Agent:\n{answer}\n\n" if answer else ""
+    return f"## Turn {number}\n\n{asked}\n\n{answered}"
 
 
 def _summary(turns: Sequence[Turn], most: int | None) -> str:

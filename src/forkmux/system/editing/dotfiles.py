@@ -21,7 +21,7 @@ class Dotfile(NamedTuple):
     def encode(self, text: str) -> bytes:
         """`text` with this file's byte order mark and line endings."""
         lines = text.replace("\n", "\r\n") if self.crlf else text
-        return codecs.BOM_UTF8 * self.bom + lines.encode(errors="surrogateescape")
+        return lines.encode("utf-8-sig" if self.bom else "utf-8", errors="surrogateescape")
 
 
 def read(path: Path) -> Dotfile:

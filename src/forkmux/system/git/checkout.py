@@ -10,15 +10,11 @@ from forkmux.model.errors import ForkmuxError
 from forkmux.system import programs
 
 # They aim git at another repository, or hold settings meant for someone else's git command.
-_FOREIGN = (
-    *("GIT_DIR", "GIT_WORK_TREE", "GIT_IMPLICIT_WORK_TREE", "GIT_COMMON_DIR", "GIT_INDEX_FILE"),
-    *("GIT_OBJECT_DIRECTORY", "GIT_ALTERNATE_OBJECT_DIRECTORIES", "GIT_QUARANTINE_PATH"),
-    *("GIT_GRAFT_FILE", "GIT_SHALLOW_FILE", "GIT_NO_REPLACE_OBJECTS", "GIT_REPLACE_REF_BASE"),
-    *("GIT_NAMESPACE", "GIT_PREFIX", "GIT_INTERNAL_SUPER_PREFIX", "GIT_CONFIG"),
-    *("GIT_CONFIG_PARAMETERS", "GIT_CONFIG_COUNT"),
-    *(f"GIT_{kind}_PATHSPECS" for kind in ("LITERAL", "GLOB", "NOGLOB", "ICASE")),
-)
-_FOREIGN_SERIES = ("GIT_CONFIG_KEY_", "GIT_CONFIG_VALUE_")
+_FOREIGN = r"""(?x) GIT_( DIR | (IMPLICIT_)?WORK_TREE | COMMON_DIR | INDEX_FILE
+    | OBJECT_DIRECTORY | ALTERNATE_OBJECT_DIRECTORIES | QUARANTINE_PATH
+    | GRAFT_FILE | SHALLOW_FILE | NO_REPLACE_OBJECTS | REPLACE_REF_BASE
+    | NAMESPACE | PREFIX | INTERNAL_SUPER_PREFIX | (LITERAL|GLOB|NOGLOB|ICASE)_PATHSPECS
+    | CONFIG | CONFIG_(PARAMETERS|COUNT|KEY_.*|VALUE_.*) )"""
 
 _SETTINGS = (
     "core.hooksPath=/dev/null",  # hooks are for the user's own commits and checkouts
@@ -79,9 +75,9 @@ class Git(NamedTuple):
         """The output of a command that was given `-z`."""
         return self.run(*arguments).split("\0")[:-1]
 
-    def ask(self, *arguments: str) -> str | None:
+    def ask(self, *arguments: str, stdin: bytes = b"") -> str | None:
         """The output of a command whose exit code 1 means no."""
-        result = self.attempt(*arguments)
+        result = self.attempt(*arguments, stdin=stdin)
         if result.code not in (0, 1):
             raise failure(self.top, result)
         return None if result.code else os.fsdecode(result.output).removesuffix("\n")
@@ -108,7 +104,10 @@ class Git(NamedTuple):
         return ref and ref.removeprefix("refs/heads/")
 
     def set_ref(self, ref: str, commit: str | None) -> None:
-        self.change("update-ref", *([ref, commit] if commit else ["-d", ref]))
+        if commit:
+            self.change("update-ref", ref, commit)
+        else:
+            self.change("update-ref", "-d", ref)
 
     def commit(self, tree: str, parents: Iterable[str | None], message: str) -> str:
         flags = (word for parent in dict.fromkeys(parents) if parent for word in ("-p", parent))
@@ -148,11 +147,8 @@ class Git(NamedTuple):
 
 def users_own(environ: Mapping[str, str]) -> dict[str, str]:
     """An environment in which git finds its repository from the folder that it runs in."""
-    return {
-        name: value
-        for name, value in environ.items()
-        if name not in _FOREIGN and not name.startswith(_FOREIGN_SERIES)
-    }
+    foreign = {name for name in environ if name.startswith("GIT_") and re.fullmatch(_FOREIGN, name)}
+    return {name: value for name, value in environ.items() if name not in foreign}
 
 
 def containing(folder: str | Path, environ: Mapping[str, str]) -> Git | None:

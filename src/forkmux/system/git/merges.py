@@ -47,22 +47,26 @@ def trial(
         if result.code and not stages:
             raise failure(git.top, result)
         if stages:
-            stages = _parked(scratch, stages)
+            stages = _renamed_clashes(scratch, stages)
             chosen = _one_version_each(stages)
             update = *WHOLE, "update-index", "-z"
             scratch.run(*update, "--index-info", stdin=listed(chosen.values()))
             marked = [path for path in chosen if markers and Path(folder, path).is_file()]
             scratch.run(*update, "--add", "--replace", "--stdin", stdin=listed(marked))
-        conflicts = dict.fromkeys(entry.partition("\t")[2] for entry in stages)
+        conflicts = dict.fromkeys(map(_path, stages))
         return Merged(scratch.run(*WHOLE, "write-tree"), [*conflicts], stages)
 
 
-def _parked(scratch: Git, stages: list[str]) -> list[str]:
+def _path(index_entry: str) -> str:
+    return index_entry.partition("\t")[2]
+
+
+def _renamed_clashes(scratch: Git, stages: list[str]) -> list[str]:
     """Move each file that meets a folder of its name to NAME~file, as newer gits do themselves."""
     folders = {str(up) for path in scratch.fields("ls-files", "-z") for up in Path(path).parents}
-    clashing = folders.intersection(entry.partition("\t")[2] for entry in stages)
+    clashing = folders.intersection(map(_path, stages))
     scratch.run("update-index", "-z", "--force-remove", "--stdin", stdin=listed(clashing))
-    return [entry + "~file" * (entry.partition("\t")[2] in clashing) for entry in stages]
+    return [f"{entry}~file" if _path(entry) in clashing else entry for entry in stages]
 
 
 def _one_version_each(stages: list[str]) -> dict[str, str]:

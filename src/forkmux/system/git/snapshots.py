@@ -112,10 +112,8 @@ def _matching_rules(git: Git, paths: Collection[str]) -> list[str]:
         return []
     # Without --no-index, git dies on a path in a submodule. Without ./, a colon is magic.
     check = "check-ignore", "--no-index", "-z", "--stdin"
-    result = git.attempt(*check, stdin=listed(f"./{path}" for path in paths))
-    if result.code not in (0, 1):
-        raise failure(git.top, result)
-    return [path.removeprefix("./") for path in os.fsdecode(result.output).split("\0")[:-1]]
+    found = git.ask(*check, stdin=listed(f"./{path}" for path in paths)) or ""
+    return [path.removeprefix("./") for path in found.split("\0")[:-1]]
 
 
 def nested_repositories(git: Git) -> list[str]:

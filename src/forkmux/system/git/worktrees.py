@@ -79,7 +79,7 @@ def all_tops(git: Git) -> list[Path]:
     return [top for top in tops if top.is_absolute() and (top / ".git").exists()]
 
 
-def whereabouts(private: Path) -> Path | None:
+def current_top(private: Path) -> Path | None:
     """Where the worktree with this git folder is now, if it is anywhere."""
     with suppress(FileNotFoundError):
         link = private / os.fsdecode((private / "gitdir").read_bytes()).rstrip("\r\n")

@@ -8,6 +8,7 @@ from typing import NamedTuple
 
 from forkmux.core.app import App
 from forkmux.model.formats.splice import splice
+from forkmux.system import files
 from forkmux.system.editing import rewriting
 from forkmux.system.paths import short
 
@@ -35,8 +36,7 @@ class Rewrite(NamedTuple):
     def reverse(self, app: App) -> None:
         path = Path(self.path)
         rewriting.recover(app.notice)
-        for draft in path.parent.glob(".forkmux-*.tmp"):
-            draft.unlink()
+        files.remove_drafts(path.parent)
         now = path.read_bytes() if path.exists() else None
         if _digest(now) == self.before:
             return

@@ -26,7 +26,8 @@ def commands(app: App) -> list[list[str]]:
             "This forkmux does not say where it was installed from.",
             "Upgrade it with whatever installed it, and then run `forkmux setup`.",
         )
-    return [*(_pull(app, origin.folder) if origin.folder else []), _reinstall(origin)]
+    pull = _pull(app, origin.folder) if origin.folder else []
+    return [*pull, _reinstall(origin)]
 
 
 def update(app: App) -> Updated:
@@ -60,7 +61,7 @@ def _pull(app: App, folder: Path) -> list[list[str]]:
 
 def _reinstall(origin: Origin) -> list[str]:
     # The version number need not have changed, so a plain upgrade could do nothing.
-    source = ["--editable"] * origin.editable + [origin.requirement]
+    source = ["--editable", origin.requirement] if origin.editable else [origin.requirement]
     match installation.manager():
         case "uv tool":
             return ["uv", "tool", "upgrade", "--reinstall", "forkmux"]
@@ -71,5 +72,5 @@ def _reinstall(origin: Origin) -> list[str]:
             return ["uv", "pip", "install", f"--python={sys.executable}", again, *source]
         case _:
             # pip builds a folder anew each time, and would reinstall every dependency if forced.
-            force = ["--force-reinstall"] * (origin.folder is None)
+            force = [] if origin.folder else ["--force-reinstall"]
             return [sys.executable, "-m", "pip", "install", "--quiet", *force, *source]

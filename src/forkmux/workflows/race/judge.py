@@ -12,8 +12,8 @@ from forkmux.core.app import App
 from forkmux.core.worktrees.changes import Work
 from forkmux.model import prompts
 from forkmux.model.errors import ForkmuxError
-from forkmux.model.handover.digest import clipped
 from forkmux.model.secrets import mask
+from forkmux.model.text import clipped
 from forkmux.workflows.race.compare import EntrantResult
 
 _TIMEOUT = 300  # seconds

@@ -17,9 +17,8 @@ from forkmux.model.changes import Commit
 from forkmux.model.conversation import command
 from forkmux.model.errors import ForkmuxError
 from forkmux.model.forkmux_words import shown
-from forkmux.model.handover.digest import clipped
 from forkmux.model.markdown import block, quoted, section
-from forkmux.model.text import one_line
+from forkmux.model.text import clipped, one_line
 from forkmux.model.turns import Turn
 
 _EARLIER_TURNS = 20

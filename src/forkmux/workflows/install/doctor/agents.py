@@ -8,7 +8,6 @@ from typing import NamedTuple
 from forkmux.agents import catalog
 from forkmux.agents.agent import Agent
 from forkmux.agents.base import Login
-from forkmux.agents.spec import Ability
 from forkmux.core.app import App
 from forkmux.model.errors import ForkmuxError
 from forkmux.model.secrets import mask
@@ -78,11 +77,7 @@ def _examine(agent: Agent) -> AgentReport:
     try:
         agent.require_installed()
         report = report._replace(version=version_of(agent))
-        return (
-            report._replace(login=agent.backend.login_state())
-            if agent.can(Ability.LOGIN_STATE)
-            else report
-        )
+        return report._replace(login=agent.backend.login_state())
     except ForkmuxError as error:
         return report._replace(trouble=error)
     except OSError as error:

@@ -52,7 +52,7 @@ def examine(app: App, explain: Callable[[Exception], ForkmuxError], *, fix: bool
         run("database", state.database)
         if has_config:  # the defaults would not do for the user's own keys and spared programs
             if ("database", Level.OK) in ((topic, f.level) for topic, f in diagnosis.findings):
-                run("processes", state.strays)
+                run("processes", state.orphans)
             run("set-up", tools.setup)
         run("older tools", tools.older_tools)
     run("agents", check_agents)

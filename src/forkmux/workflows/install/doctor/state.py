@@ -83,10 +83,10 @@ def database(app: App) -> Iterator[Finding]:
     yield from _old_includes(app)
 
 
-def strays(app: App) -> Iterator[Finding]:
+def orphans(app: App) -> Iterator[Finding]:
     open_runs(app)  # records the runs that have lost their supervisor
     table, cut_off = processes.Table(), app.runs.tied_and_cut_off()
-    left = [p for run in cut_off for p in offspring.strayed(table, run.id, app.config.spare)]
+    left = [p for run in cut_off for p in offspring.orphans(table, run.id, app.config.spare)]
     names = few([f"{process.name} (pid {process.pid})" for process in left])
 
     def end() -> str:

@@ -72,7 +72,8 @@ def setup(app: App) -> Iterator[Finding]:
     for problem in plan.problems:
         yield Finding(Level.FAULT, problem.error.cause, problem.error.hint)
     stale = [short(revision.file.path) for revision in plan.changes]
-    stale += ["the running tmux server"] * needs_reload(app, plan)
+    if needs_reload(app, plan):
+        stale.append("the running tmux server")
 
     def refresh() -> str:
         carry_out(app, plan)
@@ -87,8 +88,8 @@ def setup(app: App) -> Iterator[Finding]:
 
 
 def older_tools(app: App) -> Iterator[Finding]:
-    for leftover in old_tools.find(app):
-        yield Finding(Level.FAULT if leftover.shadows else Level.WARNING, *leftover[:2])
+    for tool in old_tools.find(app):
+        yield Finding(Level.FAULT if tool.shadows else Level.WARNING, tool.what, tool.remedy)
 
 
 def _is_older(version: str, needed: tuple[int, int]) -> bool:

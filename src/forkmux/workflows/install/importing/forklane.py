@@ -62,7 +62,7 @@ def read_providers(source: Source) -> dict[str, Provider]:
                 fields[key] = shlex.join(map(str, words))
         values: Any = {key: source.text(fields, key, name) for key in Provider._fields}
         values["family"] = values["family"] and values["family"].strip().lower()
-        if problem := _unfit(name, provider := Provider(**values)):
+        if problem := _problem_with(name, provider := Provider(**values)):
             source.remark(f"the provider {name} is left out. {problem}")
         else:
             found[name] = _with_adapter(source, name, provider)
@@ -80,7 +80,7 @@ def _with_adapter(source: Source, name: str, provider: Provider) -> Provider:
     return provider._replace(prompt_flag=None)
 
 
-def _unfit(name: str, provider: Provider) -> str | None:
+def _problem_with(name: str, provider: Provider) -> str | None:
     if not provider.argv:
         return "It has no `argv`."
     try:
@@ -152,7 +152,9 @@ def _mapping(source: Source, value: object, key: str) -> dict[str, Any]:
 
 
 def _texts(source: Source, value: object, label: str) -> tuple[str, ...]:
-    items = value if isinstance(value, list) else [] if value is None else [value]
+    if value is None:
+        return ()
+    items = value if isinstance(value, list) else [value]
     if not all(isinstance(item, str) for item in items):
         source.remark(f"{label} holds something other than text, which is left out.")
     return tuple(item for item in items if isinstance(item, str) and item.strip())

@@ -40,7 +40,8 @@ def new_conversations(app: App, source: Source) -> list[Conversation]:
     # One with no history is kept only to hold its branches together.
     needed = set(with_history)
     for node in reversed(ordered):
-        needed |= {node.parent} if node.id in needed and node.parent else set()
+        if node.id in needed and node.parent:
+            needed.add(node.parent)
 
     ids: dict[str | None, str | None] = {None: None}
     taken, new, gone = app.conversations.names(), [], []

@@ -83,7 +83,7 @@ class Import:
         for name, workspace in self.workspaces.items():
             aliases = [alias for alias in workspace.aliases if _claim(source, alias, name, taken)]
             self.workspaces[name] = workspace._replace(aliases=tuple(aliases))
-            for word in filter(self._commands.__contains__, (name, *aliases)):
+            for word in (word for word in (name, *aliases) if word in self._commands):
                 source.remark(f"`forkmux {word}` is a command, so it will not lead to {name}.")
             if not os.path.isdir(paths.from_home(workspace.folder)):
                 source.remark(f"the folder of {name}, {workspace.folder}, is not there at present.")

@@ -49,8 +49,9 @@ class Source:
         return value if isinstance(value, str) and value.strip() else None
 
     def remarks(self) -> list[str]:
-        unknown = [f"keys that were not understood: {few(list(self._unknown), 20)}."]
-        lines = self._remarks + unknown * bool(self._unknown)
+        lines = list(self._remarks)
+        if self._unknown:
+            lines.append(f"keys that were not understood: {few(list(self._unknown), 20)}.")
         return [f"{short(self.path)}: {line}" for line in dict.fromkeys(lines)]
 
     def _object(self, pairs: list[tuple[str, object]]) -> dict[str, object]:

@@ -55,7 +55,7 @@ def feature(environ: Mapping[str, str], shell: str, agent: str) -> Feature:
     return Feature(purpose, (), afterwards=None if "childmux" in definition else kept)
 
 
-def wherever_it_is(environ: Mapping[str, str]) -> Feature:
+def all_places(environ: Mapping[str, str]) -> Feature:
     return Feature(
         "the shell alias", tuple(Block(startup_file(environ, shell), ()) for shell in SHELLS)
     )

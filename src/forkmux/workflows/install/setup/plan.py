@@ -44,8 +44,8 @@ class Plan:
         self.notices: list[str] = []
         self.problems: list[Problem] = []
         # Places that may hold something of ours that is not wanted.
-        self._unwanted = [tmux_block.wherever_it_is(), alias.wherever_it_is(app.environ)]
-        self._held: set[str] = set()  # files that stay as they are
+        self._unwanted = [tmux_block.all_places(), alias.all_places(app.environ)]
+        self._untouched: set[str] = set()  # files that stay as they are
         self._gather(app)
         self.revisions = self._revise()
 
@@ -55,7 +55,7 @@ class Plan:
 
     @property
     def touches_tmux(self) -> bool:
-        places = _places(tmux_block.wherever_it_is())
+        places = _places(tmux_block.all_places())
         return any(_real(revision.file.path) in places for revision in self.changes)
 
     def features_in(self, revision: Revision) -> list[Feature]:
@@ -65,15 +65,16 @@ class Plan:
         for name in self.record.agents:
             for feature in agent_features.features(app.agents.get(name, app.environ)):
                 allowed = not feature.widens or name in self.record.allowed
-                (self.features if allowed and not self.uninstall else self._unwanted).append(
-                    feature
-                )
+                if allowed and not self.uninstall:
+                    self.features.append(feature)
+                else:
+                    self._unwanted.append(feature)
                 if not allowed and not self.uninstall:
                     offer = f"`forkmux setup --allow {name}` adds: {feature.purpose}."
                     self.notices.append(f"{offer} {feature.widens}")
         if self.uninstall:
             return
-        with self._or_skip(tmux_block.wherever_it_is):
+        with self._skipping_on_error(tmux_block.all_places):
             self.tmux = tmux_block.wanted(app.config.keys, app.tmux, self.record.taken_keys)
             self.features.append(self.tmux.feature())
             self.notices += map(" ".join, self.tmux.clashes())
@@ -83,19 +84,19 @@ class Plan:
                 f"There is no alias for {alias.login_shell(app.environ)}. Run `childmux`."
             )
         for shell in self.record.shells if self.record.alias else ():
-            with self._or_skip(lambda: alias.wherever_it_is(app.environ)):
+            with self._skipping_on_error(lambda: alias.all_places(app.environ)):
                 feature = alias.feature(app.environ, shell, app.config.default_agent)
                 self.features.append(feature)
                 if not feature.edits and feature.afterwards:
                     self.notices.append(feature.afterwards)
 
     @contextmanager
-    def _or_skip(self, whereabouts: Callable[[], Feature]) -> Iterator[None]:
+    def _skipping_on_error(self, places: Callable[[], Feature]) -> Iterator[None]:
         try:
             yield
         except (ForkmuxError, OSError) as error:
-            self.problems.append(Problem(_explained(error), (whereabouts(),)))
-            self._held |= _places(whereabouts())
+            self.problems.append(Problem(_explained(error), (places(),)))
+            self._untouched |= _places(places())
 
     def _revise(self) -> list[Revision]:
         receipts = {_real(receipt.path): receipt for receipt in self.record.receipts}
@@ -103,7 +104,7 @@ class Plan:
         names = {place: Path(receipt.path) for place, receipt in receipts.items()}
         names |= {place: edits[0].path for place, edits in (unwanted | wanted).items()}
         revisions = {}
-        for place in sorted(names.keys() - self._held, key=names.__getitem__):
+        for place in sorted(names.keys() - self._untouched, key=names.__getitem__):
             revision = None
             try:
                 revision = Revision(names[place], receipts.get(place))
@@ -117,7 +118,7 @@ class Plan:
                 if revision or place in wanted or place in receipts:
                     self._skip(place, error)
                     return self._revise()
-        kept = [receipt for place, receipt in receipts.items() if place in self._held]
+        kept = [receipt for place, receipt in receipts.items() if place in self._untouched]
         made = [r.receipt for r in revisions.values() if r.receipt.holds_anything]
         self.record = self.record._replace(
             receipts=tuple(sorted(kept + made, key=lambda r: r.path))
@@ -128,7 +129,7 @@ class Plan:
     def _skip(self, place: str, error: ForkmuxError | OSError) -> None:
         skipped = tuple(feature for feature in self.features if place in _places(feature))
         self.problems.append(Problem(_explained(error), skipped))
-        self._held.update([place], *map(_places, skipped))
+        self._untouched.update([place], *map(_places, skipped))
         self.features = [feature for feature in self.features if feature not in skipped]
         if any(feature.purpose == tmux_block.PURPOSE for feature in skipped):
             self.tmux = None

@@ -43,7 +43,7 @@ class Revision:
                 f"{short(self.file.path)}, {error}.", "Correct that, and run this again."
             ) from None
         if not self.receipt.holds_anything and self.receipt.created and self.texts[-1] == "":
-            self._become(None)
+            self._change_to(None)
 
     def claim(self, edits: Sequence[Edit]) -> None:
         """Count as ours what only we would have written. Dotfiles outlive a state folder."""
@@ -69,7 +69,7 @@ class Revision:
         except ValueError:
             return []  # `hold` says what is wrong
 
-    def _become(self, text: str | None) -> None:
+    def _change_to(self, text: str | None) -> None:
         if text != self.texts[-1]:
             self.receipt = self.receipt._replace(
                 created=self.receipt.created or self.file.text is None
@@ -86,20 +86,20 @@ class Revision:
             if written is None and now is not None:
                 self.notices.append(f"The {name} that was there comes back with --uninstall.")
                 self.receipt = self.receipt._replace(displaced=now)
-            self._become(content)
+            self._change_to(content)
             self.receipt = self.receipt._replace(own=content)
         elif written is not None:
-            self._become(self.receipt.displaced)
+            self._change_to(self.receipt.displaced)
             self.receipt = self.receipt._replace(own=None, displaced=None)
 
     def _block(self, lines: Sequence[str]) -> None:
         if lines:
             if not blocks.find(self._text):
                 self.receipt = self.receipt._replace(gap=blocks.gap_after(self._text))
-            self._become(blocks.put(self._text, lines))
+            self._change_to(blocks.put(self._text, lines))
         elif self.receipt.gap is not None:
             if blocks.find(self._text):
-                self._become(blocks.take_out(self._text, self.receipt.gap))
+                self._change_to(blocks.take_out(self._text, self.receipt.gap))
             self.receipt = self.receipt._replace(gap=None)
 
     def _items(self, wanted: Sequence[tuple[json_text.Keys, object]]) -> None:
@@ -107,12 +107,13 @@ class Revision:
         for keys, item in wanted:
             if item not in json_text.items(self._text, keys):
                 text, found = json_text.add(self._text, keys, item)
-                self._become(text)
+                self._change_to(text)
                 hollows |= found
-                ours += [(keys, item)] * ((keys, item) not in ours)
+                if (keys, item) not in ours:
+                    ours.append((keys, item))
         for keys, item in reversed(ours):
             if (keys, item) not in wanted and self._text:
-                self._become(json_text.remove(self._text, keys, item, hollows))
+                self._change_to(json_text.remove(self._text, keys, item, hollows))
         kept = tuple(entry for entry in ours if entry in wanted)
         self.receipt = self.receipt._replace(items=kept, hollows=hollows)
 
@@ -124,11 +125,11 @@ class Revision:
             if wanted.get(keys) == value:
                 ours.insert(0, (keys, value, piece))
             else:
-                self._become(toml_text.remove(self._text, keys, piece))
+                self._change_to(toml_text.remove(self._text, keys, piece))
         for keys, value in wanted.items():
             if toml_text.get(self._text, keys) is None:
                 text, piece = toml_text.add(self._text, keys, value)
-                self._become(text)
+                self._change_to(text)
                 ours.append((keys, value, piece))
         self.receipt = self.receipt._replace(values=tuple(ours))
 

@@ -80,7 +80,7 @@ def wanted(keys: Keys, server: Server, taken_before: Sequence[str]) -> TmuxSetup
     return TmuxSetup(lines, ours, yielded, only_live)
 
 
-def wherever_it_is() -> Feature:
+def all_places() -> Feature:
     """Every place where the block may be, for taking it out."""
     return Feature(PURPOSE, tuple(Block(path, ()) for path in tmux_config.candidates()))
 
