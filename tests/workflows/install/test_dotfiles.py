@@ -223,7 +223,7 @@ def test_no_alias_is_remembered_and_the_users_own_alias_stays(world, put):
 DYING = """
 import os, signal, sys
 from forkmux.cli.main import dispatch
-from forkmux.workflows.journal import Steps
+from forkmux.core.journal import Steps
 
 left, record = int(sys.argv[1]), Steps.record
 
