@@ -12,8 +12,8 @@ DAMAGE = {
     "not UTF-8": "UPDATE conversations SET agent = CAST(x'ff41' AS TEXT) WHERE name = 'hit'",
     "run": "INSERT INTO runs (id, conversation, place, socket, started, supervisor, tied)"
     " SELECT 'r', id, 'pane', 's', 1, '#12', 0 FROM conversations WHERE name = 'hit'",
-    "message": "INSERT INTO messages SELECT 'm', id, 'hi', 1, 'qu##ed', 1, NULL, NULL"
-    " FROM conversations WHERE name = 'hit'",
+    "message": "INSERT INTO messages (id, conversation, text, created, state, submit)"
+    " SELECT 'm', id, 'hi', 1, 'qu##ed', 1 FROM conversations WHERE name = 'hit'",
     "step": "UPDATE steps SET data = replace(data, 'before', 'be####') WHERE operation = 4",
     "kind of step": "UPDATE steps SET kind = 'm#.Applied' WHERE id = (SELECT max(id) FROM steps)",
     "ref": "UPDATE steps SET data = replace(data, 'refs/forkmux/', '######') WHERE operation = 4",

@@ -4,8 +4,7 @@ from forkmux.api.serving import Caller, serving
 from forkmux.core.conversations import transcripts
 from forkmux.core.conversations.resolve import resolve
 from forkmux.core.conversations.snapshot import Snapshot
-from forkmux.model.conversation import Delivery, Status
-from forkmux.model.errors import ForkmuxError, UsageError
+from forkmux.model.errors import UsageError
 from forkmux.present import messages, shapes
 from forkmux.present.messages import Message, Reading
 from forkmux.present.shapes import Conversation
@@ -25,11 +24,7 @@ def send(ref: str, text: str, *, call: Caller = None) -> Message:
     with serving(call) as app:
         state = resolve(app, ref)
         message = sending.send(app, state, text)
-        if message.state is Delivery.FAILED:
-            raise ForkmuxError(
-                f"The message did not reach {state.name}. {message.problem}",
-                f"It is kept: `forkmux send {state.name} --retry` or `--discard`.",
-            )
+        sending.require_not_failed(state, message)
         return messages.message(state, message)
 
 
@@ -42,8 +37,9 @@ def wait(*refs: str, timeout: float | None = None, call: Caller = None) -> tuple
 
     with serving(call) as app:
         snapshot = Snapshot(app)
-        states = await_turn.wait(app, [resolve(app, ref, snapshot) for ref in refs], timeout)
-        return tuple(map(shapes.conversation, states))
+        watches = [await_turn.Watch(app, resolve(app, ref, snapshot)) for ref in refs]
+        await_turn.follow(watches, timeout)
+        return tuple(shapes.conversation(watch.state) for watch in watches)
 
 
 def read(ref: str | None = None, *, turns: int = 1, call: Caller = None) -> Reading:
@@ -53,6 +49,6 @@ def read(ref: str | None = None, *, turns: int = 1, call: Caller = None) -> Read
     with serving(call) as app:
         state = resolve(app, ref)
         last = transcripts.turns(app, state)[-turns:]
-        if state.status in (Status.BUSY, Status.WAITING):
+        if state.status.is_mid_turn:
             app.notice(f"{state.name} is {state.status}, so its last turn is not finished.")
         return messages.reading(state, last)

@@ -3,9 +3,10 @@
 from collections.abc import Iterator
 from contextlib import closing, contextmanager
 
-from forkmux.core import accounts, journal
+from forkmux.core import accounts
 from forkmux.core.app import App
 from forkmux.core.call import Call
+from forkmux.core.delivery import recovery
 from forkmux.model.errors import ForkmuxError
 
 # None is this process. A verb passes the App that it has prepared, and explains failures itself.
@@ -20,7 +21,7 @@ def require_unconfined(app: App) -> None:
 
 def prepare(app: App) -> None:
     require_unconfined(app)
-    journal.recover(app)
+    recovery.recover(app)
 
 
 @contextmanager
@@ -32,7 +33,7 @@ def serving(call: Caller, *, recovers: bool = True) -> Iterator[App]:
         with closing(App(call or Call.current())) as app:
             require_unconfined(app)
             if recovers:
-                journal.recover(app)
+                recovery.recover(app)
             yield app
     except ForkmuxError:
         raise

@@ -101,5 +101,5 @@ def fork(
     from forkmux.workflows.attend import messages
 
     output.notice("\n".join(lines))
-    state, answer = messages.await_answer(app, forked.state, args.timeout)
+    state, answer = messages.await_answer(app, forked.state, forked.prompt, args.timeout)
     return Report(shapes.conversation_with(state, answer=answer), [answer])

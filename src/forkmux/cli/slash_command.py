@@ -6,9 +6,9 @@ from itertools import takewhile
 
 from forkmux.cli import output, parser
 from forkmux.cli.verbs.start import child
-from forkmux.core import journal
 from forkmux.core.app import App
 from forkmux.core.call import Call
+from forkmux.core.delivery import recovery
 from forkmux.model.errors import UsageError
 from forkmux.model.settings import Settings
 from forkmux.present.cells import Line
@@ -33,7 +33,7 @@ def run(text: str, agent_id: str | None, mode: Settings | None) -> str:
         if args.wait or args.prompt_file == "-":
             raise UsageError("/child can neither wait nor read stdin.", "Run `child` for that.")
         app = App(Call.current(lambda event: shown.append(str(event))))
-        journal.recover(app)
+        recovery.recover(app)
         shown.extend(output.chosen(args, child.run(args, app, as_typed)))
     except Exception as error:
         from forkmux.present import failures

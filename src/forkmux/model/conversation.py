@@ -15,6 +15,10 @@ class Status(StrEnum):
     FAILED = "failed"
     UNKNOWN = "unknown"
 
+    @property
+    def is_mid_turn(self) -> bool:
+        return self in (Status.BUSY, Status.WAITING)
+
 
 class Kind(StrEnum):
     """The verb that made a conversation. A root is one that the user started."""
@@ -68,6 +72,8 @@ class Conversation(NamedTuple):
     race: str | None = None
     session: str | None = None  # the tmux session that it was in when it was last forked
     settings_seen: float | None = None  # when `settings` was last read, if not at `created`
+    # The id of the last turn that a fork took over, or "" for none. See `conclusions`.
+    last_inherited: str | None = None
 
 
 def command(verb: str, conversation: Conversation) -> str:
@@ -111,6 +117,10 @@ class Delivery(StrEnum):
     ARRIVED = "arrived"  # seen in the transcript
     FAILED = "failed"
 
+    @property
+    def is_pending(self) -> bool:
+        return self in (Delivery.QUEUED, Delivery.SENT)
+
 
 class Message(NamedTuple):
     id: str
@@ -121,3 +131,4 @@ class Message(NamedTuple):
     submit: bool = True  # False leaves it in the input box
     sent: float | None = None
     problem: str | None = None
+    turn: str | None = None  # the id of the turn that it began, once it has arrived

@@ -51,7 +51,8 @@ def _status(state: ConversationState) -> Cell:
 
 
 def undelivered(name: str, message: Message) -> str:
-    state = "is queued for" if message.state is Delivery.QUEUED else "did not reach"
+    words = {Delivery.QUEUED: "is queued for", Delivery.SENT: "has not yet appeared in"}
+    state = words.get(message.state, "did not reach")
     return (
         f"A message {state} {name}: “{one_line(message.text, 40)}”. "
         f"See `forkmux send {name} --pending`."

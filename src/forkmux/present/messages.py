@@ -47,14 +47,13 @@ class Reading(NamedTuple):
 
 
 def message(state: ConversationState, sent: conversation.Message) -> Message:
-    is_on_its_way = sent.state in (Delivery.QUEUED, Delivery.SENT)
     return Message(
         id=state.conversation.id,
         name=state.name,
         state=sent.state.value,
         text=sent.text,
         problem=sent.problem,
-        waits_for=_WAITS_FOR.get(state.status) if is_on_its_way else None,
+        waits_for=_WAITS_FOR.get(state.status) if sent.state.is_pending else None,
     )
 
 

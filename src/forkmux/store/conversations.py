@@ -2,15 +2,13 @@
 
 import json
 import time
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from functools import lru_cache
 from typing import Any
 
 from forkmux.model.conversation import Conversation, Kind, Worktree
 from forkmux.model.settings import Account, Permission, Settings
 from forkmux.store.table import Table
-
-_KINDS = {kind.value: kind for kind in Kind}
 
 
 class Conversations(Table[Conversation]):
@@ -96,15 +94,10 @@ class Conversations(Table[Conversation]):
         return (json.dumps(value) if value else None) if field == "lane" else value
 
     def _decode(self, row: Sequence[Any]) -> Conversation:
-        *head, kind, settings, account, owned = row[:11]
-        *middle, worktree, lane, race = row[11:-2]
-        return Conversation._make(
-            (
-                *(*head, _KINDS[kind], _settings(settings), _account(account), bool(owned)),
-                *(*middle, worktree and Worktree(**json.loads(worktree))),
-                *(tuple(json.loads(lane)) if lane else (), race, *row[-2:]),
-            )
-        )
+        values = list(row)
+        for place, decode in _DECODERS:
+            values[place] = decode(values[place])
+        return Conversation._make(values)
 
 
 # Most rows share these values, and decoding them is most of the cost of a large tree.
@@ -130,3 +123,14 @@ def _settings(text: str) -> Settings:
 def _account(text: str) -> Account:
     data = json.loads(text)
     return Account(data["variables"], tuple(data["key_names"]))
+
+
+_BY_FIELD: dict[str, Callable[[Any], object]] = {
+    "kind": {kind.value: kind for kind in Kind}.__getitem__,  # quicker than Kind()
+    "settings": _settings,
+    "account": _account,
+    "owned": bool,
+    "worktree": lambda text: text and Worktree(**json.loads(text)),
+    "lane": lambda text: tuple(json.loads(text)) if text else (),
+}
+_DECODERS = [(Conversation._fields.index(field), decode) for field, decode in _BY_FIELD.items()]

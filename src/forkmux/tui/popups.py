@@ -72,17 +72,17 @@ def _close(terminal: Terminal, app: "App") -> None:
 
 
 def _conversation_in(pane: str, client: str) -> "tuple[App, ConversationState]":
-    from forkmux.core import journal
     from forkmux.core.app import App
     from forkmux.core.call import Call
     from forkmux.core.conversations.snapshot import Snapshot
+    from forkmux.core.delivery import recovery
     from forkmux.model.errors import NotFound
 
     # tmux closes a popup when its client leaves. What is under way should still finish.
     signal.signal(signal.SIGHUP, lambda *_: None)
     call = Call.current()._replace(pane=pane, client=client).on_status_line()
     app = App(call)
-    journal.recover(app)
+    recovery.recover(app)
     state = Snapshot(app).in_pane(app.tmux, pane)
     if state is None:
         raise NotFound("No agent runs in this pane.", "Press the key in an agent's pane.")

@@ -6,6 +6,7 @@ from concurrent.futures import ThreadPoolExecutor
 from forkmux.core.conversations.resolve import resolve
 from forkmux.core.delivery import deliver
 from forkmux.model.conversation import Delivery
+from forkmux.system import programs
 from rig import eventually
 
 
@@ -66,3 +67,15 @@ def test_a_message_that_waits_in_codexs_own_queue_is_not_sent_again(world, app):
 
     world.forkmux("wait", "side")
     assert world.chat("side").ask("done").texts("user")[1:] == ["only once", "done"]
+
+
+def test_a_retry_that_fails_again_exits_1(world, root):
+    world.fork("branch", root, "--name", "quest")
+    world.forkmux("stop", "quest")
+    practice = programs.own("forkmux.agents.practice.program")
+    world.terminal(*practice, "--resume", world.conversation("quest")["agent_id"])
+    eventually(lambda: world.conversation("quest")["status"] == "idle")
+    world.forkmux("send", "quest", "precious words", code=1)
+
+    assert "outside tmux" in world.forkmux("send", "quest", "--retry", code=1).err
+    assert "precious words" in world.forkmux("send", "quest", "--pending").out

@@ -49,7 +49,7 @@ class PasteInput(Part, Input):
 
     def is_in_turn(self, instance: Instance) -> bool:
         """Not the opposite of idle: a screen that is being redrawn shows neither."""
-        return self._status(instance) in (Status.BUSY, Status.WAITING)
+        return self._status(instance).is_mid_turn
 
     def has_taken_message(self, instance: Instance) -> bool:
         """After Enter. An input box that does not show proves nothing, as it may be redrawn."""

@@ -1,26 +1,35 @@
 """What a fork has said and spent since it left its parent."""
 
-import itertools
-
 from forkmux.core.app import App
 from forkmux.core.conversations import transcripts
 from forkmux.core.conversations.state import ConversationState
+from forkmux.model.conversation import Conversation, Kind
 from forkmux.model.turns import Turn
 
+# Stored transcripts hold this marker, so its words must not change.
 SYNC_NEWS = "Your parent's new work was merged into your files."
+_LONGEST_OPENING = 600  # seconds. A later first run is the revival of an imported conversation
 
 
 def own_turns(app: App, state: ConversationState) -> list[Turn]:
-    """Without those that it inherited, which may be dated as late as the moment of the fork."""
-    turns, run = transcripts.turns_so_far(app, state), app.runs.first(state.conversation.id)
-    opened = run.started if run else state.conversation.created
-    return list(itertools.dropwhile(lambda turn: not _began_after(opened, turn), turns))
+    turns = transcripts.turns_so_far(app, state)
+    return turns[count_inherited(app, state.conversation, turns) :]
 
 
-def _began_after(moment: float, turn: Turn) -> bool:
-    started = turn.started or 0
-    slack = 1 if started % 1 == 0 else 0  # some agents keep time in whole seconds
-    return started + slack > moment
+def count_inherited(app: App, fork: Conversation, turns: list[Turn]) -> int:
+    """The last of them is noted when it is first needed, so that forking reads no transcript."""
+    if fork.kind is Kind.ROOT or not turns:
+        return 0
+    noted = (app.conversations.get(fork.id) or fork).last_inherited
+    if noted in (ids := ["", *(turn.id for turn in turns)]):
+        return ids.index(noted)
+    # What it inherited may be dated as late as the moment at which it was opened.
+    run = app.runs.first(fork.id)
+    opened = run.started if run and run.started < fork.created + _LONGEST_OPENING else fork.created
+    count = next((n for n, turn in enumerate(turns) if turn.began_since(opened)), len(turns))
+    if run and noted is None:
+        app.conversations.update(fork.id, last_inherited=ids[count])
+    return count
 
 
 def substantial(turns: list[Turn]) -> list[Turn]:

@@ -29,7 +29,7 @@ def _last_known(app: App, state: ConversationState) -> Settings:
         return settings
     turns = transcripts.turns_if_readable(app, state)
     seen = conversation.settings_seen or conversation.created
-    if turns and (turns[-1].started or 0) >= seen:
+    if turns and turns[-1].began_since(seen):
         new = state.agent.settings.current(state.handle(), None)
         if new.permission is None:
             new = settings.no_wider_than(Permission.ASK)._replace(assumed=True)

@@ -157,7 +157,7 @@ def _still_holds(running: Running, opened: Conversation) -> bool:
         )
     except (NotFound, UnknownForm):
         return True
-    return not turns or (turns[0].started or opened.created) >= opened.created - 1
+    return not turns or not turns[0].started or turns[0].began_since(opened.created)
 
 
 def _tracked_without_id(app: App, running: Running) -> Conversation | None:

@@ -1,7 +1,7 @@
 """Waiting until the turn that was asked for has ended."""
 
 import time
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from enum import StrEnum
 
 from forkmux.agents.spec import Ability
@@ -10,7 +10,7 @@ from forkmux.core.conversations import transcripts
 from forkmux.core.conversations.snapshot import look_again
 from forkmux.core.conversations.state import ConversationState
 from forkmux.core.delivery import deliver
-from forkmux.model.conversation import Delivery, Status
+from forkmux.model.conversation import Delivery, Message, Status
 from forkmux.model.errors import ForkmuxError, NeedsUser, TimedOut
 from forkmux.model.text import one_line
 from forkmux.model.turns import Turn
@@ -29,27 +29,55 @@ class Progress(StrEnum):
 
 
 class Watch:
-    """Follows one conversation. `state` is the latest look, and `problem` says why it FAILED."""
+    """Follows one conversation to the end of its last turn, or of the one that `message` began.
 
-    def __init__(self, app: App, state: ConversationState) -> None:
+    `state` is the latest look, and `problem` says why it FAILED.
+    """
+
+    def __init__(self, app: App, state: ConversationState, message: Message | None = None) -> None:
         self._app = app
+        self._message = message
         self._idle_since: float | None = None
         self.state = state
         self.progress = Progress.WORKING
         self.problem = ""
+        self.answer = ""
 
     def look(self) -> Progress:
-        undelivered = deliver.advance(self._app, look_again(self._app, self.state))
+        pending = deliver.advance(self._app, look_again(self._app, self.state))
         # The status is read after the delivery, so that it is not the idleness from before.
         self.state = look_again(self._app, self.state)
-        self.progress = self._judge(undelivered is not None)
+        last = next(reversed(self._app.messages.to(self.state.conversation.id)), None)
+        if self._message:
+            last = self._message = deliver.as_now(self._app, self._message)
+            pending = last if last.state.is_pending else None
+        self.progress = self._overtaken() or self._judge(last, pending is not None)
         return self.progress
 
-    def _judge(self, undelivered: bool) -> Progress:
+    def _overtaken(self) -> Progress | None:
+        """A later message arrives only between turns, and its row then replaces this one's."""
+        if not self._message or self._app.messages.get(self._message.id):
+            return None
+        turns = self._turns()
+        is_over = self._answered(turns) or (turns and turns[-1].error)
+        return self._ended(turns) if is_over else None
+
+    def _turns(self) -> list[Turn]:
+        """Up to the one that is waited for."""
+        turns = transcripts.turns_so_far(self._app, self.state)
+        if not self._message:
+            return turns
+        begun = deliver.turn_for(self._message, turns)
+        end = turns.index(begun) + 1 if begun else 0
+        # What the user types during a turn cuts it in two, and the answer is in the second part.
+        while 0 < end < len(turns) and turns[end].mid_turn and not self._answered(turns[:end]):
+            end += 1
+        return turns[:end]
+
+    def _judge(self, last: Message | None, undelivered: bool) -> Progress:
         state = self.state
         if state.status is not Status.IDLE or undelivered:
             self._idle_since = None
-        last = next(reversed(self._app.messages.to(state.conversation.id)), None)
         if state.status is Status.FAILED:
             run = self._app.runs.latest(state.conversation.id)
             return self._fail(f"It exited with code {run and run.exit_code}.")
@@ -58,7 +86,7 @@ class Watch:
         if not state.is_open:
             if undelivered:
                 return self._fail(_CLOSED_EARLY)
-            turns = transcripts.turns_so_far(self._app, state)
+            turns = self._turns()
             if last and not self._answered(turns):
                 return self._fail(_CLOSED_EARLY)
             return self._ended(turns)
@@ -68,38 +96,36 @@ class Watch:
             return Progress.WORKING
         self._idle_since = self._idle_since or time.monotonic()
         silent = time.monotonic() - self._idle_since > _SILENCE
-        turns = transcripts.turns_so_far(self._app, state)
+        turns = self._turns()
         return self._ended(turns) if silent or self._answered(turns) else Progress.WORKING
 
     def _ended(self, turns: Sequence[Turn]) -> Progress:
         if turns and turns[-1].error:
             return self._fail(f"Its turn ended in an error: {one_line(turns[-1].error.text, 300)}")
+        if not turns and self._message and self.state.agent.can(Ability.READ):
+            return self._fail("Its turn was taken back.")
+        self.answer = turns[-1].answer if turns else ""
         return Progress.DONE
 
     def _answered(self, turns: Sequence[Turn]) -> bool:
         if not self.state.agent.can(Ability.READ):
             return not self.state.is_open
-        return not turns or (bool(turns[-1].steps) and isinstance(turns[-1].steps[-1], str))
+        if not turns:
+            return self._message is None
+        return bool(turns[-1].steps) and isinstance(turns[-1].steps[-1], str)
 
     def _fail(self, problem: str) -> Progress:
         self.problem = problem
         return Progress.FAILED
 
 
-def wait(
-    app: App,
-    states: Sequence[ConversationState],
-    timeout: float | None = None,
-    on_look: Callable[[Sequence[Watch]], None] = lambda watches: None,
-) -> list[ConversationState]:
+def follow(watches: Sequence[Watch], timeout: float | None) -> None:
     """Returns when all are done. Raises as soon as one fails or needs the user."""
-    watches = [Watch(app, state) for state in states]
 
     def finished() -> bool:
         for watch in watches:
             if watch.progress is not Progress.DONE:
                 watch.look()
-        on_look(watches)
         for watch in watches:
             _raise_if_stuck(watch)
         return all(watch.progress is Progress.DONE for watch in watches)
@@ -107,7 +133,6 @@ def wait(
     if not until(finished, timeout, slowest=0.3):
         slow = ", ".join(w.state.name for w in watches if w.progress is not Progress.DONE)
         raise TimedOut(f"Still at work after {timeout:g} s: {slow}.", "Wait again, or go and look.")
-    return [watch.state for watch in watches]
 
 
 def _raise_if_stuck(watch: Watch) -> None:

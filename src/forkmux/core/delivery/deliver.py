@@ -11,20 +11,20 @@ from collections.abc import Sequence
 from forkmux.agents.base import LONGEST_ARGUMENT, Handover
 from forkmux.agents.spec import Ability
 from forkmux.core.app import App
-from forkmux.core.conversations import transcripts
+from forkmux.core.conversations import conclusions, transcripts
 from forkmux.core.conversations.snapshot import Snapshot, look_again, observe_again
 from forkmux.core.conversations.state import ConversationState
 from forkmux.model.conversation import Delivery, Message, Status
 from forkmux.model.errors import ForkmuxError, UsageError
 from forkmux.model.text import printable
 from forkmux.model.turns import Turn
-from forkmux.system import files, programs
+from forkmux.store.operations import Phase
+from forkmux.system import files, log, processes, programs
 from forkmux.system.waiting import until
 
 LONGEST_MESSAGE = 2_000_000  # characters
 _OWN_TIMEOUT = 20  # seconds that a command tries by itself, before a delivery worker takes over
 _ARRIVAL_TIMEOUT = 90  # seconds from the handing over, judged only while the agent is idle
-_PENDING = (Delivery.QUEUED, Delivery.SENT)
 
 
 def discard(app: App, state: ConversationState) -> list[Message]:
@@ -32,6 +32,7 @@ def discard(app: App, state: ConversationState) -> list[Message]:
         messages = undelivered(app, state)
         for message in messages:
             app.messages.drop(message.id)
+            log.write("message", id=message.id, conversation=message.conversation, state="dropped")
     return messages
 
 
@@ -57,6 +58,7 @@ def queue(
     state = Delivery.SENT if sent else Delivery.QUEUED
     message = Message(files.new_id(), conversation, text, time.time(), state, submit, sent)
     app.messages.add(message)
+    log.write("message", id=message.id, conversation=conversation, state=state)
     return message
 
 
@@ -67,7 +69,7 @@ def flush(app: App, state: ConversationState) -> None:
         nonlocal state
         state = look_again(app, state)
         message = advance(app, state)
-        held_up = state.status in (Status.BUSY, Status.WAITING) or not state.is_open
+        held_up = state.status.is_mid_turn or not state.is_open
         return message is None or (held_up and not _is_fresh(message))
 
     if pending(app, state.conversation.id):
@@ -80,6 +82,26 @@ def flush(app: App, state: ConversationState) -> None:
 def leave_to_worker(app: App, state: ConversationState) -> None:
     if state.is_open and pending(app, state.conversation.id):
         programs.detach(programs.own("forkmux.runtime.courier", state.conversation.id))
+
+
+def restart_workers(app: App, conversations: Sequence[str]) -> None:
+    # An agent that is still being opened must not get its messages before it has been checked.
+    under_way = (op for op in app.operations.needing_attention(0) if op.state == Phase.RUNNING)
+    stranded = {key for key in conversations if not _has_worker(app, key)}
+    if stranded and not any(processes.identified(op.owner) for op in under_way):
+        for state in Snapshot(app).open():
+            if state.conversation.id in stranded:
+                leave_to_worker(app, state)
+
+
+def is_on_its_way(app: App, message: Message) -> bool:
+    """Whether nothing has gone wrong with an undelivered message."""
+    return not message.problem and (_is_fresh(message) or _has_worker(app, message.conversation))
+
+
+def _has_worker(app: App, conversation: str) -> bool:
+    with app.lock(f"courier-{conversation}", wait=False) as is_free:
+        return not is_free
 
 
 def carry(app: App, conversation_id: str) -> None:
@@ -109,15 +131,20 @@ def advance(app: App, state: ConversationState) -> Message | None:
                 step = _hand_over if message.state is Delivery.QUEUED else _confirm
                 step(app, state, message)
             except ForkmuxError as error:
-                _fail(app, message, f"{error.cause} {error.hint}")
-            if (now := app.messages.get(message.id)) and now.state in _PENDING:
+                app.messages.move(message, Delivery.FAILED, problem=f"{error.cause} {error.hint}")
+            if (now := as_now(app, message)).state.is_pending:
                 return now
             state = observe_again(state) or state
     return None
 
 
 def pending(app: App, conversation: str) -> list[Message]:
-    return [message for message in app.messages.to(conversation) if message.state in _PENDING]
+    return [message for message in app.messages.to(conversation) if message.state.is_pending]
+
+
+def as_now(app: App, message: Message) -> Message:
+    """Its row goes when a later message arrives."""
+    return app.messages.get(message.id) or message._replace(state=Delivery.ARRIVED)
 
 
 def failed(app: App, conversation: str) -> list[Message]:
@@ -126,25 +153,25 @@ def failed(app: App, conversation: str) -> list[Message]:
 
 def turn_for(message: Message, turns: Sequence[Turn]) -> Turn | None:
     """The turn that a message began. Agents may frame its text, or put a long one in a file."""
-    sent, words = message.sent or 0, _letters(message.text[:1000])[:60]
-    long = len(message.text.encode()) > LONGEST_ARGUMENT
-    for turn in turns:
-        # Agents keep time in whole seconds or in milliseconds.
-        slack = 1 if (turn.started or 0) % 1 == 0 else 0.001
-        if (turn.started or 0) + slack > sent and (long or words in _letters(turn.prompt)):
-            return turn
-    return None
+    if message.turn:
+        return next((turn for turn in turns if turn.id == message.turn), None)
+    words, is_long = (
+        _letters(message.text[:1000])[:60],
+        len(message.text.encode()) > LONGEST_ARGUMENT,
+    )
+    later = (turn for turn in turns if turn.began_since(message.sent or message.created))
+    return next((turn for turn in later if is_long or words in _letters(turn.prompt)), None)
 
 
 def _hand_over(app: App, state: ConversationState, message: Message) -> None:
-    if not state.instance or state.status in (Status.BUSY, Status.WAITING):
+    if not state.instance or state.status.is_mid_turn:
         return
     if state.observation and state.observation.starting:
         return
     if state.conversation.agent_id:
         state.agent.launcher.after_start(state.handle())
     # Written first: after a crash it may be missing, which shows, but it is never doubled.
-    app.messages.update(message.id, state=Delivery.SENT, sent=time.time())
+    app.messages.move(message, Delivery.SENT, sent=time.time())
     if message.submit:
         result = state.agent.input.deliver(state.instance, message.text)
     else:
@@ -155,7 +182,7 @@ def _hand_over(app: App, state: ConversationState, message: Message) -> None:
     elif result is Handover.NOT_NOW:
         if not state.pane:
             raise ForkmuxError("It runs outside tmux.", "Quit it there, and forkmux can open it.")
-        app.messages.update(message.id, state=Delivery.QUEUED, sent=None)
+        app.messages.move(message, Delivery.QUEUED, sent=None)
     elif not message.submit:
         app.messages.drop(message.id)
 
@@ -163,27 +190,28 @@ def _hand_over(app: App, state: ConversationState, message: Message) -> None:
 def _confirm(app: App, state: ConversationState, message: Message) -> None:
     waited = time.time() - (message.sent or 0)
     overdue = state.status is Status.IDLE and waited > _ARRIVAL_TIMEOUT
-    if state.agent.can(Ability.READ):
-        # It may have been idle for only a moment, since a start-up dialog was answered.
-        found = until(lambda: turn_for(message, transcripts.turns_so_far(app, state)), 5 * overdue)
-        arrived = found is not None
-    else:
-        arrived = state.status is Status.BUSY or waited > 2
-    if arrived:
-        _arrive(app, message)
+
+    def its_turn() -> Turn | None:
+        turns = transcripts.turns_so_far(app, state)
+        conclusions.count_inherited(app, state.conversation, turns)  # while they are at hand
+        return turn_for(message, turns)
+
+    is_readable = state.agent.can(Ability.READ)
+    # It may have been idle for only a moment, since a start-up dialog was answered.
+    if is_readable and (turn := until(its_turn, 5 if overdue else 0)):
+        arrive(app, message, turn.id)
+    elif not is_readable and (state.status is Status.BUSY or waited > 2):
+        arrive(app, message, None)
     elif not state.is_open or overdue:
-        _fail(app, message, "It was handed over, but has not appeared in the conversation.")
+        problem = "It was handed over, but has not appeared in the conversation."
+        app.messages.move(message, Delivery.FAILED, problem=problem)
 
 
-def _arrive(app: App, message: Message) -> None:
+def arrive(app: App, message: Message, turn: str | None) -> None:
     for earlier in app.messages.to(message.conversation):
         if earlier.state is Delivery.ARRIVED:  # `wait` needs only the last
             app.messages.drop(earlier.id)
-    app.messages.update(message.id, state=Delivery.ARRIVED, problem=None)
-
-
-def _fail(app: App, message: Message, problem: str) -> None:
-    app.messages.update(message.id, state=Delivery.FAILED, problem=problem)
+    app.messages.move(message, Delivery.ARRIVED, problem=None, turn=turn)
 
 
 def _is_fresh(message: Message) -> bool:

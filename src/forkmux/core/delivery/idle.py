@@ -55,9 +55,7 @@ def working_in(*tops: Path) -> Concerned:
 
 
 def mid_turn(app: App, state: ConversationState) -> bool:
-    if state.status in (Status.BUSY, Status.WAITING) or (
-        state.observation and state.observation.starting
-    ):
+    if state.status.is_mid_turn or (state.observation and state.observation.starting):
         return True
     # A message on its way is about to start one.
     pending = deliver.pending(app, state.conversation.id) if state.status is Status.IDLE else []

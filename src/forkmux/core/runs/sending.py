@@ -1,7 +1,6 @@
 """Sending a message to a conversation, which is revived if it is closed."""
 
 import time
-from collections.abc import Sequence
 
 from forkmux.agents.spec import Ability
 from forkmux.core.app import App
@@ -10,7 +9,6 @@ from forkmux.core.conversations.settings import settings_of
 from forkmux.core.conversations.snapshot import Snapshot
 from forkmux.core.conversations.state import ConversationState
 from forkmux.core.delivery import deliver, idle
-from forkmux.core.delivery.deliver import _PENDING, _arrive, _fail
 from forkmux.model import forkmux_words
 from forkmux.model.conversation import Delivery, Message
 from forkmux.model.errors import ForkmuxError
@@ -31,7 +29,8 @@ def send(app: App, state: ConversationState, text: str) -> Message:
             tracking.track(app, state.conversation, settings_of(app, state))
             state = state._replace(tracked=True)
         message = deliver.queue(app, state.conversation.id, text)
-    return _dispatch(app, state, [message])[0]
+    _dispatch(app, state, [message])
+    return deliver.as_now(app, message)
 
 
 def retry(app: App, state: ConversationState) -> list[Message]:
@@ -42,27 +41,37 @@ def retry(app: App, state: ConversationState) -> list[Message]:
             if message.state is Delivery.FAILED:
                 _reconsider(app, state, message)
     if deliver.pending(app, state.conversation.id) and messages:
-        return _dispatch(app, state, messages)
-    return _as_now(app, messages)
+        _dispatch(app, state, messages)
+    return [require_not_failed(state, deliver.as_now(app, message)) for message in messages]
+
+
+def require_not_failed(state: ConversationState, message: Message) -> Message:
+    if message.state is Delivery.FAILED:
+        raise ForkmuxError(
+            f"The message did not reach {state.name}. {message.problem}",
+            f"It is kept: `forkmux send {state.name} --retry` or `--discard`.",
+        )
+    return message
 
 
 def _reconsider(app: App, state: ConversationState, message: Message) -> None:
     was_handed_over = message.sent is not None and message.submit and state.conversation.agent_id
     # The agent's queue first, since a message moves from there to the transcript.
     if was_handed_over and state.agent.input.has_queued(state.handle(), message.text):
-        app.messages.update(message.id, state=Delivery.SENT, sent=time.time(), problem=None)
-    elif was_handed_over and _has_appeared(message, transcripts.turns_so_far(app, state)):
-        _arrive(app, message)
+        app.messages.move(message, Delivery.SENT, sent=time.time(), problem=None)
+    elif was_handed_over and (turn := _appearance(app, state, message)):
+        deliver.arrive(app, message, turn.id)
     else:
-        app.messages.update(message.id, state=Delivery.QUEUED, sent=None, problem=None)
+        app.messages.move(message, Delivery.QUEUED, sent=None, problem=None)
 
 
-def _has_appeared(message: Message, turns: Sequence[Turn]) -> bool:
+def _appearance(app: App, state: ConversationState, message: Message) -> Turn | None:
     """By its words alone: other turns may have followed, and any of them fits a long message."""
-    return deliver.turn_for(message._replace(text=message.text[:1000]), turns) is not None
+    turns = transcripts.turns_so_far(app, state)
+    return deliver.turn_for(message._replace(text=message.text[:1000]), turns)
 
 
-def _dispatch(app: App, state: ConversationState, messages: list[Message]) -> list[Message]:
+def _dispatch(app: App, state: ConversationState, messages: list[Message]) -> None:
     from forkmux.core.delivery import notifications
     from forkmux.core.runs import reviving
 
@@ -71,18 +80,13 @@ def _dispatch(app: App, state: ConversationState, messages: list[Message]) -> li
             state = reviving.revive(app, state, with_messages=False)
         except ForkmuxError as error:
             with app.lock(f"send-{state.conversation.id}"):
-                for message in _as_now(app, messages):
-                    if message.state in _PENDING:
-                        _fail(app, message, error.cause)
+                for message in messages:
+                    if deliver.as_now(app, message).state.is_pending:
+                        app.messages.move(message, Delivery.FAILED, problem=error.cause)
             error.hint += f" The message is kept: `forkmux send {state.name} --retry`."
             raise
     deliver.flush(app, state)
     notifications.expect_answer(app, state)
-    return _as_now(app, messages)
-
-
-def _as_now(app: App, messages: list[Message]) -> list[Message]:
-    return [app.messages.get(m.id) or m._replace(state=Delivery.ARRIVED) for m in messages]
 
 
 def tell(app: App, state: ConversationState, text: str) -> bool:

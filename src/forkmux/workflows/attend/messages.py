@@ -3,7 +3,6 @@
 from typing import BinaryIO, Literal
 
 from forkmux.core.app import App
-from forkmux.core.conversations import transcripts
 from forkmux.core.conversations.state import ConversationState
 from forkmux.core.delivery import await_turn, deliver
 from forkmux.core.runs import sending
@@ -28,10 +27,12 @@ def read_text(stream: BinaryIO, source: str) -> str:
 
 
 def await_answer(
-    app: App, state: ConversationState, timeout: float | None
+    app: App, state: ConversationState, message: Message | None, timeout: float | None
 ) -> tuple[ConversationState, str]:
-    (state,) = await_turn.wait(app, [state], timeout)
-    return state, "".join(turn.answer for turn in transcripts.turns_so_far(app, state)[-1:])
+    """The answer in the turn that `message` began, whatever has been asked since."""
+    watch = await_turn.Watch(app, state, message)
+    await_turn.follow([watch], timeout)
+    return watch.state, watch.answer
 
 
 def undelivered(app: App, state: ConversationState, action: Action) -> list[Message]:

@@ -3,7 +3,7 @@
 from typing import NamedTuple
 
 from forkmux.core.app import App
-from forkmux.core.conversations import transcripts
+from forkmux.core.conversations import conclusions
 from forkmux.core.conversations.state import ConversationState
 from forkmux.model.conversation import Conversation, Status
 from forkmux.model.errors import ForkmuxError
@@ -24,12 +24,8 @@ def tell(app: App, state: ConversationState, tree: Tree) -> Story:
     run = None if state.is_open else app.runs.latest(conversation.id)
     trouble = run.last_lines if run and state.status is Status.FAILED else None
     try:
-        turns = transcripts.turns_so_far(app, state)
+        turns = conclusions.own_turns(app, state)
     except ForkmuxError as error:
         turns, trouble = [], error.cause
-    # What it inherited was said by its parent.
-    own = [
-        t for t in turns if not conversation.owned or (t.started or 0) >= conversation.created - 1
-    ]
-    answer = next((turn.answer for turn in reversed(own) if turn.answer), None)
+    answer = next((turn.answer for turn in reversed(turns) if turn.answer), None)
     return Story(ancestors, conversation.excerpt, conversation.question, answer, trouble)

@@ -16,7 +16,7 @@ from forkmux.core.runs.opening import Opened, OpenRequest, Start
 from forkmux.core.runs.panes import Placement
 from forkmux.core.runs.steps import TranscriptWritten
 from forkmux.model import prompts
-from forkmux.model.conversation import Context, Conversation, Place
+from forkmux.model.conversation import Context, Conversation, Message, Place
 from forkmux.model.errors import ForkmuxError
 from forkmux.workflows.fork import context, planning, work_dir
 from forkmux.workflows.fork.planning import ForkPlan
@@ -30,6 +30,7 @@ class Forked(NamedTuple):
     context: Context
     beside_user: bool  # it is in the session that the user, or the calling agent, is in
     mode: str | None = None  # a sentence on what it may do, unless that has been reported
+    prompt: Message | None = None
 
 
 def fork(app: App, request: ForkRequest) -> Forked:
@@ -44,6 +45,7 @@ def fork(app: App, request: ForkRequest) -> Forked:
         if request.command is None:
             wanted = _with_history(app, steps, plan, place, wanted)
         opened = opening.open_agent(app, steps, wanted)
+        prompt = next((m for m in app.messages.to(conversation.id) if m.submit), None)
     try:
         mode = _report(app, plan)
         _show(app, request, opened.state)
@@ -55,7 +57,7 @@ def fork(app: App, request: ForkRequest) -> Forked:
         work_dir.warn_parent(app, parent, opened.state, hears_us=hears_us)
     inside_tmux = app.call.pane or (source.caller and source.caller.pane)
     beside = bool(inside_tmux and source.anchor and source.anchor.session == opened.pane.session)
-    return Forked(opened.state, parent, plan.context.context, beside, mode)
+    return Forked(opened.state, parent, plan.context.context, beside, mode, prompt)
 
 
 def _open_request(plan: ForkPlan, conversation: Conversation) -> OpenRequest:

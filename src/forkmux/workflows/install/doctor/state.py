@@ -11,6 +11,7 @@ from forkmux.core import journal
 from forkmux.core.app import App
 from forkmux.core.conversations import private_files
 from forkmux.core.conversations.snapshot import open_runs
+from forkmux.core.delivery import deliver
 from forkmux.core.worktrees import notes
 from forkmux.model.text import counted, few
 from forkmux.store import salvage
@@ -129,12 +130,15 @@ def _private_files(app: App) -> Iterator[Finding]:
 
 
 def _messages(app: App) -> Iterator[Finding]:
-    waiting = Counter((m.conversation, m.state, m.problem) for m in app.messages.undelivered())
-    for (conversation_id, state, problem), count in waiting.items():
+    waiting = Counter(
+        (m.conversation, m.problem or m.state, deliver.is_on_its_way(app, m))
+        for m in app.messages.undelivered()
+    )
+    for (conversation_id, state, is_fine), count in waiting.items():
         if conversation := app.conversations.get(conversation_id):
-            text = f"{counted(count, 'message')} to {conversation.name}: {problem or state}"
+            text = f"{counted(count, 'message')} to {conversation.name}: {state}"
             hint = f"Run `forkmux send {conversation.name} --retry`, or --discard."
-            yield Finding(Level.WARNING, text, hint)
+            yield Finding(Level.OK, text) if is_fine else Finding(Level.WARNING, text, hint)
 
 
 def _worktrees(app: App) -> Iterator[Finding]:
