@@ -72,10 +72,10 @@ def measure():
         for number in range(1, CONVERSATIONS):
             last = world.fork("branch", root, "--name", f"quest-{number}")
         yield first_frame(world)
-        with closing(Screen(world, "forkmux", rows=150)) as board:
-            board.await_text(last.name)
-            yield idle(world, board)
-            yield status_change(world, board, last)
+        with closing(Screen(world, "forkmux", rows=150)) as dashboard:
+            dashboard.await_text(last.name)
+            yield idle(world, dashboard)
+            yield status_change(world, dashboard, last)
 
 
 def key_to_prompt(world):
@@ -123,12 +123,12 @@ def first_frame(world):
     return Figure("Dashboard's first frame", ours / theirs, "x", 2, method)
 
 
-def idle(world, board):
+def idle(world, dashboard):
     server = int(world.tmux("display-message", "-p", "#{pid}"))
-    board.watch(6)
-    before = _cpu(board.process.pid), _cpu(server)
-    board.watch(IDLE_SECONDS)
-    own, tmux = _cpu(board.process.pid) - before[0], _cpu(server) - before[1]
+    dashboard.watch(6)
+    before = _cpu(dashboard.process.pid), _cpu(server)
+    dashboard.watch(IDLE_SECONDS)
+    own, tmux = _cpu(dashboard.process.pid) - before[0], _cpu(server) - before[1]
     method = (
         f"{CONVERSATIONS} running conversations for {IDLE_SECONDS} s: {ms(own)} of CPU in the "
         f"dashboard and its tmux calls, and {ms(tmux)} in the tmux server"
@@ -136,14 +136,14 @@ def idle(world, board):
     return Figure("Idle dashboard", (own + tmux) / IDLE_SECONDS * 100, "% of a core", 2, method)
 
 
-def status_change(world, board, chat):
+def status_change(world, dashboard, chat):
     lags = []
     for round_ in range(12):
         chat.paste(f"round {round_} HOLD")
-        board.watch(2 + round_ / 12)  # so that the change falls anywhere between two looks
-        lags.append(timed(lambda: (chat.keys("Enter"), board.await_text("busy")))())
+        dashboard.watch(2 + round_ / 12)  # so that the change falls anywhere between two polls
+        lags.append(timed(lambda: (chat.keys("Enter"), dashboard.await_text("busy")))())
         world.request(f"round {round_} HOLD")
-        lags.append(timed(lambda: (world.model.release(), board.await_text("idle")))())
+        lags.append(timed(lambda: (world.model.release(), dashboard.await_text("idle")))())
     method = f"the slowest of {len(lags)} changes, among {CONVERSATIONS} running conversations"
     return Figure("Status change shown", max(lags), "s", 1.5, method)
 

@@ -120,11 +120,11 @@ def pictures(world):
     yield "tree", "prefix+T", client
     client.keys("Escape")
 
-    board = world.terminal("forkmux", size=SIZE)
-    board.shows("waiting for you")
-    board.type("jjjj\t\t")
-    board.shows("up to date")
-    yield "dashboard", "forkmux", board
+    dashboard = world.terminal("forkmux", size=SIZE)
+    dashboard.shows("waiting for you")
+    dashboard.type("jjjj\t\t")
+    dashboard.shows("up to date")
+    yield "dashboard", "forkmux", dashboard
 
     compare = world.terminal("forkmux", "compare", "resume", "--view", size=SIZE)
     compare.shows("server.received")

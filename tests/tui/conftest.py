@@ -5,7 +5,7 @@ import pytest
 from rig import Terminal, eventually
 
 
-class Board(Terminal):
+class Screen(Terminal):
     """A terminal that shows the dashboard, or another screen with rows."""
 
     def row(self, name, *words):
@@ -40,7 +40,7 @@ class Board(Terminal):
         self.type(f"\x1b[<{placement}M\x1b[<{placement}m" * times)
 
 
-class Client(Board):
+class Client(Screen):
     """An attached tmux client with forkmux's keys."""
 
     def popup(self, key, text):
@@ -80,7 +80,7 @@ def screen(world):
 
     def opened(*arguments, env=(), size=(100, 30)):
         terminal = world.terminal("env", *env, "forkmux", *arguments, size=size)
-        terminal.__class__ = Board
+        terminal.__class__ = Screen
         return terminal
 
     return opened

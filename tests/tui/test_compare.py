@@ -30,16 +30,16 @@ def test_a_race_is_compared_followed_up_and_picked(world, root, screen):
     view.keys("q")
     assert view.exit_code() == 0
 
-    board = screen()
-    board.go("try--practice-2")
-    board.keys("C")
-    board.shows("passed")
-    board.keys("j", "p")
-    board.shows("Pick try--practice-2")
-    board.keys("y")
-    board.shows("Remove the 1 other entrant?")
-    board.keys("y")
-    board.shows("Picked try--practice-2.")
+    dashboard = screen()
+    dashboard.go("try--practice-2")
+    dashboard.keys("C")
+    dashboard.shows("passed")
+    dashboard.keys("j", "p")
+    dashboard.shows("Pick try--practice-2")
+    dashboard.keys("y")
+    dashboard.shows("Remove the 1 other entrant?")
+    dashboard.keys("y")
+    dashboard.shows("Picked try--practice-2.")
     assert (world.project / "answer.txt").read_text() == "right\n"
     assert [row["name"] for row in world.conversations()] == ["proj", "try--practice-2"]
 

@@ -6,7 +6,7 @@ from rich.cells import cell_len
 from forkmux.model.errors import ForkmuxError
 from forkmux.model.text import printable
 from forkmux.present.cells import width
-from forkmux.tui import looks
+from forkmux.tui import render
 from forkmux.tui.dashboard.keys import Keymap
 from forkmux.tui.plain.editor import Editor
 from forkmux.tui.plain.terminal import PASTE, wrapped
@@ -59,21 +59,21 @@ def test_wrapping_loses_nothing_and_fits(text, columns):
 
 @given(TEXT, st.integers(0, 12), st.booleans())
 def test_a_cell_is_one_line_of_its_width(text, columns, keep_end):
-    cell = looks.cell(text, columns, keep_end=keep_end)
+    cell = render.cell(text, columns, keep_end=keep_end).plain
     assert cell_len(cell) == columns
     assert cell.isprintable()
 
 
 def test_guides_join_siblings():
-    assert looks.guides([0, 1, 2, 2, 1, 2, 0]) == ["", "├ ", "│ ├ ", "│ └ ", "└ ", "  └ ", ""]
-    assert len(looks.guides(range(500))[-1]) < 20
+    assert render.guides([0, 1, 2, 2, 1, 2, 0]) == ["", "├ ", "│ ├ ", "│ └ ", "└ ", "  └ ", ""]
+    assert len(render.guides(range(500))[-1]) < 20
 
 
 def test_a_patch_tells_removed_dashes_from_a_header():
     patch = (
         "diff --git a/x y b/x y\nindex 1..2\n--- a/x y\n+++ b/x y\n@@ -1 +1 @@\n--- a\n+\x1b[2J\r"
     )
-    assert [(line.plain, line.style) for line in looks.patch(patch)] == [
+    assert [(line.plain, line.style) for line in render.patch(patch)] == [
         ("x y", "bold"),
         ("@@ -1 +1 @@", "cyan"),
         ("--- a", "red"),
@@ -82,7 +82,7 @@ def test_a_patch_tells_removed_dashes_from_a_header():
 
 
 def test_a_pane_keeps_its_colours_and_nothing_else():
-    (line,) = looks.pane(
+    (line,) = render.pane(
         "\x1b[31mred\x1b[0m \x1b]8;;http://x\x1b\\link\x1b]8;;\x1b\\ \x1b[2J[b]\n\n"
     )
     assert line.plain == "red link ␛[2J[b]"

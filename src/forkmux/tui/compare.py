@@ -1,140 +1,160 @@
 """A race: its entrants' facts, two of their diffs side by side, and the pick."""
 
 import asyncio
+from collections.abc import Callable
 from functools import partial
-from typing import ClassVar
+from typing import NamedTuple
 
+from rich.cells import cell_len
 from rich.text import Text
 from textual.app import ComposeResult
-from textual.binding import Binding, BindingType
 from textual.containers import Horizontal, Vertical
-from textual.widgets import Static
 
 from forkmux.core.app import App
 from forkmux.core.call import Call
+from forkmux.core.conversations.resolve import resolve
 from forkmux.model.conversation import Conversation
+from forkmux.model.errors import ForkmuxError
 from forkmux.model.text import one_line
-from forkmux.present import removals
-from forkmux.tui import entrants, flows
-from forkmux.tui.dialogs import Dialog, Reader
-from forkmux.tui.entrants import Entrant
-from forkmux.tui.hints import Hints
-from forkmux.tui.pager import Pager
-from forkmux.tui.program import Program
-from forkmux.tui.rows import Rows
-from forkmux.workflows.race import compare, pick, race
-from forkmux.workflows.race.compare import Checking
+from forkmux.present import races, removals
+from forkmux.present.cells import Cell
+from forkmux.tui import flows, render
+from forkmux.tui.dialogs import Reader
+from forkmux.tui.list_dialog import ListDialog
+from forkmux.tui.program import SingleFlow
+from forkmux.tui.scrolling import Pager, Rows
+from forkmux.tui.widgets import Headings, Hints
+from forkmux.workflows.race import compare, pick
+from forkmux.workflows.race.compare import Checking, EntrantResult
 
-_PAUSE = 1  # seconds between looks at the entrants' statuses
-_HINTS = (
-    *(("space", "pin"), ("b", "between"), ("p", "pick"), ("m", "send"), ("M", "to all")),
-    *(("l", "log"), ("J", "scroll"), ("r", "recheck"), ("enter", "jump"), ("q", "quit")),
-)
+_PAUSE = 1  # seconds between polls of the entrants' statuses
+# What matters most comes first, as a narrow screen cuts off the rest.
+_COLUMNS = ("NAME", "STATUS", "CHECK", "APPLIES", "FILES", "LINES", "STRAYS", "TIME", "TOKENS")
+_WIDEST_CELL = 28
 
 
-class Comparison(Dialog[str]):
+class Entrant(NamedTuple):
+    conversation: Conversation
+    result: EntrantResult
+    cells: dict[str, tuple[str, str]]  # by heading: text and style
+    page: list[Text]
+
+
+class Comparison(ListDialog[Entrant, str]):
     """The left side follows the cursor, and the right side is the pinned entrant."""
 
-    BINDINGS: ClassVar[list[BindingType]] = [
+    BINDINGS = [
+        ("space", "pin", "pin"),
+        ("b", "between", "between"),
+        ("p", "with_row('pick')", "pick"),
+        ("m", "with_row('send')", "send"),
+        ("M", "with_row('send_to_all')", "to all"),
+        ("l", "with_row('show_log')", "log"),
+        ("J", "scroll('page_down')", "scroll"),
+        ("r", "recheck", "recheck"),
+        ("enter", "with_row('jump')", "jump"),
+        ("q", "close", "quit"),
         ("up,k", "move('up')"),
         ("down,j", "move('down')"),
-        *(Binding(keys, f"scroll('{way}')") for keys, way in [
-            ("pageup,K", "page_up"), ("pagedown,J", "page_down"),
-            ("left", "left"), ("right", "right"), ("home", "first"), ("end", "last"),
-        ]),
-        ("space", "pin"),
-        ("b", "between"),
-        ("p", "pick"),
-        ("m", "send(False)"),
-        ("M", "send(True)"),
-        ("l", "log"),
-        ("r", "recheck"),
-        ("enter", "jump"),
-        ("q", "close"),
-    ]  # fmt: skip
+        ("pageup,K", "scroll('page_up')"),
+        ("pagedown", "scroll('page_down')"),
+        ("left", "scroll('left')"),
+        ("right", "scroll('right')"),
+        ("home", "scroll('first')"),
+        ("end", "scroll('last')"),
+    ]
 
-    def __init__(self, name: str, checking: Checking | None = None) -> None:
-        super().__init__(classes="opaque")
-        self._checking = checking or Checking()
-        self._race = name
-        self._rows: Rows[Entrant] = Rows(self._draw, lambda entrant: entrant.id, empty="Reading…")
-        self._headings = Static(classes="headings")
-        self._left, self._right = Pager(classes="panel"), Pager(classes="panel")
+    def __init__(self, race: str, checking: Checking | None = None) -> None:
+        super().__init__(Rows(self._draw, lambda entrant: entrant.conversation.id), "opaque")
+        self.rows.empty = "Reading…"
+        self._race, self._checking = race, checking or Checking()
+        self._widths: dict[str, int] = {}  # of the columns that have something to say
+        self._headings = Headings(self._draw_headings)
+        self._left, self._right = self.details, Pager(classes="panel")
         self._pinned: str | None = None
-        self._between = False
-        self._again = False
+        self._between = self._again = False
 
     def compose(self) -> ComposeResult:
-        table = Vertical(self._headings, self._rows, id="standings", classes="panel")
+        table = Vertical(self._headings, self.rows, id="entrants", classes="panel")
         table.border_title = Text(f"Race {one_line(self._race, 60)}", "bold")
-        yield table
-        yield Horizontal(self._left, self._right)
-        yield Static(classes="status")
-        yield Hints(*_HINTS)
+        yield from (table, Horizontal(self._left, self._right), self.status)
+        yield Hints.of(self.BINDINGS)
 
     def on_mount(self) -> None:
-        self.run_worker(self.program.guarded(self._follow()))
+        self.run_worker(self.app.guarded(self._follow()))
 
     async def _follow(self) -> None:
         """Reading the files is dear, so it waits for an entrant's status to change."""
-        seen: object = None
+        seen = None
         while True:
             again, self._again = self._again, False
-            if seen != (seen := await self.program.read(self._statuses)) or again:
-                rows = await self._list(Checking(run=False, again=again))
-                if (self._checking.run or again) and any(e.awaits_check for e in rows):
+            statuses = await self.app.read(lambda app: compare.statuses(app, self._race))
+            if again or statuses != seen:
+                seen = statuses
+                known = partial(_read, self._race, Checking(run=False, again=again))
+                self._list(await self.app.read(known))
+                results = [entrant.result for entrant in self.rows.items]
+                is_due = any(r.has_check and not r.check and not r.busy for r in results)
+                if is_due and (self._checking.run or again):
                     checking = Checking(again=again, timeout=self._checking.timeout)
-                    await self._list(checking, "Running the check")
+                    checked = partial(_read, self._race, checking)
+                    self._list(await self.app.perform("Running the check", checked, quiet=True))
             await asyncio.sleep(_PAUSE)
 
-    def _statuses(self, app: App) -> object:
-        states = race.entrants(app, self._race)
-        return [(v.conversation.id, v.status, app.messages.to(v.conversation.id)) for v in states]
-
-    async def _list(self, checking: Checking, doing: str = "") -> list[Entrant]:
-        work = partial(entrants.read, race=self._race, checking=checking)
-        program = self.program
-        rows = await (program.perform(doing, work, quiet=True) if doing else program.read(work))
-        self._rows.empty = "This race has no entrants any more."
-        self._rows.show(rows)
-        self._headings.update(entrants.headings(rows))
+    def _list(self, entrants: list[Entrant]) -> None:
+        columns = {heading: {e.cells[heading][0] for e in entrants} for heading in _COLUMNS}
+        self._widths = {
+            heading: min(max(map(cell_len, {heading, *texts})), _WIDEST_CELL)
+            for heading, texts in columns.items()
+            if texts - {"-"}
+        }
+        self.rows.empty = "This race has no entrants any more."
+        self.rows.show(entrants)
+        self._headings.refresh()
         self.on_moved()
-        return rows
+
+    def _draw_headings(self) -> Text:
+        return Text("".join(f"  {name:{width}}" for name, width in self._widths.items()), "dim")
+
+    def _draw(self, entrant: Entrant) -> Text:
+        row = Text.assemble(("» " if entrant is self._other() else "  ", "cyan"))
+        for heading, width in self._widths.items():
+            text, style = entrant.cells[heading]
+            row.append(render.cell(text, width, style)).append("  ")
+        return row
+
+    def _other(self) -> Entrant | None:
+        """The pinned one, or the first, unless the cursor is on it."""
+        others = [entrant for entrant in self.rows.items if entrant is not self.rows.current]
+        pinned = [entrant for entrant in others if entrant.conversation.id == self._pinned]
+        return next(iter(pinned or others), None)
 
     def on_moved(self) -> None:
-        chosen, other = self._rows.current, self._other()
-        self._rows.refresh()
+        chosen, other = self.rows.current, self._other()
+        self.rows.refresh()
         self._right.display = bool(other) and not self._between
         if chosen and other and self._between:
-            self._left.entitle(Text(f"From {other.name} to {chosen.name}", "bold"))
             self.run_worker(self._show_between(other, chosen), group="between", exclusive=True)
             return
         self.workers.cancel_group(self, "between")
         for pager, entrant in ((self._left, chosen), (self._right, other)):
-            pager.entitle(Text(entrant.name if entrant else "", "bold"))
+            pager.set_title(Text(entrant.conversation.name if entrant else "", "bold"))
             pager.show(entrant.page if entrant else [], wrap=True)
 
     def on_chosen(self) -> None:
-        self.action_jump()
+        self.action_with_row("jump")
 
     async def _show_between(self, one: Entrant, other: Entrant) -> None:
-        first, second = one.result.work, other.result.work
+        title = f"From {one.conversation.name} to {other.conversation.name}"
+        self._left.set_title(Text(title, "bold"))
         lines = [Text("The files of one of them cannot be read.", "red")]
-        if first and second:
-            between, same = partial(compare.between, first, second), "Their files are the same."
-            lines = await self.program.read(lambda app: entrants.patch_page(between, same))
+        if one.result.work and other.result.work:
+            between = partial(compare.between, one.result.work, other.result.work)
+            lines = await self.app.read(lambda app: _patch(between, "Their files are the same."))
         self._left.show(lines)
 
-    def _other(self) -> Entrant | None:
-        """The pinned one, or the first, unless the cursor is on it."""
-        others = [entrant for entrant in self._rows.items if entrant is not self._rows.current]
-        return next((e for e in others if e.id == self._pinned), others[0] if others else None)
-
-    def _draw(self, entrant: Entrant, width: int) -> Text:
-        return entrants.row(entrant, self._rows.items, is_pinned=entrant is self._other())
-
     def action_move(self, way: str) -> None:
-        self._rows.move(way)
+        self.rows.move(way)
         self._left.rewind()
         self._right.rewind()
 
@@ -143,9 +163,9 @@ class Comparison(Dialog[str]):
         self._right.move(way)
 
     def action_pin(self) -> None:
-        if entrant := self._rows.current:
-            self._pinned = entrant.id
-            self._rows.go_to((self._rows.cursor + 1) % len(self._rows.items))
+        if entrant := self.rows.current:
+            self._pinned = entrant.conversation.id
+            self.rows.go_to((self.rows.cursor + 1) % len(self.rows.items))
 
     def action_between(self) -> None:
         self._between = not self._between
@@ -155,34 +175,23 @@ class Comparison(Dialog[str]):
     def action_recheck(self) -> None:
         self._again = True
 
-    def action_send(self, to_all: bool) -> None:
-        rows = self._rows.items if to_all else filter(None, [self._rows.current])
-        if recipients := [entrant.conversation for entrant in rows]:
-            self.program.begin(flows.send(self.program, recipients))
+    async def send(self, entrant: Entrant) -> None:
+        await flows.send(self.app, [entrant.conversation])
 
-    def action_jump(self) -> None:
-        if entrant := self._rows.current:
-            self.program.begin(
-                flows.jump(self.program, entrant.name, flows.finder(entrant.conversation))
-            )
+    async def send_to_all(self, _: Entrant) -> None:
+        await flows.send(self.app, [entrant.conversation for entrant in self.rows.items])
 
-    def action_log(self) -> None:
-        if entrant := self._rows.current:
-            self.program.begin(self._show_log(entrant))
+    async def jump(self, entrant: Entrant) -> None:
+        await flows.jump(self.app, entrant.conversation)
 
-    def action_pick(self) -> None:
-        if entrant := self._rows.current:
-            self.program.begin(self._pick(entrant.conversation))
+    async def show_log(self, entrant: Entrant) -> None:
+        command, printed = await self.app.read(lambda app: compare.check_log(entrant.result))
+        lines = [*render.prose(f"$ {command}", "bold"), *render.pane(printed)]
+        self.app.push_screen(Reader(f"The check of {entrant.conversation.name}", lines, wrap=True))
 
-    async def _show_log(self, entrant: Entrant) -> None:
-        lines = await self.program.read(lambda app: entrants.log(entrant.result))
-        await self.program.push_screen_wait(
-            Reader(f"The check of {entrant.name}", lines, wrap=True)
-        )
-
-    async def _pick(self, winner: Conversation) -> None:
-        program, find = self.program, flows.finder(winner)
-        choice = await program.perform("Looking", lambda app: pick.plan(app, find(app)))
+    async def pick(self, entrant: Entrant) -> None:
+        program, winner = self.app, entrant.conversation
+        choice = await program.perform("Looking", lambda a: pick.plan(a, resolve(a, winner.id)))
         if not await program.confirm(f"Pick {winner.name}, and apply its work to the parent?"):
             return
         remove = bool(choice.removals) and await program.confirm(
@@ -194,23 +203,31 @@ class Comparison(Dialog[str]):
         self.action_close(f"Picked {winner.name}. `forkmux undo` reverses it.")
 
 
-class RaceProgram(Program):
-    outcome: str | None = None
-
-    def __init__(self, origin: App, name: str, checking: Checking) -> None:
-        super().__init__(origin)
-        self._race, self._checking = name, checking
-
-    def on_mount(self) -> None:
-        self.run_worker(self._compare())
-
-    async def _compare(self) -> None:
-        self.outcome = await self.push_screen_wait(Comparison(self._race, self._checking))
-        self.exit()
+def _read(race: str, checking: Checking, app: App) -> list[Entrant]:
+    entrants = []
+    for result in compare.compare(app, race, checking):
+        cells = dict(zip(races.HEADINGS, map(_with_style, races.row(result)), strict=True))
+        page = [line for cell in races.remarks(result) for line in render.prose(*_with_style(cell))]
+        if result.work:
+            gap = [Text()] if page else []
+            page += gap + _patch(result.work.patch, "No changes.")
+        entrants.append(Entrant(result.state.conversation, result, cells, page))
+    return entrants
 
 
-def show(race_name: str, checking: Checking) -> None:
-    program = RaceProgram(App(Call.current()), race_name, checking)
-    program.run()
-    if program.outcome:
-        print(program.outcome)
+def _with_style(cell: Cell) -> tuple[str, str]:
+    return (cell, "") if isinstance(cell, str) else cell
+
+
+def _patch(read_patch: Callable[[], str], if_empty: str) -> list[Text]:
+    try:
+        return render.patch(read_patch()) or [Text(if_empty, "dim")]
+    except ForkmuxError as error:  # the entrant has just been removed
+        return render.prose(error.cause, "red")
+
+
+def show(race: str, checking: Checking) -> None:
+    app = App(Call.current())
+    program = SingleFlow(app, lambda program: program.push_screen_wait(Comparison(race, checking)))
+    if outcome := program.run():
+        print(outcome)

@@ -1,26 +1,23 @@
 """Boxes that come up over a screen."""
 
 from collections.abc import Sequence
-from typing import ClassVar, TypeVar
+from typing import TypeVar
 
 from rich.text import Text
 from textual import events
 from textual.app import ComposeResult
-from textual.binding import BindingType
 from textual.containers import Vertical
 from textual.screen import ModalScreen
 from textual.widget import Widget
 
 from forkmux.model.text import one_line
-from forkmux.tui import looks
-from forkmux.tui.hints import Hints
-from forkmux.tui.pager import Pager
-from forkmux.tui.program import Program
+from forkmux.tui import render
+from forkmux.tui.scrolling import SCROLL_KEYS, Pager
+from forkmux.tui.widgets import Hints
 
 Result = TypeVar("Result")
-_SCROLLS = {"up": "up", "down": "down", "pageup": "page_up", "pagedown": "page_down"}
 _READING_KEYS = (
-    _SCROLLS
+    SCROLL_KEYS
     | {"k": "up", "j": "down", "b": "page_up", "space": "page_down"}
     | {"left": "left", "right": "right", "h": "left", "l": "right"}
     | {"home": "first", "end": "last", "g": "first", "G": "last"}
@@ -30,12 +27,7 @@ _READING_KEYS = (
 class Dialog(ModalScreen[Result | None]):
     """Esc closes it with None."""
 
-    BINDINGS: ClassVar[list[BindingType]] = [("escape", "close")]
-
-    @property
-    def program(self) -> Program:
-        assert isinstance(self.app, Program)
-        return self.app
+    BINDINGS = [("escape", "close")]
 
     def box(self, title: str, *children: Widget) -> Widget:
         box = Vertical(*children, id="box")
@@ -50,24 +42,21 @@ class Dialog(ModalScreen[Result | None]):
 class Notice(Dialog[bool]):
     """It stays until a key is pressed."""
 
-    KEYS: ClassVar[tuple[tuple[str, str], ...]] = (("any", "closes"),)
+    KEYS = [("any", "closes")]
 
     def __init__(self, title: str, lines: Sequence[str], style: str = "bold") -> None:
         super().__init__()
-        self._pager = Pager()
-        body = [text for line in lines for text in looks.prose(line)]
-        self._lines = [*looks.prose(title, style), *([Text(), *body] if body else [])]
+        body = [text for line in lines for text in render.prose(line)]
+        gap = [Text()] if body else []
+        self._pager = Pager([*render.prose(title, style), *gap, *body], wrap=True)
 
     def compose(self) -> ComposeResult:
         yield self.box("", self._pager, Hints(*self.KEYS))
 
-    def on_mount(self) -> None:
-        self._pager.show(self._lines, wrap=True)
-
     def on_key(self, event: events.Key) -> None:
         event.stop()
-        if event.key in _SCROLLS and self._pager.max_scroll_y:
-            self._pager.move(_SCROLLS[event.key])
+        if event.key in SCROLL_KEYS and self._pager.max_scroll_y:
+            self._pager.move(SCROLL_KEYS[event.key])
         else:
             self.action_close(event.key in ("y", "Y"))
 
@@ -75,7 +64,7 @@ class Notice(Dialog[bool]):
 class Confirmation(Notice):
     """Only `y` agrees, as Enter is too easily pressed twice."""
 
-    KEYS = (("y", "yes"), ("n", "no"))
+    KEYS = [("y", "yes"), ("n", "no")]
 
 
 class Reader(Dialog[None]):
@@ -83,15 +72,11 @@ class Reader(Dialog[None]):
 
     def __init__(self, title: str, lines: Sequence[Text], *, wrap: bool = False) -> None:
         super().__init__(classes="large")
-        self._title, self._lines, self._wrap = title, lines, wrap
-        self._pager = Pager()
+        self._title, self._pager = title, Pager(lines, wrap=wrap)
 
     def compose(self) -> ComposeResult:
         keys = Hints(("down", "scroll"), ("space", "page"), ("escape", "close"))
         yield self.box(self._title, self._pager, keys)
-
-    def on_mount(self) -> None:
-        self._pager.show(self._lines, wrap=self._wrap)
 
     def on_key(self, event: events.Key) -> None:
         event.stop()

@@ -2,13 +2,13 @@
 
 from collections.abc import Callable, Mapping, Sequence
 from functools import partial
-from typing import ClassVar, NamedTuple, TypeVar
+from typing import NamedTuple, TypeVar
 
 from rich.text import Text
 from textual import events
 from textual.app import ComposeResult
-from textual.binding import Binding, BindingType
-from textual.containers import Horizontal
+from textual.binding import Binding
+from textual.reactive import reactive
 from textual.widget import Widget
 from textual.widgets import Static, TextArea
 
@@ -16,10 +16,10 @@ from forkmux.core.app import App
 from forkmux.model.errors import ForkmuxError
 from forkmux.model.text import printable
 from forkmux.present.failures import explained
-from forkmux.tui import looks
+from forkmux.tui import render
 from forkmux.tui.dialogs import Dialog
-from forkmux.tui.hints import Hints
-from forkmux.tui.program import Program
+from forkmux.tui.program import Program, SingleFlow
+from forkmux.tui.widgets import Hints, labelled
 
 T = TypeVar("T")
 Values = Mapping[str, str]  # by label
@@ -32,42 +32,30 @@ class Field(NamedTuple):
     choices: Sequence[str] = ()  # if there are any, it is one of these
 
 
-class Paper(NamedTuple):
-    """A form to fill in."""
-
+class Form(NamedTuple):
     title: str
     verb: str  # what Enter does
+    doing: str  # shown while it does that
     fields: Sequence[Field]
-    alone: bool = False  # it has the whole screen
+
+    async def fill(
+        self, program: Program, act: Callable[[Values, App], T], *, quiet: bool = False
+    ) -> T | None:
+        """Ask, and then act on the answers until that works. None if the user gives up."""
+        form, failure, alone = self, None, isinstance(program, SingleFlow)
+        while values := await program.push_screen_wait(FormDialog(form, failure, alone=alone)):
+            try:
+                return await program.perform(form.doing, partial(act, values), quiet=quiet)
+            except Exception as error:
+                failure = explained(error)
+            form = form._replace(fields=[f._replace(value=values[f.label]) for f in form.fields])
+        return None
 
 
-async def fill(
-    program: Program,
-    paper: Paper,
-    doing: str,
-    act: Callable[[App, Values], T],
-    *,
-    quiet: bool = False,
-) -> T | None:
-    """Ask, and then act on the answers until that works. None if the user gives up."""
-
-    def submit(values: Values, app: App) -> T:
-        return act(app, values)
-
-    failure = None
-    while values := await program.push_screen_wait(Form(paper, failure)):
-        try:
-            return await program.perform(doing, partial(submit, values), quiet=quiet)
-        except Exception as error:
-            failure = explained(error)
-        paper = paper._replace(fields=[f._replace(value=values[f.label]) for f in paper.fields])
-    return None
-
-
-class Writing(TextArea):
+class TextField(TextArea):
     """Unlike an Input it keeps every line of a paste."""
 
-    BINDINGS: ClassVar[list[BindingType]] = [("ctrl+j", "new_line")]
+    BINDINGS = [("ctrl+j", "new_line")]
 
     def __init__(self, field: Field) -> None:
         super().__init__(compact=True, highlight_cursor_line=False, placeholder=field.placeholder)
@@ -99,13 +87,13 @@ class Writing(TextArea):
 class Choice(Widget, can_focus=True):
     """Left and Right choose, and so does a choice's first letter."""
 
-    DEFAULT_CSS = "Choice { height: auto; }"
-    BINDINGS: ClassVar[list[BindingType]] = [
+    BINDINGS = [
         ("left", "step(-1)"),
         ("right,space", "step(1)"),
         ("up", "app.focus_previous"),
         ("down", "app.focus_next"),
     ]
+    text = reactive("")
 
     def __init__(self, field: Field) -> None:
         super().__init__()
@@ -114,62 +102,52 @@ class Choice(Widget, can_focus=True):
 
     def render(self) -> Text:
         parts = []
-        for place, choice in enumerate(self._choices):
-            mark, style = ("●", "bold") if choice == self.text else ("○", "dim")
+        for choice in self._choices:
+            mark, style = "○", "dim"
+            if choice == self.text:
+                mark, style = "●", "bold reverse" if self.has_focus else "bold"
             # A no-break space keeps the mark with its name.
-            part = Text(f"{mark}\xa0{printable(choice)}", style)
-            part.apply_meta({"choice": place})
-            if choice == self.text and self.has_focus:
-                part.stylize("reverse")
-            parts.append(part)
+            label = f"{mark}\xa0{printable(choice)}"
+            parts.append(Text.assemble(label, style=style, meta={"choice": choice}))
         return Text("  ").join(parts)
 
     def action_step(self, step: int) -> None:
-        self._choose((self._choices.index(self.text) + step) % len(self._choices))
+        self.text = self._choices[(self._choices.index(self.text) + step) % len(self._choices)]
 
     def on_key(self, event: events.Key) -> None:
         after = self._choices.index(self.text) + 1
-        for place in [*range(after, len(self._choices)), *range(after)]:
-            if event.is_printable and self._choices[place][:1] == event.character:
-                self._choose(place)
-                return
+        following = self._choices[after:] + self._choices[:after]
+        self.text = next((one for one in following if one[0] == event.character), self.text)
 
     def on_click(self, event: events.Click) -> None:
-        if "choice" in event.style.meta:
-            self._choose(event.style.meta["choice"])
-
-    def _choose(self, place: int) -> None:
-        self.text = self._choices[place]
-        self.refresh()
+        self.text = event.style.meta.get("choice", self.text)
 
 
-class Form(Dialog[Values]):
-    AUTO_FOCUS = "Writing, Choice"
-    BINDINGS: ClassVar[list[BindingType]] = [Binding("enter", "submit", priority=True)]
+class FormDialog(Dialog[Values]):
+    AUTO_FOCUS = "TextField, Choice"
+    BINDINGS = [Binding("enter", "submit", priority=True)]
 
-    def __init__(self, paper: Paper, failure: ForkmuxError | None) -> None:
-        super().__init__(classes="alone" * paper.alone)
-        self._paper, self._failure = paper, failure
-        self._inputs: dict[str, Choice | Writing] = {
-            field.label: Choice(field) if field.choices else Writing(field)
-            for field in paper.fields
+    def __init__(self, form: Form, failure: ForkmuxError | None, *, alone: bool) -> None:
+        """One that is `alone` has the whole screen."""
+        super().__init__(classes="alone" if alone else None)
+        self._form, self._failure = form, failure
+        self._inputs: dict[str, Choice | TextField] = {
+            field.label: Choice(field) if field.choices else TextField(field)
+            for field in form.fields
         }
 
     def compose(self) -> ComposeResult:
-        paper = self._paper
-        parts: list[Widget] = [
-            Horizontal(Static(Text(label), classes="label"), widget, classes="field")
-            for label, widget in self._inputs.items()
-        ]
-        if paper.alone:
-            parts.insert(0, Static(Text(f"{printable(paper.title)}\n", "bold")))
+        form = self._form
+        parts: list[Widget] = [labelled(label, widget) for label, widget in self._inputs.items()]
+        if self.has_class("alone"):
+            parts.insert(0, Static(Text(f"{printable(form.title)}\n", "bold")))
         if failure := self._failure:
-            detail = looks.prose(failure.detail, "dim")[-6:] if failure.detail else []
-            lines = [*looks.prose(failure.cause, "red"), *detail, *looks.prose(failure.hint)]
+            detail = render.prose(failure.detail, "dim")[-6:] if failure.detail else []
+            lines = [*render.prose(failure.cause, "red"), *detail, *render.prose(failure.hint)]
             parts.append(Static(Text("\n").join([Text(), *lines])))
         more = [("tab", "next field")] if len(self._inputs) > 1 else []
-        keys = Hints(("enter", paper.verb), *more, ("ctrl+j", "new line"), ("escape", "cancel"))
-        yield self.box(paper.title, *parts, keys)
+        keys = Hints(("enter", form.verb), *more, ("ctrl+j", "new line"), ("escape", "cancel"))
+        yield self.box(form.title, *parts, keys)
 
     def action_submit(self) -> None:
         self.action_close({label: widget.text for label, widget in self._inputs.items()})

@@ -9,7 +9,7 @@ from textual.message_pump import MessagePump
 _TIMEOUT = 0.5  # seconds for a widget that closes meanwhile, and so never answers
 
 
-class Orderly(App[None]):
+class OrderedKeys(App[str]):
     """Textual hands a key on while the last is still in some widget's queue. In a burst, Enter
     would then overtake the end of a filter and act on the wrong row."""
 

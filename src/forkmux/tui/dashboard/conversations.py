@@ -1,69 +1,93 @@
 """The dashboard's actions on a conversation."""
 
+from functools import partial
+
 from forkmux.core.app import App
-from forkmux.tui import flows, fork_dialog, forms
-from forkmux.tui.dashboard import finding
-from forkmux.tui.dashboard.board import Board
+from forkmux.core.conversations.resolve import resolve
+from forkmux.tui import flows, fork_dialog
+from forkmux.tui.dashboard import search_dialog
+from forkmux.tui.dashboard.screen import Dashboard
+from forkmux.tui.dashboard.search_dialog import OwnResume, SearchDialog
+from forkmux.tui.forms import Field, Form, Values
+from forkmux.workflows.browse import actions
+from forkmux.workflows.browse.search import state_of
+from forkmux.workflows.providers import providers
 from forkmux.workflows.workspaces import sessions
 
 
-async def attach(board: Board) -> None:
-    entry = board.entry()
+async def attach(dashboard: Dashboard) -> None:
+    entry = dashboard.entry()
     if entry.conversation:
-        await flows.jump(board, entry.name, flows.finder(entry.conversation))
+        await flows.jump(dashboard, entry.conversation)
     else:
-        await flows.visit(board, f"Opening {entry.name}", lambda a: sessions.start(a, entry.name))
+        await flows.visit(
+            dashboard, entry.name, lambda a: actions.show_pane(a, sessions.start(a, entry.name))
+        )
 
 
-async def fork(board: Board) -> None:
-    parent = board.conversation()
-    if state := await fork_dialog.ask_and_fork(board, parent, flows.finder(parent)):
-        board.select(state.conversation.id)
+async def fork(dashboard: Dashboard) -> None:
+    if opened := await fork_dialog.ask_and_fork(dashboard, dashboard.conversation()):
+        dashboard.select(opened.id)
 
 
-async def send(board: Board) -> None:
-    await flows.send(board, [board.conversation()])
+async def send(dashboard: Dashboard) -> None:
+    await flows.send(dashboard, [dashboard.conversation()])
 
 
-async def hand_back(board: Board) -> None:
+async def hand_back(dashboard: Dashboard) -> None:
     from forkmux.workflows.review.hand_back import hand_back
 
-    conversation = board.conversation()
-    find, name = flows.finder(conversation), conversation.name
-    returned = await board.perform(f"Handing back {name}", lambda app: hand_back(app, find(app)))
+    fork = dashboard.conversation()
+    returned = await dashboard.perform(
+        f"Handing back {fork.name}", lambda app: hand_back(app, resolve(app, fork.id))
+    )
     verdict = returned.review.verdict() if returned.review else ""
     if returned.delivered:
-        board.say(f"Handed back to {returned.parent.name}. {verdict}")
+        dashboard.say(f"Handed back to {returned.parent.name}. {verdict}")
     else:
-        board.say(f"The report is in {returned.note}.", "yellow")
+        dashboard.say(f"The report is in {returned.note}.", "yellow")
 
 
-async def rename(board: Board) -> None:
+async def rename(dashboard: Dashboard) -> None:
     from forkmux.workflows.manage.rename import rename
 
-    conversation = board.conversation()
+    old = dashboard.conversation()
 
-    def act(app: App, values: forms.Values) -> str:
-        rename(app, flows.finder(conversation)(app), name := values["Name"].strip())
+    def act(values: Values, app: App) -> str:
+        rename(app, resolve(app, old.id), name := values["Name"].strip())
         return name
 
-    field = forms.Field("Name", conversation.name)
-    paper = forms.Paper(f"Rename {conversation.name}", "rename", [field])
-    if name := await forms.fill(board, paper, "Renaming", act):
-        board.say(f"{conversation.name} is now {name}.")
+    form = Form(f"Rename {old.name}", "rename", "Renaming", [Field("Name", old.name)])
+    if name := await form.fill(dashboard, act):
+        dashboard.say(f"{old.name} is now {name}.")
 
 
-async def delete(board: Board) -> None:
-    await flows.delete(board, board.conversation(), board.key("undo"))
+async def delete(dashboard: Dashboard) -> None:
+    await flows.delete(dashboard, dashboard.conversation(), dashboard.key("undo"))
 
 
-async def undo(board: Board) -> None:
-    await flows.undo(board)
+undo = flows.undo
 
 
-async def resume(board: Board) -> None:
-    await finding.resume(board, board.entry().folder)
+async def resume(dashboard: Dashboard) -> None:
+    await _open_found(dashboard, search_dialog.in_folder(dashboard.entry().folder))
 
 
-async def search(board: Board) -> None:
-    await finding.search_all(board)
+async def search(dashboard: Dashboard) -> None:
+    await _open_found(dashboard, search_dialog.everywhere())
+
+
+async def _open_found(dashboard: Dashboard, dialog: SearchDialog) -> None:
+    if not (found := await dashboard.push_screen_wait(dialog)):
+        return
+    hit, to_fork = found
+    if isinstance(hit, OwnResume):
+        await flows.visit(
+            dashboard, hit.provider, lambda app: actions.show_pane(app, providers.resume(app, *hit))
+        )
+        return
+    find = partial(state_of, hit=hit)
+    if not to_fork:
+        await flows.visit(dashboard, hit.conversation.name, lambda a: actions.show(a, find(a)))
+    elif opened := await fork_dialog.ask_and_fork(dashboard, hit.conversation, find):
+        dashboard.select(opened.id)

@@ -5,9 +5,13 @@ from collections.abc import Mapping
 from enum import StrEnum
 from typing import NamedTuple
 
+from rich.text import Text
 from textual.keys import Keys
 
 from forkmux.model.errors import ForkmuxError
+from forkmux.tui import render
+from forkmux.tui.widgets import key_name
+from forkmux.workflows.browse.overview import Entry
 
 
 class Group(StrEnum):
@@ -79,6 +83,40 @@ class Keymap:
 
     def keys(self, action: str) -> list[str]:
         return [key for key, bound in self.actions.items() if bound == action]
+
+    def hints(self, entry: Entry | None) -> list[tuple[str, str]]:
+        """For the line of keys, which has no room for all of them."""
+        bound = ((self.keys(action), action.replace("_", " ")) for action in _likely_actions(entry))
+        return [(keys[0], label) for keys, label in bound if keys]
+
+    def help(self) -> list[Text]:
+        lines = []
+        for group in Group:
+            lines.append(Text(group.capitalize(), "bold"))
+            for action, command in COMMANDS.items():
+                if command.group is group:
+                    keys = render.cell(" ".join(map(key_name, self.keys(action))), 9, "bold cyan")
+                    does = render.cell(command.does, 52)
+                    lines.append(Text.assemble(" ", keys, does, (action, "dim")))
+            lines.append(Text())
+        example = 'To change a key, name its action under [dashboard_keys]: fork = "b,f5"'
+        return [*lines, Text(example, "dim")]
+
+
+def _likely_actions(entry: Entry | None) -> list[str]:
+    if entry is None:
+        return ["new", "search", "providers", "edit", "quit", "help"]
+    conversation, actions = entry.conversation, ["attach"]
+    if conversation and conversation.worktree:
+        if conversation.race:
+            actions.append("compare")
+        actions += ["diff", "sync", "hand_back", "apply"]
+    if conversation:
+        actions += ["fork", "send", "delete"] if entry.is_fork else ["fork", "send"]
+    actions.append("stop" if entry.is_open else "start")
+    if entry.workspace:
+        actions += ["resume", "drop" if entry.workspace.is_registered else "save"]
+    return [*actions, "filter", "search", "quit", "help"]
 
 
 def _split(keys: str) -> list[str]:

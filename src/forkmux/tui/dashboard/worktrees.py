@@ -1,53 +1,54 @@
 """The dashboard's actions on a fork's files."""
 
-from forkmux.core.worktrees import changes
+from forkmux.core.conversations.resolve import resolve
+from forkmux.core.worktrees.changes import stat, summary, work_of
 from forkmux.model.errors import ForkmuxError
 from forkmux.present.work import sync_summary, sync_warnings, work_warnings
-from forkmux.tui import flows
-from forkmux.tui.dashboard import pages
-from forkmux.tui.dashboard.board import Board
+from forkmux.tui.dashboard import tabs
+from forkmux.tui.dashboard.screen import Dashboard
 from forkmux.tui.dialogs import Reader
 from forkmux.workflows.review.apply import apply as apply_work
 from forkmux.workflows.review.sync import sync as sync_work
 
 
-async def diff(board: Board) -> None:
-    fork = board.conversation()
-    lines = await board.perform(f"Reading the work of {fork.name}", lambda a: pages.diff(a, fork))
-    await board.push_screen_wait(Reader(f"The work of {fork.name}", lines))
+async def diff(dashboard: Dashboard) -> None:
+    fork = dashboard.conversation()
+    doing = f"Reading the work of {fork.name}"
+    lines = await dashboard.perform(doing, lambda app: tabs.diff(app, fork))
+    dashboard.push_screen(Reader(f"The work of {fork.name}", lines))
 
 
-async def sync(board: Board) -> None:
-    fork = board.conversation()
-    find = flows.finder(fork)
-    synced = await board.perform(f"Syncing {fork.name}", lambda app: sync_work(app, find(app)))
+async def sync(dashboard: Dashboard) -> None:
+    fork = dashboard.conversation()
+    doing = f"Syncing {fork.name}"
+    synced = await dashboard.perform(doing, lambda app: sync_work(app, resolve(app, fork.id)))
+    news, warnings = f"Synced {fork.name}: {sync_summary(synced)}.", sync_warnings(synced)
     if synced.conflicts:
         title = f"Synced {fork.name}, with conflicts that it has been asked to resolve."
-        await board.inform(title, [*synced.conflicts, *sync_warnings(synced)], "yellow")
-    elif sync_warnings(synced):
-        await board.inform(f"Synced {fork.name}: {sync_summary(synced)}.", sync_warnings(synced))
+        await dashboard.inform(title, [*synced.conflicts, *warnings], "yellow")
+    elif warnings:
+        await dashboard.inform(news, warnings)
     else:
-        news = f"Synced {fork.name}: {sync_summary(synced)}."
-        board.say(news if synced.note else f"{fork.name} is up to date.")
+        dashboard.say(news if synced.note else f"{fork.name} is up to date.")
 
 
-async def apply(board: Board) -> None:
-    fork = board.conversation()
-    work = await board.perform("Looking", lambda app: changes.work_of(app, fork))
+async def apply(dashboard: Dashboard) -> None:
+    fork = dashboard.conversation()
+    work = await dashboard.perform("Looking", lambda app: work_of(app, fork))
     if not work.files:
-        board.say(f"{fork.name} has no work that its parent lacks.", "yellow")
+        dashboard.say(f"{fork.name} has no work that its parent lacks.", "yellow")
         return
-    question = f"Apply the work of {fork.name} ({changes.summary(work.files)}) to its parent?"
-    if await board.confirm(question, [*work_warnings(work), *changes.stat(work.files)]):
-        applied = await board.perform(f"Applying {fork.name}", lambda app: apply_work(app, fork))
-        board.say(f"Applied {changes.summary(applied.files)}. {board.key('undo')} undoes it.")
+    question = f"Apply the work of {fork.name} ({summary(work.files)}) to its parent?"
+    if await dashboard.confirm(question, [*work_warnings(work), *stat(work.files)]):
+        applied = await dashboard.perform(f"Applying {fork.name}", lambda a: apply_work(a, fork))
+        dashboard.say(f"Applied {summary(applied.files)}. {dashboard.key('undo')} undoes it.")
 
 
-async def compare(board: Board) -> None:
+async def compare(dashboard: Dashboard) -> None:
     from forkmux.tui.compare import Comparison
 
-    entrant = board.conversation()
+    entrant = dashboard.conversation()
     if entrant.race is None:
         raise ForkmuxError(f"{entrant.name} is not in a race.", "`forkmux race` starts one.")
-    if outcome := await board.push_screen_wait(Comparison(entrant.race)):
-        board.say(outcome)
+    if outcome := await dashboard.push_screen_wait(Comparison(entrant.race)):
+        dashboard.say(outcome)

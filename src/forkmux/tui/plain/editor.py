@@ -10,23 +10,16 @@ from forkmux.model.text import printable
 from forkmux.present.cells import width as width_of
 from forkmux.tui.plain.terminal import PASTE, cut
 
-_MOVES = {
-    "left": ("\x02", "\x1b[D", "\x1bOD"),
-    "right": ("\x06", "\x1b[C", "\x1bOC"),
-    "word left": ("\x1bb", "\x1b[1;5D", "\x1b[1;3D"),
-    "word right": ("\x1bf", "\x1b[1;5C", "\x1b[1;3C"),
-    "start": ("\x01", "\x1b[H", "\x1bOH", "\x1b[1~"),
-    "end": ("\x05", "\x1b[F", "\x1bOF", "\x1b[4~"),
-}
-_DELETIONS = {
-    "left": ("\x7f", "\x08"),
-    "right": ("\x04", "\x1b[3~"),
-    "space left": ("\x17",),
-    "word left": ("\x1b\x7f",),
-    "word right": ("\x1bd",),
-    "start": ("\x15",),
-    "end": ("\x0b",),
-}
+# A direction and what is passed over in it; the keys that move so far; those that delete so far.
+_MOTIONS = [
+    (-1, r".?", ["\x02", "\x1b[D", "\x1bOD"], ["\x7f", "\x08"]),
+    (1, r".?", ["\x06", "\x1b[C", "\x1bOC"], ["\x04", "\x1b[3~"]),
+    (-1, r"\W*\w*", ["\x1bb", "\x1b[1;5D", "\x1b[1;3D"], ["\x1b\x7f"]),
+    (1, r"\W*\w*", ["\x1bf", "\x1b[1;5C", "\x1b[1;3C"], ["\x1bd"]),
+    (-1, r"\s*\S*", [], ["\x17"]),
+    (-1, r".*", ["\x01", "\x1b[H", "\x1bOH", "\x1b[1~"], ["\x15"]),
+    (1, r".*", ["\x05", "\x1b[F", "\x1bOF", "\x1b[4~"], ["\x0b"]),
+]
 _YANK = "\x19"
 
 
@@ -37,14 +30,15 @@ class Editor:
         self._killed = ""
 
     def press(self, key: str) -> None:
-        if reach := _meaning(key, _MOVES):
-            self.cursor = self._place(reach)
-        elif reach := _meaning(key, _DELETIONS):
-            start, end = sorted([self.cursor, self._place(reach)])
-            if reach not in ("left", "right"):
-                self._killed = self.text[start:end]
-            self.text, self.cursor = self.text[:start] + self.text[end:], start
-        elif key == _YANK:
+        for direction, pattern, moves, deletes in _MOTIONS:
+            if key in moves:
+                self.cursor = self._past(direction, pattern)
+            elif key in deletes:
+                start, end = sorted([self.cursor, self._past(direction, pattern)])
+                if pattern != ".?":  # a single character is not kept for yanking
+                    self._killed = self.text[start:end]
+                self.text, self.cursor = self.text[:start] + self.text[end:], start
+        if key == _YANK:
             self._insert(self._killed)
         elif key.startswith(PASTE):
             self._insert(printable(key.removeprefix(PASTE)))
@@ -72,20 +66,7 @@ class Editor:
         self.text = self.text[: self.cursor] + text + self.text[self.cursor :]
         self.cursor += len(text)
 
-    def _place(self, reach: str) -> int:
-        behind, ahead = self.text[: self.cursor][::-1], self.text[self.cursor :]
-        direction, pattern = {
-            "left": (-1, r".?"),
-            "right": (1, r".?"),
-            "word left": (-1, r"\W*\w*"),
-            "word right": (1, r"\W*\w*"),
-            "space left": (-1, r"\s*\S*"),
-            "start": (-1, r".*"),
-            "end": (1, r".*"),
-        }[reach]
-        passed = re.match(pattern, ahead if direction > 0 else behind, re.DOTALL)
+    def _past(self, direction: int, pattern: str) -> int:
+        way = self.text[self.cursor :] if direction > 0 else self.text[: self.cursor][::-1]
+        passed = re.match(pattern, way, re.DOTALL)
         return self.cursor + direction * (passed.end() if passed else 0)
-
-
-def _meaning(key: str, table: dict[str, tuple[str, ...]]) -> str | None:
-    return next((reach for reach, keys in table.items() if key in keys), None)

@@ -36,7 +36,7 @@ def show(terminal: Terminal, title: tuple[str, str], body: Sequence[str], keys: 
 
 def show_failure(terminal: Terminal, error: Exception, keys: str = "Press any key.") -> str:
     failure = explained(error)
-    body = [*filter(None, [failure.detail]), failure.hint]
+    body = [*failure.detail.splitlines(), failure.hint]
     try:
         return show(terminal, (failure.cause, "red"), body, keys)
     except (KeyboardInterrupt, EOFError):

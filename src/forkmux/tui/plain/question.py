@@ -1,7 +1,9 @@
 """The branch popup's screen. It can be drawn before the parent and the excerpts are known."""
 
 from collections.abc import Callable, Sequence
+from functools import partial
 
+from forkmux.model.errors import ForkmuxError
 from forkmux.model.text import counted, one_line, printable
 from forkmux.present.cells import Cell
 from forkmux.tui.plain.editor import Editor
@@ -9,6 +11,7 @@ from forkmux.tui.plain.terminal import DOWN, ENTER, ESCAPE, TAB, UP, Frame, Line
 
 _PROMPT = "Ask > "
 _DROP, _TURNS, _BACK_TAB = "\x18", ("\x14", *UP), "\x1b[Z"
+_STEPS = dict.fromkeys(_TURNS, -1) | dict.fromkeys(DOWN, 1) | {"\x1b[5~": -10, "\x1b[6~": 10}
 _QUESTION_ROWS = 3
 
 
@@ -20,7 +23,7 @@ class Question:
         self.about_parent = ""
         self.excerpts: Sequence[tuple[str, str]] | None = None  # each a source and its text
         self.at: int | None = None  # as `--at`
-        self.remark = ""  # shown in place of the keys
+        self._remark = ""  # shown in place of the keys
         self._chosen = 0  # one past the excerpts is none of them
         self._last_prompt = ""
 
@@ -32,12 +35,16 @@ class Question:
     def draw(self) -> None:
         self.terminal.draw(self._frame)
 
+    def tell(self, remark: str) -> None:
+        self._remark = remark
+        self.draw()
+
     def ask(self, prompts: Callable[[], list[str]]) -> bool:
         """False if the user cancels. `prompts` gives those of the parent's turns."""
         count = len(self.excerpts or ())
         while True:
             self.draw()
-            key, self.remark = self.terminal.key(), ""
+            key, self._remark = self.terminal.key(), ""
             if key in (ENTER, ESCAPE):
                 return key == ENTER
             if key in (TAB, _BACK_TAB):
@@ -45,25 +52,30 @@ class Question:
             elif key == _DROP:
                 self._chosen = count
             elif key in _TURNS:
-                self._pick_turn(prompts())
+                try:
+                    self._pick_turn(prompts())
+                except ForkmuxError as error:
+                    self._remark = error.cause
             else:
                 self.editor.press(key)
 
     def _pick_turn(self, prompts: list[str]) -> None:
         if not prompts:
-            self.remark = self.remark or f"{self.parent} has no turns yet."
+            self._remark = f"{self.parent} has no turns yet."
             return
         total = len(prompts)
-        keep = total if self.at is None else min(max(self.at + total * (self.at < 0), 1), total)
+        keep = total if self.at is None else self.at
+        if keep < 0:
+            keep += total
         while True:
-            self.terminal.draw(lambda *size: _turn_list(prompts, keep, *size))  # noqa: B023
+            keep = min(max(keep, 1), total)
+            self.terminal.draw(partial(_turn_list, prompts, keep))
             key = self.terminal.key()
             if key == ENTER:
                 self.at, self._last_prompt = (keep if keep < total else None), prompts[keep - 1]
             if key in (ENTER, ESCAPE):
                 return
-            step = {"\x1b[5~": -10, "\x1b[6~": 10}.get(key, (key in DOWN) - (key in _TURNS))
-            keep = min(max(keep + step, 1), total)
+            keep += _STEPS.get(key, 0)
 
     def _frame(self, width: int, height: int) -> Frame:
         rows, row, column = self.editor.view(max(width - len(_PROMPT), 1), _QUESTION_ROWS)
@@ -79,7 +91,7 @@ class Question:
             [(_PROMPT if n == 0 else " " * len(_PROMPT), "cyan"), r] for n, r in enumerate(rows)
         ]
         lines += [[]] * (height - len(lines) - 1)
-        return [*lines, [(self.remark, "yellow")] if self.remark else self._keys()], cursor
+        return [*lines, [(self._remark, "yellow")] if self._remark else self._keys()], cursor
 
     def _history(self, width: int) -> str:
         if self.at is None:
@@ -120,7 +132,7 @@ def _turn_list(prompts: list[str], keep: int, width: int, height: int) -> Frame:
     first = min(max(keep - room // 2, 1), max(len(prompts) - room + 1, 1))
     lines: list[Line] = [[("The last turn that the branch knows", "bold")], []]
     for number, prompt in enumerate(prompts[first - 1 : first - 1 + room], first):
-        mark, style = ("▸", "cyan") if number == keep else (" ", "dim" * (number > keep))
+        mark, style = ("▸", "cyan") if number == keep else (" ", "dim" if number > keep else "")
         lines.append([(f"{mark} {number:>3}  {one_line(prompt, width - 7)}", style)])
     lines += [[]] * (height - len(lines) - 1)
     return [*lines, [("↑↓ move  Enter choose  Esc back", "dim")]], None

@@ -72,9 +72,13 @@ class Terminal:
         self._pending = self._pending[len(key) :]
         return ENTER if key == "\r" else key
 
-    def has_key(self, within: float = 0) -> bool:
-        """Whether `key` would return, or raise EOFError, without waiting."""
-        return bool(self._pending or select.select([0], [], [], within)[0])
+    def typed(self, timeout: float) -> list[str]:
+        """The keys that come until none has for `timeout`, or until the terminal closes."""
+        keys = []
+        with suppress(EOFError):
+            while self._pending or select.select([0], [], [], timeout)[0]:
+                keys.append(self.key())
+        return keys
 
     def forget_typing(self) -> None:
         """What was typed before a screen appeared is no answer to it."""
@@ -83,10 +87,9 @@ class Terminal:
             termios.tcflush(0, termios.TCIFLUSH)
 
     def _read(self) -> None:
-        try:
+        data = b""
+        with suppress(OSError):
             data = os.read(0, 1 << 16)
-        except OSError:
-            data = b""
         if not data:
             raise EOFError
         self._pending += self._decode(data)

@@ -1,7 +1,7 @@
 """Following every conversation for as long as a screen is open, at little cost.
 
 A snapshot reads every process, so one is made only when something suggests that the agents have
-changed. Otherwise a look is one tmux call, and a second look at the agents that had output.
+changed. Otherwise a poll is one tmux call, and a second look at the agents that had output.
 """
 
 import time
@@ -17,59 +17,64 @@ from forkmux.model.tree import Tree
 from forkmux.system import processes
 from forkmux.system.tmux import Pane
 
-_FULL_LOOK_EVERY = 30  # seconds
+_SNAPSHOT_EVERY = 30  # seconds
 _YOUNG = 5  # seconds in which a new process may still turn into an agent, as a wrapper does
 
 
-class Moment(NamedTuple):
+class Sample(NamedTuple):
     states: dict[str, ConversationState]  # by the conversation's id
     tree: Tree
     panes: list[Pane]  # those of our own tmux server
-    stirred: frozenset[str]  # the windows that have had output since the last look
-    is_full: bool  # if not, only statuses and panes can differ from the last moment's
+    active: frozenset[str]  # the windows that have had output since the last poll
+    is_full: bool  # if not, only statuses and panes can differ from the last sample's
+
+    def panes_in(self, session: str | None) -> list[Pane]:
+        return [pane for pane in self.panes if pane.session == session]
 
 
 class Monitor:
     def __init__(self, app: App) -> None:
         self._app = app
-        self._last: Moment | None = None
-        self._signs: object = None
-        self._looked = self._fully_looked = 0.0
-        self._births = dict.fromkeys(processes.pids(), 0.0)
+        self._last: Sample | None = None
+        self._fingerprint: object = None
+        self._polled = self._fully_polled = 0.0
+        self._first_seen = dict.fromkeys(processes.pids(), 0.0)
 
-    def look(self, *, afresh: bool = False) -> Moment | None:
+    def poll(self, *, afresh: bool = False) -> Sample | None:
         """None if nothing has happened. It also announces the forks that need that."""
         app, panes, now = self._app, discovery.Panes(), time.time()
         listed = list(panes.on(app.tmux).values())
         # tmux counts whole seconds, and an agent may record its status just after drawing it.
-        since, self._looked = int(self._looked - 0.5), now
-        stirred = frozenset(pane.window for pane in listed if pane.last_active >= since)
-        signs = (
+        since, self._polled = int(self._polled - 0.5), now
+        active = frozenset(pane.window for pane in listed if pane.last_active >= since)
+        fingerprint = (
             app.database.execute("PRAGMA data_version").fetchone(),
             [(pane.id, pane.pid, pane.session_name, pane.in_sight) for pane in listed],
         )
-        due = self._sees_new_agent(now) or abs(now - self._fully_looked) > _FULL_LOOK_EVERY
-        last = None if afresh or due or signs != self._signs else self._last
-        changed = _looked_again(last.states, panes, since) if last else None
+        due = self._sees_new_agent(now) or abs(now - self._fully_polled) > _SNAPSHOT_EVERY
+        last = None if afresh or due or fingerprint != self._fingerprint else self._last
+        changed = _observed_again(last.states, panes, since) if last else None
         if last and changed is not None:
-            if not changed and not stirred:
+            if not changed and not active:
                 return None
-            self._last = Moment(last.states | changed, last.tree, listed, stirred, is_full=False)
+            self._last = Sample(last.states | changed, last.tree, listed, active, is_full=False)
         else:
             snapshot = Snapshot(app, panes)
             changed = {state.conversation.id: state for state in snapshot.all()}
-            self._last = Moment(changed, snapshot.tree, listed, stirred, is_full=True)
-            self._signs, self._fully_looked = signs, now
+            self._last = Sample(changed, snapshot.tree, listed, active, is_full=True)
+            self._fingerprint, self._fully_polled = fingerprint, now
         notifications.announce(app, changed.values())
         return self._last
 
     def _sees_new_agent(self, now: float) -> bool:
-        self._births = {pid: self._births.get(pid, now) for pid in processes.pids()}
-        young = (processes.find(pid) for pid, born in self._births.items() if now - born < _YOUNG)
+        self._first_seen = {pid: self._first_seen.get(pid, now) for pid in processes.pids()}
+        young = (
+            processes.find(pid) for pid, seen in self._first_seen.items() if now - seen < _YOUNG
+        )
         return any(process and self._app.agents.recognise(process) for process in young)
 
 
-def _looked_again(
+def _observed_again(
     states: dict[str, ConversationState], panes: discovery.Panes, since: int
 ) -> dict[str, ConversationState] | None:
     """Those that may have changed, as they are now. None if it takes a snapshot to tell."""

@@ -11,13 +11,13 @@ from forkmux.core.conversations.state import ConversationState
 from forkmux.core.worktrees.conflicts import has_conflict
 from forkmux.model.conversation import Conversation, Kind, Status
 from forkmux.system.tmux import Pane
-from forkmux.workflows.browse.monitor import Moment
+from forkmux.workflows.browse.monitor import Sample
 from forkmux.workflows.workspaces import workspaces
 from forkmux.workflows.workspaces.workspaces import Row
 
 
 class Entry(NamedTuple):
-    """A workspace, a conversation, or a workspace together with the one root that it runs."""
+    """The facts of a row: a workspace, a conversation, or a workspace with the one root it runs."""
 
     depth: int
     workspace: Row | None
@@ -59,98 +59,98 @@ class Entry(NamedTuple):
             return self.workspace.session is not None
         return self.status not in (Status.CLOSED, Status.FAILED)
 
+    @property
+    def is_fork(self) -> bool:
+        return self.conversation is not None and self.conversation.kind is not Kind.ROOT
+
+    def pane(self, sample: Sample) -> Pane | None:
+        """Its agent's pane, or else the last active of its session's."""
+        if self.conversation:
+            return sample.states[self.conversation.id].pane
+        panes = sample.panes_in(self.workspace.session) if self.workspace else []
+        return max(panes, key=lambda pane: pane.last_active, default=None)
+
+    def screen(self, sample: Sample) -> str:
+        """What its pane shows, with the colours."""
+        pane = self.pane(sample)
+        return pane.capture(styles=True) if pane else ""
+
 
 class Overview:
-    """It keeps between moments what only a snapshot can change."""
+    """It keeps between samples what only a snapshot can change."""
 
     def __init__(self, app: App) -> None:
         self._app = app
         self._rows: list[Row] = []
         self._closed: dict[str, float] = {}
 
-    def everything(self, moment: Moment) -> list[Entry]:
+    def everything(self, sample: Sample) -> list[Entry]:
         """What runs comes first, and candidates last."""
-        if moment.is_full:
+        if sample.is_full:
             self._rows, self._closed = workspaces.rows(self._app), self._app.runs.last_ends()
-        rows = [row for row in self._rows if not self._holds_only_forks(row, moment)]
-        homes = self._roots_by_home(moment, rows)
-        groups = [[*self._workspace(moment, row, homes[row.name])] for row in rows]
-        groups += [[*self._outline(moment, root.conversation, 0)] for root in homes[None]]
+        rows = [row for row in self._rows if not self._holds_only_forks(row, sample)]
+        homes = self._roots_by_home(sample, rows)
+        groups = [[*self._workspace(sample, row, homes[row.name])] for row in rows]
+        groups += [[*self._outline(sample, root.conversation, 0)] for root in homes[None]]
         groups.sort(key=lambda g: (not any(e.is_open for e in g), g[0].state == "candidate"))
         return [entry for group in groups for entry in group]
 
-    def topic(self, moment: Moment, root: Conversation) -> list[Entry]:
+    def topic(self, sample: Sample, root: Conversation) -> list[Entry]:
         """Empty once the topic has been untracked and its root has closed."""
-        state = moment.states.get(root.id)
-        return [*self._outline(moment, state.conversation, 0)] if state else []
+        state = sample.states.get(root.id)
+        return [*self._outline(sample, state.conversation, 0)] if state else []
 
-    def _holds_only_forks(self, row: Row, moment: Moment) -> bool:
+    def _holds_only_forks(self, row: Row, sample: Sample) -> bool:
         """A fork's own session is shown as the fork, whether or not that has a parent."""
         if row.kind is not workspaces.Kind.SESSION:
             return False
-        inside = {pane.id for pane in moment.panes if pane.session == row.session}
-        forks = (
-            state for state in moment.states.values() if state.conversation.kind is not Kind.ROOT
-        )
-        panes = (
-            state.pane for state in forks if state.pane and state.pane.server == self._app.tmux
-        )
-        return bool(inside) and inside <= {pane.id for pane in panes}
+        inside = {pane.id for pane in sample.panes_in(row.session)}
+        forks = (s for s in sample.states.values() if s.conversation.kind is not Kind.ROOT)
+        return bool(inside) and inside <= {pane.id for pane in map(self._pane_here, forks) if pane}
+
+    def _pane_here(self, state: ConversationState) -> Pane | None:
+        return state.pane if state.pane and state.pane.server == self._app.tmux else None
 
     def _roots_by_home(
-        self, moment: Moment, rows: list[Row]
+        self, sample: Sample, rows: list[Row]
     ) -> dict[str | None, list[ConversationState]]:
         """One in a pane belongs to its tmux session, and any other to its folder."""
         real = cache(os.path.realpath)
         by_session = {row.session: row.name for row in rows if row.session}
         by_folder = {real(row.folder): row.name for row in reversed(rows)}
         homes: dict[str | None, list[ConversationState]] = defaultdict(list)
-        for root in (moment.states[conversation.id] for conversation in moment.tree.roots()):
-            if root.pane and root.pane.server == self._app.tmux:
-                homes[by_session.get(root.pane.session)].append(root)
+        for root in (sample.states[conversation.id] for conversation in sample.tree.roots()):
+            if pane := self._pane_here(root):
+                homes[by_session.get(pane.session)].append(root)
             else:
                 homes[by_folder.get(real(root.conversation.cwd))].append(root)
         return homes
 
     def _workspace(
-        self, moment: Moment, row: Row, roots: list[ConversationState]
+        self, sample: Sample, row: Row, roots: list[ConversationState]
     ) -> Iterator[Entry]:
         only = roots[0] if len(roots) == 1 and roots[0].conversation.kind is Kind.ROOT else None
-        here = only.pane if only and only.pane and only.pane.server == self._app.tmux else None
-        if here and here.session == row.session:
-            outline = self._outline(moment, roots[0].conversation, 0)
+        if only and (here := self._pane_here(only)) and here.session == row.session:
+            outline = self._outline(sample, only.conversation, 0)
             yield next(outline)._replace(workspace=row)
             yield from outline
             return
-        times = [pane.last_active for pane in moment.panes if pane.session == row.session]
+        times = [pane.last_active for pane in sample.panes_in(row.session)]
         yield Entry(0, row, None, None, max(times) // 60 if times else None)
         for root in sorted(roots, key=lambda state: not state.is_open):
-            yield from self._outline(moment, root.conversation, 1)
+            yield from self._outline(sample, root.conversation, 1)
 
-    def _outline(self, moment: Moment, top: Conversation, depth: int) -> Iterator[Entry]:
+    def _outline(self, sample: Sample, top: Conversation, depth: int) -> Iterator[Entry]:
         pending = [(depth, top)]
         while pending:
             depth, member = pending.pop()
-            state = moment.states[member.id]
+            state = sample.states[member.id]
             # One that was never forked has no age of its own: its `created` is the snapshot's time.
             shown = member if state.tracked else member._replace(created=0)
             active = state.pane.last_active if state.pane else self._closed.get(member.id)
             minute = int(active // 60) if active else None
             yield Entry(depth, None, shown, state.status, minute, has_conflict(member))
-            pending += [(depth + 1, child) for child in reversed(moment.tree.children(member))]
-
-
-def state_of(entry: Entry, moment: Moment) -> ConversationState | None:
-    return moment.states.get(entry.conversation.id) if entry.conversation else None
-
-
-def pane_of(entry: Entry, moment: Moment) -> Pane | None:
-    """Its agent's pane, or else the liveliest of its session's."""
-    if state := state_of(entry, moment):
-        return state.pane
-    session = entry.workspace.session if entry.workspace else None
-    panes = [pane for pane in moment.panes if pane.session == session]
-    return max(panes, key=lambda pane: pane.last_active, default=None)
+            pending += [(depth + 1, child) for child in reversed(sample.tree.children(member))]
 
 
 def matches(entry: Entry, words: str) -> bool:

@@ -4,7 +4,11 @@ import time
 from contextlib import suppress
 from typing import NamedTuple
 
+from forkmux.agents.spec import Ability
 from forkmux.core.app import App
+from forkmux.core.conversations import transcripts
+from forkmux.core.conversations.state import ConversationState
+from forkmux.model import forkmux_words
 from forkmux.system.desktop import clipboard
 from forkmux.system.desktop.clipboard import Buffer
 from forkmux.system.tmux import Pane, TmuxError
@@ -27,6 +31,12 @@ def on_offer(app: App, pane: Pane | None) -> list[Excerpt]:
         found.insert(0, Excerpt("selection", clipboard.selection(pane)))
     texts = [excerpt.text for excerpt in found]
     return [e for place, e in enumerate(found) if e.text.strip() and e.text not in texts[:place]]
+
+
+def prompts(app: App, parent: ConversationState) -> list[str]:
+    """Those of the turns after which a side quest could start."""
+    parent.agent.require(Ability.FORK_AT)
+    return [forkmux_words.shown(turn.prompt) for turn in transcripts.turns(app, parent)]
 
 
 def end_selection(pane: Pane) -> None:

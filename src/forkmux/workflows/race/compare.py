@@ -1,5 +1,6 @@
 """The facts about each entrant of a race. There is no score."""
 
+import os
 import time
 from collections.abc import Sequence
 from typing import NamedTuple
@@ -20,6 +21,8 @@ from forkmux.store.checks import Check
 from forkmux.system.git import diffs
 from forkmux.workflows.race import race
 from forkmux.workflows.race.checks import run_check
+
+_END_OF_LOG = 200_000  # bytes
 
 
 class EntrantResult(NamedTuple):
@@ -71,6 +74,24 @@ def result(app: App, state: ConversationState, checking: Checking) -> EntrantRes
         return known._replace(problem=f"{error.cause} {error.hint}")
     except FileNotFoundError as error:  # it is being removed
         return known._replace(problem=f"{error.filename} is gone.")
+
+
+def statuses(app: App, name: str) -> object:
+    """Cheap to read. While it stays equal, no entrant has done more."""
+    states = race.entrants(app, name)
+    return [(s.conversation.id, s.status, app.messages.to(s.conversation.id)) for s in states]
+
+
+def check_log(result: EntrantResult) -> tuple[str, str]:
+    """The check's command, and the end of what it printed."""
+    if result.check is None:
+        raise ForkmuxError(
+            f"No check has run on the files that {result.state.name} has now.",
+            "`forkmux compare --check CMD` gives the race a check.",
+        )
+    with open(result.check.log, "rb") as file:
+        file.seek(max(os.path.getsize(result.check.log) - _END_OF_LOG, 0))
+        return result.check.command, file.read().decode(errors="replace")
 
 
 def between(one: Work, other: Work) -> str:

@@ -32,7 +32,9 @@ class Row(NamedTuple):
 
     @property
     def state(self) -> str:
-        return "running" if self.session else "stopped" if self.is_registered else "candidate"
+        if self.session:
+            return "running"
+        return "stopped" if self.is_registered else "candidate"
 
     @property
     def is_registered(self) -> bool:
@@ -44,19 +46,21 @@ def rows(app: App) -> list[Row]:
     listing = app.tmux.rows(["list-sessions"], ["session_name", "session_id", "session_path"])
     sessions = {name: (session, folder) for name, session, folder in listing}
     found = []
-    for name, (folder, *rest) in app.config.workspaces.items():
+    for name, (folder, command, about, aliases) in app.config.workspaces.items():
         session, _ = sessions.pop(name if name in sessions else tmux.label(name), (None, None))
-        found.append(Row._make([name, Kind.REGISTERED, paths.from_home(folder), *rest, session]))
+        folder = paths.from_home(folder)
+        found.append(Row(name, Kind.REGISTERED, folder, command, about, aliases, session))
     taken = {os.path.realpath(row.folder) for row in found}
     used = {tmux.label(name) for row in found for name in (row.name, *row.aliases)}
     candidates = []
     for folder in _scanned(app):
         if (real := os.path.realpath(folder)) in taken:
             continue
-        base = os.path.basename(folder)
-        name = base
-        if tmux.label(name) in used or _is_elsewhere(sessions.get(tmux.label(name)), real):
-            name = names.unique(tmux.label(f"{base}-{_parent_name(folder)}"), used)
+        name = base = os.path.basename(folder)
+        namesake = sessions.get(tmux.label(name))
+        if tmux.label(name) in used or (namesake and os.path.realpath(namesake[1]) != real):
+            parent = os.path.basename(os.path.dirname(folder))
+            name = names.unique(tmux.label(f"{base}-{parent}"), used)
         taken.add(real)
         used.add(tmux.label(name))
         session, _ = sessions.pop(tmux.label(name), (None, None))
@@ -87,9 +91,8 @@ def suggestion(typed: str, known: Sequence[str]) -> str | None:
     by_lower = {name.lower(): name for name in known}
     longer = [name for name in by_lower if typed and name.startswith(typed.lower())]
     close = dict.fromkeys(difflib.get_close_matches(typed.lower(), by_lower, 3, 0.7) + longer)
-    return (
-        f"Did you mean {' or '.join(map(by_lower.__getitem__, [*close][:3]))}?" if close else None
-    )
+    best = [by_lower[name] for name in close][:3]
+    return f"Did you mean {' or '.join(best)}?" if best else None
 
 
 def add(app: App, name: str, workspace: Workspace, *, replace: bool = False) -> Row:
@@ -114,12 +117,17 @@ def register(app: App, name: str, given: Mapping[str, Any], *, replace: bool) ->
     return add(app, name, workspace._replace(**given), replace=replace)
 
 
-def save(app: App, row: Row, name: str, workspace: Workspace) -> Row:
+def save(app: App, old: Row, new: Row) -> Row:
     """Register or change a row. Under a new name, it keeps its session and its comments."""
-    _existing(app, workspace.folder)
-    _check_names(app, name, workspace.aliases, replaces=row.name if row.is_registered else None)
-    if name != row.name:
-        _rename(app, row, name)
+    if not new.folder:
+        raise UsageError("The folder is empty.", "Give the folder that it starts in.")
+    name = new.name or os.path.basename(_existing(app, new.folder))
+    verbs.require_unreserved(name, *new.aliases)
+    _existing(app, new.folder)
+    _check_names(app, name, new.aliases, replaces=old.name if old.is_registered else None)
+    if name != old.name:
+        _rename(app, old, name)
+    workspace = Workspace(new.folder, new.command, new.description, new.aliases)
     return add(app, name, workspace, replace=True)
 
 
@@ -202,11 +210,3 @@ def _scanned(app: App) -> Iterator[str]:
             continue
         folders = (os.path.join(top, name) for name in inside if not name.startswith("."))
         yield from (folder for folder in folders if os.path.isdir(folder) and folder.isprintable())
-
-
-def _is_elsewhere(session: tuple[str, str] | None, real_folder: str) -> bool:
-    return session is not None and os.path.realpath(session[1]) != real_folder
-
-
-def _parent_name(folder: str) -> str:
-    return os.path.basename(os.path.dirname(folder))

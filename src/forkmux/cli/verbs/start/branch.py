@@ -34,9 +34,9 @@ def run(args: Args, app: App) -> Report:
         request = request._replace(excerpt=args.text or None)
         if not asks or not (parent := sources.find(app, request).parent):
             return request
-        from forkmux.tui.plain import branch
+        from forkmux.tui.plain import flows
 
-        if answered := branch.on_terminal(app, parent, request):
+        if answered := flows.ask_here(app, parent, request):
             return answered
         raise Declined
 

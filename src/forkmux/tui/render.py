@@ -2,58 +2,42 @@
 
 import re
 import time
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 
 from rich.cells import cell_len, set_cell_size
-from rich.console import Console
-from rich.segment import Segment
-from rich.style import Style
 from rich.text import Text
-from textual.strip import Strip
 
 from forkmux.model.conversation import Status
+from forkmux.model.errors import ForkmuxError
 from forkmux.model.text import counted, printable
+from forkmux.present import cells
 
-STATUS_STYLES = {
-    Status.BUSY: "cyan",
-    Status.WAITING: "bold yellow",
-    Status.IDLE: "green",
-    Status.FAILED: "bold red",
-    Status.CLOSED: "dim",
-    Status.UNKNOWN: "dim",
-}
-_CONSOLE = Console()  # only for its knowledge of style names
-_PLAIN = Style(color="default", bgcolor="default")
+STATUS_STYLES = cells.STATUS_STYLES | {Status.WAITING: "bold yellow", Status.FAILED: "bold red"}
 _LONGEST_PROSE = 20_000  # characters
 _LONGEST_PATCH, _WIDEST_PATCH = 20_000, 1000  # lines, and characters of each
 _DEEPEST_GUIDE = 8  # levels that are drawn
 
 
-def strip(text: Text, left: int, width: int) -> Strip:
-    styled = Text.assemble(text, end="")  # `render` leaves out the style of a text with no spans
-    segments = Segment.apply_style(styled.render(_CONSOLE), _PLAIN)
-    return Strip(segments).crop_extend(left, left + width, _PLAIN)
-
-
-def wrapped(line: Text, width: int) -> Sequence[Text]:
-    return [line] if line.no_wrap or line.cell_len <= width else list(line.wrap(_CONSOLE, width))
-
-
 def prose(text: str, style: str = "") -> list[Text]:
-    lines = printable(text[:_LONGEST_PROSE]).expandtabs(4).split("\n")
-    rest = len(text) - _LONGEST_PROSE
-    more = [Text(f"… and {counted(rest, 'more character')}", "dim")] if rest > 0 else []
-    return [*(Text(line, style) for line in lines), *more]
+    shown = printable(text[:_LONGEST_PROSE]).expandtabs(4)
+    lines = [Text(line, style) for line in shown.split("\n")]
+    if (rest := len(text) - _LONGEST_PROSE) > 0:
+        lines.append(Text(f"… and {counted(rest, 'more character')}", "dim"))
+    return lines
 
 
-def cell(text: str, width: int, *, keep_end: bool = False) -> str:
+def failure(error: ForkmuxError, style: str = "red") -> list[Text]:
+    return [*prose(error.cause, style), *prose(error.hint)]
+
+
+def cell(text: str, width: int, style: str = "", *, keep_end: bool = False) -> Text:
     """Exactly `width` columns of one line."""
     text = printable(text).replace("\n", " ").replace("\t", " ")
     if cell_len(text) > width > 0 and keep_end:
         text = "…" + set_cell_size(text[::-1], width - 1)[::-1]
     elif cell_len(text) > width > 0:
         text = set_cell_size(text, width - 1) + "…"
-    return set_cell_size(text, max(width, 0))
+    return Text(set_cell_size(text, max(width, 0)), style)
 
 
 def guides(depths: Sequence[int]) -> list[str]:
@@ -61,24 +45,20 @@ def guides(depths: Sequence[int]) -> list[str]:
     drawn, continued = [], set[int]()  # the depths at which a later sibling follows
     for depth in reversed(depths):
         first = max(depth - _DEEPEST_GUIDE, 0) + 1
-        rails = "".join("│ " if level in continued else "  " for level in range(first, depth))
-        corner = "" if depth == 0 else "├ " if depth in continued else "└ "
-        drawn.append("…" * (first > 1) + rails + corner)
+        guide = "".join("│ " if level in continued else "  " for level in range(first, depth))
+        if depth > 0:
+            guide += "├ " if depth in continued else "└ "
+        drawn.append(f"…{guide}" if first > 1 else guide)
         continued = {level for level in continued if level < depth} | {depth}
     return drawn[::-1]
 
 
-def when(moment: float) -> str:
+def when(seconds: float) -> str:
     """A time and not an age, which would have to be redrawn as it grew."""
-    then, now = time.localtime(moment), time.localtime()
-    pattern = "%H:%M" if then[:3] == now[:3] else "%b %d" if then[0] == now[0] else "%Y"
-    return time.strftime(pattern, then)
-
-
-def hints(pairs: Iterable[tuple[str, str]]) -> Text:
-    """Keys, each with what it does."""
-    parts = (Text.assemble((key, "bold cyan"), " ", (label, "dim")) for key, label in pairs)
-    return Text("  ").join(parts)
+    then, now = time.localtime(seconds), time.localtime()
+    if then.tm_year != now.tm_year:
+        return time.strftime("%Y", then)
+    return time.strftime("%H:%M" if then.tm_yday == now.tm_yday else "%b %d", then)
 
 
 def patch(text: str) -> list[Text]:

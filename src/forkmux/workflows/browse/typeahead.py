@@ -4,42 +4,32 @@ tmux gives a popup every key until it is gone, by when the user has been looking
 window for a moment. Text goes into the input box there, and is never sent.
 """
 
-import os
 import re
-import signal
-from contextlib import suppress
+from collections.abc import Callable
 
 from forkmux.core.app import App
 from forkmux.core.conversations.snapshot import Snapshot
 from forkmux.core.conversations.state import ConversationState
 from forkmux.model.conversation import Status
 from forkmux.system import programs, tmux_config
-from forkmux.tui.plain.terminal import ENTER, ESCAPE, PASTE, TAB, Terminal
 
 _CLOSING = 2  # seconds
+_PASTE = "\x1b[200~"  # a paste is one key: this, and then its text
 _ERASING = ("\x7f", "\b")
-_NAMES = {" ": "Space", "\0": "C-Space", ENTER: "Enter", TAB: "Tab", ESCAPE: "Escape"}
+_NAMES = {" ": "Space", "\0": "C-Space", "\n": "Enter", "\t": "Tab", "\x1b": "Escape"}
 _ARROWS = {"A": "Up", "B": "Down", "C": "Right", "D": "Left"}
 
 
-def close_popup(terminal: Terminal, app: App) -> None:
-    signal.signal(signal.SIGTERM, signal.SIG_IGN)  # tmux sends it as it closes the popup
+def close_popup(app: App, typed: Callable[[float], list[str]]) -> None:
+    """`typed` gives the keys that come until none has for so many seconds."""
     # Text goes first, so that it comes before what is typed once the popup is gone.
     command: list[str] = []
-    while not command and (keys := _keys(terminal, 0)):
+    while not command and (keys := typed(0)):
         command = _pass_on_text(app, keys)
     programs.detach(app.tmux.argv(["display-popup", "-C", "-c", app.call.client or ""]))
-    last = _keys(terminal, _CLOSING)
+    last = typed(_CLOSING)
     if command := command + last if command else _pass_on_text(app, last):
         _run_binding(app, command)
-
-
-def _keys(terminal: Terminal, patience: float) -> list[str]:
-    keys = []
-    with suppress(EOFError):
-        while terminal.has_key(patience):
-            keys.append(terminal.key())
-    return keys
 
 
 def _pass_on_text(app: App, keys: list[str]) -> list[str]:
@@ -69,9 +59,9 @@ def _text(keys: list[str]) -> str:
     for key in keys:
         if key in _ERASING:
             text = text[:-1]
-        elif key.startswith(PASTE):
-            text += key.removeprefix(PASTE)
-        elif key.isprintable() or key == ENTER:
+        elif key.startswith(_PASTE):
+            text += key.removeprefix(_PASTE)
+        elif key.isprintable() or key == "\n":
             text += key
     # A program that takes no bracketed paste would read a line break as Enter.
     return re.sub(r"[\r\n]+", " ", text.strip("\r\n"))
@@ -86,7 +76,7 @@ def _run_binding(app: App, keys: list[str]) -> None:
     if (bound := re.match(r"bind-key (?:-r )?\S+ (.*)", line)) and (pane_id := _users_pane(app)):
         command = ["if-shell", "-F", "1", bound[1].replace(" \\; ", " ; ")]
         # Detached, as a command that asks something waits for its answer.
-        programs.detach(app.tmux.argv(command), env={**os.environ, "TMUX_PANE": pane_id})
+        programs.detach(app.tmux.argv(command), env={**app.call.environ, "TMUX_PANE": pane_id})
 
 
 def _users_pane(app: App) -> str | None:
@@ -100,6 +90,6 @@ def _tmux_name(key: str) -> str:
         return _NAMES[key]
     if arrow := re.fullmatch(r"\x1b[\[O]([A-D])", key):
         return _ARROWS[arrow[1]]
-    if len(key) == 2 and key[0] == ESCAPE:
+    if len(key) == 2 and key[0] == "\x1b":
         return f"M-{key[1]}"
     return f"C-{chr(ord(key) + 64).lower()}" if len(key) == 1 and key < " " else key

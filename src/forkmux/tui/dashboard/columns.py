@@ -1,0 +1,71 @@
+"""The dashboard's columns.
+
+To add one, write its cell function and give it a line in `COLUMNS`. A cell draws the facts of an
+`Entry`, so one that needs another fact adds a field to that in workflows/browse/overview.py.
+"""
+
+from collections.abc import Callable
+from typing import NamedTuple
+
+from rich.text import Text
+
+from forkmux.system import paths
+from forkmux.tui import render
+from forkmux.tui.outline import Line, Outline
+
+
+class Column(NamedTuple):
+    heading: str
+    width: int
+    cell: Callable[[Line, int], Text]  # gets the row, and the width to fill
+    widens_to: Callable[[Outline], int] = lambda outline: 0  # to fit its longest cell
+
+
+def _state(line: Line, width: int) -> Text:
+    entry = line.entry
+    style = {"running": "", "conflict": "bold red"}.get(entry.state, "dim")
+    unsaved = entry.workspace and entry.is_open and not entry.workspace.is_registered
+    return render.cell("ad hoc" if unsaved else entry.state, width, style)
+
+
+def _agent(line: Line, width: int) -> Text:
+    if conversation := line.entry.conversation:
+        return render.cell(conversation.agent, width)
+    command = line.entry.workspace.command if line.entry.workspace else None
+    return render.cell(command or "", width, "dim")
+
+
+def _active(line: Line, width: int) -> Text:
+    minute = line.entry.minute
+    return render.cell(render.when(minute * 60) if minute else "", width, "dim")
+
+
+def _folder(line: Line, width: int) -> Text:
+    return render.cell(paths.short(line.entry.folder), width, "dim", keep_end=True)
+
+
+COLUMNS = [
+    Column("  NAME", 12, Line.name, widens_to=lambda outline: outline.widest_name + 1),
+    Column("STATE", 9, _state),
+    Column("AGENT", 7, _agent, widens_to=lambda outline: outline.widest_agent + 1),
+    Column("STATUS", 7, Line.status),
+    Column("ACTIVE", 6, _active),
+    Column("FOLDER", 14, _folder),
+]
+
+
+def headings(outline: Outline) -> Text:
+    return Text(" ", "dim").join(render.cell(c.heading, width) for c, width in _layout(outline))
+
+
+def row(outline: Outline, line: Line) -> Text:
+    return Text(" ").join(column.cell(line, width) for column, width in _layout(outline))
+
+
+def _layout(outline: Outline) -> list[tuple[Column, int]]:
+    """The first column widens only as far as there is room, and the last takes what is left."""
+    widths = [max(column.width, column.widens_to(outline)) for column in COLUMNS]
+    room = outline.row_width - (len(COLUMNS) - 1)
+    widths[0] = max(min(widths[0], room - sum(widths[1:])), COLUMNS[0].width)
+    widths[-1] = room - sum(widths[:-1])
+    return list(zip(COLUMNS, widths, strict=True))

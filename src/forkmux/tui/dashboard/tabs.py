@@ -1,0 +1,83 @@
+"""What the dashboard's preview can show of a row."""
+
+from enum import StrEnum
+
+from rich.text import Text
+
+from forkmux.core.app import App
+from forkmux.model import lanes
+from forkmux.model.conversation import Conversation
+from forkmux.model.text import counted, one_line
+from forkmux.system import paths
+from forkmux.tui import render
+from forkmux.tui.preview import Page, story_page
+from forkmux.workflows.browse.monitor import Sample
+from forkmux.workflows.browse.overview import Entry
+from forkmux.workflows.workspaces.workspaces import Row
+
+
+class Tab(StrEnum):
+    PANE = "pane"
+    ANSWER = "answer"
+    DIFF = "diff"
+    ABOUT = "about"
+
+
+def of(entry: Entry, sample: Sample, own_pane: str | None) -> list[Tab]:
+    pane, conversation = entry.pane(sample), entry.conversation
+    has = {
+        Tab.PANE: pane and pane.id != own_pane,  # the dashboard would show itself without end
+        Tab.ANSWER: conversation,
+        Tab.DIFF: conversation and conversation.worktree,
+        Tab.ABOUT: entry.workspace,
+    }
+    return [tab for tab in Tab if has[tab]]
+
+
+def page(app: App, tab: Tab, entry: Entry, sample: Sample) -> Page:
+    if tab is Tab.PANE:
+        return Page(render.pane(entry.screen(sample)), wrap=False, at_end=True)
+    if tab is Tab.ANSWER and entry.conversation:
+        return story_page(app, entry.conversation, sample, answer_first=True)
+    if tab is Tab.DIFF and entry.conversation:
+        return Page(diff(app, entry.conversation), wrap=False)
+    assert entry.workspace
+    return Page(_about(app, entry.workspace))
+
+
+def diff(app: App, fork: Conversation) -> list[Text]:
+    from forkmux.core.worktrees import changes
+    from forkmux.core.worktrees.changes import stat, summary
+    from forkmux.present.work import work_warnings
+
+    work, behind = changes.work_of(app, fork), changes.behind(app, fork)
+    conflicts = changes.open_conflicts(work)
+    facts = [Text(summary(work.files) if work.files else "No changes", "bold")]
+    if conflicts:
+        facts.append(Text(f"{counted(len(conflicts), 'conflict')} to resolve", "bold red"))
+    if behind:
+        gap = f"{counted(behind.commits, 'commit')} and {counted(behind.files, 'file')} behind"
+        facts.append(Text(gap, "yellow"))
+    elif not conflicts:
+        facts.append(Text("up to date", "green"))
+    if fork.lane:
+        facts.append(Text(f"lane {one_line(lanes.shown(fork.lane), 200)}"))
+    return [
+        Text("  ").join(facts),
+        *(Text(f"conflict  {one_line(path, 200)}", "red") for path in conflicts),
+        *(Text(one_line(warning, 500), "yellow") for warning in work_warnings(work)),
+        *render.prose("\n".join(stat(work.files)), "dim"),
+        Text(),
+        *render.patch(work.patch()),
+    ]
+
+
+def _about(app: App, row: Row) -> list[Text]:
+    facts = {
+        "About": row.description,
+        "Folder": paths.short(row.folder),
+        "Command": row.command or app.config.default_agent,
+        "Aliases": ", ".join(row.aliases),
+        "Saved": "yes" if row.is_registered else f"no, it is only a {row.kind}",
+    }
+    return [Text.assemble((f"{k:9}", "cyan"), one_line(v, 500)) for k, v in facts.items() if v]

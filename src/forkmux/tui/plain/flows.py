@@ -1,0 +1,112 @@
+"""What a popup does: it finds the conversation under it, branches or deletes, and closes."""
+
+import os
+import signal
+from functools import partial
+
+from forkmux.core.app import App
+from forkmux.core.call import Call
+from forkmux.core.conversations.snapshot import Snapshot
+from forkmux.core.conversations.state import ConversationState
+from forkmux.core.delivery import recovery
+from forkmux.model.errors import ForkmuxError, NotFound
+from forkmux.model.events import Event, EventKind
+from forkmux.tui.plain import notices
+from forkmux.tui.plain.question import Question
+from forkmux.tui.plain.terminal import UP, Terminal
+from forkmux.workflows.fork import excerpts
+from forkmux.workflows.fork.request import BRANCH, ForkRequest
+
+
+def conversation_in(pane: str, client: str) -> tuple[App, ConversationState]:
+    # tmux closes a popup when its client leaves. What is under way should still finish.
+    signal.signal(signal.SIGHUP, lambda *_: None)
+    call = Call.current()._replace(pane=pane, client=client).on_status_line()
+    app = App(call)
+    recovery.recover(app)
+    state = Snapshot(app).in_pane(app.tmux, pane)
+    if state is None:
+        raise NotFound("No agent runs in this pane.", "Press the key in an agent's pane.")
+    # A popup has the PATH that the tmux server started with, which may lack the agent.
+    if state.instance and (path := state.agent.environ.get("PATH")):
+        os.environ["PATH"] = f"{path}:{os.environ['PATH']}"
+        app = app.serving(call._replace(environ=dict(os.environ)))
+    return app, state
+
+
+def close(terminal: Terminal, app: App) -> None:
+    from forkmux.workflows.browse import typeahead
+
+    signal.signal(signal.SIGTERM, signal.SIG_IGN)  # tmux sends it as it closes the popup
+    typeahead.close_popup(app, terminal.typed)
+
+
+def delete(terminal: Terminal, app: App, state: ConversationState) -> None:
+    from forkmux.present import removals
+    from forkmux.workflows.manage import remove
+
+    plan, keys = remove.plan(app, state), "y deletes. Any other key cancels."
+    answer = notices.show(terminal, (removals.question(plan), "bold"), removals.lines(plan), keys)
+    if answer in ("y", "Y"):
+        terminal.draw(lambda width, height: ([["Deleting…"]], None))
+        events: list[Event] = []
+        remove.remove(app.serving(app.call._replace(emit=events.append)), plan)
+        remarks = [str(event) for event in events if event.kind is not EventKind.PROGRESS]
+        app.notice(" ".join([f"Deleted {state.name}. `forkmux undo` brings it back.", *remarks]))
+
+
+def branch(question: Question, app: App, parent: ConversationState) -> None:
+    _introduce(question, app, parent, BRANCH)
+    remarks: list[str] = []
+
+    def emit(event: Event) -> None:
+        if event.kind is not EventKind.PROGRESS:
+            remarks.append(str(event))
+        question.tell(str(event))
+
+    # By its id, so that it is looked at again: the question may have taken minutes.
+    while request := _ask(question, app, parent, BRANCH._replace(source=parent.conversation.id)):
+        question.tell("Opening…  Ctrl-C cancels")
+        from forkmux.workflows.fork.fork import fork
+
+        try:
+            fork(app.serving(app.call._replace(emit=emit)), request)
+        except ForkmuxError as error:
+            keys = "↑ goes back to your question. Any other key closes."
+            if notices.show_failure(question.terminal, error, keys) not in UP:
+                return
+            question.tell("")
+            continue
+        if parent.pane:
+            excerpts.end_selection(parent.pane)
+        if remarks:
+            app.notice(" ".join(remarks))
+        return
+
+
+def ask_here(app: App, parent: ConversationState, request: ForkRequest) -> ForkRequest | None:
+    """Outside a popup: the request with the user's answers, or None if they cancel."""
+    with Terminal() as terminal:
+        question = Question(terminal)
+        _introduce(question, app, parent, request)
+        return _ask(question, app, parent, request)
+
+
+def _introduce(
+    question: Question, app: App, parent: ConversationState, request: ForkRequest
+) -> None:
+    question.parent, question.at = parent.name, request.at
+    question.about_parent = f"{parent.conversation.agent}, {parent.status}"
+    question.draw()
+    given = [("--text", request.excerpt)] if request.excerpt else []
+    question.excerpts = given or excerpts.on_offer(app, parent.pane)
+
+
+def _ask(
+    question: Question, app: App, parent: ConversationState, request: ForkRequest
+) -> ForkRequest | None:
+    if not question.ask(partial(excerpts.prompts, app, parent)):
+        return None
+    text = question.editor.text
+    prompt = text if text.strip() else None
+    return request._replace(prompt=prompt, excerpt=question.excerpt, at=question.at)

@@ -1,0 +1,84 @@
+"""What the screens do with a row, where no command does the same."""
+
+from collections.abc import Sequence
+from typing import TypeAlias
+
+from forkmux.core.app import App
+from forkmux.core.conversations.resolve import resolve
+from forkmux.core.conversations.state import ConversationState
+from forkmux.core.delivery import deliver
+from forkmux.core.runs import focus, reviving, sending, stopping
+from forkmux.model.conversation import Conversation, Delivery
+from forkmux.model.errors import ForkmuxError
+from forkmux.system import paths, programs
+from forkmux.system.tmux import Pane
+from forkmux.workflows.browse.overview import Entry
+from forkmux.workflows.workspaces import sessions
+
+# Where no client could be switched to. A screen must give up the terminal before it attaches.
+Unreached: TypeAlias = Pane
+attach = focus.go_to
+
+
+def show(app: App, state: ConversationState) -> Unreached | None:
+    state = reviving.revive(app, state)
+    return state.pane if focus.show(app, state) else None
+
+
+def show_pane(app: App, pane: Pane) -> Unreached | None:
+    """As `show`, for a pane that holds no conversation yet."""
+    return None if app.call.pane and focus.go_to(app, pane) is None else pane
+
+
+def start(app: App, entry: Entry) -> None:
+    if entry.conversation:
+        reviving.revive(app, resolve(app, entry.conversation.id))
+    else:
+        sessions.start(app, entry.name)
+
+
+def stop(app: App, entry: Entry) -> None:
+    if entry.conversation and not entry.workspace:
+        stopping.stop(app, resolve(app, entry.conversation.id))
+    else:
+        sessions.stop(app, entry.name)
+
+
+def send_to_each(app: App, recipients: Sequence[Conversation], text: str) -> list[Delivery]:
+    """A failure is reported and not raised, or trying again would send the others a second copy."""
+    deliver.check_text(text)
+    states = []
+    for recipient in recipients:
+        try:
+            message = sending.send(app, resolve(app, recipient.id), text)
+        except ForkmuxError as error:
+            app.notice(f"{error.cause} {error.hint}")
+            states.append(Delivery.FAILED)
+            continue
+        if message.state is Delivery.FAILED:
+            retry = f"It is kept: `forkmux send {recipient.name} --retry`."
+            app.warn(f"The message did not reach {recipient.name}. {message.problem} {retry}")
+        states.append(message.state)
+    return states
+
+
+def agents_for_fork(app: App, parent: Conversation) -> list[str]:
+    """The parent's first, and then the others that are installed."""
+
+    def is_installed(name: str) -> bool:
+        try:
+            return app.agents.get(name, app.environ).program() is not None
+        except ForkmuxError:
+            return False
+
+    own = parent.agent if parent.command is None else app.config.default_agent
+    return [own, *(name for name in app.agents.names() if name != own and is_installed(name))]
+
+
+def edit_config(app: App) -> None:
+    path = paths.config_file()
+    path.parent.mkdir(parents=True, exist_ok=True)
+    editor = app.call.environ.get("EDITOR") or app.call.environ.get("VISUAL") or "vi"
+    # As git does it: the variable is a shell command, and the path an argument of its own.
+    if code := programs.interact(["sh", "-c", f'{editor} "$@"', "sh", str(path)]):
+        raise ForkmuxError(f"{editor} exited with code {code}.", "Check $EDITOR.")
