@@ -9,6 +9,7 @@ from forkmux.agents.catalog import Catalog, adapted
 from forkmux.core.app import App
 from forkmux.model.errors import UsageError
 from forkmux.testing import contract
+from forkmux.testing.contract import Trial as Trial
 
 # The part of the contract suite that is quick, and that every fork depends on.
 _STEPS = (
@@ -21,7 +22,7 @@ _STEPS = (
 )
 
 
-def selftest(app: App, names: Sequence[str]) -> list[contract.Trial]:
+def selftest(app: App, names: Sequence[str]) -> list[Trial]:
     known, catalog = [spec.name for spec in adapted() if spec.scripted_setup], Catalog({})
     for name in names:
         if name not in known:
@@ -33,7 +34,7 @@ def selftest(app: App, names: Sequence[str]) -> list[contract.Trial]:
     app.progress(f"Trying {', '.join(chosen)} with a scripted model, in a throwaway home.")
     cancelled = Event()
 
-    def run(agent: str) -> contract.Trial:
+    def run(agent: str) -> Trial:
         return contract.run(agent, [c for c in contract.checks(agent) if c in _STEPS], cancelled)
 
     with ThreadPoolExecutor(min(len(chosen), os.cpu_count() or 1)) as pool:
