@@ -16,7 +16,7 @@ CONF = "set -g history-limit 9\n"
 TEARING = """
 import os, signal
 from forkmux.cli import main
-from forkmux.system import rewriting
+from forkmux.system.editing import rewriting
 
 def tear(target, data):
     with target.open("r+b") as file:
