@@ -11,8 +11,11 @@ else:
     def __getattr__(name):
         from forkmux.api import public
 
-        if name == "__all__" or name in public.__all__:
-            return getattr(public, name)
+        offered = {key: value for key, value in vars(public).items() if not key.startswith("_")}
+        if name == "__all__":
+            return list(offered)
+        if name in offered:
+            return offered[name]
         raise AttributeError(f"module 'forkmux' has no attribute {name!r}")
 
     def __dir__():

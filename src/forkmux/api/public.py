@@ -1,53 +1,31 @@
-"""The names that `import forkmux` offers. Importing this module imports them all."""
+"""The names that `import forkmux` offers. `as` tells a type checker that each is exported."""
 
-from forkmux.api.attending import conversations, read, send, wait
-from forkmux.api.forking import fork
-from forkmux.api.removing import Question, remove, undo
-from forkmux.api.reviewing import apply, diff, sync
-from forkmux.core.call import Call
-from forkmux.model.errors import (
-    Declined,
-    ForkmuxError,
-    NeedsUser,
-    NotFound,
-    TimedOut,
-    Unsupported,
-    UsageError,
-)
-from forkmux.model.events import Event, EventKind
-from forkmux.present.messages import Message, Reading
-from forkmux.present.operations import Undone
-from forkmux.present.shapes import Conversation, as_json
-from forkmux.present.work import Applied, Diff, Synced
-
-__all__ = [
-    "Applied",
-    "Call",
-    "Conversation",
-    "Declined",
-    "Diff",
-    "Event",
-    "EventKind",
-    "ForkmuxError",
-    "Message",
-    "NeedsUser",
-    "NotFound",
-    "Question",
-    "Reading",
-    "Synced",
-    "TimedOut",
-    "Undone",
-    "Unsupported",
-    "UsageError",
-    "apply",
-    "as_json",
-    "conversations",
-    "diff",
-    "fork",
-    "read",
-    "remove",
-    "send",
-    "sync",
-    "undo",
-    "wait",
-]
+from forkmux.api.attending import conversations as conversations
+from forkmux.api.attending import read as read
+from forkmux.api.attending import send as send
+from forkmux.api.attending import wait as wait
+from forkmux.api.forking import fork as fork
+from forkmux.api.removing import Question as Question
+from forkmux.api.removing import remove as remove
+from forkmux.api.removing import undo as undo
+from forkmux.api.reviewing import apply as apply
+from forkmux.api.reviewing import diff as diff
+from forkmux.api.reviewing import sync as sync
+from forkmux.core.call import Call as Call
+from forkmux.model.errors import Declined as Declined
+from forkmux.model.errors import ForkmuxError as ForkmuxError
+from forkmux.model.errors import NeedsUser as NeedsUser
+from forkmux.model.errors import NotFound as NotFound
+from forkmux.model.errors import TimedOut as TimedOut
+from forkmux.model.errors import Unsupported as Unsupported
+from forkmux.model.errors import UsageError as UsageError
+from forkmux.model.events import Event as Event
+from forkmux.model.events import EventKind as EventKind
+from forkmux.present.messages import Message as Message
+from forkmux.present.messages import Reading as Reading
+from forkmux.present.operations import Undone as Undone
+from forkmux.present.shapes import Conversation as Conversation
+from forkmux.present.shapes import as_json as as_json
+from forkmux.present.work import Applied as Applied
+from forkmux.present.work import Diff as Diff
+from forkmux.present.work import Synced as Synced
