@@ -21,17 +21,3 @@ def snapshot(world):
         return found
 
     return take
-
-
-@pytest.fixture
-def put(world):
-    """Write a file below the home folder."""
-
-    def write(name, content, mode=0o644):
-        path = world.home / name
-        path.parent.mkdir(parents=True, exist_ok=True)
-        path.write_bytes(content.encode() if isinstance(content, str) else content)
-        path.chmod(mode)
-        return path
-
-    return write

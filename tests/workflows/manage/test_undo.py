@@ -6,9 +6,9 @@ import pytest
 
 from forkmux.core import journal
 from forkmux.core.conversations.resolve import resolve
-from forkmux.core.runs import opening
+from forkmux.core.runs import stopping
 from forkmux.store.operations import Operations
-from forkmux.workflows.manage import remove
+from forkmux.workflows.manage import remove, trash
 from forkmux.workflows.manage.steps import Hidden
 from rig.repositories import Fork, read, write
 from rig.world import REPOSITORY
@@ -63,7 +63,7 @@ def test_the_last_is_the_one_that_ended_last(world, app, monkeypatch):
     fork = Fork(app, world.project, "side")
     write(fork.path, {"side.txt": "work\n"})
     # A deletion has begun by the time it stops the agent, which may take seconds.
-    monkeypatch.setattr(opening, "stop", lambda *_: world.forkmux("apply", "side"))
+    monkeypatch.setattr(stopping, "stop", lambda *_: world.forkmux("apply", "side"))
     remove.remove(app, remove.plan(app, resolve(app, "side")))
 
     assert world.forkmux("undo").out == "Undid the deletion of side.\n"
@@ -121,6 +121,6 @@ def test_a_purge_does_not_read_every_operation_for_each_deletion(app, fork, monk
             app.conversations.update(row.id, deleted=1)
     reads, original = [], Operations.steps
     monkeypatch.setattr(Operations, "steps", lambda *given: reads.append(1) or original(*given))
-    remove.empty_trash(app, remove.deletions(app))
+    trash.empty(app, trash.deletions(app))
     assert app.conversations.get("id7", deleted=True) is None
     assert len(reads) <= 3 * 40
