@@ -7,9 +7,9 @@ from forkmux.agents.kit import records
 from forkmux.agents.kit.flags import FlagTable
 from forkmux.agents.kit.keyboard import DraftKeys, PasteInput
 from forkmux.agents.kit.stores import FileStore
+from forkmux.agents.kit.turns import OpenTurn, finished
 from forkmux.model.conversation import Status
 from forkmux.model.settings import Permission, Settings
-from forkmux.model.turns import Turn
 from forkmux.system.files import new_uuid
 
 MODES = {level.word: level for level in Permission}
@@ -63,12 +63,11 @@ class Store(FileStore, parts.Writer):
             return None
         turns = []
         for record in map(records.parse, records.lines(path)):
-            time = record.get("time")
             if record.get("role") == "user":
-                turns.append(Turn(record["text"], started=time, ended=time))
+                turns.append(OpenTurn(record["text"], None, record.get("time")))
             elif record.get("role") == "assistant":
-                turns[-1] = turns[-1]._replace(steps=(record["text"],), ended=time)
-        return turns
+                turns[-1].steps.append(record["text"])
+        return finished(turns)
 
     def fork(self, source, new, keep):
         _, *said = filter(None, map(records.parse, records.lines(self.require(source))))

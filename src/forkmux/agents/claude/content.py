@@ -6,8 +6,7 @@ from typing import NamedTuple
 
 from forkmux.agents.claude import words
 from forkmux.agents.kit import records, tool_calls
-from forkmux.agents.kit.fields import inside, objects, string
-from forkmux.agents.kit.records import Record
+from forkmux.agents.kit.records import Record, inside, objects, string
 from forkmux.model.turns import Todo
 
 # The later names are those of older releases.

@@ -4,8 +4,7 @@ import re
 
 from forkmux.agents.claude.content import blocks, text_of, users_own
 from forkmux.agents.kit import records
-from forkmux.agents.kit.fields import inside
-from forkmux.agents.kit.records import Record
+from forkmux.agents.kit.records import Record, inside
 from forkmux.model.turns import Action, Decided, Decision
 
 _PLAN_TOOLS = ("ExitPlanMode", "exit_plan_mode")

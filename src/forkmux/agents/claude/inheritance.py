@@ -7,7 +7,7 @@ from forkmux.agents import parts
 from forkmux.agents.agent import Part
 from forkmux.agents.base import Handle, Instance
 from forkmux.agents.claude import arguments, live, screen
-from forkmux.agents.claude.store import Store, last_record, records_from_end
+from forkmux.agents.claude.store import Store
 from forkmux.agents.kit import records
 from forkmux.agents.kit.flags import Option
 from forkmux.agents.kit.records import Record
@@ -38,7 +38,7 @@ class SettingsReader(Part, parts.SettingsReader):
         if not (path := Store(self.agent).changed_since(handle, since)):
             return None
         # It writes this record as it ends. A fork's copy has none of its parent's.
-        last = last_record(path, b'"permissionMode":"')
+        last = records.last(path, b'"permissionMode":"')
         is_closing = last.get("type") == "permission-mode"
         return arguments.in_mode(last["permissionMode"]) if is_closing else None
 
@@ -104,7 +104,7 @@ class Parent:
 
     def _last(self, mark: bytes) -> Record:
         """The last record with `mark`, if this process wrote it: older ones may be its parent's."""
-        found = records_from_end(self.transcript, mark) if self.transcript else ()
+        found = records.from_end(self.transcript, mark) if self.transcript else ()
         record = next((record for record in found if "timestamp" in record), {})
         written = records.seconds(record.get("timestamp")) or 0
         return record if written * 1000 >= self.entry.get("startedAt", 0) else {}

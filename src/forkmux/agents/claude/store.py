@@ -2,13 +2,12 @@
 
 import os
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable
 from itertools import islice
 from pathlib import Path
 
 from forkmux.agents.base import Handle
 from forkmux.agents.kit import plan_copies, records
-from forkmux.agents.kit.records import Record
 from forkmux.agents.kit.stores import FileStore, no_history, update_copy
 from forkmux.model.turns import Turn
 
@@ -28,7 +27,7 @@ class Store(FileStore):
         chained = (line for line in records.lines(path) if b'"parentUuid"' in line)
         for record in map(records.parse, islice(chained, 20)):
             if isinstance(record.get("cwd"), str) and not record.get("isSidechain"):
-                latest = last_record(path, b'"cwd":"').get("cwd")
+                latest = records.last(path, b'"cwd":"').get("cwd")
                 # A fork into another folder begins with its parent's records.
                 moved = isinstance(latest, str) and slug(latest) == path.parent.name
                 return Handle(path.stem, str(latest) if moved else record["cwd"])
@@ -49,9 +48,9 @@ class Store(FileStore):
     def with_history(self, handle: Handle) -> Path:
         """The transcript, if it holds a chain of records as we know them."""
         path = self.require(handle)
-        if last_record(path, b'"parentUuid"'):
+        if records.last(path, b'"parentUuid"'):
             return path
-        if last_record(path, b'"role"') or last_record(path, b'"user"'):
+        if records.last(path, b'"role"') or records.last(path, b'"user"'):
             from forkmux.agents.kit.forms import UnknownForm
 
             raise UnknownForm(str(path), "its messages are not chained as Claude Code's are")
@@ -112,22 +111,3 @@ def slug(cwd: str) -> str:
         number, digit = divmod(number, 36)
         digits = "0123456789abcdefghijklmnopqrstuvwxyz"[digit] + digits
     return f"{name[:_LONGEST_SLUG]}-{digits}"
-
-
-def last_record(path: Path, mark: bytes) -> Record:
-    """The last whole record that holds `mark`, found from the end."""
-    return next(records_from_end(path, mark), {})
-
-
-def records_from_end(path: Path, mark: bytes, size: int | None = None) -> Iterator[Record]:
-    """The records that hold `mark`, last first, within the first `size` bytes."""
-    import mmap
-
-    if not path.stat().st_size:
-        return
-    with path.open("rb") as file, mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ) as data:
-        size = end = len(data) if size is None else size
-        while end > 0 and (found := data.rfind(mark, 0, end)) >= 0:
-            end, after = data.rfind(b"\n", 0, found), data.find(b"\n", found, size)
-            if record := records.parse(data[end + 1 : size if after < 0 else after]):
-                yield record

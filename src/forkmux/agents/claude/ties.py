@@ -10,10 +10,9 @@ from functools import cached_property
 from pathlib import Path
 
 from forkmux.agents.base import Handle
-from forkmux.agents.claude.store import Store, own_slug, records_from_end
+from forkmux.agents.claude.store import Store, own_slug
 from forkmux.agents.kit import fork_notes, plan_copies, records
-from forkmux.agents.kit.fields import inside
-from forkmux.agents.kit.records import Record
+from forkmux.agents.kit.records import Record, inside
 from forkmux.system import files
 
 # Keys of the result of a call that goes on afterwards: a job, a wake-up, a command, a monitor,
@@ -124,7 +123,7 @@ class Ties:
         """The parent's plan file and the fork's, if there is one or the model was told of one."""
         if not self._slug:
             return None
-        found = records_from_end(self._path, b'"planFilePath":"', self._size)
+        found = records.from_end(self._path, b'"planFilePath":"', self._size)
         named = next(filter(None, (r.get("attachment", {}).get("planFilePath") for r in found)), "")
         folder = Path(named).parent if named else self._store.plans
         if not named and not (folder / f"{self._slug}.md").exists():

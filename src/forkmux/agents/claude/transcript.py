@@ -11,8 +11,7 @@ from pathlib import Path
 from forkmux.agents.claude import content, decisions
 from forkmux.agents.claude.content import TOOLS, Tasks, blocks, prompt_in, text_of
 from forkmux.agents.kit import forms, records, tool_calls
-from forkmux.agents.kit.fields import counts, inside, string
-from forkmux.agents.kit.records import Record
+from forkmux.agents.kit.records import Record, counts, inside, string
 from forkmux.agents.kit.turns import OpenTurn, api_error, finished
 from forkmux.model.turns import (
     NO_PROMPT,

@@ -10,7 +10,7 @@ from pathlib import Path
 from forkmux.agents import parts
 from forkmux.agents.base import Handle, NewTranscript
 from forkmux.agents.claude.content import blocks
-from forkmux.agents.claude.store import Store, records_from_end
+from forkmux.agents.claude.store import Store
 from forkmux.agents.claude.ties import Ties
 from forkmux.agents.kit import records
 from forkmux.agents.kit.records import Record
@@ -95,7 +95,7 @@ def copied(source: Path, size: int, new: Handle, note: str | None, ties: Ties) -
         if not line.startswith(_PARENTS_OWN):
             yield ties.cut(line.replace(old_id, new_id))
 
-    last, pending = _loose_ends(records_from_end(source, b'"parentUuid"', size))
+    last, pending = _loose_ends(records.from_end(source, b'"parentUuid"', size))
     chain = Chain(new, last)
     for call in pending:
         yield chain.user([{"tool_use_id": call, "type": "tool_result", "content": _PENDING}])

@@ -1,19 +1,26 @@
 """Whom Codex calls, and whether it is logged in there."""
 
+import os
 import re
-from collections.abc import Sequence
+import select
+from collections.abc import Mapping, Sequence
+from typing import IO
 
+from forkmux import __version__
 from forkmux.agents import parts
 from forkmux.agents.agent import Part
 from forkmux.agents.base import Login
-from forkmux.agents.codex import arguments, server
+from forkmux.agents.codex import arguments
 from forkmux.agents.codex.arguments import FLAGS
+from forkmux.agents.codex.rollouts import SELFTEST
 from forkmux.agents.kit import records
 from forkmux.agents.kit.flags import Option
 from forkmux.agents.kit.records import Record
-from forkmux.model.errors import ForkmuxError
+from forkmux.model.errors import ForkmuxError, TimedOut
 from forkmux.model.settings import Settings
+from forkmux.system import programs
 
+_TIMEOUT = 60  # seconds
 _TOOLS = ("shell_tool", "multi_agent", "view_image", "goals", "hooks", "apps", "plugins")
 
 
@@ -65,7 +72,7 @@ class Backend(Part, parts.Backend, parts.Asker):
     ) -> list[Record]:
         """What all the layers of config add up to, and then the result of each further call."""
         command = arguments.subcommand(self.agent.command, options=options)
-        read, *results = server.ask(command, self.environ, ("config/read", where), *calls)
+        read, *results = _ask_server(command, self.environ, ("config/read", where), *calls)
         config, given = read["config"], self._given(options)
         # The server takes no `--profile`. That layer lies under `--config`.
         if name := arguments.value(given, "--profile"):
@@ -83,3 +90,37 @@ class Backend(Part, parts.Backend, parts.Asker):
                 "Add `--local-provider ollama` or `--local-provider lmstudio` to its command.",
             )
         return str(local)
+
+
+def _ask_server(
+    command: Sequence[str], environ: Mapping[str, str], *calls: tuple[str, Record]
+) -> list[Record]:
+    """The result of each call, given as a method and its parameters."""
+    hello = ("initialize", {"clientInfo": {"name": "forkmux", "version": __version__}})
+    results = []
+    with programs.converse([*command, "app-server"], env=environ, cwd="/") as (requests, replies):
+        for number, (method, parameters) in enumerate([hello, *calls]):
+            request = records.line({"id": number, "method": method, "params": parameters})
+            reply = _exchange(requests, replies, request, number)
+            if "result" not in reply:
+                problem = reply.get("error", {}).get("message", "It stopped without an answer.")
+                hint = f"Check that `codex` starts. {SELFTEST}"
+                raise ForkmuxError("Codex could not read its settings.", hint, detail=problem)
+            results.append(reply["result"])
+    return results[1:]
+
+
+def _exchange(requests: IO[bytes], replies: IO[bytes], request: bytes, number: int) -> Record:
+    try:
+        os.write(requests.fileno(), request)
+    except BrokenPipeError:
+        return {}
+    received = b""
+    while select.select([replies], [], [], _TIMEOUT)[0]:
+        if not (data := os.read(replies.fileno(), 1 << 16)):
+            return {}
+        *lines, received = (received + data).split(b"\n")
+        for reply in map(records.parse, lines):
+            if reply.get("id") == number and "method" not in reply:
+                return reply
+    raise TimedOut(f"`codex app-server` did not answer in {_TIMEOUT} s.", SELFTEST)

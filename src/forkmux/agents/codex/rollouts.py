@@ -147,7 +147,8 @@ def kind(line: bytes) -> str:
 
 def last(path: Path, *kinds: str) -> Record:
     """The payload of a file's last record of one of these kinds, with its `type` filled in."""
-    for line in _backwards(path):
+    is_packed = path.suffix == ".zst"
+    for line in reversed(list(lines(path))) if is_packed else records.lines_from_end(path, b"{"):
         if (name := kind(line)) in kinds and (found := payload(records.parse(line))):
             return {**found, "type": name}
     return {}
@@ -170,19 +171,3 @@ def _up_to(end: int, path: Path) -> Iterator[bytes]:
             return
         end -= len(line)
         yield line
-
-
-def _backwards(path: Path) -> Iterator[bytes]:
-    if path.suffix == ".zst":
-        yield from reversed(list(lines(path)))
-        return
-    import mmap
-
-    with path.open("rb") as file:
-        if not (end := os.fstat(file.fileno()).st_size):
-            return
-        with mmap.mmap(file.fileno(), end, access=mmap.ACCESS_READ) as data:
-            while end:
-                start = data.rfind(b"\n", 0, end - 1) + 1
-                yield data[start:end]
-                end = start

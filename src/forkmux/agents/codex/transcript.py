@@ -12,8 +12,7 @@ from typing import NamedTuple
 
 from forkmux.agents.codex import actions, decisions, rollouts
 from forkmux.agents.kit import forms, records
-from forkmux.agents.kit.fields import counts, inside
-from forkmux.agents.kit.records import Record
+from forkmux.agents.kit.records import Record, counts, inside
 from forkmux.agents.kit.turns import OpenTurn, api_error, finished
 from forkmux.model.turns import (
     NO_PROMPT,

@@ -5,7 +5,6 @@ from the config. A copy stands alone, and needs no process started.
 """
 
 import itertools
-import mmap
 import os
 import re
 import time
@@ -42,7 +41,8 @@ def new_id() -> str:
 class Writer(History, parts.Writer):
     def fork(self, source: Handle, new: NewTranscript, keep: int | None) -> str:
         store, path = Rollouts(self.home), self.require(source)
-        if _had_goal(path):
+        # Codex keeps a goal by the thread's id, so a fork has none. Its history still speaks of it.
+        if any(records.lines_from_end(path, b'"type":"thread_goal_updated"')):
             new = new.with_notes(fork_notes.GOAL)
         original = rollouts.meta(path)
         if "id" not in original:
@@ -79,14 +79,6 @@ class Writer(History, parts.Writer):
         history = (line for turn in turns for line in _turn(turn, thread))
         _write(Rollouts(self.home), described, itertools.chain(history, _note(new)))
         return thread
-
-
-def _had_goal(rollout: Path) -> bool:
-    """Codex keeps a goal by the thread's id, so a fork has none. Its history still speaks of it."""
-    if not rollout.stat().st_size:
-        return False
-    with rollout.open("rb") as file, mmap.mmap(file.fileno(), 0, prot=mmap.PROT_READ) as data:
-        return data.rfind(b'"type":"thread_goal_updated"') >= 0
 
 
 def _write(store: Rollouts, described: Record, body: Iterable[bytes]) -> None:
@@ -167,13 +159,13 @@ def _moved(source: Path, thread: str, new: NewTranscript) -> Iterator[bytes]:
         yield _event("thread_settings_applied", thread_id=thread, thread_settings=moved)
 
 
-def _relocated(value: object, old: str, written: str) -> object:
+def _relocated(value: object, old: str, new: str) -> object:
     if isinstance(value, dict):
-        return {key: _relocated(item, old, written) for key, item in value.items()}
+        return {key: _relocated(item, old, new) for key, item in value.items()}
     if isinstance(value, list):
-        return [_relocated(item, old, written) for item in value]
+        return [_relocated(item, old, new) for item in value]
     if isinstance(value, str) and (value + os.sep).startswith(old + os.sep):
-        return written + value[len(old) :]
+        return new + value[len(old) :]
     return value
 
 

@@ -4,8 +4,7 @@ import re
 from collections.abc import Mapping
 
 from forkmux.agents.kit import plans, records, tool_calls
-from forkmux.agents.kit.fields import inside, objects
-from forkmux.agents.kit.records import Record
+from forkmux.agents.kit.records import Record, inside, objects
 from forkmux.model.turns import Action, Decided, Decision
 
 ASKING_TOOLS = ("ask_user", "exit_plan_mode")

@@ -5,8 +5,7 @@ from typing import NamedTuple
 
 from forkmux.agents.gemini import decisions, words
 from forkmux.agents.kit import records, tool_calls
-from forkmux.agents.kit.fields import counts, inside, objects, string
-from forkmux.agents.kit.records import Record
+from forkmux.agents.kit.records import Record, counts, inside, objects, string
 from forkmux.agents.kit.tool_calls import FAILURE_LIMIT
 from forkmux.model.turns import REFUSED, Action, ActionKind, Decided, Decision, Todo, Usage
 

@@ -12,8 +12,7 @@ from typing import Any, NamedTuple
 from forkmux.agents.gemini import messages
 from forkmux.agents.gemini.messages import Message
 from forkmux.agents.kit import forms, records
-from forkmux.agents.kit.fields import inside
-from forkmux.agents.kit.records import Record
+from forkmux.agents.kit.records import Record, inside
 from forkmux.agents.kit.turns import OpenTurn, api_error, finished
 from forkmux.model.turns import SUMMARY_PROMPT, Turn, TurnError
 

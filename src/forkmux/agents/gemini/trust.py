@@ -5,7 +5,6 @@ Gemini CLI loads a project's settings, with their hooks, grants and denials, bef
 """
 
 import os
-import re
 import sys
 from collections.abc import Mapping
 from pathlib import Path
@@ -16,7 +15,6 @@ from forkmux.agents.kit import records
 from forkmux.system import files
 
 SKIP = "--skip-trust"
-_STRING_OR_COMMENT = r'("(?:\\.|[^"\\])*")|//[^\n]*|/\*[\s\S]*?\*/'
 
 
 def variables(
@@ -64,7 +62,7 @@ def _comparable(path: str) -> Path:
 
 def settings_in(path: Path) -> records.Record:
     """JSON that may hold comments."""
-    if not path.is_file():
-        return {}
-    text = files.decode(path.read_bytes(), path)
-    return records.parse(re.sub(_STRING_OR_COMMENT, lambda found: found[1] or "", text).encode())
+    from forkmux.model.formats.json_text import without_comments
+
+    text = files.decode(path.read_bytes(), path) if path.is_file() else ""
+    return records.parse(without_comments(text).encode())

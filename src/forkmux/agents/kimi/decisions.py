@@ -3,7 +3,7 @@
 import re
 
 from forkmux.agents.kit import records, tool_calls
-from forkmux.agents.kit.fields import inside
+from forkmux.agents.kit.records import inside
 from forkmux.model.turns import Action, Decided, Decision
 
 ASKING_TOOLS = ("AskUserQuestion", "ExitPlanMode")

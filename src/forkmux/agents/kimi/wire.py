@@ -7,8 +7,7 @@ from pathlib import Path
 
 from forkmux.agents.kimi import decisions
 from forkmux.agents.kit import forms, records, tool_calls
-from forkmux.agents.kit.fields import counts, inside, objects, string
-from forkmux.agents.kit.records import Record
+from forkmux.agents.kit.records import Record, counts, inside, objects, string
 from forkmux.agents.kit.turns import OpenTurn, api_error, finished
 from forkmux.model.settings import Permission, Settings
 from forkmux.model.turns import (
@@ -58,7 +57,9 @@ def settings(wire: Path) -> Settings:
         elif str(record.get("type")).startswith("plan_mode."):
             planning = record["type"] == "plan_mode.enter"
         model = record.get("modelAlias", model)
-    flags = (f"--{mode}",) * (mode != "manual") + ("--plan",) * planning
+    flags: tuple[str, ...] = () if mode == "manual" else (f"--{mode}",)
+    if planning:
+        flags += ("--plan",)
     return Settings(model, Permission.READ_ONLY if planning else LEVELS[mode], flags)
 
 

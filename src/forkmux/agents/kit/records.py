@@ -47,6 +47,28 @@ def lines(path: Path) -> Iterator[bytes]:
             yield line
 
 
+def lines_from_end(path: Path, mark: bytes, size: int | None = None) -> Iterator[bytes]:
+    """The lines that hold `mark`, last first, within the first `size` bytes."""
+    import mmap
+
+    if not path.stat().st_size:
+        return
+    with path.open("rb") as file, mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ) as data:
+        size = end = len(data) if size is None else size
+        while end > 0 and (found := data.rfind(mark, 0, end)) >= 0:
+            end, after = data.rfind(b"\n", 0, found), data.find(b"\n", found, size)
+            yield data[end + 1 : size if after < 0 else after]
+
+
+def from_end(path: Path, mark: bytes, size: int | None = None) -> Iterator[Record]:
+    return filter(None, map(parse, lines_from_end(path, mark, size)))
+
+
+def last(path: Path, mark: bytes) -> Record:
+    """The last whole record that holds `mark`. Empty if there is none."""
+    return next(from_end(path, mark), {})
+
+
 def too_long(path: Path) -> ForkmuxError:
     cause = f"{path} has a record of over {LONGEST // 10**6} MB."
     return ForkmuxError(cause, "Check that it is a transcript, as the agent wrote it.")
@@ -59,6 +81,24 @@ def line(record: Record) -> bytes:
 def whole(text: str) -> str:
     """Text less the half emoji that Node leaves when it cuts a string."""
     return text.encode(errors="replace").decode()
+
+
+# A later version of an agent may have given a field another type.
+def inside(record: Record, key: str) -> Record:
+    value = record.get(key)
+    return value if isinstance(value, dict) else {}
+
+
+def objects(value: object) -> list[Record]:
+    return [item for item in value if isinstance(item, dict)] if isinstance(value, list) else []
+
+
+def string(value: object) -> str:
+    return "" if value is None else whole(str(value))
+
+
+def counts(record: Record, *keys: str) -> list[int]:
+    return [value if isinstance(value := record.get(key), int) else 0 for key in keys]
 
 
 def seconds(timestamp: object) -> float | None:

@@ -5,8 +5,7 @@ import re
 from collections.abc import Container, Iterable
 from typing import NamedTuple
 
-from forkmux.agents.kit.fields import objects, string
-from forkmux.agents.kit.records import Record
+from forkmux.agents.kit.records import Record, objects, string
 from forkmux.model.text import one_line
 from forkmux.model.turns import Action, ActionKind, Decided, Decision, Todo
 

@@ -4,7 +4,7 @@ import re
 from collections import Counter
 from collections.abc import Iterable
 
-from forkmux.agents.kit.fields import string
+from forkmux.agents.kit.records import string
 from forkmux.model.turns import Action, ErrorKind, Step, Todo, Turn, TurnError, Usage
 
 # Vendors' words for a quota or credit that is spent. They send it as status 429 or 400.

@@ -7,7 +7,7 @@ from forkmux.agents import parts
 from forkmux.agents.agent import Part
 from forkmux.agents.base import Login
 from forkmux.agents.kit import records, screens
-from forkmux.agents.kit.fields import inside
+from forkmux.agents.kit.records import inside
 from forkmux.agents.opencode import arguments, store
 from forkmux.agents.opencode.arguments import FLAGS
 from forkmux.model.errors import Unsupported

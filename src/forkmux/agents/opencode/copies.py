@@ -22,7 +22,7 @@ _NO_TOKENS = {"input": 0, "output": 0, "reasoning": 0, "cache": {"read": 0, "wri
 
 class Copy:
     def __init__(self, title: str, new: NewTranscript, rules: Sequence[Record] = ()) -> None:
-        self._seed = new
+        self._new = new
         self._now = int(time.time() * 1000)
         # OpenCode orders by id. These ascend, and are older than any that it makes from now on.
         self._serials = itertools.count((self._now - 60_000) << 12)
@@ -42,7 +42,7 @@ class Copy:
         self, source: Record, messages: Iterable[Message], keep: int | None
     ) -> Iterator[Message]:
         kept = _first_turns(history.live(source, history.known(source, messages)), keep)
-        if os.path.realpath(source["directory"]) != os.path.realpath(self._seed.cwd):
+        if os.path.realpath(source["directory"]) != os.path.realpath(self._new.cwd):
             kept = map(_without_snapshots, kept)
         return self._finished(self._renamed(_settled(kept, self._now)))
 
@@ -63,7 +63,7 @@ class Copy:
                     "parentID": asked.info["id"],
                     **dict.fromkeys(("agent", "mode"), arguments.NO_AGENT),
                     **dict.fromkeys(("providerID", "modelID"), "another agent"),
-                    "path": {"cwd": self._seed.cwd, "root": self._seed.cwd},
+                    "path": {"cwd": self._new.cwd, "root": self._new.cwd},
                     "cost": 0,
                     "tokens": _NO_TOKENS,
                     "finish": "stop",
@@ -107,7 +107,7 @@ class Copy:
                 chosen["model"] = {"providerID": provider, "modelID": model}
             held[0] = Message(last | chosen, held[0].parts)
         yield from held
-        if note := self._seed.note:
+        if note := self._new.note:
             hidden = {"text": f"<system-reminder>\n{note}\n</system-reminder>", "synthetic": True}
             yield self._message(chosen | {"role": "user"}, latest, hidden)
 

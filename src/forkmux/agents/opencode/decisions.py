@@ -4,8 +4,7 @@ import os
 import re
 
 from forkmux.agents.kit import plans, tool_calls
-from forkmux.agents.kit.fields import inside, objects
-from forkmux.agents.kit.records import Record, whole
+from forkmux.agents.kit.records import Record, inside, objects, whole
 from forkmux.model.turns import Action, Decided, Decision
 
 _REFUSED = (

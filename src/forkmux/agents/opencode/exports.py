@@ -11,8 +11,7 @@ from pathlib import Path
 from typing import IO
 
 from forkmux.agents.kit import forms, records
-from forkmux.agents.kit.fields import objects
-from forkmux.agents.kit.records import Record
+from forkmux.agents.kit.records import Record, objects
 from forkmux.agents.opencode import history
 from forkmux.agents.opencode.history import Message, inside
 from forkmux.model.errors import ForkmuxError
@@ -35,7 +34,8 @@ def write(file: IO[bytes], session: Record, messages: Iterable[Message]) -> int:
     file.write(b'{"info":%b,"messages":[' % json.dumps(session).encode())
     count = 0
     for count, message in enumerate(messages, 1):
-        file.write(b"," * (count > 1) + b"\n" + json.dumps(message._asdict()).encode())
+        separator = b",\n" if count > 1 else b"\n"
+        file.write(separator + json.dumps(message._asdict()).encode())
     file.write(b"\n]}\n")
     return count
 

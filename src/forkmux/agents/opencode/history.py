@@ -5,9 +5,8 @@ from itertools import chain
 from typing import NamedTuple
 
 from forkmux.agents.kit import forms, records, tool_calls
-from forkmux.agents.kit.fields import counts, string
-from forkmux.agents.kit.fields import inside as inside
-from forkmux.agents.kit.records import Record, whole
+from forkmux.agents.kit.records import Record, counts, string, whole
+from forkmux.agents.kit.records import inside as inside
 from forkmux.agents.kit.turns import OpenTurn, api_error, finished
 from forkmux.agents.opencode import decisions
 from forkmux.model.turns import (

@@ -10,6 +10,7 @@ from collections.abc import Iterator, Mapping
 from typing import NamedTuple
 
 from forkmux.agents import catalog
+from forkmux.agents.kit.flags import names
 from forkmux.agents.spec import AgentSpec
 from forkmux.system import programs
 
@@ -21,21 +22,7 @@ _UNKNOWN = "$?"  # stands for the output of a command
 _ANY_ARGUMENTS = r"\$\{?[@*]|\[@\]"
 _ALL_ARGUMENTS = r'"\$(@|\{@\}|\{\w+\[@\]\})"|\$\{1\+"\$@"\}'
 _BRANCHING = ("if", "elif", "while", "until", "for", "case", "&&", "||")
-_SYNTAX = (
-    "if",
-    "then",
-    "elif",
-    "else",
-    "fi",
-    "while",
-    "until",
-    "do",
-    "done",
-    "esac",
-    "{",
-    "}",
-    "!",
-)
+_SYNTAX = names("if then elif else fi while until do done esac { } !")
 # None of these limits what the agent can reach.
 _HARMLESS = (
     *(":", "[", "[[", "break", "case", "cat", "cd", "clear", "date", "echo", "exit", "export"),
