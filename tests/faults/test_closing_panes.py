@@ -3,7 +3,7 @@
 import pytest
 
 from forkmux.model.errors import NotFound
-from forkmux.workflows.browse import pane_snapshots
+from forkmux.workflows.browse import actions
 
 
 def just_before(world, command, *closing):
@@ -51,5 +51,5 @@ def test_no_snapshot_is_saved_of_a_pane_that_closes_as_it_is_read(world, root, a
     pane = app.tmux.pane(world.open().id)
     just_before(world, "capture-pane", "kill-pane -t", pane.id)
     with pytest.raises(NotFound, match="has closed"):
-        pane_snapshots.save(pane, "shell")
+        actions.save_pane(pane, "shell")
     assert not list(world.state.glob("snapshots/*"))

@@ -13,6 +13,8 @@ from forkmux.system import paths, tmux
 
 _COUNTED = (Status.WAITING, Status.BUSY, Status.IDLE, Status.UNKNOWN)
 
+short_path = paths.short  # for the screens, which lay out their own text
+
 
 def why(conversation: Conversation) -> str:
     """One line on why it diverged from its parent."""

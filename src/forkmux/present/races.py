@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 
 from forkmux.core.delivery.await_turn import Progress, Watch
-from forkmux.core.worktrees import changes
+from forkmux.model.changes import summary, totals
 from forkmux.model.conversation import command
 from forkmux.model.text import counted, few, one_line
 from forkmux.present import shapes
@@ -32,7 +32,7 @@ def row(result: EntrantResult) -> list[Cell]:
     ]
     if work is None:
         return [*spent, *"-----"]
-    added, deleted = changes.totals(work.files)
+    added, deleted = totals(work.files)
     return [
         *spent,
         str(len(work.files)),
@@ -140,5 +140,5 @@ def picked_lines(name: str, picked: Picked) -> Lines:
     files, removed = picked.applied.files, picked.removed
     gone = f", and removed {counted(len(removed), 'other entrant')}" if removed else ""
     way_back = " `forkmux undo` reverses it." if files or removed else ""
-    outcome = f"Applied {name} ({changes.summary(files)}){gone}.{way_back}"
+    outcome = f"Applied {name} ({summary(files)}){gone}.{way_back}"
     return stat_lines(files, outcome, work_warnings(picked.applied.work))

@@ -3,9 +3,8 @@
 from collections.abc import Sequence
 from typing import TYPE_CHECKING, Any, NamedTuple
 
-from forkmux.core.worktrees import changes
 from forkmux.core.worktrees.changes import Work
-from forkmux.model.changes import Change, Commit
+from forkmux.model.changes import Change, Commit, stat, summary, totals
 from forkmux.model.text import counted, few
 from forkmux.present.cells import Lines, Table
 from forkmux.system import paths
@@ -52,7 +51,7 @@ class Synced(NamedTuple):
 
 
 def file_fields(files: Sequence[Change]) -> dict[str, Any]:
-    added, deleted = changes.totals(files)
+    added, deleted = totals(files)
     return {"files": tuple(files), "added": added, "deleted": deleted}
 
 
@@ -110,7 +109,7 @@ def _review_json(review: "hand_back.Review") -> dict[str, object]:
 
 
 def stat_lines(files: Sequence[Change], outcome: str, warnings: list[str]) -> Lines:
-    for line in changes.stat(files):
+    for line in stat(files):
         yield "  " + line.replace("\n", "\\n")
     yield outcome
     for warning in warnings:
@@ -118,14 +117,14 @@ def stat_lines(files: Sequence[Change], outcome: str, warnings: list[str]) -> Li
 
 
 def diff_lines(work: Diff) -> Lines:
-    return stat_lines(work.files, changes.summary(work.files), work_warnings(work))
+    return stat_lines(work.files, summary(work.files), work_warnings(work))
 
 
 def applied_lines(done: Applied) -> Lines:
     outcome = f"{done.name} has nothing new to apply."
     if done.files:
         outcome = (
-            f"Applied {done.name} to {paths.short(done.folder)}: {changes.summary(done.files)} "
+            f"Applied {done.name} to {paths.short(done.folder)}: {summary(done.files)} "
             "(`forkmux undo` takes it out)."
         )
     return stat_lines(done.files, outcome, work_warnings(done))
@@ -160,7 +159,7 @@ def work_warnings(work: Work | Diff | Applied) -> list[str]:
 
 
 def sync_summary(synced: "sync.Synced | Synced") -> str:
-    return f"{counted(len(synced.commits), 'commit')}; {changes.summary(synced.files)}"
+    return f"{counted(len(synced.commits), 'commit')}; {summary(synced.files)}"
 
 
 def sync_warnings(synced: "sync.Synced | Synced") -> list[str]:

@@ -1,4 +1,4 @@
-"""Stays until a conversation's queued messages have arrived: `courier CONVERSATION`."""
+"""The delivery worker, which stays until queued messages have arrived: `courier CONVERSATION`."""
 
 import sys
 

@@ -1,49 +1,8 @@
-"""What a supervisor becomes once its program has ended: `epilogue RUN ENDING EXIT_CODE`."""
+"""The exit handler: `epilogue RUN ENDING EXIT_CODE`."""
 
-import os
-import signal
 import sys
-import termios
-from contextlib import suppress
 
-from forkmux.core.app import App
-from forkmux.core.call import Call
-from forkmux.model.conversation import Run
-from forkmux.present import cells, failures
-from forkmux.system import lifetimes
-from forkmux.workflows.manage import endings
-
-# Leave the alternate screen, show the cursor and release the mouse, as the program should have.
-_RESET = "\x1b[?1047l\x1b[?25h\x1b[?1000l\x1b[?1002l\x1b[?1003l\x1b[?1004l\x1b[0m"
-
-
-def _hold(message: str, run: Run | None) -> None:
-    """Keep the pane until a key is pressed, or until the process that it is tied to ends."""
-    for number in (signal.SIGHUP, signal.SIGTERM, signal.SIGUSR2):
-        signal.signal(number, signal.SIG_DFL)
-    owner = [lifetimes.Watch(run.owner)] if run and run.tied and run.owner else []
-    with suppress(OSError, termios.error):  # the pane is gone
-        os.tcsetpgrp(0, os.getpid())
-        mode = termios.tcgetattr(0)
-        mode[1] |= termios.OPOST | termios.ONLCR
-        mode[3] &= ~(termios.ICANON | termios.ECHO | termios.ISIG)
-        termios.tcsetattr(0, termios.TCSAFLUSH, mode)
-        print(f"{_RESET}\n{message}\nPress a key to close this pane.", flush=True)
-        lifetimes.wait([0], owner)
-
-
-def main() -> None:
-    run_id, reason, exit_code = sys.argv[1], sys.argv[2], int(sys.argv[3])
-    app = App(Call.current().on_status_line())
-    try:
-        report = endings.conclude(app, run_id, reason, exit_code)
-    except Exception as error:
-        _hold(failures.describe(failures.explained(error)), None)
-    else:
-        if report.crash:
-            _hold(cells.styled((report.crash, "red")), report.run)
-    sys.exit(exit_code if exit_code >= 0 else 128 - exit_code)
-
+from forkmux.runtime import exit_handler
 
 if __name__ == "__main__":
-    main()
+    sys.exit(exit_handler.handle(sys.argv[1], sys.argv[2], int(sys.argv[3])))

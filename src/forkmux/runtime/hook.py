@@ -3,17 +3,15 @@
 import os
 import sys
 
-from forkmux.agents.catalog import Catalog
-from forkmux.agents.kit import records
+from forkmux.workflows.fork import hook
 
 
-def handle(name: str) -> int:
-    # Without the config, so that a mistake in it cannot break the agent's every prompt.
-    agent = Catalog({}).get(name, os.environ)
-    if call := agent.integration.read_hook(records.parse(sys.stdin.buffer.read())):
+def handle(agent: str) -> int:
+    if call := hook.read(agent, os.environ, sys.stdin.buffer.read()):
         from forkmux.cli import slash_command
 
-        print(agent.integration.hook_reply(slash_command.run(call.text, call.id, call.mode)))
+        typed, reply = call
+        print(reply(slash_command.run(typed.text, typed.id, typed.mode)))
     return 0
 
 

@@ -21,34 +21,19 @@ def main(action: str, pane: str, client: str, stage: str = "") -> None:
         popups.run(action, pane, client)
         return
     try:
-        _press(action, pane, client)
+        if action == "next":
+            from forkmux.cli.main import run_verb
+
+            run_verb("next", ["--pane", pane, "--client", client], prog="forkmux next")
+        else:
+            again = [sys.executable, *sys.orig_argv[1:], _INSIDE]
+            popup.show(again, pane, client, _POPUPS[action])
     except Exception as error:
+        from forkmux.core.call import Call
         from forkmux.present.failures import explained
-        from forkmux.system import tmux
 
         failure = explained(error)
-        tmux.current().tell(f"forkmux: {failure.cause} {failure.hint}")
-
-
-def _press(action: str, pane: str, client: str) -> None:
-    if action == "next":
-        from forkmux.cli.main import run_verb
-
-        run_verb("next", ["--pane", pane, "--client", client], prog="forkmux next")
-        return
-    width, height = _POPUPS[action]
-    again = [sys.executable, *sys.orig_argv[1:], _INSIDE]
-
-    def show(program: str) -> str:
-        return popup.show(again, pane=pane, client=client, width=width, height=height, tmux=program)
-
-    if complaint := show("tmux"):
-        from forkmux.system import tmux
-
-        server = tmux.current()
-        server.sessions()  # which finds out if the tmux on PATH is too old for this server
-        if server.program == "tmux" or (complaint := show(server.program)):
-            raise tmux.TmuxError(complaint)
+        Call.current().tmux.tell(f"forkmux: {failure.cause} {failure.hint}")
 
 
 if __name__ == "__main__":

@@ -1,4 +1,4 @@
-"""Keeps watch, and ends when there is nothing left to watch.
+"""The watcher, which ends when there is nothing left to watch.
 
 lookout        announces forks that finish or wait out of sight
 lookout roots  follows roots that the user resumes by hand

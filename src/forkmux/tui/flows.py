@@ -7,7 +7,7 @@ from forkmux.core.conversations.resolve import resolve
 from forkmux.model.conversation import Conversation, Delivery
 from forkmux.model.text import counted, few
 from forkmux.present import removals
-from forkmux.system import paths
+from forkmux.present.listing import short_path
 from forkmux.tui.program import Program
 from forkmux.workflows.browse import actions
 from forkmux.workflows.browse.actions import Unreached
@@ -43,7 +43,7 @@ async def undo(program: Program) -> None:
     from forkmux.workflows.manage.undo import choose, undo
 
     entry = await program.perform("Looking", lambda app: choose(app, None, folder=None).entry)
-    where = [f"It was in {paths.short(entry.folder)}."] if entry.folder else []
+    where = [f"It was in {short_path(entry.folder)}."] if entry.folder else []
     if await program.confirm(f"Undo {entry.operation.summary}?", where):
         await program.perform("Undoing", lambda app: undo(app, entry))
         program.say(f"Undid {entry.operation.summary}.")

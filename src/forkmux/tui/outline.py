@@ -1,6 +1,7 @@
 """What the dashboard and the tree share: live entries as nested rows, a filter and a preview."""
 
 import asyncio
+import threading
 from collections.abc import Callable, Sequence
 from functools import partial
 from typing import NamedTuple
@@ -21,7 +22,7 @@ from forkmux.tui.widgets import FilterInput
 from forkmux.workflows.browse import overview
 from forkmux.workflows.browse.monitor import Sample
 from forkmux.workflows.browse.overview import Entry
-from forkmux.workflows.browse.polling import Poller, Update
+from forkmux.workflows.browse.polling import Update, updates
 
 
 class Line(NamedTuple):
@@ -92,7 +93,7 @@ class OutlineProgram(Program):
         """With `topic`, it lists only the topic that holds that conversation."""
         super().__init__(origin)
         self.outline, self.words, self.preview = Outline(draw), FilterInput(), Preview(self)
-        self.poller = Poller(self.new_app, topic, partial(self.call_later, self._receive))
+        self._topic, self._wake = topic, threading.Event()
         self._has_polled = asyncio.Event()
         self._listed: Sequence[Entry] | None = None
         self._awaited = topic.id if topic else None  # the row to select as soon as it appears
@@ -112,19 +113,21 @@ class OutlineProgram(Program):
 
     def select(self, key: str) -> None:
         self._awaited = key
-        self.poller.wake()
+        self._wake.set()
 
     def work_ended(self) -> None:
-        self.poller.wake()
+        self._wake.set()
 
     async def until_ready_for_keys(self) -> None:
         await self._has_polled.wait()
 
     def on_load(self) -> None:
-        self.poller.start()
+        threading.Thread(target=self._poll, daemon=True).start()
 
-    def on_unmount(self) -> None:
-        self.poller.stop()
+    def _poll(self) -> None:
+        for update in updates(self.new_app, self._topic, self._wake):
+            if not self.call_later(self._receive, update):  # the user has quit
+                return
 
     def on_moved(self) -> None:
         self.show_selected()

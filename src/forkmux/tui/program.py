@@ -1,4 +1,4 @@
-"""What every Textual screen shares: its look, and running workflows without freezing."""
+"""What every Textual screen shares: its look, keys in order, and work that does not freeze it."""
 
 import asyncio
 import threading
@@ -9,6 +9,8 @@ from pathlib import Path
 from typing import TypeVar
 
 from rich.text import Text
+from textual import events
+from textual.app import App as TextualApp
 from textual.app import ComposeResult
 from textual.binding import Binding
 from textual.widgets import Static
@@ -19,12 +21,12 @@ from forkmux.model.events import Event, EventKind
 from forkmux.model.text import one_line
 from forkmux.present.failures import explained
 from forkmux.tui.dialogs import Confirmation, Notice
-from forkmux.tui.keyboard import OrderedKeys
 
 T = TypeVar("T")
+_TIMEOUT = 0.5  # seconds for a widget that closes meanwhile, and so never answers
 
 
-class Program(OrderedKeys):
+class Program(TextualApp[str]):
     """It uses the terminal's own colours, so it is as light or as dark as the terminal."""
 
     CSS_PATH = Path(__file__).with_name("screens.tcss")
@@ -42,6 +44,38 @@ class Program(OrderedKeys):
         self._said = ""
         self._jobs: dict[object, str] = {}  # what each is doing
         self._asked_to_leave = False
+        self._typed: asyncio.Queue[events.Key | events.Paste] = asyncio.Queue()
+
+    async def until_ready_for_keys(self) -> None:
+        """Those that are typed earlier wait."""
+
+    def take_key(self, event: events.Key) -> bool:
+        """A first look at each key. True keeps it from the widgets."""
+        return False
+
+    def on_ready(self) -> None:
+        self.run_worker(self._hand_on_keys())
+
+    async def on_event(self, event: events.Event) -> None:
+        if isinstance(event, events.Key | events.Paste) and not event.is_forwarded:
+            self._typed.put_nowait(event)
+        else:
+            await super().on_event(event)
+
+    async def _hand_on_keys(self) -> None:
+        """Textual hands a key on while the last is still in some widget's queue. In a burst, Enter
+        would then overtake the end of a filter and act on the wrong row."""
+        await self.until_ready_for_keys()
+        while True:
+            event = await self._typed.get()
+            if not (isinstance(event, events.Key) and self.take_key(event)):
+                await super().on_event(event)
+            # The key bubbles up to its binding, and then the news of what that did.
+            for _ in range(2):
+                for node in (self.focused or self.screen).ancestors_with_self:
+                    caught_up = asyncio.get_running_loop().create_future()
+                    if node.call_later(caught_up.set_result, None):
+                        await asyncio.wait([caught_up], timeout=_TIMEOUT)
 
     def new_app(self, emit: Callable[[Event], None] = lambda event: None) -> App:
         """An App is for one thread, so each piece of work gets its own."""

@@ -25,8 +25,9 @@ class Hints(Widget):
 
     @classmethod
     def of(cls, bindings: Iterable[BindingType]) -> "Hints":
-        """For those that have a description."""
-        return cls(*((b.key, b.description) for b in Binding.make_bindings(bindings) if b.show))
+        """The first key of each binding that has a description."""
+        described = (b if isinstance(b, Binding) else Binding(*b) for b in bindings)
+        return cls(*((b.key.split(",")[0], b.description) for b in described if b.description))
 
     def show(self, pairs: Sequence[tuple[str, str]]) -> None:
         if pairs != self._pairs:

@@ -1,7 +1,6 @@
 """A fork's own work, as it stands. Looking changes nothing on either side."""
 
 import os
-from collections.abc import Sequence
 from typing import NamedTuple
 
 from forkmux.core.app import App
@@ -9,7 +8,6 @@ from forkmux.core.worktrees import merging
 from forkmux.core.worktrees.checkouts import Checkouts, checkouts_of
 from forkmux.model.changes import Change, Commit
 from forkmux.model.conversation import Conversation
-from forkmux.model.text import counted
 from forkmux.system.git import diffs, merges, snapshots, submodules
 
 
@@ -39,16 +37,6 @@ class Work(NamedTuple):
         return [
             path for path in diffs.paths(self.checkouts.fork, "HEAD", self.commit) if path in own
         ]
-
-
-class Behind(NamedTuple):
-    """What a sync would bring. It is true if there is any."""
-
-    commits: int
-    files: int
-
-    def __bool__(self) -> bool:
-        return bool(self.commits or self.files)
 
 
 def work_of(app: App, conversation: Conversation) -> Work:
@@ -102,38 +90,7 @@ def open_conflicts(work: Work) -> list[str]:
     return merging.unresolved(work.checkouts, work.merge_base, work.commit)
 
 
-def behind(app: App, conversation: Conversation) -> Behind:
-    """It takes a snapshot of both sides, so a screen should not ask at every poll."""
-    checkouts = checkouts_of(app, conversation)
-    work, parent = merging.fork_now(app, checkouts.fork), merging.parent_now(app, checkouts)
-    merge_base = merges.merge_base(checkouts.fork, work, parent) or work
-    differing = set(diffs.paths(checkouts.fork, work, parent))
-    files = differing.intersection(diffs.paths(checkouts.fork, merge_base, parent))
-    return Behind(len(new_commits(checkouts, work)), len(files))
-
-
 def new_commits(checkouts: Checkouts, work: str) -> list[Commit]:
     """The parent's commits that the fork does not have."""
     head = checkouts.parent.resolve("HEAD")
     return diffs.commits(checkouts.fork, head, work) if head else []
-
-
-def totals(files: Sequence[Change]) -> tuple[int, int]:
-    """Lines added and deleted."""
-    return sum(file.added or 0 for file in files), sum(file.deleted or 0 for file in files)
-
-
-def summary(files: Sequence[Change]) -> str:
-    added, deleted = totals(files)
-    return f"{counted(len(files), 'file')}, +{added:,} -{deleted:,}"
-
-
-def stat(files: Sequence[Change]) -> list[str]:
-    """A line for each file, in columns."""
-    sizes = ["binary" if f.added is None else f"+{f.added} -{f.deleted}" for f in files]
-    width = max(map(len, sizes), default=0)
-    return [
-        f"{file.status:8}  {size:>{width}}  "
-        + (f"{file.renamed_from} -> {file.path}" if file.renamed_from else file.path)
-        for file, size in zip(files, sizes, strict=True)
-    ]

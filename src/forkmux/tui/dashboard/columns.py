@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 from rich.text import Text
 
-from forkmux.system import paths
+from forkmux.present.listing import short_path
 from forkmux.tui import render
 from forkmux.tui.outline import Line, Outline
 
@@ -41,7 +41,7 @@ def _active(line: Line, width: int) -> Text:
 
 
 def _folder(line: Line, width: int) -> Text:
-    return render.cell(paths.short(line.entry.folder), width, "dim", keep_end=True)
+    return render.cell(short_path(line.entry.folder), width, "dim", keep_end=True)
 
 
 COLUMNS = [

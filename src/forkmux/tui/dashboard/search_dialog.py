@@ -14,7 +14,7 @@ from textual.widgets import Input
 from forkmux.core.app import App
 from forkmux.model.text import counted, one_line
 from forkmux.present.failures import explained
-from forkmux.system import paths
+from forkmux.present.listing import short_path
 from forkmux.tui import render
 from forkmux.tui.list_dialog import ListDialog
 from forkmux.tui.scrolling import ROW_BINDINGS, Rows
@@ -131,11 +131,11 @@ def in_folder(folder: str) -> SearchDialog:
         return [hit for text, hit in known if all(word in text.casefold() for word in wanted)]
 
     empty = "No agent has had a conversation in this folder."
-    return SearchDialog(f"Resume in {paths.short(folder)}", FilterInput(), find, empty)
+    return SearchDialog(f"Resume in {short_path(folder)}", FilterInput(), find, empty)
 
 
 def _details(hit: Hit) -> list[Text]:
-    facts = f"{paths.short(hit.handle.cwd)}  {counted(hit.turns, 'turn')}  {hit.ref}"
+    facts = f"{short_path(hit.handle.cwd)}  {counted(hit.turns, 'turn')}  {hit.ref}"
     text = Text(one_line(hit.title, 300))
     if hit.match:
         text = Text.assemble((f"Turn {hit.match.turn}: ", "cyan"))

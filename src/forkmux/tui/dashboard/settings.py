@@ -39,7 +39,7 @@ _FIELDS = (
 async def edit(dashboard: Dashboard) -> None:
     """The dashboard notices the change by itself, and shows any mistake."""
     dashboard.run_suspended(lambda: actions.edit_config(dashboard.origin))
-    dashboard.poller.wake()
+    dashboard.work_ended()
 
 
 async def providers(dashboard: Dashboard) -> None:
@@ -49,15 +49,13 @@ async def providers(dashboard: Dashboard) -> None:
 class Providers(ListDialog[Row, None]):
     BINDINGS = [
         *ROW_BINDINGS,
-        ("a", "add", "add"),
+        ("a,N", "add", "add"),
         ("l", "with_row('log_in')", "log in"),
         ("h", "with_row('check_all')", "check health"),
         ("d", "with_row('drop')", "remove"),
-        ("escape", "close", "close"),
+        ("escape,q", "close", "close"),
         ("k", "move('up')"),
         ("j", "move('down')"),
-        ("N", "add"),
-        ("q", "close"),
     ]
 
     def compose(self) -> ComposeResult:

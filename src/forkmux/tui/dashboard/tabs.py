@@ -6,9 +6,10 @@ from rich.text import Text
 
 from forkmux.core.app import App
 from forkmux.model import lanes
+from forkmux.model.changes import stat, summary
 from forkmux.model.conversation import Conversation
 from forkmux.model.text import counted, one_line
-from forkmux.system import paths
+from forkmux.present.listing import short_path
 from forkmux.tui import render
 from forkmux.tui.preview import Page, story_page
 from forkmux.workflows.browse.monitor import Sample
@@ -46,12 +47,10 @@ def page(app: App, tab: Tab, entry: Entry, sample: Sample) -> Page:
 
 
 def diff(app: App, fork: Conversation) -> list[Text]:
-    from forkmux.core.worktrees import changes
-    from forkmux.core.worktrees.changes import stat, summary
     from forkmux.present.work import work_warnings
+    from forkmux.workflows.review.sync import standing
 
-    work, behind = changes.work_of(app, fork), changes.behind(app, fork)
-    conflicts = changes.open_conflicts(work)
+    work, behind, conflicts = standing(app, fork)
     facts = [Text(summary(work.files) if work.files else "No changes", "bold")]
     if conflicts:
         facts.append(Text(f"{counted(len(conflicts), 'conflict')} to resolve", "bold red"))
@@ -75,7 +74,7 @@ def diff(app: App, fork: Conversation) -> list[Text]:
 def _about(app: App, row: Row) -> list[Text]:
     facts = {
         "About": row.description,
-        "Folder": paths.short(row.folder),
+        "Folder": short_path(row.folder),
         "Command": row.command or app.config.default_agent,
         "Aliases": ", ".join(row.aliases),
         "Saved": "yes" if row.is_registered else f"no, it is only a {row.kind}",

@@ -2,10 +2,10 @@
 
 from forkmux.core.app import App
 from forkmux.model.errors import ForkmuxError
-from forkmux.system import paths
+from forkmux.present.listing import short_path
 from forkmux.tui.dashboard.screen import Dashboard
 from forkmux.tui.forms import Field, Form, Values
-from forkmux.workflows.browse import actions, pane_snapshots
+from forkmux.workflows.browse import actions
 from forkmux.workflows.workspaces import workspaces
 from forkmux.workflows.workspaces.workspaces import Kind, Row
 
@@ -66,14 +66,14 @@ async def snapshot(dashboard: Dashboard) -> None:
     entry = dashboard.entry()
     if not (pane := entry.pane(dashboard.sample)):
         raise ForkmuxError(f"{entry.name} has no pane to save.", "Start it first.")
-    path = await dashboard.perform("Saving", lambda app: pane_snapshots.save(pane, entry.name))
-    dashboard.say(f"Saved {paths.short(path)}")
+    path = await dashboard.perform("Saving", lambda app: actions.save_pane(pane, entry.name))
+    dashboard.say(f"Saved {short_path(path)}")
 
 
 async def _register(dashboard: Dashboard, title: str, row: Row) -> None:
     fields = [
         Field("Name", row.name, "default: the folder's"),
-        Field("Folder", paths.short(row.folder)),
+        Field("Folder", short_path(row.folder)),
         Field("Command", row.command or "", f"default: {dashboard.config.default_agent}"),
         Field("Description", row.description, "optional"),
         Field("Aliases", ", ".join(row.aliases), "optional; with commas between them"),

@@ -1,14 +1,12 @@
 """The dashboard's actions on a fork's files."""
 
-from forkmux.core.conversations.resolve import resolve
-from forkmux.core.worktrees.changes import stat, summary, work_of
+from forkmux.api import reviewing
+from forkmux.model.changes import stat, summary
 from forkmux.model.errors import ForkmuxError
 from forkmux.present.work import sync_summary, sync_warnings, work_warnings
 from forkmux.tui.dashboard import tabs
 from forkmux.tui.dashboard.screen import Dashboard
 from forkmux.tui.dialogs import Reader
-from forkmux.workflows.review.apply import apply as apply_work
-from forkmux.workflows.review.sync import sync as sync_work
 
 
 async def diff(dashboard: Dashboard) -> None:
@@ -20,8 +18,9 @@ async def diff(dashboard: Dashboard) -> None:
 
 async def sync(dashboard: Dashboard) -> None:
     fork = dashboard.conversation()
-    doing = f"Syncing {fork.name}"
-    synced = await dashboard.perform(doing, lambda app: sync_work(app, resolve(app, fork.id)))
+    synced = await dashboard.perform(
+        f"Syncing {fork.name}", lambda app: reviewing.sync(fork.id, timeout=None, call=app)
+    )
     news, warnings = f"Synced {fork.name}: {sync_summary(synced)}.", sync_warnings(synced)
     if synced.conflicts:
         title = f"Synced {fork.name}, with conflicts that it has been asked to resolve."
@@ -34,13 +33,17 @@ async def sync(dashboard: Dashboard) -> None:
 
 async def apply(dashboard: Dashboard) -> None:
     fork = dashboard.conversation()
-    work = await dashboard.perform("Looking", lambda app: work_of(app, fork))
+    work = await dashboard.perform(
+        "Looking", lambda a: reviewing.diff(fork.id, patch=False, call=a)
+    )
     if not work.files:
         dashboard.say(f"{fork.name} has no work that its parent lacks.", "yellow")
         return
     question = f"Apply the work of {fork.name} ({summary(work.files)}) to its parent?"
     if await dashboard.confirm(question, [*work_warnings(work), *stat(work.files)]):
-        applied = await dashboard.perform(f"Applying {fork.name}", lambda a: apply_work(a, fork))
+        applied = await dashboard.perform(
+            f"Applying {fork.name}", lambda a: reviewing.apply(fork.id, timeout=None, call=a)
+        )
         dashboard.say(f"Applied {summary(applied.files)}. {dashboard.key('undo')} undoes it.")
 
 

@@ -1,6 +1,8 @@
 """What the screens do with a row, where no command does the same."""
 
+import time
 from collections.abc import Sequence
+from pathlib import Path
 from typing import TypeAlias
 
 from forkmux.core.app import App
@@ -8,9 +10,11 @@ from forkmux.core.conversations.resolve import resolve
 from forkmux.core.conversations.state import ConversationState
 from forkmux.core.delivery import deliver
 from forkmux.core.runs import focus, reviving, sending, stopping
+from forkmux.model import names
 from forkmux.model.conversation import Conversation, Delivery
-from forkmux.model.errors import ForkmuxError
-from forkmux.system import paths, programs
+from forkmux.model.errors import ForkmuxError, NotFound
+from forkmux.model.text import printable
+from forkmux.system import files, paths, programs
 from forkmux.system.tmux import Pane
 from forkmux.workflows.browse.overview import Entry
 from forkmux.workflows.workspaces import sessions
@@ -73,6 +77,18 @@ def agents_for_fork(app: App, parent: Conversation) -> list[str]:
 
     own = parent.agent if parent.command is None else app.config.default_agent
     return [own, *(name for name in app.agents.names() if name != own and is_installed(name))]
+
+
+def save_pane(pane: Pane, name: str) -> Path:
+    """Keep what it shows, with its scrollback, as a text file."""
+    lines = printable(pane.capture(history=True)).rstrip().split("\n")
+    if not pane.fresh():
+        raise NotFound(f"The pane of {name} has closed.", "Start it again.")
+    folder = paths.state_dir("snapshots")
+    stem = f"{names.name_from(name, 'pane')}-{time.strftime('%Y%m%d-%H%M%S')}"
+    path = folder / f"{names.unique(stem, {other.stem for other in folder.iterdir()})}.txt"
+    files.write(path, "".join(f"{line.rstrip()}\n" for line in lines))
+    return path
 
 
 def edit_config(app: App) -> None:

@@ -1,8 +1,8 @@
-"""The thread that keeps a screen's rows current, through any change of the config."""
+"""Keeping a screen's rows current, through any change of the config."""
 
 import os
 import threading
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from typing import NamedTuple
 
 from forkmux.core.app import App
@@ -22,42 +22,26 @@ class Update(NamedTuple):
     config_mistake: ForkmuxError | None
 
 
-class Poller(threading.Thread):
-    def __init__(
-        self,
-        new_app: Callable[[], App],  # with the last config that could be read
-        topic: Conversation | None,
-        publish: Callable[[Update | Exception], object],
-    ) -> None:
-        super().__init__(daemon=True)
-        self._new_app, self._topic, self._publish = new_app, topic, publish
-        self._wanted = threading.Event()
-        self._is_over = False
-
-    def wake(self) -> None:
-        self._wanted.set()
-
-    def stop(self) -> None:
-        self._is_over = True
-        self.wake()
-
-    def run(self) -> None:
-        stamp, root, afresh = None, None, True
-        while not self._is_over:
-            try:
-                if (latest := _config_stamp()) != stamp:
-                    stamp, app = latest, self._new_app()
-                    monitor, overview, mistake = Monitor(app), Overview(app), _config_mistake(app)
-                if self._topic and not root:
-                    root = Tree([*app.conversations.all(), self._topic]).root(self._topic)
-                if sample := monitor.poll(afresh=afresh):
-                    entries = overview.topic(sample, root) if root else overview.everything(sample)
-                    self._publish(Update(sample, entries, mistake))
-            except Exception as error:
-                stamp = None
-                self._publish(error)
-            afresh = self._wanted.wait(_PAUSE)
-            self._wanted.clear()
+def updates(
+    new_app: Callable[[], App], topic: Conversation | None, wake: threading.Event
+) -> Iterator[Update | Exception]:
+    """Without end. `new_app` has the last config that could be read. `wake` asks for a snapshot."""
+    stamp, root, afresh = None, None, True
+    while True:
+        try:
+            if (latest := _config_stamp()) != stamp:
+                stamp, app = latest, new_app()
+                monitor, overview, mistake = Monitor(app), Overview(app), _config_mistake(app)
+            if topic and not root:
+                root = Tree([*app.conversations.all(), topic]).root(topic)
+            if sample := monitor.poll(afresh=afresh):
+                entries = overview.topic(sample, root) if root else overview.everything(sample)
+                yield Update(sample, entries, mistake)
+        except Exception as error:
+            stamp = None
+            yield error
+        afresh = wake.wait(_PAUSE)
+        wake.clear()
 
 
 def _config_stamp() -> tuple[int, ...]:

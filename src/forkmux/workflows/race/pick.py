@@ -9,9 +9,9 @@ from forkmux.core.conversations import conclusions
 from forkmux.core.conversations.snapshot import Snapshot
 from forkmux.core.conversations.state import ConversationState
 from forkmux.core.runs import sending
-from forkmux.core.worktrees import changes
 from forkmux.core.worktrees.checkouts import checkouts_of
 from forkmux.model import prompts
+from forkmux.model.changes import stat
 from forkmux.model.conversation import command
 from forkmux.model.errors import ForkmuxError
 from forkmux.model.text import listing
@@ -66,7 +66,7 @@ def pick(
         for removal in removals:
             remove.carry_out(app, steps, removal)
     parent = app.conversations.get(winner.conversation.parent or "")
-    task, files = winner.conversation.question or "", listing(changes.stat(applied.files))
+    task, files = winner.conversation.question or "", listing(stat(applied.files))
     news = prompts.picked(winner.conversation, excerpt(task), files, excerpt(conclusion))
     delivered = bool(parent and sending.tell(app, Snapshot(app).of(parent), news))
     return Picked(applied, [removal.top for removal in removals], delivered)

@@ -13,7 +13,7 @@ from forkmux.core.runs import sending
 from forkmux.core.worktrees import changes, notes
 from forkmux.core.worktrees.changes import Work
 from forkmux.model import prompts
-from forkmux.model.changes import Commit
+from forkmux.model.changes import Commit, stat, summary
 from forkmux.model.conversation import command
 from forkmux.model.errors import ForkmuxError
 from forkmux.model.forkmux_words import shown
@@ -35,7 +35,7 @@ class Review(NamedTuple):
         if not self.work.files:
             return "It has no changes to apply."
         merges = "would conflict" if self.conflicts else "would apply cleanly"
-        return f"Its work ({changes.summary(self.work.files)}) {merges}."
+        return f"Its work ({summary(self.work.files)}) {merges}."
 
 
 class Returned(NamedTuple):
@@ -134,7 +134,7 @@ def _about_the_work(review: Review) -> list[str]:
     where = f"It works in {worktree.path}, on the branch {worktree.branch}. Nothing was merged."
     return [
         section("Its work", f"{review.verdict()} {where}"),
-        section("Changed files", block(changes.stat(work.files))),
+        section("Changed files", block(stat(work.files))),
         section("Commits", block(map(" ".join, review.commits))),
         section("Uncommitted", block(review.uncommitted), "`diff` and `apply` include these."),
         section("Outside its lane", block(work.strays)),

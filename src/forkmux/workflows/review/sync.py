@@ -21,7 +21,8 @@ from forkmux.core.worktrees import (
 )
 from forkmux.core.worktrees.checkouts import Checkouts, checkouts_of
 from forkmux.core.worktrees.exclusive import RequireIdle
-from forkmux.model.changes import Change, Commit
+from forkmux.model.changes import Change, Commit, stat, summary
+from forkmux.model.conversation import Conversation
 from forkmux.model.markdown import block, section
 from forkmux.model.text import counted
 from forkmux.system.git import diffs, merges, snapshots
@@ -191,14 +192,40 @@ def _note(synced: Synced) -> str:
     return "".join(
         [
             f"# The parent's work was merged in\n\n{counted(len(synced.commits), 'commit')}; "
-            f"{changes.summary(synced.files)}. Paths start at the top of the worktree. "
+            f"{summary(synced.files)}. Paths start at the top of the worktree. "
             "Read a file again before you edit it.\n",
             section("Conflicts to resolve", block(synced.conflicts), resolve),
             section("The parent's new commits", block(map(" ".join, synced.commits))),
-            section("Files that changed", block(changes.stat(synced.files))),
+            section("Files that changed", block(stat(synced.files))),
             section("Files that both sides touched", block(synced.both)),
             section("Withdrawn by the parent", block(synced.withdrawn), withdrawn),
             section("Now ignored by the parent, and untracked here", block(synced.untracked)),
             section("Your changes outside your lane", block(synced.strays)),
         ]
     )
+
+
+class Behind(NamedTuple):
+    """What a sync would bring. It is true if there is any."""
+
+    commits: int
+    files: int
+
+    def __bool__(self) -> bool:
+        return bool(self.commits or self.files)
+
+
+def behind(app: App, conversation: Conversation) -> Behind:
+    """It takes a snapshot of both sides, so a screen should not ask at every poll."""
+    checkouts = checkouts_of(app, conversation)
+    work, parent = merging.fork_now(app, checkouts.fork), merging.parent_now(app, checkouts)
+    merge_base = merges.merge_base(checkouts.fork, work, parent) or work
+    differing = set(diffs.paths(checkouts.fork, work, parent))
+    files = differing.intersection(diffs.paths(checkouts.fork, merge_base, parent))
+    return Behind(len(changes.new_commits(checkouts, work)), len(files))
+
+
+def standing(app: App, conversation: Conversation) -> tuple[changes.Work, Behind, list[str]]:
+    """A fork's work, how far it is behind, and the conflicts that a sync has left in it."""
+    work = changes.work_of(app, conversation)
+    return work, behind(app, conversation), changes.open_conflicts(work)
