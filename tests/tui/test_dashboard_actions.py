@@ -159,3 +159,22 @@ def test_a_conflict_shows_until_it_is_resolved(world, root, screen):
     side.ask("RUN: echo both >README.md")
     dashboard.row("side", "fork")
     assert "conflict" not in world.forkmux("ls").out
+
+
+def test_a_warning_is_shown_afterwards_and_progress_is_not(world, root, screen):
+    world.configure('summarize = "claude"')
+    world.script(
+        "claude", f"echo {'overloaded ' * 40} >&2; until [ -e ~/go ]; do sleep .1; done; exit 1"
+    )
+    dashboard = screen()
+    dashboard.row("main", "idle")
+    dashboard.keys("f")
+    dashboard.click_on("brief")
+    dashboard.shows("●\xa0brief")
+    dashboard.keys("Enter")
+    dashboard.shows("Asking claude for a brief of 1 turn…")
+    (world.home / "go").touch()
+    dashboard.shows(
+        re.compile(r"(?s)Warning: claude wrote no brief.*overloaded.*….*Any key closes")
+    )
+    assert "Asking claude" not in dashboard.screen()

@@ -5,7 +5,6 @@ import sys
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
-from forkmux.model.conversation import Status
 from forkmux.model.text import printable
 
 STYLES = {"bold": "1", "dim": "2", "red": "31", "green": "32", "yellow": "33", "cyan": "36"}
@@ -43,13 +42,3 @@ def width(text: str) -> int:
     from unicodedata import combining, east_asian_width
 
     return sum(0 if combining(c) else 1 + (east_asian_width(c) in "WF") for c in text)
-
-
-STATUS_STYLES = {
-    Status.BUSY: "cyan",
-    Status.WAITING: "yellow",
-    Status.IDLE: "green",
-    Status.FAILED: "red",
-    Status.CLOSED: "dim",
-    Status.UNKNOWN: "dim",
-}

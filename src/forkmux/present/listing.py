@@ -8,11 +8,19 @@ from forkmux.core.conversations.state import ConversationState
 from forkmux.core.worktrees.conflicts import has_conflict
 from forkmux.model.conversation import Conversation, Delivery, Kind, Message, Status
 from forkmux.model.text import one_line
-from forkmux.present.cells import STATUS_STYLES, Cell, Lines, Table
+from forkmux.present.cells import Cell, Lines, Table
 from forkmux.system import paths, tmux
 
 _COUNTED = (Status.WAITING, Status.BUSY, Status.IDLE, Status.UNKNOWN)
 
+STATUS_STYLES = {
+    Status.BUSY: "cyan",
+    Status.WAITING: "yellow",
+    Status.IDLE: "green",
+    Status.FAILED: "red",
+    Status.CLOSED: "dim",
+    Status.UNKNOWN: "dim",
+}
 short_path = paths.short  # for the screens, which lay out their own text
 
 

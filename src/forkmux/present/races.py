@@ -7,7 +7,8 @@ from forkmux.model.changes import summary, totals
 from forkmux.model.conversation import command
 from forkmux.model.text import counted, few, one_line
 from forkmux.present import shapes
-from forkmux.present.cells import STATUS_STYLES, Cell, Lines, Table
+from forkmux.present.cells import Cell, Lines, Table
+from forkmux.present.listing import STATUS_STYLES
 from forkmux.present.work import file_fields, stat_lines, work_warnings
 from forkmux.system import paths
 from forkmux.workflows.race.compare import EntrantResult

@@ -10,9 +10,9 @@ from rich.text import Text
 from forkmux.model.conversation import Status
 from forkmux.model.errors import ForkmuxError
 from forkmux.model.text import counted, printable
-from forkmux.present import cells
+from forkmux.present import listing
 
-STATUS_STYLES = cells.STATUS_STYLES | {Status.WAITING: "bold yellow", Status.FAILED: "bold red"}
+STATUS_STYLES = listing.STATUS_STYLES | {Status.WAITING: "bold yellow", Status.FAILED: "bold red"}
 _LONGEST_PROSE = 20_000  # characters
 _LONGEST_PATCH, _WIDEST_PATCH = 20_000, 1000  # lines, and characters of each
 _DEEPEST_GUIDE = 8  # levels that are drawn

@@ -73,6 +73,7 @@ class Keymap:
     """A key that the user gives to one action is taken from any other that has it by default."""
 
     def __init__(self, chosen: Mapping[str, str]) -> None:
+        self.chosen = chosen
         own: dict[str, str] = {}
         for action, keys in chosen.items():
             for key in _checked(action, keys):

@@ -1,6 +1,6 @@
 """The dashboard's screen, and the keys that change only what it shows."""
 
-from collections.abc import Awaitable, Callable, Mapping, Sequence
+from collections.abc import Awaitable, Callable, Sequence
 
 from rich.style import Style
 from rich.text import Text
@@ -32,7 +32,6 @@ class Dashboard(OutlineProgram):
         super().__init__(origin, columns.row)
         self._run_action = run_action
         self.shortcuts = Keymap({})
-        self._chosen_keys: Mapping[str, str] = {}
         self._headings = Headings(lambda: columns.headings(self.outline))
         self._counts, self._agents = Static(classes="line"), Static(classes="line")
         self._trouble, self._hints = Static(Text(), id="trouble"), Hints()
@@ -131,9 +130,9 @@ class Dashboard(OutlineProgram):
 
     def show_trouble(self, error: ForkmuxError | None) -> None:
         """It takes up the config's keys too, and a mistake in those comes first."""
-        if (chosen := self.config.dashboard_keys) != self._chosen_keys:
+        if self.config.dashboard_keys != self.shortcuts.chosen:
             try:
-                self.shortcuts, self._chosen_keys = Keymap(chosen), chosen
+                self.shortcuts = Keymap(self.config.dashboard_keys)
             except ForkmuxError as mistake:
                 error = mistake
         text = Text(" ").join(render.failure(error, "bold red") if error else [])

@@ -52,8 +52,9 @@ class Monitor:
             [(pane.id, pane.pid, pane.session_name, pane.in_sight) for pane in listed],
         )
         due = self._sees_new_agent(now) or abs(now - self._fully_polled) > _SNAPSHOT_EVERY
-        last = None if afresh or due or fingerprint != self._fingerprint else self._last
-        changed = _observed_again(last.states, panes, since) if last else None
+        last, changed = self._last, None
+        if last and not (afresh or due) and fingerprint == self._fingerprint:
+            changed = _observed_again(last.states, panes, since)
         if last and changed is not None:
             if not changed and not active:
                 return None

@@ -56,13 +56,11 @@ def stop(app: App, name: str) -> None:
     row = workspaces.require(app, name)
     if not row.session:
         raise ForkmuxError(f"{row.name} is not running.", f"Start it with `forkmux {row.name}`.")
-    here = [v for v in Snapshot(app).open() if v.tracked and v.pane and v.pane.server == app.tmux]
-    here.sort(key=lambda state: not state.run)  # a tied child would otherwise end with its root
+    inside = [state for state in workspaces.running_in(app, Snapshot(app), row) if state.tracked]
+    inside.sort(key=lambda state: not state.run)  # a tied child would otherwise end with its root
     # First, or the end of tmux's last session would leave them as lost, for `restore`.
     started.forget(row.name)
-    stopping.stop(
-        app, *(state for state in here if state.pane and state.pane.session == row.session)
-    )
+    stopping.stop(app, *inside)
     try:
         app.tmux.call("kill-session", "-t", row.session)
     except TmuxError:

@@ -7,6 +7,7 @@ from typing import Any, NamedTuple
 
 from forkmux.core.app import App
 from forkmux.core.conversations.snapshot import Snapshot
+from forkmux.core.conversations.state import ConversationState
 from forkmux.model import names, verbs
 from forkmux.model.errors import ForkmuxError, NotFound, UsageError
 from forkmux.store.config import Workspace
@@ -143,19 +144,22 @@ def remove(app: App, name: str) -> Row:
     return row
 
 
+def running_in(app: App, snapshot: Snapshot, row: Row) -> list[ConversationState]:
+    place = (app.tmux, row.session)
+    return [s for s in snapshot.open() if s.pane and (s.pane.server, s.pane.session) == place]
+
+
 def first_run(app: App) -> list[str]:
     """Register the user's live tmux sessions, once, and return their names."""
     marker = paths.state_dir() / "first-run"
     if marker.exists():
         return []
-    states = [
-        state for state in Snapshot(app).open() if state.pane and state.pane.server == app.tmux
-    ]
+    snapshot = Snapshot(app)
     users_own = {pane.session for pane in app.tmux.panes() if not pane.run}
     added = []
     for row in rows(app):
         if row.kind is Kind.SESSION and row.session in users_own:
-            inside = [v.conversation for v in states if v.pane and v.pane.session == row.session]
+            inside = [state.conversation for state in running_in(app, snapshot, row)]
             folder, command = (inside[0].cwd, inside[0].agent) if inside else (row.folder, "$SHELL")
             try:
                 added.append(add(app, row.name, Workspace(folder, command, row.description)).name)
