@@ -5,7 +5,8 @@ import json
 import re
 from pathlib import Path
 
-from forkmux.agents.catalog import BUILT_IN, Catalog
+from forkmux.agents.catalog import Catalog
+from forkmux.agents.registry import BUILT_IN
 from forkmux.agents.spec import Ability
 from forkmux.cli import parser
 from forkmux.model import verbs

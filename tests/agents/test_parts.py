@@ -4,8 +4,9 @@ import pytest
 
 from forkmux.agents.agent import PARTS
 from forkmux.agents.base import Handle, LaunchRequest
-from forkmux.agents.catalog import BUILT_IN, Catalog
+from forkmux.agents.catalog import Catalog
 from forkmux.agents.kit.flags import FlagTable, Option
+from forkmux.agents.registry import BUILT_IN
 from forkmux.agents.spec import Ability
 from forkmux.model.errors import Unsupported
 from forkmux.model.settings import Permission, Settings

@@ -8,7 +8,7 @@ import pytest
 
 from forkmux.agents.base import Handle
 from forkmux.agents.catalog import Catalog
-from forkmux.agents.kit.forms import UnknownForm
+from forkmux.model.errors import UnknownForm
 from forkmux.model.handover import digest
 from forkmux.model.turns import (
     NO_PROMPT,

@@ -7,7 +7,8 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from forkmux.agents.catalog import Catalog, adapted
+from forkmux.agents.catalog import Catalog
+from forkmux.agents.registry import adapted
 from forkmux.model.handover import brief, digest
 from forkmux.model.turns import ActionKind
 from rig import World

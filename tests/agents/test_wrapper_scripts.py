@@ -4,7 +4,7 @@ import shutil
 
 import pytest
 
-from forkmux.agents.catalog import specs
+from forkmux.agents.registry import specs
 from forkmux.agents.wrapping import wrapper_scripts
 
 NODENV = """\

@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from pathlib import Path
 from typing import Any, Generic, NamedTuple, NoReturn, TypeVar
 
-from forkmux.agents import base, parts, plugins
+from forkmux.agents import base, parts, spec
 from forkmux.agents.kit.flags import FlagTable, split_command
 from forkmux.agents.spec import Ability, AgentSpec, matches
 from forkmux.model.conversation import Status
@@ -79,7 +79,7 @@ class _Slot(Generic[P]):
             agent.require(self.needs)
         given = (getattr(agent.adapter, field) for field in (self.name, *self.fields))
         factory: Any = next(filter(None, given), _Missing)
-        part: P = (plugins.load(factory) if isinstance(factory, str) else factory)(agent)
+        part: P = (spec.load(factory) if isinstance(factory, str) else factory)(agent)
         setattr(agent, self.name, part)
         return part
 

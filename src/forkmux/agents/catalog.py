@@ -1,70 +1,20 @@
-"""Which agents there are, and which one a process is."""
+"""The user's agents: each by its name, and which one a process or a file is."""
 
 import json
 import os
-import re
-from collections.abc import Mapping, Sequence
-from functools import cache
+from collections.abc import Mapping
 from typing import Any
 
-from forkmux.agents import claude, codex, gemini, kimi, opencode, practice
-from forkmux.agents.agent import PARTS, Agent
-from forkmux.agents.plugins import Plugins, broken, discover, load
+from forkmux.agents import practice, provider
+from forkmux.agents.agent import Agent
+from forkmux.agents.command_line import JAVASCRIPT, SHELLS, program_name, runtime_name, script_in
+from forkmux.agents.registry import adapted, build, command_variable, specs
 from forkmux.agents.spec import AgentSpec, matches
 from forkmux.model.providers import Provider
 from forkmux.system import programs
 from forkmux.system.processes import Process
 
-# With a family's name in capitals, the variable that says how to start it if its name will not do.
-# It is only ever in `Agent.environ`, and is recorded with the account, which a wrapper may choose.
-COMMAND = "FORKMUX_COMMAND_"
-# What a wrapper gave a running agent. It may hold a key, so it is not recorded.
-SEEN = COMMAND + "SEEN"
-_PLAIN = "forkmux.agents.plain:ADAPTER"
 _LONGEST_SCRIPT = 20_000  # bytes
-
-
-def command_variable(spec: AgentSpec) -> str:
-    return COMMAND + spec.name.upper().replace("-", "_")
-
-
-BUILT_IN = (claude.SPEC, codex.SPEC, gemini.SPEC, opencode.SPEC, kimi.SPEC, practice.SPEC)
-# Known as parents, though nothing can be read from them.
-_RECOGNISED = (
-    AgentSpec("cursor-agent", "Cursor Agent", ("cursor-agent",), packages=("/cursor-agent/",)),
-    AgentSpec("aider", "Aider", ("aider",)),
-    AgentSpec("copilot", "Copilot CLI", ("copilot",), packages=("/@github/copilot/",)),
-    AgentSpec("amp", "Amp", ("amp",), packages=("/@sourcegraph/amp/",)),
-    AgentSpec("goose", "Goose", ("goose",)),
-)
-
-SHELLS = ("sh", "bash", "dash", "ash", "ksh", "zsh", "fish")
-_JAVASCRIPT = ("node", "nodejs", "bun", "deno")
-_RUNTIMES = (*_JAVASCRIPT, "python", "Python", "perl", "ruby", *SHELLS)
-_FLAGS_WITH_VALUE = ("-r", "--require", "--import", "--loader", "-X", "-W")
-_INLINE_CODE = ("-c", "-e", "-lc", "-ic", "--eval")
-
-
-@cache
-def plugins() -> Plugins:
-    return discover(BUILT_IN)
-
-
-@cache
-def adapted() -> tuple[AgentSpec, ...]:
-    """The agents that have an adapter, built in or from a plugin."""
-    return tuple(
-        spec._replace(account_variables=(*spec.account_variables, command_variable(spec)))
-        if spec.tested
-        else spec
-        for spec in (*BUILT_IN, *plugins().specs)
-    )
-
-
-@cache
-def specs() -> Mapping[str, AgentSpec]:
-    """All that are known. A plugin may supply the adapter for one that is only recognised."""
-    return {spec.name: spec for spec in (*_RECOGNISED, *adapted())}
 
 
 class Catalog:
@@ -72,10 +22,7 @@ class Catalog:
         self.providers = providers
         self._by_program = {p: spec.name for spec in specs().values() for p in spec.programs}
         self._by_package = {p: spec.name for spec in specs().values() for p in spec.packages}
-        if providers:
-            from forkmux.agents.provider import own_programs
-
-            self._by_program = own_programs(providers) | self._by_program
+        self._by_program = provider.own_programs(providers) | self._by_program
 
     def names(self, *, with_practice: bool = False) -> list[str]:
         """The agents to offer: those with an adapter, then the user's providers."""
@@ -85,12 +32,10 @@ class Catalog:
     def get(self, name: str, environ: Mapping[str, str]) -> Agent:
         """Any name will do: one that is not known is a program on PATH with no adapter."""
         if self.providers:
-            from forkmux.agents.provider import MARKER, configured
-
-            if environ.get(MARKER) != name:
+            if environ.get(provider.MARKER) != name:
                 environ = self.neutral(environ)
             if name in self.providers:
-                return configured(name, self.providers[name], environ)
+                return provider.configured(name, self.providers[name], environ)
         spec = specs().get(name) or AgentSpec(name, name, ())
         agent = build(name, spec, _command(spec, environ), environ)
         agent.wrapper_keys = recorded_command(spec, environ).get("keys", ())
@@ -100,15 +45,11 @@ class Catalog:
         """An environment less the endpoint and key that one of the providers put there."""
         if not self.providers:
             return environ
-        from forkmux.agents.provider import neutral
-
-        return neutral(self.providers, environ)
+        return provider.neutral(self.providers, environ)
 
     def spec(self, name: str) -> AgentSpec:
         if name in self.providers:
-            from forkmux.agents.provider import spec_of
-
-            return spec_of(name, self.providers[name])
+            return provider.spec_of(name, self.providers[name])
         return specs().get(name) or AgentSpec(name, name, ())
 
     def recognise(self, process: Process) -> str | None:
@@ -127,7 +68,7 @@ class Catalog:
         if not script:  # a kernel thread
             return None
         if script != process.argv[0]:
-            is_script = runtime_name(process.argv[0]) in _JAVASCRIPT and os.path.isabs(script)
+            is_script = runtime_name(process.argv[0]) in JAVASCRIPT and os.path.isabs(script)
             name = self.named_by(os.path.realpath(script)) if is_script else None
             return name if name in specs() else None
         executable = process.executable() or ""
@@ -146,9 +87,7 @@ class Catalog:
     def running(self, name: str, environ: Mapping[str, str]) -> Agent:
         """The agent for a process that `recognise` named, as its variables configure it."""
         if self.providers:
-            from forkmux.agents.provider import chosen_by
-
-            name = chosen_by(name, self.providers, environ)
+            name = provider.chosen_by(name, self.providers, environ)
         return self.get(name, environ)
 
 
@@ -169,23 +108,6 @@ def _command(spec: AgentSpec, environ: Mapping[str, str]) -> tuple[str, ...]:
     if behind and found.get("adds_flags") and all(key in environ for key in found["keys"]):
         return tuple(behind) if all(map(os.path.exists, behind)) else argv
     return argv
-
-
-def build(
-    name: str, spec: AgentSpec, command: tuple[str, ...], environ: Mapping[str, str]
-) -> Agent:
-    """The agent of a plugin with a broken adapter has no abilities, and cannot be started."""
-    if not spec.adapter or any(spec.name == built_in.name for built_in in BUILT_IN):
-        return Agent(name, spec, load(spec.adapter or _PLAIN), command, environ)
-    try:
-        agent = Agent(name, spec, load(spec.adapter), command, environ)
-        for part in PARTS:
-            if getattr(agent.adapter, part):
-                getattr(agent, part)
-    except (Exception, SystemExit) as error:
-        agent = Agent(name, spec, load(_PLAIN), command, environ)
-        agent.obstacle = broken(spec.adapter, error)
-    return agent
 
 
 def wrapper_path(agent: Agent) -> str | None:
@@ -239,45 +161,9 @@ def start_of(path: str, size: int = _LONGEST_SCRIPT) -> str:
         return ""
 
 
-def program_name(path: str) -> str:
-    """A file's name, less what packagers add to it."""
-    stem, extension = os.path.splitext(name := os.path.basename(path))
-    if extension in (".js", ".mjs", ".cjs", ".py", ".exe"):
-        name = stem
-    if name.startswith(".") and "wrapped" in name:  # Nix puts a script in the program's place
-        name = re.sub(r"(-(un)?wrapped_*)+$", "", name.lstrip("."))
-    # Release archives, and Homebrew's casks, name a program after its platform.
-    return name.partition("-x86_64-")[0].partition("-aarch64-")[0]
-
-
-def runtime_name(program: str) -> str:
-    return os.path.basename(program).removesuffix(".exe").rstrip("0123456789.")
-
-
-def is_runtime(program: str) -> bool:
-    return runtime_name(program) in _RUNTIMES
-
-
 def script_of(process: Process) -> str:
     """The program that a process runs, looking behind node, bun, deno, python or a shell."""
     return script_in(process.argv)
-
-
-def script_in(argv: Sequence[str]) -> str:
-    program, *arguments = argv or [""]
-    if program.startswith("npm "):  # its title, such as "npm exec @openai/codex"
-        return "npm"
-    if not is_runtime(program):
-        return program
-    words, is_shell = iter(arguments), runtime_name(program) in SHELLS
-    for word in words:
-        if word in _INLINE_CODE and not (is_shell and word == "-e"):
-            break
-        if word in _FLAGS_WITH_VALUE:
-            next(words, None)
-        elif not word.startswith("-") and word != "run":
-            return word
-    return program
 
 
 def without_conversation(environ: Mapping[str, str]) -> dict[str, str]:

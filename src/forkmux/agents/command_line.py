@@ -1,12 +1,9 @@
-"""A provider's command, such as `env URL=https://host TOKEN=$MY_KEY claude --verbose`.
+"""The command line of a provider or a process: its words, and the program that it runs."""
 
-It is split as a shell would split it, and no shell runs it. Variables are filled in only in the
-values after `env`, which travel in the environment, so a key never shows in the process table.
-"""
-
+import os
 import re
 import shlex
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 
 from forkmux.model.errors import UsageError
@@ -14,9 +11,17 @@ from forkmux.model.errors import UsageError
 _ASSIGNMENT = r"([A-Za-z_]\w*)=(.*)"
 _VARIABLE = r"\$(?:\{([A-Za-z_]\w*)\}|([A-Za-z_]\w*))"
 _HOME = r"^(~|\$HOME|\$\{HOME\})(?=/|$)"
+SHELLS = ("sh", "bash", "dash", "ash", "ksh", "zsh", "fish")
+JAVASCRIPT = ("node", "nodejs", "bun", "deno")
+_RUNTIMES = (*JAVASCRIPT, "python", "Python", "perl", "ruby", *SHELLS)
+_FLAGS_WITH_VALUE = ("-r", "--require", "--import", "--loader", "-X", "-W")
+_INLINE_CODE = ("-c", "-e", "-lc", "-ic", "--eval")
 
 
 class CommandLine(NamedTuple):
+    """As in `env TOKEN=$MY_KEY claude --verbose`. No shell runs it, and variables are filled in
+    only after `env`. So a key travels in the environment, and never shows in the process table."""
+
     assigned: Mapping[str, str]  # as written
     words: tuple[str, ...]
 
@@ -74,3 +79,39 @@ def _split(line: str) -> list[str]:
 
 def _at_home(word: str, environ: Mapping[str, str]) -> str:
     return re.sub(_HOME, lambda found: environ.get("HOME", found[0]), word)
+
+
+def program_name(path: str) -> str:
+    """A file's name, less what packagers add to it."""
+    stem, extension = os.path.splitext(name := os.path.basename(path))
+    if extension in (".js", ".mjs", ".cjs", ".py", ".exe"):
+        name = stem
+    if name.startswith(".") and "wrapped" in name:  # Nix puts a script in the program's place
+        name = re.sub(r"(-(un)?wrapped_*)+$", "", name.lstrip("."))
+    # Release archives, and Homebrew's casks, name a program after its platform.
+    return name.partition("-x86_64-")[0].partition("-aarch64-")[0]
+
+
+def runtime_name(program: str) -> str:
+    return os.path.basename(program).removesuffix(".exe").rstrip("0123456789.")
+
+
+def is_runtime(program: str) -> bool:
+    return runtime_name(program) in _RUNTIMES
+
+
+def script_in(argv: Sequence[str]) -> str:
+    program, *arguments = argv or [""]
+    if program.startswith("npm "):  # its title, such as "npm exec @openai/codex"
+        return "npm"
+    if not is_runtime(program):
+        return program
+    words, is_shell = iter(arguments), runtime_name(program) in SHELLS
+    for word in words:
+        if word in _INLINE_CODE and not (is_shell and word == "-e"):
+            break
+        if word in _FLAGS_WITH_VALUE:
+            next(words, None)
+        elif not word.startswith("-") and word != "run":
+            return word
+    return program

@@ -6,12 +6,11 @@ from collections.abc import Iterator, Mapping, Sequence
 
 from forkmux.agents import command_line
 from forkmux.agents.agent import Agent
-from forkmux.agents.catalog import build, is_runtime, program_name, script_in, specs
-from forkmux.agents.command_line import CommandLine
+from forkmux.agents.command_line import CommandLine, is_runtime, program_name, script_in
+from forkmux.agents.registry import build, specs
 from forkmux.agents.spec import AgentSpec, matches
 from forkmux.model.errors import ForkmuxError, NeedsUser, UsageError
 from forkmux.model.providers import Provider
-from forkmux.model.secrets import mask
 from forkmux.system import paths
 
 # Set for what we start, since two providers may differ in nothing but their arguments.
@@ -237,6 +236,8 @@ def _is_key(variable: str, spec: AgentSpec) -> bool:
 
 
 def _holds_secret(text: str) -> bool:
+    from forkmux.model.secrets import mask
+
     return bool(mask(text).secrets or re.search(r"://[^/@\s:]*:[^/@\s]+@", text))
 
 

@@ -1,7 +1,8 @@
 """What is known about a kind of agent without loading its adapter."""
 
+import importlib
 from enum import StrEnum
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 
 class Ability(StrEnum):
@@ -72,3 +73,9 @@ def matches(name: str, patterns: tuple[str, ...]) -> bool:
         name.startswith(pattern[:-1]) if pattern.endswith("*") else name == pattern
         for pattern in patterns
     )
+
+
+def load(reference: str) -> Any:
+    """The object that "module:NAME" stands for."""
+    module, _, name = reference.partition(":")
+    return getattr(importlib.import_module(module.strip()), name.strip())

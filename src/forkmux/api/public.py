@@ -12,6 +12,8 @@ from forkmux.api.reviewing import apply as apply
 from forkmux.api.reviewing import diff as diff
 from forkmux.api.reviewing import sync as sync
 from forkmux.core.call import Call as Call
+from forkmux.core.call import Event as Event
+from forkmux.core.call import EventKind as EventKind
 from forkmux.model.errors import Declined as Declined
 from forkmux.model.errors import ForkmuxError as ForkmuxError
 from forkmux.model.errors import NeedsUser as NeedsUser
@@ -19,8 +21,6 @@ from forkmux.model.errors import NotFound as NotFound
 from forkmux.model.errors import TimedOut as TimedOut
 from forkmux.model.errors import Unsupported as Unsupported
 from forkmux.model.errors import UsageError as UsageError
-from forkmux.model.events import Event as Event
-from forkmux.model.events import EventKind as EventKind
 from forkmux.present.messages import Message as Message
 from forkmux.present.messages import Reading as Reading
 from forkmux.present.operations import Undone as Undone

@@ -31,7 +31,7 @@ def dispatch(arguments: Sequence[str]) -> int:
     if arguments and arguments[0] in NAMES:
         return run_verb(arguments[0], arguments[1:], prog=f"forkmux {arguments[0]}")
     if len(arguments) == 2 and arguments[0] == "hook":  # for plugins, which know no Python path
-        from forkmux.runtime import hook
+        from forkmux.cli import hook
 
         return hook.handle(arguments[1])
     if arguments and arguments[0] in ("-h", "--help", "help"):

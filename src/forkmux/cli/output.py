@@ -7,8 +7,8 @@ from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from typing import NamedTuple
 
+from forkmux.core.call import Event
 from forkmux.model.errors import Declined, ForkmuxError, NeedsUser
-from forkmux.model.events import Event
 from forkmux.model.text import printable
 from forkmux.present import shapes
 from forkmux.present.cells import Aside, Line, Table, styled, width

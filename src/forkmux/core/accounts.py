@@ -3,7 +3,8 @@
 from collections.abc import Iterable, Mapping
 
 from forkmux.agents.agent import Agent
-from forkmux.agents.catalog import COMMAND, Catalog, adapted, without_conversation
+from forkmux.agents.catalog import Catalog, without_conversation
+from forkmux.agents.registry import COMMAND, adapted
 from forkmux.agents.spec import AgentSpec, matches
 from forkmux.core.app import App
 from forkmux.model.conversation import Conversation

@@ -7,8 +7,8 @@ from contextlib import AbstractContextManager
 from functools import cached_property
 
 from forkmux.agents.catalog import Catalog, without_conversation
-from forkmux.core.call import Call
-from forkmux.model.events import Event, EventKind
+from forkmux.agents.provider import mistakes
+from forkmux.core.call import Call, Event, EventKind
 from forkmux.store import config, database
 from forkmux.store.conversations import Conversations
 from forkmux.store.messages import Messages
@@ -73,11 +73,8 @@ class App:
 
             rewriting.recover(self.notice)
         loaded = config.load(path := paths.config_file())
-        if loaded.providers:
-            from forkmux.agents.provider import mistakes
-
-            for name, key, error in mistakes(loaded.providers):
-                raise config.located(error, path, "providers", name, key)
+        for name, key, error in mistakes(loaded.providers):
+            raise config.located(error, path, "providers", name, key)
         return loaded
 
     @cached_property

@@ -2,12 +2,26 @@
 
 import os
 from collections.abc import Callable, Mapping
+from enum import StrEnum
 from types import MappingProxyType
 from typing import NamedTuple
 
-from forkmux.model.events import Event
 from forkmux.system import tmux
 from forkmux.system.tmux import Server
+
+
+class EventKind(StrEnum):
+    PROGRESS = "progress"  # of no interest once the work has ended
+    NOTICE = "notice"
+    WARNING = "warning"  # something is not as the user would expect, and the work goes on
+
+
+class Event(NamedTuple):
+    kind: EventKind
+    text: str
+
+    def __str__(self) -> str:
+        return f"Warning: {self.text}" if self.kind is EventKind.WARNING else self.text
 
 
 class Call(NamedTuple):

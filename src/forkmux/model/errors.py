@@ -1,5 +1,7 @@
 """Failures that a user can act on: a line with the cause, and a line with what to do."""
 
+from forkmux.model.text import one_line
+
 
 class ForkmuxError(Exception):
     code = "failed"  # for programs; the wording of `cause` may change
@@ -48,3 +50,14 @@ class Declined(ForkmuxError):
 
     def __init__(self) -> None:
         super().__init__("The answer was no.", "Nothing was changed.")
+
+
+class UnknownForm(ForkmuxError):
+    """Not a NotFound: the history is there, and must never pass for an empty one."""
+
+    def __init__(self, name: str, found: str) -> None:
+        super().__init__(
+            f"{name} is in a form that forkmux does not know: {one_line(found, 200)}.",
+            "Run `forkmux update`. `forkmux doctor --selftest` tries the agent that you have.",
+        )
+        self.found = found

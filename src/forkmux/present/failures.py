@@ -5,7 +5,7 @@ import os
 import sqlite3
 import traceback
 
-from forkmux.agents.catalog import adapted
+from forkmux.agents.registry import adapted
 from forkmux.agents.spec import AgentSpec
 from forkmux.core import accounts
 from forkmux.model.errors import ForkmuxError, NeedsUser, NotFound, UsageError

@@ -1,19 +1,8 @@
 """What an agent's hook runs, with the call as JSON on stdin: `hook AGENT`."""
 
-import os
 import sys
 
-from forkmux.workflows.fork import hook
-
-
-def handle(agent: str) -> int:
-    if call := hook.read(agent, os.environ, sys.stdin.buffer.read()):
-        from forkmux.cli import slash_command
-
-        typed, reply = call
-        print(reply(slash_command.run(typed.text, typed.id, typed.mode)))
-    return 0
-
+from forkmux.cli import hook
 
 if __name__ == "__main__":
-    sys.exit(handle(sys.argv[1]))
+    sys.exit(hook.handle(sys.argv[1]))

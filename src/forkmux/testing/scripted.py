@@ -22,7 +22,7 @@ from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from pathlib import Path
 from typing import Any, ClassVar, NamedTuple
 
-from forkmux.agents import catalog, plugins
+from forkmux.agents import registry
 from forkmux.model.errors import UsageError
 from forkmux.testing.api_rules.common import WINDOW, Api, Breach, Posted
 
@@ -133,10 +133,10 @@ class ScriptedSetup:
 
 
 def scripted_setup(agent: str) -> ScriptedSetup:
-    spec = catalog.specs().get(agent)
+    spec = registry.specs().get(agent)
     if not spec or not spec.scripted_setup:
         raise UsageError(f"{agent} has no scripted setup.", "Name one in its AgentSpec.")
-    found: ScriptedSetup = plugins.load(spec.scripted_setup)
+    found: ScriptedSetup = spec.load(spec.scripted_setup)
     return found
 
 

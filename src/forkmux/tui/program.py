@@ -16,8 +16,8 @@ from textual.binding import Binding
 from textual.widgets import Static
 
 from forkmux.core.app import App
+from forkmux.core.call import Event, EventKind
 from forkmux.model.errors import ForkmuxError
-from forkmux.model.events import Event, EventKind
 from forkmux.model.text import one_line
 from forkmux.present.failures import explained
 from forkmux.tui.dialogs import Confirmation, Notice

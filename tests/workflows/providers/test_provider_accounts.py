@@ -8,7 +8,8 @@ from pathlib import Path
 
 import pytest
 
-from forkmux.agents.catalog import Catalog, specs
+from forkmux.agents.catalog import Catalog
+from forkmux.agents.registry import specs
 from forkmux.agents.spec import matches
 from forkmux.model.providers import Provider
 from forkmux.model.settings import Settings

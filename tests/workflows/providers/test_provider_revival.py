@@ -1,6 +1,7 @@
 """A root that ran on a provider comes back on the same terms."""
 
-from forkmux.agents.catalog import Catalog, specs
+from forkmux.agents.catalog import Catalog
+from forkmux.agents.registry import specs
 from forkmux.model.providers import Provider
 
 SWITCH = specs()["claude"].endpoint_switch

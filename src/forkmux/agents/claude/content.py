@@ -1,4 +1,4 @@
-"""What a single record of a transcript means: the user's words, a tool call, a to-do."""
+"""What a single record of a transcript means: the user's words or decision, a call, a to-do."""
 
 import re
 from collections.abc import Mapping
@@ -7,7 +7,7 @@ from typing import NamedTuple
 from forkmux.agents.claude import words
 from forkmux.agents.kit import records, tool_calls
 from forkmux.agents.kit.records import Record, inside, objects, string
-from forkmux.model.turns import Todo
+from forkmux.model.turns import Action, Decided, Decision, Todo
 
 # The later names are those of older releases.
 TOOLS = tool_calls.Tools(
@@ -28,6 +28,19 @@ _NOT_A_PROMPT = (
 _INJECTED = r"(?s)<(system-reminder|ide_\w+|[a-z-]+-hook)>.*?(?:</\1>|(?P<unclosed>\Z))"
 _SUMMARY = "This session is being continued from a previous conversation that ran out of context"
 _HUMAN = "human"
+_PLAN_TOOLS = ("ExitPlanMode", "exit_plan_mode")
+ASKING_TOOLS = ("AskUserQuestion", *_PLAN_TOOLS)
+_REFUSED = (
+    r"The user doesn't want to proceed with this tool use"
+    r"|The agent proposed a plan that was rejected by the user"
+    r"|Permission for this tool use was denied.*[Tt]he user (?:said|declined)"
+)
+_STOPPED = "this call was stopped while running"
+_REASON = r"(?s)[Tt]he user said:\s*(.*?)(?:\n\nNote: The user's next message.*)?\Z"
+# Claude Code words this "reason" itself, when the user would rather talk than choose.
+_NO_REASON = ("The user wants to clarify", "The user has indicated")
+_GOAL = r"(?s)<command-name>/goal</command-name>.*<command-args>(.+)</command-args>"
+_ENDS_A_GOAL = ("clear", "stop", "off", "reset", "none", "cancel")
 
 
 def blocks(record: Record) -> list[Record]:
@@ -117,3 +130,64 @@ class Tasks(NamedTuple):
 
 def _todo(text: object, item: Record) -> Todo:
     return Todo(string(text), item.get("status") == "completed")
+
+
+def refusal_in(record: Record, output: str, call: Action) -> Decision | None:
+    """For a result that is an error."""
+    if not re.match(_REFUSED, output) or _STOPPED in output:
+        return None
+    said = re.search(_REASON, output)
+    reason = _string(record.get("userFeedback")) or (said[1] if said else "")
+    if reason.startswith(_NO_REASON):
+        reason = ""
+    if call.tool in _PLAN_TOOLS:
+        return Decision(Decided.PLAN_REFUSAL, words=reason)
+    return call.refusal(reason)
+
+
+def decisions_in(record: Record, output: str, call: Record) -> list[Decision]:
+    """For the good result of a call of one of the ASKING_TOOLS."""
+    result = inside(record, "toolUseResult")
+    if call.get("name") in _PLAN_TOOLS:
+        if not output.startswith("User has approved"):
+            return []
+        quoted = re.search(r"(?s)## Approved Plan[^\n]*\n(.*)", output)
+        plan = _string(result.get("plan")) or (quoted and quoted[1])
+        plan = plan or _string(inside(call, "input").get("plan"))
+        return [Decision(Decided.APPROVAL, words=plan)] if plan else []
+    answers = inside(result, "answers") or dict(re.findall(r'(?s)"(.*?)"="(.*?)"[,.] ', output))
+    notes = inside(result, "annotations")
+    return [
+        Decision(Decided.ANSWER, records.whole(question), _answer(answer, inside(notes, question)))
+        for question, answer in answers.items()
+    ]
+
+
+def remarks_in(record: Record) -> list[Decision]:
+    """What the user added on approving a call or a plan."""
+    source = inside(record, "permissionDecision").get("source", "user")
+    words = users_own(blocks(record)) if str(source).startswith("user") else ""
+    return [Decision(Decided.REMARK, words=words)] if words and words != "Tool loaded." else []
+
+
+def goal_in(record: Record) -> list[Decision]:
+    found = re.match(_GOAL, text_of(blocks(record)))
+    if not found or found[1].strip().lower() in _ENDS_A_GOAL:
+        return []
+    return [Decision(Decided.GOAL, words=found[1])]
+
+
+def carried_plan(record: Record) -> list[Decision]:
+    """The plan that begins a new conversation, when it is approved with "clear context"."""
+    plan, feedback = _string(record.get("planContent")), _string(record.get("planFeedback"))
+    decided = [Decision(Decided.APPROVAL, words=plan), Decision(Decided.REMARK, words=feedback)]
+    return [decision for decision in decided if plan and decision.words]
+
+
+def _answer(chosen: object, annotation: Record) -> str:
+    words = ", ".join(map(_string, chosen)) if isinstance(chosen, list) else _string(chosen)
+    return "\n".join(filter(None, [words, _string(annotation.get("notes"))]))
+
+
+def _string(value: object) -> str:
+    return records.whole(value) if isinstance(value, str) else ""

@@ -7,8 +7,9 @@ from itertools import islice
 from pathlib import Path
 
 from forkmux.agents.base import Handle
-from forkmux.agents.kit import plan_copies, records
+from forkmux.agents.kit import plans, records
 from forkmux.agents.kit.stores import FileStore, no_history, update_copy
+from forkmux.model.errors import UnknownForm
 from forkmux.model.turns import Turn
 
 _LONGEST_SLUG = 200
@@ -51,8 +52,6 @@ class Store(FileStore):
         if records.last(path, b'"parentUuid"'):
             return path
         if records.last(path, b'"role"') or records.last(path, b'"user"'):
-            from forkmux.agents.kit.forms import UnknownForm
-
             raise UnknownForm(str(path), "its messages are not chained as Claude Code's are")
         raise no_history(self.agent.spec, handle.id)
 
@@ -74,15 +73,15 @@ class Store(FileStore):
         super().export(handle, folder)
         for plan in self._own_plans(handle):
             update_copy(plan, folder / "plans" / plan.name)
-        plan_copies.export(handle.id, folder)
+        plans.export_copy(handle.id, folder)
 
     def put_back(self, handle: Handle, saved: Path, path: Path) -> None:
-        plan_copies.restore(handle, saved.parent)
+        plans.restore_copy(handle, saved.parent)
         update_copy(saved.parent / "plans", self.plans, replace=False)
         super().put_back(handle, saved, path)
 
     def delete(self, handle: Handle) -> None:
-        plan_copies.delete(handle.id, self.environ)
+        plans.delete_copy(handle.id, self.environ)
         for plan in self._own_plans(handle) if self.has(handle) else ():
             plan.unlink()
         super().delete(handle)

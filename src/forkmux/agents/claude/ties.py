@@ -11,8 +11,9 @@ from pathlib import Path
 
 from forkmux.agents.base import Handle
 from forkmux.agents.claude.store import Store, own_slug
-from forkmux.agents.kit import fork_notes, plan_copies, records
+from forkmux.agents.kit import plans, records
 from forkmux.agents.kit.records import Record, inside
+from forkmux.model import prompts
 from forkmux.system import files
 
 # Keys of the result of a call that goes on afterwards: a job, a wake-up, a command, a monitor,
@@ -109,13 +110,13 @@ class Ties:
     def notes(self) -> list[str]:
         notes = []
         if self._had_jobs:
-            notes.append(fork_notes.JOBS)
+            notes.append(prompts.JOBS_STAY)
         if self._goal and not self._goal.get("met"):
-            notes.append(fork_notes.GOAL)
+            notes.append(prompts.GOAL_STAYS)
         if self._saved_outputs():
-            notes.append(fork_notes.OUTPUTS.format(folder=self._output_folder()))
-        if plans := self.plans:
-            notes.append(fork_notes.PLAN.format(parents=plans[0], own=plans[1]))
+            notes.append(prompts.OUTPUTS_COPIED.format(folder=self._output_folder()))
+        if self.plans:
+            notes.append(prompts.PLAN_COPIED.format(parents=self.plans[0], own=self.plans[1]))
         return notes
 
     @cached_property
@@ -146,7 +147,7 @@ class Ties:
             return
         parents, own = self.plans
         if own.parent != self._store.plans:
-            plan_copies.make(self._new.id, parents, own)
+            plans.make_copy(self._new.id, parents, own)
         elif parents.is_file():
             files.copy(parents, own)
 

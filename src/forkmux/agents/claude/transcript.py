@@ -8,19 +8,13 @@ parallel tool calls, which hang off the chain.
 import re
 from pathlib import Path
 
-from forkmux.agents.claude import content, decisions
+from forkmux.agents.claude import content
 from forkmux.agents.claude.content import TOOLS, Tasks, blocks, prompt_in, text_of
-from forkmux.agents.kit import forms, records, tool_calls
+from forkmux.agents.kit import records, tool_calls
 from forkmux.agents.kit.records import Record, counts, inside, string
 from forkmux.agents.kit.turns import OpenTurn, api_error, finished
-from forkmux.model.turns import (
-    NO_PROMPT,
-    REFUSED,
-    SUMMARY_PROMPT,
-    Turn,
-    TurnError,
-    Usage,
-)
+from forkmux.model.errors import UnknownForm
+from forkmux.model.turns import NO_PROMPT, REFUSED, SUMMARY_PROMPT, Turn, TurnError, Usage
 
 _RESULT = re.compile(
     rb'\{"parentUuid":"([\w-]+)","isSidechain":false,(?:"\w+":"[\w-]*",)*"message":\{"role":"user",'
@@ -66,7 +60,7 @@ class History:
                     self._unknown = _unknown_speech(record, line)
             self._offset += len(line)
         if self._unknown and not self._has_user:
-            raise forms.UnknownForm(str(path), self._unknown)
+            raise UnknownForm(str(path), self._unknown)
 
     def turns(self) -> list[Turn]:
         for turn in (live := self._live()):
@@ -119,7 +113,7 @@ class History:
             if turn.before is None:
                 turn = self._begin(turn, SUMMARY_PROMPT, record)
                 turn.steps.append(text_of(blocks(record)))
-        elif plan := decisions.carried_over(record):
+        elif plan := content.carried_plan(record):
             turn = self._begin(turn, _PLAN_PROMPT, record)
             turn.steps += plan
         elif (prompt := prompt_in(record)) is not None:
@@ -129,7 +123,7 @@ class History:
             _read_answer(turn, record, self._asking)
         elif kind == "user":
             _read_results(turn, record, self._asking)
-            turn.steps += decisions.goal(record)
+            turn.steps += content.goal_in(record)
         self._turn_of[hash(uuid)] = turn
         if kind in ("user", "assistant"):
             self._latest = turn
@@ -153,7 +147,7 @@ def _unknown_speech(record: Record, line: bytes) -> str | None:
     kind = record.get("type")
     if "parentUuid" not in record or record.get("isSidechain") or kind in _BOOKKEEPING:
         return None
-    return forms.unknown_record("Claude Code", kind) if forms.holds_speech(line) else None
+    return records.unknown_kind("Claude Code", kind) if records.holds_speech(line) else None
 
 
 def _read_answer(turn: _Turn, record: Record, asking: dict[str, Record]) -> None:
@@ -172,7 +166,7 @@ def _read_answer(turn: _Turn, record: Record, asking: dict[str, Record]) -> None
     for block in blocks(record):
         if block.get("type") == "tool_use":
             turn.call(str(block.get("id")), TOOLS.action(block.get("name"), inside(block, "input")))
-            if block.get("name") in decisions.ASKING_TOOLS:
+            if block.get("name") in content.ASKING_TOOLS:
                 asking[str(block.get("id"))] = block
             if (tasks := turn.tasks.after(block)) is not turn.tasks:
                 turn.tasks, turn.todos = tasks, tasks.todos()
@@ -194,11 +188,11 @@ def _read_results(turn: _Turn, record: Record, asking: dict[str, Record]) -> Non
         asked = asking.pop(name, None)
         if block.get("is_error"):
             output = re.sub(r"</?tool_use_error>", "", output).strip()
-            refusal = decisions.refusal(record, output, turn.calls[name][1])
+            refusal = content.refusal_in(record, output, turn.calls[name][1])
             turn.fail(name, REFUSED if refusal else tool_calls.end_of(output) or "failed")
             turn.steps += [refusal] if refusal else []
             turn.ended = records.seconds(record.get("timestamp"))
         elif asked:
-            turn.steps += decisions.in_result(record, output, asked)
+            turn.steps += content.decisions_in(record, output, asked)
     if results:
-        turn.steps += decisions.beside_results(record)
+        turn.steps += content.remarks_in(record)

@@ -33,12 +33,7 @@ SPEC = AgentSpec(
         "OPENAI_ORGANIZATION",
         "OPENAI_PROJECT",
     ),
-    key_variables=(
-        "AZURE_OPENAI_API_KEY",
-        "CODEX_ACCESS_TOKEN",
-        "CODEX_API_KEY",
-        "OPENAI_API_KEY",
-    ),
+    key_variables=("AZURE_OPENAI_API_KEY", "CODEX_ACCESS_TOKEN", "CODEX_API_KEY", "OPENAI_API_KEY"),
     keeps_launcher=True,
     own_home=("CODEX_HOME", ".codex"),
     project_files=ProjectFiles(

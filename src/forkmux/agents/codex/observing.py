@@ -5,8 +5,10 @@ embedded, else the daemon that all share. One lock settles it. Among several, th
 thread if it was set up to. Otherwise threads are ruled out until one is left, or none is named.
 """
 
+import errno
 import os
 import re
+import socket
 import time
 from collections.abc import Iterator, Mapping, Sequence
 from functools import lru_cache
@@ -21,10 +23,9 @@ from forkmux.agents.codex.rollouts import Rollouts
 from forkmux.agents.codex.screen import Screen
 from forkmux.agents.kit import records
 from forkmux.agents.kit.flags import Option, split_command
-from forkmux.agents.kit.forms import UnknownForm
 from forkmux.model.conversation import Status
-from forkmux.model.errors import ForkmuxError
-from forkmux.system import processes
+from forkmux.model.errors import ForkmuxError, UnknownForm
+from forkmux.system import paths, processes, tmux
 from forkmux.system.processes import Process
 
 Threads = Mapping[str, Path | None]  # with the rollout, once there is one
@@ -76,9 +77,8 @@ class Observer(Part, parts.Observer):
         return environ.get("CODEX_THREAD_ID")
 
     def confinement(self) -> ForkmuxError | None:
-        from forkmux.agents.codex import sandbox
 
-        return sandbox.error() if sandbox.holds_us(self.environ) else None
+        return _sandbox_error() if _is_sandboxed(self.environ) else None
 
 
 def _may_use_daemon(started_with: Sequence[Option]) -> bool:
@@ -162,3 +162,31 @@ def _prompts(home: Path, path: Path, size: int) -> list[str]:
     except UnknownForm:  # whoever reads it for its own sake says so
         return []
     return ["".join(turn.prompt[:2000].split()) for turn in turns]
+
+
+def _is_sandboxed(environ: Mapping[str, str]) -> bool:
+    """Only macOS has a variable for it. On Linux it shows in what is refused."""
+    return "CODEX_SANDBOX" in environ or _state_is_read_only() or _tmux_is_barred()
+
+
+def _sandbox_error() -> ForkmuxError:
+    return ForkmuxError(
+        "This ran inside Codex's sandbox, where forkmux can reach neither tmux nor its own files.",
+        "Have it approved to run outside the sandbox, or type it after `!`. "
+        "`forkmux setup --allow codex` lets `$child` out for good.",
+    )
+
+
+def _state_is_read_only() -> bool:
+    folder = paths.state_location()
+    nearest = next(path for path in (folder, *folder.parents) if path.exists())
+    return bool(os.statvfs(nearest).f_flag & os.ST_RDONLY)
+
+
+def _tmux_is_barred() -> bool:
+    try:
+        with socket.socket(socket.AF_UNIX) as probe:
+            probe.connect(tmux.current().socket)
+    except OSError as refusal:
+        return refusal.errno == errno.EPERM
+    return False

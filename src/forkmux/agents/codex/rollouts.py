@@ -11,9 +11,9 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import NamedTuple
 
-from forkmux.agents.kit import forms, records
+from forkmux.agents.kit import records
 from forkmux.agents.kit.records import Record
-from forkmux.model.errors import ForkmuxError
+from forkmux.model.errors import ForkmuxError, UnknownForm
 from forkmux.system import files, programs
 
 SELFTEST = "Run `forkmux doctor --selftest` to check this version of Codex."
@@ -64,7 +64,7 @@ class Rollouts:
 
     def history(self, path: Path) -> Iterator[bytes]:
         if not meta(path) and _first_line(path).endswith(b"\n"):
-            raise forms.UnknownForm(str(path), "it does not start as Codex's rollouts do")
+            raise UnknownForm(str(path), "it does not start as Codex's rollouts do")
         return itertools.chain.from_iterable(
             lines(file) if end is None else _up_to(end, file) for file, end in self.parts(path)
         )

@@ -10,10 +10,11 @@ from collections.abc import Callable, Container, Iterable, Iterator, Sequence
 from contextlib import suppress
 from typing import NamedTuple
 
-from forkmux.agents.codex import actions, decisions, rollouts
-from forkmux.agents.kit import forms, records
+from forkmux.agents.codex import content, rollouts
+from forkmux.agents.kit import records
 from forkmux.agents.kit.records import Record, counts, inside
 from forkmux.agents.kit.turns import OpenTurn, api_error, finished
+from forkmux.model.errors import UnknownForm
 from forkmux.model.turns import (
     NO_PROMPT,
     REFUSED,
@@ -78,7 +79,7 @@ def _read_without_events(lines: Sequence[bytes], handled: Container[str]) -> "_R
             reader.take(number, line)
     if unread and not reader.has_spoken:
         thread = (rollouts.payload(first) or first).get("id")
-        raise forms.UnknownForm(f"The conversation {thread}", unread)
+        raise UnknownForm(f"The conversation {thread}", unread)
     return reader
 
 
@@ -102,9 +103,9 @@ def _unread_speech(line: bytes, handled: Container[str]) -> str | None:
     record = records.parse(line) if is_spoken else {}
     if record and rollouts.payload(record).get("kind") in (None, "plain"):
         return f'a Codex record of the kind "{kind}" with no prompt that can be read'
-    if kind in handled or kind in _BOOKKEEPING or not forms.holds_speech(line):
+    if kind in handled or kind in _BOOKKEEPING or not records.holds_speech(line):
         return None
-    return forms.unknown_record("Codex", kind if kind != "None" else None)
+    return records.unknown_kind("Codex", kind if kind != "None" else None)
 
 
 def call_id(line: bytes) -> str:
@@ -150,7 +151,7 @@ class _Reader:
             **dict.fromkeys(("AgentMessage", "agent_message"), self._answer),
             **dict.fromkeys(CALLS, self._call),
             **dict.fromkeys(OUTPUTS, self._output),
-            **dict.fromkeys(actions.ITEMS, self._item),
+            **dict.fromkeys(content.ITEMS, self._item),
             **dict.fromkeys(("task_complete", "turn_aborted"), self._task_ended),
             "task_started": self._task_started,
             "turn_context": self._context,
@@ -190,13 +191,13 @@ class _Reader:
         record = records.parse(line)
         is_plain = record and record["payload"].get("kind") in (None, "plain")
         if is_plain and (prompt := _text(record["payload"])):
-            self._begin(decisions.as_typed(prompt), record)
+            self._begin(content.as_typed(prompt), record)
 
     def _begin(self, prompt: str, record: Record) -> _Turn:
         turn = _Turn(prompt, record, self._task_start or self._user_message or self.number)
         turn.mid_turn = self._in_task and self._turn is not None
         turn.plan = self.turns[-1].plan if self.turns else ""
-        turn.groups["approval"] = decisions.approval(prompt, turn.plan)
+        turn.groups["approval"] = content.approval(prompt, turn.plan)
         self.turns.append(turn)
         self._turn, self.has_spoken = turn, True
         self._task_start = self._user_message = None
@@ -224,25 +225,25 @@ class _Reader:
     def _call(self, line: bytes) -> None:
         call = self._parse(line)
         if self.turns and call:
-            if (todos := actions.todos(call)) is not None:
+            if (todos := content.todos(call)) is not None:
                 self.turns[-1].todos = todos
             else:
                 name = call.get("call_id") or call["id"]
-                self.turns[-1].groups[name] = self._unanswered[name] = actions.of_call(call)
-                if call.get("name") == decisions.ASKING_TOOL:
+                self.turns[-1].groups[name] = self._unanswered[name] = content.of_call(call)
+                if call.get("name") == content.ASKING_TOOL:
                     self._asking[name] = call
 
     def _output(self, line: bytes) -> None:
         name = call_id(line)
         done = self._unanswered.pop(name, None)
-        if (done or name in self._declined) and actions.is_ended_by_user(line):
+        if (done or name in self._declined) and content.is_ended_by_user(line):
             self._ended_by_user.add(name)
             self._mark_if_refused(name)
         if (asked := self._asking.pop(name, None)) and self.turns:
             output = self._parse(line)["output"]
-            self.turns[-1].groups[self.number] = decisions.answers(asked, output)
-        if done and actions.may_have_failed(line):
-            failure = actions.failure_in(self._parse(line)["output"])
+            self.turns[-1].groups[self.number] = content.answers(asked, output)
+        if done and content.may_have_failed(line):
+            failure = content.failure_in(self._parse(line)["output"])
             done[:] = [action._replace(failure=failure) for action in done]
 
     def _item(self, line: bytes) -> None:
@@ -253,7 +254,7 @@ class _Reader:
             item = self._parse(line)["item"]
         if self.turns and item.get("source") != "user_shell":
             self._unanswered.pop(item["id"], None)
-            done = self.turns[-1].groups[item["id"]] = actions.of_item(item)
+            done = self.turns[-1].groups[item["id"]] = content.of_item(item)
             if item.get("status") == "declined":
                 self._declined[item["id"]] = done
                 self._mark_if_refused(item["id"])
@@ -296,8 +297,8 @@ class _BareReader(_Reader):
             self._answer(line)
         elif message["role"] == "user":
             texts = (_text({"content": [part]}) for part in message["content"])
-            if prompt := "".join(text for text in texts if not decisions.is_injected(text)):
-                self._begin(decisions.as_typed(prompt), records.parse(line))
+            if prompt := "".join(text for text in texts if not content.is_injected(text)):
+                self._begin(content.as_typed(prompt), records.parse(line))
 
 
 def _error(error: Record) -> TurnError:

@@ -16,9 +16,10 @@ from forkmux.agents.base import Handle, NewTranscript
 from forkmux.agents.codex import SPEC, rollouts, transcript
 from forkmux.agents.codex.history import History
 from forkmux.agents.codex.rollouts import HEAD, Rollouts
-from forkmux.agents.kit import fork_notes, records
+from forkmux.agents.kit import records
 from forkmux.agents.kit.records import Record
 from forkmux.agents.kit.stores import no_history
+from forkmux.model import prompts
 from forkmux.model.errors import ForkmuxError
 from forkmux.model.turns import Turn
 from forkmux.system import files
@@ -43,7 +44,7 @@ class Writer(History, parts.Writer):
         store, path = Rollouts(self.home), self.require(source)
         # Codex keeps a goal by the thread's id, so a fork has none. Its history still speaks of it.
         if any(records.lines_from_end(path, b'"type":"thread_goal_updated"')):
-            new = new.with_notes(fork_notes.GOAL)
+            new = new.with_notes(prompts.GOAL_STAYS)
         original = rollouts.meta(path)
         if "id" not in original:
             raise ForkmuxError(f"{path} does not start as Codex's rollouts do.", rollouts.SELFTEST)

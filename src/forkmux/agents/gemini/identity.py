@@ -17,6 +17,7 @@ from forkmux.agents.gemini import SPEC, store, words
 from forkmux.agents.gemini.store import Project, Typed
 from forkmux.agents.kit import records
 from forkmux.agents.wrapping import launchers
+from forkmux.model.errors import UnknownForm
 from forkmux.system import files, paths, processes
 from forkmux.system.processes import Process
 
@@ -108,7 +109,6 @@ def _gist(prompt: str) -> str:
 
 def _holds(path: Path, prompts: Sequence[Typed]) -> bool:
     from forkmux.agents.gemini.transcript import History
-    from forkmux.agents.kit.forms import UnknownForm
 
     try:
         turns = History(path).turns()

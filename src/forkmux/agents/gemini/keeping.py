@@ -5,7 +5,7 @@ They are kept in a folder of ours beside them, which its model may read, and put
 
 from pathlib import Path
 
-from forkmux.agents.kit import fork_notes
+from forkmux.model import prompts
 from forkmux.system import files
 
 Belongings = dict[str, Path]  # see Project.belongings
@@ -24,7 +24,7 @@ def notes(parents: Belongings, own: Belongings) -> list[str]:
     if has("session", "plans"):
         told.append(_PLANS.format(own["session"] / "plans"))
     if has("outputs"):
-        told.append(fork_notes.OUTPUTS.format(folder=own["kept"] / "outputs"))
+        told.append(prompts.OUTPUTS_COPIED.format(folder=own["kept"] / "outputs"))
     return told
 
 

@@ -1,10 +1,11 @@
 """One message of a transcript, reduced to what a turn needs."""
 
 import re
+from collections.abc import Mapping
 from typing import NamedTuple
 
-from forkmux.agents.gemini import decisions, words
-from forkmux.agents.kit import records, tool_calls
+from forkmux.agents.gemini import words
+from forkmux.agents.kit import plans, records, tool_calls
 from forkmux.agents.kit.records import Record, counts, inside, objects, string
 from forkmux.agents.kit.tool_calls import FAILURE_LIMIT
 from forkmux.model.turns import REFUSED, Action, ActionKind, Decided, Decision, Todo, Usage
@@ -34,6 +35,11 @@ _ATTACHMENTS = "\n--- Content from referenced files ---"
 _EXITED = r"\nExit Code: -?[1-9]\d*(\n.*){0,2}\Z"
 _TOKENS = ("input", "cached", "tool", "output", "thoughts")
 _SHELL_MODE = r"(?s)I ran the following shell command:\n```sh\n(.*?)\n```\n\nThis produced"
+_ASKING_TOOLS = ("ask_user", "exit_plan_mode")
+_DENIED = r"\[Operation Cancelled\] Reason: User (?:denied|did not allow)"
+_APPROVED = r"(?s)Plan approved\..*?stored at: ([^\n]+)"
+_REJECTED = r"(?s)Plan rejected\. (?:User feedback: (.*)\n\nThe plan is stored at|No feedback)"
+_STEERING = r"(?s)User steering update:\n<user_input>\n(.*)\n</user_input>"
 
 
 class Message(NamedTuple):
@@ -58,7 +64,7 @@ class Message(NamedTuple):
         text = "".join(texts).partition(_ATTACHMENTS)[0]
         if command := re.match(_SHELL_MODE, text):
             return self._replace(actions=(Action(ActionKind.RUN, "shell mode", command[1]),))
-        if hints := [hint for part in texts for hint in decisions.steering(part)]:
+        if hints := [hint for part in texts for hint in _steering(part)]:
             return self._replace(actions=tuple(hints))
         if any("functionResponse" in part for part in objects(content)):
             return self
@@ -111,7 +117,7 @@ def is_refusal(message: Message) -> bool:
 
 def may_hold_decision(step: Action | Decision) -> bool:
     """Whether the good result of this call has to be read."""
-    if isinstance(step, Decision) or step.tool in decisions.ASKING_TOOLS:
+    if isinstance(step, Decision) or step.tool in _ASKING_TOOLS:
         return True
     return step.kind is ActionKind.EDIT and step.target.endswith(".md")
 
@@ -123,7 +129,7 @@ def _steps(call: Record, drafts: dict[str, str]) -> list[Action | Decision]:
     shown = inside(call, "resultDisplay")
     if action.failure is None and str(shown.get("filePath")).endswith(".md"):
         drafts[shown["filePath"]] = string(shown.get("newContent"))
-    decided = decisions.of_call(call, action, next(iter(responses), {}), drafts)
+    decided = _decisions(call, action, next(iter(responses), {}), drafts)
     if decided and action.failure is not None:
         action = action._replace(failure=REFUSED)
     return [action, *decided]
@@ -142,3 +148,30 @@ def _failure(call: Record, responses: list[Record]) -> str | None:
 def _todos(call: Record) -> tuple[Todo, ...]:
     items = objects(inside(call, "args").get("todos"))
     return tool_calls.todos([i for i in items if i.get("status") != "cancelled"], "description")
+
+
+def _decisions(
+    call: Record, action: Action, response: Record, drafts: Mapping[str, str]
+) -> list[Decision]:
+    if re.match(_DENIED, str(response.get("error"))):
+        is_plan = action.tool == "exit_plan_mode"
+        return [Decision(Decided.PLAN_REFUSAL) if is_plan else action.refusal()]
+    if action.tool not in _ASKING_TOOLS:
+        return []
+    output = records.whole(str(response.get("output")))
+    if approved := re.match(_APPROVED, output):
+        plan = plans.approved(approved[1], records.seconds(call.get("timestamp")), drafts)
+        return [Decision(Decided.APPROVAL, words=plan)]
+    if rejected := re.match(_REJECTED, output):
+        return [Decision(Decided.PLAN_REFUSAL, words=rejected[1] or "")]
+    answers = inside(records.parse(output.encode()), "answers")  # by the question's place
+    questions = objects(inside(call, "args").get("questions"))
+    return tool_calls.answers(
+        (asked.get("question"), answers.get(str(place))) for place, asked in enumerate(questions)
+    )
+
+
+def _steering(text: str) -> list[Decision]:
+    """What the user typed during a call, with `experimental.modelSteering` on."""
+    found = re.match(_STEERING, text)
+    return [Decision(Decided.REMARK, words=found[1])] if found else []

@@ -11,9 +11,10 @@ from typing import Any, NamedTuple
 
 from forkmux.agents.gemini import messages
 from forkmux.agents.gemini.messages import Message
-from forkmux.agents.kit import forms, records
+from forkmux.agents.kit import records
 from forkmux.agents.kit.records import Record, inside
 from forkmux.agents.kit.turns import OpenTurn, api_error, finished
+from forkmux.model.errors import UnknownForm
 from forkmux.model.turns import SUMMARY_PROMPT, Turn, TurnError
 
 _HEAD = re.compile(
@@ -59,7 +60,7 @@ class History:
             offset += len(line)
         unknown = self._unknown_answer if self._has_spoken else self._unknown
         if self.recognised and unknown:
-            raise forms.UnknownForm(str(path), unknown)
+            raise UnknownForm(str(path), unknown)
 
     def turns(self) -> list[Turn]:
         turns = finished(map(_turn, self._groups()))
@@ -97,8 +98,8 @@ class History:
         for item in [rest, *(held if isinstance(held, list) else [{"messages": held}])]:
             kind = item.get("type") if isinstance(item, dict) else None
             is_known = kind in _NOTICES or (kind == "user" and messages.is_understood(item))
-            if not is_known and forms.holds_speech(records.line({"": item})):
-                self._unknown = self._unknown or forms.unknown_record("Gemini CLI", kind)
+            if not is_known and records.holds_speech(records.line({"": item})):
+                self._unknown = self._unknown or records.unknown_kind("Gemini CLI", kind)
 
     def _skim(self, line: bytes, offset: int) -> bool:
         """Deal with a line without parsing it, if it only adds tools' output or a date."""
@@ -144,7 +145,7 @@ class History:
         # A new kind of notice may be passed over, but not what a model has said or done.
         is_new_kind = isinstance(kind, str) and kind not in ("user", "gemini", *_NOTICES)
         if is_new_kind and "model" in record:
-            self._unknown_answer = forms.unknown_record("Gemini CLI", kind)
+            self._unknown_answer = records.unknown_kind("Gemini CLI", kind)
         known = self._messages.get(name)
         message = messages.read(record, known.offset if known else offset, self._drafts)
         if record.get("content") == _CONTINUE:  # as older releases write it, with no other sign

@@ -10,8 +10,9 @@ from forkmux.agents.base import Claims, Handle, NewTranscript
 from forkmux.agents.gemini import keeping, words
 from forkmux.agents.gemini.store import Store, new_header
 from forkmux.agents.gemini.transcript import Cut, History
-from forkmux.agents.kit import forms, records
+from forkmux.agents.kit import records
 from forkmux.agents.kit.stores import no_history
+from forkmux.model.errors import UnknownForm
 from forkmux.model.settings import Settings
 from forkmux.model.turns import Turn
 from forkmux.system.files import new_uuid
@@ -59,7 +60,7 @@ class Writer(Store, parts.Writer):
 def _history(path: Path) -> History:
     history = History(path)
     if not history.recognised:
-        raise forms.UnknownForm(str(path), "it does not start as Gemini CLI's transcripts do")
+        raise UnknownForm(str(path), "it does not start as Gemini CLI's transcripts do")
     return history
 
 

@@ -1,7 +1,8 @@
 """What `kimi fork` leaves a fork of its parent's. It clears the goal, and nothing else."""
 
 from forkmux.agents.kimi.home import Session
-from forkmux.agents.kit import fork_notes, records
+from forkmux.agents.kit import records
+from forkmux.model import prompts
 from forkmux.system import files
 
 _JOB = b'{"type":"cron.'
@@ -27,7 +28,7 @@ def cut(parent: Session, fork: Session, *, with_approvals: bool) -> list[str]:
             names_files |= folder in line
             if not (is_news_of_loss or line.startswith(dropped)):
                 file.write(line)
-    notes = [fork_notes.JOBS] if had_jobs else []
+    notes = [prompts.JOBS_STAY] if had_jobs else []
     if names_files:
         notes.append(_FILES.format(parents=parent.folder, own=fork.folder))
     return notes

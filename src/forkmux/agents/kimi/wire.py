@@ -5,20 +5,12 @@ import re
 import time
 from pathlib import Path
 
-from forkmux.agents.kimi import decisions
-from forkmux.agents.kit import forms, records, tool_calls
+from forkmux.agents.kit import records, tool_calls
 from forkmux.agents.kit.records import Record, counts, inside, objects, string
 from forkmux.agents.kit.turns import OpenTurn, api_error, finished
+from forkmux.model.errors import UnknownForm
 from forkmux.model.settings import Permission, Settings
-from forkmux.model.turns import (
-    NO_PROMPT,
-    REFUSED,
-    Decided,
-    Decision,
-    Step,
-    Turn,
-    Usage,
-)
+from forkmux.model.turns import NO_PROMPT, REFUSED, Action, Decided, Decision, Step, Turn, Usage
 from forkmux.system import files
 
 JOINER = "\u2060"  # invisible, and not trimmed
@@ -46,6 +38,12 @@ _ACTIVITY = (
     rb'|turn\.ended|full_compaction\.c).*"time":(\d+)\}$'
 )
 _TAIL = 1 << 16
+_ASKING_TOOLS = ("AskUserQuestion", "ExitPlanMode")
+_REFUSED = r'(?s)Tool "[^"]*" was not run because the user rejected[^.]*\.(?: Reason: (.*))?'
+_APPROVED = r"(?s)(.*?)## Approved Plan:\n(.*)"
+_REJECTED = (
+    r"(?s)User rejected the plan\. Feedback:\s*(.*)|Plan rejected by user|User requested rev"
+)
 
 
 def settings(wire: Path) -> Settings:
@@ -121,7 +119,7 @@ def read(wire: Path) -> list[Turn] | None:
         reader.take(line)
     if reader.unknown and not reader.has_user:
         version = header["protocol_version"]
-        raise forms.UnknownForm(str(wire), f"{reader.unknown}, in protocol {version}")
+        raise UnknownForm(str(wire), f"{reader.unknown}, in protocol {version}")
     return finished(reader.turns)
 
 
@@ -142,8 +140,8 @@ class _Reader:
         kind, message = str(record.get("type")), inside(record, "message")
         if kind == "context.append_message" and message.get("role") == "user":
             self.has_user = bool(objects(message.get("content")))
-        if not kind.startswith(_BOOKKEEPING) and forms.holds_speech(line):
-            self.unknown = self.unknown or forms.unknown_record("Kimi Code", record.get("type"))
+        if not kind.startswith(_BOOKKEEPING) and records.holds_speech(line):
+            self.unknown = self.unknown or records.unknown_kind("Kimi Code", record.get("type"))
 
     def _is_bulk(self, line: bytes) -> bool:
         """Whether it can be passed over unparsed. That shows only as Kimi Code itself writes it."""
@@ -192,7 +190,7 @@ class _Reader:
             self._going_on(when).steps.append(text)
         elif event.get("type") == "tool.call":
             self._going_on(when).call(call, _TOOLS.action(event.get("name"), inside(event, "args")))
-            self._has_asked |= event.get("name") in decisions.ASKING_TOOLS
+            self._has_asked |= event.get("name") in _ASKING_TOOLS
         elif self.turns and call in self.turns[-1].calls:
             _read_result(self.turns[-1], call, inside(event, "result"), when)
         elif self.turns:
@@ -207,8 +205,8 @@ class _Reader:
 
 def _read_result(turn: OpenTurn, call: str, result: Record, when: float | None) -> None:
     (_, action), output = turn.calls[call], string(result.get("output"))
-    if action.tool in decisions.ASKING_TOOLS or result.get("isError"):
-        decided = decisions.of_result(action, output)
+    if action.tool in _ASKING_TOOLS or result.get("isError"):
+        decided = _decisions(action, output)
         if result.get("isError"):
             turn.fail(call, REFUSED if decided else tool_calls.end_of(output))
         turn.steps += decided
@@ -241,3 +239,19 @@ def _earlier_answer(message: Record) -> list[Step]:
         given = records.parse(str(function.get("arguments")).encode(errors="replace"))
         steps.append(_TOOLS.action(function.get("name"), given))
     return steps
+
+
+def _decisions(action: Action, output: str) -> list[Decision]:
+    if refused := re.match(_REFUSED, output):
+        return [action.refusal(refused[1] or "")]
+    if action.tool == "AskUserQuestion":
+        return tool_calls.answers(inside(records.parse(output.encode()), "answers").items())
+    if action.tool != "ExitPlanMode":
+        return []
+    if rejected := re.match(_REJECTED, output):
+        return [Decision(Decided.PLAN_REFUSAL, words=rejected[1] or "")]
+    if not (approved := re.match(_APPROVED, output)):
+        return []
+    chosen = re.findall(r"Selected approach: (.+)", approved[1])
+    choices = [Decision(Decided.ANSWER, "Which approach of the plan?", label) for label in chosen]
+    return [Decision(Decided.APPROVAL, words=approved[2]), *choices]

@@ -1,10 +1,22 @@
-"""The text of a plan whose approval names only its file."""
+"""Plans that agents keep in files: reading one, and giving a fork its own copy.
+
+Until the fork edits it, the copy is ours: it is not the fork's work, and it goes when the fork
+does. A record in the state folder, named after the fork's id, says where it is and what it held.
+"""
 
 import os
 from collections.abc import Mapping
 from pathlib import Path
 
+from forkmux.agents.base import Handle
+from forkmux.agents.kit import records
+from forkmux.agents.kit.records import Record
+from forkmux.system import files, paths
+
 _LONGEST = 1_000_000  # bytes
+# Their names in an export.
+_RECORD = "plan-copy.json"
+_PLAN = "plan-copy.md"
 
 
 def approved(path: str, moment: float | None, drafts: Mapping[str, str]) -> str:
@@ -30,3 +42,76 @@ def _read(path: str) -> tuple[str, float]:
     except (OSError, ValueError):
         pass
     return "", 0
+
+
+def make_copy(fork_id: str, parents: Path, own: Path) -> None:
+    """The parent may have been told where to write a plan, and not have written it yet."""
+    content = parents.read_bytes() if parents.is_file() else None
+    digest = None if content is None else _digest(content)
+    record = {"path": os.path.realpath(own), "sha256": digest}
+    files.write(_record_of(fork_id), records.line(record))  # first, so that a rollback finds it
+    if content is not None:
+        files.write(own, content)
+
+
+def untouched_copies(top: Path) -> list[str]:
+    """The copies in a checkout that are as we made them, relative to its top."""
+    known = map(records.load, _folder().glob("*.json"))
+    inside = (record for record in known if Path(record.get("path", "")).is_relative_to(top))
+    return [os.path.relpath(record["path"], top) for record in inside if _is_untouched(record)]
+
+
+def export_copy(fork_id: str, folder: Path) -> None:
+    """An edited one too: git may ignore it, and then nothing else keeps it for `undo`."""
+    if not (record := records.load(_record_of(fork_id))):
+        return
+    if (plan := Path(record["path"])).is_file():
+        files.copy(plan, folder / _PLAN)
+    else:
+        files.remove(folder / _PLAN)
+    files.write(folder / _RECORD, records.line(record))
+
+
+def restore_copy(fork: Handle, folder: Path) -> None:
+    if not (record := records.load(folder / _RECORD)):
+        return
+    files.write(_record_of(fork.id), records.line(record))
+    is_missing = os.path.isdir(fork.cwd) and not os.path.lexists(record["path"])
+    if is_missing and (folder / _PLAN).is_file():
+        files.copy(folder / _PLAN, Path(record["path"]))
+
+
+def delete_copy(fork_id: str, environ: Mapping[str, str]) -> None:
+    """One that has been edited or added to git stays."""
+    record = records.load(_record_of(fork_id))
+    if _is_untouched(record) and not _is_tracked(plan := Path(record["path"]), environ):
+        plan.unlink()
+    _record_of(fork_id).unlink(missing_ok=True)
+
+
+def _folder() -> Path:
+    return paths.state_dir() / "plan-copies"
+
+
+def _record_of(fork_id: str) -> Path:
+    return _folder() / f"{fork_id}.json"
+
+
+def _is_untouched(record: Record) -> bool:
+    try:
+        return bool(record) and _digest(Path(record["path"]).read_bytes()) == record["sha256"]
+    except OSError:
+        return False
+
+
+def _is_tracked(plan: Path, environ: Mapping[str, str]) -> bool:
+    from forkmux.system.git import checkout
+
+    git = checkout.containing(plan.parent, environ)
+    return bool(git and git.run("--literal-pathspecs", "ls-files", "--", str(plan)))
+
+
+def _digest(content: bytes) -> str:
+    import hashlib
+
+    return hashlib.sha256(content).hexdigest()

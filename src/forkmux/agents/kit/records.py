@@ -1,6 +1,7 @@
 """Reading the JSON that agents write, while they write it."""
 
 import json
+import re
 from collections.abc import Iterator
 from datetime import UTC, datetime
 from pathlib import Path
@@ -11,6 +12,11 @@ from forkmux.system import files
 
 Record = dict[str, Any]
 LONGEST = 100_000_000  # bytes in one record
+# Agents keep adding kinds of record, and most are bookkeeping. These hold somebody's words.
+_SPEECH = (
+    rb'(?i)"(?:user|human|assistant)"'
+    rb'|"(?:text|content|prompt|messages?|parts|body|items?|turns?)": ?(?:"[^"]|[\[{]\s*[^\s\]}])'
+)
 
 
 def parse(data: bytes) -> Record:
@@ -111,3 +117,13 @@ def seconds(timestamp: object) -> float | None:
 def timestamp(moment: float | None = None) -> str:
     when = datetime.now(UTC) if moment is None else datetime.fromtimestamp(moment, UTC)
     return when.isoformat(timespec="milliseconds").replace("+00:00", "Z")
+
+
+def holds_speech(line: bytes) -> bool:
+    """For a record of an unknown kind. One that is still being written holds none yet."""
+    is_whole = line.endswith(b"\n") or bool(parse(line))
+    return is_whole and re.search(_SPEECH, line) is not None
+
+
+def unknown_kind(title: str, kind: object) -> str:
+    return f'{title} records of the kind "{kind}"' if kind else f"{title} records of no known kind"

@@ -8,7 +8,7 @@ from forkmux.agents.agent import Part
 from forkmux.agents.base import Handle, NewTranscript, Stored
 from forkmux.agents.parts import Archive, History
 from forkmux.agents.spec import AgentSpec
-from forkmux.model.errors import NotFound
+from forkmux.model.errors import NotFound, UnknownForm
 from forkmux.model.turns import Turn
 from forkmux.system import files
 
@@ -61,8 +61,6 @@ class FileHistory(Part, History):
 
     def turns(self, handle: Handle) -> list[Turn]:
         if (turns := self.read_file(path := self.require(handle))) is None:
-            from forkmux.agents.kit.forms import UnknownForm
-
             title = self.agent.spec.title
             raise UnknownForm(str(path), f"it does not start as {title}'s transcripts do")
         return turns

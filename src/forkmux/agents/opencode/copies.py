@@ -7,17 +7,22 @@ import itertools
 import os
 import time
 from collections.abc import Iterable, Iterator, Sequence
+from pathlib import Path
+from typing import NamedTuple
 
 from forkmux.agents.base import NewTranscript
 from forkmux.agents.kit.records import Record
 from forkmux.agents.opencode import SPEC, arguments, history
 from forkmux.agents.opencode.history import Message, inside
+from forkmux.model import prompts
 from forkmux.model.text import one_line
 from forkmux.model.turns import Turn
+from forkmux.system import files
 
 _NOT_HERE = "This conversation was forked during this call. It goes on in the parent, not here."
 _UNCHOSEN = {"agent": arguments.NO_AGENT, "model": {"providerID": "", "modelID": ""}}
 _NO_TOKENS = {"input": 0, "output": 0, "reasoning": 0, "cache": {"read": 0, "write": 0}}
+_IN_PROJECT = ".opencode/plans"
 
 
 class Copy:
@@ -171,3 +176,28 @@ def _ended(part: Record, now: int) -> Record:
     times = {"start": inside(state, "time").get("start", now), "end": now}
     ended = {"status": "error", "input": inside(state, "input"), "error": _NOT_HERE, "time": times}
     return part | {"state": ended}
+
+
+class Plan(NamedTuple):
+    """The plan of a session, and where that of its fork goes."""
+
+    parents: Path
+    own: Path
+    naming: Record  # what the fork's `info` needs, for OpenCode to look there
+
+    def note(self) -> str:
+        return prompts.PLAN_COPIED.format(parents=self.parents, own=self.own)
+
+
+def plan_for_fork(session: Record, data: Path, cwd: str, *, planning: bool) -> Plan | None:
+    """None if the session has no plan, and cannot have been told where to write one."""
+    name = f"{session['time']['created']}-{session.get('slug')}.md"
+    start = Path(session["directory"])
+    top = next((folder for folder in (start, *start.parents) if (folder / ".git").exists()), None)
+    folder = top / _IN_PROJECT if top else data / "plans"
+    if not ((folder / name).is_file() or (planning and folder.is_dir())):
+        return None
+    own = Path(os.path.normpath(Path(cwd, os.path.relpath(folder, start)))) if top else folder
+    slug, now = f"fork-{files.new_id()[:4]}", int(time.time() * 1000)
+    naming = {"slug": slug, "time": {"created": now, "updated": now}}
+    return Plan(folder / name, own / f"{now}-{slug}.md", naming)

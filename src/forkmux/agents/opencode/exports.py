@@ -10,11 +10,11 @@ from collections.abc import Iterable, Iterator
 from pathlib import Path
 from typing import IO
 
-from forkmux.agents.kit import forms, records
+from forkmux.agents.kit import records
 from forkmux.agents.kit.records import Record, objects
 from forkmux.agents.opencode import history
 from forkmux.agents.opencode.history import Message, inside
-from forkmux.model.errors import ForkmuxError
+from forkmux.model.errors import ForkmuxError, UnknownForm
 from forkmux.model.turns import Turn
 
 _PIECE = 1 << 18
@@ -63,7 +63,7 @@ def _read_whole(path: Path) -> list[Turn] | None:
         raise records.too_long(path)
     export = records.load(path)
     if export and not isinstance(export.get("messages"), list):
-        raise forms.UnknownForm(str(path), "an OpenCode export with no list of messages")
+        raise UnknownForm(str(path), "an OpenCode export with no list of messages")
     items = objects(export.get("messages"))
     return history.turns(inside(export, "info"), _messages(items)) if export else None
 

@@ -1,23 +1,17 @@
 """OpenCode's messages, and the turns in them."""
 
+import os
+import re
 from collections.abc import Iterable, Iterator
 from itertools import chain
 from typing import NamedTuple
 
-from forkmux.agents.kit import forms, records, tool_calls
-from forkmux.agents.kit.records import Record, counts, string, whole
+from forkmux.agents.kit import plans, records, tool_calls
+from forkmux.agents.kit.records import Record, counts, objects, string, whole
 from forkmux.agents.kit.records import inside as inside
 from forkmux.agents.kit.turns import OpenTurn, api_error, finished
-from forkmux.agents.opencode import decisions
-from forkmux.model.turns import (
-    REFUSED,
-    Action,
-    Decided,
-    Step,
-    Turn,
-    TurnError,
-    Usage,
-)
+from forkmux.model.errors import UnknownForm
+from forkmux.model.turns import REFUSED, Action, Decided, Decision, Step, Turn, TurnError, Usage
 
 _TOOLS = tool_calls.Tools(
     run=("bash",),
@@ -26,6 +20,12 @@ _TOOLS = tool_calls.Tools(
     targets=("command", "filePath", "description"),
 )
 _USER_PARTS = ("text", "file", "agent", "subtask", "compaction")
+_REFUSED = (
+    r"(?s)(?:Error: )?The user rejected permission to use this specific tool call"
+    r"(?: with the following feedback: (.*))?"
+)
+_DISMISSED = "The user dismissed this question"
+_APPROVED = r"The plan at (.+) has been approved"
 
 
 class Message(NamedTuple):
@@ -63,7 +63,7 @@ def known(session: Record, messages: Iterable[Message]) -> Iterator[Message]:
         unknown = unknown or _unknown_speech(message)
     else:
         if unknown:
-            raise forms.UnknownForm(f"The conversation {session.get('id')}", unknown)
+            raise UnknownForm(f"The conversation {session.get('id')}", unknown)
     return chain(held, rest)
 
 
@@ -79,11 +79,11 @@ def _unknown_speech(message: Message) -> str | None:
     # A prompt's parts are stored a moment after its message.
     if message.from_user and not message.parts:
         said = {key: value for key, value in message.info.items() if key != "role"}
-        if not forms.holds_speech(records.line(said)):
+        if not records.holds_speech(records.line(said)):
             return None
-    elif not forms.holds_speech(records.line({"": [message.info, *message.parts]})):
+    elif not records.holds_speech(records.line({"": [message.info, *message.parts]})):
         return None
-    return forms.unknown_record("OpenCode", kind)
+    return records.unknown_kind("OpenCode", kind)
 
 
 def with_prompts(messages: Iterable[Message]) -> Iterator[tuple[Message, str | None]]:
@@ -101,19 +101,19 @@ def with_prompts(messages: Iterable[Message]) -> Iterator[tuple[Message, str | N
 
 def turns(session: Record, messages: Iterable[Message]) -> list[Turn]:
     found: list[OpenTurn] = []
-    plans, busy_until = decisions.Plans(), 0.0
+    drafts, busy_until = _Plans(), 0.0
     for message, prompt in with_prompts(live(session, known(session, messages))):
         created = _seconds(message, "created")
         if prompt is not None:
             found.append(OpenTurn(prompt, message.info.get("id"), created))
             found[-1].mid_turn = 0 < (created or 0) < busy_until
         elif found and message.from_user:
-            found[-1].steps += [s for part in message.parts for s in plans.approval(part, created)]
+            found[-1].steps += [s for part in message.parts for s in drafts.approval(part, created)]
         # A compaction's summary answers nobody.
         elif found and "role" in message.info and not message.info.get("summary"):
-            plans.root = str(inside(message.info, "path").get("root", plans.root))
+            drafts.root = str(inside(message.info, "path").get("root", drafts.root))
             for part in message.of_type("tool"):
-                plans.follow(part)
+                drafts.follow(part)
             busy_until = _seconds(message, "completed") or 0
             _read_answer(found[-1], message)
     return finished(found)
@@ -142,7 +142,7 @@ def _steps(part: Record) -> Iterator[Step]:
         yield whole(_text(part))
     if part.get("type") != "tool" or not (actions := _actions(part)):
         return
-    decided = decisions.of_call(part, actions[0])
+    decided = _decisions(part, actions[0])
     is_refused = any(decision.kind is not Decided.ANSWER for decision in decided)
     yield from (action._replace(failure=REFUSED) if is_refused else action for action in actions)
     yield from decided
@@ -188,3 +188,51 @@ def _error(error: Record) -> TurnError | None:
         return None
     data = inside(error, "data")
     return api_error(data.get("message") or error.get("name"), data.get("statusCode"))
+
+
+def _decisions(part: Record, action: Action) -> list[Decision]:
+    state = inside(part, "state")
+    error = whole(str(state.get("error")))
+    if refused := re.match(_REFUSED, error):
+        return [action.refusal(refused[1] or "")]
+    if action.tool == "plan_exit" and _DISMISSED in error:
+        return [Decision(Decided.PLAN_REFUSAL)]
+    answers = inside(state, "metadata").get("answers")
+    if action.tool != "question" or not isinstance(answers, list):
+        return []
+    questions = objects(inside(state, "input").get("questions"))
+    return tool_calls.answers(
+        (asked.get("question"), ", ".join(map(str, said)))
+        for asked, said in zip(questions, answers, strict=False)
+        if isinstance(said, list)
+    )
+
+
+class _Plans:
+    """Follows the plan files that the agent writes, as an approval only names one."""
+
+    def __init__(self) -> None:
+        self._drafts: dict[str, str] = {}
+        self.root = ""  # of the repository, to which an approval's path is relative
+
+    def follow(self, part: Record) -> None:
+        state = inside(part, "state")
+        given = inside(state, "input")
+        path = str(given.get("filePath"))
+        if "plans/" not in path or state.get("status") != "completed":
+            return
+        path = os.path.normpath(os.path.join(self.root, path))
+        if part.get("tool") == "write":
+            self._drafts[path] = whole(str(given.get("content")))
+        elif part.get("tool") == "edit" and path in self._drafts:
+            old, new = (whole(str(given.get(key))) for key in ("oldString", "newString"))
+            count = -1 if given.get("replaceAll") else 1
+            self._drafts[path] = self._drafts[path].replace(old, new, count)
+
+    def approval(self, part: Record, moment: float | None) -> list[Decision]:
+        """For a part of a message in the user's role."""
+        named = re.match(_APPROVED, str(part.get("text"))) if part.get("synthetic") else None
+        if not named:
+            return []
+        path = whole(os.path.normpath(os.path.join(self.root, named[1])))
+        return [Decision(Decided.APPROVAL, words=plans.approved(path, moment, self._drafts))]

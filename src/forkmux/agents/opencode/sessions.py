@@ -6,8 +6,8 @@ from pathlib import Path
 from forkmux.agents import parts
 from forkmux.agents.agent import Part
 from forkmux.agents.base import Handle, NewTranscript, Stored
-from forkmux.agents.kit import plan_copies, screens
-from forkmux.agents.opencode import arguments, exports, history, plans, store
+from forkmux.agents.kit import plans, screens
+from forkmux.agents.opencode import arguments, copies, exports, history, store
 from forkmux.agents.opencode.copies import Copy
 from forkmux.model.errors import ForkmuxError, NotFound
 from forkmux.model.turns import Turn
@@ -43,13 +43,13 @@ class Sessions(Part, parts.History, parts.Writer, parts.Archive):
                 rules = [rule for rule in rules if rule.get("action") != "allow"]
             planning = arguments.choice(new.settings).agent == "plan"
             data = store.DATA.path(self.environ).absolute()
-            if plan := plans.for_fork(session, data, new.cwd, planning=planning):
+            if plan := copies.plan_for_fork(session, data, new.cwd, planning=planning):
                 new = new.with_notes(plan.note())
             copy = Copy(session["title"], new, rules)
             copy.info |= plan.naming if plan else {}
             written = self._add(copy, new, copy.forked(session, kept.messages(source.id), keep))
         if plan:
-            plan_copies.make(written, plan.parents, plan.own)
+            plans.make_copy(written, plan.parents, plan.own)
         return written
 
     def create(self, turns: Sequence[Turn], new: NewTranscript) -> str:
@@ -84,18 +84,18 @@ class Sessions(Part, parts.History, parts.Writer, parts.Archive):
         for old in folder.glob("ses*.json"):
             if old.name not in family:
                 old.unlink()
-        plan_copies.export(handle.id, folder)
+        plans.export_copy(handle.id, folder)
 
     def restore(self, handle: Handle, folder: Path) -> None:
         if not (folder / f"{handle.id}.json").exists():
             raise NotFound(f"No copy of {handle.id} was kept.", "It cannot be brought back.")
-        plan_copies.restore(handle, folder)
+        plans.restore_copy(handle, folder)
         # Its own file goes last, so that `has` is true only of a whole family.
         for path in sorted(folder.glob("ses*.json"), key=lambda path: path.stem == handle.id):
             self._import(path, handle.cwd)
 
     def delete(self, handle: Handle) -> None:
-        plan_copies.delete(handle.id, self.environ)
+        plans.delete_copy(handle.id, self.environ)
         if self.has(handle):
             self._manage("delete the conversation", "session", "delete", handle.id, cwd="/")
 

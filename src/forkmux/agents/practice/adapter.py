@@ -132,8 +132,7 @@ ADAPTER = Adapter(
     program=programs.own(SPEC.programs[0]),
     home=Home("PRACTICE_HOME", ".practice"),
     flags=FlagTable(
-        values=("--mode",),
-        levels={level: ("--mode", store.MODES[level]) for level in Permission},
+        values=("--mode",), levels={level: ("--mode", store.MODES[level]) for level in Permission}
     ),
     launcher=Launcher,
     observer=Observer,

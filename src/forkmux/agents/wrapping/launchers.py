@@ -6,7 +6,7 @@ that the wrapper added. An agent that runs another of its kind as a tool is no l
 
 import os
 
-from forkmux.agents import catalog
+from forkmux.agents import catalog, command_line
 from forkmux.agents.catalog import Catalog
 from forkmux.system.processes import Process, Table, identified
 
@@ -52,7 +52,7 @@ def is_left_over(agents: Catalog, process: Process) -> bool:
 
 
 def is_shell(process: Process) -> bool:
-    return bool(process.argv) and catalog.runtime_name(process.argv[0]) in catalog.SHELLS
+    return bool(process.argv) and command_line.runtime_name(process.argv[0]) in command_line.SHELLS
 
 
 def arguments(process: Process) -> list[str]:

@@ -7,7 +7,7 @@ import json
 import os
 import re
 
-from forkmux.agents import catalog
+from forkmux.agents import catalog, registry
 from forkmux.agents.agent import Agent
 from forkmux.agents.base import Instance
 from forkmux.agents.catalog import Catalog
@@ -42,7 +42,7 @@ def agent_of(agents: Catalog, name: str, instance: Instance, launcher: Process |
     if not chosen or (chosen == on_path and _is_always_on_path(spec, chosen)):
         return agent
     command = {"argv": _argv(chosen, instance.process), "required": False}
-    return agents.get(agent.name, {**environ, catalog.command_variable(spec): json.dumps(command)})
+    return agents.get(agent.name, {**environ, registry.command_variable(spec): json.dumps(command)})
 
 
 def _through(
@@ -92,11 +92,11 @@ def _through(
         "adds_flags": bool(added),
         "behind": _argv(own, process) if own else None,
     }
-    environ[catalog.command_variable(spec)] = json.dumps(command)
+    environ[registry.command_variable(spec)] = json.dumps(command)
     seen: dict[str, object] = {"added": added, "path": environ.get("PATH", os.defpath)}
     if not launcher:  # its use is only inferred, so it may add no flag that this agent lacks
         seen["only"] = [option.flag for option in running]
-    environ[catalog.SEEN] = json.dumps(seen)
+    environ[registry.SEEN] = json.dumps(seen)
     if before:
         environ["PATH"] = before.get("PATH", os.defpath)
     environ.pop(_SHIM_GUARD, None)
@@ -156,5 +156,5 @@ def _argv(path: str, process: Process) -> list[str]:
     if not runtime:
         return [path]
     # An adapter tells the program from its arguments by its name, which a link may lack.
-    is_named = os.path.basename(path) in catalog.specs()
+    is_named = os.path.basename(path) in registry.specs()
     return [runtime, path if is_named else os.path.realpath(path)]

@@ -5,7 +5,7 @@ import json
 import os
 from collections.abc import Mapping, Sequence
 
-from forkmux.agents import catalog
+from forkmux.agents import catalog, command_line, registry
 from forkmux.agents.agent import Agent
 from forkmux.agents.kit.flags import Option
 from forkmux.agents.spec import matches
@@ -24,7 +24,7 @@ class Wrapper:
         self._record = catalog.recorded_command(spec, agent.environ)
         if path not in self._record.get("argv", ()):
             self._record = {}
-        self._seen = json.loads(agent.environ.get(catalog.SEEN, "{}")) if self._record else {}
+        self._seen = json.loads(agent.environ.get(registry.SEEN, "{}")) if self._record else {}
         self.added = wrapper_options.parse(self.flags, self.script.flags)
         if self._seen:
             self.added = [Option(flag, value) for flag, value in self._seen["added"]]
@@ -88,11 +88,11 @@ class Wrapper:
             for name, value in script.variables.items()
         ):
             return None
-        environ[catalog.command_variable(agent.spec)] = json.dumps(
+        environ[registry.command_variable(agent.spec)] = json.dumps(
             {"argv": argv, "required": False}
         )
         command = (*argv, *agent.command[program_length(agent.command) :])
-        behind = catalog.build(agent.name, agent.spec, command, environ)
+        behind = registry.build(agent.name, agent.spec, command, environ)
         behind.caveat = agent.caveat
         return behind
 
@@ -102,11 +102,7 @@ class Wrapper:
         is_known = self._seen or not self.script.branches
         added = self.added if is_known else []
         runtime = self._record.get("argv", wanted[:length])[:-1]
-        return [
-            *runtime,
-            self.path,
-            *wrapper_options.without(self.flags, wanted[length:], added),
-        ]
+        return [*runtime, self.path, *wrapper_options.without(self.flags, wanted[length:], added)]
 
     def deviation(
         self,
@@ -128,7 +124,7 @@ class Wrapper:
             held += [name for name in {*environ, *real} if matches(name, spec.account_variables)]
         elif self.agent.name != spec.name:  # a provider
             held += [name for name in environ if matches(name, spec.account_variables)]
-        names = (name for name in held if not name.startswith(catalog.COMMAND))
+        names = (name for name in held if not name.startswith(registry.COMMAND))
         if changed := sorted(name for name in names if environ.get(name) != real.get(name)):
             return f"sets {', '.join(changed)}"
         if self.flags.overwritten:
@@ -162,4 +158,4 @@ class Wrapper:
 
 def program_length(argv: Sequence[str]) -> int:
     """How many words at the start of a command name its program, with any runtime."""
-    return list(argv).index(catalog.script_in(argv)) + 1
+    return list(argv).index(command_line.script_in(argv)) + 1

@@ -16,7 +16,7 @@ def settings_of(app: App, state: ConversationState) -> Settings:
         state.handle() if conversation.agent_id else None, state.instance
     )
     found = found._replace(narrowed=conversation.settings.narrowed)
-    # The first release started forks with the mask itstate in their arguments.
+    # The first release started forks with the mask itself in their arguments.
     if conversation.settings.masked and found.options == conversation.settings.options:
         found = found._replace(masked=True)
     return found if state.agent.can(Ability.PERMISSIONS) else found._replace(permission=None)

@@ -11,7 +11,7 @@ from forkmux.core.conversations import discovery, tracking
 from forkmux.core.conversations.discovery import Running
 from forkmux.core.conversations.state import ConversationState, closed, observed, unobserved
 from forkmux.model.conversation import Conversation, Ending, Run, Status
-from forkmux.model.errors import NotFound
+from forkmux.model.errors import NotFound, UnknownForm
 from forkmux.model.tree import Tree
 from forkmux.system import log, processes
 from forkmux.system.tmux import Pane, Server
@@ -146,8 +146,6 @@ def _still_holds(running: Running, opened: Conversation) -> bool:
         return not observation.moved
     if opened.agent_id is not None:
         return False
-    from forkmux.agents.kit.forms import UnknownForm
-
     # It was opened fresh, and has just got an id. An older conversation is not ours to delete.
     try:
         turns = (

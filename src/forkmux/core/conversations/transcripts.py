@@ -9,7 +9,7 @@ from forkmux.agents.spec import Ability
 from forkmux.core.app import App
 from forkmux.core.conversations.state import ConversationState
 from forkmux.model.conversation import Conversation, Kind
-from forkmux.model.errors import ForkmuxError, NotFound
+from forkmux.model.errors import ForkmuxError, NotFound, UnknownForm
 from forkmux.model.turns import Turn
 from forkmux.system import paths
 
@@ -29,8 +29,6 @@ def turns_so_far(app: App, state: ConversationState) -> list[Turn]:
 
 def turns_if_readable(app: App, state: ConversationState) -> list[Turn]:
     """As `turns_so_far`, for a caller that can do without a history in an unknown form too."""
-    from forkmux.agents.kit.forms import UnknownForm
-
     try:
         return turns_so_far(app, state)
     except UnknownForm:

@@ -9,7 +9,7 @@ from collections.abc import Iterator, Mapping
 from pathlib import Path
 from typing import NamedTuple
 
-from forkmux.agents.catalog import adapted
+from forkmux.agents.registry import adapted
 from forkmux.agents.spec import matches
 from forkmux.core.app import App
 from forkmux.core.runs import wrapped

@@ -8,7 +8,7 @@ from contextlib import suppress
 from pathlib import Path
 from typing import NamedTuple
 
-from forkmux.agents import catalog
+from forkmux.agents import registry
 from forkmux.core import accounts
 from forkmux.core.app import App
 from forkmux.model import layout, names
@@ -153,7 +153,7 @@ def close(server: Server, run_id: str) -> None:
 
 def _launch(app: App, run_id: str, pane_command: PaneCommand) -> dict[str, object]:
     env = {k: v for k, v in pane_command.env.items() if k not in ("COLUMNS", "LINES", "OLDPWD")}
-    env = {k: v for k, v in env.items() if not k.startswith(catalog.COMMAND)}
+    env = {k: v for k, v in env.items() if not k.startswith(registry.COMMAND)}
     elsewhere = {k: v for k, v in env.items() if k not in _OUR_PLACES}
     return {
         "argv": list(pane_command.argv),

@@ -11,7 +11,7 @@ from collections.abc import Callable, Collection, Iterable, Iterator
 from contextlib import suppress
 from pathlib import Path
 
-from forkmux.agents.kit import plan_copies
+from forkmux.agents.kit import plans
 from forkmux.core.app import App
 from forkmux.core.repository_lock import repository_lock
 from forkmux.model.text import printable
@@ -70,7 +70,7 @@ def files_now(app: App, git: Git, *tracked_in: str, without: Collection[str] = (
 
 def _untouched_plans(git: Git) -> list[str]:
     """One that the user has added to git in a checkout of their own is theirs."""
-    copies = plan_copies.untouched_in(git.top)
+    copies = plans.untouched_copies(git.top)
     if not copies or worktrees.is_adopted(git):
         return copies
     tracked = git.fields("--literal-pathspecs", "ls-files", "-z", "--", *copies)

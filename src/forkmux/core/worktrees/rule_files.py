@@ -6,7 +6,7 @@ import re
 from collections.abc import Iterable, Iterator
 from pathlib import Path
 
-from forkmux.agents import catalog, project_files
+from forkmux.agents import project_files, registry
 from forkmux.core.app import App
 from forkmux.model.text import few
 from forkmux.system import files, paths
@@ -51,7 +51,7 @@ def is_copy(top: Path, origin: Path, name: str) -> bool:
 
 
 def _globs() -> list[str]:
-    known = (spec.project_files for spec in catalog.adapted())
+    known = (spec.project_files for spec in registry.adapted())
     return list(dict.fromkeys(glob for one in known for glob in (*one.settings, *one.others)))
 
 
@@ -115,7 +115,7 @@ def _point_at_own_folder(settings: Path, origin: Git, place: Path) -> None:
 def _tied_to_parent(origin: Git, fork: Git, subfolder: str) -> list[Path]:
     """Settings that the fork reads, in which the parent's folder is named and its own is not."""
     tied = []
-    for spec in catalog.adapted():
+    for spec in registry.adapted():
         for file in project_files.settings_around(spec, fork.top / subfolder):
             # The user's own settings may name any project for reasons of their own.
             is_own = file.is_relative_to(fork.top)

@@ -1,5 +1,6 @@
 """The dashboard's screen, and the keys that change only what it shows."""
 
+from collections import Counter, defaultdict
 from collections.abc import Awaitable, Callable, Sequence
 
 from rich.style import Style
@@ -12,9 +13,9 @@ from textual.widgets import Input, Static
 from forkmux.core.app import App
 from forkmux.model.conversation import Conversation, Status
 from forkmux.model.errors import ForkmuxError
-from forkmux.model.text import one_line
+from forkmux.model.text import counted, few, one_line
 from forkmux.tui import render
-from forkmux.tui.dashboard import columns, header, tabs
+from forkmux.tui.dashboard import columns, tabs
 from forkmux.tui.dashboard.keys import COMMANDS, Group, Keymap
 from forkmux.tui.dashboard.tabs import Tab
 from forkmux.tui.dialogs import Reader
@@ -144,8 +145,8 @@ class Dashboard(OutlineProgram):
     def show_summary(self, entries: Sequence[Entry]) -> None:
         nothing = f"No workspace or agent yet. {self.key('new')} adds a workspace."
         self.outline.empty = "Nothing matches." if entries else nothing
-        self._counts.update(header.counts(entries), layout=False)
-        self._agents.update(header.who_runs_what(entries), layout=False)
+        self._counts.update(_counts(entries), layout=False)
+        self._agents.update(_who_runs_what(entries), layout=False)
         self._headings.refresh()
 
     def preview_is_stale(self) -> bool:
@@ -171,3 +172,27 @@ class Dashboard(OutlineProgram):
 
     def _shown_tab(self) -> Tab:
         return self._tab if self._tab in self._tabs() else self._tabs()[0]
+
+
+def _counts(entries: Sequence[Entry]) -> Text:
+    states = Counter(entry.state for entry in entries if entry.depth == 0)
+    parts = [Text("forkmux", "bold")]
+    if waiting := sum(entry.status is Status.WAITING for entry in entries):
+        parts.append(Text(f" {waiting} waiting for you ", "bold reverse yellow"))
+    parts += [Text(f"{states['running']} running", "green"), Text(f"{states['stopped']} stopped")]
+    parts.append(Text(counted(states["candidate"], "candidate"), "dim"))
+    if forks := sum(entry.is_fork for entry in entries):
+        parts.append(Text(counted(forks, "fork"), "dim"))
+    return Text("  ").join(parts)
+
+
+def _who_runs_what(entries: Sequence[Entry]) -> Text:
+    names: dict[str, list[str]] = defaultdict(list)
+    for entry in entries:
+        if entry.conversation and entry.is_open:
+            names[entry.conversation.agent].append(entry.name)
+    most = 4 if len(names) == 1 else 2
+    return Text("  ").join(
+        Text.assemble((one_line(agent) + ": ", "cyan"), (one_line(few(users, most), 200), "dim"))
+        for agent, users in names.items()
+    )

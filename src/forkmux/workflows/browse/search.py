@@ -5,7 +5,7 @@ from collections.abc import Callable
 from functools import cache
 from typing import NamedTuple
 
-from forkmux.agents import catalog
+from forkmux.agents import registry
 from forkmux.agents.base import Handle
 from forkmux.core.app import App
 from forkmux.core.conversations import tracking
@@ -46,7 +46,7 @@ def search(
     query = passages.query(words)
     if not any(query):
         raise UsageError("There is nothing to search for.", "Give a word or two.")
-    if agent and agent not in catalog.specs() and agent not in app.agents.providers:
+    if agent and agent not in registry.specs() and agent not in app.agents.providers:
         raise UsageError(f"There is no agent {agent!r}.", f"Use {', '.join(app.agents.names())}.")
     real = cache(lambda path: os.path.join(os.path.realpath(path), ""))
 

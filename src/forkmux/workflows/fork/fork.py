@@ -110,9 +110,9 @@ def _report(app: App, plan: ForkPlan) -> str | None:
     for warning in filter(None, [*inherited.warnings, inherited.agent.caveat]):
         app.warn(warning)
     if parent and parent.agent.spec != inherited.agent.spec and not request.command:
-        from forkmux.workflows.fork import unshared_rules
+        from forkmux.workflows.fork import inheritance
 
-        unshared_rules.warn(app, parent, inherited)
+        inheritance.warn_of_unshared_rules(app, parent, inherited)
     if inherited.mode and (inherited.mode.surprising or request.race):
         app.notice(inherited.mode.statement)
         return None

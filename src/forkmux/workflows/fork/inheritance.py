@@ -1,8 +1,9 @@
 """What a fork takes from its parent besides history: agent, account, model and permissions."""
 
+from pathlib import Path
 from typing import NamedTuple
 
-from forkmux.agents import catalog
+from forkmux.agents import catalog, project_files
 from forkmux.agents.agent import Agent
 from forkmux.agents.spec import Ability, matches
 from forkmux.core import accounts
@@ -12,6 +13,7 @@ from forkmux.core.conversations.state import ConversationState
 from forkmux.core.runs import wrapped
 from forkmux.model.errors import ForkmuxError, NeedsUser
 from forkmux.model.settings import Permission, Settings
+from forkmux.model.text import few
 from forkmux.system import namespaces, paths, programs
 from forkmux.workflows.fork.request import ForkRequest
 from forkmux.workflows.fork.sources import ForkSource
@@ -224,3 +226,14 @@ def _depth(app: App, maker: ConversationState | None) -> int:
             "Do the task in this conversation. The user can raise `max_depth` in the config.",
         )
     return depth
+
+
+def warn_of_unshared_rules(app: App, parent: ConversationState, inherited: Inherited) -> None:
+    """Agents have no rule in common, so there is nothing to translate them to."""
+    agent, folder = inherited.agent, Path(parent.conversation.cwd)
+    files = project_files.settings_around(parent.agent.spec, folder)
+    if restricting := [paths.short(file) for file in files if project_files.restrictions(file)]:
+        app.warn(
+            f"The rules in {few(restricting)} are {parent.agent.spec.title}'s, and do "
+            f"not bind {agent.name}."
+        )

@@ -4,10 +4,9 @@ import os
 from pathlib import Path
 from typing import BinaryIO, NamedTuple
 
-from forkmux.agents import catalog
-from forkmux.agents.kit.forms import UnknownForm
+from forkmux.agents import registry
 from forkmux.core.app import App
-from forkmux.model.errors import ForkmuxError, NotFound
+from forkmux.model.errors import ForkmuxError, NotFound, UnknownForm
 from forkmux.model.turns import Turn
 
 
@@ -53,8 +52,8 @@ def _from_file(app: App, path: Path, name: str) -> Source | None:
     if not path.is_file():
         with path.open("rb") as pipe:
             return _from_stream(app, pipe, name) if path.is_fifo() else None
-    for spec in catalog.adapted():
-        agent = catalog.build(spec.name, spec, (spec.name,), app.environ)
+    for spec in registry.adapted():
+        agent = registry.build(spec.name, spec, (spec.name,), app.environ)
         try:
             turns = agent.history.read_file(path)
         except UnknownForm as error:
@@ -76,7 +75,7 @@ def _from_stream(app: App, stream: BinaryIO, name: str) -> Source | None:
 
 
 def _no_transcript(name: str) -> ForkmuxError:
-    titles = ", ".join(spec.title for spec in catalog.adapted() if spec.tested)
+    titles = ", ".join(spec.title for spec in registry.adapted() if spec.tested)
     return ForkmuxError(
         f"{name} is not a transcript.",
         f"Give a file as its agent wrote it, in UTF-8. forkmux reads those of {titles}, "

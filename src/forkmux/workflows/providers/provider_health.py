@@ -10,7 +10,8 @@ from typing import Any, NamedTuple
 
 from forkmux.agents.agent import Agent
 from forkmux.agents.base import Login
-from forkmux.agents.catalog import Catalog, program_name
+from forkmux.agents.catalog import Catalog
+from forkmux.agents.command_line import program_name
 from forkmux.agents.kit import records
 from forkmux.agents.spec import Ability
 from forkmux.core.app import App

@@ -8,7 +8,8 @@ from forkmux.agents import command_line
 from forkmux.agents import provider as configuration
 from forkmux.agents.agent import Agent
 from forkmux.agents.base import LaunchRequest
-from forkmux.agents.catalog import Catalog, program_name, script_of
+from forkmux.agents.catalog import Catalog, script_of
+from forkmux.agents.command_line import program_name
 from forkmux.core.app import App
 from forkmux.core.runs import focus, panes
 from forkmux.model.conversation import Place

@@ -10,6 +10,7 @@ from forkmux.agents.agent import Agent
 from forkmux.agents.spec import Ability
 from forkmux.core import journal
 from forkmux.core.app import App
+from forkmux.core.call import Event
 from forkmux.core.conversations import transcripts
 from forkmux.core.conversations.snapshot import Snapshot, open_runs
 from forkmux.core.conversations.state import ConversationState
@@ -20,7 +21,6 @@ from forkmux.core.worktrees import creation
 from forkmux.model import names, races
 from forkmux.model.conversation import Context, Conversation
 from forkmux.model.errors import ForkmuxError, NeedsUser, NotFound, TimedOut
-from forkmux.model.events import Event
 from forkmux.model.races import Entry
 from forkmux.model.turns import turns_to_keep
 from forkmux.system.waiting import until

@@ -11,14 +11,7 @@ from forkmux.core.conversations.state import ConversationState
 from forkmux.core.journal import Steps
 from forkmux.core.progress import progress
 from forkmux.core.runs import sending
-from forkmux.core.worktrees import (
-    changes,
-    exclusive,
-    file_changes,
-    merge_steps,
-    merging,
-    notes,
-)
+from forkmux.core.worktrees import changes, exclusive, file_changes, merge_steps, merging, notes
 from forkmux.core.worktrees.checkouts import Checkouts, checkouts_of
 from forkmux.core.worktrees.exclusive import RequireIdle
 from forkmux.model.changes import Change, Commit, stat, summary

@@ -2,7 +2,7 @@
 
 import shlex
 
-from forkmux.agents import catalog
+from forkmux.agents import registry
 from forkmux.core.app import App
 from forkmux.core.conversations.resolve import resolve
 from forkmux.core.conversations.snapshot import Snapshot
@@ -76,7 +76,7 @@ def _current_pane(app: App, session: str) -> Pane | None:
 def _open(app: App, row: Row) -> Pane:
     command = (row.command or "").strip() or app.config.default_agent
     first, _, rest = command.partition(" ")
-    if first not in catalog.specs() and first not in app.agents.providers:
+    if first not in registry.specs() and first not in app.agents.providers:
         return panes.open_program(app, ["sh", "-c", command], app.environ, row.folder, row.name)
     agent = app.agents.get(first, app.environ)
     agent.require_installed()

@@ -4,7 +4,7 @@ from forkmux.cli.output import Report
 from forkmux.cli.parser import Args, Parser
 from forkmux.core.app import App
 from forkmux.present import shapes
-from forkmux.workflows.attend import going
+from forkmux.workflows.attend import attention
 
 
 def configure(parser: Parser) -> None:
@@ -12,6 +12,6 @@ def configure(parser: Parser) -> None:
 
 
 def run(args: Args, app: App) -> Report:
-    state, attach = going.to(app, args.ref)
+    state, attach = attention.to(app, args.ref)
     lines = [f"{state.name} is open. To see it, run: {attach}"] if attach else []
     return Report(shapes.conversation(state), lines)

@@ -7,7 +7,7 @@ from forkmux.cli.output import Report
 from forkmux.cli.parser import Args, Parser
 from forkmux.core.app import App
 from forkmux.present import shapes
-from forkmux.workflows.attend import going
+from forkmux.workflows.attend import attention
 
 
 def configure(parser: Parser) -> None:
@@ -19,7 +19,7 @@ def configure(parser: Parser) -> None:
 def run(args: Args, app: App) -> Report | None:
     if args.client:
         app = app.serving(app.call._replace(pane=args.pane, client=args.client).on_status_line())
-    state, attach = going.to_next_waiting(app)
+    state, attach = attention.to_next_waiting(app)
     if args.json:
         return Report(state and shapes.conversation(state))
     if state is None:

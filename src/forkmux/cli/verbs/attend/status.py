@@ -9,11 +9,11 @@ from forkmux.cli.output import Report
 from forkmux.cli.parser import Args
 from forkmux.core.app import App
 from forkmux.present import listing
-from forkmux.workflows.attend import status
+from forkmux.workflows.attend import attention
 
 RECOVERS = False  # tmux would throw away the account of a rollback
 
 
 def run(args: Args, app: App) -> Report:
-    counts, waiting = status.look(app)
+    counts, waiting = attention.count(app)
     return Report(listing.counts_json(counts, waiting), listing.counts_line(counts, waiting))

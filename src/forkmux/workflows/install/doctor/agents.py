@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from typing import NamedTuple
 
-from forkmux.agents import catalog
+from forkmux.agents import registry
 from forkmux.agents.agent import Agent
 from forkmux.agents.base import Login
 from forkmux.core.app import App
@@ -33,7 +33,7 @@ def reports(app: App) -> list[AgentReport]:
 
 
 def findings(app: App, found: Sequence[AgentReport]) -> Iterator[Finding]:
-    for problem in catalog.plugins().problems:
+    for problem in registry.plugins().problems:
         yield Finding(Level.WARNING, problem.cause, problem.hint)
     for agent, path, version, login, trouble in found:
         name, tested = agent.name, agent.spec.tested

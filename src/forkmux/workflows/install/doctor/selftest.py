@@ -5,7 +5,8 @@ from collections.abc import Sequence
 from concurrent.futures import ThreadPoolExecutor
 from threading import Event
 
-from forkmux.agents.catalog import Catalog, adapted
+from forkmux.agents.catalog import Catalog
+from forkmux.agents.registry import adapted
 from forkmux.core.app import App
 from forkmux.model.errors import UsageError
 from forkmux.testing import contract

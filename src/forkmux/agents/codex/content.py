@@ -1,11 +1,12 @@
-"""Codex's tool calls as actions."""
+"""What a single record of a rollout means: a tool call, the user's words or decision."""
 
 import re
 
-from forkmux.agents.kit import records, tool_calls
+from forkmux.agents.kit import plans, records, tool_calls
 from forkmux.agents.kit.records import Record
 from forkmux.agents.kit.tool_calls import action, end_of, summary
-from forkmux.model.turns import REFUSED, Action, ActionKind, Todo
+from forkmux.model.secrets import MASK
+from forkmux.model.turns import REFUSED, Action, ActionKind, Decided, Decision, Todo
 
 ITEMS = ("CommandExecution", "FileChange", "McpToolCall", "WebSearch")
 _SHELLS = ("exec_command", "shell", "shell_command", "local_shell", "container.exec")
@@ -15,6 +16,12 @@ _REFUSED = r"(?:exec command|patch) rejected by user"
 # Older releases have no tool for a patch. The model gives it to the shell, often after a `cd`.
 _PATCHING = r"(?s)(?:\A|&&|[;\n])\s*apply_?patch\b.*?\*\*\* Begin Patch"
 _HINT_OF_FAILURE = re.compile(rf'{_FAILED}|{_REFUSED}|exit_code\\": ?-?[1-9]'.encode())
+ASKING_TOOL = "request_user_input"
+# What Codex submits when the user accepts a plan, in this thread or in a new one.
+_IMPLEMENT = "Implement the plan."
+_IMPLEMENT_FILE = r"Read the approved plan at (.+) and implement it\."
+_IDE_CONTEXT, _IDE_REQUEST = "# Context from my IDE setup:", "## My request for Codex:"
+_INJECTED = r"(?s)\s*(?:<(\w+)[^>]*>.*</\1>\s*\Z|# AGENTS\.md instructions)"
 
 
 def of_item(item: Record) -> list[Action]:
@@ -89,3 +96,34 @@ def _command(command: str | list[str]) -> str:
     if isinstance(command, list):
         command = command[2] if command[1:2] in (["-lc"], ["-c"]) else " ".join(command)
     return command
+
+
+def answers(call: Record, output: str) -> list[Decision]:
+    given = records.parse(output.encode(errors="replace")).get("answers", {})
+    pairs = []
+    for question in records.parse(call["arguments"].encode(errors="replace"))["questions"]:
+        chosen = given.get(question["id"], {}).get("answers", ())
+        words = "\n".join(answer.removeprefix("user_note: ") for answer in chosen)
+        pairs.append((question["question"], MASK if words and question.get("isSecret") else words))
+    return tool_calls.answers(pairs)
+
+
+def approval(prompt: str, proposed: str) -> list[Decision]:
+    """`proposed` is the last plan so far."""
+    if prompt == _IMPLEMENT and proposed:
+        return [Decision(Decided.APPROVAL, words=proposed)]
+    if named := re.fullmatch(_IMPLEMENT_FILE, prompt):
+        return [Decision(Decided.APPROVAL, words=plans.approved(named[1], None, {}))]
+    return []
+
+
+def as_typed(prompt: str) -> str:
+    """Less the open tabs and the selection, which an editor puts first."""
+    if prompt.lstrip().startswith(_IDE_CONTEXT) and _IDE_REQUEST in prompt:
+        return prompt.rpartition(_IDE_REQUEST)[2].strip()
+    return prompt
+
+
+def is_injected(text: str) -> bool:
+    """For a rollout with no events, in which nothing else tells context from a prompt."""
+    return re.match(_INJECTED, text) is not None

@@ -1,11 +1,22 @@
-"""Taking the user to a conversation. Each also returns the command to attach, if that is needed."""
+"""Who needs the user, and taking the user there."""
+
+from collections import Counter
 
 from forkmux.core.app import App
 from forkmux.core.conversations.resolve import resolve
 from forkmux.core.conversations.snapshot import Snapshot
 from forkmux.core.conversations.state import ConversationState
+from forkmux.core.delivery import notifications
 from forkmux.core.runs import focus
 from forkmux.model.conversation import Status
+
+
+def count(app: App) -> tuple[Counter[Status], list[str]]:
+    """How many agents have each status, and the names of those that wait. News is announced."""
+    states = Snapshot(app).all()
+    notifications.announce(app, states)
+    counts = Counter(state.status for state in states if state.conversation.command is None)
+    return counts, [state.name for state in states if state.status is Status.WAITING]
 
 
 def to(app: App, ref: str) -> tuple[ConversationState, str | None]:

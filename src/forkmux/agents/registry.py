@@ -1,21 +1,38 @@
-"""The agents that other packages register under the entry-point group `forkmux.agents`."""
+"""The kinds of agent: those that are built in, and those that other packages register."""
 
-import importlib
 import json
 import os
 import re
 import sys
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import suppress
+from functools import cache
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
+from forkmux.agents import claude, codex, gemini, kimi, opencode, practice
+from forkmux.agents.agent import PARTS, Agent
 from forkmux.agents.kit import records
-from forkmux.agents.spec import AgentSpec
+from forkmux.agents.spec import AgentSpec, load
 from forkmux.model.errors import ForkmuxError
 from forkmux.system import files, paths
 
-GROUP = "forkmux.agents"
+GROUP = "forkmux.agents"  # of entry points
+# With a family's name in capitals, the variable that says how to start it if its name will not do.
+# It is only ever in `Agent.environ`, and is recorded with the account, which a wrapper may choose.
+COMMAND = "FORKMUX_COMMAND_"
+# What a wrapper gave a running agent. It may hold a key, so it is not recorded.
+SEEN = COMMAND + "SEEN"
+_PLAIN = "forkmux.agents.plain:ADAPTER"
+BUILT_IN = (claude.SPEC, codex.SPEC, gemini.SPEC, opencode.SPEC, kimi.SPEC, practice.SPEC)
+# Known as parents, though nothing can be read from them.
+_RECOGNISED = (
+    AgentSpec("cursor-agent", "Cursor Agent", ("cursor-agent",), packages=("/cursor-agent/",)),
+    AgentSpec("aider", "Aider", ("aider",)),
+    AgentSpec("copilot", "Copilot CLI", ("copilot",), packages=("/@github/copilot/",)),
+    AgentSpec("amp", "Amp", ("amp",), packages=("/@sourcegraph/amp/",)),
+    AgentSpec("goose", "Goose", ("goose",)),
+)
 
 
 class Plugins(NamedTuple):
@@ -23,20 +40,15 @@ class Plugins(NamedTuple):
     problems: list[ForkmuxError]  # one for each plugin that was left out
 
 
-def discover(built_in: Sequence[AgentSpec]) -> Plugins:
+@cache
+def plugins() -> Plugins:
     found = Plugins([], [])
     for reference in dict.fromkeys(_entry_points()):
         try:
-            found.specs.append(_checked(load(reference), [*built_in, *found.specs]))
+            found.specs.append(_checked(load(reference), [*BUILT_IN, *found.specs]))
         except (Exception, SystemExit) as error:
             found.problems.append(broken(reference, error))
     return found
-
-
-def load(reference: str) -> Any:
-    """The object that "module:NAME" stands for."""
-    module, _, name = reference.partition(":")
-    return getattr(importlib.import_module(module.strip()), name.strip())
 
 
 def broken(reference: str, error: BaseException) -> ForkmuxError:
@@ -98,3 +110,41 @@ def _registered_in(folder: str) -> list[str]:
                 points = Distribution.at(path.parent).entry_points.select(group=GROUP)
                 references += [point.value for point in points]
     return references
+
+
+def command_variable(spec: AgentSpec) -> str:
+    return COMMAND + spec.name.upper().replace("-", "_")
+
+
+@cache
+def adapted() -> tuple[AgentSpec, ...]:
+    """The agents that have an adapter, built in or from a plugin."""
+    return tuple(
+        spec._replace(account_variables=(*spec.account_variables, command_variable(spec)))
+        if spec.tested
+        else spec
+        for spec in (*BUILT_IN, *plugins().specs)
+    )
+
+
+@cache
+def specs() -> Mapping[str, AgentSpec]:
+    """All that are known. A plugin may supply the adapter for one that is only recognised."""
+    return {spec.name: spec for spec in (*_RECOGNISED, *adapted())}
+
+
+def build(
+    name: str, spec: AgentSpec, command: tuple[str, ...], environ: Mapping[str, str]
+) -> Agent:
+    """The agent of a plugin with a broken adapter has no abilities, and cannot be started."""
+    if not spec.adapter or any(spec.name == built_in.name for built_in in BUILT_IN):
+        return Agent(name, spec, load(spec.adapter or _PLAIN), command, environ)
+    try:
+        agent = Agent(name, spec, load(spec.adapter), command, environ)
+        for part in PARTS:
+            if getattr(agent.adapter, part):
+                getattr(agent, part)
+    except (Exception, SystemExit) as error:
+        agent = Agent(name, spec, load(_PLAIN), command, environ)
+        agent.obstacle = broken(spec.adapter, error)
+    return agent
