@@ -4,9 +4,9 @@ from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from pathlib import Path
 from typing import Any, Generic, NamedTuple, NoReturn, TypeVar
 
-from forkmux.agents import base, parts, spec
+from forkmux.agents import base, parts
 from forkmux.agents.kit.flags import FlagTable, split_command
-from forkmux.agents.spec import Ability, AgentSpec, matches
+from forkmux.agents.spec import Ability, AgentSpec, load, matches
 from forkmux.model.conversation import Status
 from forkmux.model.errors import ForkmuxError, Unsupported
 from forkmux.model.settings import Account, Settings
@@ -79,7 +79,7 @@ class _Slot(Generic[P]):
             agent.require(self.needs)
         given = (getattr(agent.adapter, field) for field in (self.name, *self.fields))
         factory: Any = next(filter(None, given), _Missing)
-        part: P = (spec.load(factory) if isinstance(factory, str) else factory)(agent)
+        part: P = (load(factory) if isinstance(factory, str) else factory)(agent)
         setattr(agent, self.name, part)
         return part
 
@@ -137,10 +137,8 @@ class Agent:
     def require_installed(self) -> None:
         if not self.program():
             install = self.spec.install
-            raise ForkmuxError(
-                f"{self.command[0]} is not installed, or not on PATH.",
-                f"Install it with `{install}`." if install else "Install it, or check the name.",
-            )
+            hint = f"Install it with `{install}`." if install else "Install it, or check the name."
+            raise ForkmuxError(f"{self.command[0]} is not installed, or not on PATH.", hint)
         if self.obstacle:
             raise self.obstacle
 

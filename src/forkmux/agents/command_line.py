@@ -41,10 +41,8 @@ def parse(line: str, provider: str) -> CommandLine:
     try:
         words = _split(line)
     except ValueError as error:
-        raise UsageError(
-            f"A command of the provider {provider} cannot be split: {str(error).lower()}.",
-            "Quote it as you would in a shell.",
-        ) from None
+        cause = f"A command of the provider {provider} cannot be split: {str(error).lower()}."
+        raise UsageError(cause, "Quote it as you would in a shell.") from None
     if words[:1] in (["env"], ["/usr/bin/env"]):
         del words[0]
     assigned = {}
@@ -52,10 +50,8 @@ def parse(line: str, provider: str) -> CommandLine:
         assigned[found[1]] = found[2]
         del words[0]
     if not words or not words[0] or words[0].startswith("-"):
-        raise UsageError(
-            f"A command of the provider {provider} names no program.",
-            "Write it as `PROGRAM ARG...` or `env NAME=VALUE... PROGRAM ARG...`.",
-        )
+        hint = "Write it as `PROGRAM ARG...` or `env NAME=VALUE... PROGRAM ARG...`."
+        raise UsageError(f"A command of the provider {provider} names no program.", hint)
     return CommandLine(assigned, tuple(words))
 
 

@@ -32,9 +32,8 @@ def configured(name: str, provider: Provider, environ: Mapping[str, str]) -> Age
         variables |= {key: environ[key] for key in line.assigned if key in environ}
     elif _has_own_account(name, line, spec):
         environ = {k: v for k, v in environ.items() if not _chooses_account(k, spec)}
-    if spec.endpoint_switch and any(
-        "://" in value for key, value in variables.items() if _chooses_account(key, spec)
-    ):
+    choosing = (value for key, value in variables.items() if _chooses_account(key, spec))
+    if spec.endpoint_switch and any("://" in value for value in choosing):
         # One that runs on the stored login already was started so by the user.
         had_login = is_running and not environ.get(spec.endpoint_switch)
         on_login = provider.use_login or (had_login and needs_login(name, provider))
@@ -226,9 +225,8 @@ def _chooses_account(variable: str, spec: AgentSpec) -> bool:
 
 
 def _program(name: str, provider: Provider) -> str:
-    return provider.process or program_name(
-        script_in(command_line.parse(provider.argv, name).words)
-    )
+    words = command_line.parse(provider.argv, name).words
+    return provider.process or program_name(script_in(words))
 
 
 def _is_key(variable: str, spec: AgentSpec) -> bool:

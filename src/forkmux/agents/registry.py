@@ -52,10 +52,8 @@ def plugins() -> Plugins:
 
 
 def broken(reference: str, error: BaseException) -> ForkmuxError:
-    return ForkmuxError(
-        f"The agent plugin {reference} cannot be used ({type(error).__name__}: {error}).",
-        "Update or uninstall the package that provides it.",
-    )
+    cause = f"The agent plugin {reference} cannot be used ({type(error).__name__}: {error})."
+    return ForkmuxError(cause, "Update or uninstall the package that provides it.")
 
 
 def _checked(spec: object, others: Sequence[AgentSpec]) -> AgentSpec:

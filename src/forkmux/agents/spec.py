@@ -69,10 +69,7 @@ def in_folder(folder: str, names: str) -> tuple[str, ...]:
 
 
 def matches(name: str, patterns: tuple[str, ...]) -> bool:
-    return any(
-        name.startswith(pattern[:-1]) if pattern.endswith("*") else name == pattern
-        for pattern in patterns
-    )
+    return any(name.startswith(p[:-1]) if p.endswith("*") else name == p for p in patterns)
 
 
 def load(reference: str) -> Any:

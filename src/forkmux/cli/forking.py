@@ -22,11 +22,8 @@ Amend = Callable[[ForkRequest], ForkRequest]
 def add_task_options(add: Callable[..., Any]) -> None:
     """Those that a race has too."""
     add("--from", dest="source", metavar="REF", help=f"the parent: {REF_HELP}")
-    add(
-        "--context",
-        choices=[context.value for context in Context],
-        help="default: history for the same agent, a brief for another",
-    )
+    about = "default: history for the same agent, a brief for another"
+    add("--context", choices=[context.value for context in Context], help=about)
     add("--at", type=int, metavar="N", help="keep the first N turns; -N drops the last N")
     add("--prompt", metavar="TEXT", help="the first message")
     add("--prompt-file", metavar="FILE", help="read that from a file; - is stdin")
@@ -42,12 +39,8 @@ def add_options(command: Parser, preset: ForkRequest) -> None:
     add("--summarize", metavar="AGENT", help="have this agent write the brief (one model call)")
     add("--cmd", dest="command", help="run a shell command instead of an agent")
     add("--model", help="default: the parent's")
-    add(
-        "--dangerously-skip-permissions",
-        dest="bypass",
-        action=BooleanOptionalAction,
-        help="force bypass on or off (default: as the parent)",
-    )
+    about = "force bypass on or off (default: as the parent)"
+    add("--dangerously-skip-permissions", dest="bypass", action=BooleanOptionalAction, help=about)
 
     add = command.add_argument_group("where it lives").add_argument
     add("--name", help="default: made from its prompt or its parent")
@@ -59,11 +52,8 @@ def add_options(command: Parser, preset: ForkRequest) -> None:
     add("--tied", action="store_true", help=f"end it when its parent ends{tied}")
     add("--free", dest="tied", action="store_false", help=f"let it outlive its parent{free}")
     add("--main-pid", type=int, metavar="PID", help="tie it to this process")
-    add(
-        "--worktree",
-        action=BooleanOptionalAction,
-        help=f"its own checkout and git branch (default: {'yes' if preset.worktree else 'no'})",
-    )
+    about = f"its own checkout and git branch (default: {'yes' if preset.worktree else 'no'})"
+    add("--worktree", action=BooleanOptionalAction, help=about)
 
     command.add_argument("--wait", action="store_true", help="wait for its answer, and print it")
     command.add_argument("--timeout", type=seconds, metavar="S", help="limit --wait")

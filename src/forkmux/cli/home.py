@@ -24,9 +24,7 @@ def _attach(arguments: Sequence[str], app: App) -> None:
 
     name, *others = arguments
     if others:
-        raise UsageError(
-            f"{name[:100]!r} is not a command, and `forkmux NAME` takes nothing more.",
-            workspaces.suggestion(name, NAMES) or "See `forkmux --help`.",
-        )
+        cause = f"{name[:100]!r} is not a command, and `forkmux NAME` takes nothing more."
+        raise UsageError(cause, workspaces.suggestion(name, NAMES) or "See `forkmux --help`.")
     if command := sessions.attach(app, name):
         output.say(f"Attach with: {command}")

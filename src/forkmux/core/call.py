@@ -58,9 +58,8 @@ class Call(NamedTuple):
         if pane is None and environ.get("TMUX"):
             pane = environ.get("TMUX_PANE")
         server = tmux.current(environ)
-        return cls(
-            os.path.abspath(cwd), environ, pid or os.getpid(), server, pane, None, False, emit
-        )
+        folder = os.path.abspath(cwd)
+        return cls(folder, environ, pid or os.getpid(), server, pane, None, False, emit)
 
     def on_status_line(self) -> "Call":
         """The same call with its events shown by tmux, for a process that has no output."""

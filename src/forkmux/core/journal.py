@@ -115,10 +115,8 @@ def undo(app: App, chosen: Operation | None = None) -> Operation:
     with app.lock("undo"):
         operation = chosen or last(app)
         if operation not in app.operations.done():
-            raise ForkmuxError(
-                f"Another command has just undone {operation.summary}, or made it final.",
-                "See `forkmux undo --list`.",
-            )
+            cause = f"Another command has just undone {operation.summary}, or made it final."
+            raise ForkmuxError(cause, "See `forkmux undo --list`.")
         try:
             for _, step in _steps(app, operation):
                 if isinstance(step, Checks):

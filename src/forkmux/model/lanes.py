@@ -18,10 +18,8 @@ def parse(text: str) -> tuple[str, ...]:
         if not pathspec.isprintable():
             raise UsageError(f"The lane {pathspec!r} holds a control character.", _EXAMPLE)
         if pathspec.startswith(("/", "~/")):
-            raise UsageError(
-                f"The lane {pathspec} is an absolute path, and the fork's folder is another.",
-                "Give it relative to the parent's folder.",
-            )
+            cause = f"The lane {pathspec} is an absolute path, and the fork's folder is another."
+            raise UsageError(cause, "Give it relative to the parent's folder.")
     return lane
 
 

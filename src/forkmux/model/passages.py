@@ -70,13 +70,8 @@ def best_match(marked: str, symbols: Sequence[str]) -> Match:
     """From a document with OPEN and CLOSE around each hit, the line with the most of the words."""
     if OPEN not in marked and symbols:
         marked = marked.replace(symbols[0], OPEN + symbols[0] + CLOSE)
-    lines = [
-        (number, line)
-        for number, turn in enumerate(marked.split(_NEXT_TURN), 1)
-        if OPEN in turn
-        for line in turn.split("\n")
-        if OPEN in line
-    ]
+    found_in = ((n, turn) for n, turn in enumerate(marked.split(_NEXT_TURN), 1) if OPEN in turn)
+    lines = [(n, line) for n, turn in found_in for line in turn.split("\n") if OPEN in line]
     number, line = max(lines, key=lambda found: _different_words(found[1]), default=(1, OPEN))
     before, _, after = " ".join(line.replace(_GAP, "").split()).partition(OPEN)
     before = before if len(before) <= _BEFORE else "…" + before[-_BEFORE:]

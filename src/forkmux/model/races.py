@@ -25,10 +25,8 @@ def parse(text: str) -> list[Entry]:
     for word in map(str.strip, text.split(",")):
         agent, colon, model = word.partition(":")
         if not agent or (colon and not model):
-            raise UsageError(
-                f"{word!r} is not an entry.",
-                "Give AGENT or AGENT:MODEL with commas between: --to claude,codex,claude:opus.",
-            )
+            hint = "Give AGENT or AGENT:MODEL with commas between: --to claude,codex,claude:opus."
+            raise UsageError(f"{word!r} is not an entry.", hint)
         entries.append(Entry(agent, model or None))
     return entries
 

@@ -178,9 +178,8 @@ def _assigned(match: re.Match[str]) -> _Span | None:
     if is_reference and (not is_literal or value.isupper()):
         return None
     if not re.fullmatch(_WHICH, match["suffix"]):
-        is_public = "pub" in (name + match["suffix"]).lower() or re.fullmatch(
-            _NOT_THE_SECRET, match["suffix"]
-        )
+        suffix = match["suffix"]
+        is_public = "pub" in (name + suffix).lower() or re.fullmatch(_NOT_THE_SECRET, suffix)
         secret = not is_public and _is_random(value)
     elif re.fullmatch(_PASSWORD_NAME, name):
         secret = is_literal or _is_jumbled(value) or value.isdigit()
@@ -201,9 +200,8 @@ def _stands_in(value: str) -> bool:
 
 
 def _is_jumbled(value: str) -> bool:
-    return len(value) >= _SHORTEST and bool(
-        re.search(r"\d", value) and re.search(r"[A-Za-z]", value)
-    )
+    is_long = len(value) >= _SHORTEST
+    return is_long and bool(re.search(r"\d", value) and re.search(r"[A-Za-z]", value))
 
 
 def _is_token(value: str) -> bool:

@@ -140,8 +140,6 @@ def turns_to_keep(at: int, total: int) -> int:
     """Read `--at`: N keeps the first N turns, and -N drops the last N."""
     keep = total + at if at < 0 else at
     if not 0 <= keep <= total:
-        raise UsageError(
-            f"--at {at} is out of range: the conversation has {total} turn{'s' * (total != 1)}.",
-            f"Give a number from {-total} to {total}.",
-        )
+        cause = f"--at {at} is out of range: the conversation has {total} turn{'s' * (total != 1)}."
+        raise UsageError(cause, f"Give a number from {-total} to {total}.")
     return keep

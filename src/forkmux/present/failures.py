@@ -60,9 +60,8 @@ def _adapter_behind(error: Exception) -> AgentSpec | None:
 def _database(error: sqlite3.Error) -> ForkmuxError:
     code = getattr(error, "sqlite_errorcode", 0) & 0xFF
     if code in (sqlite3.SQLITE_BUSY, sqlite3.SQLITE_LOCKED):
-        return ForkmuxError(
-            "Another program holds forkmux's database locked.", "Close it and try again."
-        )
+        cause = "Another program holds forkmux's database locked."
+        return ForkmuxError(cause, "Close it and try again.")
     if is_damage(error):
         return ForkmuxError("forkmux's database is damaged.", "Run `forkmux doctor --fix`.")
     if code == sqlite3.SQLITE_FULL:

@@ -63,10 +63,8 @@ def _status(state: ConversationState) -> Cell:
 def undelivered(name: str, message: Message) -> str:
     words = {Delivery.QUEUED: "is queued for", Delivery.SENT: "has not yet appeared in"}
     state = words.get(message.state, "did not reach")
-    return (
-        f"A message {state} {name}: “{one_line(message.text, 40)}”. "
-        f"See `forkmux send {name} --pending`."
-    )
+    text = one_line(message.text, 40)
+    return f"A message {state} {name}: “{text}”. See `forkmux send {name} --pending`."
 
 
 def counts_json(counts: Counter[Status], waiting: list[str]) -> dict[str, object]:

@@ -123,10 +123,8 @@ def diff_lines(work: Diff) -> Lines:
 def applied_lines(done: Applied) -> Lines:
     outcome = f"{done.name} has nothing new to apply."
     if done.files:
-        outcome = (
-            f"Applied {done.name} to {paths.short(done.folder)}: {summary(done.files)} "
-            "(`forkmux undo` takes it out)."
-        )
+        where = f"{paths.short(done.folder)}: {summary(done.files)}"
+        outcome = f"Applied {done.name} to {where} (`forkmux undo` takes it out)."
     return stat_lines(done.files, outcome, work_warnings(done))
 
 

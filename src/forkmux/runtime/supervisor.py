@@ -38,9 +38,8 @@ class Supervisor:
         self.run = os.path.basename(launch_file)
         self.tied = bool(self.launch["tie"])
         self.exit_code: int | None = None
-        self.program = lifetimes.spawn_in_foreground(
-            self.launch["argv"], self.environ("env"), self.launch["cwd"]
-        )
+        argv, cwd = self.launch["argv"], self.launch["cwd"]
+        self.program = lifetimes.spawn_in_foreground(argv, self.environ("env"), cwd)
 
     def environ(self, key: str) -> dict[str, str]:
         pane = {name: os.environ[name] for name in _OF_THE_PANE if name in os.environ}

@@ -123,9 +123,6 @@ def _editing(path: Path) -> Iterator[_Draft]:
         try:
             config.read(draft.text.encode(), path)
         except ForkmuxError as error:
-            raise ForkmuxError(
-                f"That change would break {paths.short(path)}, so it was not made.",
-                error.hint,
-                detail=error.cause,
-            ) from None
+            cause = f"That change would break {paths.short(path)}, so it was not made."
+            raise ForkmuxError(cause, error.hint, detail=error.cause) from None
         dotfiles.write(saved, draft.text)

@@ -34,9 +34,8 @@ class Conversations(Table[Conversation]):
     def removed_as(self, ref: str, *, prefix: bool = False) -> Conversation | None:
         """A deleted fork with this id or agent's id. A root is never deleted, only untracked."""
         fits = "instr(id, ?) = 1 OR instr(agent_id, ?) = 1" if prefix else "id = ? OR agent_id = ?"
-        return self._first(
-            f"WHERE deleted IS NOT NULL AND kind != ? AND ({fits})", Kind.ROOT, ref, ref
-        )
+        where = f"WHERE deleted IS NOT NULL AND kind != ? AND ({fits})"
+        return self._first(where, Kind.ROOT, ref, ref)
 
     def lost_its_transcript(self, record_id: str) -> bool:
         """Whether a deletion, perhaps still under way, has taken its transcript."""

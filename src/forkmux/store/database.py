@@ -56,10 +56,8 @@ def _version(database: sqlite3.Connection) -> int:
 def _migrate(database: sqlite3.Connection, path: Path, scripts: list[str]) -> None:
     version = _version(database)
     if version > len(scripts):
-        raise ForkmuxError(
-            f"{path} is from a newer forkmux (format {version}; this one reads {len(scripts)}).",
-            "Run `forkmux update`. The file was not changed.",
-        )
+        cause = f"{path} is from a newer forkmux (format {version}; this one reads {len(scripts)})."
+        raise ForkmuxError(cause, "Run `forkmux update`. The file was not changed.")
     if 0 < version < len(scripts):
         with closing(sqlite3.connect(path.with_suffix(f".v{version}.backup"))) as backup:
             database.backup(backup)

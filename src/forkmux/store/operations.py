@@ -33,9 +33,8 @@ class Operations:
 
     def begin(self, kind: str, summary: str, owner: str) -> Operation:
         values = kind, summary, Phase.RUNNING, owner, time.time()
-        cursor = self._database.execute(
-            "INSERT INTO operations VALUES (NULL, ?, ?, ?, ?, ?)", values
-        )
+        query = "INSERT INTO operations VALUES (NULL, ?, ?, ?, ?, ?)"
+        cursor = self._database.execute(query, values)
         return Operation(cursor.lastrowid or 0, *values)
 
     def move(self, operation: Operation, state: Phase, owner: str) -> Operation | None:
@@ -63,14 +62,12 @@ class Operations:
 
     def set_stuck(self, operation: Operation, problem: str, owner: str) -> bool:
         """Note why it cannot go on, and let any process try again. False if that was known."""
-        known = self._database.execute(
-            "UPDATE problems SET problem = ? WHERE operation = ?", [problem, operation.id]
-        ).rowcount
+        query = "UPDATE problems SET problem = ? WHERE operation = ?"
+        known = self._database.execute(query, [problem, operation.id]).rowcount
         if not known:
             self._database.execute("INSERT INTO problems VALUES (?, ?)", [operation.id, problem])
-        self._database.execute(
-            "UPDATE operations SET owner = '0' WHERE id = ? AND owner = ?", [operation.id, owner]
-        )
+        query = "UPDATE operations SET owner = '0' WHERE id = ? AND owner = ?"
+        self._database.execute(query, [operation.id, owner])
         return not known
 
     def clear_problem(self, operation: Operation) -> None:

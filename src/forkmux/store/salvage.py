@@ -119,9 +119,8 @@ def _rows(old: sqlite3.Connection, table: str) -> Iterator[dict[str, Any] | None
     position = gap = 0
     while gap < _LONGEST_GAP:
         try:
-            cursor = old.execute(
-                f"SELECT rowid, * FROM {table} WHERE rowid >= ? LIMIT 1", [position + 1]
-            )
+            query = f"SELECT rowid, * FROM {table} WHERE rowid >= ? LIMIT 1"
+            cursor = old.execute(query, [position + 1])
             if (row := cursor.fetchone()) is None:
                 return
         except sqlite3.DatabaseError:

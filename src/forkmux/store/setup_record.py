@@ -51,9 +51,8 @@ def load() -> SetupRecord | None:
     except FileNotFoundError:
         return None
     except (ValueError, TypeError, KeyError, AttributeError):
-        raise ForkmuxError(
-            f"{paths.short(path())} is damaged.", "Delete it, and run `forkmux setup` again."
-        ) from None
+        cause = f"{paths.short(path())} is damaged."
+        raise ForkmuxError(cause, "Delete it, and run `forkmux setup` again.") from None
 
 
 def encode(record: SetupRecord) -> bytes:

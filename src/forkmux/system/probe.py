@@ -33,9 +33,8 @@ def probe(
     """Run it in an empty folder until it ends, or what it has drawn stays `still` seconds."""
     # Not $TMPDIR, which may be too long for the path of a socket. The program may leave a daemon
     # that still writes there.
-    with tempfile.TemporaryDirectory(
-        prefix="forkmux-", dir="/tmp", ignore_cleanup_errors=True
-    ) as folder:
+    scratch = tempfile.TemporaryDirectory(prefix="forkmux-", dir="/tmp", ignore_cleanup_errors=True)
+    with scratch as folder:
         server, status = Server(f"{folder}/.tmux"), Path(folder, ".status")
         # The server's own environment reaches its first pane, with no key in any argument.
         pane = server.create(

@@ -79,10 +79,8 @@ def run(
         try:
             printed, errors = process.communicate(stdin or None, timeout)
         except subprocess.TimeoutExpired:
-            raise TimedOut(
-                f"{os.path.basename(argv[0])} did not finish in {timeout:g} s.",
-                "Run it by hand to see what it waits for.",
-            ) from None
+            cause = f"{os.path.basename(argv[0])} did not finish in {timeout:g} s."
+            raise TimedOut(cause, "Run it by hand to see what it waits for.") from None
         except KeyboardInterrupt:
             if shielded:  # or it would go on writing during the rollback
                 _finish(process)
@@ -136,9 +134,8 @@ def interact(
     cwd: Folder = None,
 ) -> int:
     """Lend the terminal to a program, and return its exit code."""
-    with _start(
-        argv, stdin=None if stdin is None else subprocess.PIPE, env=env, cwd=cwd
-    ) as process:
+    source = None if stdin is None else subprocess.PIPE
+    with _start(argv, stdin=source, env=env, cwd=cwd) as process:
         process.communicate(stdin)
     return process.returncode
 

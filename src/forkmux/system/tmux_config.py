@@ -20,9 +20,8 @@ from forkmux.system.tmux import Server, TmuxError
 def candidates() -> list[Path]:
     """The user's files that tmux reads, in its order."""
     folders = paths.xdg("XDG_CONFIG_HOME", ".config"), Path.home() / ".config"
-    return list(
-        dict.fromkeys([Path.home() / ".tmux.conf", *(f / "tmux/tmux.conf" for f in folders)])
-    )
+    places = [Path.home() / ".tmux.conf", *(folder / "tmux/tmux.conf" for folder in folders)]
+    return list(dict.fromkeys(places))
 
 
 def commands(files: Sequence[Path]) -> list[str]:
@@ -108,10 +107,8 @@ def _parse(path: Path) -> list[str]:
         where = re.search(r":(\d+): (.*)\Z", error.complaint)
         if not where:
             raise
-        raise ForkmuxError(
-            f"{paths.short(path)}, line {where[1]}: tmux cannot read it ({where[2]}).",
-            "Correct that, and run this again.",
-        ) from None
+        cause = f"{paths.short(path)}, line {where[1]}: tmux cannot read it ({where[2]})."
+        raise ForkmuxError(cause, "Correct that, and run this again.") from None
     printed = printed.replace("#{d:current_file}", str(path.parent))
     return re.findall(rf"(?m)^{re.escape(str(path))}:\d+: (.*)", printed)
 

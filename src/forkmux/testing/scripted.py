@@ -23,6 +23,7 @@ from pathlib import Path
 from typing import Any, ClassVar, NamedTuple
 
 from forkmux.agents import registry
+from forkmux.agents.spec import load
 from forkmux.model.errors import UsageError
 from forkmux.testing.api_rules.common import WINDOW, Api, Breach, Posted
 
@@ -136,7 +137,7 @@ def scripted_setup(agent: str) -> ScriptedSetup:
     spec = registry.specs().get(agent)
     if not spec or not spec.scripted_setup:
         raise UsageError(f"{agent} has no scripted setup.", "Name one in its AgentSpec.")
-    found: ScriptedSetup = spec.load(spec.scripted_setup)
+    found: ScriptedSetup = load(spec.scripted_setup)
     return found
 
 

@@ -37,9 +37,8 @@ class ChatSetup(ScriptedSetup):
         head = {"id": f"chatcmpl-{new_id()}", "created": 1, "model": request.model}
         if not request.body.get("stream"):
             choices = [finish | {"message": thought | message}]
-            return Response.json(
-                head | {"object": "chat.completion", "choices": choices, "usage": _USAGE}
-            )
+            whole = {"object": "chat.completion", "choices": choices, "usage": _USAGE}
+            return Response.json(head | whole)
         head["object"] = "chat.completion.chunk"
 
         def chunk(delta: Mapping[str, Any]) -> dict[str, Any]:

@@ -196,9 +196,8 @@ class Comparison(ListDialog[Entrant, str]):
         remove = bool(choice.removals) and await program.confirm(
             removals.entrants_question(choice.removals), removals.lines(*choice.removals)
         )
-        await program.perform(
-            f"Picking {winner.name}", lambda app: pick.pick(app, choice, remove_others=remove)
-        )
+        doing = f"Picking {winner.name}"
+        await program.perform(doing, lambda app: pick.pick(app, choice, remove_others=remove))
         self.action_close(f"Picked {winner.name}. `forkmux undo` reverses it.")
 
 

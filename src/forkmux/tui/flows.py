@@ -15,9 +15,8 @@ from forkmux.workflows.manage import remove
 
 
 async def jump(program: Program, conversation: Conversation) -> None:
-    await visit(
-        program, conversation.name, lambda app: actions.show(app, resolve(app, conversation.id))
-    )
+    key = conversation.id
+    await visit(program, conversation.name, lambda app: actions.show(app, resolve(app, key)))
 
 
 async def visit(program: Program, name: str, show: Callable[[App], Unreached | None]) -> None:
@@ -30,9 +29,7 @@ async def visit(program: Program, name: str, show: Callable[[App], Unreached | N
 
 
 async def delete(program: Program, conversation: Conversation, undo_key: str) -> None:
-    plan = await program.perform(
-        "Looking", lambda app: remove.plan(app, resolve(app, conversation.id))
-    )
+    plan = await program.perform("Looking", lambda a: remove.plan(a, resolve(a, conversation.id)))
     if await program.confirm(removals.question(plan), removals.lines(plan)):
         await program.perform(f"Deleting {conversation.name}", lambda app: remove.remove(app, plan))
         program.say(f"Deleted {conversation.name}. {undo_key} brings it back.")

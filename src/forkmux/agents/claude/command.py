@@ -40,11 +40,8 @@ class Integration(Part, parts.Integration):
         if payload.get("command_name") not in ("child", "forkmux:child"):
             return None
         mode = payload.get("permission_mode")
-        return HookCall(
-            payload.get("command_args") or "",
-            payload.get("session_id"),
-            arguments.in_mode(mode) if mode else None,
-        )
+        text, session = payload.get("command_args") or "", payload.get("session_id")
+        return HookCall(text, session, arguments.in_mode(mode) if mode else None)
 
     def hook_reply(self, message: str) -> str:
         # `"continue": false` reads better on screen, but its reason goes into the history.

@@ -81,9 +81,8 @@ def prompt_in(record: Record) -> str | None:
     text = users_own(content, is_typed=origin == _HUMAN)
     if text.startswith("<command-message>"):
         return " ".join(re.findall(r"(?s)<command-(?:name|args)>(.*?)</command-", text)).strip()
-    return words.as_written(text) or (
-        "[image]" if any(block.get("type") == "image" for block in content) else None
-    )
+    has_image = any(block.get("type") == "image" for block in content)
+    return words.as_written(text) or ("[image]" if has_image else None)
 
 
 def users_own(content: list[Record], *, is_typed: bool = False) -> str:

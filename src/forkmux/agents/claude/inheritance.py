@@ -73,9 +73,8 @@ class Parent:
         switch = self._last(b'"content":"<local-command-stdout>Set model to ')
         if switch and switch["timestamp"] > self._last(b'"role":"assistant"').get("timestamp", ""):
             saved = "your default" in switch["message"]["content"]
-            return (
-                records.load(self.home / "settings.json").get("model", "default") if saved else flag
-            )
+            default = records.load(self.home / "settings.json").get("model", "default")
+            return default if saved else flag
         if not (flag or switch):
             return None
         attachment = self._last(b'"attachment":{"type":"model"').get("attachment", {})

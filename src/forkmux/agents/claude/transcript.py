@@ -175,9 +175,8 @@ def _read_answer(turn: _Turn, record: Record, asking: dict[str, Record]) -> None
 
 
 def _error(record: Record) -> TurnError:
-    spent = (
-        record.get("apiError") == "usage_limit_reached" or record.get("error") == "billing_error"
-    )
+    is_billing = record.get("error") == "billing_error"
+    spent = is_billing or record.get("apiError") == "usage_limit_reached"
     return api_error(text_of(blocks(record)), record.get("apiErrorStatus"), is_spent=spent)
 
 

@@ -85,10 +85,8 @@ class Backend(Part, parts.Backend, parts.Asker):
         if not arguments.has(given, ["--oss"]):
             return str(config.get("model_provider") or "openai")
         if not (local := arguments.value(given, "--local-provider") or config.get("oss_provider")):
-            raise ForkmuxError(
-                "Codex was given `--oss` with no local provider.",
-                "Add `--local-provider ollama` or `--local-provider lmstudio` to its command.",
-            )
+            hint = "Add `--local-provider ollama` or `--local-provider lmstudio` to its command."
+            raise ForkmuxError("Codex was given `--oss` with no local provider.", hint)
         return str(local)
 
 

@@ -41,9 +41,8 @@ def of_item(item: Record) -> list[Action]:
     # Codex reads files with `cat` and `sed`, and says so when that is all a command does.
     steps = item.get("parsed_cmd") or [{}]
     if not failure and all(step.get("type") == "read" and step.get("name") for step in steps):
-        return [
-            action(ActionKind.READ, "shell", step.get("path") or step["name"]) for step in steps
-        ]
+        read = (step.get("path") or step["name"] for step in steps)
+        return [action(ActionKind.READ, "shell", path) for path in read]
     return [action(ActionKind.RUN, "shell", _command(item["command"]), failure)]
 
 

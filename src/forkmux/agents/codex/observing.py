@@ -51,9 +51,8 @@ class Observer(Part, parts.Observer):
         starting = shown.starting and time.time() < process.started + _LONGEST_START
         shown = shown._replace(starting=starting)
         cwd = os.path.join(process.cwd() or "/", arguments.value(started_with, "--cd") or "")
-        seen = Observation(
-            None, shown.status, os.path.realpath(cwd), starting, shown.background_job
-        )
+        cwd = os.path.realpath(cwd)
+        seen = Observation(None, shown.status, cwd, starting, shown.background_job)
         if arguments.has(started_with, ("--remote", "--cloud")):
             return seen._replace(why_no_id=_REMOTE)
         title = pane.title if pane else ""

@@ -131,10 +131,8 @@ def _is_limit(argument: Option) -> bool:
 
 def _refuse_named_profile(settings: Settings) -> None:
     if chosen := arguments.value(FLAGS.parse(settings.mode), "default_permissions"):
-        raise ForkmuxError(
-            f"Codex's {chosen} may hide files and allow others, so it cannot be narrowed.",
-            "Have the user make this fork, in its parent's own mode.",
-        )
+        cause = f"Codex's {chosen} may hide files and allow others, so it cannot be narrowed."
+        raise ForkmuxError(cause, "Have the user make this fork, in its parent's own mode.")
 
 
 def _limits_in(profile: Path) -> tuple[str, ...]:

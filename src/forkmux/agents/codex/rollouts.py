@@ -65,9 +65,8 @@ class Rollouts:
     def history(self, path: Path) -> Iterator[bytes]:
         if not meta(path) and _first_line(path).endswith(b"\n"):
             raise UnknownForm(str(path), "it does not start as Codex's rollouts do")
-        return itertools.chain.from_iterable(
-            lines(file) if end is None else _up_to(end, file) for file, end in self.parts(path)
-        )
+        each = (lines(file) if end is None else _up_to(end, file) for file, end in self.parts(path))
+        return itertools.chain.from_iterable(each)
 
     def export(self, path: Path, folder: Path) -> None:
         """Byte for byte and under the same names, as Codex's databases hold offsets and paths."""
@@ -115,9 +114,8 @@ def meta(path: Path) -> Record:
 
 def is_bare_header(record: Record) -> bool:
     """The oldest rollouts start with this, and go on with the model's items, unwrapped."""
-    return {"id", "timestamp", "instructions"} <= record.keys() and not {"type", "cwd"} & set(
-        record
-    )
+    keys = record.keys()
+    return {"id", "timestamp", "instructions"} <= keys and not {"type", "cwd"} & keys
 
 
 def _first_line(path: Path) -> bytes:

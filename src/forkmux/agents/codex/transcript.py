@@ -312,9 +312,8 @@ def _text(event: Record) -> str:
     item = event.get("item", event)
     parts = (part.get("text") or _attachment(part) for part in item.get("content", ()))
     text = item.get("message") or item.get("text") or "".join(parts)
-    return records.whole(
-        text or ("[image]" if item.get("images") or item.get("local_images") else "")
-    )
+    has_image = item.get("images") or item.get("local_images")
+    return records.whole(text or ("[image]" if has_image else ""))
 
 
 def _attachment(part: Record) -> str:

@@ -34,12 +34,8 @@ class Backend(Part, parts.Backend, parts.Asker):
         call = Handle(files.new_uuid(), str(paths.state_dir("gemini", "ask")))
         policy = paths.state_dir("gemini") / "no-tools.toml"
         files.write(policy, _NO_TOOLS)
-        argv = [
-            *self.agent.command,
-            f"--session-id={call.id}",
-            f"--policy={policy}",
-            "--skip-trust",
-        ]
+        argv = [*self.agent.command, f"--session-id={call.id}", f"--policy={policy}"]
+        argv.append("--skip-trust")
         argv += ["--extensions=none", "--allowed-mcp-server-names=none", "--output-format=json"]
         argv += ["--approval-mode=default", "--model=flash"]
         try:

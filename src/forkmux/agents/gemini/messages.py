@@ -166,9 +166,8 @@ def _decisions(
         return [Decision(Decided.PLAN_REFUSAL, words=rejected[1] or "")]
     answers = inside(records.parse(output.encode()), "answers")  # by the question's place
     questions = objects(inside(call, "args").get("questions"))
-    return tool_calls.answers(
-        (asked.get("question"), answers.get(str(place))) for place, asked in enumerate(questions)
-    )
+    pairs = ((asked.get("question"), answers.get(str(n))) for n, asked in enumerate(questions))
+    return tool_calls.answers(pairs)
 
 
 def _steering(text: str) -> list[Decision]:

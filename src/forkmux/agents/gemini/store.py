@@ -179,8 +179,5 @@ def _digest(root: str) -> str:
 def _read_log(log: Path, *version: int) -> list[Typed]:
     # It is rewritten in place, so it can be caught half-written. Each whole entry still counts.
     entries = map(records.parse, re.findall(rb"(?s)\n  (\{\n.*?\n  \})", log.read_bytes()))
-    return [
-        Typed(str(entry.get("sessionId")), str(entry.get("message")), time)
-        for entry in entries
-        if (time := records.seconds(entry.get("timestamp")))
-    ]
+    timed = ((entry, records.seconds(entry.get("timestamp"))) for entry in entries)
+    return [Typed(str(e.get("sessionId")), str(e.get("message")), at) for e, at in timed if at]

@@ -161,11 +161,8 @@ class Forker(Part, parts.Forker):
         argv = [*self.agent.command_without(FLAGS.mode_flags), "fork", "--yes", source.id]
         result = self.run(argv, cwd=source.cwd)
         if not (written := re.search(r"Forked to (session_[\w-]+)", result.text)):
-            raise ForkmuxError(
-                "Kimi Code did not fork the conversation.",
-                "Run `forkmux doctor --selftest`.",
-                detail=result.complaint,
-            )
+            cause = "Kimi Code did not fork the conversation."
+            raise ForkmuxError(cause, "Run `forkmux doctor --selftest`.", detail=result.complaint)
         new.claim(written[1])
         session = sessions.session(Handle(written[1], source.cwd))
         parent = sessions.session(source)

@@ -76,9 +76,8 @@ class Backend(Part, parts.Backend):
     def login_state(self) -> Login:
         """Only the presence of a key is looked at."""
         if self.environ.get("KIMI_MODEL_NAME"):
-            return Login(
-                bool(self.environ.get("KIMI_MODEL_API_KEY")), "a model from the environment"
-            )
+            has_key = bool(self.environ.get("KIMI_MODEL_API_KEY"))
+            return Login(has_key, "a model from the environment")
         config = config_in(self.home)
         name = config.get("models", {}).get(config.get("default_model"), {}).get("provider")
         if not name:

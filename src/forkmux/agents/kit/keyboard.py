@@ -62,10 +62,8 @@ class PasteInput(Part, Input):
         if not self._fill(instance, text):
             return Handover.NOT_NOW
         if not self.enter(instance):
-            raise ForkmuxError(
-                f"{self.agent.spec.title} stopped being idle before the message could be sent.",
-                "It waits in the input box.",
-            )
+            cause = f"{self.agent.spec.title} stopped being idle before the message could be sent."
+            raise ForkmuxError(cause, "It waits in the input box.")
         return Handover.DONE
 
     def enter(self, instance: Instance, then: str = "") -> bool:

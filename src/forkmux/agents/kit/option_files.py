@@ -31,7 +31,5 @@ def read(settings: Settings, path: Path, flag: str) -> str:
 
 
 def unusable(path: Path, flag: str, problem: str) -> ForkmuxError:
-    return ForkmuxError(
-        f"{paths.short(path)}, which {flag} names, {problem}. It may have held restrictions.",
-        "Put the file back as it was, and try again.",
-    )
+    cause = f"{paths.short(path)}, which {flag} names, {problem}. It may have held restrictions."
+    return ForkmuxError(cause, "Put the file back as it was, and try again.")

@@ -34,9 +34,8 @@ def _read(path: str) -> tuple[str, float]:
     """A transcript may come from anyone, so it cannot name just any file."""
     try:
         file = Path(os.path.realpath(path))
-        is_plan = file.suffix == ".md" and (
-            "plans" in file.parts or file.name == "approved-plan.md"
-        )
+        is_named = "plans" in file.parts or file.name == "approved-plan.md"
+        is_plan = file.suffix == ".md" and is_named
         if is_plan and file.is_file() and (status := file.stat()).st_size <= _LONGEST:
             return file.read_text(encoding="utf-8-sig", errors="replace"), status.st_mtime
     except (OSError, ValueError):

@@ -69,10 +69,8 @@ def model_of(message: Record) -> str | None:
 def choice(settings: Settings) -> Choice:
     provider, _, model = (settings.model or "/").partition("/")
     if settings.model and not (provider and model):
-        raise UsageError(
-            f"OpenCode names a model as provider/model, and {settings.model} is not one.",
-            "`opencode models` lists them.",
-        )
+        cause = f"OpenCode names a model as provider/model, and {settings.model} is not one."
+        raise UsageError(cause, "`opencode models` lists them.")
     return given(FLAGS.mode_of(settings))._replace(model=settings.model)
 
 

@@ -41,11 +41,8 @@ class Backend(Part, parts.Backend, parts.Asker):
             for name, facts in inside(described, "models").items()
             if (window := inside(facts, "limit").get("context"))
         }
-        if (
-            chosen := settings.model
-            or arguments.given(self.agent.command).model
-            or config.get("model")
-        ):
+        given = settings.model or arguments.given(self.agent.command).model
+        if chosen := given or config.get("model"):
             return windows.get(chosen)
         return min(windows.values(), default=None)
 
@@ -67,10 +64,8 @@ class Backend(Part, parts.Backend, parts.Asker):
         with store.reading(self.environ) as kept:
             if kept.uses_console():
                 # That login is in the database. Without it, another vendor would get the prompt.
-                raise Unsupported(
-                    "OpenCode cannot make an unsaved call with a Console account.",
-                    "Name another agent.",
-                )
+                cause = "OpenCode cannot make an unsaved call with a Console account."
+                raise Unsupported(cause, "Name another agent.")
         folder = paths.state_dir("opencode-once")
         files.write(folder / "opencode.json", json.dumps(_ONE_CALL))
         own = {"OPENCODE_DB": ":memory:", "OPENCODE_DISABLE_PROJECT_CONFIG": "0"}

@@ -62,10 +62,8 @@ class Bridge(NamedTuple):
         if not reply:
             raise ForkmuxError("OpenCode did not confirm the message.", "Look at its pane.")
         if "problem" in reply:
-            raise ForkmuxError(
-                f"OpenCode did not take the message: {reply['problem']}.",
-                "`opencode models` and `opencode agent list` show what it has in that folder.",
-            )
+            hint = "`opencode models` and `opencode agent list` show what it has in that folder."
+            raise ForkmuxError(f"OpenCode did not take the message: {reply['problem']}.", hint)
         return Handover.DONE if reply["done"] else Handover.NOT_NOW
 
 

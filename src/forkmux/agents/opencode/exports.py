@@ -134,9 +134,7 @@ class _Text:
                 return found if isinstance(found, dict) else {}
             except json.JSONDecodeError as error:
                 if error.pos < len(self._text) - 12 and not error.msg.startswith("Unterminated"):
-                    raise ForkmuxError(
-                        f"{self._path} is an OpenCode export, but damaged: {error.msg}.",
-                        "Make it again with `opencode export`.",
-                    ) from None
+                    cause = f"{self._path} is an OpenCode export, but damaged: {error.msg}."
+                    raise ForkmuxError(cause, "Make it again with `opencode export`.") from None
             if not self._grow():
                 return None

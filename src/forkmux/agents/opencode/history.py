@@ -201,11 +201,9 @@ def _decisions(part: Record, action: Action) -> list[Decision]:
     if action.tool != "question" or not isinstance(answers, list):
         return []
     questions = objects(inside(state, "input").get("questions"))
-    return tool_calls.answers(
-        (asked.get("question"), ", ".join(map(str, said)))
-        for asked, said in zip(questions, answers, strict=False)
-        if isinstance(said, list)
-    )
+    pairs = zip((asked.get("question") for asked in questions), answers, strict=False)
+    chosen = ((asked, ", ".join(map(str, said))) for asked, said in pairs if isinstance(said, list))
+    return tool_calls.answers(chosen)
 
 
 class _Plans:

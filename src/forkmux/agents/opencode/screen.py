@@ -47,9 +47,8 @@ def parse(capture: str) -> Screen:
     if not selected:
         return seen._replace(status=status, draft=f"!{text.strip()}")
     draft = "" if re.fullmatch(_PLACEHOLDER, " ".join(text.split())) else text.strip()
-    return seen._replace(
-        status=status, draft=draft, agent=selected["agent"], auto=bool(selected["auto"])
-    )
+    agent, auto = selected["agent"], bool(selected["auto"])
+    return seen._replace(status=status, draft=draft, agent=agent, auto=auto)
 
 
 def _blocks(rows: list[str], column: int, right: int | None) -> list[list[str]]:

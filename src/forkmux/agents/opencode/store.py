@@ -65,10 +65,8 @@ class Store:
         """In the form of an export's `info`."""
         row = next(self._rows("SELECT * FROM session WHERE id = ?", session_id), None)
         if row is None:
-            raise NotFound(
-                f"OpenCode has no conversation {session_id}.",
-                "It may have been deleted. `opencode session list` shows what there is.",
-            )
+            hint = "It may have been deleted. `opencode session list` shows what there is."
+            raise NotFound(f"OpenCode has no conversation {session_id}.", hint)
         info = {key: row[key] for key in ("id", "slug", "directory", "title", "version", "agent")}
         for key in ("model", "metadata", "permission", "revert"):
             info[key] = json.loads(row[key] or "null")
@@ -85,9 +83,8 @@ class Store:
         order = "SELECT id, data FROM message WHERE session_id = ? ORDER BY time_created, id"
         for message_id, info in self._rows(order, session_id):
             place = {"sessionID": session_id, "messageID": message_id}
-            rows = self._rows(
-                "SELECT id, data FROM part WHERE message_id = ? ORDER BY id", message_id
-            )
+            query = "SELECT id, data FROM part WHERE message_id = ? ORDER BY id"
+            rows = self._rows(query, message_id)
             parts = [json.loads(data) | place | {"id": part_id} for part_id, data in rows]
             yield Message(json.loads(info) | {"sessionID": session_id, "id": message_id}, parts)
         yield from self._in_later_form(session_id)
@@ -98,9 +95,7 @@ class Store:
         if not any(self._rows(has_table)):
             return []
         rows = self._rows(_LATER_FORM, session_id)
-        return [
-            Message(json.loads(data) | {"id": name, "type": kind}, []) for name, kind, data in rows
-        ]
+        return [Message(json.loads(data) | {"id": key, "type": of}, []) for key, of, data in rows]
 
     def count(self, session_id: str) -> int:
         query = "SELECT count(*) FROM message WHERE session_id = ?"
@@ -155,7 +150,5 @@ def reading(environ: Mapping[str, str]) -> Iterator[Store]:
             database.execute("BEGIN")
             yield Store(database)
     except (sqlite3.Error, json.JSONDecodeError, IndexError) as error:  # IndexError: a column
-        raise ForkmuxError(
-            f"OpenCode's database {path} cannot be read: {error}.",
-            "Its format may have changed. Run `forkmux doctor --selftest`.",
-        ) from None
+        hint = "Its format may have changed. Run `forkmux doctor --selftest`."
+        raise ForkmuxError(f"OpenCode's database {path} cannot be read: {error}.", hint) from None

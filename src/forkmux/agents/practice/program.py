@@ -52,9 +52,8 @@ class Session:
                 "busy": "\x1b[2mworking…\x1b[0m",
                 "waiting": "\x1b[33mRun it? Enter approves, Esc refuses\x1b[0m",
             }[self.status]
-            state = {
-                name: getattr(self, name) for name in ("id", "status", "draft", "model", "mode")
-            }
+            published = ("id", "status", "draft", "model", "mode")
+            state = {name: getattr(self, name) for name in published}
             state |= {"process": self.identity, "cwd": os.getcwd()}
             files.write(self.store.live(os.getpid()), records.line(state))
             above = f"{text}\n\n" if text else ""
@@ -113,9 +112,8 @@ class Session:
         elif typed.split()[:1] == ["/child"]:
             call = records.line({"text": typed[len("/child") :].lstrip(), "id": self.id})
             hook = programs.own("forkmux.runtime.hook", "practice")
-            self.show(
-                printable(programs.run(hook, stdin=call, env=self.tool_environ()).text.strip())
-            )
+            reply = programs.run(hook, stdin=call, env=self.tool_environ())
+            self.show(printable(reply.text.strip()))
         else:
             self.submit(typed)
 

@@ -188,9 +188,8 @@ class _Reader:
         """None if only running the script would tell."""
         values = {**self.values, "__folder__": os.path.dirname(self.path)}
         text = ""
-        for part in re.findall(
-            r"""'[^']*'|"(?:\\.|[^"\\])*"|[^'"]+""", re.sub("^~", "$HOME", word)
-        ):
+        expanded = re.sub("^~", "$HOME", word)
+        for part in re.findall(r"""'[^']*'|"(?:\\.|[^"\\])*"|[^'"]+""", expanded):
             if part[0] == "'":
                 text += part[1:-1]
                 continue

@@ -88,9 +88,8 @@ class Wrapper:
             for name, value in script.variables.items()
         ):
             return None
-        environ[registry.command_variable(agent.spec)] = json.dumps(
-            {"argv": argv, "required": False}
-        )
+        recorded = {"argv": argv, "required": False}
+        environ[registry.command_variable(agent.spec)] = json.dumps(recorded)
         command = (*argv, *agent.command[program_length(agent.command) :])
         behind = registry.build(agent.name, agent.spec, command, environ)
         behind.caveat = agent.caveat
@@ -144,15 +143,11 @@ class Wrapper:
             return f"does not pass on {missing[0]} as it is"
         last = {option.flag: option for option in real}
         added = [option for option in real if option not in wanted]
-        flags = [
-            flag
-            for flag in wrapper_options.clashing(self.flags, added, settings)
-            if not (flag in self.flags.last_wins and last[flag] in wanted)
-        ]
+        clashing = wrapper_options.clashing(self.flags, added, settings)
+        flags = [f for f in clashing if not (f in self.flags.last_wins and last[f] in wanted)]
         if "only" in self._seen:
-            flags = sorted(
-                {*flags, *(str(o.flag) for o in added if o.flag not in self._seen["only"])}
-            )
+            unseen = (str(o.flag) for o in added if o.flag not in self._seen["only"])
+            flags = sorted({*flags, *unseen})
         return f"adds {', '.join(flags)}" if flags else None
 
 

@@ -27,10 +27,8 @@ def resolve(
     caller = discovery.caller(app, discovery.Panes())
     state = calling(app, caller, snapshot) if caller else nearby(app, snapshot, eldest=eldest)
     if state is None:
-        raise NotFound(
-            "No conversation runs in this pane or this folder.",
-            "Name one; `forkmux ls` lists them.",
-        )
+        cause = "No conversation runs in this pane or this folder."
+        raise NotFound(cause, "Name one; `forkmux ls` lists them.")
     return state
 
 
@@ -105,9 +103,8 @@ def _workspace(app: App, ref: str, snapshot: Snapshot) -> list[ConversationState
             states = [v for v in snapshot.open() if v.pane and v.pane.session_name == session]
             states = states or _live_in(paths.from_home(workspace.folder), snapshot)
             if not states:
-                raise NotFound(
-                    f"No agent runs in the workspace {name}.", f"Start it with `forkmux {name}`."
-                )
+                cause = f"No agent runs in the workspace {name}."
+                raise NotFound(cause, f"Start it with `forkmux {name}`.")
             # Its forks open in the same session, and have names of their own.
             return [state for state in states if state.conversation.parent is None] or states
     return []
@@ -118,15 +115,8 @@ def _prefixed(app: App, ref: str, snapshot: Snapshot) -> list[ConversationState]
         raise tracking.deleted(ref)
     if len(ref) < _SHORTEST_PREFIX:
         return []
-    untracked = [
-        state
-        for state in snapshot.open()
-        if not state.tracked
-        and any(
-            key and key.startswith(ref)
-            for key in (state.conversation.id, state.conversation.agent_id)
-        )
-    ]
+    ids = ((s, (s.conversation.id, s.conversation.agent_id or "")) for s in snapshot.open())
+    untracked = [s for s, keys in ids if not s.tracked and any(k.startswith(ref) for k in keys)]
     states = [*map(snapshot.of, app.conversations.starting_with(ref)), *untracked]
     if not states:
         tracking.refuse_removed(app, ref, prefix=True)

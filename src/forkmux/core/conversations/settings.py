@@ -12,9 +12,8 @@ def settings_of(app: App, state: ConversationState) -> Settings:
     conversation = state.conversation
     if state.tracked and not state.instance:
         return _last_known(app, state)
-    found = state.agent.settings.current(
-        state.handle() if conversation.agent_id else None, state.instance
-    )
+    handle = state.handle() if conversation.agent_id else None
+    found = state.agent.settings.current(handle, state.instance)
     found = found._replace(narrowed=conversation.settings.narrowed)
     # The first release started forks with the mask itself in their arguments.
     if conversation.settings.masked and found.options == conversation.settings.options:

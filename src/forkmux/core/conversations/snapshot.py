@@ -95,9 +95,8 @@ def observe_again(state: ConversationState, pane: Pane | None = None) -> Convers
     seen = state.agent.observer.observe(instance) if instance.process.alive() else None
     if not seen or seen.id != state.observation.id:
         return None
-    return state._replace(
-        status=seen.status, instance=instance, observation=seen, pane=instance.pane
-    )
+    pane = instance.pane
+    return state._replace(status=seen.status, instance=instance, observation=seen, pane=pane)
 
 
 def look_again(app: App, state: ConversationState) -> ConversationState:
@@ -148,11 +147,8 @@ def _still_holds(running: Running, opened: Conversation) -> bool:
         return False
     # It was opened fresh, and has just got an id. An older conversation is not ours to delete.
     try:
-        turns = (
-            agent.history.turns(Handle(observation.id, observation.cwd))
-            if agent.can(Ability.READ)
-            else []
-        )
+        handle = Handle(observation.id, observation.cwd)
+        turns = agent.history.turns(handle) if agent.can(Ability.READ) else []
     except (NotFound, UnknownForm):
         return True
     return not turns or not turns[0].started or turns[0].began_since(opened.created)

@@ -35,6 +35,10 @@ class ConversationState(NamedTuple):
         return bool(self.instance or self.run)
 
     @property
+    def is_starting(self) -> bool:
+        return self.observation is not None and self.observation.starting
+
+    @property
     def agent(self) -> Agent:
         """With the running program's environment, or else with the account that was recorded."""
         return self.load_agent()
@@ -44,10 +48,8 @@ class ConversationState(NamedTuple):
         if self.conversation.agent_id:
             return Handle(self.conversation.agent_id, self.conversation.cwd)
         why = self.observation.why_no_id if self.observation else None
-        raise NotFound(
-            f"The history of {self.name} cannot be found.",
-            why or "Send it a message first, or start a fresh conversation with --no-fork.",
-        )
+        hint = why or "Send it a message first, or start a fresh conversation with --no-fork."
+        raise NotFound(f"The history of {self.name} cannot be found.", hint)
 
 
 def closed(app: App, conversation: Conversation, *, tracked: bool = True) -> ConversationState:

@@ -23,9 +23,8 @@ def derived_id(key: str) -> str:
 
 def untracked(running: Running) -> Conversation:
     agent, instance, observation = running
-    return _root(
-        agent, observation.id, observation.cwd, observation.id or instance.process.identity
-    )
+    key = observation.id or instance.process.identity
+    return _root(agent, observation.id, observation.cwd, key)
 
 
 def stored_untracked(agent: Agent, handle: Handle) -> Conversation:
@@ -86,9 +85,8 @@ def storable(settings: Settings) -> Settings:
 
 def _root(agent: Agent, agent_id: str | None, cwd: str, key: str) -> Conversation:
     name, now = _folder_name(cwd), time.time()
-    return Conversation(
-        derived_id(key), name, agent.name, agent_id, cwd, now, account=agent.account()
-    )
+    account = agent.account()
+    return Conversation(derived_id(key), name, agent.name, agent_id, cwd, now, account=account)
 
 
 def _folder_name(cwd: str) -> str:

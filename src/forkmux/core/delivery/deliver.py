@@ -44,10 +44,8 @@ def check_text(text: str) -> None:
     if not text.strip():
         raise UsageError("The message is empty.", "Give some text.")
     if len(text) > LONGEST_MESSAGE:
-        raise UsageError(
-            f"The text is longer than {LONGEST_MESSAGE:,} characters.",
-            "Save it in a file, and ask the agent to read that.",
-        )
+        cause = f"The text is longer than {LONGEST_MESSAGE:,} characters."
+        raise UsageError(cause, "Save it in a file, and ask the agent to read that.")
 
 
 def queue(
@@ -155,18 +153,14 @@ def turn_for(message: Message, turns: Sequence[Turn]) -> Turn | None:
     """The turn that a message began. Agents may frame its text, or put a long one in a file."""
     if message.turn:
         return next((turn for turn in turns if turn.id == message.turn), None)
-    words, is_long = (
-        _letters(message.text[:1000])[:60],
-        len(message.text.encode()) > LONGEST_ARGUMENT,
-    )
+    words = _letters(message.text[:1000])[:60]
+    is_long = len(message.text.encode()) > LONGEST_ARGUMENT
     later = (turn for turn in turns if turn.began_since(message.sent or message.created))
     return next((turn for turn in later if is_long or words in _letters(turn.prompt)), None)
 
 
 def _hand_over(app: App, state: ConversationState, message: Message) -> None:
-    if not state.instance or state.status.is_mid_turn:
-        return
-    if state.observation and state.observation.starting:
+    if not state.instance or state.status.is_mid_turn or state.is_starting:
         return
     if state.conversation.agent_id:
         state.agent.launcher.after_start(state.handle())

@@ -24,20 +24,16 @@ def wait_for(app: App, concerned: Concerned, timeout: float | None) -> None:
     def is_idle() -> bool:
         state = at_work(app, concerned)
         if state and state.status is Status.WAITING:
-            raise NeedsUser(
-                f"{state.name} is waiting for you, so nothing was changed.",
-                f"Answer it first: `{command('jump', state.conversation)}`.",
-            )
+            cause = f"{state.name} is waiting for you, so nothing was changed."
+            raise NeedsUser(cause, f"Answer it first: `{command('jump', state.conversation)}`.")
         if state and state.name not in announced:
             announced.add(state.name)
             app.progress(f"{state.name} is busy. Waiting for the end of its turn…")
         return state is None
 
     if not until(is_idle, timeout, slowest=0.5):
-        raise TimedOut(
-            f"{' and '.join(sorted(announced))} stayed busy, so nothing was changed.",
-            "Try again when the turn has ended.",
-        )
+        cause = f"{' and '.join(sorted(announced))} stayed busy, so nothing was changed."
+        raise TimedOut(cause, "Try again when the turn has ended.")
 
 
 def at_work(app: App, concerned: Concerned) -> ConversationState | None:
@@ -55,7 +51,7 @@ def working_in(*tops: Path) -> Concerned:
 
 
 def mid_turn(app: App, state: ConversationState) -> bool:
-    if state.status.is_mid_turn or (state.observation and state.observation.starting):
+    if state.status.is_mid_turn or state.is_starting:
         return True
     # A message on its way is about to start one.
     pending = deliver.pending(app, state.conversation.id) if state.status is Status.IDLE else []

@@ -131,12 +131,8 @@ def _has_audience(app: App, state: ConversationState) -> bool:
 def _tell(app: App, state: ConversationState, event: Event) -> None:
     line = message = f"{state.name} {_WORDS[event]}"
     if command := app.config.notify_command:
-        about = {
-            "NAME": state.name,
-            "ID": state.conversation.id,
-            "EVENT": event,
-            "MESSAGE": message,
-        }
+        key = state.conversation.id
+        about = {"NAME": state.name, "ID": key, "EVENT": event, "MESSAGE": message}
         variables = {f"FORKMUX_{name}": value for name, value in about.items()}
         programs.detach(["sh", "-c", command], env={**app.environ, **variables})
     if app.config.notify == "desktop":

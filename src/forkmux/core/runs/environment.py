@@ -82,9 +82,8 @@ def own_wrapper(
     app.warn(wrapped.passed_over(wrapper, reason))
     program = behind.command[: wrappers.program_length(behind.command)]
     changed = {k: v for k, v in behind.environ.items() if v != agent.environ.get(k)}
-    return pane_command._replace(
-        argv=[*program, *pane_command.argv[length:]], env={**pane_command.env, **changed}
-    ), None
+    argv = [*program, *pane_command.argv[length:]]
+    return pane_command._replace(argv=argv, env={**pane_command.env, **changed}), None
 
 
 def report(app: App, worktree: Worktree, lacking: list[str], started: Process | None) -> None:
@@ -169,9 +168,7 @@ def _put_own_code_first(
     """An editable install names the parent's source, also from an environment kept elsewhere."""
     homes = [environ.get(name) or original.get(name) for name in _PYTHON_HOMES]
     on_path = map(os.path.dirname, original.get("PATH", "").split(os.pathsep))
-    homes += [
-        home for home in on_path if home not in homes and os.path.exists(f"{home}/pyvenv.cfg")
-    ]
+    homes += [top for top in on_path if top not in homes and os.path.exists(f"{top}/pyvenv.cfg")]
     sources = (source for home in homes if home for source in _editable_sources(Path(home)))
     own = [str(place) for source in sources if (place := checkouts.counterpart(source))]
     if own:

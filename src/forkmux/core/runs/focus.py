@@ -26,10 +26,8 @@ def jump(app: App, state: ConversationState) -> tuple[ConversationState, str | N
 def show(app: App, state: ConversationState) -> str | None:
     """Move the user's client to an open conversation and tidy, or return the command to attach."""
     if state.pane is None:
-        raise ForkmuxError(
-            f"{state.name} runs outside tmux.",
-            "Go to its terminal, or quit it there and try again.",
-        )
+        cause = f"{state.name} runs outside tmux."
+        raise ForkmuxError(cause, "Go to its terminal, or quit it there and try again.")
     moved = _select(app, state.pane)
     tidy.after_move(app, state, leaving=app.call.pane)
     return None if moved else state.pane.attach_command()

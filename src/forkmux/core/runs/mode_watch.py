@@ -54,9 +54,8 @@ def end_all(app: App) -> None:
     def is_watcher(process: Process) -> bool:
         if process.argv[-5:-3] != ["-m", _MODULE]:
             return False
-        return all(
-            process.environ().get(name) == app.call.environ.get(name, "") for name in _ACCOUNT
-        )
+        theirs, ours = process.environ(), app.call.environ
+        return all(theirs.get(name) == ours.get(name, "") for name in _ACCOUNT)
 
     watchers = list(filter(is_watcher, processes.Table().by_pid.values()))
     for watcher in watchers:

@@ -189,7 +189,5 @@ def root_to_follow(conversation: Conversation, snapshot: Snapshot) -> str | None
 
 def check_room(app: App, already_open: int) -> None:
     if already_open >= app.config.max_open:
-        raise ForkmuxError(
-            f"{already_open} forks are open, which is the limit.",
-            "Close one with `forkmux stop NAME`, or raise `max_open` in the config.",
-        )
+        hint = "Close one with `forkmux stop NAME`, or raise `max_open` in the config."
+        raise ForkmuxError(f"{already_open} forks are open, which is the limit.", hint)

@@ -84,9 +84,8 @@ def open_pane(
 ) -> Pane:
     """`siblings` are the runs whose panes may be split, besides the anchor."""
     if not os.path.isdir(pane_command.cwd):
-        raise ForkmuxError(
-            f"The folder {pane_command.cwd} is gone.", "Bring it back, and try again."
-        )
+        cause = f"The folder {pane_command.cwd} is gone."
+        raise ForkmuxError(cause, "Bring it back, and try again.")
     path = launch_file(run_id)
     files.write(path, marshal.dumps(_launch(app, run_id, pane_command)))
     argv = programs.supervisor(path)

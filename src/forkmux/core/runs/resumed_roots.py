@@ -54,11 +54,8 @@ def after_end(app: App, root: Conversation, process: str, only_run: str | None =
     transcripts.try_to_save(app, root, state.agent)  # tidying may end this process too
     last = app.runs.latest(root.id)
     stopped_by_us = last is not None and last.supervisor == process
-    if (
-        state.is_open
-        or stopped_by_us
-        or state.agent.observer.crashed(int(process.partition(":")[0]))
-    ):
+    pid = int(process.partition(":")[0])
+    if state.is_open or stopped_by_us or state.agent.observer.crashed(pid):
         return False
     tidy.after_root_left(app, root, only_run)
     return True
@@ -78,10 +75,7 @@ def _watch(first: App) -> None:
         is_due = now - looked >= min((now - newest_agent) / 3, _FULL_LOOK_EVERY)
         has_ended = not all(resumed.process.alive() for resumed in followed.values())
         if is_due or has_ended or now - counted >= _RECOUNT:
-            app, counted = (
-                App(first.call),
-                now,
-            )  # the config and the database may have been replaced
+            app, counted = App(first.call), now  # the config and database may have been replaced
             with closing(app.database):
                 if not (roots := _with_side_quests(app)):
                     return
@@ -100,15 +94,9 @@ def _follow(
             still[root.id] = resumed
         elif resumed:
             _record_end(app, root, resumed)
-        elif (
-            state.instance
-            and state.observation
-            and not state.observation.starting
-            and not state.run
-        ):
-            still[root.id] = Resumed(
-                state.instance.process, state.pane.server if state.pane else None
-            )
+        elif state.instance and not state.is_starting and not state.run:
+            server = state.pane.server if state.pane else None
+            still[root.id] = Resumed(state.instance.process, server)
             # For a revival, and as the sign for `restore` that it was open again.
             remember_settings(app, state)
             mode_watch.start(app, state)

@@ -81,10 +81,8 @@ def _resuming(app: App, request: OpenRequest) -> OpenRequest:
     conversation, agent = request.conversation, request.agent
     agent.require(Ability.RESUME, "Start it again with `child --agent NAME`.")
     if not os.path.isdir(conversation.cwd):
-        raise ForkmuxError(
-            f"The folder of {conversation.name}, {conversation.cwd}, is gone.",
-            f"Bring it back, or delete the conversation with `forkmux rm {conversation.name}`.",
-        )
+        hint = f"Bring it back, or delete the conversation with `forkmux rm {conversation.name}`."
+        raise ForkmuxError(f"The folder of {conversation.name}, {conversation.cwd}, is gone.", hint)
     transcripts.put_back(app, conversation, agent)
     settings = settings_of(app, closed(app, conversation))
     agent, notice = wrapped.suited(app, agent, settings)
@@ -102,10 +100,8 @@ def _resumable_id(app: App, conversation: Conversation, agent: Agent) -> str | N
     had_history = transcripts.copy_folder(conversation.id).exists()
     if conversation.owned and not had_history and not app.messages.to(conversation.id):
         return None
-    raise ForkmuxError(
-        f"The history of {conversation.name} is gone from {agent.spec.title}.",
-        f"Delete it with `forkmux rm {conversation.name}`.",
-    )
+    cause = f"The history of {conversation.name} is gone from {agent.spec.title}."
+    raise ForkmuxError(cause, f"Delete it with `forkmux rm {conversation.name}`.")
 
 
 def _placement(

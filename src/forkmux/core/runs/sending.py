@@ -47,10 +47,8 @@ def retry(app: App, state: ConversationState) -> list[Message]:
 
 def require_not_failed(state: ConversationState, message: Message) -> Message:
     if message.state is Delivery.FAILED:
-        raise ForkmuxError(
-            f"The message did not reach {state.name}. {message.problem}",
-            f"It is kept: `forkmux send {state.name} --retry` or `--discard`.",
-        )
+        hint = f"It is kept: `forkmux send {state.name} --retry` or `--discard`."
+        raise ForkmuxError(f"The message did not reach {state.name}. {message.problem}", hint)
     return message
 
 

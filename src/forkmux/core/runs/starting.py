@@ -75,8 +75,6 @@ def _failed_start(program: str, run: Run) -> ForkmuxError:
         hint = "Correct that and try again." if run.last_lines else "Run it by hand to see why."
         return ForkmuxError(cause, hint, detail=run.last_lines or "")
     if run.ending is Ending.PARENT_ENDED:
-        return ForkmuxError(
-            f"The process that {program} was tied to ended as it started.",
-            "Add --free, or name a process that stays with --main-pid.",
-        )
+        cause = f"The process that {program} was tied to ended as it started."
+        return ForkmuxError(cause, "Add --free, or name a process that stays with --main-pid.")
     return ForkmuxError(f"The pane of {program} went away as it started.", "Try again.")

@@ -34,9 +34,8 @@ def after_move(app: App, arrived: ConversationState, leaving: str | None) -> Non
 def after_root_left(app: App, root: Conversation, only_run: str | None = None) -> None:
     snapshot = Snapshot(app)
     ours = [v for v in _topic(snapshot, root) if v.run and only_run in (None, v.run.id)]
-    _close(
-        app, snapshot, [state for state in ours if state.run and state.run.place is Place.WINDOW]
-    )
+    windows = [state for state in ours if state.run and state.run.place is Place.WINDOW]
+    _close(app, snapshot, windows)
 
 
 def _topic(snapshot: Snapshot, member: Conversation) -> list[ConversationState]:
@@ -53,9 +52,8 @@ def _forgotten(state: ConversationState, long_ago: float) -> bool:
 
 def _close(app: App, snapshot: Snapshot, candidates: Iterable[ConversationState]) -> None:
     ties = {state.run.owner for state in snapshot.open() if state.run and state.run.tied}
-    stopping.stop(
-        app, *(state for state in candidates if _loses_nothing(app, state, ties)), wait=False
-    )
+    spare = [state for state in candidates if _loses_nothing(app, state, ties)]
+    stopping.stop(app, *spare, wait=False)
 
 
 def _loses_nothing(app: App, state: ConversationState, ties: set[str | None]) -> bool:

@@ -34,9 +34,8 @@ class Work(NamedTuple):
 
     def uncommitted(self) -> list[str]:
         own = {change.path for change in self.files}
-        return [
-            path for path in diffs.paths(self.checkouts.fork, "HEAD", self.commit) if path in own
-        ]
+        changed = diffs.paths(self.checkouts.fork, "HEAD", self.commit)
+        return [path for path in changed if path in own]
 
 
 def work_of(app: App, conversation: Conversation) -> Work:
@@ -49,9 +48,8 @@ def measured(checkouts: Checkouts, commit: str) -> Work:
     apart = [*submodules.edited(fork), *snapshots.nested_repositories(fork)]
     files = diffs.changes(fork, merge_base, commit)
     strays = _strays(checkouts, merge_base, commit)
-    return Work(
-        checkouts, merge_base, commit, files, strays, apart, _is_rewritten(checkouts, commit)
-    )
+    rewritten = _is_rewritten(checkouts, commit)
+    return Work(checkouts, merge_base, commit, files, strays, apart, rewritten)
 
 
 def _is_rewritten(checkouts: Checkouts, commit: str) -> bool:

@@ -86,10 +86,8 @@ def _astray(conversation: Conversation, worktree: Worktree, parent: Git | None) 
             f"`git -C {origin} worktree add -f {path} {worktree.branch}` brings back what it had "
             f"committed. `{command('rm', conversation)}` forgets it.",
         )
-    return ForkmuxError(
-        f"{worktree.path} is no longer a worktree of {worktree.origin}.",
-        f"Its files are untouched. Try `git -C {origin} worktree repair {path}`.",
-    )
+    hint = f"Its files are untouched. Try `git -C {origin} worktree repair {path}`."
+    return ForkmuxError(f"{worktree.path} is no longer a worktree of {worktree.origin}.", hint)
 
 
 def fork_lock(app: App, conversation_id: str, *, wait: bool = True) -> AbstractContextManager[bool]:

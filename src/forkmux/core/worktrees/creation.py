@@ -121,10 +121,8 @@ def _warn_of_overlaps(app: App, git: Git, start: Start, lane: tuple[str, ...]) -
         subfolder = os.path.relpath(sibling.cwd, theirs.path)
         both = sorted(covered(start.subfolder, lane) & covered(subfolder, sibling.lane))
         if both or (subfolder == start.subfolder and lanes.nested(lane, sibling.lane)):
-            app.warn(
-                f"The lane overlaps that of {sibling.name} ({lanes.shown(sibling.lane)})"
-                + (f": {few(both)}." if both else ".")
-            )
+            whose = f"{sibling.name} ({lanes.shown(sibling.lane)})"
+            app.warn(f"The lane overlaps that of {whose}" + (f": {few(both)}." if both else "."))
 
 
 def _set_up(app: App, git: Git, origin: Git) -> None:
@@ -135,7 +133,5 @@ def _set_up(app: App, git: Git, origin: Git) -> None:
     environ = environment.redirected(git, git.environ).environ
     environ["FORKMUX_ORIGIN"] = str(origin.top)
     if code := programs.stream(["sh", "-c", command], app.progress, env=environ, cwd=git.top):
-        raise ForkmuxError(
-            f"The set-up command exited with {code}, so no fork was made.",
-            f"Correct `worktree_setup` in {paths.short(paths.config_file())}.",
-        )
+        hint = f"Correct `worktree_setup` in {paths.short(paths.config_file())}."
+        raise ForkmuxError(f"The set-up command exited with {code}, so no fork was made.", hint)

@@ -75,9 +75,8 @@ def _locks(app: App, checkouts: Checkouts, time_left: Callable[[], float | None]
                     "Try again when it has finished. A race's check may take minutes.",
                 )
         journal.recover(app)  # whoever held the locks last may have died half way
-        subjects.require_unstuck(
-            app, [fork.id], [str(checkouts.fork.top), str(checkouts.parent.top)]
-        )
+        folders = [str(checkouts.fork.top), str(checkouts.parent.top)]
+        subjects.require_unstuck(app, [fork.id], folders)
         if not checkouts.fork.top.exists():
             raise ForkmuxError(f"{fork.name} has just been deleted.", "See `forkmux ls`.")
         yield

@@ -76,10 +76,8 @@ def require_settled(git: Git, consequence: str) -> None:
     place = paths.short(git.top)
     if under_way := git.under_way():
         way_out = "reset" if under_way == "bisect" else "--abort"
-        raise ForkmuxError(
-            f"A `git {under_way}` is under way in {place}, so {consequence}.",
-            f"Finish it, or run `git {under_way} {way_out}` there.",
-        )
+        cause = f"A `git {under_way}` is under way in {place}, so {consequence}."
+        raise ForkmuxError(cause, f"Finish it, or run `git {under_way} {way_out}` there.")
     if unmerged := git.unmerged():
         raise ForkmuxError(
             f"There are unresolved conflicts in {place}, so {consequence}.",
@@ -96,9 +94,8 @@ def finished_work(app: App, checkouts: Checkouts) -> str:
     if (branch := fork.branch()) != ours:
         tip = fork.resolve(f"refs/heads/{ours}")
         keeps_all = fork.resolve("HEAD") and (not tip or fork.contains("HEAD", tip))
-        switch = (
-            f"git -C {shlex.quote(checkouts.worktree.path)} switch {'-C ' if keeps_all else ''}"
-        )
+        folder = shlex.quote(checkouts.worktree.path)
+        switch = f"git -C {folder} switch {'-C ' if keeps_all else ''}"
         raise NeedsUser(
             f"{name} is on {branch or 'a detached HEAD'}, and forkmux commits only on {ours}.",
             f"Run `{switch}{ours}`" + (", which takes the work along." if keeps_all else "."),

@@ -26,10 +26,8 @@ def carry(app: App, origin: Git, fork: Git, subfolder: str) -> None:
     missing = [str(origin.top / name) for name in names if not (fork.top / name).exists()]
     missing += map(str, _above_only(origin.top, fork.top))
     if missing:
-        app.warn(
-            f"The fork will not see {few(list(map(paths.short, missing)))}, so the rules "
-            "there do not bind it."
-        )
+        unseen = few(list(map(paths.short, missing)))
+        app.warn(f"The fork will not see {unseen}, so the rules there do not bind it.")
     if tied := _tied_to_parent(origin, fork, subfolder):
         app.warn(
             f"Settings in {few(list(map(paths.short, tied)))} name the parent's folder, "
@@ -160,9 +158,7 @@ def _paths_in(top: Path, name: str) -> Iterator[str]:
 def _copy_unwatched(origin: Git, fork: Git, names: list[str]) -> None:
     """People keep their own edits to tracked settings out of git with skip-worktree."""
     tracked = snapshots.plain_files(fork, snapshots.plain_files(origin, names))
-    edited = [
-        name for name in tracked if not filecmp.cmp(origin.top / name, fork.top / name, False)
-    ]
+    edited = [one for one in tracked if not filecmp.cmp(origin.top / one, fork.top / one, False)]
     if not edited or not (edited := sorted({*edited} & {*snapshots.unwatched(origin)})):
         return
     fork.change("update-index", "--skip-worktree", "-z", "--stdin", stdin=listed(edited))

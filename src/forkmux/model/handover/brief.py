@@ -143,9 +143,8 @@ def _next_steps(turns: Sequence[Turn]) -> list[str]:
 def _files(turns: Sequence[Turn], cwd: str) -> list[str]:
     """Relative to the folder, so that they also hold in a fork's own worktree."""
     inside = cwd.rstrip("/") + "/" if cwd else ""
-    uses = dict.fromkeys(
-        (p.removeprefix(inside) for p in digest.files(turns, ActionKind.READ)), "read"
-    )
+    read = digest.files(turns, ActionKind.READ)
+    uses = {path.removeprefix(inside): "read" for path in read}
     for path in digest.files(turns, ActionKind.EDIT):
         uses.pop(path.removeprefix(inside), None)
         uses[path.removeprefix(inside)] = "edited"

@@ -151,9 +151,8 @@ def _short(number: int, turn: Turn, size: int) -> str:
     """The prompt and the last answer, without the way there."""
     room = size - len(_turn(number, "", " "))
     edited = ", ".join(files([turn], ActionKind.EDIT))
-    answer = "\n\n".join(
-        filter(None, [edited and f"- Edited {one_line(edited, 200)}", turn.answer])
-    )
+    files_line = edited and f"- Edited {one_line(edited, 200)}"
+    answer = "\n\n".join(filter(None, [files_line, turn.answer]))
     prompt = clipped(forkmux_words.shown(turn.prompt).strip(), max(room // 2, room - len(answer)))
     return _turn(number, prompt, clipped(answer, room - len(prompt)))
 
@@ -168,8 +167,5 @@ def _summary(turns: Sequence[Turn], most: int | None) -> str:
     edited = files(turns, ActionKind.EDIT)
     changed = set(edited)
     read = [path for path in files(turns, ActionKind.READ) if path not in changed]
-    return (
-        section("Files edited", edited, most)
-        + section("Files only read", read, most)
-        + section("Open to-dos", open_todos(turns))
-    )
+    touched = section("Files edited", edited, most) + section("Files only read", read, most)
+    return touched + section("Open to-dos", open_todos(turns))

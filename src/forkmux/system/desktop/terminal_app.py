@@ -21,9 +21,8 @@ def opener(environ: programs.Environ) -> Callable[[Sequence[str]], None]:
         return lambda argv: programs.detach(["osascript", "-e", _APPLESCRIPT, shlex.join(argv)])
     terminal = shlex.split(environ.get("TERMINAL", ""))
     if not terminal:
-        raise ForkmuxError(
-            "--open needs $TERMINAL, which is not set.", "Set it to your terminal, such as xterm."
-        )
+        cause = "--open needs $TERMINAL, which is not set."
+        raise ForkmuxError(cause, "Set it to your terminal, such as xterm.")
     if not programs.which(terminal[0], environ):
         raise programs.missing(terminal[0])
     # All but these follow xterm.

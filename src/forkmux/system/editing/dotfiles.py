@@ -49,9 +49,8 @@ def require_writable(path: Path) -> None:
         # The mode counts too, since root may write anything.
         if place.exists() and not (place.stat().st_mode & 0o222 and os.access(place, os.W_OK)):
             what = "is" if place == path else f"is kept in {short(place)}, which is"
-            raise ForkmuxError(
-                f"{short(path)} {what} read-only.", "Make it writable, or change it by hand."
-            )
+            cause = f"{short(path)} {what} read-only."
+            raise ForkmuxError(cause, "Make it writable, or change it by hand.")
 
 
 def write(dotfile: Dotfile, text: str) -> None:

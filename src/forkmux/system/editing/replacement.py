@@ -81,11 +81,8 @@ def abandon(staging: Path) -> None:
 
 
 def changed_meanwhile(top: Path, names: Sequence[str]) -> NeedsUser:
-    return NeedsUser(
-        f"Files in {top} changed just as they were to be written, so none was.",
-        "Try again.",
-        detail="\n".join(names[:50]),
-    )
+    cause = f"Files in {top} changed just as they were to be written, so none was."
+    return NeedsUser(cause, "Try again.", detail="\n".join(names[:50]))
 
 
 def is_file(top: Path, name: str) -> bool:

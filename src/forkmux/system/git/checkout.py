@@ -207,6 +207,5 @@ def failure(folder: str | Path, result: programs.Result) -> ForkmuxError:
     if re.search("No space left on device|Out of diskspace|quota exceeded", result.complaint):
         cause = f"The disk is full, so git failed in {folder}."
         return ForkmuxError(cause, "Free some space and try again.")
-    return ForkmuxError(
-        f"git failed in {folder}.", "Fix what it names, and try again.", detail=result.complaint
-    )
+    cause = f"git failed in {folder}."
+    return ForkmuxError(cause, "Fix what it names, and try again.", detail=result.complaint)

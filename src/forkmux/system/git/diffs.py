@@ -66,10 +66,8 @@ def changes(git: Git, before: str, after: str) -> list[Change]:
             counts.append([int(number) if number != "-" else None for number in lines])
             if not path:  # a rename's two paths follow
                 next(fields), next(fields)
-    return [
-        Change(path, status, added, deleted, source)
-        for (path, status, source), (added, deleted) in zip(named, counts, strict=True)
-    ]
+    paired = zip(named, counts, strict=True)
+    return [Change(path, status, n[0], n[1], source) for (path, status, source), n in paired]
 
 
 def patch(git: Git, before: str, after: str, *, binary: bool = False) -> str:

@@ -34,9 +34,8 @@ def drivers(git: Git, *, with_lfs: bool = False) -> set[str]:
 def without(git: Git, names: Iterable[str]) -> Git:
     """The same checkout, with these filters switched off."""
     off = {"clean": "", "smudge": "", "process": "", "required": "false"}
-    return _with(
-        git, {f"filter.{name}.{key}": value for name in names for key, value in off.items()}
-    )
+    changed = {f"filter.{name}.{key}": value for name in names for key, value in off.items()}
+    return _with(git, changed)
 
 
 def with_files_in(git: Git, folder: Path) -> Git:

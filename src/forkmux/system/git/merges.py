@@ -106,10 +106,8 @@ def unresolved(git: Git, tree: str, markers: str, changed: Sequence[str]) -> lis
     have been staged or committed.
     """
     unmerged = git.unmerged()
-    found = {
-        *diffs.containing(git, tree, f"^>{{7,}} {markers}", changed),
-        *diffs.containing(git, tree, _ANY_MARKER, unmerged),
-    }
+    found = set(diffs.containing(git, tree, f"^>{{7,}} {markers}", changed))
+    found.update(diffs.containing(git, tree, _ANY_MARKER, unmerged))
     # A binary file, a link, a submodule and a file that one side deleted have no markers.
     if (merge := git.private / "MERGE_HEAD").exists():
         stopped = merge.stat().st_mtime_ns

@@ -58,14 +58,9 @@ def abandon(git: Git) -> None:
 
 def differing(git: Git, entries: Sequence[Entry]) -> Iterator[str]:
     """The paths that are not as the first tree of a diff has them. Each may take a git call."""
-    old = [
-        f"{entry.old_mode} {entry.old_object}\t{entry.path}" for entry in entries if entry.was_file
-    ]
-    yield from [
-        entry.path
-        for entry in entries
-        if entry.is_file and not entry.was_file and replacement.is_file(git.top, entry.path)
-    ]
+    old = [f"{e.old_mode} {e.old_object}\t{e.path}" for e in entries if e.was_file]
+    added = [entry.path for entry in entries if entry.is_file and not entry.was_file]
+    yield from [path for path in added if replacement.is_file(git.top, path)]
     with scratch_index(git, copied=False) as scratch:
         scratch.run(*WHOLE, "update-index", "-z", "--index-info", stdin=listed(old))
         scratch.run(*WHOLE, "update-index", "-q", "--refresh")

@@ -116,9 +116,8 @@ def _size(posted: Posted) -> Iterator[Breach]:
 def _calls(messages: Sequence[_Message]) -> Iterator[Breach]:
     seen: set[object] = set()
     nothing = _Message("", "", [])
-    for before, message, after in zip(
-        [nothing, *messages], messages, [*messages[1:], nothing], strict=False
-    ):
+    threes = zip([nothing, *messages], messages, [*messages[1:], nothing], strict=False)
+    for before, message, after in threes:
         if message.ids("tool_use", "id") - after.ids("tool_result", "tool_use_id"):
             yield Breach("A1", message.where)
         if message.ids("tool_result", "tool_use_id") - before.ids("tool_use", "id"):

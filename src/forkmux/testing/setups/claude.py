@@ -130,9 +130,8 @@ def _said(message: Mapping[str, Any]) -> Iterator[Said]:
     for block in anthropic.blocks(message.get("content")):
         if block["type"] == "text":
             injected = re.match(_INJECTED, block["text"])
-            yield Said(
-                "system" if injected else message["role"], words.without_paste_tags(block["text"])
-            )
+            role = "system" if injected else message["role"]
+            yield Said(role, words.without_paste_tags(block["text"]))
         elif block["type"] == "tool_result":
             parts = anthropic.blocks(block.get("content"))
             yield Said("tool", "\n".join(part.get("text", "") for part in parts))

@@ -53,12 +53,8 @@ class GeminiSetup(ScriptedSetup):
             wants_json = "json" in body.get("generationConfig", {}).get("responseMimeType", "")
             summary = "<state_snapshot>scripted</state_snapshot>"
             return Response.json(_answer({"text": json.dumps(_VERDICT) if wants_json else summary}))
-        messages = [
-            said
-            for content in body["contents"]
-            for part in content.get("parts", ())
-            if (said := _said(content.get("role", "user"), part))
-        ]
+        parts = ((c.get("role", "user"), p) for c in body["contents"] for p in c.get("parts", ()))
+        messages = [said for role, part in parts if (said := _said(role, part))]
         has_tools = any(tool.get("functionDeclarations") for tool in body.get("tools", ()))
         return Request(model[1], tuple(messages), has_tools)
 
@@ -71,9 +67,8 @@ class GeminiSetup(ScriptedSetup):
         # Compaction is dropped unless it lowers this count.
         used, thought = tokens(request.body), _chunk({"text": reply.thought, "thought": True})
         if reply.later:
-            return Response.events(
-                thought, _chunk(part), PAUSE, _answer({"text": reply.later}, used)
-            )
+            rest = _answer({"text": reply.later}, used)
+            return Response.events(thought, _chunk(part), PAUSE, rest)
         return Response.events(thought, _answer(part, used))
 
 

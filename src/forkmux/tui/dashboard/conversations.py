@@ -38,9 +38,8 @@ async def hand_back(dashboard: Dashboard) -> None:
     from forkmux.workflows.review.hand_back import hand_back
 
     fork = dashboard.conversation()
-    returned = await dashboard.perform(
-        f"Handing back {fork.name}", lambda app: hand_back(app, resolve(app, fork.id))
-    )
+    doing = f"Handing back {fork.name}"
+    returned = await dashboard.perform(doing, lambda app: hand_back(app, resolve(app, fork.id)))
     verdict = returned.review.verdict() if returned.review else ""
     if returned.delivered:
         dashboard.say(f"Handed back to {returned.parent.name}. {verdict}")

@@ -56,10 +56,8 @@ class Dashboard(OutlineProgram):
     def conversation(self) -> Conversation:
         entry = self.entry()
         if entry.conversation is None:
-            raise ForkmuxError(
-                f"{entry.name} is a workspace, and this needs a conversation.",
-                "Choose a row that has a status.",
-            )
+            cause = f"{entry.name} is a workspace, and this needs a conversation."
+            raise ForkmuxError(cause, "Choose a row that has a status.")
         return entry.conversation
 
     def key(self, action: str) -> str:

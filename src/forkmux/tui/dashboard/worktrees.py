@@ -18,9 +18,8 @@ async def diff(dashboard: Dashboard) -> None:
 
 async def sync(dashboard: Dashboard) -> None:
     fork = dashboard.conversation()
-    synced = await dashboard.perform(
-        f"Syncing {fork.name}", lambda app: reviewing.sync(fork.id, timeout=None, call=app)
-    )
+    doing = f"Syncing {fork.name}"
+    synced = await dashboard.perform(doing, lambda a: reviewing.sync(fork.id, timeout=None, call=a))
     news, warnings = f"Synced {fork.name}: {sync_summary(synced)}.", sync_warnings(synced)
     if synced.conflicts:
         title = f"Synced {fork.name}, with conflicts that it has been asked to resolve."

@@ -16,10 +16,8 @@ Action = Literal["pending", "retry", "discard"]
 def read_text(stream: BinaryIO, source: str) -> str:
     data = stream.read(deliver.LONGEST_MESSAGE + 1)
     if len(data) > deliver.LONGEST_MESSAGE:
-        raise UsageError(
-            f"{source} is larger than {deliver.LONGEST_MESSAGE // 10**6} MB.",
-            "Ask the agent to read the file instead.",
-        )
+        cause = f"{source} is larger than {deliver.LONGEST_MESSAGE // 10**6} MB."
+        raise UsageError(cause, "Ask the agent to read the file instead.")
     text = files.decode(data, source).replace("\r\n", "\n").replace("\r", "\n")
     if not (words := text.rstrip()):
         raise UsageError(f"{source} is empty.", "Put the text in it.")

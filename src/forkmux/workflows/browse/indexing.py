@@ -56,11 +56,8 @@ def refresh(
     app: App, index: Index, entries: dict[str, Entry], wanted: Mapping[str, Listed]
 ) -> None:
     """Read those that are new or have changed, into both `index` and `entries`."""
-    stale = [
-        key
-        for key, listed in wanted.items()
-        if key not in entries or entries[key].stamp != listed.stored.stamp
-    ]
+    stamps = {key: entry.stamp for key, entry in entries.items()}
+    stale = [key for key, listed in wanted.items() if stamps.get(key) != listed.stored.stamp]
     if len(stale) >= _WORTH_MENTIONING or (stale and not entries):
         app.progress(f"Indexing {counted(len(stale), 'conversation')}…")
     reported = time.monotonic()

@@ -69,9 +69,7 @@ class Monitor:
 
     def _sees_new_agent(self, now: float) -> bool:
         self._first_seen = {pid: self._first_seen.get(pid, now) for pid in processes.pids()}
-        young = (
-            processes.find(pid) for pid, seen in self._first_seen.items() if now - seen < _YOUNG
-        )
+        young = (processes.find(pid) for pid, at in self._first_seen.items() if now - at < _YOUNG)
         return any(process and self._app.agents.recognise(process) for process in young)
 
 
@@ -86,7 +84,7 @@ def _observed_again(
         pane = state.pane and panes.on(state.pane.server).get(state.pane.pid)
         if state.pane and not pane:
             return None
-        at_work = state.status is Status.BUSY or (state.observation and state.observation.starting)
+        at_work = state.status is Status.BUSY or state.is_starting
         if state.instance and (at_work or not pane or pane.last_active >= since):
             if not (again := observe_again(state, pane)):
                 return None

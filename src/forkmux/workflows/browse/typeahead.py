@@ -80,9 +80,8 @@ def _run_binding(app: App, keys: list[str]) -> None:
 
 
 def _users_pane(app: App) -> str | None:
-    return next(
-        (client.pane for client in app.tmux.clients() if client.name == app.call.client), None
-    )
+    panes = (client.pane for client in app.tmux.clients() if client.name == app.call.client)
+    return next(panes, None)
 
 
 def _tmux_name(key: str) -> str:

@@ -120,10 +120,8 @@ def _portable(
     limit = budget.for_text(app, target, settings, cwd, size)
     history = budget.fitted_history(turns, limit)
     if history.cut:
-        app.notice(
-            f"The history is over {limit.origin}, so its first {counted(history.cut, 'turn')} "
-            "went as a digest."
-        )
+        first = counted(history.cut, "turn")
+        app.notice(f"The history is over {limit.origin}, so its first {first} went as a digest.")
     _report_masked(app, history.secrets)
     return history.turns
 

@@ -109,12 +109,10 @@ def _agent(app: App, request: ForkRequest, source: ForkSource) -> Agent:
         return app.agents.get(name, app.environ)
     parents = parent.agent
     if not parent.is_open and name == parents.name:
-        parents = accounts.agent_with_keys(
-            app, parent.conversation, (v.agent for v in source.snapshot.open())
-        )
-    environ = accounts.inherited(
-        app, parents, parents.name if request.command else name, from_shell=source.caller is None
-    )
+        others = (state.agent for state in source.snapshot.open())
+        parents = accounts.agent_with_keys(app, parent.conversation, others)
+    target = parents.name if request.command else name
+    environ = accounts.inherited(app, parents, target, from_shell=source.caller is None)
     if parent.observation and parent.observation.detached:  # its daemon started it with these
         own = parents.spec.conversation_variables
         environ = {key: value for key, value in environ.items() if not matches(key, own)}
@@ -128,9 +126,8 @@ def _carried(parent: ConversationState | None, settings: Settings, agent: Agent)
         return settings
     if parent.agent.spec == agent.spec:
         return parent.agent.rules.for_other_provider(settings)
-    return Settings(
-        permission=Permission.ASK if settings.permission is None else settings.permission
-    )
+    level = Permission.ASK if settings.permission is None else settings.permission
+    return Settings(permission=level)
 
 
 def _requested(request: ForkRequest, agent: Agent, settings: Settings) -> Settings:
@@ -162,20 +159,15 @@ def _within(
     """A fork that an agent makes is never wider than that agent, whose settings are `limits`."""
     limit = limits.permission
     if request.bypass and limit is not Permission.BYPASS:
-        raise ForkmuxError(
-            "An agent may not give a fork more permission than it has itself.",
-            "Leave out --dangerously-skip-permissions, or have the user type /child.",
-        )
+        hint = "Leave out --dangerously-skip-permissions, or have the user type /child."
+        raise ForkmuxError("An agent may not give a fork more permission than it has itself.", hint)
     if limit is Permission.READ_ONLY and not agent.can(Ability.PERMISSIONS):
-        raise ForkmuxError(
-            "A read-only agent may not start a program that cannot be made read-only.",
-            "Have the user start it, with /child or from a shell.",
-        )
+        cause = "A read-only agent may not start a program that cannot be made read-only."
+        raise ForkmuxError(cause, "Have the user start it, with /child or from a shell.")
     limit = Permission.ASK if limit is None else limit
     same_agent = agent.name == maker.agent.name
-    if is_parent or (
-        same_agent and (settings.mode, settings.options) == (limits.mode, limits.options)
-    ):
+    is_alike = (settings.mode, settings.options) == (limits.mode, limits.options)
+    if is_parent or (same_agent and is_alike):
         if not same_agent and agent.name in app.config.providers and limit < Permission.BYPASS:
             settings = settings._replace(narrowed=True)  # its command may grant more
         return settings.no_wider_than(limit)
@@ -211,11 +203,8 @@ def _stated(
         reason, surprising = "its parent's mode cannot be seen now", True
     if given is wanted:
         return Mode(f"Its mode is {given.word}, as {reason}.", surprising)
-    return Mode(
-        f"Its mode is {given.word}. It would be {wanted.word}, as {reason}, "
-        f"but {agent.spec.title} has no such mode.",
-        surprising=True,
-    )
+    would_be = f"It would be {wanted.word}, as {reason}, but {agent.spec.title} has no such mode."
+    return Mode(f"Its mode is {given.word}. {would_be}", surprising=True)
 
 
 def _depth(app: App, maker: ConversationState | None) -> int:
@@ -233,7 +222,5 @@ def warn_of_unshared_rules(app: App, parent: ConversationState, inherited: Inher
     agent, folder = inherited.agent, Path(parent.conversation.cwd)
     files = project_files.settings_around(parent.agent.spec, folder)
     if restricting := [paths.short(file) for file in files if project_files.restrictions(file)]:
-        app.warn(
-            f"The rules in {few(restricting)} are {parent.agent.spec.title}'s, and do "
-            f"not bind {agent.name}."
-        )
+        title = parent.agent.spec.title
+        app.warn(f"The rules in {few(restricting)} are {title}'s, and do not bind {agent.name}.")

@@ -48,13 +48,10 @@ def _check(request: ForkRequest) -> None:
     for text in filter(None, (request.prompt, request.excerpt)):
         deliver.check_text(text)
     for_agents = (request.prompt, request.excerpt, request.agent, request.model, request.bypass)
-    if request.command is not None and (
-        any(for_agents) or request.context not in (None, Context.NONE)
-    ):
-        raise UsageError(
-            "--cmd runs a shell command, which takes no prompt, agent, model or history.",
-            "Put the whole command in quotes after --cmd.",
-        )
+    wants_history = request.context not in (None, Context.NONE)
+    if request.command is not None and (any(for_agents) or wants_history):
+        cause = "--cmd runs a shell command, which takes no prompt, agent, model or history."
+        raise UsageError(cause, "Put the whole command in quotes after --cmd.")
     if request.command is not None and not request.command.strip():
         raise UsageError("--cmd is empty.", "Give a shell command.")
 

@@ -20,9 +20,7 @@ class ForkRequest(NamedTuple):
     worktree: bool = False
     focus: bool = False  # take the user there
 
-    source: ConversationState | str | None = (
-        None  # a REF; None is the conversation that the user is in
-    )
+    source: ConversationState | str | None = None  # a REF; None is the one that the user is in
     session: str | None = None  # fork this conversation instead, but open and tie as for `source`
     agent: str | None = None
     context: Context | None = None  # None: history for the same agent, a brief for another

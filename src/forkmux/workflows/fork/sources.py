@@ -40,14 +40,11 @@ def find(app: App, request: ForkRequest) -> ForkSource:
     if parent is None and request.command is None and request.context is not Context.NONE:
         parent = resolve.nearby(app, snapshot)
         if parent is None and (request.agent is None or request.context):
-            raise NotFound(
-                "There is no conversation to fork: no agent runs here or in this folder.",
-                "Name one with --from, or start a fresh one with --no-fork.",
-            )
+            cause = "There is no conversation to fork: no agent runs here or in this folder."
+            raise NotFound(cause, "Name one with --from, or start a fresh one with --no-fork.")
     states = [state for state in (host, caller) if state]
-    owner = _main_process(request.main_pid) or next(
-        filter(None, [*map(process_of, states), call and call.process]), None
-    )
+    owners = [_main_process(request.main_pid), *map(process_of, states), call and call.process]
+    owner = next(filter(None, owners), None)
     anchor = next((state.pane for state in states if state.pane), None) or _users_pane(app, panes)
     if anchor is None and parent and request.place is not Place.PANE:
         anchor = parent.pane

@@ -41,10 +41,8 @@ def _tmux_keys() -> Iterator[OldTool]:
     for path in tmux_config.candidates():
         if found := _mention(path, r"\s*(bind|set-hook|# *>>>)"):
             tool, line = found
-            yield OldTool(
-                f"{short(path)}, line {line}: {tool}'s keys are still there, and ours give way.",
-                "Delete its lines, restart tmux, and run `forkmux setup`.",
-            )
+            what = f"{short(path)}, line {line}: {tool}'s keys are still there, and ours give way."
+            yield OldTool(what, "Delete its lines, restart tmux, and run `forkmux setup`.")
 
 
 def _in_agents(app: App) -> Iterator[OldTool]:
@@ -54,16 +52,12 @@ def _in_agents(app: App) -> Iterator[OldTool]:
         features = agent_features.features(app.agents.get(name, app.environ))
         for edit in (edit for feature in features for edit in feature.edits):
             if isinstance(edit, JsonItem) and (found := _mention(edit.path, r'.*"command"')):
-                yield OldTool(
-                    f"{short(edit.path)}, line {found[1]}: {found[0]}'s hooks still run.",
-                    "Delete them, unless you still use that tool.",
-                )
+                what = f"{short(edit.path)}, line {found[1]}: {found[0]}'s hooks still run."
+                yield OldTool(what, "Delete them, unless you still use that tool.")
             is_foreign = isinstance(edit, OwnFile) and str(edit.path) not in ours
             if is_foreign and (text := _text(edit.path)) and "forkmux" not in text:
-                yield OldTool(
-                    f"{short(edit.path)} is another tool's, and stands where ours goes.",
-                    "`forkmux setup` replaces it, and --uninstall brings it back.",
-                )
+                what = f"{short(edit.path)} is another tool's, and stands where ours goes."
+                yield OldTool(what, "`forkmux setup` replaces it, and --uninstall brings it back.")
 
 
 def _mention(path: Path, start: str) -> tuple[str, int] | None:

@@ -46,9 +46,8 @@ class Rewrite(NamedTuple):
             path.unlink()
         else:
             data, end = now or b"", self.start + len(self.new)
-            rewriting.write(
-                path, data[: self.start] + self.old.encode(_AS_TEXT) + data[end:], self.mode
-            )
+            restored = data[: self.start] + self.old.encode(_AS_TEXT) + data[end:]
+            rewriting.write(path, restored, self.mode)
 
 
 class MakeFolder(NamedTuple):

@@ -22,10 +22,8 @@ class Updated(NamedTuple):
 def commands(app: App) -> list[list[str]]:
     origin = installation.origin()
     if origin is None:
-        raise ForkmuxError(
-            "This forkmux does not say where it was installed from.",
-            "Upgrade it with whatever installed it, and then run `forkmux setup`.",
-        )
+        hint = "Upgrade it with whatever installed it, and then run `forkmux setup`."
+        raise ForkmuxError("This forkmux does not say where it was installed from.", hint)
     pull = _pull(app, origin.folder) if origin.folder else []
     return [*pull, _reinstall(origin)]
 
@@ -36,10 +34,8 @@ def update(app: App) -> Updated:
     for command in commands(app):
         app.notice(f"$ {shlex.join(command)}")
         if code := programs.interact(command, env=checkout.users_own(app.environ), cwd="/"):
-            raise ForkmuxError(
-                f"That command exited with code {code}, so forkmux was not updated.",
-                "Correct what it reports, and run `forkmux update` again.",
-            )
+            cause = f"That command exited with code {code}, so forkmux was not updated."
+            raise ForkmuxError(cause, "Correct what it reports, and run `forkmux update` again.")
     new = str(installation.program("forkmux"))
     version = programs.run([new, "--version"]).text.split()[-1:]
     setup = programs.interact([new, "setup", "--yes"]) if was_set_up else None
@@ -48,10 +44,8 @@ def update(app: App) -> Updated:
 
 def _pull(app: App, folder: Path) -> list[list[str]]:
     if not folder.is_dir():
-        raise ForkmuxError(
-            f"forkmux was installed from {short(folder)}, which is gone.",
-            "Clone it again, and run ./install.sh there.",
-        )
+        cause = f"forkmux was installed from {short(folder)}, which is gone."
+        raise ForkmuxError(cause, "Clone it again, and run ./install.sh there.")
     git = checkout.at(folder, app.environ)
     if git and git.resolve("@{upstream}"):
         return [["git", "-C", str(folder), "pull", "--ff-only", "--no-rebase"]]

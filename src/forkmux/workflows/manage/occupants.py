@@ -41,11 +41,8 @@ def require_no_agent(
 def require_no_mount(to_delete: Sequence[ConversationState]) -> None:
     for owner, folder in _worktrees(to_delete):
         if mounted := [paths.short(point) for point in mounts.within(folder)]:
-            raise NeedsUser(
-                f"Something is mounted in the worktree of {owner.name}, so nothing was deleted.",
-                "Unmount it, and try again.",
-                detail=listing(mounted),
-            )
+            cause = f"Something is mounted in the worktree of {owner.name}, so nothing was deleted."
+            raise NeedsUser(cause, "Unmount it, and try again.", detail=listing(mounted))
 
 
 def bystanders(

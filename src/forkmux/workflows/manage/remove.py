@@ -51,10 +51,8 @@ def plan(
     app: App, state: ConversationState, snapshot: Snapshot | None = None, *, purge: bool = False
 ) -> Removal:
     if not state.tracked:
-        raise ForkmuxError(
-            f"{state.name} has no forks, so there is nothing of forkmux's to delete.",
-            f"To end it, run `forkmux stop {state.name}`.",
-        )
+        cause = f"{state.name} has no forks, so there is nothing of forkmux's to delete."
+        raise ForkmuxError(cause, f"To end it, run `forkmux stop {state.name}`.")
     snapshot = snapshot or Snapshot(app)
     members = [snapshot.of(member) for member in snapshot.tree.subtree(state.conversation)]
     to_delete = [member for member in members if member.conversation.kind is not Kind.ROOT]
@@ -152,9 +150,8 @@ def _move_user_out(
         pane = watching[0].pane if watching else min(ids)
         clients: list[str | None] = [client.name for client in watching]
         for client in clients or [None]:
-            _take_user_to(
-                app.serving(app.call._replace(tmux=server, pane=pane, client=client)), go_to
-            )
+            theirs = app.call._replace(tmux=server, pane=pane, client=client)
+            _take_user_to(app.serving(theirs), go_to)
 
 
 def _take_user_to(app: App, go_to: ConversationState | None) -> None:

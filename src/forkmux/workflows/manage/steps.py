@@ -29,9 +29,7 @@ class Hidden(NamedTuple):
             app.conversations.drop(self.conversation)
             private_files.remove_unused(app)
             for purpose in _LOCKS:
-                (paths.state_dir("locks") / f"{purpose}-{self.conversation}").unlink(
-                    missing_ok=True
-                )
+                files.remove(paths.state_dir("locks") / f"{purpose}-{self.conversation}")
 
 
 class TranscriptDeleted(NamedTuple):

@@ -97,10 +97,8 @@ def undo(app: App, entry: Entry) -> None:
     for conversation in entry.conversations:
         parent = app.conversations.hidden(conversation.parent or "")
         if parent and parent.id not in about.conversations and app.operations.hiding(parent.id):
-            raise ForkmuxError(
-                f"{parent.name}, the parent of {conversation.name}, has been deleted since.",
-                f"Run `{command('undo', parent)}` first.",
-            )
+            cause = f"{parent.name}, the parent of {conversation.name}, has been deleted since."
+            raise ForkmuxError(cause, f"Run `{command('undo', parent)}` first.")
     journal.undo(app, entry.operation)
 
 

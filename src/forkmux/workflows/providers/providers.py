@@ -107,10 +107,8 @@ def go_to_login(app: App, name: str) -> tuple[Pane, str | None]:
 def resume(app: App, name: str, folder: str) -> Pane:
     """Open a provider's own way back into its past conversations."""
     if not (command := _configured(app, name).resume):
-        raise ForkmuxError(
-            f"The provider {name} has no command to resume with.",
-            f'Add `resume = "..."` under [providers.{name}] in the config.',
-        )
+        cause = f"The provider {name} has no command to resume with."
+        raise ForkmuxError(cause, f'Add `resume = "..."` under [providers.{name}] in the config.')
     return _open(app, known_agent(app, name), command, folder, name)
 
 
@@ -128,28 +126,22 @@ def _row(app: App, agent: Agent) -> Row:
 
 def _check(app: App, name: str, provider: Provider, *, replace: bool) -> None:
     if not re.fullmatch(r"\w[\w.-]{0,39}", name):
-        raise UsageError(
-            f"{name[:60]!r} cannot be a provider's name.",
-            "Use up to 40 letters, digits, dots, dashes and underscores.",
-        )
+        cause = f"{name[:60]!r} cannot be a provider's name."
+        raise UsageError(cause, "Use up to 40 letters, digits, dots, dashes and underscores.")
     if name in app.config.providers and not replace:
         raise ForkmuxError(f"There is a provider {name} already.", "Add --replace to change it.")
     spec = configuration.spec_of(name, provider)
     if provider.use_login and not spec.login_endpoint:
-        raise UsageError(
-            f"{spec.title} cannot be told to send its stored login to a provider.",
-            "Leave out --use-login.",
-        )
+        cause = f"{spec.title} cannot be told to send its stored login to a provider."
+        raise UsageError(cause, "Leave out --use-login.")
     for command in filter(None, [provider.resume, provider.login]):
         if objection := configuration.objection(name, command_line.parse(command, name), spec):
             raise objection
     if home := configuration.home_of(name, provider, app.environ):
         for other, theirs in app.config.providers.items():
             if other != name and configuration.home_of(other, theirs, app.environ) == home:
-                raise UsageError(
-                    f"{paths.short(home)} is the folder of the provider {other}.",
-                    "Give each provider its own.",
-                )
+                cause = f"{paths.short(home)} is the folder of the provider {other}."
+                raise UsageError(cause, "Give each provider its own.")
 
 
 def _advice(name: str, provider: Provider, agent: Agent) -> Iterator[str]:
@@ -169,11 +161,7 @@ def _process(name: str, provider: Provider, seen: Probe) -> str | None:
     """The name to know it by, unless it is known as it is."""
     if any(map(Catalog({name: provider}).recognise, seen.processes)):
         return None
-    names = (
-        program_name(candidate)
-        for process in seen.processes
-        for candidate in (script_of(process), process.name)
-    )
+    names = (program_name(name) for p in seen.processes for name in (script_of(p), p.name))
     return next(filter(configuration.is_distinctive, names), None)
 
 
@@ -192,10 +180,8 @@ def _try_prompt_flag(
             "at once. Use a flag that keeps it open, if it has one."
         )
     elif tried.exit_code is not None:
-        yield (
-            f"With {flag}, {agent.name} exits at once, with code {tried.exit_code}. "
-            f"{provider_health.last_words(tried)}"
-        )
+        last_words = provider_health.last_words(tried)
+        yield f"With {flag}, {agent.name} exits at once, with code {tried.exit_code}. {last_words}"
 
 
 def _problems(health: Health) -> Iterator[str]:
@@ -216,20 +202,17 @@ def _open(app: App, agent: Agent, command: str | Sequence[str], folder: str, tit
     if isinstance(command, str):
         line = command_line.parse(command, agent.name)
         variables = line.variables(environ)
-        if obstacle := configuration.objection(agent.name, line, agent.spec) or (
-            configuration.unset(agent.name, line, variables)
-        ):
+        objection = configuration.objection(agent.name, line, agent.spec)
+        if obstacle := objection or configuration.unset(agent.name, line, variables):
             raise obstacle
         environ |= variables
         command = line.argv(environ)
     if not programs.which(command[0], environ):
         raise programs.missing(command[0])
-    placement = panes.Placement(
-        Place.WINDOW, title, title, app.tmux.pane(app.call.pane) if app.call.pane else None
-    )
-    return panes.open_pane(
-        app, files.new_id(), panes.PaneCommand(command, environ, folder), placement
-    )
+    anchor = app.tmux.pane(app.call.pane) if app.call.pane else None
+    placement = panes.Placement(Place.WINDOW, title, title, anchor)
+    program = panes.PaneCommand(command, environ, folder)
+    return panes.open_pane(app, files.new_id(), program, placement)
 
 
 def _configured(app: App, name: str) -> Provider:

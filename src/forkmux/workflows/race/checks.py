@@ -45,9 +45,8 @@ def run_check(app: App, state: ConversationState, work: Work, timeout: float) ->
         with progress(app, f"Checking {state.name}"):
             check = _execute(git._replace(environ=own.environ), command, work, timeout, leaving)
         if not step.tidy(app):
-            app.notice(
-                f"An agent was at work during the check of {state.name}, so it does not count."
-            )
+            check_of = f"the check of {state.name}"
+            app.notice(f"An agent was at work during {check_of}, so it does not count.")
             return None
     checks.remember(git, check)
     return check

@@ -85,10 +85,8 @@ def statuses(app: App, name: str) -> object:
 def check_log(result: EntrantResult) -> tuple[str, str]:
     """The check's command, and the end of what it printed."""
     if result.check is None:
-        raise ForkmuxError(
-            f"No check has run on the files that {result.state.name} has now.",
-            "`forkmux compare --check CMD` gives the race a check.",
-        )
+        cause = f"No check has run on the files that {result.state.name} has now."
+        raise ForkmuxError(cause, "`forkmux compare --check CMD` gives the race a check.")
     with open(result.check.log, "rb") as file:
         file.seek(max(os.path.getsize(result.check.log) - _END_OF_LOG, 0))
         return result.check.command, file.read().decode(errors="replace")

@@ -37,9 +37,8 @@ def ask(app: App, agent: Agent, results: Sequence[EntrantResult]) -> Opinion:
     if not any(work.files for work in works):
         raise ForkmuxError("No entrant has changed a file yet.", "There is nothing to judge.")
     random.shuffle(works)  # the order given would say who is who, and judges favour the first
-    labels = {
-        w.checkouts.conversation.name: f"Attempt {number}" for number, w in enumerate(works, 1)
-    }
+    entrants = (work.checkouts.conversation.name for work in works)
+    labels = {name: f"Attempt {number}" for number, name in enumerate(entrants, 1)}
     room = budget.for_one_call(app, agent).size // (len(works) + 1)
     task = clipped(works[0].checkouts.conversation.question or "", room)
     attempts = (
@@ -54,14 +53,8 @@ def ask(app: App, agent: Agent, results: Sequence[EntrantResult]) -> Opinion:
 
 def _anonymous(patch: str, works: Sequence[Work]) -> str:
     """An entrant may have written its own folder, branch or name into a file."""
-    telling = [
-        word
-        for work in works
-        for word in (
-            work.checkouts.fork.top.name,
-            work.checkouts.worktree.branch,
-            work.checkouts.conversation.name,
-        )
-    ]
+    places = (work.checkouts for work in works)
+    names = ((c.fork.top.name, c.worktree.branch, c.conversation.name) for c in places)
+    telling = [word for three in names for word in three]
     longest_first = sorted(telling, key=len, reverse=True)
     return re.sub("|".join(map(re.escape, longest_first)), "[hidden]", patch)

@@ -40,10 +40,8 @@ def plan(
     """Changes nothing. It raises on a conflict, so that the user is not asked in vain."""
     conversation = winner.conversation
     if conversation.race is None:
-        raise ForkmuxError(
-            f"{winner.name} is not in a race.",
-            f"`{command('apply', conversation)}` brings in the work of any fork.",
-        )
+        hint = f"`{command('apply', conversation)}` brings in the work of any fork."
+        raise ForkmuxError(f"{winner.name} is not in a race.", hint)
     checkouts = checkouts_of(app, conversation)
     apply.between_turns(app, checkouts, timeout, lambda _: apply.try_out(app, checkouts))
     if keep:
@@ -60,9 +58,8 @@ def pick(
     conclusion = conclusions.last_answer(conclusions.own_turns(app, winner))
     checkouts = checkouts_of(app, winner.conversation)
     with journal.begin(app, "pick", f"the pick of {winner.name}", undoable=True) as steps:
-        applied = apply.between_turns(
-            app, checkouts, timeout, partial(apply.bring_in, app, steps, checkouts)
-        )
+        bring_in = partial(apply.bring_in, app, steps, checkouts)
+        applied = apply.between_turns(app, checkouts, timeout, bring_in)
         for removal in removals:
             remove.carry_out(app, steps, removal)
     parent = app.conversations.get(winner.conversation.parent or "")

@@ -43,11 +43,10 @@ def start(app: App, task: ForkRequest, entries: Sequence[Entry], check: str | No
     source = sources.find(app, task)
     opening.check_room(app, len(open_runs(app)) + len(entries) - 1)
     name = _name(app, task)
+    called = races.entrant_names(name, entries, app.conversations.names())
     requests = [
         task._replace(race=name, name=entrant, agent=entry.agent, model=entry.model)
-        for entry, entrant in zip(
-            entries, races.entrant_names(name, entries, app.conversations.names()), strict=True
-        )
+        for entry, entrant in zip(entries, called, strict=True)
     ]
     _require_usable([inheritance.decide(app, request, source).agent for request in requests])
     shared = _starting_line(app, task, source)
@@ -156,10 +155,8 @@ def _starting_line(app: App, task: ForkRequest, source: ForkSource) -> dict[str,
     parent = source.parent
     files = creation.snapshot(app, parent.conversation.cwd if parent else app.call.cwd)
     if files is None:
-        raise ForkmuxError(
-            "A race needs a git repository, to give each entrant files of its own.",
-            "Run `git init` in the parent's folder.",
-        )
+        cause = "A race needs a git repository, to give each entrant files of its own."
+        raise ForkmuxError(cause, "Run `git init` in the parent's folder.")
     if parent is None:
         return {"start": files}
     # A name, because a state belongs to the thread that made it.
@@ -171,9 +168,8 @@ def _last_turn(
     app: App, task: ForkRequest, parent: ConversationState, caller: ConversationState | None
 ) -> int | None:
     """A parent that can go on talking during the start is cut at the turn that it has now."""
-    stands_still = not parent.is_open or (
-        caller and caller.conversation.id == parent.conversation.id
-    )
+    is_caller = caller and caller.conversation.id == parent.conversation.id
+    stands_still = not parent.is_open or is_caller
     if task.context is Context.NONE or stands_still or not parent.agent.can(Ability.FORK_AT):
         return task.at
     turns = len(transcripts.turns_so_far(app, parent))

@@ -92,9 +92,7 @@ class CheckRan(NamedTuple):
 def activity(app: App, entrant: Conversation, git: Git) -> dict[str, list[int]] | None:
     """It changes whenever an agent in this checkout does anything. None while one is at work."""
     snapshot, is_here = Snapshot(app), idle.working_in(git.top)
-    states = {
-        state.conversation.id: state for state in snapshot.open() if is_here(state.conversation)
-    }
+    states = {s.conversation.id: s for s in snapshot.open() if is_here(s.conversation)}
     states[entrant.id] = snapshot.of(entrant)
     if any(idle.mid_turn(app, state) for state in states.values()):
         return None

@@ -30,9 +30,8 @@ def apply(app: App, conversation: Conversation, *, timeout: float | None = None)
     checkouts = checkouts_of(app, conversation)
 
     def attempt(require_idle: RequireIdle) -> Applied:
-        with journal.begin(
-            app, "apply", f"the apply of {conversation.name}", undoable=True
-        ) as steps:
+        summary = f"the apply of {conversation.name}"
+        with journal.begin(app, "apply", summary, undoable=True) as steps:
             return bring_in(app, steps, checkouts, require_idle)
 
     return between_turns(app, checkouts, timeout, attempt)
@@ -73,8 +72,7 @@ def bring_in(app: App, steps: Steps, checkouts: Checkouts, require_idle: Require
     with progress(app, "Writing the files"):
         file_changes.write(app, steps, parent, before, after, checkouts.fork)
     old_base, place = parent.run("rev-parse", base), (str(parent.common), str(parent.top))
-    steps.record(
-        merge_steps.Applied(*place, checkouts.worktree.branch, base, old_base, before, after)
-    )
+    branch = checkouts.worktree.branch
+    steps.record(merge_steps.Applied(*place, branch, base, old_base, before, after))
     parent.set_ref(base, after)
     return Applied(work, diffs.changes(parent, before, after))

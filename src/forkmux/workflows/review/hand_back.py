@@ -54,13 +54,11 @@ def hand_back(app: App, state: ConversationState, *, timeout: float | None = Non
     turns = conclusions.substantial(conclusions.own_turns(app, state))
     review = _review(app, state) if fork.worktree else None
     if not turns and not review:
-        raise ForkmuxError(
-            f"{state.name} has concluded nothing since it was forked.", "Ask it something first."
-        )
+        cause = f"{state.name} has concluded nothing since it was forked."
+        raise ForkmuxError(cause, "Ask it something first.")
     conclusion, commands = conclusions.last_answer(turns), _commands(state, review)
-    note = notes.write(
-        app, _folder(parent, review), "RETURN", _note(state, turns, review, commands)
-    )
+    text = _note(state, turns, review, commands)
+    note = notes.write(app, _folder(parent, review), "RETURN", text)
     verdict = review.verdict() if review else None
     news = prompts.handed_back(state.name, excerpt(conclusion), verdict, note)
     delivered = sending.tell(app, parent, news)

@@ -53,9 +53,8 @@ def sync(app: App, state: ConversationState, *, timeout: float | None = None) ->
 
 
 def merge_parent(app: App, checkouts: Checkouts, timeout: float | None = None) -> Synced:
-    return exclusive.run(
-        app, checkouts, [checkouts.fork.top], timeout, partial(_merge_parent, app, checkouts)
-    )
+    merge = partial(_merge_parent, app, checkouts)
+    return exclusive.run(app, checkouts, [checkouts.fork.top], timeout, merge)
 
 
 def _merge_parent(app: App, checkouts: Checkouts, require_idle: RequireIdle) -> Synced:
@@ -145,9 +144,8 @@ def _withdrawn(checkouts: Checkouts, parent: str) -> set[str]:
     if not then:
         return set()
     # They differ if the parent has switched to another branch since.
-    had = set(diffs.paths(git, then, base)) & set(
-        diffs.paths(git, git.users_last(base) or then, base)
-    )
+    last = git.users_last(base) or then
+    had = set(diffs.paths(git, then, base)) & set(diffs.paths(git, last, base))
     return had - set(diffs.paths(git, then, parent))
 
 
@@ -162,9 +160,8 @@ def _merge(
     merging.require_clear_way(app, git, sides.fork, written)
     merging.checkpoint(checkouts, work.commit)
     file_changes.write(app, steps, git, sides.fork, written, checkouts.parent)
-    steps.record(
-        merge_steps.Synced(str(git.top), base, git.run("rev-parse", base), work.commit, merge)
-    )
+    old_base = git.run("rev-parse", base)
+    steps.record(merge_steps.Synced(str(git.top), base, old_base, work.commit, merge))
     if merged.conflicts:
         merges.leave_open(git, merged, sides.parent, merging.MERGE)
     else:

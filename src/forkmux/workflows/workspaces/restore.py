@@ -125,9 +125,8 @@ def _lost_conversations(app: App) -> list[Lost]:
         parent = states.get(child.state.conversation.parent or "")
         if parent and _was_likely_open(app, parent, child.run):
             _record_as_lost(app, parent, child.run)
-    return sorted(
-        still_closed(), key=lambda one: len(snapshot.tree.lineage(one.state.conversation))
-    )
+    lineage = snapshot.tree.lineage
+    return sorted(still_closed(), key=lambda one: len(lineage(one.state.conversation)))
 
 
 def _was_likely_open(app: App, parent: ConversationState, child: Run) -> bool:

@@ -27,11 +27,8 @@ def attach(app: App, name: str) -> str | None:
     try:
         state = state or resolve(app, name, snapshot)
     except NotFound:
-        known = [
-            *verbs.NAMES,
-            *workspaces.spellings(app),
-            *(state.name for state in snapshot.all()),
-        ]
+        conversations = (state.name for state in snapshot.all())
+        known = [*verbs.NAMES, *workspaces.spellings(app), *conversations]
         raise NotFound(
             f"There is no command, workspace or conversation {name[:100]!r}.",
             workspaces.suggestion(name, known) or "See `forkmux --help` or `forkmux ls`.",

@@ -15,16 +15,12 @@ def start_agent(app: App, name: str | None, arguments: Sequence[str]) -> None:
     if name:
         app = _despite_a_broken_config(app)
     # Not the call's, to which Python adds LC_CTYPE under LANG=C.
-    agent = app.agents.get(
-        name or app.config.default_agent, processes.Process(app.call.pid).environ()
-    )
+    environ = processes.Process(app.call.pid).environ()
+    agent = app.agents.get(name or app.config.default_agent, environ)
     agent.require_installed()
     argv = [*agent.command, *arguments]
-    if (
-        app.call.environ.get("TMUX")
-        or not app.call.has_terminal
-        or not agent.flags.is_interactive(arguments)
-    ):
+    in_place = app.call.environ.get("TMUX") or not app.call.has_terminal
+    if in_place or not agent.flags.is_interactive(arguments):
         programs.become(argv, agent.environ)
     if not programs.which("tmux"):
         app.notice(f"tmux is not installed, so {agent.name} starts here, where it cannot fork.")

@@ -102,9 +102,8 @@ def add(app: App, name: str, workspace: Workspace, *, replace: bool = False) -> 
     folder = _existing(app, workspace.folder)
     _check_names(app, name, workspace.aliases, replaces=name if replace else None)
     values = workspace._replace(folder=paths.short(folder))._asdict()
-    config_editor.set_entry(
-        paths.config_file(), _TABLE, name, {key: value or None for key, value in values.items()}
-    )
+    entry = {key: value or None for key, value in values.items()}
+    config_editor.set_entry(paths.config_file(), _TABLE, name, entry)
     app.reload_config()
     return require(app, name)
 
@@ -194,9 +193,8 @@ def _existing(app: App, given: str) -> str:
 
 def _check_names(app: App, name: str, aliases: tuple[str, ...], *, replaces: str | None) -> None:
     if name in app.config.workspaces and name != replaces:
-        raise ForkmuxError(
-            f"The workspace {name} exists.", "Choose another name, or add --replace to change it."
-        )
+        cause = f"The workspace {name} exists."
+        raise ForkmuxError(cause, "Choose another name, or add --replace to change it.")
     for word in (name, *aliases):
         names.checked(word)
         for other, workspace in app.config.workspaces.items():

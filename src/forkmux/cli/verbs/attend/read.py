@@ -10,9 +10,8 @@ from forkmux.present import messages
 
 def configure(parser: Parser) -> None:
     parser.add_ref(optional=True)
-    parser.add_argument(
-        "-n", "--turns", "--last", type=int, metavar="N", help="the last N prompts and answers"
-    )
+    about = "the last N prompts and answers"
+    parser.add_argument("-n", "--turns", "--last", type=int, metavar="N", help=about)
 
 
 def run(args: Args, app: App) -> Report:
@@ -20,8 +19,6 @@ def run(args: Args, app: App) -> Report:
     if args.json or args.turns:
         return Report(reading, messages.transcript(reading))
     if not reading.answer:
-        raise ForkmuxError(
-            f"{reading.name} has not answered its last prompt.",
-            f"Try `forkmux wait {reading.name}`, or --turns 2 for the turn before.",
-        )
+        hint = f"Try `forkmux wait {reading.name}`, or --turns 2 for the turn before."
+        raise ForkmuxError(f"{reading.name} has not answered its last prompt.", hint)
     return Report(reading, [reading.answer])

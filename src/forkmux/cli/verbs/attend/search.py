@@ -23,9 +23,8 @@ def configure(parser: Parser) -> None:
     parser.add_argument("words", metavar="WORDS", nargs="*", help="put -- before one like -x")
     parser.add_argument("--agent", metavar="AGENT", help="only this agent or provider")
     parser.add_argument("--folder", metavar="DIR", help="only in this folder or below it")
-    parser.add_argument(
-        "--limit", type=count, default=20, metavar="N", help="show the best N (default: 20)"
-    )
+    about = "show the best N (default: 20)"
+    parser.add_argument("--limit", type=count, default=20, metavar="N", help=about)
 
 
 def run(args: Args, app: App) -> Report:

@@ -21,17 +21,11 @@ RECOVERS = False
 def configure(parser: Parser) -> None:
     source.add_source(parser)
     writer = parser.add_mutually_exclusive_group()
-    writer.add_argument(
-        "--summarize",
-        nargs="?",
-        const="",
-        metavar="AGENT",
-        help="have an agent write it, with one model call "
-        "(default: `summarize` in the config, else the conversation's own)",
-    )
-    writer.add_argument(
-        "--no-summarize", action="store_true", help="call no model, whatever the config says"
-    )
+    about = "have an agent write it, with one model call "
+    about += "(default: `summarize` in the config, else the conversation's own)"
+    writer.add_argument("--summarize", nargs="?", const="", metavar="AGENT", help=about)
+    about = "call no model, whatever the config says"
+    writer.add_argument("--no-summarize", action="store_true", help=about)
     parser.add_argument("--no-mask", action="store_true", help="leave likely secrets in")
 
 
@@ -43,8 +37,7 @@ def run(args: Args, app: App) -> None:
     summarizer = None if args.no_summarize else args.summarize or app.config.summarize
     if args.summarize is not None:
         summarizer = summarizer or agent
-    brief = briefs.write(
-        app, turns, source=agent, cwd=cwd, summarize=summarizer, mask=not args.no_mask
-    )
+    mask = not args.no_mask
+    brief = briefs.write(app, turns, source=agent, cwd=cwd, summarize=summarizer, mask=mask)
     output.show(args, Report(handover.brief_json(agent, brief), [brief.text.rstrip()]))
     source.note_masked(brief.secrets)

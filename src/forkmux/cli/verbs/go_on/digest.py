@@ -25,12 +25,8 @@ _LEAST_BUDGET = 500
 
 def configure(parser: Parser) -> None:
     source.add_source(parser)
-    parser.add_argument(
-        "--budget",
-        type=_budget,
-        metavar="CHARS",
-        help="print at most this many characters, shortening the oldest turns first",
-    )
+    about = "print at most this many characters, shortening the oldest turns first"
+    parser.add_argument("--budget", type=_budget, metavar="CHARS", help=about)
     parser.add_argument("--mask", action="store_true", help="mask likely secrets")
 
 

@@ -39,9 +39,8 @@ def run(args: Namespace, app: App) -> None:
             return
         size = os.get_terminal_size()
         with closing(DemoScreen(tour, size)) as demo_screen:
-            threading.Thread(
-                target=_guide, args=[tour, demo_screen, size.columns], daemon=True
-            ).start()
+            guide = [tour, demo_screen, size.columns]
+            threading.Thread(target=_guide, args=guide, daemon=True).start()
             demo_screen.attach(app.environ)
     output.say(_END)
 

@@ -17,11 +17,8 @@ RECOVERS = False  # it must work when the config or the database is broken
 def configure(parser: Parser) -> None:
     either = parser.add_mutually_exclusive_group()
     either.add_argument("--fix", action="store_true", help="repair what can safely be repaired")
-    either.add_argument(
-        "--selftest",
-        action="store_true",
-        help="fork each installed agent against a scripted model, with no login or cost",
-    )
+    about = "fork each installed agent against a scripted model, with no login or cost"
+    either.add_argument("--selftest", action="store_true", help=about)
     parser.add_argument("agents", metavar="AGENT", nargs="*", help="with --selftest: only these")
 
 

@@ -55,9 +55,8 @@ def _add(args: Args, app: App) -> Report:
     provider = Provider(args.name if args.argv is None else args.argv, **optional)
     if output.has_terminal() and (question := providers.login_question(args.name, provider)):
         provider = provider._replace(use_login=output.confirm(args, question) or None)
-    row, warnings = providers.add(
-        app, args.name, provider, replace=args.replace, try_it=not args.no_probe
-    )
+    try_it = not args.no_probe
+    row, warnings = providers.add(app, args.name, provider, replace=args.replace, try_it=try_it)
     for warning in warnings:
         app.warn(warning)
     line = f"Added {row.name}. Fork into it with `child --to {row.name}`."
@@ -73,9 +72,8 @@ def _list(args: Args, app: App) -> Report:
 def _doctor(args: Args, app: App) -> Report:
     """Check that each is installed, detected and logged in."""
     names = [providers.known_agent(app, name).name for name in args.names]
-    found = provider_health.check(
-        app, names or [row.name for row in providers.rows(app)], refresh=args.refresh
-    )
+    names = names or [row.name for row in providers.rows(app)]
+    found = provider_health.check(app, names, refresh=args.refresh)
     return Report([health_json(health) for health in found], [health_table(found)])
 
 

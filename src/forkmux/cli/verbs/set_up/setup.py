@@ -20,11 +20,8 @@ def configure(parser: Parser) -> None:
     parser.add_yes()
     parser.add_argument("--dry-run", action="store_true", help="show the changes and make none")
     parser.add_argument("--uninstall", action="store_true", help="remove what setup added")
-    parser.add_argument(
-        "--alias",
-        action=argparse.BooleanOptionalAction,
-        help="alias the default agent to childmux (off with CHILD_NO_ALIAS=1)",
-    )
+    about = "alias the default agent to childmux (off with CHILD_NO_ALIAS=1)"
+    parser.add_argument("--alias", action=argparse.BooleanOptionalAction, help=about)
     for flag, text in ("--allow", "let AGENT fork from its sandbox"), ("--deny", "undo --allow"):
         parser.add_argument(flag, metavar="AGENT", action="append", default=[], help=text)
 

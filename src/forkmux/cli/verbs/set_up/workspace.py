@@ -25,12 +25,8 @@ def configure(parser: Parser) -> None:
 
 
 def _configure_add(parser: Parser) -> None:
-    parser.add_argument(
-        "folder",
-        metavar="FOLDER",
-        nargs="?",
-        help="default: that of the session or candidate called NAME, else this one",
-    )
+    about = "default: that of the session or candidate called NAME, else this one"
+    parser.add_argument("folder", metavar="FOLDER", nargs="?", help=about)
     parser.add_argument("--command", metavar="CMD", help="default: your `default_agent`")
     parser.add_argument("--description", metavar="TEXT")
     parser.add_argument("--alias", action="append", metavar="NAME", help="may be repeated")

@@ -20,9 +20,8 @@ def configure(parser: Parser) -> None:
     parser.usage = "%(prog)s [REF] [--text EXCERPT] [--ask QUESTION] [OPTIONS]"
     parser.add_ref(optional=True)
     parser.add_argument("--text", metavar="EXCERPT", help="what the question is about")
-    parser.add_argument(
-        "--ask", metavar="QUESTION", help="without one, the excerpt waits in the input box"
-    )
+    about = "without one, the excerpt waits in the input box"
+    parser.add_argument("--ask", metavar="QUESTION", help=about)
     forking.add_options(parser, BRANCH)
 
 

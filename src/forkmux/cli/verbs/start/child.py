@@ -24,9 +24,8 @@ def configure(parser: Parser) -> None:
     parser.add_argument("words", nargs="*", metavar="PROMPT", help="its first message")
     forking.add_options(parser, CHILD)
     parser.add_argument("--open", action="store_true", help="outside tmux, open a terminal on it")
-    add = (
-        parser.add_argument_group("instead of forking").add_mutually_exclusive_group().add_argument
-    )
+    instead = parser.add_argument_group("instead of forking")
+    add = instead.add_mutually_exclusive_group().add_argument
     add("--list", action="store_true", help="list this parent's open children")
     add("--killall", action="store_true", help="stop them")
     add("--update", action="store_true", help="the same as `forkmux update`")

@@ -15,9 +15,8 @@ from forkmux.workflows.manage import trash
 
 def configure(parser: Parser) -> None:
     parser.add_argument("ref", metavar="REF", nargs="?", help=REF_HELP)
-    parser.add_argument(
-        "--purge", action="store_true", help="for good; with no REF, all that was deleted earlier"
-    )
+    about = "for good; with no REF, all that was deleted earlier"
+    parser.add_argument("--purge", action="store_true", help=about)
     parser.add_yes()
 
 

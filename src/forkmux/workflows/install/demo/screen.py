@@ -28,9 +28,8 @@ class DemoScreen:
             ],
             env={**_outside_tmux(tour.environ), "HOME": str(tour.root)},  # away from its tmux.conf
         )
-        guide = self._server.create(
-            ["split-window", "-d", f"-l{max(10, height * 2 // 5)}"], ["sleep", "1000000"]
-        )
+        split = ["split-window", "-d", f"-l{max(10, height * 2 // 5)}"]
+        guide = self._server.create(split, ["sleep", "1000000"])
         self.guide = self._server.call("display-message", "-pt", guide.id, "#{pane_tty}").strip()
 
     def attach(self, environ: programs.Environ) -> None:

@@ -93,19 +93,15 @@ class Tour(Throwaway):
         yield from self._shown("wait fix-the-flaky-tests", "read fix-the-flaky-tests")
 
     def _branch(self) -> Iterator[str]:
-        yield from self._shown(
-            "branch --name retries --text 'retries are not idempotent' --ask 'why not?' --wait"
-        )
+        branch = "branch --name retries --text 'retries are not idempotent' --ask 'why not?' --wait"
+        yield from self._shown(branch)
 
     def _tree(self) -> Iterator[str]:
         yield from self._shown("tree retries", "rm retries --yes")
 
     def _worktree(self) -> Iterator[str]:
-        yield from self._shown(
-            "fork --name docs --lane docs/ --prompt 'write the upload guide' --wait",
-            "diff docs --stat",
-            "apply docs",
-        )
+        fork = "fork --name docs --lane docs/ --prompt 'write the upload guide' --wait"
+        yield from self._shown(fork, "diff docs --stat", "apply docs")
 
     def _overview(self) -> Iterator[str]:
         yield from self._shown("ls", "search flaky")

@@ -41,17 +41,15 @@ def findings(app: App, found: Sequence[AgentReport]) -> Iterator[Finding]:
             yield Finding(Level.WARNING, f"{name}: {trouble.cause}", trouble.hint)
         elif not path and name in app.config.providers:
             text = f"{name} runs {agent.command[0]}, which is not on PATH."
-            yield Finding(
-                Level.WARNING, text, f"Install it, or run `forkmux provider remove {name}`."
-            )
+            hint = f"Install it, or run `forkmux provider remove {name}`."
+            yield Finding(Level.WARNING, text, hint)
         elif login.logged_in is False:
             hint = f"Run `forkmux provider login {name}`."
             yield Finding(Level.WARNING, f"{name} is not logged in.", hint)
         if version and tested and version != tested:
             text = f"{name} is {version}, and forkmux was tested with {tested}."
-            yield Finding(
-                Level.OK, text, f"`forkmux doctor --selftest {agent.spec.name}` tries it."
-            )
+            hint = f"`forkmux doctor --selftest {agent.spec.name}` tries it."
+            yield Finding(Level.OK, text, hint)
     if installed := [report.agent.name for report in found if report.path]:
         yield Finding(Level.OK, ", ".join(installed))
     else:

@@ -147,9 +147,8 @@ def _worktrees(app: App) -> Iterator[Finding]:
             continue
         name, place = conversation.name, short(worktree.path)
         if not os.path.isdir(worktree.path):
-            hint = (
-                f"Its commits are on the branch {worktree.branch}. `forkmux rm {name}` tidies up."
-            )
+            tidy_up = f"`forkmux rm {name}` tidies up."
+            hint = f"Its commits are on the branch {worktree.branch}. {tidy_up}"
             yield Finding(Level.WARNING, f"The worktree of {name}, {place}, is gone.", hint)
         elif not Path(worktree.origin).is_dir():
             text = f"{name} was forked from {short(worktree.origin)}, which is gone."

@@ -64,9 +64,8 @@ def config(app: App) -> Iterator[Finding]:
 
 def setup(app: App) -> Iterator[Finding]:
     if setup_record.load() is None:
-        yield Finding(
-            Level.WARNING, "There are no tmux keys and no /child yet.", "Run `forkmux setup`."
-        )
+        text = "There are no tmux keys and no /child yet."
+        yield Finding(Level.WARNING, text, "Run `forkmux setup`.")
         return
     plan = Plan(app, Choices())
     for problem in plan.problems:

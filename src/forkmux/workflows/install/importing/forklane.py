@@ -74,9 +74,8 @@ def _with_adapter(source: Source, name: str, provider: Provider) -> Provider:
     known = providers.known_spec(name, provider)
     if provider.family or not provider.prompt_flag or not known or not known.adapter:
         return provider
-    source.remark(
-        f"the prompt flag of {name} is left out, as the {known.title} adapter needs none."
-    )
+    why = f"the {known.title} adapter needs none"
+    source.remark(f"the prompt flag of {name} is left out, as {why}.")
     return provider._replace(prompt_flag=None)
 
 
@@ -96,9 +95,8 @@ def _problem_with(name: str, provider: Provider) -> str | None:
 def _workspaces(source: Source, data: object) -> Iterator[tuple[str, Workspace]]:
     for name, entry in _entries(source, data, "workspace"):
         source.expect_only(entry, ("name", "cwd", "command", "description", "aliases"))
-        cwd, command, text = (
-            source.text(entry, k, name) for k in ("cwd", "command", "description")
-        )
+        wanted = ("cwd", "command", "description")
+        cwd, command, text = (source.text(entry, field, name) for field in wanted)
         aliases = _texts(source, entry.get("aliases"), f"`aliases` of {name}")
         if command and mask(command).secrets:
             source.remark(f"the command of {name} seems to hold a key, so it is left out.")
@@ -120,9 +118,8 @@ def _entries(source: Source, data: object, noun: str) -> Iterator[tuple[str, dic
         try:
             if not isinstance(name, str) or not isinstance(entry, dict):
                 label = one_line(name, 40) if isinstance(name, str) else number
-                source.remark(
-                    f"the {noun} {label} is not an object with a name, so it is left out."
-                )
+                what = f"the {noun} {label}"
+                source.remark(f"{what} is not an object with a name, so it is left out.")
             elif names.checked(name) in seen:
                 source.remark(f"a second {noun} called {name} is left out.")
             else:

@@ -81,9 +81,8 @@ def adopt(app: App, conversations: list[Conversation]) -> None:
 
 def _with_settings(agent: Agent, conversation: Conversation) -> Conversation:
     with suppress(ForkmuxError):  # no history, so it opens with the agent's defaults
-        settings = agent.settings.current(
-            Handle(conversation.agent_id or "", conversation.cwd), None
-        )
+        handle = Handle(conversation.agent_id or "", conversation.cwd)
+        settings = agent.settings.current(handle, None)
         return conversation._replace(settings=tracking.storable(settings))
     return conversation
 
@@ -107,9 +106,8 @@ def _read(source: Source, agent: Agent) -> Iterator[Conversation]:
 
 
 def _conversation(source: Source, agent: Agent, key: str, entry: Mapping[str, Any]) -> Conversation:
-    parent, name, excerpt, question, folder = (
-        source.text(entry, field, key) for field in ("parent", "name", "excerpt", "question", "dir")
-    )
+    fields = ("parent", "name", "excerpt", "question", "dir")
+    parent, name, excerpt, question, folder = (source.text(entry, field, key) for field in fields)
     if folder is None:
         folder = handle.cwd if (handle := agent.history.find(key)) else "~"
     cwd = os.path.expanduser(folder)
@@ -151,9 +149,8 @@ def _rooted(source: Source, nodes: dict[str, Conversation]) -> dict[str, Convers
         line = {key}
         while key not in sound and (parent := nodes[key].parent):
             if parent not in nodes or parent in line:
-                source.remark(
-                    f"the parent of {nodes[key].name} is not there, so it becomes a root."
-                )
+                orphan = nodes[key].name
+                source.remark(f"the parent of {orphan} is not there, so it becomes a root.")
                 nodes[key] = nodes[key]._replace(parent=None, kind=Kind.ROOT)
                 break
             line.add(key := parent)

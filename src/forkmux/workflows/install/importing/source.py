@@ -29,9 +29,8 @@ class Source:
             cause = f"{name}, line {error.lineno}: not valid JSON ({error.msg})."
             raise ForkmuxError(cause, hint) from None
         except (RecursionError, ValueError):
-            raise ForkmuxError(
-                f"{name} is nested too deeply, or holds a huge number.", hint
-            ) from None
+            cause = f"{name} is nested too deeply, or holds a huge number."
+            raise ForkmuxError(cause, hint) from None
         # A text that was cut inside an emoji holds half of it, which cannot be stored.
         return json.loads(json.dumps(data, ensure_ascii=False).encode(errors="replace"))
 

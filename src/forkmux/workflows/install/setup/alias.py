@@ -47,18 +47,16 @@ def feature(environ: Mapping[str, str], shell: str, agent: str) -> Feature:
     guard = _GUARDS.get(shell, _GUARDS["bash"]).format(name)
     line = f"{guard} alias {name}={shlex.quote(_command(agent))}"
     if (theirs := _own_definition(path, agent)) is None:
-        return Feature(
-            purpose, (Block(path, (line,)),), afterwards="Open a new shell for the alias."
-        )
+        afterwards = "Open a new shell for the alias."
+        return Feature(purpose, (Block(path, (line,)),), afterwards=afterwards)
     place, definition = theirs
     kept = f"{paths.short(place)} defines `{agent}` already, so it gets no alias. Run `childmux`."
     return Feature(purpose, (), afterwards=None if "childmux" in definition else kept)
 
 
 def all_places(environ: Mapping[str, str]) -> Feature:
-    return Feature(
-        "the shell alias", tuple(Block(startup_file(environ, shell), ()) for shell in SHELLS)
-    )
+    edits = tuple(Block(startup_file(environ, shell), ()) for shell in SHELLS)
+    return Feature("the shell alias", edits)
 
 
 def _command(agent: str) -> str:

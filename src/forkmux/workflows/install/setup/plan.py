@@ -80,9 +80,8 @@ class Plan:
             self.notices += map(" ".join, self.tmux.clashes())
             self.record = self.record._replace(taken_keys=self.tmux.taken)
         if self.record.alias and alias.login_shell(app.environ) not in alias.SHELLS:
-            self.notices.append(
-                f"There is no alias for {alias.login_shell(app.environ)}. Run `childmux`."
-            )
+            login_shell = alias.login_shell(app.environ)
+            self.notices.append(f"There is no alias for {login_shell}. Run `childmux`.")
         for shell in self.record.shells if self.record.alias else ():
             with self._skipping_on_error(lambda: alias.all_places(app.environ)):
                 feature = alias.feature(app.environ, shell, app.config.default_agent)
@@ -120,9 +119,8 @@ class Plan:
                     return self._revise()
         kept = [receipt for place, receipt in receipts.items() if place in self._untouched]
         made = [r.receipt for r in revisions.values() if r.receipt.holds_anything]
-        self.record = self.record._replace(
-            receipts=tuple(sorted(kept + made, key=lambda r: r.path))
-        )
+        in_order = tuple(sorted(kept + made, key=lambda receipt: receipt.path))
+        self.record = self.record._replace(receipts=in_order)
         self.notices += [notice for r in revisions.values() for notice in r.notices]
         return list(revisions.values())
 
@@ -139,14 +137,12 @@ def _chosen(app: App, last: SetupRecord, choices: Choices) -> SetupRecord:
     known = app.agents.names()
     for name in (*choices.allow, *choices.deny):
         if name not in known:
-            raise UsageError(
-                f"There is no agent called {name}.", f"Use one of: {', '.join(known)}."
-            )
+            cause = f"There is no agent called {name}."
+            raise UsageError(cause, f"Use one of: {', '.join(known)}.")
     # An agent that was set up stays so, even if this shell's PATH does not lead to it.
     agents = [n for n in known if n in last.agents or app.agents.get(n, app.environ).program()]
-    shells = [
-        shell for shell in alias.SHELLS if shell in (*last.shells, alias.login_shell(app.environ))
-    ]
+    in_use = (*last.shells, alias.login_shell(app.environ))
+    shells = [shell for shell in alias.SHELLS if shell in in_use]
     return last._replace(
         alias=last.alias if choices.alias is None else choices.alias,
         shells=tuple(shells),

@@ -39,9 +39,8 @@ class Revision:
             self._items([(edit.keys, edit.item) for edit in edits if isinstance(edit, JsonItem)])
             self._values({edit.keys: edit.value for edit in edits if isinstance(edit, TomlKey)})
         except ValueError as error:
-            raise ForkmuxError(
-                f"{short(self.file.path)}, {error}.", "Correct that, and run this again."
-            ) from None
+            cause = f"{short(self.file.path)}, {error}."
+            raise ForkmuxError(cause, "Correct that, and run this again.") from None
         if not self.receipt.holds_anything and self.receipt.created and self.texts[-1] == "":
             self._change_to(None)
 
@@ -71,9 +70,8 @@ class Revision:
 
     def _change_to(self, text: str | None) -> None:
         if text != self.texts[-1]:
-            self.receipt = self.receipt._replace(
-                created=self.receipt.created or self.file.text is None
-            )
+            created = self.receipt.created or self.file.text is None
+            self.receipt = self.receipt._replace(created=created)
             self.texts.append(text)
 
     def _own(self, content: str | None) -> None:
@@ -136,8 +134,5 @@ class Revision:
 
 def _shape(item: object) -> str:
     """An item less its commands, which differ from one installation to another."""
-    return re.sub(
-        r'"(?:[^"\\]|\\.)*"',
-        lambda text: '""' if _OUR_CODE.search(text[0]) else text[0],
-        json.dumps(item, sort_keys=True),
-    )
+    text = json.dumps(item, sort_keys=True)
+    return re.sub(r'"(?:[^"\\]|\\.)*"', lambda m: '""' if _OUR_CODE.search(m[0]) else m[0], text)

@@ -45,19 +45,15 @@ class TmuxSetup(NamedTuple):
 
     def feature(self) -> Feature:
         keys = ", ".join(f"prefix+{key} {action}" for key, action in self.keys.items())
-        return Feature(
-            PURPOSE, (Block(_file(), self.lines),), afterwards=keys and f"In tmux: {keys}."
-        )
+        afterwards = keys and f"In tmux: {keys}."
+        return Feature(PURPOSE, (Block(_file(), self.lines),), afterwards=afterwards)
 
     def clashes(self) -> list[tuple[str, str]]:
         """For each key that we gave way on, a line that says so and a line on what to do."""
         where = f"under [keys] in {paths.short(paths.config_file())}"
         return [
-            (
-                f"prefix+{key} is yours, so it is left alone.",
-                f"Give `{action}` another key {where}.",
-            )
-            for key, action in self.yielded.items()
+            (f"prefix+{key} is yours, so it is left alone.", f"Give `{to}` another key {where}.")
+            for key, to in self.yielded.items()
         ]
 
 
@@ -130,10 +126,8 @@ def _by_key(keys: Keys) -> dict[str, str]:
     try:
         tmux_config.bound_afresh([_binding(key, action) for key, action in actions.items()])
     except TmuxError as error:
-        raise ForkmuxError(
-            f"tmux refuses a key under [keys] in {config} ({error.complaint}).",
-            'Write it as tmux does: "B", "C-b", "M-b" or "F5".',
-        ) from None
+        cause = f"tmux refuses a key under [keys] in {config} ({error.complaint})."
+        raise ForkmuxError(cause, 'Write it as tmux does: "B", "C-b", "M-b" or "F5".') from None
     return actions
 
 
