@@ -7,8 +7,8 @@ from typing import Any, Generic, NamedTuple, NoReturn, TypeVar
 from forkmux.agents import base, parts
 from forkmux.agents.kit.flags import FlagTable, split_command
 from forkmux.agents.spec import Ability, AgentSpec, load, matches
+from forkmux.model import Environ, ForkmuxError, Unsupported
 from forkmux.model.conversation import Status
-from forkmux.model.errors import ForkmuxError, Unsupported
 from forkmux.model.settings import Account, Settings
 from forkmux.system import programs
 
@@ -37,7 +37,7 @@ class Home(NamedTuple):
     default: str  # under the user's home folder, if the variable is not set
     inside: str = ""  # what the agent adds to either
 
-    def path(self, environ: Mapping[str, str]) -> Path:
+    def path(self, environ: Environ) -> Path:
         default = Path(environ.get("HOME") or Path.home(), self.default)
         return Path(environ.get(self.variable) or default, self.inside)
 
@@ -106,12 +106,7 @@ class Agent:
     integration = _Slot[parts.Integration]()
 
     def __init__(
-        self,
-        name: str,
-        spec: AgentSpec,
-        adapter: Adapter,
-        command: Sequence[str],
-        environ: Mapping[str, str],
+        self, name: str, spec: AgentSpec, adapter: Adapter, command: Sequence[str], environ: Environ
     ) -> None:
         if adapter.program and command[0] == spec.name:
             command = (*adapter.program, *command[1:])

@@ -5,11 +5,11 @@ import os
 from collections.abc import Mapping
 from typing import Any
 
-from forkmux.agents import practice, provider
-from forkmux.agents.agent import Agent
+from forkmux.agents import Agent, AgentSpec, practice, provider
 from forkmux.agents.command_line import JAVASCRIPT, SHELLS, program_name, runtime_name, script_in
 from forkmux.agents.registry import adapted, build, command_variable, specs
-from forkmux.agents.spec import AgentSpec, matches
+from forkmux.agents.spec import matches
+from forkmux.model import Environ
 from forkmux.model.providers import Provider
 from forkmux.system import programs
 from forkmux.system.processes import Process
@@ -29,7 +29,7 @@ class Catalog:
         names = [spec.name for spec in adapted() if with_practice or spec is not practice.SPEC]
         return list(dict.fromkeys([*names, *self.providers]))
 
-    def get(self, name: str, environ: Mapping[str, str]) -> Agent:
+    def get(self, name: str, environ: Environ) -> Agent:
         """Any name will do: one that is not known is a program on PATH with no adapter."""
         if self.providers:
             if environ.get(provider.MARKER) != name:
@@ -41,7 +41,7 @@ class Catalog:
         agent.wrapper_keys = recorded_command(spec, environ).get("keys", ())
         return agent
 
-    def neutral(self, environ: Mapping[str, str]) -> Mapping[str, str]:
+    def neutral(self, environ: Environ) -> Mapping[str, str]:
         """An environment less the endpoint and key that one of the providers put there."""
         if not self.providers:
             return environ
@@ -84,18 +84,18 @@ class Catalog:
         start = spec.daemon if spec else ()
         return bool(start) and tuple(process.argv[1 : 1 + len(start)]) == start
 
-    def running(self, name: str, environ: Mapping[str, str]) -> Agent:
+    def running(self, name: str, environ: Environ) -> Agent:
         """The agent for a process that `recognise` named, as its variables configure it."""
         if self.providers:
             name = provider.chosen_by(name, self.providers, environ)
         return self.get(name, environ)
 
 
-def recorded_command(spec: AgentSpec, environ: Mapping[str, str]) -> dict[str, Any]:
+def recorded_command(spec: AgentSpec, environ: Environ) -> dict[str, Any]:
     return dict(json.loads(environ.get(command_variable(spec)) or "{}"))
 
 
-def _command(spec: AgentSpec, environ: Mapping[str, str]) -> tuple[str, ...]:
+def _command(spec: AgentSpec, environ: Environ) -> tuple[str, ...]:
     """The one that `restarting` found, unless it is gone."""
     if not (found := recorded_command(spec, environ)):
         return (spec.name,)
@@ -166,7 +166,7 @@ def script_of(process: Process) -> str:
     return script_in(process.argv)
 
 
-def without_conversation(environ: Mapping[str, str]) -> dict[str, str]:
+def without_conversation(environ: Environ) -> dict[str, str]:
     """An environment less what any agent set for one conversation."""
     inside = [spec for spec in adapted() if spec.marker and spec.marker in environ]
     patterns = tuple(name for spec in inside for name in spec.conversation_variables)

@@ -6,7 +6,7 @@ import shlex
 from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 
-from forkmux.model.errors import UsageError
+from forkmux.model import Environ, UsageError
 
 _ASSIGNMENT = r"([A-Za-z_]\w*)=(.*)"
 _VARIABLE = r"\$(?:\{([A-Za-z_]\w*)\}|([A-Za-z_]\w*))"
@@ -25,10 +25,10 @@ class CommandLine(NamedTuple):
     assigned: Mapping[str, str]  # as written
     words: tuple[str, ...]
 
-    def argv(self, environ: Mapping[str, str]) -> tuple[str, ...]:
+    def argv(self, environ: Environ) -> tuple[str, ...]:
         return tuple(_at_home(word, environ) for word in self.words)
 
-    def variables(self, environ: Mapping[str, str]) -> dict[str, str]:
+    def variables(self, environ: Environ) -> dict[str, str]:
         """The assignments, filled in. One that names an unset variable is left out."""
         return {
             name: re.sub(_VARIABLE, lambda m: environ[m[1] or m[2]], _at_home(value, environ))
@@ -73,7 +73,7 @@ def _split(line: str) -> list[str]:
     return list(lexer)
 
 
-def _at_home(word: str, environ: Mapping[str, str]) -> str:
+def _at_home(word: str, environ: Environ) -> str:
     return re.sub(_HOME, lambda found: environ.get("HOME", found[0]), word)
 
 

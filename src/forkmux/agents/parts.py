@@ -10,8 +10,8 @@ from typing import Any, Protocol
 
 from forkmux.agents import base
 from forkmux.agents.base import Handle, Instance, LaunchRequest, NewTranscript
+from forkmux.model import Environ, ForkmuxError
 from forkmux.model.edits import Feature
-from forkmux.model.errors import ForkmuxError
 from forkmux.model.settings import Permission, Settings
 from forkmux.model.turns import Turn
 from forkmux.system.processes import Process
@@ -39,7 +39,7 @@ class Observer(Protocol):
         Screens call this every second for every agent, so it must be cheap.
         """
 
-    def caller_id(self, nearest: Process, environ: Mapping[str, str]) -> str | None:
+    def caller_id(self, nearest: Process, environ: Environ) -> str | None:
         """The conversation that ran a tool, from the tool's nearest agent process and variables."""
         return None
 

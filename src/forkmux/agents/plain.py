@@ -1,9 +1,9 @@
 """Any CLI with no adapter. It starts fresh, with the prompt as an argument."""
 
-from forkmux.agents.agent import Adapter, Part
+from forkmux.agents import Adapter, Part
 from forkmux.agents.base import LONGEST_ARGUMENT, Launch, LaunchRequest
 from forkmux.agents.parts import Launcher
-from forkmux.model.errors import Unsupported
+from forkmux.model import Unsupported
 
 
 class PlainLauncher(Part, Launcher):

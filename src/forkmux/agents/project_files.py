@@ -5,7 +5,7 @@ import re
 from collections.abc import Callable, Iterator
 from pathlib import Path
 
-from forkmux.agents.spec import AgentSpec
+from forkmux.agents import AgentSpec
 from forkmux.model.formats import json_text
 
 _LARGEST = 1_000_000  # bytes of a file that is searched for restrictions

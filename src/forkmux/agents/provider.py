@@ -4,12 +4,11 @@ import os
 import re
 from collections.abc import Iterator, Mapping, Sequence
 
-from forkmux.agents import command_line
-from forkmux.agents.agent import Agent
+from forkmux.agents import Agent, AgentSpec, command_line
 from forkmux.agents.command_line import CommandLine, is_runtime, program_name, script_in
 from forkmux.agents.registry import build, specs
-from forkmux.agents.spec import AgentSpec, matches
-from forkmux.model.errors import ForkmuxError, NeedsUser, UsageError
+from forkmux.agents.spec import matches
+from forkmux.model import Environ, ForkmuxError, NeedsUser, UsageError
 from forkmux.model.providers import Provider
 from forkmux.system import paths
 
@@ -23,7 +22,7 @@ _COMMON = (
 _KEY_NAME = r"(?i)(^|[_-])(api_?key|key|token|secret|password)$"
 
 
-def configured(name: str, provider: Provider, environ: Mapping[str, str]) -> Agent:
+def configured(name: str, provider: Provider, environ: Environ) -> Agent:
     """The provider's agent. What keeps it from starting is raised by `require_installed`."""
     line, spec = command_line.parse(provider.argv, name), spec_of(name, provider)
     # A key may have been exported after the parent started.
@@ -102,7 +101,7 @@ def own_programs(providers: Mapping[str, Provider]) -> dict[str, str]:
     return {program: name for program, name in programs.items() if is_distinctive(program)}
 
 
-def chosen_by(name: str, providers: Mapping[str, Provider], environ: Mapping[str, str]) -> str:
+def chosen_by(name: str, providers: Mapping[str, Provider], environ: Environ) -> str:
     """The provider that a process recognised as `name` runs as, or else `name`."""
     programs = specs()[name].programs if name in specs() else (_program(name, providers[name]),)
     fitting = [
@@ -114,7 +113,7 @@ def chosen_by(name: str, providers: Mapping[str, Provider], environ: Mapping[str
     return next(iter(fitting), name)
 
 
-def neutral(providers: Mapping[str, Provider], environ: Mapping[str, str]) -> dict[str, str]:
+def neutral(providers: Mapping[str, Provider], environ: Environ) -> dict[str, str]:
     """An environment less the endpoint and key of the provider that it was made for."""
     dropped = {MARKER}
     if provider := providers.get(name := environ.get(MARKER, "")):
@@ -128,7 +127,7 @@ def neutral(providers: Mapping[str, Provider], environ: Mapping[str, str]) -> di
     return {key: value for key, value in environ.items() if key not in dropped}
 
 
-def home_of(name: str, provider: Provider, environ: Mapping[str, str]) -> str | None:
+def home_of(name: str, provider: Provider, environ: Environ) -> str | None:
     """Its folder, in a family where each provider needs its own."""
     if not (own_home := spec_of(name, provider).own_home):
         return None
@@ -187,7 +186,7 @@ def _overridden(agent: Agent, provider: Provider) -> ForkmuxError | None:
 
 
 def _default_home(
-    name: str, provider: Provider, line: CommandLine, environ: Mapping[str, str]
+    name: str, provider: Provider, line: CommandLine, environ: Environ
 ) -> UsageError | None:
     """In the user's own folder, another endpoint would be sent the user's own login."""
     spec = spec_of(name, provider)
@@ -204,7 +203,7 @@ def _default_home(
     )
 
 
-def _is_running_as(name: str, provider: Provider, environ: Mapping[str, str]) -> bool:
+def _is_running_as(name: str, provider: Provider, environ: Environ) -> bool:
     """Whether this is the environment of a process that we, or the user, started as `name`."""
     line, spec = command_line.parse(provider.argv, name), spec_of(name, provider)
     telling = [key for key in line.assigned if matches(key, spec.account_variables)]

@@ -10,11 +10,11 @@ from functools import cache
 from pathlib import Path
 from typing import NamedTuple
 
-from forkmux.agents import claude, codex, gemini, kimi, opencode, practice
-from forkmux.agents.agent import PARTS, Agent
+from forkmux.agents import Agent, AgentSpec, claude, codex, gemini, kimi, opencode, practice
+from forkmux.agents.agent import PARTS
 from forkmux.agents.kit import records
-from forkmux.agents.spec import AgentSpec, load
-from forkmux.model.errors import ForkmuxError
+from forkmux.agents.spec import load
+from forkmux.model import Environ, ForkmuxError
 from forkmux.system import files, paths
 
 GROUP = "forkmux.agents"  # of entry points
@@ -131,9 +131,7 @@ def specs() -> Mapping[str, AgentSpec]:
     return {spec.name: spec for spec in (*_RECOGNISED, *adapted())}
 
 
-def build(
-    name: str, spec: AgentSpec, command: tuple[str, ...], environ: Mapping[str, str]
-) -> Agent:
+def build(name: str, spec: AgentSpec, command: tuple[str, ...], environ: Environ) -> Agent:
     """The agent of a plugin with a broken adapter has no abilities, and cannot be started."""
     if not spec.adapter or any(spec.name == built_in.name for built_in in BUILT_IN):
         return Agent(name, spec, load(spec.adapter or _PLAIN), command, environ)

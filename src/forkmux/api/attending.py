@@ -1,10 +1,9 @@
 """Listing conversations, and talking to them."""
 
 from forkmux.api.serving import Caller, serving
-from forkmux.core.conversations import transcripts
+from forkmux.core.conversations import Snapshot, transcripts
 from forkmux.core.conversations.resolve import resolve
-from forkmux.core.conversations.snapshot import Snapshot
-from forkmux.model.errors import UsageError
+from forkmux.model import UsageError
 from forkmux.present import messages, shapes
 from forkmux.present.messages import Message, Reading
 from forkmux.present.shapes import Conversation

@@ -4,8 +4,8 @@ from collections.abc import Callable, Mapping, Sequence
 from typing import Any, Literal, TypedDict, Unpack
 
 from forkmux.api.serving import Caller, serving
+from forkmux.model import UsageError
 from forkmux.model.conversation import Context, Place
-from forkmux.model.errors import UsageError
 from forkmux.model.layout import Split
 from forkmux.present import shapes
 from forkmux.present.shapes import Conversation

@@ -5,7 +5,8 @@ from typing import NamedTuple
 
 from forkmux.api.serving import Caller, serving
 from forkmux.core.conversations.resolve import resolve
-from forkmux.model.errors import Declined, NeedsUser
+from forkmux.model import NeedsUser
+from forkmux.model.errors import Declined
 from forkmux.present import operations, removals, shapes
 from forkmux.present.operations import Undone
 from forkmux.present.shapes import Conversation

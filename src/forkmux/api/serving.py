@@ -3,11 +3,9 @@
 from collections.abc import Iterator
 from contextlib import closing, contextmanager
 
-from forkmux.core import accounts
-from forkmux.core.app import App
-from forkmux.core.call import Call
+from forkmux.core import App, Call, accounts
 from forkmux.core.delivery import recovery
-from forkmux.model.errors import ForkmuxError
+from forkmux.model import ForkmuxError
 
 # None is this process. A verb passes the App that it has prepared, and explains failures itself.
 Caller = Call | App | None

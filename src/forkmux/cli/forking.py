@@ -9,9 +9,9 @@ from forkmux.api.forking import ForkOptions
 from forkmux.cli import output, text_input
 from forkmux.cli.output import Report
 from forkmux.cli.parser import REF_HELP, Args, Parser, seconds
-from forkmux.core.app import App
+from forkmux.core import App
+from forkmux.model import UsageError
 from forkmux.model.conversation import Context, Place
-from forkmux.model.errors import UsageError
 from forkmux.present import forks, shapes
 from forkmux.workflows.fork.fork import Forked
 from forkmux.workflows.fork.request import ForkRequest

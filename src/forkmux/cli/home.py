@@ -3,8 +3,8 @@
 from collections.abc import Sequence
 
 from forkmux.cli import output
-from forkmux.core.app import App
-from forkmux.model.errors import UsageError
+from forkmux.core import App
+from forkmux.model import UsageError
 from forkmux.model.verbs import NAMES
 from forkmux.workflows.workspaces import workspaces
 

@@ -9,8 +9,7 @@ from typing import NoReturn
 
 from forkmux.api import serving
 from forkmux.cli import output, parser
-from forkmux.core.app import App
-from forkmux.core.call import Call
+from forkmux.core import App, Call
 from forkmux.model.errors import Declined
 from forkmux.model.verbs import NAMES
 

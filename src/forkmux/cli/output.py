@@ -8,8 +8,8 @@ from contextlib import suppress
 from typing import NamedTuple
 
 from forkmux.core.call import Event
-from forkmux.model.errors import Declined, ForkmuxError, NeedsUser
-from forkmux.model.text import printable
+from forkmux.model import ForkmuxError, NeedsUser, printable
+from forkmux.model.errors import Declined
 from forkmux.present import shapes
 from forkmux.present.cells import Aside, Line, Table, styled, width
 

@@ -11,7 +11,7 @@ from typing import Any, NoReturn
 
 from forkmux import __version__
 from forkmux.cli import output
-from forkmux.model.errors import UsageError
+from forkmux.model import UsageError
 from forkmux.model.verbs import GROUPS, NAMES
 
 Args = argparse.Namespace

@@ -6,10 +6,9 @@ from itertools import takewhile
 
 from forkmux.cli import output, parser
 from forkmux.cli.verbs.start import child
-from forkmux.core.app import App
-from forkmux.core.call import Call
+from forkmux.core import App, Call
 from forkmux.core.delivery import recovery
-from forkmux.model.errors import UsageError
+from forkmux.model import UsageError
 from forkmux.model.settings import Settings
 from forkmux.present.cells import Line
 from forkmux.workflows.fork.request import ForkRequest

@@ -4,8 +4,8 @@ import sys
 
 from forkmux.cli import output
 from forkmux.cli.parser import REF_HELP, Args, Parser
-from forkmux.core.app import App
-from forkmux.model.text import counted
+from forkmux.core import App
+from forkmux.model import counted
 from forkmux.workflows.handover import digests
 
 

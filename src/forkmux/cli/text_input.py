@@ -4,7 +4,7 @@ import os
 import sys
 from collections.abc import Sequence
 
-from forkmux.model.errors import UsageError
+from forkmux.model import UsageError
 
 
 def one_of(texts: Sequence[str | None], file: str | None) -> str | None:

@@ -1,17 +1,15 @@
 """Which environment an agent starts with, and so which account and vendor it reaches."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable
 
-from forkmux.agents.agent import Agent
+from forkmux.agents import Agent, AgentSpec
 from forkmux.agents.catalog import Catalog, without_conversation
 from forkmux.agents.registry import COMMAND, adapted
-from forkmux.agents.spec import AgentSpec, matches
-from forkmux.core.app import App
+from forkmux.agents.spec import matches
+from forkmux.core import App
+from forkmux.model import Environ, ForkmuxError, NeedsUser
 from forkmux.model.conversation import Conversation
-from forkmux.model.errors import ForkmuxError, NeedsUser
 from forkmux.model.settings import Account, Settings
-
-Environ = Mapping[str, str]
 
 # Lists the variables that were added for one launch, so that its own forks do not inherit them.
 _ADDED = "FORKMUX_ADDED"

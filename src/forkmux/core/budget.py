@@ -4,11 +4,11 @@ import re
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from forkmux.agents.agent import Agent
-from forkmux.core.app import App
+from forkmux.agents import Agent
+from forkmux.core import App
+from forkmux.model import clipped
 from forkmux.model.handover import history
 from forkmux.model.settings import Settings
-from forkmux.model.text import clipped
 from forkmux.model.turns import Turn
 
 # Half of the window is left for the agent's own instructions and tools, and for the work.

@@ -1,11 +1,12 @@
 """Who is asking, and from where. Workflows learn that here, and never from their own process."""
 
 import os
-from collections.abc import Callable, Mapping
+from collections.abc import Callable
 from enum import StrEnum
 from types import MappingProxyType
 from typing import NamedTuple
 
+from forkmux.model import Environ
 from forkmux.system import tmux
 from forkmux.system.tmux import Server
 
@@ -26,7 +27,7 @@ class Event(NamedTuple):
 
 class Call(NamedTuple):
     cwd: str
-    environ: Mapping[str, str]
+    environ: Environ
     pid: int  # the caller's process. Its ancestors show whether an agent has run it as a tool
     tmux: Server
     pane: str | None
@@ -48,7 +49,7 @@ class Call(NamedTuple):
         cls,
         cwd: str | os.PathLike[str],
         *,
-        environ: Mapping[str, str] | None = None,
+        environ: Environ | None = None,
         pane: str | None = None,
         pid: int | None = None,
         emit: Callable[[Event], None] = lambda event: None,

@@ -4,8 +4,7 @@ import re
 from collections.abc import Collection
 from typing import NamedTuple
 
-from forkmux.core import journal
-from forkmux.core.app import App
+from forkmux.core import App, journal
 from forkmux.store.operations import Operation, Phase
 
 

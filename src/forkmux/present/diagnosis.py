@@ -2,7 +2,7 @@
 
 from typing import TYPE_CHECKING
 
-from forkmux.agents.spec import Ability
+from forkmux.agents import Ability
 from forkmux.present.cells import Cell, Lines, Table
 from forkmux.workflows.install.doctor.agents import AgentReport
 from forkmux.workflows.install.doctor.examine import Diagnosis

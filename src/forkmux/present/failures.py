@@ -5,11 +5,10 @@ import os
 import sqlite3
 import traceback
 
+from forkmux.agents import AgentSpec
 from forkmux.agents.registry import adapted
-from forkmux.agents.spec import AgentSpec
 from forkmux.core import accounts
-from forkmux.model.errors import ForkmuxError, NeedsUser, NotFound, UsageError
-from forkmux.model.text import printable
+from forkmux.model import ForkmuxError, NeedsUser, NotFound, UsageError, printable
 from forkmux.store.database import is_damage
 from forkmux.system import log
 

@@ -2,9 +2,8 @@
 
 from collections.abc import Sequence
 
-from forkmux.model import forkmux_words
+from forkmux.model import forkmux_words, printable
 from forkmux.model.handover import digest
-from forkmux.model.text import printable
 from forkmux.model.turns import Action, ActionKind, Decision, Turn
 from forkmux.workflows.handover.briefs import Brief
 

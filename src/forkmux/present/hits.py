@@ -3,8 +3,8 @@
 import time
 
 from forkmux.agents.kit.records import timestamp
-from forkmux.core.conversations.state import ConversationState
-from forkmux.model.text import counted, one_line
+from forkmux.core.conversations import ConversationState
+from forkmux.model import counted, one_line
 from forkmux.present import shapes
 from forkmux.present.cells import Aside, Cell, Lines
 from forkmux.system import paths

@@ -4,10 +4,10 @@ from collections import Counter
 from collections.abc import Sequence
 from functools import cache
 
-from forkmux.core.conversations.state import ConversationState
+from forkmux.core.conversations import ConversationState
 from forkmux.core.worktrees.conflicts import has_conflict
+from forkmux.model import one_line
 from forkmux.model.conversation import Conversation, Delivery, Kind, Message, Status
-from forkmux.model.text import one_line
 from forkmux.present.cells import Cell, Lines, Table
 from forkmux.system import paths, tmux
 

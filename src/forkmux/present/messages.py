@@ -3,10 +3,9 @@
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from forkmux.core.conversations.state import ConversationState
-from forkmux.model import conversation, forkmux_words, turns
+from forkmux.core.conversations import ConversationState
+from forkmux.model import conversation, counted, forkmux_words, turns
 from forkmux.model.conversation import Delivery, Status
-from forkmux.model.text import counted
 from forkmux.present import shapes
 from forkmux.present.cells import Lines
 from forkmux.present.shapes import Worktree

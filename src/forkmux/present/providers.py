@@ -2,9 +2,9 @@
 
 import time
 
+from forkmux.model import one_line
 from forkmux.model.providers import Provider
 from forkmux.model.secrets import mask
-from forkmux.model.text import one_line
 from forkmux.present.cells import Aside, Cell, Line, Table
 from forkmux.system.tmux import Pane
 from forkmux.workflows.providers.provider_health import Health

@@ -3,9 +3,9 @@
 from collections.abc import Sequence
 
 from forkmux.core.delivery.await_turn import Progress, Watch
+from forkmux.model import counted, few, one_line
 from forkmux.model.changes import summary, totals
 from forkmux.model.conversation import command
-from forkmux.model.text import counted, few, one_line
 from forkmux.present import shapes
 from forkmux.present.cells import Cell, Lines, Table
 from forkmux.present.listing import STATUS_STYLES

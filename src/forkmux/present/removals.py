@@ -3,8 +3,9 @@
 from collections.abc import Iterator
 from typing import TYPE_CHECKING
 
+from forkmux.model import counted, few
 from forkmux.model.conversation import Conversation, Kind, Status
-from forkmux.model.text import by_kind, counted, few
+from forkmux.model.text import by_kind
 from forkmux.workflows.manage.remove import Deletion, Removal
 
 if TYPE_CHECKING:

@@ -2,9 +2,9 @@
 
 import difflib
 
+from forkmux.model import counted
 from forkmux.model.edits import Block
 from forkmux.model.secrets import mask
-from forkmux.model.text import counted
 from forkmux.present import failures
 from forkmux.present.cells import Aside, Lines, Table
 from forkmux.system.paths import short

@@ -5,7 +5,7 @@ The records in this package are public: a field is a JSON key, and stays in ever
 
 from typing import Any, NamedTuple
 
-from forkmux.core.conversations.state import ConversationState
+from forkmux.core.conversations import ConversationState
 
 
 class Worktree(NamedTuple):

@@ -4,8 +4,8 @@ from collections.abc import Sequence
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 from forkmux.core.worktrees.changes import Work
+from forkmux.model import counted, few
 from forkmux.model.changes import Change, Commit, stat, summary, totals
-from forkmux.model.text import counted, few
 from forkmux.present.cells import Lines, Table
 from forkmux.system import paths
 

@@ -2,7 +2,7 @@
 
 from typing import TYPE_CHECKING
 
-from forkmux.model.text import one_line
+from forkmux.model import one_line
 from forkmux.present.cells import Aside, Cell, Line, Table
 from forkmux.store.config import Workspace
 from forkmux.system import paths

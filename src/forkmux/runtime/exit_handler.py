@@ -6,8 +6,7 @@ import termios
 import tty
 from contextlib import suppress
 
-from forkmux.core.app import App
-from forkmux.core.call import Call
+from forkmux.core import App, Call
 from forkmux.model.conversation import Run
 from forkmux.present import cells, failures
 from forkmux.system import lifetimes

@@ -29,7 +29,7 @@ def main(action: str, pane: str, client: str, stage: str = "") -> None:
             again = [sys.executable, *sys.orig_argv[1:], _INSIDE]
             popup.show(again, pane, client, _POPUPS[action])
     except Exception as error:
-        from forkmux.core.call import Call
+        from forkmux.core import Call
         from forkmux.present.failures import explained
 
         failure = explained(error)

@@ -6,8 +6,7 @@ lookout roots  follows roots that the user resumes by hand
 
 import sys
 
-from forkmux.core.app import App
-from forkmux.core.call import Call
+from forkmux.core import App, Call
 from forkmux.core.delivery import notifications
 
 if __name__ == "__main__":

@@ -3,8 +3,7 @@
 import signal
 import sys
 
-from forkmux.core.app import App
-from forkmux.core.call import Call
+from forkmux.core import App, Call
 from forkmux.core.runs import mode_watch
 from forkmux.system.tmux import Server
 

@@ -2,8 +2,7 @@
 
 import sys
 
-from forkmux.core.app import App
-from forkmux.core.call import Call
+from forkmux.core import App, Call
 from forkmux.workflows.manage import endings
 
 if __name__ == "__main__":

@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from forkmux.system import files
-from forkmux.system.git.checkout import Git
+from forkmux.system.git import Git
 
 _COMMAND, _RESULT, _LOG = "forkmux-check.sh", "forkmux-check.json", "forkmux-check.log"
 

@@ -10,7 +10,7 @@ from typing import Any
 import tomlkit
 from tomlkit.items import Array, InlineTable, Table
 
-from forkmux.model.errors import ForkmuxError
+from forkmux.model import ForkmuxError
 from forkmux.model.formats import toml_text
 from forkmux.store import config
 from forkmux.system import files, paths

@@ -5,7 +5,7 @@ from pathlib import Path
 from types import MappingProxyType
 from typing import Any, NamedTuple
 
-from forkmux.model.errors import ForkmuxError
+from forkmux.model import ForkmuxError
 from forkmux.model.formats.json_text import Hollows, Keys
 from forkmux.model.formats.splice import Splice
 from forkmux.system import paths

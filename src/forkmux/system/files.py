@@ -7,7 +7,7 @@ from contextlib import contextmanager, suppress
 from io import BufferedWriter
 from pathlib import Path
 
-from forkmux.model.errors import ForkmuxError
+from forkmux.model import ForkmuxError
 
 
 def new_id() -> str:

@@ -3,11 +3,12 @@
 import signal
 import tempfile
 import time
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from contextlib import suppress
 from pathlib import Path
 from typing import NamedTuple
 
+from forkmux.model import Environ
 from forkmux.system import processes
 from forkmux.system.processes import Process
 from forkmux.system.tmux import Pane, Server, TmuxError
@@ -27,9 +28,7 @@ class Probe(NamedTuple):
         return "".join(text.lower().split()) in "".join(self.screen.lower().split())
 
 
-def probe(
-    argv: Sequence[str], environ: Mapping[str, str], *, still: float, longest: float
-) -> Probe:
+def probe(argv: Sequence[str], environ: Environ, *, still: float, longest: float) -> Probe:
     """Run it in an empty folder until it ends, or what it has drawn stays `still` seconds."""
     # Not $TMPDIR, which may be too long for the path of a socket. The program may leave a daemon
     # that still writes there.

@@ -8,6 +8,14 @@ if sys.platform == "linux":
 else:
     from forkmux.system import procps as _source
 
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Callable
+    from typing import TypeVar
+
+    T = TypeVar("T")
+
+pids = _source.pids
 _BOOT = _source.boot()
 # On macOS, Python's stub sets this for Python alone. Any other Python that inherited it would take
 # the first one's virtual environment for its own.
@@ -46,53 +54,32 @@ class Process:
     @property
     def argv(self) -> list[str]:
         if self._argv is None:
-            try:
-                self._argv = _source.argv(self.pid)
-            except OSError:
-                self._argv = []
+            self._argv = _or_none(_source.argv, self.pid) or []
         return self._argv
 
     def environ(self) -> dict[str, str]:
         """The environment that it started with."""
         if self._environ is None:
-            try:
-                self._environ = _source.environ(self.pid)
-            except OSError:
-                self._environ = {}
+            self._environ = _or_none(_source.environ, self.pid) or {}
             self._environ.pop(_PYTHON_LAUNCHER, None)
         return self._environ
 
     def session(self) -> int | None:
-        try:
-            return os.getsid(self.pid)
-        except OSError:
-            return None
+        return _or_none(os.getsid, self.pid)
 
     def cwd(self) -> str | None:
-        try:
-            return _source.cwd(self.pid)
-        except OSError:
-            return None
+        return _or_none(_source.cwd, self.pid)
 
     def executable(self) -> str | None:
         """The real path of the file that it runs. On Linux, " (deleted)" may follow."""
-        try:
-            return _source.executable(self.pid)
-        except OSError:
-            return None
+        return _or_none(_source.executable, self.pid)
 
     def open_files(self) -> list[str]:
-        try:
-            return _source.open_files(self.pid)
-        except OSError:
-            return []
+        return _or_none(_source.open_files, self.pid) or []
 
     def terminal(self) -> str | None:
         """The path of its controlling terminal, if it has one."""
-        try:
-            return _source.terminal(self.pid)
-        except OSError:
-            return None
+        return _or_none(_source.terminal, self.pid)
 
     def alive(self) -> bool:
         return identified(self.identity) is not None
@@ -116,8 +103,12 @@ class Process:
 
 
 def find(pid: int) -> Process | None:
+    return _or_none(Process, pid)
+
+
+def _or_none(look_up: "Callable[[int], T]", pid: int) -> "T | None":
     try:
-        return Process(pid)
+        return look_up(pid)
     except OSError:
         return None
 
@@ -125,10 +116,6 @@ def find(pid: int) -> Process | None:
 def identified(identity: str | None) -> Process | None:
     process = find(int(identity.partition(":")[0])) if identity else None
     return process if process and process.identity == identity else None
-
-
-def pids() -> list[int]:
-    return _source.pids()
 
 
 def myself() -> Process:

@@ -5,15 +5,14 @@ import os
 import signal
 import subprocess
 import sys
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import IO, Any, NamedTuple, NoReturn
 
-from forkmux.model.errors import ForkmuxError, TimedOut
+from forkmux.model import Environ, ForkmuxError, TimedOut
 from forkmux.system import log
 
-Environ = Mapping[str, str]
 Folder = str | Path | None
 _Process = subprocess.Popen[bytes]
 _PACKAGES = str(Path(__file__).parents[2])

@@ -5,8 +5,7 @@ import re
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from forkmux.model.errors import ForkmuxError
-from forkmux.model.text import printable
+from forkmux.model import Environ, ForkmuxError, printable
 from forkmux.system import processes, programs
 from forkmux.system.files import new_id
 
@@ -90,7 +89,7 @@ class Server(NamedTuple):
         self,
         *commands: Sequence[str],
         stdin: bytes = b"",
-        env: programs.Environ | None = None,
+        env: Environ | None = None,
         cwd: str | None = None,
     ) -> programs.Result:
         """Run several commands in one call. tmux stops at the first that fails."""
@@ -107,7 +106,7 @@ class Server(NamedTuple):
         self,
         *commands: Sequence[str],
         stdin: bytes = b"",
-        env: programs.Environ | None = None,
+        env: Environ | None = None,
         cwd: str | None = None,
     ) -> str:
         """What the commands print. Raises if one fails, and not if only a user's hook does."""
@@ -165,7 +164,7 @@ class Server(NamedTuple):
         argv: Sequence[str],
         *,
         after: Sequence[Sequence[str]] = (),
-        env: programs.Environ | None = None,
+        env: Environ | None = None,
         cwd: str | None = None,
     ) -> "Pane":
         """Run `split-window`, `new-window` or `new-session` on a program of two words or more.
@@ -307,7 +306,7 @@ class Pane(NamedTuple):
         )
 
 
-def server_in(environ: programs.Environ) -> Server | None:
+def server_in(environ: Environ) -> Server | None:
     """The server that a process with this environment runs inside."""
     socket, *numbers = environ.get("TMUX", "").rsplit(",", 2)
     if socket and not os.path.isabs(socket) and numbers and numbers[0].isdigit():
@@ -317,12 +316,12 @@ def server_in(environ: programs.Environ) -> Server | None:
     return Server(socket) if socket else None
 
 
-def default(environ: programs.Environ = os.environ) -> Server:
+def default(environ: Environ = os.environ) -> Server:
     folder = os.path.realpath(environ.get("TMUX_TMPDIR") or "/tmp")
     return Server(f"{folder}/tmux-{os.getuid()}/default")
 
 
-def current(environ: programs.Environ = os.environ) -> Server:
+def current(environ: Environ = os.environ) -> Server:
     """The server that a bare `tmux` would reach from here."""
     return server_in(environ) or default(environ)
 

@@ -11,7 +11,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from contextlib import suppress
 from pathlib import Path
 
-from forkmux.model.errors import ForkmuxError
+from forkmux.model import ForkmuxError
 from forkmux.system import paths, programs, tmux_versions
 from forkmux.system.editing import dotfiles
 from forkmux.system.tmux import Server, TmuxError

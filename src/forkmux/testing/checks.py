@@ -4,10 +4,9 @@ import signal
 from collections.abc import Callable
 from typing import Any, NamedTuple
 
-from forkmux.agents.base import Handle
+from forkmux.agents import Ability, Handle
 from forkmux.agents.catalog import Catalog
-from forkmux.agents.spec import Ability
-from forkmux.model.errors import ForkmuxError
+from forkmux.model import ForkmuxError
 from forkmux.system import processes
 from forkmux.testing.harness import FIRST, SECOND, TASK, Harness
 from forkmux.testing.scripted import Request

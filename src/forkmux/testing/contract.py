@@ -8,7 +8,7 @@ from threading import Event
 from typing import NamedTuple
 
 from forkmux.agents.catalog import Catalog
-from forkmux.model.errors import ForkmuxError
+from forkmux.model import ForkmuxError
 from forkmux.testing.checks import CHECKS
 from forkmux.testing.harness import Harness
 from forkmux.testing.scripted import scripted_setup

@@ -8,10 +8,9 @@ from functools import cached_property
 from threading import Event
 from typing import Any, TypeVar
 
+from forkmux.agents import Ability
 from forkmux.agents.catalog import Catalog
-from forkmux.agents.spec import Ability
-from forkmux.model.errors import ForkmuxError
-from forkmux.model.text import printable
+from forkmux.model import ForkmuxError, printable
 from forkmux.system import programs
 from forkmux.system.tmux import Pane
 from forkmux.system.waiting import until

@@ -24,7 +24,7 @@ from typing import Any, ClassVar, NamedTuple
 
 from forkmux.agents import registry
 from forkmux.agents.spec import load
-from forkmux.model.errors import UsageError
+from forkmux.model import UsageError
 from forkmux.testing.api_rules.common import WINDOW, Api, Breach, Posted
 
 PAUSE = ": pause"  # among events: the rest of the stream is held back until `release()`

@@ -10,12 +10,10 @@ from rich.text import Text
 from textual.app import ComposeResult
 from textual.containers import Horizontal, Vertical
 
-from forkmux.core.app import App
-from forkmux.core.call import Call
+from forkmux.core import App, Call
 from forkmux.core.conversations.resolve import resolve
+from forkmux.model import ForkmuxError, one_line
 from forkmux.model.conversation import Conversation
-from forkmux.model.errors import ForkmuxError
-from forkmux.model.text import one_line
 from forkmux.present import races, removals
 from forkmux.present.cells import Cell
 from forkmux.tui import flows, render

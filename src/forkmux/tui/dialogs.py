@@ -10,7 +10,7 @@ from textual.containers import Vertical
 from textual.screen import ModalScreen
 from textual.widget import Widget
 
-from forkmux.model.text import one_line
+from forkmux.model import one_line
 from forkmux.tui import render
 from forkmux.tui.scrolling import SCROLL_KEYS, Pager
 from forkmux.tui.widgets import Hints

@@ -2,10 +2,10 @@
 
 from collections.abc import Callable, Sequence
 
-from forkmux.core.app import App
+from forkmux.core import App
 from forkmux.core.conversations.resolve import resolve
+from forkmux.model import counted, few
 from forkmux.model.conversation import Conversation, Delivery
-from forkmux.model.text import counted, few
 from forkmux.present import removals
 from forkmux.present.listing import short_path
 from forkmux.tui.program import Program

@@ -12,9 +12,8 @@ from textual.reactive import reactive
 from textual.widget import Widget
 from textual.widgets import Static, TextArea
 
-from forkmux.core.app import App
-from forkmux.model.errors import ForkmuxError
-from forkmux.model.text import printable
+from forkmux.core import App
+from forkmux.model import ForkmuxError, printable
 from forkmux.present.failures import explained
 from forkmux.tui import render
 from forkmux.tui.dialogs import Dialog

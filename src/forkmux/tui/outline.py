@@ -10,9 +10,9 @@ from rich.cells import cell_len
 from rich.text import Text
 from textual.widgets import Input
 
-from forkmux.core.app import App
+from forkmux.core import App
+from forkmux.model import ForkmuxError
 from forkmux.model.conversation import Conversation, Status
-from forkmux.model.errors import ForkmuxError
 from forkmux.present.failures import explained
 from forkmux.tui import render
 from forkmux.tui.preview import Preview

@@ -6,9 +6,9 @@ from typing import NamedTuple
 
 from rich.text import Text
 
-from forkmux.core.app import App
+from forkmux.core import App
+from forkmux.model import one_line
 from forkmux.model.conversation import Conversation
-from forkmux.model.text import one_line
 from forkmux.present import listing
 from forkmux.present.failures import explained
 from forkmux.tui import render

@@ -15,10 +15,9 @@ from textual.app import ComposeResult
 from textual.binding import Binding
 from textual.widgets import Static
 
-from forkmux.core.app import App
+from forkmux.core import App
 from forkmux.core.call import Event, EventKind
-from forkmux.model.errors import ForkmuxError
-from forkmux.model.text import one_line
+from forkmux.model import ForkmuxError, one_line
 from forkmux.present.failures import explained
 from forkmux.tui.dialogs import Confirmation, Notice
 

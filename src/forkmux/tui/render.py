@@ -7,9 +7,8 @@ from collections.abc import Sequence
 from rich.cells import cell_len, set_cell_size
 from rich.text import Text
 
+from forkmux.model import ForkmuxError, counted, printable
 from forkmux.model.conversation import Status
-from forkmux.model.errors import ForkmuxError
-from forkmux.model.text import counted, printable
 from forkmux.present import listing
 
 STATUS_STYLES = listing.STATUS_STYLES | {Status.WAITING: "bold yellow", Status.FAILED: "bold red"}

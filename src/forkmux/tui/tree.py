@@ -8,11 +8,10 @@ from textual.binding import Binding
 from textual.containers import Vertical
 from textual.widgets import Static
 
-from forkmux.core.app import App
-from forkmux.core.conversations.state import ConversationState
+from forkmux.core import App
+from forkmux.core.conversations import ConversationState
+from forkmux.model import ForkmuxError, counted
 from forkmux.model.conversation import Conversation
-from forkmux.model.errors import ForkmuxError
-from forkmux.model.text import counted
 from forkmux.present import listing
 from forkmux.tui import flows, render
 from forkmux.tui.outline import Line, Outline, OutlineProgram

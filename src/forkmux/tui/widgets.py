@@ -9,7 +9,7 @@ from textual.containers import Horizontal
 from textual.widget import Widget
 from textual.widgets import Input, Static
 
-from forkmux.model.text import one_line
+from forkmux.model import one_line
 
 _NAMES = {"enter": "Enter", "escape": "Esc", "tab": "Tab", "space": "Space", "any": "Any key"}
 _ARROWS = {"up": "↑", "down": "↓", "left": "←", "right": "→", "pageup": "PgUp", "pagedown": "PgDn"}

@@ -1,6 +1,7 @@
 """Claude Code."""
 
-from forkmux.agents.spec import AgentSpec, ProjectFiles, in_folder
+from forkmux.agents import AgentSpec
+from forkmux.agents.spec import ProjectFiles, in_folder
 
 # Each outranks ANTHROPIC_BASE_URL. Other names that start alike choose no cloud.
 _CLOUDS = (

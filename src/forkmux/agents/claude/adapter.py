@@ -1,10 +1,9 @@
 """The adapter for Claude Code."""
 
-from forkmux.agents import parts
-from forkmux.agents.agent import Adapter, Home, Part
+from forkmux.agents import Adapter, Home, Part, parts
 from forkmux.agents.base import Launch, LaunchRequest
 from forkmux.agents.claude import arguments, inheritance, live, screen, store, words
-from forkmux.model.text import printable
+from forkmux.model import printable
 from forkmux.system import files
 
 

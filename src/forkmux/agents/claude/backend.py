@@ -2,8 +2,7 @@
 
 from pathlib import Path
 
-from forkmux.agents import parts
-from forkmux.agents.agent import Part
+from forkmux.agents import Part, parts
 from forkmux.agents.base import Login
 from forkmux.agents.claude import CLOUD_SWITCHES, rules, words
 from forkmux.agents.kit import records

@@ -5,8 +5,7 @@ import shlex
 from collections.abc import Mapping, Sequence
 from typing import Any
 
-from forkmux.agents import parts
-from forkmux.agents.agent import Part
+from forkmux.agents import Part, parts
 from forkmux.agents.base import HookCall
 from forkmux.agents.claude import arguments
 from forkmux.model.edits import Feature, JsonItem, OwnFile

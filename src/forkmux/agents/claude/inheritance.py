@@ -3,9 +3,7 @@
 import os
 from pathlib import Path
 
-from forkmux.agents import parts
-from forkmux.agents.agent import Part
-from forkmux.agents.base import Handle, Instance
+from forkmux.agents import Handle, Instance, Part, parts
 from forkmux.agents.claude import arguments, live, screen
 from forkmux.agents.claude.store import Store
 from forkmux.agents.kit import records

@@ -6,15 +6,15 @@ process in the pane is then a viewer, which can go on to show any of the daemon'
 
 import re
 import sys
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator
 from pathlib import Path
 
-from forkmux.agents import parts
-from forkmux.agents.agent import Part
-from forkmux.agents.base import Instance, Observation
+from forkmux.agents import Instance, Part, parts
+from forkmux.agents.base import Observation
 from forkmux.agents.claude import arguments, screen
 from forkmux.agents.kit import records
 from forkmux.agents.kit.records import Record
+from forkmux.model import Environ
 from forkmux.model.conversation import Status
 from forkmux.system import processes
 from forkmux.system.processes import Process
@@ -63,7 +63,7 @@ class Observer(Part, parts.Observer):
         why = f"It is still starting. If that lasts, {_SELFTEST}."
         return Observation(None, Status.UNKNOWN, cwd, starting=True, why_no_id=why)
 
-    def caller_id(self, nearest: Process, environ: Mapping[str, str]) -> str | None:
+    def caller_id(self, nearest: Process, environ: Environ) -> str | None:
         held = holder(self.home, Instance(nearest, None), entry_of(self.home, nearest))
         return held.get("sessionId") or environ.get("CLAUDE_CODE_SESSION_ID")
 

@@ -4,8 +4,7 @@ import json
 import re
 from pathlib import Path
 
-from forkmux.agents import parts
-from forkmux.agents.agent import Part
+from forkmux.agents import Part, parts
 from forkmux.agents.claude import arguments
 from forkmux.agents.kit import option_files, records
 from forkmux.agents.kit.records import Record

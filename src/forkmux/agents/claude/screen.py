@@ -3,7 +3,8 @@
 import re
 from typing import NamedTuple
 
-from forkmux.agents.base import Handover, Instance
+from forkmux.agents import Instance
+from forkmux.agents.base import Handover
 from forkmux.agents.claude import words
 from forkmux.agents.kit import screens
 from forkmux.agents.kit.keyboard import DraftKeys, PasteInput

@@ -6,7 +6,7 @@ from collections.abc import Iterable
 from itertools import islice
 from pathlib import Path
 
-from forkmux.agents.base import Handle
+from forkmux.agents import Handle
 from forkmux.agents.kit import plans, records
 from forkmux.agents.kit.stores import FileStore, no_history, update_copy
 from forkmux.model.errors import UnknownForm

@@ -9,7 +9,7 @@ import re
 from functools import cached_property
 from pathlib import Path
 
-from forkmux.agents.base import Handle
+from forkmux.agents import Handle
 from forkmux.agents.claude.store import Store, own_slug
 from forkmux.agents.kit import plans, records
 from forkmux.agents.kit.records import Record, inside

@@ -3,7 +3,7 @@
 import re
 
 from forkmux.agents.base import LONGEST_ARGUMENT
-from forkmux.model.text import printable
+from forkmux.model import printable
 
 _LEAD_IN = "Message: "
 _QUITS = ("exit", "quit", ":q", ":q!", ":wq", ":wq!")

@@ -7,8 +7,8 @@ that way could not be revived. It also tells a fork to consider running a pendin
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 
-from forkmux.agents import parts
-from forkmux.agents.base import Handle, NewTranscript
+from forkmux.agents import Handle, parts
+from forkmux.agents.base import NewTranscript
 from forkmux.agents.claude.content import blocks
 from forkmux.agents.claude.store import Store
 from forkmux.agents.claude.ties import Ties

@@ -1,6 +1,7 @@
 """Codex."""
 
-from forkmux.agents.spec import AgentSpec, ProjectFiles, in_folder
+from forkmux.agents import AgentSpec
+from forkmux.agents.spec import ProjectFiles, in_folder
 
 SPEC = AgentSpec(
     name="codex",

@@ -2,8 +2,7 @@
 
 import json
 
-from forkmux.agents import parts
-from forkmux.agents.agent import Adapter, Home, Part
+from forkmux.agents import Adapter, Home, Part, parts
 from forkmux.agents.base import LONGEST_ARGUMENT, Claims, Launch, LaunchRequest, NewTranscript
 from forkmux.agents.codex import arguments, history, observing, permissions, screen
 from forkmux.agents.codex.arguments import FLAGS

@@ -3,12 +3,11 @@
 import os
 import re
 import select
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from typing import IO
 
 from forkmux import __version__
-from forkmux.agents import parts
-from forkmux.agents.agent import Part
+from forkmux.agents import Part, parts
 from forkmux.agents.base import Login
 from forkmux.agents.codex import arguments
 from forkmux.agents.codex.arguments import FLAGS
@@ -16,7 +15,7 @@ from forkmux.agents.codex.rollouts import SELFTEST
 from forkmux.agents.kit import records
 from forkmux.agents.kit.flags import Option
 from forkmux.agents.kit.records import Record
-from forkmux.model.errors import ForkmuxError, TimedOut
+from forkmux.model import Environ, ForkmuxError, TimedOut
 from forkmux.model.settings import Settings
 from forkmux.system import programs
 
@@ -91,7 +90,7 @@ class Backend(Part, parts.Backend, parts.Asker):
 
 
 def _ask_server(
-    command: Sequence[str], environ: Mapping[str, str], *calls: tuple[str, Record]
+    command: Sequence[str], environ: Environ, *calls: tuple[str, Record]
 ) -> list[Record]:
     """The result of each call, given as a method and its parameters."""
     hello = ("initialize", {"clientInfo": {"name": "forkmux", "version": __version__}})

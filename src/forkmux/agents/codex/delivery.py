@@ -5,12 +5,13 @@ import sqlite3
 from contextlib import closing
 from pathlib import Path
 
-from forkmux.agents.base import LONGEST_ARGUMENT, Handle, Handover, Instance
+from forkmux.agents import Handle, Instance
+from forkmux.agents.base import LONGEST_ARGUMENT, Handover
 from forkmux.agents.codex import arguments, rollouts, screen
 from forkmux.agents.codex.rollouts import SELFTEST, Rollouts
 from forkmux.agents.kit import records
 from forkmux.agents.kit.keyboard import PasteInput
-from forkmux.model.errors import ForkmuxError
+from forkmux.model import ForkmuxError
 from forkmux.system.waiting import until
 
 _QUERY = "SELECT payload_json FROM queued_items WHERE thread_id = ?"

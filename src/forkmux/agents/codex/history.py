@@ -3,12 +3,11 @@
 from collections.abc import Iterable
 from pathlib import Path
 
-from forkmux.agents import parts
-from forkmux.agents.base import Handle
+from forkmux.agents import Handle, parts
 from forkmux.agents.codex import arguments, rollouts, transcript
 from forkmux.agents.codex.rollouts import Rollouts
 from forkmux.agents.kit.stores import FileHistory
-from forkmux.model.errors import ForkmuxError
+from forkmux.model import ForkmuxError
 from forkmux.model.turns import Turn
 from forkmux.system import programs
 

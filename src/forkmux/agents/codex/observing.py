@@ -14,17 +14,17 @@ from collections.abc import Iterator, Mapping, Sequence
 from functools import lru_cache
 from pathlib import Path
 
-from forkmux.agents import parts
-from forkmux.agents.agent import Part
-from forkmux.agents.base import Instance, Observation
+from forkmux.agents import Instance, Part, parts
+from forkmux.agents.base import Observation
 from forkmux.agents.codex import arguments, rollouts, screen, transcript
 from forkmux.agents.codex.arguments import FLAGS
 from forkmux.agents.codex.rollouts import Rollouts
 from forkmux.agents.codex.screen import Screen
 from forkmux.agents.kit import records
 from forkmux.agents.kit.flags import Option, split_command
+from forkmux.model import Environ, ForkmuxError
 from forkmux.model.conversation import Status
-from forkmux.model.errors import ForkmuxError, UnknownForm
+from forkmux.model.errors import UnknownForm
 from forkmux.system import paths, processes, tmux
 from forkmux.system.processes import Process
 
@@ -72,7 +72,7 @@ class Observer(Part, parts.Observer):
                 seen = seen._replace(status=Status.IDLE)
         return seen._replace(id=left[0])
 
-    def caller_id(self, nearest: Process, environ: Mapping[str, str]) -> str | None:
+    def caller_id(self, nearest: Process, environ: Environ) -> str | None:
         return environ.get("CODEX_THREAD_ID")
 
     def confinement(self) -> ForkmuxError | None:
@@ -163,7 +163,7 @@ def _prompts(home: Path, path: Path, size: int) -> list[str]:
     return ["".join(turn.prompt[:2000].split()) for turn in turns]
 
 
-def _is_sandboxed(environ: Mapping[str, str]) -> bool:
+def _is_sandboxed(environ: Environ) -> bool:
     """Only macOS has a variable for it. On Linux it shows in what is refused."""
     return "CODEX_SANDBOX" in environ or _state_is_read_only() or _tmux_is_barred()
 

@@ -6,9 +6,7 @@ import re
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 
-from forkmux.agents import parts
-from forkmux.agents.agent import Part
-from forkmux.agents.base import Handle, Instance
+from forkmux.agents import Handle, Instance, Part, parts
 from forkmux.agents.codex import arguments, rollouts
 from forkmux.agents.codex.arguments import BYPASS, FLAGS
 from forkmux.agents.codex.history import History
@@ -16,7 +14,7 @@ from forkmux.agents.codex.rollouts import Rollouts
 from forkmux.agents.kit import records
 from forkmux.agents.kit.flags import Option
 from forkmux.agents.kit.records import Record
-from forkmux.model.errors import ForkmuxError
+from forkmux.model import ForkmuxError
 from forkmux.model.settings import Permission, Settings
 
 _NOT_REPEATED = (*FLAGS.mode_flags, "model", "model_reasoning_effort", "tui.terminal_title")

@@ -13,7 +13,8 @@ from typing import NamedTuple
 
 from forkmux.agents.kit import records
 from forkmux.agents.kit.records import Record
-from forkmux.model.errors import ForkmuxError, UnknownForm
+from forkmux.model import ForkmuxError
+from forkmux.model.errors import UnknownForm
 from forkmux.system import files, programs
 
 SELFTEST = "Run `forkmux doctor --selftest` to check this version of Codex."

@@ -11,16 +11,15 @@ import time
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from pathlib import Path
 
-from forkmux.agents import parts
-from forkmux.agents.base import Handle, NewTranscript
+from forkmux.agents import Handle, parts
+from forkmux.agents.base import NewTranscript
 from forkmux.agents.codex import SPEC, rollouts, transcript
 from forkmux.agents.codex.history import History
 from forkmux.agents.codex.rollouts import HEAD, Rollouts
 from forkmux.agents.kit import records
 from forkmux.agents.kit.records import Record
 from forkmux.agents.kit.stores import no_history
-from forkmux.model import prompts
-from forkmux.model.errors import ForkmuxError
+from forkmux.model import ForkmuxError, prompts
 from forkmux.model.turns import Turn
 from forkmux.system import files
 

@@ -2,9 +2,8 @@
 
 import time
 
-from forkmux.agents import parts
-from forkmux.agents.agent import Adapter, Home, Part
-from forkmux.agents.base import Claims, Handle, Instance, Launch, LaunchRequest, Observation
+from forkmux.agents import Adapter, Handle, Home, Instance, Part, parts
+from forkmux.agents.base import Claims, Launch, LaunchRequest, Observation
 from forkmux.agents.gemini import arguments, identity, keeping, screen, trust
 from forkmux.agents.gemini.arguments import FLAGS
 from forkmux.agents.gemini.store import Store

@@ -1,9 +1,10 @@
 """Gemini CLI's command line: what opens a conversation, and what a fork must repeat."""
 
 import os
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 
 from forkmux.agents.kit.flags import FlagTable, names
+from forkmux.model import Environ
 from forkmux.model.settings import Permission, Settings
 
 MODES = {
@@ -92,6 +93,6 @@ def inherited(arguments: Sequence[str], cwd: str, mode: str, model: str | None) 
     return Settings(model, MODES[mode], tuple(own_mode), tuple(options))
 
 
-def with_trust_of(settings: Settings, environ: Mapping[str, str]) -> Settings:
+def with_trust_of(settings: Settings, environ: Environ) -> Settings:
     option = f"{TRUST_VARIABLE}={environ.get(TRUST_VARIABLE)}"
     return settings.adding(option) if option in (TRUSTING, UNTRUSTING) else settings

@@ -2,9 +2,8 @@
 
 from typing import Any
 
-from forkmux.agents import parts
-from forkmux.agents.agent import Part
-from forkmux.agents.base import Handle, Login
+from forkmux.agents import Handle, Part, parts
+from forkmux.agents.base import Login
 from forkmux.agents.gemini import trust, words
 from forkmux.agents.gemini.store import Store
 from forkmux.agents.kit import records

@@ -2,7 +2,8 @@
 
 import time
 
-from forkmux.agents.base import Handover, Instance
+from forkmux.agents import Instance
+from forkmux.agents.base import Handover
 from forkmux.agents.gemini import screen, words
 from forkmux.agents.gemini.store import Store
 from forkmux.agents.kit.keyboard import DraftKeys, PasteInput

@@ -8,8 +8,7 @@ from itertools import dropwhile, takewhile
 from typing import Any
 
 from forkmux import __version__
-from forkmux.agents import parts
-from forkmux.agents.agent import Part
+from forkmux.agents import Part, parts
 from forkmux.agents.base import HookCall
 from forkmux.agents.catalog import Catalog
 from forkmux.agents.gemini import SPEC, identity

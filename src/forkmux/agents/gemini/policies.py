@@ -4,8 +4,7 @@ import tomllib
 from collections.abc import Iterator
 from pathlib import Path
 
-from forkmux.agents import parts
-from forkmux.agents.agent import Part
+from forkmux.agents import Part, parts
 from forkmux.agents.gemini.arguments import TRUSTING
 from forkmux.agents.kit import option_files
 from forkmux.agents.kit.records import Record

@@ -11,7 +11,7 @@ from functools import lru_cache
 from pathlib import Path
 from typing import NamedTuple
 
-from forkmux.agents.base import Handle
+from forkmux.agents import Handle
 from forkmux.agents.kit import records
 from forkmux.agents.kit.stores import FileStore
 from forkmux.model.turns import Turn

@@ -6,19 +6,19 @@ Gemini CLI loads a project's settings, with their hooks, grants and denials, bef
 
 import os
 import sys
-from collections.abc import Mapping
 from pathlib import Path
 
 from forkmux.agents.base import LaunchRequest
 from forkmux.agents.gemini.arguments import TRUST_VARIABLE, TRUSTING, UNTRUSTING
 from forkmux.agents.kit import records
+from forkmux.model import Environ
 from forkmux.system import files
 
 SKIP = "--skip-trust"
 
 
 def variables(
-    home: Path, environ: Mapping[str, str], request: LaunchRequest, *, skips_dialog: bool
+    home: Path, environ: Environ, request: LaunchRequest, *, skips_dialog: bool
 ) -> dict[str, str]:
     if UNTRUSTING in request.settings.options or environ.get(TRUST_VARIABLE) == "false":
         return {TRUST_VARIABLE: "false"}
@@ -42,7 +42,7 @@ def _parents_folder(cwd: str, origin: str) -> str:
     return str(origin / own.relative_to(top))
 
 
-def _answer(home: Path, environ: Mapping[str, str], folder: str) -> bool | None:
+def _answer(home: Path, environ: Environ, folder: str) -> bool | None:
     """The user's answer for a folder, from the longest rule that covers it. None if none does."""
     chosen = environ.get("GEMINI_CLI_TRUSTED_FOLDERS_PATH")
     rules = settings_in(Path(chosen or home / "trustedFolders.json"))

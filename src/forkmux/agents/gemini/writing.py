@@ -5,8 +5,8 @@ from collections.abc import Iterator, Sequence
 from itertools import takewhile
 from pathlib import Path
 
-from forkmux.agents import parts
-from forkmux.agents.base import Claims, Handle, NewTranscript
+from forkmux.agents import Handle, parts
+from forkmux.agents.base import Claims, NewTranscript
 from forkmux.agents.gemini import keeping, words
 from forkmux.agents.gemini.store import Store, new_header
 from forkmux.agents.gemini.transcript import Cut, History

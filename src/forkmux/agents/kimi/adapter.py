@@ -3,25 +3,15 @@
 import re
 import time
 
-from forkmux.agents import parts
-from forkmux.agents.agent import Adapter, Home, Part
-from forkmux.agents.base import (
-    Claims,
-    Handle,
-    Handover,
-    Instance,
-    Launch,
-    LaunchRequest,
-    NewTranscript,
-    Observation,
-)
+from forkmux.agents import Adapter, Handle, Home, Instance, Part, parts
+from forkmux.agents.base import Claims, Handover, Launch, LaunchRequest, NewTranscript, Observation
 from forkmux.agents.kimi import home, screen, ties, wire
 from forkmux.agents.kimi.home import Session, Sessions
 from forkmux.agents.kit.flags import FlagTable, names
 from forkmux.agents.kit.keyboard import DraftKeys, PasteInput
 from forkmux.agents.kit.stores import no_history
+from forkmux.model import ForkmuxError, Unsupported
 from forkmux.model.conversation import Status
-from forkmux.model.errors import ForkmuxError, Unsupported
 from forkmux.model.settings import Permission, Settings
 from forkmux.system import paths
 from forkmux.system.tmux import Pane

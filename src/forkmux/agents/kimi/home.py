@@ -8,9 +8,8 @@ from collections.abc import Iterable
 from pathlib import Path
 from typing import NamedTuple
 
-from forkmux.agents import parts
-from forkmux.agents.agent import Part
-from forkmux.agents.base import Handle, Login
+from forkmux.agents import Handle, Part, parts
+from forkmux.agents.base import Login
 from forkmux.agents.kimi import wire
 from forkmux.agents.kit import records
 from forkmux.agents.kit.records import Record

@@ -7,11 +7,11 @@ and its input box shows what was pasted.
 import time
 from typing import NamedTuple
 
-from forkmux.agents.agent import Part
-from forkmux.agents.base import Handover, Instance
+from forkmux.agents import Instance, Part
+from forkmux.agents.base import Handover
 from forkmux.agents.parts import Input
+from forkmux.model import ForkmuxError
 from forkmux.model.conversation import Status
-from forkmux.model.errors import ForkmuxError
 from forkmux.system.tmux import Pane
 from forkmux.system.waiting import until
 

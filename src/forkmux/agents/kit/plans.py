@@ -8,9 +8,10 @@ import os
 from collections.abc import Mapping
 from pathlib import Path
 
-from forkmux.agents.base import Handle
+from forkmux.agents import Handle
 from forkmux.agents.kit import records
 from forkmux.agents.kit.records import Record
+from forkmux.model import Environ
 from forkmux.system import files, paths
 
 _LONGEST = 1_000_000  # bytes
@@ -80,7 +81,7 @@ def restore_copy(fork: Handle, folder: Path) -> None:
         files.copy(folder / _PLAN, Path(record["path"]))
 
 
-def delete_copy(fork_id: str, environ: Mapping[str, str]) -> None:
+def delete_copy(fork_id: str, environ: Environ) -> None:
     """One that has been edited or added to git stays."""
     record = records.load(_record_of(fork_id))
     if _is_untouched(record) and not _is_tracked(plan := Path(record["path"]), environ):
@@ -103,7 +104,7 @@ def _is_untouched(record: Record) -> bool:
         return False
 
 
-def _is_tracked(plan: Path, environ: Mapping[str, str]) -> bool:
+def _is_tracked(plan: Path, environ: Environ) -> bool:
     from forkmux.system.git import checkout
 
     git = checkout.containing(plan.parent, environ)

@@ -7,7 +7,7 @@ from datetime import UTC, datetime
 from pathlib import Path
 from typing import Any
 
-from forkmux.model.errors import ForkmuxError
+from forkmux.model import ForkmuxError
 from forkmux.system import files
 
 Record = dict[str, Any]

@@ -4,11 +4,11 @@ from abc import abstractmethod
 from collections.abc import Iterable, Iterator, Mapping
 from pathlib import Path
 
-from forkmux.agents.agent import Part
-from forkmux.agents.base import Handle, NewTranscript, Stored
+from forkmux.agents import AgentSpec, Handle, Part
+from forkmux.agents.base import NewTranscript, Stored
 from forkmux.agents.parts import Archive, History
-from forkmux.agents.spec import AgentSpec
-from forkmux.model.errors import NotFound, UnknownForm
+from forkmux.model import NotFound
+from forkmux.model.errors import UnknownForm
 from forkmux.model.turns import Turn
 from forkmux.system import files
 

@@ -6,7 +6,7 @@ from collections.abc import Container, Iterable
 from typing import NamedTuple
 
 from forkmux.agents.kit.records import Record, objects, string
-from forkmux.model.text import one_line
+from forkmux.model import one_line
 from forkmux.model.turns import Action, ActionKind, Decided, Decision, Todo
 
 FAILURE_LIMIT = 400  # characters of a failed tool's output that a reader keeps

@@ -6,17 +6,15 @@ from its pane (screen.py).
 
 import re
 import time
-from collections.abc import Mapping
 
-from forkmux.agents import parts
-from forkmux.agents.agent import Adapter, Home, Part
-from forkmux.agents.base import Handle, Handover, Instance, Launch, LaunchRequest, Observation
+from forkmux.agents import Adapter, Handle, Home, Instance, Part, parts
+from forkmux.agents.base import Handover, Launch, LaunchRequest, Observation
 from forkmux.agents.kit.keyboard import PasteInput
 from forkmux.agents.opencode import arguments, bridge, screen, sessions, store
 from forkmux.agents.opencode.arguments import FLAGS, RULES
+from forkmux.model import Environ, printable
 from forkmux.model.conversation import Status
 from forkmux.model.settings import Settings
-from forkmux.model.text import printable
 from forkmux.system import processes
 from forkmux.system.processes import Process
 
@@ -64,7 +62,7 @@ class Observer(Part, parts.Observer):
             about_to = idle and kept.prompted_since(found.id, time.time() - _PICKUP)
         return Observation(found.id, Status.BUSY if about_to else shown.status, found.cwd)
 
-    def caller_id(self, nearest: Process, environ: Mapping[str, str]) -> str | None:
+    def caller_id(self, nearest: Process, environ: Environ) -> str | None:
         """Tools are told no id, but the store has each call that is under way."""
         if environ.get("OPENCODE_PID") != str(nearest.pid):
             return None

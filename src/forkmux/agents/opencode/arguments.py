@@ -4,12 +4,11 @@ import json
 from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 
-from forkmux.agents import parts
-from forkmux.agents.agent import Part
+from forkmux.agents import Part, parts
 from forkmux.agents.kit import records
 from forkmux.agents.kit.flags import FlagTable, names
 from forkmux.agents.kit.records import Record
-from forkmux.model.errors import UsageError
+from forkmux.model import Environ, UsageError
 from forkmux.model.settings import Permission, Settings
 
 # On a message that names no real agent, so that a resume keeps the user's default agent and model.
@@ -74,7 +73,7 @@ def choice(settings: Settings) -> Choice:
     return given(FLAGS.mode_of(settings))._replace(model=settings.model)
 
 
-def as_settings(chosen: Choice, words: Sequence[str], environ: Mapping[str, str]) -> Settings:
+def as_settings(chosen: Choice, words: Sequence[str], environ: Environ) -> Settings:
     mode: tuple[str, ...] = (f"--agent={chosen.agent}",) if chosen.agent else ()
     if chosen.auto:
         mode += ("--auto",)
@@ -85,7 +84,7 @@ def as_settings(chosen: Choice, words: Sequence[str], environ: Mapping[str, str]
     return Settings(chosen.model, _level(chosen), mode, options, assumed=is_unknown)
 
 
-def variables(settings: Settings, environ: Mapping[str, str]) -> dict[str, str]:
+def variables(settings: Settings, environ: Environ) -> dict[str, str]:
     choice(settings)  # refuses a model that OpenCode would not find
     rules = _stored_rules(settings) or environ.get(RULES, "")
     if not settings.mode and settings.permission in _RULES:

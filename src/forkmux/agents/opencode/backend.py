@@ -3,14 +3,13 @@
 import json
 import re
 
-from forkmux.agents import parts
-from forkmux.agents.agent import Part
+from forkmux.agents import Part, parts
 from forkmux.agents.base import Login
 from forkmux.agents.kit import records, screens
 from forkmux.agents.kit.records import inside
 from forkmux.agents.opencode import arguments, store
 from forkmux.agents.opencode.arguments import FLAGS
-from forkmux.model.errors import Unsupported
+from forkmux.model import Unsupported
 from forkmux.model.settings import Settings
 from forkmux.system import files, paths
 

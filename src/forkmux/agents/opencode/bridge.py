@@ -6,15 +6,14 @@ from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from forkmux.agents import parts
-from forkmux.agents.agent import Part
+from forkmux.agents import Part, parts
 from forkmux.agents.base import Handover, HookCall, Observation
 from forkmux.agents.kit import records
 from forkmux.agents.kit.records import Record
 from forkmux.agents.opencode.arguments import Choice
+from forkmux.model import Environ, ForkmuxError
 from forkmux.model.conversation import Status
 from forkmux.model.edits import Feature, JsonItem
-from forkmux.model.errors import ForkmuxError
 from forkmux.system import files, paths
 from forkmux.system.processes import Process
 from forkmux.system.waiting import until
@@ -80,7 +79,7 @@ def left_behind(pid: int) -> bool:
     return any((paths.state_dir() / _FOLDERS).glob(f"{pid}-*"))
 
 
-def variables(environ: Mapping[str, str]) -> dict[str, str]:
+def variables(environ: Environ) -> dict[str, str]:
     """What loads the plugin with no set-up. There is room for one file, and the user's stays."""
     return {} if environ.get(_CONFIG) else {_CONFIG: str(_PLUGIN / "tui.json")}
 

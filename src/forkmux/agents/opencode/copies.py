@@ -14,8 +14,7 @@ from forkmux.agents.base import NewTranscript
 from forkmux.agents.kit.records import Record
 from forkmux.agents.opencode import SPEC, arguments, history
 from forkmux.agents.opencode.history import Message, inside
-from forkmux.model import prompts
-from forkmux.model.text import one_line
+from forkmux.model import one_line, prompts
 from forkmux.model.turns import Turn
 from forkmux.system import files
 

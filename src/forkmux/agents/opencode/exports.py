@@ -14,7 +14,8 @@ from forkmux.agents.kit import records
 from forkmux.agents.kit.records import Record, objects
 from forkmux.agents.opencode import history
 from forkmux.agents.opencode.history import Message, inside
-from forkmux.model.errors import ForkmuxError, UnknownForm
+from forkmux.model import ForkmuxError
+from forkmux.model.errors import UnknownForm
 from forkmux.model.turns import Turn
 
 _PIECE = 1 << 18

@@ -3,13 +3,12 @@
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from pathlib import Path
 
-from forkmux.agents import parts
-from forkmux.agents.agent import Part
-from forkmux.agents.base import Handle, NewTranscript, Stored
+from forkmux.agents import Handle, Part, parts
+from forkmux.agents.base import NewTranscript, Stored
 from forkmux.agents.kit import plans, screens
 from forkmux.agents.opencode import arguments, copies, exports, history, store
 from forkmux.agents.opencode.copies import Copy
-from forkmux.model.errors import ForkmuxError, NotFound
+from forkmux.model import ForkmuxError, NotFound
 from forkmux.model.turns import Turn
 from forkmux.system import files
 

@@ -2,15 +2,15 @@
 
 import json
 import sqlite3
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator
 from contextlib import closing, contextmanager
 from typing import Any
 
-from forkmux.agents.agent import Home
-from forkmux.agents.base import Handle, Stored
+from forkmux.agents import Handle, Home
+from forkmux.agents.base import Stored
 from forkmux.agents.kit.records import Record
 from forkmux.agents.opencode.history import Message, inside
-from forkmux.model.errors import ForkmuxError, NotFound
+from forkmux.model import Environ, ForkmuxError, NotFound
 
 DATA = Home("XDG_DATA_HOME", ".local/share", inside="opencode")
 # A part can change without its message, but only in the last few messages.
@@ -138,7 +138,7 @@ class Store:
 
 
 @contextmanager
-def reading(environ: Mapping[str, str]) -> Iterator[Store]:
+def reading(environ: Environ) -> Iterator[Store]:
     path = DATA.path(environ).absolute() / (environ.get("OPENCODE_DB") or "opencode.db")
     if not path.is_file():
         yield Store(None)

@@ -1,6 +1,6 @@
 """The practice agent of `forkmux demo`. It needs no login and calls no model."""
 
-from forkmux.agents.spec import AgentSpec
+from forkmux.agents import AgentSpec
 
 SPEC = AgentSpec(
     name="practice",

@@ -4,13 +4,10 @@ from collections.abc import Iterable, Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
-from forkmux.agents import parts
-from forkmux.agents.agent import Adapter, Home, Part
+from forkmux.agents import Adapter, Handle, Home, Instance, Part, parts
 from forkmux.agents.base import (
     LONGEST_ARGUMENT,
-    Handle,
     HookCall,
-    Instance,
     Launch,
     LaunchRequest,
     Login,
@@ -25,6 +22,7 @@ from forkmux.agents.kit.stores import FileStore
 from forkmux.agents.kit.turns import OpenTurn, finished
 from forkmux.agents.practice import SPEC, store
 from forkmux.agents.practice.store import entry
+from forkmux.model import Environ
 from forkmux.model.conversation import Status
 from forkmux.model.settings import Permission, Settings
 from forkmux.model.turns import ActionKind, Turn
@@ -50,7 +48,7 @@ class Observer(Part, parts.Observer, parts.SettingsReader):
             return Observation(state["id"], Status(state["status"]), state["cwd"])
         return Observation(None, Status.UNKNOWN, instance.process.cwd() or "/", starting=True)
 
-    def caller_id(self, nearest: Process, environ: Mapping[str, str]) -> str | None:
+    def caller_id(self, nearest: Process, environ: Environ) -> str | None:
         return environ.get("PRACTICE_CONVERSATION")
 
     def crashed(self, pid: int) -> bool:

@@ -17,7 +17,7 @@ from collections.abc import Iterator
 from forkmux.agents.kit import records
 from forkmux.agents.practice import replies, store
 from forkmux.agents.practice.store import entry
-from forkmux.model.text import one_line, printable
+from forkmux.model import one_line, printable
 from forkmux.system import files, processes, programs
 
 _PASTE_START, _PASTE_END = "\x1b[200~", "\x1b[201~"

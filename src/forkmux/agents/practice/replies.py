@@ -6,7 +6,7 @@ import re
 from collections.abc import Sequence
 
 from forkmux.agents.kit.records import Record
-from forkmux.model.text import counted, one_line
+from forkmux.model import counted, one_line
 
 _ADVICE = (
     "Three things could make uploads fail: the proxy drops idle connections,\n"

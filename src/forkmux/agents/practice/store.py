@@ -1,11 +1,12 @@
 """The practice agent's files, shared by the program and its adapter."""
 
 import time
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable
 from pathlib import Path
 
 from forkmux.agents.kit import records
 from forkmux.agents.kit.records import Record
+from forkmux.model import Environ
 from forkmux.system import files
 
 MODES = ("read-only", "ask", "edit", "bypass")  # in the order of Permission
@@ -17,7 +18,7 @@ def entry(role: str, text: str = "", **more: object) -> Record:
 
 
 class Store:
-    def __init__(self, environ: Mapping[str, str]) -> None:
+    def __init__(self, environ: Environ) -> None:
         home = environ.get("HOME") or Path.home()
         self.home = Path(environ.get("PRACTICE_HOME") or Path(home, ".practice"))
 

@@ -7,11 +7,9 @@ import json
 import os
 import re
 
-from forkmux.agents import catalog, registry
-from forkmux.agents.agent import Agent
-from forkmux.agents.base import Instance
+from forkmux.agents import Agent, AgentSpec, Instance, catalog, registry
 from forkmux.agents.catalog import Catalog
-from forkmux.agents.spec import AgentSpec, matches
+from forkmux.agents.spec import matches
 from forkmux.agents.wrapping import launchers
 from forkmux.system import namespaces, programs
 from forkmux.system.processes import Process

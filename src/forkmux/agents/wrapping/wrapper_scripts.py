@@ -9,9 +9,9 @@ import re
 from collections.abc import Iterator, Mapping
 from typing import NamedTuple
 
-from forkmux.agents import catalog
+from forkmux.agents import AgentSpec, catalog
 from forkmux.agents.kit.flags import names
-from forkmux.agents.spec import AgentSpec
+from forkmux.model import Environ
 from forkmux.system import programs
 
 _DEEPEST = 4  # scripts that source or run one another
@@ -50,7 +50,7 @@ class Script(NamedTuple):
     splits: bool = False  # it splits or joins them, as `$@` without quotes does
 
 
-def read(path: str, spec: AgentSpec, environ: Mapping[str, str], depth: int = 0) -> Script:
+def read(path: str, spec: AgentSpec, environ: Environ, depth: int = 0) -> Script:
     text = catalog.script_text(path)
     if not catalog.is_shell_script(text) or depth > _DEEPEST:
         is_shim = os.path.basename(os.path.realpath(path)) in _RUNNERS
@@ -61,7 +61,7 @@ def read(path: str, spec: AgentSpec, environ: Mapping[str, str], depth: int = 0)
 
 
 class _Reader:
-    def __init__(self, path: str, spec: AgentSpec, environ: Mapping[str, str], depth: int) -> None:
+    def __init__(self, path: str, spec: AgentSpec, environ: Environ, depth: int) -> None:
         self.path, self.spec, self.environ, self.depth = path, spec, environ, depth
         self.values: dict[str, str | None] = {"HOME": environ.get("HOME")}
         self.exported: set[str] = set()

@@ -5,11 +5,11 @@ import json
 import os
 from collections.abc import Mapping, Sequence
 
-from forkmux.agents import catalog, command_line, registry
-from forkmux.agents.agent import Agent
+from forkmux.agents import Agent, catalog, command_line, registry
 from forkmux.agents.kit.flags import Option
 from forkmux.agents.spec import matches
 from forkmux.agents.wrapping import launchers, wrapper_options, wrapper_scripts
+from forkmux.model import Environ
 from forkmux.model.settings import Permission, Settings
 from forkmux.system import namespaces
 from forkmux.system.processes import Process
@@ -104,12 +104,7 @@ class Wrapper:
         return [*runtime, self.path, *wrapper_options.without(self.flags, wanted[length:], added)]
 
     def deviation(
-        self,
-        process: Process,
-        settings: Settings,
-        argv: Sequence[str],
-        environ: Mapping[str, str],
-        cwd: str,
+        self, process: Process, settings: Settings, argv: Sequence[str], environ: Environ, cwd: str
     ) -> str | None:
         """What it did to the agent that it has started, against what that was meant to be."""
         spec, real = self.agent.spec, process.environ()

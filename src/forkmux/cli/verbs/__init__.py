@@ -8,3 +8,7 @@ keyword has a trailing underscore. `HAS_JSON = False` leaves out --json. `RECOVE
 the database closed until the verb itself opens it. `VERBATIM = True` gives it its arguments
 unparsed, as `args.words`.
 """
+
+from forkmux.cli.output import Report
+from forkmux.cli.parser import Args, Parser
+from forkmux.core import App

@@ -1,6 +1,6 @@
 """What a fork has said and spent since it left its parent."""
 
-from forkmux.core.app import App
+from forkmux.core import App
 from forkmux.core.conversations import transcripts
 from forkmux.core.conversations.state import ConversationState
 from forkmux.model.conversation import Conversation, Kind

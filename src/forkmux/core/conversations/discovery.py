@@ -3,10 +3,10 @@
 from collections.abc import Iterable
 from typing import NamedTuple
 
-from forkmux.agents.agent import Agent
-from forkmux.agents.base import Instance, Observation
+from forkmux.agents import Agent, Instance
+from forkmux.agents.base import Observation
 from forkmux.agents.wrapping import launchers, restarting
-from forkmux.core.app import App
+from forkmux.core import App
 from forkmux.system import processes, tmux
 from forkmux.system.processes import Process
 from forkmux.system.tmux import Pane, Server

@@ -3,7 +3,7 @@
 from collections.abc import Callable
 from pathlib import Path
 
-from forkmux.core.app import App
+from forkmux.core import App
 from forkmux.model.settings import Settings
 from forkmux.system import files, paths
 

@@ -4,13 +4,13 @@ import os
 import re
 from collections.abc import Sequence
 
-from forkmux.agents.spec import Ability
-from forkmux.core.app import App
+from forkmux.agents import Ability
+from forkmux.core import App
 from forkmux.core.conversations import discovery, tracking
 from forkmux.core.conversations.snapshot import Snapshot, state_of
 from forkmux.core.conversations.state import ConversationState, closed
+from forkmux.model import ForkmuxError, NotFound
 from forkmux.model.conversation import Status
-from forkmux.model.errors import ForkmuxError, NotFound
 from forkmux.system import paths, tmux
 
 _SHORTEST_AGENT_ID = 8

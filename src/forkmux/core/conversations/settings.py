@@ -1,7 +1,7 @@
 """The model and the permissions that a conversation has now."""
 
-from forkmux.agents.spec import Ability
-from forkmux.core.app import App
+from forkmux.agents import Ability
+from forkmux.core import App
 from forkmux.core.conversations import tracking, transcripts
 from forkmux.core.conversations.state import ConversationState
 from forkmux.model.settings import Permission, Settings

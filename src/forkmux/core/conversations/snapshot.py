@@ -4,14 +4,14 @@ from collections import Counter
 from collections.abc import Iterator
 from functools import cached_property
 
-from forkmux.agents.base import Handle, Instance
-from forkmux.agents.spec import Ability
-from forkmux.core.app import App
+from forkmux.agents import Ability, Handle, Instance
+from forkmux.core import App
 from forkmux.core.conversations import discovery, tracking
 from forkmux.core.conversations.discovery import Running
 from forkmux.core.conversations.state import ConversationState, closed, observed, unobserved
+from forkmux.model import NotFound
 from forkmux.model.conversation import Conversation, Ending, Run, Status
-from forkmux.model.errors import NotFound, UnknownForm
+from forkmux.model.errors import UnknownForm
 from forkmux.model.tree import Tree
 from forkmux.system import log, processes
 from forkmux.system.tmux import Pane, Server

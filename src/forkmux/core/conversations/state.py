@@ -4,13 +4,12 @@ from collections.abc import Callable
 from functools import partial
 from typing import NamedTuple
 
-from forkmux.agents.agent import Agent
-from forkmux.agents.base import Handle, Instance, Observation
-from forkmux.core import accounts
-from forkmux.core.app import App
+from forkmux.agents import Agent, Handle, Instance
+from forkmux.agents.base import Observation
+from forkmux.core import App, accounts
 from forkmux.core.conversations.discovery import Running
+from forkmux.model import NotFound
 from forkmux.model.conversation import Conversation, Run, Status
-from forkmux.model.errors import NotFound
 from forkmux.system import processes
 from forkmux.system.processes import Process
 from forkmux.system.tmux import Pane

@@ -3,14 +3,12 @@
 import os
 import time
 
-from forkmux.agents.agent import Agent
-from forkmux.agents.base import Handle
-from forkmux.core.app import App
+from forkmux.agents import Agent, Handle
+from forkmux.core import App
 from forkmux.core.conversations import private_files
 from forkmux.core.conversations.discovery import Running
-from forkmux.model import names
+from forkmux.model import NotFound, names
 from forkmux.model.conversation import Conversation
-from forkmux.model.errors import NotFound
 from forkmux.model.settings import Settings
 
 _PRIME = 2**48 - 59

@@ -3,13 +3,12 @@
 import time
 from pathlib import Path
 
-from forkmux.agents.agent import Agent
-from forkmux.agents.base import Handle
-from forkmux.agents.spec import Ability
-from forkmux.core.app import App
+from forkmux.agents import Ability, Agent, Handle
+from forkmux.core import App
 from forkmux.core.conversations.state import ConversationState
+from forkmux.model import ForkmuxError, NotFound
 from forkmux.model.conversation import Conversation, Kind
-from forkmux.model.errors import ForkmuxError, NotFound, UnknownForm
+from forkmux.model.errors import UnknownForm
 from forkmux.model.turns import Turn
 from forkmux.system import paths
 

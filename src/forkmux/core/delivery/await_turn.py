@@ -4,15 +4,13 @@ import time
 from collections.abc import Sequence
 from enum import StrEnum
 
-from forkmux.agents.spec import Ability
-from forkmux.core.app import App
-from forkmux.core.conversations import transcripts
+from forkmux.agents import Ability
+from forkmux.core import App
+from forkmux.core.conversations import ConversationState, transcripts
 from forkmux.core.conversations.snapshot import look_again
-from forkmux.core.conversations.state import ConversationState
 from forkmux.core.delivery import deliver
+from forkmux.model import ForkmuxError, NeedsUser, TimedOut, one_line
 from forkmux.model.conversation import Delivery, Message, Status
-from forkmux.model.errors import ForkmuxError, NeedsUser, TimedOut
-from forkmux.model.text import one_line
 from forkmux.model.turns import Turn
 from forkmux.system.waiting import until
 

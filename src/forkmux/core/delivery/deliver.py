@@ -8,15 +8,13 @@ import re
 import time
 from collections.abc import Sequence
 
+from forkmux.agents import Ability
 from forkmux.agents.base import LONGEST_ARGUMENT, Handover
-from forkmux.agents.spec import Ability
-from forkmux.core.app import App
-from forkmux.core.conversations import conclusions, transcripts
-from forkmux.core.conversations.snapshot import Snapshot, look_again, observe_again
-from forkmux.core.conversations.state import ConversationState
+from forkmux.core import App
+from forkmux.core.conversations import ConversationState, Snapshot, conclusions, transcripts
+from forkmux.core.conversations.snapshot import look_again, observe_again
+from forkmux.model import ForkmuxError, UsageError, printable
 from forkmux.model.conversation import Delivery, Message, Status
-from forkmux.model.errors import ForkmuxError, UsageError
-from forkmux.model.text import printable
 from forkmux.model.turns import Turn
 from forkmux.store.operations import Phase
 from forkmux.system import files, log, processes, programs

@@ -4,13 +4,11 @@ import os
 from collections.abc import Callable
 from pathlib import Path
 
-from forkmux.core.app import App
-from forkmux.core.conversations import discovery, resolve
-from forkmux.core.conversations.snapshot import Snapshot
-from forkmux.core.conversations.state import ConversationState
+from forkmux.core import App
+from forkmux.core.conversations import ConversationState, Snapshot, discovery, resolve
 from forkmux.core.delivery import deliver
+from forkmux.model import NeedsUser, TimedOut
 from forkmux.model.conversation import Conversation, Status, command
-from forkmux.model.errors import NeedsUser, TimedOut
 from forkmux.system.waiting import until
 
 TIMEOUT = 30  # seconds to wait for a turn to end, when the user has not said

@@ -8,14 +8,13 @@ import time
 from collections.abc import Iterable
 from enum import StrEnum
 
-from forkmux.agents.spec import Ability
-from forkmux.core.app import App
-from forkmux.core.conversations import transcripts
-from forkmux.core.conversations.snapshot import Snapshot, look_again
-from forkmux.core.conversations.state import ConversationState
+from forkmux.agents import Ability
+from forkmux.core import App
+from forkmux.core.conversations import ConversationState, Snapshot, transcripts
+from forkmux.core.conversations.snapshot import look_again
 from forkmux.core.delivery import deliver
+from forkmux.model import ForkmuxError
 from forkmux.model.conversation import Kind, Status
-from forkmux.model.errors import ForkmuxError
 from forkmux.store import notifications as stored
 from forkmux.store.notifications import Stage
 from forkmux.system import programs

@@ -1,7 +1,6 @@
 """What a command does first: take up the work that a dead forkmux has left."""
 
-from forkmux.core import journal
-from forkmux.core.app import App
+from forkmux.core import App, journal
 
 
 def recover(app: App) -> None:

@@ -5,21 +5,21 @@ An active virtual environment would otherwise have a fork, or its check, run the
 
 import os
 import re
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator
 from pathlib import Path
 from typing import NamedTuple
 
 from forkmux.agents.registry import adapted
 from forkmux.agents.spec import matches
-from forkmux.core.app import App
+from forkmux.core import App
 from forkmux.core.runs import wrapped
 from forkmux.core.runs.panes import PaneCommand
 from forkmux.core.runs.wrapped import Wrapper
+from forkmux.model import Environ, few
 from forkmux.model.conversation import Worktree
-from forkmux.model.text import few
 from forkmux.system import programs
-from forkmux.system.git import checkout, worktrees
-from forkmux.system.git.checkout import Git, users_own
+from forkmux.system.git import Git, checkout, worktrees
+from forkmux.system.git.checkout import users_own
 from forkmux.system.processes import Process
 
 # They belong to the account or the terminal, wherever their files happen to be.
@@ -103,7 +103,7 @@ def report(app: App, worktree: Worktree, lacking: list[str], started: Process | 
         app.notice(notice)
 
 
-def redirected(git: Git, environ: Mapping[str, str]) -> Redirected:
+def redirected(git: Git, environ: Environ) -> Redirected:
     checkouts = _OtherCheckouts(git)
     kept = (*_KEPT, *(p for f in adapted() for p in (*f.account_variables, *f.key_variables)))
     result, lacking = {}, []
@@ -163,7 +163,7 @@ class _OtherCheckouts:
 
 
 def _put_own_code_first(
-    checkouts: _OtherCheckouts, original: Mapping[str, str], environ: dict[str, str]
+    checkouts: _OtherCheckouts, original: Environ, environ: dict[str, str]
 ) -> None:
     """An editable install names the parent's source, also from an environment kept elsewhere."""
     homes = [environ.get(name) or original.get(name) for name in _PYTHON_HOMES]

@@ -2,10 +2,10 @@
 
 import time
 
-from forkmux.core.app import App
-from forkmux.core.conversations.state import ConversationState
+from forkmux.core import App
+from forkmux.core.conversations import ConversationState
 from forkmux.core.runs import reviving, tidy
-from forkmux.model.errors import ForkmuxError
+from forkmux.model import ForkmuxError
 from forkmux.system import programs
 from forkmux.system.tmux import Client, Pane
 

@@ -12,12 +12,10 @@ import signal
 import time
 from contextlib import suppress
 
-from forkmux.agents.base import Handle
-from forkmux.core.app import App
-from forkmux.core.conversations import tracking
-from forkmux.core.conversations.settings import settings_of
-from forkmux.core.conversations.snapshot import Snapshot, look_again
-from forkmux.core.conversations.state import ConversationState
+from forkmux.agents import Handle
+from forkmux.core import App
+from forkmux.core.conversations import ConversationState, Snapshot, settings_of, tracking
+from forkmux.core.conversations.snapshot import look_again
 from forkmux.model.conversation import Conversation, Status
 from forkmux.system import processes, programs, tmux
 from forkmux.system.processes import Process

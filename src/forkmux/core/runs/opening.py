@@ -4,22 +4,18 @@ import time
 from enum import StrEnum
 from typing import NamedTuple
 
-from forkmux.agents import catalog
-from forkmux.agents.agent import Agent
+from forkmux.agents import Ability, Agent, catalog
 from forkmux.agents.base import Claims, Launch, LaunchRequest
-from forkmux.agents.spec import Ability
-from forkmux.core import accounts
-from forkmux.core.app import App
-from forkmux.core.conversations import private_files
-from forkmux.core.conversations.snapshot import Snapshot, open_runs
-from forkmux.core.conversations.state import ConversationState
+from forkmux.core import App, accounts
+from forkmux.core.conversations import ConversationState, Snapshot, private_files
+from forkmux.core.conversations.snapshot import open_runs
 from forkmux.core.delivery import deliver
 from forkmux.core.journal import Steps
 from forkmux.core.runs import panes, starting, wrapped
 from forkmux.core.runs.panes import PaneCommand, Placement
 from forkmux.core.runs.steps import FileMade, IdChanged, PaneOpened, TranscriptWritten
+from forkmux.model import ForkmuxError
 from forkmux.model.conversation import Conversation, Kind, Run, Status, Worktree
-from forkmux.model.errors import ForkmuxError
 from forkmux.model.settings import Settings
 from forkmux.system import files
 from forkmux.system.processes import Process

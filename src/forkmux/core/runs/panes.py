@@ -3,19 +3,16 @@
 import marshal
 import os
 import re
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Collection, Sequence
 from contextlib import suppress
 from pathlib import Path
 from typing import NamedTuple
 
 from forkmux.agents import registry
-from forkmux.core import accounts
-from forkmux.core.app import App
-from forkmux.model import layout, names
+from forkmux.core import App, accounts
+from forkmux.model import Environ, ForkmuxError, layout, names, printable
 from forkmux.model.conversation import Place
-from forkmux.model.errors import ForkmuxError
 from forkmux.model.layout import Split
-from forkmux.model.text import printable
 from forkmux.system import files, paths, processes, programs, tmux
 from forkmux.system.processes import Process
 from forkmux.system.tmux import Pane, Server, TmuxError
@@ -41,7 +38,7 @@ class PaneCommand(NamedTuple):
     """What a supervisor runs. Processes are named by their identity."""
 
     argv: Sequence[str]
-    env: Mapping[str, str]
+    env: Environ
     cwd: str
     tie: str | None = None  # it ends when this process ends
     root: str | None = None  # it is tidied away when the user leaves this process
@@ -67,9 +64,7 @@ def launch_file(run_id: str) -> Path:
     return paths.state_dir("launch") / run_id
 
 
-def open_program(
-    app: App, argv: Sequence[str], env: Mapping[str, str], cwd: str, session_name: str
-) -> Pane:
+def open_program(app: App, argv: Sequence[str], env: Environ, cwd: str, session_name: str) -> Pane:
     """Start a program in a new tmux session, with exactly this environment and no conversation."""
     placement = Placement(Place.SESSION, os.path.basename(argv[0]), session_name)
     return open_pane(app, files.new_id(), PaneCommand(argv, env, cwd), placement)

@@ -8,10 +8,9 @@ import time
 from contextlib import closing
 from typing import NamedTuple
 
-from forkmux.core.app import App
-from forkmux.core.conversations import transcripts
+from forkmux.core import App
+from forkmux.core.conversations import Snapshot, transcripts
 from forkmux.core.conversations.settings import remember_settings
-from forkmux.core.conversations.snapshot import Snapshot
 from forkmux.core.runs import mode_watch, tidy
 from forkmux.model.conversation import Conversation, Ending, Kind, Place, Run
 from forkmux.model.tree import Tree

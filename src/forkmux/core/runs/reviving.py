@@ -2,21 +2,23 @@
 
 import os
 
-from forkmux.agents.agent import Agent
-from forkmux.agents.spec import Ability
-from forkmux.core import accounts, journal
-from forkmux.core.app import App
-from forkmux.core.conversations import tracking, transcripts
-from forkmux.core.conversations.settings import settings_of
-from forkmux.core.conversations.snapshot import Snapshot
-from forkmux.core.conversations.state import ConversationState, closed
+from forkmux.agents import Ability, Agent
+from forkmux.core import App, accounts, journal
+from forkmux.core.conversations import (
+    ConversationState,
+    Snapshot,
+    settings_of,
+    tracking,
+    transcripts,
+)
+from forkmux.core.conversations.state import closed
 from forkmux.core.journal import Steps
 from forkmux.core.runs import opening, stopping, wrapped
 from forkmux.core.runs.opening import OpenRequest
 from forkmux.core.runs.panes import Placement
 from forkmux.core.runs.steps import Tracked
+from forkmux.model import ForkmuxError
 from forkmux.model.conversation import Conversation, Kind, Place
-from forkmux.model.errors import ForkmuxError
 from forkmux.model.settings import Settings
 from forkmux.store import database
 from forkmux.system.processes import Process

@@ -2,16 +2,18 @@
 
 import time
 
-from forkmux.agents.spec import Ability
-from forkmux.core.app import App
-from forkmux.core.conversations import tracking, transcripts
-from forkmux.core.conversations.settings import settings_of
-from forkmux.core.conversations.snapshot import Snapshot
-from forkmux.core.conversations.state import ConversationState
+from forkmux.agents import Ability
+from forkmux.core import App
+from forkmux.core.conversations import (
+    ConversationState,
+    Snapshot,
+    settings_of,
+    tracking,
+    transcripts,
+)
 from forkmux.core.delivery import deliver, idle
-from forkmux.model import forkmux_words
+from forkmux.model import ForkmuxError, forkmux_words
 from forkmux.model.conversation import Delivery, Message
-from forkmux.model.errors import ForkmuxError
 from forkmux.model.turns import Turn
 from forkmux.store import database
 

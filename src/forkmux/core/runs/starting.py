@@ -1,14 +1,13 @@
 """Waiting for what a new pane runs to come up."""
 
-from forkmux.agents.agent import Agent
-from forkmux.agents.spec import Ability
-from forkmux.core.app import App
-from forkmux.core.conversations import discovery
+from forkmux.agents import Ability, Agent
+from forkmux.core import App
+from forkmux.core.conversations import ConversationState, discovery
 from forkmux.core.conversations.snapshot import state_of
-from forkmux.core.conversations.state import ConversationState, closed, unobserved
+from forkmux.core.conversations.state import closed, unobserved
 from forkmux.core.runs import panes, stopping
+from forkmux.model import ForkmuxError, TimedOut
 from forkmux.model.conversation import Conversation, Ending, Run, command
-from forkmux.model.errors import ForkmuxError, TimedOut
 from forkmux.system import processes
 from forkmux.system.tmux import Pane
 from forkmux.system.waiting import until

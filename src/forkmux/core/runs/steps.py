@@ -4,10 +4,8 @@ import signal
 from pathlib import Path
 from typing import NamedTuple
 
-from forkmux.agents.base import Handle
-from forkmux.agents.spec import Ability
-from forkmux.core import accounts
-from forkmux.core.app import App
+from forkmux.agents import Ability, Handle
+from forkmux.core import App, accounts
 from forkmux.core.conversations import private_files, transcripts
 from forkmux.core.runs import panes
 from forkmux.system import files, processes, programs

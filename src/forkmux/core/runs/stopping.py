@@ -3,13 +3,13 @@
 import signal
 import time
 
-from forkmux.core.app import App
+from forkmux.core import App
+from forkmux.core.conversations import ConversationState
 from forkmux.core.conversations.settings import remember_settings
 from forkmux.core.conversations.snapshot import open_runs
-from forkmux.core.conversations.state import ConversationState
 from forkmux.core.runs import panes
+from forkmux.model import ForkmuxError
 from forkmux.model.conversation import Ending, Place, Run
-from forkmux.model.errors import ForkmuxError
 from forkmux.system import files, processes
 from forkmux.system.processes import Process
 from forkmux.system.tmux import Server

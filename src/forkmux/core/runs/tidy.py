@@ -3,11 +3,10 @@
 import time
 from collections.abc import Iterable
 
-from forkmux.agents.spec import Ability
+from forkmux.agents import Ability
 from forkmux.agents.wrapping import launchers
-from forkmux.core.app import App
-from forkmux.core.conversations.snapshot import Snapshot
-from forkmux.core.conversations.state import ConversationState
+from forkmux.core import App
+from forkmux.core.conversations import ConversationState, Snapshot
 from forkmux.core.delivery import deliver
 from forkmux.core.runs import stopping
 from forkmux.model.conversation import Conversation, Kind, Place, Status

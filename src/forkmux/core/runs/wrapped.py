@@ -6,12 +6,11 @@ plainly does no more than set flags and variables, and else nothing is opened.
 
 from typing import TYPE_CHECKING
 
-from forkmux.agents import catalog
-from forkmux.agents.agent import Agent
-from forkmux.core.app import App
-from forkmux.core.conversations.state import ConversationState
+from forkmux.agents import Agent, catalog
+from forkmux.core import App
+from forkmux.core.conversations import ConversationState
 from forkmux.core.runs.panes import PaneCommand
-from forkmux.model.errors import NeedsUser
+from forkmux.model import NeedsUser
 from forkmux.model.settings import Settings
 from forkmux.system import paths
 

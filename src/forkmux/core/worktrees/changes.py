@@ -3,7 +3,7 @@
 import os
 from typing import NamedTuple
 
-from forkmux.core.app import App
+from forkmux.core import App
 from forkmux.core.worktrees import merging
 from forkmux.core.worktrees.checkouts import Checkouts, checkouts_of
 from forkmux.model.changes import Change, Commit

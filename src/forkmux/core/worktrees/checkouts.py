@@ -5,13 +5,11 @@ from contextlib import AbstractContextManager
 from pathlib import Path
 from typing import NamedTuple
 
-from forkmux.core.app import App
+from forkmux.core import App
+from forkmux.model import ForkmuxError, few
 from forkmux.model.conversation import Conversation, Worktree, command
-from forkmux.model.errors import ForkmuxError
-from forkmux.model.text import few
 from forkmux.system import paths
-from forkmux.system.git import checkout, worktrees
-from forkmux.system.git.checkout import Git
+from forkmux.system.git import Git, checkout, worktrees
 
 
 class Checkouts(NamedTuple):

@@ -6,21 +6,16 @@ import time
 from pathlib import Path
 from typing import NamedTuple
 
-from forkmux.core.app import App
+from forkmux.core import App
 from forkmux.core.journal import Steps
-from forkmux.core.progress import progress
-from forkmux.core.repository_lock import repository_lock
 from forkmux.core.runs import environment
 from forkmux.core.worktrees import merging, notes, rule_files
 from forkmux.core.worktrees.steps import Made
-from forkmux.model import lanes
+from forkmux.model import ForkmuxError, UsageError, few, lanes
 from forkmux.model.conversation import Conversation, Worktree
-from forkmux.model.errors import ForkmuxError, UsageError
-from forkmux.model.text import few
 from forkmux.store.config import Config
 from forkmux.system import paths, processes, programs
-from forkmux.system.git import checkout, submodules, worktrees
-from forkmux.system.git.checkout import Git
+from forkmux.system.git import Git, checkout, submodules, worktrees
 
 
 class Start(NamedTuple):
@@ -39,7 +34,7 @@ def snapshot(app: App, cwd: str) -> Start | None:
         return None
     merging.require_settled(git, "it cannot be forked")
     subfolder = os.path.relpath(os.path.realpath(cwd), git.top)
-    with progress(app, "Taking a snapshot of the files"), repository_lock(app, git.common):
+    with app.progress_if_slow("Taking a snapshot of the files"), app.repository_lock(git.common):
         tree, head = notes.files_now(app, git), git.resolve("HEAD")
     hidden = subfolder != "." and not git.resolve(f"{tree}:{subfolder}")
     if hidden and git.ask("check-ignore", "--", f"./{subfolder}") is not None:
@@ -61,7 +56,7 @@ def create(app: App, steps: Steps, fork: Conversation, start: Start) -> tuple[Wo
     included = merging.users_files(origin, worktrees.included(origin))
     stamp = f"{time.strftime('%Y%m%d-%H%M%S')}-{fork.id[:6]}"
     base = f"refs/forkmux/{fork.id}/base"
-    with repository_lock(app, origin.common):
+    with app.repository_lock(origin.common):
         path = _home(app, origin) / f"{_slug(name)}-{fork.id[:6]}"
         if os.path.lexists(path):
             raise ForkmuxError(f"{path} is in the way of the new worktree.", "Try again.")
@@ -69,7 +64,7 @@ def create(app: App, steps: Steps, fork: Conversation, start: Start) -> tuple[Wo
         steps.record(Made(str(origin.common), str(path), branch, base, processes.myself().identity))
         origin.set_ref(base, start.commit)
         git = worktrees.register(origin, path, branch, start.commit)
-    with progress(app, f"Checking out the files for {name}"):
+    with app.progress_if_slow(f"Checking out the files for {name}"):
         worktrees.check_out(git, origin, included)
         submodules.fill(git, origin)
         rule_files.carry(app, origin, git, start.subfolder)

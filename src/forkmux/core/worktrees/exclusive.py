@@ -6,13 +6,10 @@ from contextlib import ExitStack, contextmanager
 from pathlib import Path
 from typing import TypeVar
 
-from forkmux.core import journal, subjects
-from forkmux.core.app import App
+from forkmux.core import App, journal, subjects
 from forkmux.core.delivery import idle
-from forkmux.core.progress import progress
-from forkmux.core.repository_lock import repository_lock
 from forkmux.core.worktrees.checkouts import Checkouts, fork_lock
-from forkmux.model.errors import ForkmuxError, TimedOut
+from forkmux.model import ForkmuxError, TimedOut
 from forkmux.system.waiting import until
 
 T = TypeVar("T")
@@ -61,13 +58,13 @@ def _locks(app: App, checkouts: Checkouts, time_left: Callable[[], float | None]
         def take_all() -> bool:
             # The parent may be an entrant of a race, whose check is running.
             locks = [fork_lock(app, key, wait=False) for key in (fork.id, fork.parent) if key]
-            locks.append(repository_lock(app, checkouts.fork.common, wait=False))
+            locks.append(app.repository_lock(checkouts.fork.common, wait=False))
             if all(held.enter_context(lock) for lock in locks):
                 return True
             held.close()
             return False
 
-        with progress(app, "Waiting for another forkmux command"):
+        with app.progress_if_slow("Waiting for another forkmux command"):
             if not until(take_all, time_left()):
                 raise TimedOut(
                     f"Another forkmux command is still at work on {fork.name} or its repository, "

@@ -1,14 +1,13 @@
 """Writing a merge into a checkout and its submodules, as steps of an operation."""
 
-from forkmux.core.app import App
+from forkmux.core import App
 from forkmux.core.journal import Steps
 from forkmux.core.worktrees import merging
 from forkmux.core.worktrees.merge_steps import FilesMoved, HeadMoved, OriginalsKept
-from forkmux.model.errors import NeedsUser
+from forkmux.model import NeedsUser
 from forkmux.model.text import listing
 from forkmux.system import files, paths
-from forkmux.system.git import checkout, diffs, snapshots, submodules, writing
-from forkmux.system.git.checkout import Git
+from forkmux.system.git import Git, checkout, diffs, snapshots, submodules, writing
 
 
 def write(app: App, steps: Steps, git: Git, before: str, after: str, source: Git | None) -> None:

@@ -5,15 +5,13 @@ import shutil
 from pathlib import Path
 from typing import NamedTuple
 
-from forkmux.core.app import App
+from forkmux.core import App
 from forkmux.core.delivery import idle
-from forkmux.core.repository_lock import repository_lock
 from forkmux.core.worktrees import merging, notes
-from forkmux.model.errors import ForkmuxError, NeedsUser
-from forkmux.model.text import few, listing
+from forkmux.model import ForkmuxError, NeedsUser, few
+from forkmux.model.text import listing
 from forkmux.system import files
-from forkmux.system.git import checkout, diffs, filters, merges, snapshots, submodules, writing
-from forkmux.system.git.checkout import Git
+from forkmux.system.git import Git, checkout, diffs, filters, merges, snapshots, submodules, writing
 
 
 class OriginalsKept(NamedTuple):
@@ -30,7 +28,7 @@ class OriginalsKept(NamedTuple):
 
     def reverse(self, app: App) -> None:
         if git := checkout.at(self.top, app.environ):
-            with repository_lock(app, git.common):
+            with app.repository_lock(git.common):
                 writing.settle(git)
                 if names := self._inexactly_restored(app, git):
                     writing.copy_in(git, Path(self.folder), names)
@@ -82,7 +80,7 @@ class FilesMoved(NamedTuple):
         git = checkout.at(self.top, app.environ)
         if git is None:
             return
-        with repository_lock(app, git.common):
+        with app.repository_lock(git.common):
             writing.settle(git)
             if self._is_as_before(git):  # which takes no room on a full disk to find out
                 return
@@ -156,7 +154,7 @@ class Synced(NamedTuple):
 
     def reverse(self, app: App) -> None:
         if git := checkout.at(self.top, app.environ):
-            with repository_lock(app, git.common):
+            with app.repository_lock(git.common):
                 if git.resolve("HEAD") in (self.work, self.merge):
                     snapshots.reset(git, self.work)
                 git.set_ref(self.base, self.old_base)
@@ -188,7 +186,7 @@ class Applied(NamedTuple):
         git = checkout.bare(self.common, app.environ)
         if git is None:
             return
-        with repository_lock(app, self.common):
+        with app.repository_lock(self.common):
             tip, base = git.resolve(f"refs/heads/{self.branch}"), git.resolve(self.base)
             if tip and base and git.contains(tip, self.after):
                 git.set_ref(self.base, self._without_the_work(git, tip, base))

@@ -6,14 +6,13 @@ descends from it, so git finds the right merge base, even after a merge was abor
 
 import shlex
 
-from forkmux.core.app import App
+from forkmux.core import App
 from forkmux.core.worktrees import notes
 from forkmux.core.worktrees.checkouts import Checkouts
-from forkmux.model.errors import ForkmuxError, NeedsUser
+from forkmux.model import ForkmuxError, NeedsUser
 from forkmux.model.text import listing
 from forkmux.system import paths
-from forkmux.system.git import diffs, merges, snapshots, writing
-from forkmux.system.git.checkout import Git
+from forkmux.system.git import Git, diffs, merges, snapshots, writing
 
 PARENT_SNAPSHOT = "The parent's files"
 MERGE = "Merge the parent's work"

@@ -12,12 +12,10 @@ from contextlib import suppress
 from pathlib import Path
 
 from forkmux.agents.kit import plans
-from forkmux.core.app import App
-from forkmux.core.repository_lock import repository_lock
-from forkmux.model.text import printable
+from forkmux.core import App
+from forkmux.model import printable
 from forkmux.system import files
-from forkmux.system.git import checkout, old_includes, snapshots, worktrees
-from forkmux.system.git.checkout import Git
+from forkmux.system.git import Git, checkout, old_includes, snapshots, worktrees
 
 _MARK = b"<!-- A note from forkmux. git ignores it, and you may delete it. -->\n"
 _RULE_HEAD = b"\n# A note from forkmux\n/"
@@ -42,7 +40,7 @@ def write(
     content = _MARK + printable(text).encode()
     folder = folder.resolve()
     git = checkout.containing(folder, app.environ)
-    with repository_lock(app, git.common if git else folder):
+    with app.repository_lock(git.common if git else folder):
         path = next(p for p in _names(folder, stem) if _is_free(git, p, replace=bool(replacing)))
         if replacing:
             replacing(path)
@@ -85,7 +83,7 @@ def tidy_rules(app: App, git: Git, *, adding: Collection[str] = ()) -> None:
     """
     if not (adding or _ruled(git) or old_includes.are_in(git)):
         return
-    with repository_lock(app, git.common):
+    with app.repository_lock(git.common):
         _set_rules(git, adding)
         tops = worktrees.all_tops(git)
         for name in _ruled(git):

@@ -5,15 +5,12 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import Literal, NamedTuple
 
-from forkmux.core.app import App
+from forkmux.core import App
 from forkmux.core.journal import Steps
-from forkmux.core.progress import progress
-from forkmux.core.repository_lock import repository_lock
 from forkmux.core.worktrees import merging, notes, rule_files
 from forkmux.core.worktrees.steps import Removed
 from forkmux.model.conversation import Conversation, Worktree
-from forkmux.system.git import checkout, diffs, merges, snapshots, submodules, worktrees
-from forkmux.system.git.checkout import Git
+from forkmux.system.git import Git, checkout, diffs, merges, snapshots, submodules, worktrees
 
 
 class Staying(NamedTuple):
@@ -66,7 +63,7 @@ def remove(app: App, steps: Steps, conversation: Conversation) -> None:
     repository = git or checkout.at(worktree.origin, app.environ)
     if repository is None or _reason_to_stay(app, worktree, git):
         return
-    with repository_lock(app, repository.common), progress(app, f"Removing {worktree.path}"):
+    with app.repository_lock(repository.common), app.progress_if_slow(f"Removing {worktree.path}"):
         saved = _save(app, worktree, repository, git)
         step = Removed(
             common=str(repository.common),

@@ -7,11 +7,11 @@ from collections.abc import Iterable, Iterator
 from pathlib import Path
 
 from forkmux.agents import project_files, registry
-from forkmux.core.app import App
-from forkmux.model.text import few
+from forkmux.core import App
+from forkmux.model import few
 from forkmux.system import files, paths
-from forkmux.system.git import snapshots, worktrees
-from forkmux.system.git.checkout import Git, listed
+from forkmux.system.git import Git, snapshots, worktrees
+from forkmux.system.git.checkout import listed
 
 _MOST_FILES = 2000  # in one folder of rules or skills
 _LARGEST_READ = 200_000  # bytes of a file that is searched for the names of others

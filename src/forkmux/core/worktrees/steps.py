@@ -7,14 +7,11 @@ from contextlib import suppress
 from pathlib import Path
 from typing import NamedTuple
 
-from forkmux.core.app import App
-from forkmux.core.repository_lock import repository_lock
+from forkmux.core import App
 from forkmux.core.worktrees import merging, notes, rule_files
-from forkmux.model.errors import ForkmuxError
-from forkmux.model.text import few
+from forkmux.model import ForkmuxError, few
 from forkmux.system import files, paths, processes
-from forkmux.system.git import checkout, snapshots, worktrees
-from forkmux.system.git.checkout import Git
+from forkmux.system.git import Git, checkout, snapshots, worktrees
 
 _DRAFT = ".forkmux-moving"
 
@@ -32,7 +29,7 @@ class Made(NamedTuple):
             self._save_later_work(app)
         _delete(app, path)
         if git := checkout.bare(self.common, app.environ):
-            with repository_lock(app, self.common):
+            with app.repository_lock(self.common):
                 files.remove(git.common / "worktrees" / path.name)
                 worktrees.delete_branch(git, self.branch)
                 git.set_ref(self.base, None)
@@ -86,7 +83,7 @@ class Removed(NamedTuple):
             deleted.mkdir(exist_ok=True)
             self._aside().rename(deleted / files.new_id())
         _delete(app, deleted)
-        with repository_lock(app, self.common):
+        with app.repository_lock(self.common):
             worktrees.remove_home_if_empty(deleted.parent)
         if origin := checkout.at(self.origin, app.environ):
             notes.tidy_rules(app, origin)
@@ -105,7 +102,7 @@ class Removed(NamedTuple):
             if self._aside().exists() and not os.path.lexists(self.path):
                 self._aside().rename(self.path)
             return
-        with repository_lock(app, self.common):
+        with app.repository_lock(self.common):
             if self.tip and not git.resolve(f"refs/heads/{self.branch}"):
                 git.set_ref(f"refs/heads/{self.branch}", self.tip)
             if not self._private().exists():
@@ -117,7 +114,7 @@ class Removed(NamedTuple):
 
     def expire(self, app: App) -> None:
         if git := checkout.bare(self.common, app.environ):
-            with repository_lock(app, self.common):
+            with app.repository_lock(self.common):
                 git.set_ref(self.saved, None)
                 git.set_ref(self.base, None)
                 self._empty_trash(app)

@@ -3,7 +3,7 @@
 import shlex
 from typing import NamedTuple
 
-from forkmux.model.errors import TimedOut
+from forkmux.model import TimedOut
 from forkmux.system import files, paths, programs, tmux
 from forkmux.system.tmux import Pane, Server
 from forkmux.system.waiting import until

@@ -4,7 +4,7 @@ import os
 import sys
 from collections.abc import Callable, Sequence
 
-from forkmux.model.errors import ForkmuxError
+from forkmux.model import Environ, ForkmuxError
 from forkmux.system import programs
 
 _APPLESCRIPT = """on run argv
@@ -13,7 +13,7 @@ tell application "Terminal" to activate
 end run"""
 
 
-def opener(environ: programs.Environ) -> Callable[[Sequence[str]], None]:
+def opener(environ: Environ) -> Callable[[Sequence[str]], None]:
     """A function that runs a program in a new window. Raises now if that could not work."""
     import shlex
 

@@ -5,7 +5,7 @@ import os
 from pathlib import Path
 from typing import NamedTuple
 
-from forkmux.model.errors import ForkmuxError
+from forkmux.model import ForkmuxError
 from forkmux.system.editing import rewriting
 from forkmux.system.paths import short
 

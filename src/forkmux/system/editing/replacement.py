@@ -13,7 +13,7 @@ from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, suppress
 from pathlib import Path
 
-from forkmux.model.errors import NeedsUser
+from forkmux.model import NeedsUser
 from forkmux.system import files
 
 Stamp = list[int]  # size, modification time and mode

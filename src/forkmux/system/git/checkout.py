@@ -2,11 +2,11 @@
 
 import os
 import re
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable
 from pathlib import Path
 from typing import NamedTuple
 
-from forkmux.model.errors import ForkmuxError
+from forkmux.model import Environ, ForkmuxError
 from forkmux.system import programs
 
 # They aim git at another repository, or hold settings meant for someone else's git command.
@@ -49,7 +49,7 @@ class Git(NamedTuple):
     top: Path
     private: Path  # its own git folder, with its HEAD and index
     common: Path  # the repository's, with the objects and refs
-    environ: Mapping[str, str]
+    environ: Environ
 
     def attempt(
         self, *arguments: str, stdin: bytes = b"", shielded: bool = False
@@ -145,13 +145,13 @@ class Git(NamedTuple):
         return found
 
 
-def users_own(environ: Mapping[str, str]) -> dict[str, str]:
+def users_own(environ: Environ) -> dict[str, str]:
     """An environment in which git finds its repository from the folder that it runs in."""
     foreign = {name for name in environ if name.startswith("GIT_") and re.fullmatch(_FOREIGN, name)}
     return {name: value for name, value in environ.items() if name not in foreign}
 
 
-def containing(folder: str | Path, environ: Mapping[str, str]) -> Git | None:
+def containing(folder: str | Path, environ: Environ) -> Git | None:
     """The checkout that a folder is in. None if it is in no repository, or in a bare one."""
     environ = users_own(environ)
     argv = "git rev-parse --path-format=absolute --show-toplevel --git-dir --git-common-dir"
@@ -169,7 +169,7 @@ def containing(folder: str | Path, environ: Mapping[str, str]) -> Git | None:
     return Git(top, private, common, environ)
 
 
-def repository_of(folder: str | Path, environ: Mapping[str, str]) -> Path | None:
+def repository_of(folder: str | Path, environ: Environ) -> Path | None:
     """The git folder that all checkouts of the repository around a folder share."""
     if not os.path.isdir(folder) or not programs.which("git", environ):
         return None
@@ -178,7 +178,7 @@ def repository_of(folder: str | Path, environ: Mapping[str, str]) -> Path | None
     return None if result.code else Path(os.fsdecode(result.output).removesuffix("\n"))
 
 
-def at(top: str | Path, environ: Mapping[str, str]) -> Git | None:
+def at(top: str | Path, environ: Environ) -> Git | None:
     """The working checkout whose top is exactly this folder, never one further out."""
     return containing(top, environ) if (git_folder(top) / "HEAD").exists() else None
 
@@ -191,7 +191,7 @@ def git_folder(top: str | Path) -> Path:
     return Path(top, os.fsdecode(link.read_bytes()).removeprefix("gitdir: ").rstrip("\r\n"))
 
 
-def bare(common: str | Path, environ: Mapping[str, str]) -> Git | None:
+def bare(common: str | Path, environ: Environ) -> Git | None:
     """The repository with this git folder, if it is still there."""
     folder = Path(common)
     git = Git(folder, folder, folder, users_own(environ)).without_files()

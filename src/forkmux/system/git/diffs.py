@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 from forkmux.model.changes import Change, Commit
 from forkmux.system import programs
-from forkmux.system.git.checkout import Git
+from forkmux.system.git import Git
 
 _SUBMODULE = "160000"
 _WORDS = {"A": "added", "D": "deleted", "R": "renamed"}

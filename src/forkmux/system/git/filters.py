@@ -6,7 +6,8 @@ import shlex
 from collections.abc import Iterable, Mapping
 from pathlib import Path
 
-from forkmux.system.git.checkout import Git, listed
+from forkmux.system.git import Git
+from forkmux.system.git.checkout import listed
 
 # It finds its store from any worktree, and keeps all of a file's content.
 _LFS = "lfs"

@@ -8,8 +8,8 @@ from pathlib import Path
 from typing import NamedTuple
 
 from forkmux.system import files
-from forkmux.system.git import diffs, filters
-from forkmux.system.git.checkout import Git, failure, git_folder, listed
+from forkmux.system.git import Git, diffs, filters
+from forkmux.system.git.checkout import failure, git_folder, listed
 from forkmux.system.git.snapshots import WHOLE, scratch_index
 
 _ANY_MARKER = r"^(<{7,}|>{7,})([[:space:]]|$)"

@@ -5,7 +5,7 @@ Claude Code makes no worktree in a repository that has one, so they are taken ou
 
 from pathlib import Path
 
-from forkmux.system.git.checkout import Git
+from forkmux.system.git import Git
 
 _INCLUDED = "/forkmux.config"
 

@@ -7,8 +7,8 @@ from contextlib import contextmanager, suppress
 from pathlib import Path
 
 from forkmux.system.editing import replacement
-from forkmux.system.git import diffs, filters
-from forkmux.system.git.checkout import Git, failure, listed
+from forkmux.system.git import Git, diffs, filters
+from forkmux.system.git.checkout import failure, listed
 
 # For an index that is not the checkout's own, and has every path.
 WHOLE = "-c", "core.sparseCheckout=false", "-c", "core.fsmonitor="

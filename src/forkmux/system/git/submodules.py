@@ -4,8 +4,7 @@ import shutil
 from pathlib import Path
 
 from forkmux.system import files
-from forkmux.system.git import checkout, diffs, filters, merges, snapshots, worktrees, writing
-from forkmux.system.git.checkout import Git
+from forkmux.system.git import Git, checkout, diffs, filters, merges, snapshots, worktrees, writing
 
 _LOCAL = "-c", "protocol.file.allow=always", "-c", "protocol.version=2"
 _CARRIED = "refs/forkmux/carried"  # in a fork's submodule: its files as the parent had them

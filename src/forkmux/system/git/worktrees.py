@@ -7,8 +7,8 @@ from contextlib import suppress
 from pathlib import Path
 
 from forkmux.system import files
-from forkmux.system.git import checkout, filters, snapshots
-from forkmux.system.git.checkout import Git, listed
+from forkmux.system.git import Git, checkout, filters, snapshots
+from forkmux.system.git.checkout import listed
 
 INCLUDE = ".worktreeinclude"
 # In a worktree's own git folder.

@@ -10,8 +10,8 @@ from contextlib import suppress
 from pathlib import Path
 
 from forkmux.system.editing import replacement
-from forkmux.system.git import diffs, filters
-from forkmux.system.git.checkout import Git, listed
+from forkmux.system.git import Git, diffs, filters
+from forkmux.system.git.checkout import listed
 from forkmux.system.git.diffs import Entry
 from forkmux.system.git.snapshots import WHOLE, plain_files, scratch_index
 

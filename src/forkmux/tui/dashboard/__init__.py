@@ -3,8 +3,7 @@
 import importlib
 from collections.abc import Awaitable
 
-from forkmux.core.app import App
-from forkmux.core.call import Call
+from forkmux.core import App, Call
 from forkmux.tui.dashboard.keys import COMMANDS
 from forkmux.tui.dashboard.screen import Dashboard
 

@@ -2,7 +2,7 @@
 
 from functools import partial
 
-from forkmux.core.app import App
+from forkmux.core import App
 from forkmux.core.conversations.resolve import resolve
 from forkmux.tui import flows, fork_dialog
 from forkmux.tui.dashboard import search_dialog

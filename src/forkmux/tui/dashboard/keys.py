@@ -8,7 +8,7 @@ from typing import NamedTuple
 from rich.text import Text
 from textual.keys import Keys
 
-from forkmux.model.errors import ForkmuxError
+from forkmux.model import ForkmuxError
 from forkmux.tui import render
 from forkmux.tui.widgets import key_name
 from forkmux.workflows.browse.overview import Entry

@@ -10,10 +10,9 @@ from textual.app import ComposeResult
 from textual.containers import Vertical
 from textual.widgets import Input, Static
 
-from forkmux.core.app import App
+from forkmux.core import App
+from forkmux.model import ForkmuxError, counted, few, one_line
 from forkmux.model.conversation import Conversation, Status
-from forkmux.model.errors import ForkmuxError
-from forkmux.model.text import counted, few, one_line
 from forkmux.tui import render
 from forkmux.tui.dashboard import columns, tabs
 from forkmux.tui.dashboard.keys import COMMANDS, Group, Keymap

@@ -11,8 +11,8 @@ from textual.app import ComposeResult
 from textual.binding import Binding
 from textual.widgets import Input
 
-from forkmux.core.app import App
-from forkmux.model.text import counted, one_line
+from forkmux.core import App
+from forkmux.model import counted, one_line
 from forkmux.present.failures import explained
 from forkmux.present.listing import short_path
 from forkmux.tui import render

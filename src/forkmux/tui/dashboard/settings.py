@@ -3,7 +3,7 @@
 from rich.text import Text
 from textual.app import ComposeResult
 
-from forkmux.core.app import App
+from forkmux.core import App
 from forkmux.model.providers import Provider
 from forkmux.model.secrets import mask
 from forkmux.present.providers import health_summary

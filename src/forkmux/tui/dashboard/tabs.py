@@ -4,11 +4,10 @@ from enum import StrEnum
 
 from rich.text import Text
 
-from forkmux.core.app import App
-from forkmux.model import lanes
+from forkmux.core import App
+from forkmux.model import counted, lanes, one_line
 from forkmux.model.changes import stat, summary
 from forkmux.model.conversation import Conversation
-from forkmux.model.text import counted, one_line
 from forkmux.present.listing import short_path
 from forkmux.tui import render
 from forkmux.tui.preview import Page, story_page

@@ -1,7 +1,7 @@
 """The dashboard's actions on a workspace and its tmux session."""
 
-from forkmux.core.app import App
-from forkmux.model.errors import ForkmuxError
+from forkmux.core import App
+from forkmux.model import ForkmuxError
 from forkmux.present.listing import short_path
 from forkmux.tui.dashboard.screen import Dashboard
 from forkmux.tui.forms import Field, Form, Values

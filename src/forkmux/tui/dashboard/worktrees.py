@@ -1,8 +1,8 @@
 """The dashboard's actions on a fork's files."""
 
 from forkmux.api import reviewing
+from forkmux.model import ForkmuxError
 from forkmux.model.changes import stat, summary
-from forkmux.model.errors import ForkmuxError
 from forkmux.present.work import sync_summary, sync_warnings, work_warnings
 from forkmux.tui.dashboard import tabs
 from forkmux.tui.dashboard.screen import Dashboard

@@ -6,7 +6,7 @@ cannot keep the line while another key is handled.
 
 import re
 
-from forkmux.model.text import printable
+from forkmux.model import printable
 from forkmux.present.cells import width as width_of
 from forkmux.tui.plain.terminal import PASTE, cut
 

@@ -4,12 +4,11 @@ import os
 import signal
 from functools import partial
 
-from forkmux.core.app import App
-from forkmux.core.call import Call, Event, EventKind
-from forkmux.core.conversations.snapshot import Snapshot
-from forkmux.core.conversations.state import ConversationState
+from forkmux.core import App, Call
+from forkmux.core.call import Event, EventKind
+from forkmux.core.conversations import ConversationState, Snapshot
 from forkmux.core.delivery import recovery
-from forkmux.model.errors import ForkmuxError, NotFound
+from forkmux.model import ForkmuxError, NotFound
 from forkmux.tui.plain import notices
 from forkmux.tui.plain.question import Question
 from forkmux.tui.plain.terminal import UP, Terminal

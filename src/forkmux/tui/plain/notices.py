@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from forkmux.model.text import printable
+from forkmux.model import printable
 from forkmux.present.failures import explained
 from forkmux.tui.plain.terminal import DOWN, UP, Frame, Line, Terminal, wrapped
 

@@ -3,8 +3,7 @@
 from collections.abc import Callable, Sequence
 from functools import partial
 
-from forkmux.model.errors import ForkmuxError
-from forkmux.model.text import counted, one_line, printable
+from forkmux.model import ForkmuxError, counted, one_line, printable
 from forkmux.present.cells import Cell
 from forkmux.tui.plain.editor import Editor
 from forkmux.tui.plain.terminal import DOWN, ENTER, ESCAPE, TAB, UP, Frame, Line, Terminal, wrapped

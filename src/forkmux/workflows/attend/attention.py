@@ -2,10 +2,9 @@
 
 from collections import Counter
 
-from forkmux.core.app import App
+from forkmux.core import App
+from forkmux.core.conversations import ConversationState, Snapshot
 from forkmux.core.conversations.resolve import resolve
-from forkmux.core.conversations.snapshot import Snapshot
-from forkmux.core.conversations.state import ConversationState
 from forkmux.core.delivery import notifications
 from forkmux.core.runs import focus
 from forkmux.model.conversation import Status

@@ -2,12 +2,12 @@
 
 from typing import BinaryIO, Literal
 
-from forkmux.core.app import App
-from forkmux.core.conversations.state import ConversationState
+from forkmux.core import App
+from forkmux.core.conversations import ConversationState
 from forkmux.core.delivery import await_turn, deliver
 from forkmux.core.runs import sending
+from forkmux.model import UsageError
 from forkmux.model.conversation import Message
-from forkmux.model.errors import UsageError
 from forkmux.system import files
 
 Action = Literal["pending", "retry", "discard"]

@@ -5,15 +5,13 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import TypeAlias
 
-from forkmux.core.app import App
+from forkmux.core import App
+from forkmux.core.conversations import ConversationState
 from forkmux.core.conversations.resolve import resolve
-from forkmux.core.conversations.state import ConversationState
 from forkmux.core.delivery import deliver
 from forkmux.core.runs import focus, reviving, sending, stopping
-from forkmux.model import names
+from forkmux.model import ForkmuxError, NotFound, names, printable
 from forkmux.model.conversation import Conversation, Delivery
-from forkmux.model.errors import ForkmuxError, NotFound
-from forkmux.model.text import printable
 from forkmux.system import files, paths, programs
 from forkmux.system.tmux import Pane
 from forkmux.workflows.browse.overview import Entry

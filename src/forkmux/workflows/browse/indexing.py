@@ -4,16 +4,12 @@ import time
 from collections.abc import Iterator, Mapping, Sequence
 from typing import NamedTuple
 
-from forkmux.agents.agent import Agent
-from forkmux.agents.base import Handle, Stored
-from forkmux.agents.spec import Ability
-from forkmux.core import accounts
-from forkmux.core.app import App
-from forkmux.model import passages
+from forkmux.agents import Ability, Agent, Handle
+from forkmux.agents.base import Stored
+from forkmux.core import App, accounts
+from forkmux.model import ForkmuxError, NotFound, counted, one_line, passages
 from forkmux.model.conversation import Conversation
-from forkmux.model.errors import ForkmuxError, NotFound
 from forkmux.model.secrets import mask_turns
-from forkmux.model.text import counted, one_line
 from forkmux.store.search_index import Entry, Index
 
 _BATCH = 50  # conversations between commits, so that Ctrl-C loses little

@@ -7,10 +7,9 @@ changed. Otherwise a poll is one tmux call, and a second look at the agents that
 import time
 from typing import NamedTuple
 
-from forkmux.core.app import App
-from forkmux.core.conversations import discovery
-from forkmux.core.conversations.snapshot import Snapshot, observe_again
-from forkmux.core.conversations.state import ConversationState
+from forkmux.core import App
+from forkmux.core.conversations import ConversationState, Snapshot, discovery
+from forkmux.core.conversations.snapshot import observe_again
 from forkmux.core.delivery import notifications
 from forkmux.model.conversation import Status
 from forkmux.model.tree import Tree

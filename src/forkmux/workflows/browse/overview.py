@@ -6,8 +6,8 @@ from collections.abc import Iterator, Sequence
 from functools import cache
 from typing import NamedTuple
 
-from forkmux.core.app import App
-from forkmux.core.conversations.state import ConversationState
+from forkmux.core import App
+from forkmux.core.conversations import ConversationState
 from forkmux.core.worktrees.conflicts import has_conflict
 from forkmux.model.conversation import Conversation, Kind, Status
 from forkmux.system.tmux import Pane

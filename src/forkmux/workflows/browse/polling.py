@@ -5,9 +5,9 @@ import threading
 from collections.abc import Callable, Iterator
 from typing import NamedTuple
 
-from forkmux.core.app import App
+from forkmux.core import App
+from forkmux.model import ForkmuxError
 from forkmux.model.conversation import Conversation
-from forkmux.model.errors import ForkmuxError
 from forkmux.model.tree import Tree
 from forkmux.system import paths
 from forkmux.workflows.browse.monitor import Monitor, Sample

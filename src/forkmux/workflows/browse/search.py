@@ -5,15 +5,12 @@ from collections.abc import Callable
 from functools import cache
 from typing import NamedTuple
 
-from forkmux.agents import registry
-from forkmux.agents.base import Handle
-from forkmux.core.app import App
-from forkmux.core.conversations import tracking
-from forkmux.core.conversations.snapshot import Snapshot
-from forkmux.core.conversations.state import ConversationState, closed
-from forkmux.model import passages
+from forkmux.agents import Handle, registry
+from forkmux.core import App
+from forkmux.core.conversations import ConversationState, Snapshot, tracking
+from forkmux.core.conversations.state import closed
+from forkmux.model import UsageError, passages
 from forkmux.model.conversation import Conversation
-from forkmux.model.errors import UsageError
 from forkmux.model.passages import Match, Query
 from forkmux.store import search_index
 from forkmux.store.search_index import Index

@@ -2,11 +2,10 @@
 
 from typing import NamedTuple
 
-from forkmux.core.app import App
-from forkmux.core.conversations import conclusions
-from forkmux.core.conversations.state import ConversationState
+from forkmux.core import App
+from forkmux.core.conversations import ConversationState, conclusions
+from forkmux.model import ForkmuxError
 from forkmux.model.conversation import Conversation, Status
-from forkmux.model.errors import ForkmuxError
 from forkmux.model.tree import Tree
 
 

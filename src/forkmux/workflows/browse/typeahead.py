@@ -7,9 +7,8 @@ window for a moment. Text goes into the input box there, and is never sent.
 import re
 from collections.abc import Callable
 
-from forkmux.core.app import App
-from forkmux.core.conversations.snapshot import Snapshot
-from forkmux.core.conversations.state import ConversationState
+from forkmux.core import App
+from forkmux.core.conversations import ConversationState, Snapshot
 from forkmux.model.conversation import Status
 from forkmux.system import programs, tmux_config
 

@@ -2,16 +2,13 @@
 
 from typing import NamedTuple
 
-from forkmux.agents.agent import Agent
+from forkmux.agents import Ability, Agent
 from forkmux.agents.base import NewTranscript
-from forkmux.agents.spec import Ability
-from forkmux.core.app import App
-from forkmux.core.conversations import transcripts
-from forkmux.core.conversations.state import ConversationState
+from forkmux.core import App
+from forkmux.core.conversations import ConversationState, transcripts
+from forkmux.model import NotFound, UsageError, counted
 from forkmux.model.conversation import Context
-from forkmux.model.errors import NotFound, UsageError
 from forkmux.model.settings import Settings
-from forkmux.model.text import counted
 from forkmux.model.turns import Turn, turns_to_keep
 from forkmux.workflows.fork.request import ForkRequest
 

@@ -4,10 +4,9 @@ import time
 from contextlib import suppress
 from typing import NamedTuple
 
-from forkmux.agents.spec import Ability
-from forkmux.core.app import App
-from forkmux.core.conversations import transcripts
-from forkmux.core.conversations.state import ConversationState
+from forkmux.agents import Ability
+from forkmux.core import App
+from forkmux.core.conversations import ConversationState, transcripts
 from forkmux.model import forkmux_words
 from forkmux.system.desktop import clipboard
 from forkmux.system.desktop.clipboard import Buffer

@@ -2,22 +2,18 @@
 
 from typing import NamedTuple
 
-from forkmux.agents.agent import Agent
+from forkmux.agents import Ability, Agent
 from forkmux.agents.base import NewTranscript
-from forkmux.agents.spec import Ability
-from forkmux.core import journal
-from forkmux.core.app import App
-from forkmux.core.conversations import transcripts
-from forkmux.core.conversations.state import ConversationState
+from forkmux.core import App, journal
+from forkmux.core.conversations import ConversationState, transcripts
 from forkmux.core.delivery import deliver
 from forkmux.core.journal import Steps
 from forkmux.core.runs import opening
 from forkmux.core.runs.opening import Opened, OpenRequest, Start
 from forkmux.core.runs.panes import Placement
 from forkmux.core.runs.steps import TranscriptWritten
-from forkmux.model import prompts
+from forkmux.model import ForkmuxError, prompts
 from forkmux.model.conversation import Context, Conversation, Message, Place
-from forkmux.model.errors import ForkmuxError
 from forkmux.workflows.fork import context, planning, work_dir
 from forkmux.workflows.fork.planning import ForkPlan
 from forkmux.workflows.fork.request import ForkRequest

@@ -1,14 +1,15 @@
 """Reading what an agent's hook is given. It runs for each prompt, so this imports little."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable
 
 from forkmux.agents.base import HookCall
 from forkmux.agents.catalog import Catalog
 from forkmux.agents.kit import records
+from forkmux.model import Environ
 
 
 def read(
-    agent: str, environ: Mapping[str, str], received: bytes
+    agent: str, environ: Environ, received: bytes
 ) -> tuple[HookCall, Callable[[str], str]] | None:
     """The /child that the user has typed, if any, and what puts an answer in the agent's format."""
     # Without the config, so that a mistake in it cannot break the agent's every prompt.

@@ -3,17 +3,13 @@
 from pathlib import Path
 from typing import NamedTuple
 
-from forkmux.agents import catalog, project_files
-from forkmux.agents.agent import Agent
-from forkmux.agents.spec import Ability, matches
-from forkmux.core import accounts
-from forkmux.core.app import App
-from forkmux.core.conversations.settings import settings_of
-from forkmux.core.conversations.state import ConversationState
+from forkmux.agents import Ability, Agent, catalog, project_files
+from forkmux.agents.spec import matches
+from forkmux.core import App, accounts
+from forkmux.core.conversations import ConversationState, settings_of
 from forkmux.core.runs import wrapped
-from forkmux.model.errors import ForkmuxError, NeedsUser
+from forkmux.model import ForkmuxError, NeedsUser, few
 from forkmux.model.settings import Permission, Settings
-from forkmux.model.text import few
 from forkmux.system import namespaces, paths, programs
 from forkmux.workflows.fork.request import ForkRequest
 from forkmux.workflows.fork.sources import ForkSource

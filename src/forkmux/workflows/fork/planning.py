@@ -3,18 +3,16 @@
 import time
 from typing import NamedTuple
 
-from forkmux.agents.agent import Agent
-from forkmux.core.app import App
-from forkmux.core.conversations import tracking
+from forkmux.agents import Agent
+from forkmux.core import App
+from forkmux.core.conversations import ConversationState, tracking
 from forkmux.core.conversations.snapshot import open_runs
-from forkmux.core.conversations.state import ConversationState
 from forkmux.core.delivery import deliver
 from forkmux.core.journal import Steps
 from forkmux.core.runs import opening
 from forkmux.core.runs.steps import ConversationAdded, Tracked
-from forkmux.model import names
+from forkmux.model import ForkmuxError, UsageError, names
 from forkmux.model.conversation import Context, Conversation, Kind
-from forkmux.model.errors import ForkmuxError, UsageError
 from forkmux.store import database
 from forkmux.system import files
 from forkmux.workflows.fork import context, inheritance, sources

@@ -2,7 +2,7 @@
 
 from typing import TYPE_CHECKING, NamedTuple
 
-from forkmux.core.conversations.state import ConversationState
+from forkmux.core.conversations import ConversationState
 from forkmux.model.conversation import Context, Kind, Place
 from forkmux.model.layout import Split
 from forkmux.model.settings import Settings

@@ -3,12 +3,11 @@
 import itertools
 from typing import NamedTuple
 
-from forkmux.core.app import App
-from forkmux.core.conversations import discovery, resolve
-from forkmux.core.conversations.snapshot import Snapshot
-from forkmux.core.conversations.state import ConversationState, process_of
+from forkmux.core import App
+from forkmux.core.conversations import ConversationState, Snapshot, discovery, resolve
+from forkmux.core.conversations.state import process_of
+from forkmux.model import NotFound, UsageError
 from forkmux.model.conversation import Context, Kind, Place
-from forkmux.model.errors import NotFound, UsageError
 from forkmux.system import processes
 from forkmux.system.processes import Process
 from forkmux.system.tmux import Pane

@@ -3,9 +3,9 @@
 from pathlib import Path
 from typing import NamedTuple
 
-from forkmux.agents.spec import Ability
-from forkmux.core.app import App
-from forkmux.core.conversations.state import ConversationState
+from forkmux.agents import Ability
+from forkmux.core import App
+from forkmux.core.conversations import ConversationState
 from forkmux.core.journal import Steps
 from forkmux.core.runs import sending
 from forkmux.model import forkmux_words, prompts

@@ -3,13 +3,10 @@
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from forkmux.agents.spec import Ability
-from forkmux.core import budget
-from forkmux.core.app import App
-from forkmux.model import secrets
-from forkmux.model.errors import ForkmuxError
+from forkmux.agents import Ability
+from forkmux.core import App, budget
+from forkmux.model import ForkmuxError, counted, one_line, printable, secrets
 from forkmux.model.handover import brief, digest
-from forkmux.model.text import counted, one_line, printable
 from forkmux.model.turns import Turn
 
 _TIMEOUT = 180  # seconds for the summarizer

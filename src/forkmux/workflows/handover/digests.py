@@ -5,8 +5,9 @@ from pathlib import Path
 from typing import BinaryIO, NamedTuple
 
 from forkmux.agents import registry
-from forkmux.core.app import App
-from forkmux.model.errors import ForkmuxError, NotFound, UnknownForm
+from forkmux.core import App
+from forkmux.model import ForkmuxError, NotFound
+from forkmux.model.errors import UnknownForm
 from forkmux.model.turns import Turn
 
 

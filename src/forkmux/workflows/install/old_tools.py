@@ -5,9 +5,9 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import NamedTuple
 
-from forkmux.core.app import App
+from forkmux.core import App
+from forkmux.model import ForkmuxError
 from forkmux.model.edits import JsonItem, OwnFile
-from forkmux.model.errors import ForkmuxError
 from forkmux.store import setup_record
 from forkmux.system import installation, programs, tmux_config
 from forkmux.system.editing import dotfiles

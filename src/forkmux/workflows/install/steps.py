@@ -6,7 +6,7 @@ from contextlib import suppress
 from pathlib import Path
 from typing import NamedTuple
 
-from forkmux.core.app import App
+from forkmux.core import App
 from forkmux.model.formats.splice import splice
 from forkmux.system import files
 from forkmux.system.editing import rewriting

@@ -5,8 +5,8 @@ import sys
 from pathlib import Path
 from typing import NamedTuple
 
-from forkmux.core.app import App
-from forkmux.model.errors import ForkmuxError
+from forkmux.core import App
+from forkmux.model import ForkmuxError
 from forkmux.store import setup_record
 from forkmux.system import installation, programs
 from forkmux.system.git import checkout

@@ -4,13 +4,11 @@ import signal
 import time
 from typing import NamedTuple
 
-from forkmux.core import accounts
-from forkmux.core.app import App
-from forkmux.core.conversations import transcripts
-from forkmux.core.conversations.snapshot import Snapshot
+from forkmux.core import App, accounts
+from forkmux.core.conversations import Snapshot, transcripts
 from forkmux.core.runs import focus, opening, panes, resumed_roots, tidy
+from forkmux.model import ForkmuxError
 from forkmux.model.conversation import Conversation, Ending, Kind, Place, Run
-from forkmux.model.errors import ForkmuxError
 from forkmux.store import started
 from forkmux.system import log
 from forkmux.system.tmux import Pane, TmuxError

@@ -5,11 +5,11 @@ from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import NamedTuple
 
-from forkmux.core.app import App
-from forkmux.core.conversations.snapshot import Snapshot
-from forkmux.core.conversations.state import ConversationState, process_of
+from forkmux.core import App
+from forkmux.core.conversations import ConversationState, Snapshot
+from forkmux.core.conversations.state import process_of
+from forkmux.model import NeedsUser
 from forkmux.model.conversation import command
-from forkmux.model.errors import NeedsUser
 from forkmux.model.text import listing
 from forkmux.system import mounts, paths, processes
 from forkmux.system.processes import Process

@@ -5,17 +5,15 @@ import time
 from contextlib import ExitStack
 from typing import TYPE_CHECKING, NamedTuple
 
-from forkmux.agents.spec import Ability
-from forkmux.core import journal, subjects
-from forkmux.core.app import App
-from forkmux.core.conversations import transcripts
-from forkmux.core.conversations.snapshot import Snapshot
-from forkmux.core.conversations.state import ConversationState, closed, process_of
+from forkmux.agents import Ability
+from forkmux.core import App, journal, subjects
+from forkmux.core.conversations import ConversationState, Snapshot, transcripts
+from forkmux.core.conversations.state import closed, process_of
 from forkmux.core.delivery import deliver
 from forkmux.core.journal import Steps
 from forkmux.core.runs import focus, reviving, stopping
+from forkmux.model import ForkmuxError
 from forkmux.model.conversation import Kind
-from forkmux.model.errors import ForkmuxError
 from forkmux.store.operations import Operation
 from forkmux.system import processes
 from forkmux.workflows.manage import occupants, trash

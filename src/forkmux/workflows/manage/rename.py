@@ -2,13 +2,10 @@
 
 from contextlib import suppress
 
-from forkmux.core.app import App
-from forkmux.core.conversations import tracking
-from forkmux.core.conversations.settings import settings_of
-from forkmux.core.conversations.state import ConversationState
-from forkmux.model import names
+from forkmux.core import App
+from forkmux.core.conversations import ConversationState, settings_of, tracking
+from forkmux.model import ForkmuxError, names
 from forkmux.model.conversation import Place
-from forkmux.model.errors import ForkmuxError
 from forkmux.store import database
 from forkmux.system import tmux
 

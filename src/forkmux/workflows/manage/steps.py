@@ -2,8 +2,7 @@
 
 from typing import NamedTuple
 
-from forkmux.core import accounts
-from forkmux.core.app import App
+from forkmux.core import App, accounts
 from forkmux.core.conversations import private_files, transcripts
 from forkmux.model import names
 from forkmux.store import database

@@ -2,11 +2,10 @@
 
 import signal
 
-from forkmux.core.app import App
-from forkmux.core.conversations.snapshot import Snapshot
-from forkmux.core.conversations.state import ConversationState
+from forkmux.core import App
+from forkmux.core.conversations import ConversationState, Snapshot
 from forkmux.core.runs import stopping
-from forkmux.model.errors import ForkmuxError
+from forkmux.model import ForkmuxError
 
 
 def stop(app: App, *states: ConversationState) -> list[ConversationState]:

@@ -2,10 +2,9 @@
 
 from collections.abc import Sequence
 
-from forkmux.core import journal
-from forkmux.core.app import App
+from forkmux.core import App, journal
+from forkmux.model import ForkmuxError
 from forkmux.model.conversation import Conversation, command
-from forkmux.model.errors import ForkmuxError
 from forkmux.store import search_index
 from forkmux.store.operations import Operation
 

@@ -5,12 +5,10 @@ from collections.abc import Callable, Iterator
 from functools import cache
 from typing import NamedTuple
 
-from forkmux.core import journal, subjects
-from forkmux.core.app import App
+from forkmux.core import App, journal, subjects
 from forkmux.core.conversations.resolve import resolve
+from forkmux.model import ForkmuxError, NotFound, few
 from forkmux.model.conversation import Conversation, command
-from forkmux.model.errors import ForkmuxError, NotFound
-from forkmux.model.text import few
 from forkmux.store.operations import Operation, Phase
 from forkmux.system import paths
 from forkmux.system.git import checkout, writing

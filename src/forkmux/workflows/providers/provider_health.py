@@ -8,17 +8,15 @@ from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from forkmux.agents.agent import Agent
+from forkmux.agents import Ability, Agent
 from forkmux.agents.base import Login
 from forkmux.agents.catalog import Catalog
 from forkmux.agents.command_line import program_name
 from forkmux.agents.kit import records
-from forkmux.agents.spec import Ability
-from forkmux.core.app import App
-from forkmux.model.errors import ForkmuxError
+from forkmux.core import App
+from forkmux.model import ForkmuxError, one_line
 from forkmux.model.providers import Provider
 from forkmux.model.secrets import mask
-from forkmux.model.text import one_line
 from forkmux.system import files, paths
 from forkmux.system.probe import Probe, probe
 

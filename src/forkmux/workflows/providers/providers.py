@@ -4,16 +4,15 @@ import re
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
-from forkmux.agents import command_line
+from forkmux.agents import Agent, command_line
 from forkmux.agents import provider as configuration
-from forkmux.agents.agent import Agent
 from forkmux.agents.base import LaunchRequest
 from forkmux.agents.catalog import Catalog, script_of
 from forkmux.agents.command_line import program_name
-from forkmux.core.app import App
+from forkmux.core import App
 from forkmux.core.runs import focus, panes
+from forkmux.model import ForkmuxError, NeedsUser, NotFound, UsageError
 from forkmux.model.conversation import Place
-from forkmux.model.errors import ForkmuxError, NeedsUser, NotFound, UsageError
 from forkmux.model.providers import Provider
 from forkmux.model.secrets import mask
 from forkmux.model.settings import Settings

@@ -9,17 +9,15 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
-from forkmux.core import journal
-from forkmux.core.app import App
-from forkmux.core.conversations.state import ConversationState
-from forkmux.core.progress import progress
+from forkmux.core import App, journal
+from forkmux.core.conversations import ConversationState
 from forkmux.core.runs import environment
 from forkmux.core.worktrees.changes import Work
-from forkmux.model.errors import TimedOut
+from forkmux.model import TimedOut
 from forkmux.store import checks
 from forkmux.store.checks import Check
 from forkmux.system import processes, programs
-from forkmux.system.git.checkout import Git
+from forkmux.system.git import Git
 from forkmux.system.waiting import until
 from forkmux.workflows.race.steps import CheckRan, activity
 
@@ -42,7 +40,7 @@ def run_check(app: App, state: ConversationState, work: Work, timeout: float) ->
     ):
         step = CheckRan(state.conversation.id, work.commit, before, processes.myself().identity)
         steps.record(step)
-        with progress(app, f"Checking {state.name}"):
+        with app.progress_if_slow(f"Checking {state.name}"):
             check = _execute(git._replace(environ=own.environ), command, work, timeout, leaving)
         if not step.tidy(app):
             check_of = f"the check of {state.name}"

@@ -5,16 +5,13 @@ import time
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from forkmux.core import journal
-from forkmux.core.app import App
-from forkmux.core.conversations import conclusions
+from forkmux.core import App, journal
+from forkmux.core.conversations import ConversationState, conclusions
 from forkmux.core.conversations.snapshot import look_again
-from forkmux.core.conversations.state import ConversationState
 from forkmux.core.delivery import idle
 from forkmux.core.worktrees import changes, checkouts
 from forkmux.core.worktrees.changes import Work
-from forkmux.model import races
-from forkmux.model.errors import ForkmuxError
+from forkmux.model import ForkmuxError, races
 from forkmux.model.turns import Turn
 from forkmux.store import checks
 from forkmux.store.checks import Check

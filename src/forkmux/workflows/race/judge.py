@@ -5,15 +5,11 @@ import re
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from forkmux.agents.agent import Agent
-from forkmux.agents.spec import Ability
-from forkmux.core import budget
-from forkmux.core.app import App
+from forkmux.agents import Ability, Agent
+from forkmux.core import App, budget
 from forkmux.core.worktrees.changes import Work
-from forkmux.model import prompts
-from forkmux.model.errors import ForkmuxError
+from forkmux.model import ForkmuxError, clipped, prompts
 from forkmux.model.secrets import mask
-from forkmux.model.text import clipped
 from forkmux.workflows.race.compare import EntrantResult
 
 _TIMEOUT = 300  # seconds

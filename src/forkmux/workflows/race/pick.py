@@ -3,17 +3,13 @@
 from functools import partial
 from typing import NamedTuple
 
-from forkmux.core import journal
-from forkmux.core.app import App
-from forkmux.core.conversations import conclusions
-from forkmux.core.conversations.snapshot import Snapshot
-from forkmux.core.conversations.state import ConversationState
+from forkmux.core import App, journal
+from forkmux.core.conversations import ConversationState, Snapshot, conclusions
 from forkmux.core.runs import sending
 from forkmux.core.worktrees.checkouts import checkouts_of
-from forkmux.model import prompts
+from forkmux.model import ForkmuxError, prompts
 from forkmux.model.changes import stat
 from forkmux.model.conversation import command
-from forkmux.model.errors import ForkmuxError
 from forkmux.model.text import listing
 from forkmux.workflows.manage import remove
 from forkmux.workflows.manage.remove import Removal

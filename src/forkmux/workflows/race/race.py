@@ -6,21 +6,17 @@ import time
 from collections.abc import Callable, Sequence
 from typing import Any, NamedTuple
 
-from forkmux.agents.agent import Agent
-from forkmux.agents.spec import Ability
-from forkmux.core import journal
-from forkmux.core.app import App
+from forkmux.agents import Ability, Agent
+from forkmux.core import App, journal
 from forkmux.core.call import Event
-from forkmux.core.conversations import transcripts
-from forkmux.core.conversations.snapshot import Snapshot, open_runs
-from forkmux.core.conversations.state import ConversationState
+from forkmux.core.conversations import ConversationState, Snapshot, transcripts
+from forkmux.core.conversations.snapshot import open_runs
 from forkmux.core.delivery import deliver, idle
 from forkmux.core.delivery.await_turn import Progress, Watch
 from forkmux.core.runs import opening, stopping
 from forkmux.core.worktrees import creation
-from forkmux.model import names, races
+from forkmux.model import ForkmuxError, NeedsUser, NotFound, TimedOut, names, races
 from forkmux.model.conversation import Context, Conversation
-from forkmux.model.errors import ForkmuxError, NeedsUser, NotFound, TimedOut
 from forkmux.model.races import Entry
 from forkmux.model.turns import turns_to_keep
 from forkmux.system.waiting import until

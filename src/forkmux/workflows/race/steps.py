@@ -2,18 +2,15 @@
 
 from typing import NamedTuple
 
-from forkmux.core.app import App
-from forkmux.core.conversations import private_files, transcripts
-from forkmux.core.conversations.snapshot import Snapshot
+from forkmux.core import App
+from forkmux.core.conversations import Snapshot, private_files, transcripts
 from forkmux.core.delivery import idle
-from forkmux.core.repository_lock import repository_lock
 from forkmux.core.worktrees import notes
+from forkmux.model import few
 from forkmux.model.conversation import Conversation
-from forkmux.model.text import few
 from forkmux.store import checks
 from forkmux.system import processes
-from forkmux.system.git import checkout, diffs, writing
-from forkmux.system.git.checkout import Git
+from forkmux.system.git import Git, checkout, diffs, writing
 from forkmux.workflows.manage import remove
 
 _LEFTOVERS = "refs/worktree/forkmux-check"
@@ -66,11 +63,11 @@ class CheckRan(NamedTuple):
         git = worktree and checkout.at(worktree.path, app.environ)
         if not conversation or not git:
             return False
-        with repository_lock(app, git.common):
+        with app.repository_lock(git.common):
             writing.settle(git)
         if activity(app, conversation, git) != self.activity:
             return False
-        with repository_lock(app, git.common):
+        with app.repository_lock(git.common):
             after = notes.files_now(app, git, self.files)
             if not (changed := few(diffs.paths(git, self.files, after))):
                 return True

@@ -3,17 +3,15 @@
 from collections.abc import Callable
 from typing import NamedTuple, TypeVar
 
-from forkmux.core import journal
-from forkmux.core.app import App
+from forkmux.core import App, journal
 from forkmux.core.journal import Steps
-from forkmux.core.progress import progress
 from forkmux.core.worktrees import changes, exclusive, file_changes, merge_steps, merging
 from forkmux.core.worktrees.changes import Work
 from forkmux.core.worktrees.checkouts import Checkouts, checkouts_of
 from forkmux.core.worktrees.exclusive import RequireIdle
+from forkmux.model import NeedsUser
 from forkmux.model.changes import Change
 from forkmux.model.conversation import Conversation
-from forkmux.model.errors import NeedsUser
 from forkmux.model.text import listing
 from forkmux.system.git import diffs, merges
 
@@ -47,7 +45,7 @@ def try_out(app: App, checkouts: Checkouts) -> tuple[Work, str, str]:
     """The fork's work, and the parent's files without and with it. Raises if it cannot go in."""
     name, parent = checkouts.conversation.name, checkouts.parent
     merging.require_settled(parent, "nothing can be applied")
-    with progress(app, f"Merging the work of {name}"):
+    with app.progress_if_slow(f"Merging the work of {name}"):
         work = changes.measured(checkouts, merging.finished_work(app, checkouts))
         before = merging.parent_now(app, checkouts)
         merged = merges.trial(parent, before, work.commit)
@@ -69,7 +67,7 @@ def bring_in(app: App, steps: Steps, checkouts: Checkouts, require_idle: Require
     if not work.files:
         return Applied(work, [])
     merging.checkpoint(checkouts, work.commit)
-    with progress(app, "Writing the files"):
+    with app.progress_if_slow("Writing the files"):
         file_changes.write(app, steps, parent, before, after, checkouts.fork)
     old_base, place = parent.run("rev-parse", base), (str(parent.common), str(parent.top))
     branch = checkouts.worktree.branch

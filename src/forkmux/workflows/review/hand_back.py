@@ -3,22 +3,17 @@
 from pathlib import Path
 from typing import NamedTuple
 
-from forkmux.core.app import App
-from forkmux.core.conversations import conclusions
-from forkmux.core.conversations.snapshot import Snapshot
-from forkmux.core.conversations.state import ConversationState
+from forkmux.core import App
+from forkmux.core.conversations import ConversationState, Snapshot, conclusions
 from forkmux.core.delivery import idle
-from forkmux.core.progress import progress
 from forkmux.core.runs import sending
 from forkmux.core.worktrees import changes, notes
 from forkmux.core.worktrees.changes import Work
-from forkmux.model import prompts
+from forkmux.model import ForkmuxError, clipped, one_line, prompts
 from forkmux.model.changes import Commit, stat, summary
 from forkmux.model.conversation import command
-from forkmux.model.errors import ForkmuxError
 from forkmux.model.forkmux_words import shown
 from forkmux.model.markdown import block, quoted, section
-from forkmux.model.text import clipped, one_line
 from forkmux.model.turns import Turn
 
 _EARLIER_TURNS = 20
@@ -81,7 +76,7 @@ def excerpt(conclusion: str) -> str:
 
 
 def _review(app: App, state: ConversationState) -> Review:
-    with progress(app, f"Reading the work of {state.name}"):
+    with app.progress_if_slow(f"Reading the work of {state.name}"):
         work = changes.work_of(app, state.conversation)
         return Review(work, work.commits(), work.uncommitted(), changes.conflicts(app, work))
 

@@ -1,6 +1,6 @@
 """Showing a fork's work in git's own pager."""
 
-from forkmux.core.app import App
+from forkmux.core import App
 from forkmux.core.conversations.resolve import resolve
 from forkmux.core.worktrees import changes
 from forkmux.system.git import diffs

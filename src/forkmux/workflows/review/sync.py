@@ -4,20 +4,18 @@ from functools import partial
 from pathlib import Path
 from typing import NamedTuple
 
-from forkmux.core import journal
-from forkmux.core.app import App
+from forkmux.core import App, journal
+from forkmux.core.conversations import ConversationState
 from forkmux.core.conversations.conclusions import SYNC_NEWS
-from forkmux.core.conversations.state import ConversationState
 from forkmux.core.journal import Steps
-from forkmux.core.progress import progress
 from forkmux.core.runs import sending
 from forkmux.core.worktrees import changes, exclusive, file_changes, merge_steps, merging, notes
 from forkmux.core.worktrees.checkouts import Checkouts, checkouts_of
 from forkmux.core.worktrees.exclusive import RequireIdle
+from forkmux.model import counted
 from forkmux.model.changes import Change, Commit, stat, summary
 from forkmux.model.conversation import Conversation
 from forkmux.model.markdown import block, section
-from forkmux.model.text import counted
 from forkmux.system.git import diffs, merges, snapshots
 
 
@@ -60,7 +58,7 @@ def merge_parent(app: App, checkouts: Checkouts, timeout: float | None = None) -
 def _merge_parent(app: App, checkouts: Checkouts, require_idle: RequireIdle) -> Synced:
     with (
         journal.begin(app, "sync", f"the sync of {checkouts.conversation.name}") as steps,
-        progress(app, "Merging the parent's work"),
+        app.progress_if_slow("Merging the parent's work"),
     ):
         merging.require_settled(checkouts.parent, "its files cannot be synced")
         work = changes.measured(checkouts, merging.finished_work(app, checkouts))

@@ -4,15 +4,15 @@ import time
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from forkmux.agents.spec import Ability
-from forkmux.core.app import App
+from forkmux.agents import Ability
+from forkmux.core import App
+from forkmux.core.conversations import ConversationState, Snapshot
 from forkmux.core.conversations.resolve import resolve
-from forkmux.core.conversations.snapshot import Snapshot
-from forkmux.core.conversations.state import ConversationState, process_of
+from forkmux.core.conversations.state import process_of
 from forkmux.core.runs import reviving, stopping
 from forkmux.core.runs.panes import Placement
+from forkmux.model import ForkmuxError
 from forkmux.model.conversation import Ending, Kind, Place, Run
-from forkmux.model.errors import ForkmuxError
 from forkmux.store import started
 from forkmux.system import files, tmux
 from forkmux.workflows.workspaces import sessions, workspaces

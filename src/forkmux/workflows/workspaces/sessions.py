@@ -3,12 +3,11 @@
 import shlex
 
 from forkmux.agents import registry
-from forkmux.core.app import App
+from forkmux.core import App
+from forkmux.core.conversations import Snapshot
 from forkmux.core.conversations.resolve import resolve
-from forkmux.core.conversations.snapshot import Snapshot
 from forkmux.core.runs import focus, opening, panes, starting, stopping
-from forkmux.model import verbs
-from forkmux.model.errors import ForkmuxError, NotFound
+from forkmux.model import ForkmuxError, NotFound, verbs
 from forkmux.store import started
 from forkmux.system.tmux import Pane, TmuxError
 from forkmux.workflows.workspaces import workspaces

@@ -3,8 +3,8 @@
 import os
 from collections.abc import Sequence
 
-from forkmux.core.app import App
-from forkmux.model.errors import ForkmuxError
+from forkmux.core import App
+from forkmux.model import ForkmuxError
 from forkmux.store.config import Config
 from forkmux.system import paths, processes, programs
 from forkmux.system.tmux import TmuxError

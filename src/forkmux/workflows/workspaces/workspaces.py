@@ -5,11 +5,9 @@ from collections.abc import Iterator, Mapping, Sequence
 from enum import StrEnum
 from typing import Any, NamedTuple
 
-from forkmux.core.app import App
-from forkmux.core.conversations.snapshot import Snapshot
-from forkmux.core.conversations.state import ConversationState
-from forkmux.model import names, verbs
-from forkmux.model.errors import ForkmuxError, NotFound, UsageError
+from forkmux.core import App
+from forkmux.core.conversations import ConversationState, Snapshot
+from forkmux.model import ForkmuxError, NotFound, UsageError, names, verbs
 from forkmux.store.config import Workspace
 from forkmux.system import paths, tmux
 

@@ -1,8 +1,6 @@
 """Go to a conversation, and revive it if it is closed."""
 
-from forkmux.cli.output import Report
-from forkmux.cli.parser import Args, Parser
-from forkmux.core.app import App
+from forkmux.cli.verbs import App, Args, Parser, Report
 from forkmux.present import shapes
 from forkmux.workflows.attend import attention
 

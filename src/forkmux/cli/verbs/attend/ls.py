@@ -1,10 +1,8 @@
 """List every conversation, with the live agents that were never forked."""
 
 from forkmux.api import attending
-from forkmux.cli.output import Report
-from forkmux.cli.parser import Args, Parser
-from forkmux.core.app import App
-from forkmux.core.conversations.snapshot import Snapshot
+from forkmux.cli.verbs import App, Args, Parser, Report
+from forkmux.core.conversations import Snapshot
 from forkmux.present import listing
 from forkmux.present.cells import Aside, Line
 

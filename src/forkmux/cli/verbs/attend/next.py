@@ -3,9 +3,7 @@
 import argparse
 
 from forkmux.cli import output
-from forkmux.cli.output import Report
-from forkmux.cli.parser import Args, Parser
-from forkmux.core.app import App
+from forkmux.cli.verbs import App, Args, Parser, Report
 from forkmux.present import shapes
 from forkmux.workflows.attend import attention
 

@@ -1,10 +1,8 @@
 """Print a conversation's last answer, or its last turns."""
 
 from forkmux.api import attending
-from forkmux.cli.output import Report
-from forkmux.cli.parser import Args, Parser
-from forkmux.core.app import App
-from forkmux.model.errors import ForkmuxError
+from forkmux.cli.verbs import App, Args, Parser, Report
+from forkmux.model import ForkmuxError
 from forkmux.present import messages
 
 

@@ -11,10 +11,9 @@ examples:
 
 import os
 
-from forkmux.cli.output import Report
-from forkmux.cli.parser import Args, Parser, count
-from forkmux.core.app import App
-from forkmux.core.conversations.snapshot import Snapshot
+from forkmux.cli.parser import count
+from forkmux.cli.verbs import App, Args, Parser, Report
+from forkmux.core.conversations import Snapshot
 from forkmux.present import hits
 from forkmux.workflows.browse.search import search, state_of
 

@@ -10,11 +10,9 @@ examples:
 
 from forkmux.api import attending
 from forkmux.cli import text_input
-from forkmux.cli.output import Report
-from forkmux.cli.parser import Args, Parser
-from forkmux.core.app import App
+from forkmux.cli.verbs import App, Args, Parser, Report
 from forkmux.core.conversations.resolve import resolve
-from forkmux.model.errors import UsageError
+from forkmux.model import UsageError
 from forkmux.present import messages
 from forkmux.workflows.attend.messages import undelivered
 

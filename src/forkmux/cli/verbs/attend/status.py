@@ -5,9 +5,7 @@ It prints nothing when no agent runs. In tmux.conf:
   set -g status-right '#(forkmux status) %H:%M'
 """
 
-from forkmux.cli.output import Report
-from forkmux.cli.parser import Args
-from forkmux.core.app import App
+from forkmux.cli.verbs import App, Args, Report
 from forkmux.present import listing
 from forkmux.workflows.attend import attention
 

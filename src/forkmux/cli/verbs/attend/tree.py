@@ -4,11 +4,9 @@ On a terminal it is the screen of prefix+T: type to filter, and Enter jumps.
 """
 
 from forkmux.cli import output
-from forkmux.cli.output import Report
-from forkmux.cli.parser import Args, Parser
-from forkmux.core.app import App
+from forkmux.cli.verbs import App, Args, Parser, Report
+from forkmux.core.conversations import Snapshot
 from forkmux.core.conversations.resolve import resolve
-from forkmux.core.conversations.snapshot import Snapshot
 from forkmux.present import listing, shapes
 
 

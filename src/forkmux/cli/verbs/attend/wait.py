@@ -4,9 +4,8 @@ Exits 3 if one waits at a dialog, 1 if one failed, and 124 on a timeout.
 """
 
 from forkmux.api import attending
-from forkmux.cli.output import Report
-from forkmux.cli.parser import REF_HELP, Args, Parser, seconds
-from forkmux.core.app import App
+from forkmux.cli.parser import REF_HELP, seconds
+from forkmux.cli.verbs import App, Args, Parser, Report
 
 
 def configure(parser: Parser) -> None:

@@ -11,11 +11,8 @@ examples:
 
 from forkmux.api import removing, serving
 from forkmux.cli import output
-from forkmux.cli.output import Report
-from forkmux.cli.parser import Args, Parser
-from forkmux.core.app import App
-from forkmux.model.errors import UsageError
-from forkmux.model.text import few
+from forkmux.cli.verbs import App, Args, Parser, Report
+from forkmux.model import UsageError, few
 from forkmux.present import operations
 from forkmux.workflows.manage import trash, undo
 

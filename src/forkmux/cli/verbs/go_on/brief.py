@@ -9,9 +9,7 @@ examples:
 """
 
 from forkmux.cli import output, source
-from forkmux.cli.output import Report
-from forkmux.cli.parser import Args, Parser
-from forkmux.core.app import App
+from forkmux.cli.verbs import App, Args, Parser, Report
 from forkmux.present import handover
 from forkmux.workflows.handover import briefs
 

@@ -12,9 +12,7 @@ import argparse
 import sys
 
 from forkmux.cli import output, source
-from forkmux.cli.output import Report
-from forkmux.cli.parser import Args, Parser
-from forkmux.core.app import App
+from forkmux.cli.verbs import App, Args, Parser, Report
 from forkmux.model import secrets
 from forkmux.model.handover import digest
 from forkmux.present import handover

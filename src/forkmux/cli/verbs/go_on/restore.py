@@ -10,9 +10,8 @@ examples:
 """
 
 from forkmux.cli import output
-from forkmux.cli.output import Report
-from forkmux.cli.parser import REF_HELP, Args, Parser
-from forkmux.core.app import App
+from forkmux.cli.parser import REF_HELP
+from forkmux.cli.verbs import App, Args, Parser, Report
 from forkmux.present import failures, shapes, workspaces
 from forkmux.workflows.workspaces import restore
 

@@ -9,10 +9,9 @@ examples:
 """
 
 from forkmux.cli import output
-from forkmux.cli.output import Report
-from forkmux.cli.parser import Args, Parser, seconds
-from forkmux.core.app import App
-from forkmux.model.errors import UsageError
+from forkmux.cli.parser import seconds
+from forkmux.cli.verbs import App, Args, Parser, Report
+from forkmux.model import UsageError
 from forkmux.present import races
 from forkmux.workflows.race import compare, judge, race
 

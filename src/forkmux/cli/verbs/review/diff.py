@@ -13,9 +13,7 @@ import sys
 
 from forkmux.api import reviewing
 from forkmux.cli import output
-from forkmux.cli.output import Report
-from forkmux.cli.parser import Args, Parser
-from forkmux.core.app import App
+from forkmux.cli.verbs import App, Args, Parser, Report
 from forkmux.present import work
 from forkmux.present.cells import Aside
 from forkmux.workflows.review import paging

@@ -12,10 +12,8 @@ import shlex
 
 from forkmux.api import reviewing
 from forkmux.cli import output
-from forkmux.cli.output import Report
-from forkmux.cli.parser import Args, Parser
-from forkmux.core.app import App
-from forkmux.model.errors import NeedsUser
+from forkmux.cli.verbs import App, Args, Parser, Report
+from forkmux.model import NeedsUser
 from forkmux.model.text import listing
 from forkmux.present import work
 

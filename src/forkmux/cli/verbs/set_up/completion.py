@@ -12,8 +12,8 @@ import re
 from collections.abc import Iterator
 
 from forkmux.cli import output, parser
-from forkmux.core.app import App
-from forkmux.model.errors import UsageError
+from forkmux.cli.verbs import App
+from forkmux.model import UsageError
 
 RECOVERS = False
 HAS_JSON = False

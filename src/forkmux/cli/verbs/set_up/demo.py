@@ -14,8 +14,8 @@ from contextlib import closing, suppress
 from typing import TextIO
 
 from forkmux.cli import output
-from forkmux.core.app import App
-from forkmux.model.errors import ForkmuxError
+from forkmux.cli.verbs import App
+from forkmux.model import ForkmuxError
 from forkmux.present import cells, failures
 from forkmux.workflows.install.demo.screen import NEXT_KEY, QUIT_KEY, DemoScreen
 from forkmux.workflows.install.demo.tour import Tour

@@ -4,10 +4,8 @@ Exits 1 if it finds a fault. Warnings do not count.
 """
 
 from forkmux.api import serving
-from forkmux.cli.output import Report
-from forkmux.cli.parser import Args, Parser
-from forkmux.core.app import App
-from forkmux.model.errors import UsageError
+from forkmux.cli.verbs import App, Args, Parser, Report
+from forkmux.model import UsageError
 from forkmux.present import diagnosis, failures
 from forkmux.workflows.install.doctor.examine import examine
 

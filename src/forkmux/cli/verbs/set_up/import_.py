@@ -6,9 +6,7 @@ $FORKLANE_CONFIG_DIR (~/.config/forklane).
 """
 
 from forkmux.cli import output
-from forkmux.cli.output import Report
-from forkmux.cli.parser import Args, Parser
-from forkmux.core.app import App
+from forkmux.cli.verbs import App, Args, Parser, Report
 from forkmux.model import verbs
 from forkmux.present import imports
 from forkmux.workflows.install import old_tools

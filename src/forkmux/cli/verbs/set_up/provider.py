@@ -11,9 +11,8 @@ examples:
 """
 
 from forkmux.cli import output
-from forkmux.cli.output import Report
-from forkmux.cli.parser import Args, Parser, count
-from forkmux.core.app import App
+from forkmux.cli.parser import count
+from forkmux.cli.verbs import App, Args, Parser, Report
 from forkmux.model.providers import Provider
 from forkmux.present.providers import as_json, health_json, health_table, login_json, table
 from forkmux.workflows.providers import provider_health, providers

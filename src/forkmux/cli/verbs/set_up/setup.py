@@ -8,9 +8,7 @@ added. Conversations, worktrees and config.toml stay.
 import argparse
 
 from forkmux.cli import output
-from forkmux.cli.output import Report
-from forkmux.cli.parser import Args, Parser
-from forkmux.core.app import App
+from forkmux.cli.verbs import App, Args, Parser, Report
 from forkmux.present import setup
 from forkmux.workflows.install.setup.carry_out import carry_out, needs_reload
 from forkmux.workflows.install.setup.plan import Choices, Plan

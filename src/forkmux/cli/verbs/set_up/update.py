@@ -6,9 +6,7 @@ A clone is pulled first. This is the only command that uses the network.
 import shlex
 
 from forkmux import __version__
-from forkmux.cli.output import Report
-from forkmux.cli.parser import Args, Parser
-from forkmux.core.app import App
+from forkmux.cli.verbs import App, Args, Parser, Report
 from forkmux.present.cells import Aside
 from forkmux.workflows.install import update
 

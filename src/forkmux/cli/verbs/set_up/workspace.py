@@ -8,9 +8,7 @@ examples:
   forkmux workspace list
 """
 
-from forkmux.cli.output import Report
-from forkmux.cli.parser import Args, Parser
-from forkmux.core.app import App
+from forkmux.cli.verbs import App, Args, Parser, Report
 from forkmux.present.workspaces import as_json, registered, table
 from forkmux.workflows.workspaces import workspaces
 

@@ -8,9 +8,7 @@ examples:
 """
 
 from forkmux.api import reviewing
-from forkmux.cli.output import Report
-from forkmux.cli.parser import Args, Parser
-from forkmux.core.app import App
+from forkmux.cli.verbs import App, Args, Parser, Report
 from forkmux.present import work
 
 

@@ -8,9 +8,7 @@ examples:
 """
 
 from forkmux.cli import output
-from forkmux.cli.output import Report
-from forkmux.cli.parser import Args, Parser
-from forkmux.core.app import App
+from forkmux.cli.verbs import App, Args, Parser, Report
 from forkmux.core.conversations.resolve import resolve
 from forkmux.present import races, removals
 from forkmux.workflows.race import pick

@@ -8,9 +8,7 @@ examples:
   forkmux return webapp--codex
 """
 
-from forkmux.cli.output import Report
-from forkmux.cli.parser import Args, Parser
-from forkmux.core.app import App
+from forkmux.cli.verbs import App, Args, Parser, Report
 from forkmux.core.conversations.resolve import resolve
 from forkmux.present import work
 from forkmux.workflows.review import hand_back

@@ -8,9 +8,7 @@ examples:
 """
 
 from forkmux.cli import forking, output
-from forkmux.cli.output import Report
-from forkmux.cli.parser import Args, Parser
-from forkmux.core.app import App
+from forkmux.cli.verbs import App, Args, Parser, Report
 from forkmux.model.errors import Declined
 from forkmux.workflows.fork import sources
 from forkmux.workflows.fork.request import BRANCH, ForkRequest

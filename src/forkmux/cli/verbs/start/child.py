@@ -8,10 +8,8 @@ examples:
 
 from forkmux.api.forking import request
 from forkmux.cli import forking
-from forkmux.cli.output import Report
-from forkmux.cli.parser import Args, Parser
-from forkmux.core.app import App
-from forkmux.model.text import counted
+from forkmux.cli.verbs import App, Args, Parser, Report
+from forkmux.model import counted
 from forkmux.present import shapes
 from forkmux.present.cells import Line
 from forkmux.workflows.fork import sources

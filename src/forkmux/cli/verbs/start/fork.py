@@ -6,9 +6,7 @@ examples:
 """
 
 from forkmux.cli import forking
-from forkmux.cli.output import Report
-from forkmux.cli.parser import Args, Parser
-from forkmux.core.app import App
+from forkmux.cli.verbs import App, Args, Parser, Report
 from forkmux.workflows.fork.request import FORK
 
 

@@ -13,10 +13,9 @@ import time
 
 from forkmux.api.forking import request
 from forkmux.cli import forking, output
-from forkmux.cli.output import Report
-from forkmux.cli.parser import Args, Parser, seconds
-from forkmux.core.app import App
-from forkmux.model.errors import UsageError
+from forkmux.cli.parser import seconds
+from forkmux.cli.verbs import App, Args, Parser, Report
+from forkmux.model import UsageError
 from forkmux.model.races import parse
 from forkmux.present import races, shapes
 from forkmux.present.cells import Aside

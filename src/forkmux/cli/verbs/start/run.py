@@ -5,8 +5,8 @@ if you are in tmux already, in a pipe, or not opening a conversation, as with
 -p, --version or a subcommand. With no AGENT, `default_agent` is started.
 """
 
-from forkmux.cli.parser import Args, Parser, for_verb
-from forkmux.core.app import App
+from forkmux.cli.parser import for_verb
+from forkmux.cli.verbs import App, Args, Parser
 from forkmux.workflows.workspaces.start_agent import start_agent
 
 VERBATIM = True

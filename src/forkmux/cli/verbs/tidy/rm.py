@@ -5,11 +5,9 @@ A root's own transcript is never deleted.
 
 from forkmux.api import removing
 from forkmux.cli import output
-from forkmux.cli.output import Report
-from forkmux.cli.parser import REF_HELP, Args, Parser
-from forkmux.core.app import App
-from forkmux.model.errors import UsageError
-from forkmux.model.text import counted
+from forkmux.cli.parser import REF_HELP
+from forkmux.cli.verbs import App, Args, Parser, Report
+from forkmux.model import UsageError, counted
 from forkmux.workflows.manage import trash
 
 

@@ -1,8 +1,6 @@
 """Let a child outlive its parent."""
 
-from forkmux.cli.output import Report
-from forkmux.cli.parser import Args, Parser
-from forkmux.core.app import App
+from forkmux.cli.verbs import App, Args, Parser, Report
 from forkmux.core.conversations.resolve import resolve
 from forkmux.present import shapes
 from forkmux.workflows.manage import stop

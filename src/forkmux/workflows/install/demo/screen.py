@@ -5,7 +5,7 @@ The two are panes of a second tmux server, so the guide stays in view wherever t
 
 from contextlib import suppress
 
-from forkmux.model.errors import ForkmuxError
+from forkmux.model import Environ, ForkmuxError
 from forkmux.system import programs
 from forkmux.system.tmux import Server
 from forkmux.workflows.install.demo.tour import Tour
@@ -32,7 +32,7 @@ class DemoScreen:
         guide = self._server.create(split, ["sleep", "1000000"])
         self.guide = self._server.call("display-message", "-pt", guide.id, "#{pane_tty}").strip()
 
-    def attach(self, environ: programs.Environ) -> None:
+    def attach(self, environ: Environ) -> None:
         """Until the user quits."""
         programs.interact(self._server.argv(["attach"]), env=_outside_tmux(environ))
 
@@ -44,5 +44,5 @@ class DemoScreen:
             self._server.call("kill-server")
 
 
-def _outside_tmux(environ: programs.Environ) -> dict[str, str]:
+def _outside_tmux(environ: Environ) -> dict[str, str]:
     return {name: value for name, value in environ.items() if name not in ("TMUX", "TMUX_PANE")}

@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterator
 from typing import NamedTuple
 
 from forkmux.agents.catalog import Catalog
-from forkmux.model.errors import ForkmuxError
+from forkmux.model import ForkmuxError
 from forkmux.system.waiting import until
 from forkmux.testing.throwaway import Throwaway
 

@@ -5,13 +5,11 @@ from collections.abc import Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from typing import NamedTuple
 
-from forkmux.agents import registry
-from forkmux.agents.agent import Agent
+from forkmux.agents import Agent, registry
 from forkmux.agents.base import Login
-from forkmux.core.app import App
-from forkmux.model.errors import ForkmuxError
+from forkmux.core import App
+from forkmux.model import ForkmuxError, one_line
 from forkmux.model.secrets import mask
-from forkmux.model.text import one_line
 from forkmux.system import programs
 from forkmux.workflows.install.doctor.finding import Finding, Level
 

@@ -4,8 +4,8 @@ import math
 from collections.abc import Callable, Iterator
 from typing import NamedTuple
 
-from forkmux.core.app import App
-from forkmux.model.errors import ForkmuxError
+from forkmux.core import App
+from forkmux.model import ForkmuxError
 from forkmux.store.config import Config
 from forkmux.workflows.install.doctor import agents, state, tools
 from forkmux.workflows.install.doctor.agents import AgentReport

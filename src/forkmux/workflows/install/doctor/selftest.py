@@ -7,8 +7,8 @@ from threading import Event
 
 from forkmux.agents.catalog import Catalog
 from forkmux.agents.registry import adapted
-from forkmux.core.app import App
-from forkmux.model.errors import UsageError
+from forkmux.core import App
+from forkmux.model import UsageError
 from forkmux.testing import contract
 from forkmux.testing.contract import Trial as Trial
 

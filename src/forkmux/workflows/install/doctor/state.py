@@ -7,13 +7,12 @@ from collections import Counter
 from collections.abc import Iterator
 from pathlib import Path
 
-from forkmux.core import journal
-from forkmux.core.app import App
+from forkmux.core import App, journal
 from forkmux.core.conversations import private_files
 from forkmux.core.conversations.snapshot import open_runs
 from forkmux.core.delivery import deliver
 from forkmux.core.worktrees import notes
-from forkmux.model.text import counted, few
+from forkmux.model import counted, few
 from forkmux.store import salvage
 from forkmux.store.operations import Operation
 from forkmux.system import files, log, offspring, paths, processes, programs

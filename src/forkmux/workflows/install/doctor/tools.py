@@ -5,8 +5,8 @@ import sys
 from collections.abc import Iterator
 
 from forkmux import __version__
-from forkmux.core.app import App
-from forkmux.model.text import counted, few
+from forkmux.core import App
+from forkmux.model import counted, few
 from forkmux.store import setup_record
 from forkmux.system import installation, paths, programs, tmux_config
 from forkmux.system.paths import short

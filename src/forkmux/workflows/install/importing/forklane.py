@@ -7,12 +7,10 @@ from typing import Any, NamedTuple
 
 from forkmux.agents import command_line
 from forkmux.agents import provider as providers
-from forkmux.core.app import App
-from forkmux.model import names
-from forkmux.model.errors import ForkmuxError
+from forkmux.core import App
+from forkmux.model import ForkmuxError, names, one_line
 from forkmux.model.providers import Provider
 from forkmux.model.secrets import mask
-from forkmux.model.text import one_line
 from forkmux.store.config import Workspace
 from forkmux.workflows.install.importing.source import Source
 

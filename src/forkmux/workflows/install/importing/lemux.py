@@ -8,15 +8,11 @@ from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
-from forkmux.agents import claude
-from forkmux.agents.agent import Agent
-from forkmux.agents.base import Handle
-from forkmux.core.app import App
+from forkmux.agents import Agent, Handle, claude
+from forkmux.core import App
 from forkmux.core.conversations import tracking, transcripts
-from forkmux.model import names
+from forkmux.model import ForkmuxError, UsageError, counted, few, names, one_line
 from forkmux.model.conversation import Conversation, Kind
-from forkmux.model.errors import ForkmuxError, UsageError
-from forkmux.model.text import counted, few, one_line
 from forkmux.model.tree import Tree
 from forkmux.store import database
 from forkmux.workflows.install.importing.source import Source

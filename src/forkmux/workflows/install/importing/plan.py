@@ -3,10 +3,9 @@
 import os
 from collections.abc import Callable, Container, Mapping
 
-from forkmux.core.app import App
-from forkmux.model import names
+from forkmux.core import App
+from forkmux.model import ForkmuxError, UsageError, names
 from forkmux.model.conversation import Conversation
-from forkmux.model.errors import ForkmuxError, UsageError
 from forkmux.model.providers import Provider
 from forkmux.store import config_editor
 from forkmux.store.config import Workspace

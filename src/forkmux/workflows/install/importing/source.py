@@ -4,8 +4,7 @@ import json
 from collections.abc import Collection, Mapping
 from pathlib import Path
 
-from forkmux.model.errors import ForkmuxError
-from forkmux.model.text import few, one_line
+from forkmux.model import ForkmuxError, few, one_line
 from forkmux.system import files
 from forkmux.system.paths import short
 

@@ -2,7 +2,7 @@
 
 from pathlib import Path
 
-from forkmux.agents.agent import Agent
+from forkmux.agents import Agent
 from forkmux.model.edits import Feature, OwnFile
 from forkmux.system import installation, programs
 

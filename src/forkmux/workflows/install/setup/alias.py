@@ -4,12 +4,11 @@ import os
 import re
 import shlex
 import sys
-from collections.abc import Mapping
 from contextlib import suppress
 from pathlib import Path
 
+from forkmux.model import Environ, ForkmuxError
 from forkmux.model.edits import Block, Feature
-from forkmux.model.errors import ForkmuxError
 from forkmux.model.formats import blocks
 from forkmux.system import installation, paths
 from forkmux.system.editing import dotfiles
@@ -22,11 +21,11 @@ _GUARDS = {
 _SOURCED = r"(?m)^[^#\n]*?(?<![^\s;&])(?:\.|source) +([^\s;&|]+)"
 
 
-def login_shell(environ: Mapping[str, str]) -> str:
+def login_shell(environ: Environ) -> str:
     return os.path.basename(environ.get("SHELL", "bash"))
 
 
-def startup_file(environ: Mapping[str, str], shell: str) -> Path:
+def startup_file(environ: Environ, shell: str) -> Path:
     home = Path.home()
     if shell == "zsh":
         return Path(environ.get("ZDOTDIR") or home, ".zshrc")
@@ -39,7 +38,7 @@ def startup_file(environ: Mapping[str, str], shell: str) -> Path:
     return home / ".bashrc"
 
 
-def feature(environ: Mapping[str, str], shell: str, agent: str) -> Feature:
+def feature(environ: Environ, shell: str, agent: str) -> Feature:
     """With no edits if the user has given the name a meaning already."""
     path, purpose = startup_file(environ, shell), f"{shell}: `{agent}` starts inside tmux"
     name = shlex.quote(agent)
@@ -54,7 +53,7 @@ def feature(environ: Mapping[str, str], shell: str, agent: str) -> Feature:
     return Feature(purpose, (), afterwards=None if "childmux" in definition else kept)
 
 
-def all_places(environ: Mapping[str, str]) -> Feature:
+def all_places(environ: Environ) -> Feature:
     edits = tuple(Block(startup_file(environ, shell), ()) for shell in SHELLS)
     return Feature("the shell alias", edits)
 

@@ -5,9 +5,8 @@ import os
 from contextlib import suppress
 from pathlib import Path
 
-from forkmux.core import journal
-from forkmux.core.app import App
-from forkmux.model.errors import ForkmuxError
+from forkmux.core import App, journal
+from forkmux.model import ForkmuxError
 from forkmux.store import setup_record
 from forkmux.system import programs
 from forkmux.system.editing import dotfiles, rewriting

@@ -6,9 +6,9 @@ from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import NamedTuple
 
-from forkmux.core.app import App
+from forkmux.core import App
+from forkmux.model import ForkmuxError, UsageError
 from forkmux.model.edits import Edit, Feature
-from forkmux.model.errors import ForkmuxError, UsageError
 from forkmux.store import setup_record
 from forkmux.store.setup_record import SetupRecord
 from forkmux.system.editing import dotfiles

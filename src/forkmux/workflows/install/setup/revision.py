@@ -5,8 +5,8 @@ import re
 from collections.abc import Mapping, Sequence
 from pathlib import Path
 
+from forkmux.model import ForkmuxError
 from forkmux.model.edits import Block, Edit, JsonItem, OwnFile, TomlKey
-from forkmux.model.errors import ForkmuxError
 from forkmux.model.formats import blocks, json_text, toml_text
 from forkmux.model.formats.splice import Splice
 from forkmux.store.setup_record import Receipt

@@ -7,8 +7,8 @@ from contextlib import suppress
 from pathlib import Path
 from typing import NamedTuple
 
+from forkmux.model import ForkmuxError
 from forkmux.model.edits import Block, Feature
-from forkmux.model.errors import ForkmuxError
 from forkmux.model.formats import blocks
 from forkmux.store.config import Keys
 from forkmux.system import paths, programs, tmux, tmux_config
