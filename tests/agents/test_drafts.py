@@ -7,7 +7,7 @@ import pytest
 from forkmux.agents.base import Handover
 from forkmux.agents.kit import keyboard
 from forkmux.agents.kit.keyboard import PasteInput
-from forkmux.core.conversations.resolve import resolve
+from forkmux.core.conversations.refs import resolve
 from forkmux.core.delivery import deliver
 from forkmux.model.conversation import Delivery
 from forkmux.model.errors import ForkmuxError
@@ -119,7 +119,7 @@ def test_a_message_is_not_queued_again_when_gemini_stalls_at_enter(world, app, m
         press(pane, key)
 
     monkeypatch.setattr(Pane, "press", stall_at_enter)
-    monkeypatch.setattr("forkmux.agents.gemini.delivery._TIMEOUT", 1)
+    monkeypatch.setattr("forkmux.agents.gemini.screen._TIMEOUT", 1)
     world.forkmux("rename", chat.id, "stalled")
     view = resolve(app, "stalled")
     deliver.queue(app, view.conversation.id, "only once")

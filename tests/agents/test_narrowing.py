@@ -8,7 +8,7 @@ import pytest
 
 from forkmux.agents.base import LaunchRequest
 from forkmux.agents.catalog import Catalog
-from forkmux.core.conversations import private_files
+from forkmux.core.conversations import tracking
 from forkmux.model.errors import ForkmuxError
 from forkmux.model.settings import Permission, Settings
 from rig import eventually
@@ -105,7 +105,7 @@ def test_gemini_keeps_the_denials_of_a_policy_and_asks_for_what_it_allowed(tmp_p
 
     settings = gemini.rules.narrowed(Settings(None, Permission.ASK, mode, options), Permission.ASK)
     settings = gemini.rules.with_limits_of(settings, maker)
-    private_files.write(settings)
+    tracking.write_files(settings)
     argv = gemini.launcher.launch(LaunchRequest(None, "/", settings)).argv
 
     policies = (tomllib.loads(Path(path).read_text()) for path in values(argv, "--policy"))

@@ -2,7 +2,7 @@
 
 import pytest
 
-from forkmux.core.conversations.resolve import resolve
+from forkmux.core.conversations.refs import resolve
 from forkmux.core.conversations.settings import settings_of
 from forkmux.model.settings import Permission
 from forkmux.system.waiting import until

@@ -4,8 +4,7 @@ import json
 from random import Random
 
 import pytest
-from hypothesis import given
-from hypothesis import strategies as st
+from hypothesis import given, strategies as st
 
 from forkmux.agents.catalog import Catalog
 from forkmux.agents.registry import adapted

@@ -1,5 +1,4 @@
-from hypothesis import given
-from hypothesis import strategies as st
+from hypothesis import given, strategies as st
 
 from forkmux.model import passages, secrets
 from forkmux.model.handover import brief, digest

@@ -1,5 +1,4 @@
-from hypothesis import given
-from hypothesis import strategies as st
+from hypothesis import given, strategies as st
 
 from forkmux.model.handover import brief, digest
 from forkmux.model.handover.history import portable

@@ -11,7 +11,7 @@ from forkmux.present import removals
 from forkmux.system import files
 from forkmux.workflows.fork import work_dir
 from forkmux.workflows.fork.request import FORK
-from forkmux.workflows.manage.steps import Hidden
+from forkmux.workflows.manage.trash import Hidden
 from forkmux.workflows.review import apply, sync
 
 

@@ -1,8 +1,7 @@
 """Text on its way through a real tmux."""
 
 import pytest
-from hypothesis import HealthCheck, example, given, settings
-from hypothesis import strategies as st
+from hypothesis import HealthCheck, example, given, settings, strategies as st
 
 from forkmux.model.text import printable
 from forkmux.system import tmux

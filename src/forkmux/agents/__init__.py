@@ -2,4 +2,4 @@
 
 from forkmux.agents.agent import Adapter, Agent, Home, Part
 from forkmux.agents.base import Handle, Instance
-from forkmux.agents.spec import Ability, AgentSpec
+from forkmux.agents.spec import Ability, AgentSpec, names

@@ -1,11 +1,10 @@
 """The records that workflows and adapters hand each other."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from enum import IntEnum
 from pathlib import Path
 from typing import NamedTuple
 
-from forkmux.model import Environ
 from forkmux.model.conversation import Status
 from forkmux.model.settings import Settings
 from forkmux.system.processes import Process
@@ -78,7 +77,7 @@ class LaunchRequest(NamedTuple):
 class Launch(NamedTuple):
     argv: Sequence[str]
     id: str | None  # None if it is learnt later, through `observe`
-    env: Environ = {}  # additions
+    env: Mapping[str, str] = {}  # additions
     # If False, the prompt or prefill goes through `deliver` or `prefill` once the agent is up.
     took_text: bool = False
 

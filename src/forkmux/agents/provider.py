@@ -68,10 +68,9 @@ def spec_of(name: str, provider: Provider) -> AgentSpec:
     if provider.family:
         if provider.family not in specs():
             families = (known for known, spec in specs().items() if spec.tested)
-            raise UsageError(
-                f"The provider {name} has the family {provider.family!r}, which is not known.",
-                f"Use one of {', '.join(families)}, or none for a program with its own harness.",
-            )
+            cause = f"The provider {name} has the family {provider.family!r}, which is not known."
+            hint = f"Use one of {', '.join(families)}, or none for a program with its own harness."
+            raise UsageError(cause, hint)
         return specs()[provider.family]
     known = None if provider.prompt_flag else known_spec(name, provider)
     return known or AgentSpec(name, name, ())
@@ -151,10 +150,9 @@ def objection(name: str, line: CommandLine, spec: AgentSpec) -> ForkmuxError | N
                 f"Export it as a variable and name that, in single quotes: 'env {key}=$MY_KEY ...'",
             )
     if _passes_key(line.words):
-        return UsageError(
-            f"The provider {name} passes a key as an argument, which anyone can read with `ps`.",
-            "Pass it in the variable that the program reads: 'env ITS_KEY=$MY_KEY PROGRAM'.",
-        )
+        cause = f"The provider {name} passes a key as an argument, which anyone can read with `ps`."
+        hint = "Pass it in the variable that the program reads: 'env ITS_KEY=$MY_KEY PROGRAM'."
+        return UsageError(cause, hint)
     for word in line.words:
         if re.fullmatch(r"[|&;<>]+|(--?[\w-]+=)?\$\{?(?!HOME\b)[A-Za-z_]\w*\}?", word):
             return UsageError(
@@ -168,10 +166,9 @@ def unset(name: str, line: CommandLine, variables: Mapping[str, str]) -> NeedsUs
     for key, value in line.assigned.items():
         if key not in variables:
             sources = " and ".join(f"${source}" for source in command_line.named_in(value))
-            return NeedsUser(
-                f"The provider {name} takes {key} from {sources}, which is not set.",
-                "Export it in the shell that runs forkmux, or that starts the parent agent.",
-            )
+            cause = f"The provider {name} takes {key} from {sources}, which is not set."
+            hint = "Export it in the shell that runs forkmux, or that starts the parent agent."
+            return NeedsUser(cause, hint)
     return None
 
 
@@ -179,10 +176,9 @@ def _overridden(agent: Agent, provider: Provider) -> ForkmuxError | None:
     """The switch that shuts the user's settings out would shut the login out too."""
     if not provider.use_login or not (path := agent.backend.endpoint_overridden_by()):
         return None
-    return ForkmuxError(
-        f"{paths.short(path)} chooses an endpoint, which would override that of {agent.name}.",
-        "Take it out of that file, or give the provider a key in place of your login.",
-    )
+    cause = f"{paths.short(path)} chooses an endpoint, which would override that of {agent.name}."
+    hint = "Take it out of that file, or give the provider a key in place of your login."
+    return ForkmuxError(cause, hint)
 
 
 def _default_home(
@@ -197,10 +193,9 @@ def _default_home(
     users = os.path.realpath(os.path.join(environ.get("HOME", ""), default))
     if home_of(name, provider, environ) not in (None, users):
         return None
-    return UsageError(
-        f"The provider {name} would share ~/{default}, and its login, with {spec.title} itself.",
-        f"Give it a folder of its own: 'env {variable}=~/{default}-{name} ...'",
-    )
+    cause = f"The provider {name} would share ~/{default}, and its login, with {spec.title} itself."
+    hint = f"Give it a folder of its own: 'env {variable}=~/{default}-{name} ...'"
+    return UsageError(cause, hint)
 
 
 def _is_running_as(name: str, provider: Provider, environ: Environ) -> bool:

@@ -64,8 +64,8 @@ class AgentSpec(NamedTuple):
     scripted_setup: str | None = None  # "module:NAME" of its forkmux.testing ScriptedSetup
 
 
-def in_folder(folder: str, names: str) -> tuple[str, ...]:
-    return tuple(f"{folder}/{name}" for name in names.split())
+def in_folder(folder: str, listed: str) -> tuple[str, ...]:
+    return tuple(f"{folder}/{name}" for name in names(listed))
 
 
 def matches(name: str, patterns: tuple[str, ...]) -> bool:
@@ -76,3 +76,7 @@ def load(reference: str) -> Any:
     """The object that "module:NAME" stands for."""
     module, _, name = reference.partition(":")
     return getattr(importlib.import_module(module.strip()), name.strip())
+
+
+def names(text: str) -> tuple[str, ...]:
+    return tuple(text.split())

@@ -1,8 +1,7 @@
 """Listing conversations, and talking to them."""
 
 from forkmux.api.serving import Caller, serving
-from forkmux.core.conversations import Snapshot, transcripts
-from forkmux.core.conversations.resolve import resolve
+from forkmux.core.conversations import Snapshot, resolve, transcripts
 from forkmux.model import UsageError
 from forkmux.present import messages, shapes
 from forkmux.present.messages import Message, Reading

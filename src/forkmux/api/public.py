@@ -1,31 +1,26 @@
 """The names that `import forkmux` offers. `as` tells a type checker that each is exported."""
 
-from forkmux.api.attending import conversations as conversations
-from forkmux.api.attending import read as read
-from forkmux.api.attending import send as send
-from forkmux.api.attending import wait as wait
+from forkmux.api.attending import (
+    conversations as conversations,
+    read as read,
+    send as send,
+    wait as wait,
+)
 from forkmux.api.forking import fork as fork
-from forkmux.api.removing import Question as Question
-from forkmux.api.removing import remove as remove
-from forkmux.api.removing import undo as undo
-from forkmux.api.reviewing import apply as apply
-from forkmux.api.reviewing import diff as diff
-from forkmux.api.reviewing import sync as sync
+from forkmux.api.removing import Question as Question, remove as remove, undo as undo
+from forkmux.api.reviewing import apply as apply, diff as diff, sync as sync
 from forkmux.core import Call as Call
-from forkmux.core.call import Event as Event
-from forkmux.core.call import EventKind as EventKind
-from forkmux.model import ForkmuxError as ForkmuxError
-from forkmux.model import NeedsUser as NeedsUser
-from forkmux.model import NotFound as NotFound
-from forkmux.model import TimedOut as TimedOut
-from forkmux.model import Unsupported as Unsupported
-from forkmux.model import UsageError as UsageError
+from forkmux.core.call import Event as Event, EventKind as EventKind
+from forkmux.model import (
+    ForkmuxError as ForkmuxError,
+    NeedsUser as NeedsUser,
+    NotFound as NotFound,
+    TimedOut as TimedOut,
+    Unsupported as Unsupported,
+    UsageError as UsageError,
+)
 from forkmux.model.errors import Declined as Declined
-from forkmux.present.messages import Message as Message
-from forkmux.present.messages import Reading as Reading
+from forkmux.present.messages import Message as Message, Reading as Reading
 from forkmux.present.operations import Undone as Undone
-from forkmux.present.shapes import Conversation as Conversation
-from forkmux.present.shapes import as_json as as_json
-from forkmux.present.work import Applied as Applied
-from forkmux.present.work import Diff as Diff
-from forkmux.present.work import Synced as Synced
+from forkmux.present.shapes import Conversation as Conversation, as_json as as_json
+from forkmux.present.work import Applied as Applied, Diff as Diff, Synced as Synced

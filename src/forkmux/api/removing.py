@@ -4,14 +4,13 @@ from collections.abc import Callable
 from typing import NamedTuple
 
 from forkmux.api.serving import Caller, serving
-from forkmux.core.conversations.resolve import resolve
+from forkmux.core.conversations import resolve
 from forkmux.model import NeedsUser
 from forkmux.model.errors import Declined
 from forkmux.present import operations, removals, shapes
 from forkmux.present.operations import Undone
 from forkmux.present.shapes import Conversation
-from forkmux.workflows.manage import remove as removing
-from forkmux.workflows.manage import undo as undoing
+from forkmux.workflows.manage import remove as removing, undo as undoing
 
 
 class Question(NamedTuple):

@@ -1,7 +1,7 @@
 """A fork's work: showing it, keeping it current, and bringing it to the parent."""
 
 from forkmux.api.serving import Caller, serving
-from forkmux.core.conversations.resolve import resolve
+from forkmux.core.conversations import resolve
 from forkmux.core.delivery.idle import TIMEOUT as TIMEOUT
 from forkmux.core.worktrees import changes
 from forkmux.present import work

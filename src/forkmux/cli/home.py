@@ -6,7 +6,7 @@ from forkmux.cli import output
 from forkmux.core import App
 from forkmux.model import UsageError
 from forkmux.model.verbs import NAMES
-from forkmux.workflows.workspaces import workspaces
+from forkmux.workflows.workspaces import sessions, workspaces
 
 
 def run(arguments: Sequence[str], app: App) -> None:
@@ -20,8 +20,6 @@ def run(arguments: Sequence[str], app: App) -> None:
 
 
 def _attach(arguments: Sequence[str], app: App) -> None:
-    from forkmux.workflows.workspaces import sessions
-
     name, *others = arguments
     if others:
         cause = f"{name[:100]!r} is not a command, and `forkmux NAME` takes nothing more."

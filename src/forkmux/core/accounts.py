@@ -90,10 +90,9 @@ def require_repeatable(agent: Agent, settings: Settings, owner: Conversation) ->
     from forkmux.model.secrets import MASK
 
     if any(MASK in word for word in (*settings.mode, *settings.options)):
-        raise NeedsUser(
-            f"{owner.name} ran with an option that held a secret, which was not stored.",
-            f"Resume {owner.agent_id} in {agent.spec.title} yourself, with that option.",
-        )
+        cause = f"{owner.name} ran with an option that held a secret, which was not stored."
+        hint = f"Resume {owner.agent_id} in {agent.spec.title} yourself, with that option."
+        raise NeedsUser(cause, hint)
 
 
 def _is_same_account(one: Account, other: Account) -> bool:

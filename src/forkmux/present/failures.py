@@ -38,10 +38,9 @@ def translated(error: Exception) -> ForkmuxError:
         return ForkmuxError("An argument or a path is not valid UTF-8.", "Convert it to UTF-8.")
     problem = f"{type(error).__name__}: {error}"
     if spec := _adapter_behind(error):
-        return ForkmuxError(
-            f"Unexpected data from {spec.title} ({problem}). Its format may have changed.",
-            f"Run `forkmux doctor --selftest {spec.name}`, and `forkmux update` if that fails.",
-        )
+        cause = f"Unexpected data from {spec.title} ({problem}). Its format may have changed."
+        hint = f"Run `forkmux doctor --selftest {spec.name}`, and `forkmux update` if that fails."
+        return ForkmuxError(cause, hint)
     return ForkmuxError(f"Unexpected {problem}", _DEBUG)
 
 

@@ -1,18 +1,35 @@
-"""Rebuilding a damaged database from the rows that can still be read."""
+"""Finding the rows of a database that make no sense, and rebuilding it from the rest."""
 
+import json
+import re
 import shutil
 import sqlite3
 import tempfile
 import time
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator, Mapping
 from contextlib import closing
 from pathlib import Path
 from typing import Any, NamedTuple
 
 from forkmux.store import database
-from forkmux.store.row_checks import StepReader, is_sound
+from forkmux.store.conversations import Conversations
+from forkmux.store.database import DamagedRow
+from forkmux.store.messages import Messages
+from forkmux.store.notifications import Stage
+from forkmux.store.operations import Phase
+from forkmux.store.runs import Runs
 
 _LONGEST_GAP = 20_000  # rows in a row that cannot be read, before the rest counts as lost
+Row = Mapping[str, Any]
+# Raises if the code that reads a step would not know this kind, or these fields.
+StepReader = Callable[[str, dict[str, Any]], object]
+
+_RECORDS = {table.name: table for table in (Conversations, Messages, Runs)}
+_FREE_TEXT = ("excerpt", "question", "command", "last_lines", "text", "problem")
+_TIMES = ("created", "started", "ended", "sent", "seen", "settings_seen", "deleted")
+_PROCESSES = ("owner", "supervisor")
+# Of the fields of steps.
+_FORMS = {"base": r"refs/forkmux/\w+/base", "saved": r"refs/forkmux/\w+/saved", "common": r"/.+"}
 
 
 class Salvaged(NamedTuple):
@@ -34,7 +51,7 @@ def damage(path: Path, read_step: StepReader) -> str | None:
             connection.text_factory = _text
             for table in _tables(connection):
                 for row in _rows(connection, table):
-                    if row is None or not is_sound(connection, table, row, read_step):
+                    if row is None or not _is_sound(connection, table, row, read_step):
                         return f"a row of {table} cannot be read"
     except sqlite3.DatabaseError as error:
         if not database.is_damage(error):
@@ -61,9 +78,7 @@ def rebuild(path: Path, read_step: StepReader) -> Salvaged:
     return Salvaged(count, kept, dropped)
 
 
-def _copy_rows(
-    old: sqlite3.Connection, new: sqlite3.Connection, read_step: StepReader
-) -> list[str]:
+def _copy_rows(old: sqlite3.Connection, new: sqlite3.Connection, reader: StepReader) -> list[str]:
     try:
         old.execute("PRAGMA writable_schema = ON")  # or else a file that was cut short is refused
         present = _tables(old)
@@ -75,7 +90,7 @@ def _copy_rows(
     with database.transaction(new):
         for table in (name for name in _tables(new) if name in present):
             for row in _rows(old, table):
-                if row and is_sound(new, table, row, read_step) and _insert(new, table, row):
+                if row and _is_sound(new, table, row, reader) and _insert(new, table, row):
                     continue
                 if row:
                     dropped.append(_described(table, row))
@@ -129,3 +144,32 @@ def _rows(old: sqlite3.Connection, table: str) -> Iterator[dict[str, Any] | None
         else:
             position, gap = max(row[0], position + 1), 0
             yield dict(zip([column[0] for column in cursor.description[1:]], row[1:], strict=True))
+
+
+def _is_sound(database: sqlite3.Connection, table: str, row: Row, read_step: StepReader) -> bool:
+    """SQLite notices damage to its own structure, and to no value."""
+    if not all(_is_plausible(column, value) for column, value in row.items() if value is not None):
+        return False
+    try:
+        if records := _RECORDS.get(table):
+            records(database).decoded([[row.get(field) for field in records.fields]])
+        elif table == "steps":
+            read_step(row["kind"], data := json.loads(row["data"]))
+            return all(re.fullmatch(form, data[key]) for key, form in _FORMS.items() if key in data)
+        elif table == "operations":
+            Phase(row["state"])
+        elif table == "attention":
+            Stage(row["stage"])
+    except (DamagedRow, AttributeError, KeyError, TypeError, ValueError):
+        return False
+    return True
+
+
+def _is_plausible(column: str, value: object) -> bool:
+    if column in _TIMES:
+        return isinstance(value, int | float) and 0 <= value < 1e11
+    if column in _PROCESSES:
+        return isinstance(value, str) and re.fullmatch(r"\d+(:[\w.:-]*)?", value) is not None
+    if isinstance(value, str):
+        return column in _FREE_TEXT or "\0" not in value
+    return not isinstance(value, bytes)

@@ -20,6 +20,12 @@ def new_uuid() -> str:
     return f"{digits[:8]}-{digits[8:12]}-4{digits[13:16]}-a{digits[17:20]}-{digits[20:]}"
 
 
+def sha256(data: bytes) -> str:
+    import hashlib  # which is slow to import, and which most forks do without
+
+    return hashlib.sha256(data).hexdigest()
+
+
 def decode(data: bytes, source: str | Path) -> str:
     """The text of a file that a person saved."""
     try:

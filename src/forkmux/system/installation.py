@@ -1,5 +1,6 @@
 """Where this copy of forkmux is installed, and by what."""
 
+import importlib.util
 import json
 import os
 import sys
@@ -35,8 +36,6 @@ def is_on_path(name: str) -> bool:
 
 def manager() -> str:
     """`uv tool` or `pipx` if one of them owns this environment, else `uv` or `pip`."""
-    import importlib.util
-
     if Path(sys.prefix, "uv-receipt.toml").exists():
         return "uv tool"
     if Path(sys.prefix, "pipx_metadata.json").exists():

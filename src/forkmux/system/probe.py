@@ -28,7 +28,7 @@ class Probe(NamedTuple):
         return "".join(text.lower().split()) in "".join(self.screen.lower().split())
 
 
-def probe(argv: Sequence[str], environ: Environ, *, still: float, longest: float) -> Probe:
+def probe(argv: Sequence[str], env: Environ, *, still: float, longest: float) -> Probe:
     """Run it in an empty folder until it ends, or what it has drawn stays `still` seconds."""
     # Not $TMPDIR, which may be too long for the path of a socket. The program may leave a daemon
     # that still writes there.
@@ -39,7 +39,7 @@ def probe(argv: Sequence[str], environ: Environ, *, still: float, longest: float
         pane = server.create(
             ["-f", "/dev/null", "new-session", "-d", "-x", "200", "-y", "50"],
             ["sh", "-c", _RUN, str(status), *argv],
-            env={k: v for k, v in environ.items() if k not in ("TMUX", "TMUX_PANE")},
+            env={k: v for k, v in env.items() if k not in ("TMUX", "TMUX_PANE")},
             cwd=folder,
         )
         try:

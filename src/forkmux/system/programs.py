@@ -13,6 +13,7 @@ from typing import IO, Any, NamedTuple, NoReturn
 from forkmux.model import Environ, ForkmuxError, TimedOut
 from forkmux.system import log
 
+Argv = Sequence[str]
 Folder = str | Path | None
 _Process = subprocess.Popen[bytes]
 _PACKAGES = str(Path(__file__).parents[2])
@@ -53,7 +54,7 @@ def supervisor(launch_file: Path) -> list[str]:
 
 
 def run(
-    argv: Sequence[str],
+    argv: Argv,
     *,
     stdin: bytes = b"",
     env: Environ | None = None,
@@ -101,11 +102,7 @@ def _finish(process: _Process) -> None:
 
 
 def stream(
-    argv: Sequence[str],
-    show: Callable[[str], None],
-    *,
-    env: Environ | None = None,
-    cwd: Folder = None,
+    argv: Argv, show: Callable[[str], None], *, env: Environ | None = None, cwd: Folder = None
 ) -> int:
     """Run a program to its end, passing on each line that it prints. Returns its exit code."""
     import tempfile
@@ -126,11 +123,7 @@ def stream(
 
 
 def interact(
-    argv: Sequence[str],
-    *,
-    stdin: bytes | None = None,
-    env: Environ | None = None,
-    cwd: Folder = None,
+    argv: Argv, *, stdin: bytes | None = None, env: Environ | None = None, cwd: Folder = None
 ) -> int:
     """Lend the terminal to a program, and return its exit code."""
     source = None if stdin is None else subprocess.PIPE
@@ -141,7 +134,7 @@ def interact(
 
 @contextmanager
 def converse(
-    argv: Sequence[str], *, env: Environ | None = None, cwd: Folder = None
+    argv: Argv, *, env: Environ | None = None, cwd: Folder = None
 ) -> Iterator[tuple[IO[bytes], IO[bytes]]]:
     """Yield a program's input and output. It and its process group end with the block."""
     pipe, nowhere = subprocess.PIPE, subprocess.DEVNULL
@@ -162,7 +155,7 @@ def converse(
 
 @contextmanager
 def started(
-    argv: Sequence[str], output: IO[bytes], *, env: Environ, cwd: Path
+    argv: Argv, output: IO[bytes], *, env: Environ, cwd: Path
 ) -> Iterator[Callable[[], int | None]]:
     """Yield a way to ask for its exit code. If it still runs after the block, it is ended."""
     with _guarded(argv, output, env=env, cwd=cwd, detach=True) as process:
@@ -170,7 +163,7 @@ def started(
 
 
 @contextmanager
-def _guarded(argv: Sequence[str], output: IO[bytes], **options: Any) -> Iterator[_Process]:
+def _guarded(argv: Argv, output: IO[bytes], **options: Any) -> Iterator[_Process]:
     """A program that ends, with all that it started, when the block or this process does."""
     guard = own("forkmux.system.guard", *argv)
     process = _start(guard, stdin=subprocess.PIPE, stdout=output, stderr=output, **options)
@@ -180,13 +173,13 @@ def _guarded(argv: Sequence[str], output: IO[bytes], **options: Any) -> Iterator
         _finish(process)
 
 
-def detach(argv: Sequence[str], *, env: Environ | None = None) -> None:
+def detach(argv: Argv, *, env: Environ | None = None) -> None:
     """Start a program that goes on after this one."""
     nowhere = subprocess.DEVNULL
     _start(argv, stdin=nowhere, stdout=nowhere, stderr=nowhere, env=env, cwd="/", detach=True)
 
 
-def become(argv: Sequence[str], env: Environ | None = None) -> NoReturn:
+def become(argv: Argv, env: Environ | None = None) -> NoReturn:
     """Replace this process."""
     sys.stdout.flush()
     # Python ignores these, and an ignored signal stays ignored across exec.
@@ -202,7 +195,7 @@ def missing(program: str) -> ForkmuxError:
     return ForkmuxError(f"{program} is not installed, or not on PATH.", "Install it and try again.")
 
 
-def _start(argv: Sequence[str], cwd: Folder, detach: bool = False, **options: Any) -> _Process:
+def _start(argv: Argv, cwd: Folder, detach: bool = False, **options: Any) -> _Process:
     try:
         return subprocess.Popen(argv, cwd=cwd, start_new_session=detach, **options)
     except FileNotFoundError:

@@ -2,12 +2,14 @@
 
 import os
 import re
+import shlex
 from collections.abc import Sequence
 from typing import NamedTuple
 
 from forkmux.model import Environ, ForkmuxError, printable
 from forkmux.system import processes, programs
 from forkmux.system.files import new_id
+from forkmux.system.programs import Argv
 
 # Our tag is the run's id in the pane's start command. Unlike a pane option it is there from the
 # first instant, and it goes if the pane is respawned with something else.
@@ -74,7 +76,7 @@ class Server(NamedTuple):
         """An alias takes over only the exact name, and tmux accepts the start of a name too."""
         return name[:-1] if name in _aliases.get(self.socket, ()) else name
 
-    def argv(self, *commands: Sequence[str]) -> list[str]:
+    def argv(self, *commands: Argv) -> list[str]:
         # Without -u, tmux prints anything but ASCII as "_" under LANG=C.
         words = [self.program, "-u", "-S", self.socket]
         for number, (name, *arguments) in enumerate(commands):
@@ -87,7 +89,7 @@ class Server(NamedTuple):
 
     def run(
         self,
-        *commands: Sequence[str],
+        *commands: Argv,
         stdin: bytes = b"",
         env: Environ | None = None,
         cwd: str | None = None,
@@ -104,7 +106,7 @@ class Server(NamedTuple):
 
     def chain(
         self,
-        *commands: Sequence[str],
+        *commands: Argv,
         stdin: bytes = b"",
         env: Environ | None = None,
         cwd: str | None = None,
@@ -124,7 +126,7 @@ class Server(NamedTuple):
     def call(self, *command: str) -> str:
         return self.chain(command)
 
-    def rows(self, command: Sequence[str], fields: Sequence[str]) -> list[list[str]]:
+    def rows(self, command: Argv, fields: Sequence[str]) -> list[list[str]]:
         """The named formats from a `list-` command. No server, or no such target, gives none."""
         if not os.path.exists(self.socket):
             return []
@@ -160,10 +162,10 @@ class Server(NamedTuple):
 
     def create(
         self,
-        command: Sequence[str],
-        argv: Sequence[str],
+        command: Argv,
+        argv: Argv,
         *,
-        after: Sequence[Sequence[str]] = (),
+        after: Sequence[Argv] = (),
         env: Environ | None = None,
         cwd: str | None = None,
     ) -> "Pane":
@@ -265,8 +267,6 @@ class Pane(NamedTuple):
         return [program, *socket, self.server.spelling("attach"), "-t", target]
 
     def attach_command(self) -> str:
-        import shlex
-
         return shlex.join(self.attach_argv())
 
     def capture(self, *, history: bool = False, styles: bool = False) -> str:

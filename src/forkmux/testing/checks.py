@@ -15,6 +15,7 @@ from forkmux.testing.scripted import Request
 class Check(NamedTuple):
     run: Callable[[Harness], object]
     needs: set[Ability]
+    quick: bool = False  # every fork depends on it, so `doctor --selftest` runs it
 
 
 def _equal(what: str, found: object, expected: object) -> None:
@@ -162,11 +163,11 @@ def _ends_with_parent(h: Harness) -> None:
 _FORK = {Ability.FIND, Ability.FORK}
 _SEND = {*_FORK, Ability.SEND}
 CHECKS = {
-    "starts": Check(lambda h: h.pane, set()),
-    "is found": Check(lambda h: h.parent, {Ability.FIND}),
-    "forks with its history": Check(_forks, _FORK),
-    "takes a message": Check(_takes_message, _SEND),
-    "is read": Check(_is_read, {Ability.FIND, Ability.READ}),
+    "starts": Check(lambda h: h.pane, set(), quick=True),
+    "is found": Check(lambda h: h.parent, {Ability.FIND}, quick=True),
+    "forks with its history": Check(_forks, _FORK, quick=True),
+    "takes a message": Check(_takes_message, _SEND, quick=True),
+    "is read": Check(_is_read, {Ability.FIND, Ability.READ}, quick=True),
     "keeps a draft": Check(_keeps_draft, _SEND),
     "reports its status": Check(_reports_status, {*_SEND, Ability.STATUS}),
     "reports a failed turn": Check(_reports_failure, {*_SEND, Ability.STATUS, Ability.READ}),
@@ -178,5 +179,5 @@ CHECKS = {
     "is deleted and restored": Check(
         _is_deleted_and_restored, {*_FORK, Ability.READ, Ability.DELETE}
     ),
-    "ends with its parent": Check(_ends_with_parent, _FORK),
+    "ends with its parent": Check(_ends_with_parent, _FORK, quick=True),
 }

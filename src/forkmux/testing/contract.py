@@ -22,11 +22,12 @@ class Trial(NamedTuple):
     seconds: float
 
 
-def checks(agent: str) -> list[str]:
+def checks(agent: str, *, quick: bool = False) -> list[str]:
     """The names of those that it has the abilities for."""
     scripted_setup(agent)  # or a misspelt name would have no abilities, and so nothing to fail
     can = Catalog({}).get(agent, os.environ).can
-    return [name for name, check in CHECKS.items() if all(map(can, check.needs))]
+    wanted = {name: check for name, check in CHECKS.items() if check.quick or not quick}
+    return [name for name, check in wanted.items() if all(map(can, check.needs))]
 
 
 def verify(agent: str, check: str, *more: str) -> None:

@@ -11,7 +11,7 @@ from textual.app import ComposeResult
 from textual.containers import Horizontal, Vertical
 
 from forkmux.core import App, Call
-from forkmux.core.conversations.resolve import resolve
+from forkmux.core.conversations import resolve
 from forkmux.model import ForkmuxError, one_line
 from forkmux.model.conversation import Conversation
 from forkmux.present import races, removals

@@ -3,7 +3,7 @@
 from collections.abc import Callable, Sequence
 
 from forkmux.core import App
-from forkmux.core.conversations.resolve import resolve
+from forkmux.core.conversations import resolve
 from forkmux.model import counted, few
 from forkmux.model.conversation import Conversation, Delivery
 from forkmux.present import removals

@@ -3,8 +3,7 @@
 from collections.abc import Callable
 
 from forkmux.core import App
-from forkmux.core.conversations import ConversationState
-from forkmux.core.conversations.resolve import resolve
+from forkmux.core.conversations import ConversationState, resolve
 from forkmux.model import lanes
 from forkmux.model.conversation import Context, Conversation
 from forkmux.tui import flows

@@ -14,7 +14,7 @@ from forkmux.present.failures import explained
 from forkmux.tui import render
 from forkmux.tui.program import Program
 from forkmux.tui.scrolling import Pager
-from forkmux.workflows.browse import story
+from forkmux.workflows.browse import overview
 from forkmux.workflows.browse.monitor import Sample
 
 _SETTLE = 0.06  # seconds; a row that the cursor only passes over costs nothing
@@ -65,7 +65,7 @@ class Preview(Pager):
 def story_page(
     app: App, conversation: Conversation, sample: Sample, *, answer_first: bool = False
 ) -> Page:
-    told = story.tell(app, sample.states[conversation.id], sample.tree)
+    told = overview.story_of(app, sample.states[conversation.id], sample.tree)
     prompt = _section("Excerpt", told.excerpt) + _section("Question", told.question)
     origin = [
         Text.assemble((one_line(one.name, 100), "bold"), ("  " + listing.why(one), "dim"))

@@ -10,8 +10,7 @@ from typing import TypeVar
 
 from rich.text import Text
 from textual import events
-from textual.app import App as TextualApp
-from textual.app import ComposeResult
+from textual.app import App as TextualApp, ComposeResult
 from textual.binding import Binding
 from textual.widgets import Static
 

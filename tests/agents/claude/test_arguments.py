@@ -5,17 +5,16 @@ import stat
 from pathlib import Path
 
 import pytest
-from hypothesis import given
-from hypothesis import strategies as st
+from hypothesis import given, strategies as st
 
 from forkmux.agents.base import LaunchRequest
 from forkmux.agents.catalog import Catalog
 from forkmux.agents.claude import arguments, words
 from forkmux.agents.claude.inheritance import Parent
 from forkmux.agents.claude.screen import Box, box_in
-from forkmux.agents.kit import option_files
-from forkmux.core.conversations import private_files
+from forkmux.core.conversations import tracking
 from forkmux.model.settings import Permission, Settings
+from forkmux.system import paths
 from rig.world import REPOSITORY
 
 claude = Catalog({}).get("claude", {})
@@ -74,7 +73,7 @@ def test_inline_settings_go_to_a_private_file_as_they_may_hold_a_key():
     settings = started_with("--settings", inline)
     (path,) = map(Path, settings.values("--settings"))
     assert not path.exists()
-    private_files.write(settings)
+    tracking.write_files(settings)
     assert (path.read_text(), stat.S_IMODE(path.stat().st_mode)) == (inline, 0o600)
 
 
@@ -83,9 +82,11 @@ def test_another_provider_gets_the_restrictions_and_not_the_endpoint_key_or_mode
     inline = json.dumps({"env": {"ANTHROPIC_AUTH_TOKEN": "hush"}, "apiKeyHelper": "x", **denied})
     given = started_with("--settings", inline, "--fallback-model", "haiku", "--restricted")
     carried = claude.rules.for_other_provider(given._replace(model="opus"))
-    private_files.write(carried)
+    tracking.write_files(carried)
     *others, file = carried.options
-    assert [str(path) for path in option_files.folder().iterdir()] == carried.values("--settings")
+    assert [str(path) for path in paths.state_dir("options").iterdir()] == carried.values(
+        "--settings"
+    )
     assert json.loads(Path(file.removeprefix("--settings=")).read_text()) == denied
     assert (carried.model, others) == (None, ["--restricted"])
 

@@ -6,7 +6,7 @@ import shutil
 
 import pytest
 
-from forkmux.core.conversations.resolve import resolve
+from forkmux.core.conversations.refs import resolve
 from rig import eventually
 from rig.world import REPOSITORY
 

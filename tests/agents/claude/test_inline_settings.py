@@ -4,7 +4,7 @@ import json
 
 import pytest
 
-from forkmux.core.conversations.resolve import resolve
+from forkmux.core.conversations.refs import resolve
 from forkmux.core.conversations.settings import settings_of
 
 INLINE = json.dumps({"env": {"MY_KEY": "hush"}, "permissions": {"deny": ["Write"]}})

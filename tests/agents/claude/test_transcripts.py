@@ -5,15 +5,14 @@ import os
 import time
 
 import pytest
-from hypothesis import HealthCheck, given, settings
-from hypothesis import strategies as st
+from hypothesis import HealthCheck, given, settings, strategies as st
 
 from forkmux.agents.base import Handle, NewTranscript
 from forkmux.agents.catalog import Catalog
 from forkmux.agents.claude.inheritance import Parent
 from forkmux.agents.claude.transcript import SUMMARY_PROMPT
 from forkmux.agents.kit import records
-from forkmux.agents.kit.tool_calls import FAILURE_LIMIT
+from forkmux.agents.kit.reading import FAILURE_LIMIT
 from forkmux.model.errors import ForkmuxError, NotFound
 from forkmux.model.settings import Permission, Settings
 from forkmux.model.turns import Action, ActionKind, Todo, Turn, Usage

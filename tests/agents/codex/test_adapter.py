@@ -9,7 +9,7 @@ import pytest
 
 from forkmux.agents.base import Handle
 from forkmux.agents.catalog import Catalog
-from forkmux.core.conversations.resolve import resolve
+from forkmux.core.conversations.refs import resolve
 from forkmux.core.conversations.settings import settings_of
 from forkmux.model.errors import ForkmuxError
 from forkmux.model.settings import Permission

@@ -3,8 +3,7 @@
 import json
 
 import pytest
-from hypothesis import given
-from hypothesis import strategies as st
+from hypothesis import given, strategies as st
 
 from forkmux.agents.base import Claims, Handle, LaunchRequest, NewTranscript
 from forkmux.agents.catalog import Catalog

@@ -6,8 +6,7 @@ import sqlite3
 from contextlib import closing
 
 import pytest
-from hypothesis import given
-from hypothesis import strategies as st
+from hypothesis import given, strategies as st
 
 from forkmux.agents.base import Handle, NewTranscript
 from forkmux.agents.catalog import Catalog

@@ -3,7 +3,7 @@
 import json
 
 from forkmux.core.conversations import conclusions, transcripts
-from forkmux.core.conversations.resolve import resolve
+from forkmux.core.conversations.refs import resolve
 from forkmux.model.turns import Turn
 
 

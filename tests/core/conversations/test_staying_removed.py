@@ -5,7 +5,7 @@ import shutil
 import pytest
 
 from forkmux.core.conversations import transcripts
-from forkmux.core.conversations.resolve import resolve
+from forkmux.core.conversations.refs import resolve
 from forkmux.model.errors import NotFound
 
 

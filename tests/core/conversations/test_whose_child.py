@@ -7,7 +7,7 @@ import psutil
 import pytest
 
 from forkmux.core.conversations import discovery
-from forkmux.core.conversations.resolve import resolve
+from forkmux.core.conversations.refs import resolve
 from forkmux.core.conversations.snapshot import Snapshot
 from rig import eventually
 

@@ -5,7 +5,7 @@ from concurrent.futures import ThreadPoolExecutor
 import pytest
 
 from forkmux.core.conversations import transcripts
-from forkmux.core.conversations.resolve import resolve
+from forkmux.core.conversations.refs import resolve
 from forkmux.model.conversation import Delivery, Message
 from forkmux.model.errors import ForkmuxError
 from forkmux.model.turns import Action, ActionKind, Turn

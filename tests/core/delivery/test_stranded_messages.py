@@ -5,7 +5,7 @@ import time
 
 import psutil
 
-from forkmux.core.conversations.resolve import resolve
+from forkmux.core.conversations.refs import resolve
 from forkmux.core.delivery import deliver, recovery
 from forkmux.system import log
 from rig import eventually

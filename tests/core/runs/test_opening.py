@@ -5,7 +5,7 @@ import sys
 
 import pytest
 
-from forkmux.core.conversations.resolve import resolve
+from forkmux.core.conversations.refs import resolve
 from forkmux.core.delivery import deliver
 from forkmux.core.runs import panes, reviving
 from forkmux.model.errors import TimedOut

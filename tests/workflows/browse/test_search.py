@@ -2,8 +2,7 @@ import os
 import time
 
 import pytest
-from hypothesis import HealthCheck, given, settings
-from hypothesis import strategies as st
+from hypothesis import HealthCheck, given, settings, strategies as st
 
 from forkmux.agents.base import Handle, NewTranscript
 from forkmux.agents.practice.adapter import History

@@ -5,11 +5,11 @@ import sys
 import pytest
 
 from forkmux.core import journal
-from forkmux.core.conversations.resolve import resolve
+from forkmux.core.conversations.refs import resolve
 from forkmux.core.runs import stopping
 from forkmux.store.operations import Operations
 from forkmux.workflows.manage import remove, trash
-from forkmux.workflows.manage.steps import Hidden
+from forkmux.workflows.manage.trash import Hidden
 from rig.repositories import Fork, read, write
 from rig.world import REPOSITORY
 

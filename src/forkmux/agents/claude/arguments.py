@@ -2,7 +2,8 @@
 
 from collections.abc import Sequence
 
-from forkmux.agents.kit.flags import FlagTable, names
+from forkmux.agents import names
+from forkmux.agents.kit.flags import FlagTable
 from forkmux.model.settings import Permission, Settings
 
 # A classifier approves commands in auto mode, and no other agent has the like. dontAsk refuses

@@ -2,11 +2,10 @@
 
 from pathlib import Path
 
-from forkmux.agents import Part, parts
+from forkmux.agents import Part, names, parts
 from forkmux.agents.base import Login
 from forkmux.agents.claude import CLOUD_SWITCHES, rules, words
 from forkmux.agents.kit import records
-from forkmux.agents.kit.flags import names
 from forkmux.model.settings import Settings
 
 _WINDOWS = ("CLAUDE_CODE_MAX_CONTEXT_TOKENS", "CLAUDE_CODE_AUTO_COMPACT_WINDOW")

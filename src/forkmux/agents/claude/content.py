@@ -5,12 +5,12 @@ from collections.abc import Mapping
 from typing import NamedTuple
 
 from forkmux.agents.claude import words
-from forkmux.agents.kit import records, tool_calls
+from forkmux.agents.kit import reading, records
 from forkmux.agents.kit.records import Record, inside, objects, string
 from forkmux.model.turns import Action, Decided, Decision, Todo
 
 # The later names are those of older releases.
-TOOLS = tool_calls.Tools(
+TOOLS = reading.Tools(
     run=("Bash", "PowerShell"),
     read=("Read", "NotebookRead", "ReadNotebook", "View"),
     edit=("Edit", "MultiEdit", "Write", "NotebookEdit", "NotebookEditCell", "Replace"),
@@ -112,7 +112,7 @@ class Tasks(NamedTuple):
     def after(self, call: Record) -> "Tasks":
         tool, given = call.get("name"), inside(call, "input")
         if tool == "TodoWrite" and isinstance(items := given.get("todos"), list):
-            todos = tool_calls.todos(items, "content")
+            todos = reading.todos(items, "content")
             return Tasks({f"todo {place}": todo for place, todo in enumerate(todos)}, self.made)
         if tool == "TaskCreate":
             new = {str(self.made + 1): _todo(given.get("subject"), given)}

@@ -6,7 +6,7 @@ from pathlib import Path
 from forkmux.agents import Handle, Instance, Part, parts
 from forkmux.agents.claude import arguments, live, screen
 from forkmux.agents.claude.store import Store
-from forkmux.agents.kit import records
+from forkmux.agents.kit import option_files, records
 from forkmux.agents.kit.flags import Option
 from forkmux.agents.kit.records import Record
 from forkmux.model.settings import Permission, Settings
@@ -90,8 +90,6 @@ class Parent:
                 continue
             if flag in _PATH_OPTIONS and value is not None:
                 if value.lstrip().startswith("{"):
-                    from forkmux.agents.kit import option_files
-
                     settings = option_files.with_private(settings, flag, os.fsencode(value))
                     continue
                 if not value.startswith("~"):

@@ -8,11 +8,12 @@ parallel tool calls, which hang off the chain.
 import re
 from pathlib import Path
 
+from forkmux.agents import names
 from forkmux.agents.claude import content
 from forkmux.agents.claude.content import TOOLS, Tasks, blocks, prompt_in, text_of
-from forkmux.agents.kit import records, tool_calls
+from forkmux.agents.kit import reading, records
+from forkmux.agents.kit.reading import OpenTurn, api_error, finished
 from forkmux.agents.kit.records import Record, counts, inside, string
-from forkmux.agents.kit.turns import OpenTurn, api_error, finished
 from forkmux.model.errors import UnknownForm
 from forkmux.model.turns import NO_PROMPT, REFUSED, SUMMARY_PROMPT, Turn, TurnError, Usage
 
@@ -22,12 +23,7 @@ _RESULT = re.compile(
 )
 _RESULT_END = b'}]},"uuid":"'
 _LONGEST_PREAMBLE = 300  # lines before the first record of the chain
-_TOKENS = [
-    "input_tokens",
-    "output_tokens",
-    "cache_read_input_tokens",
-    "cache_creation_input_tokens",
-]
+_TOKENS = names("input_tokens output_tokens cache_read_input_tokens cache_creation_input_tokens")
 _BESIDE_RESULT = b'},{"type":"text","text":"'
 _BOOKKEEPING = ("attachment", "progress", "system")
 _PLAN_PROMPT = "Implement the following plan:"
@@ -188,7 +184,7 @@ def _read_results(turn: _Turn, record: Record, asking: dict[str, Record]) -> Non
         if block.get("is_error"):
             output = re.sub(r"</?tool_use_error>", "", output).strip()
             refusal = content.refusal_in(record, output, turn.calls[name][1])
-            turn.fail(name, REFUSED if refusal else tool_calls.end_of(output) or "failed")
+            turn.fail(name, REFUSED if refusal else reading.end_of(output) or "failed")
             turn.steps += [refusal] if refusal else []
             turn.ended = records.seconds(record.get("timestamp"))
         elif asked:

@@ -1,6 +1,6 @@
 """Codex."""
 
-from forkmux.agents import AgentSpec
+from forkmux.agents import AgentSpec, names
 from forkmux.agents.spec import ProjectFiles, in_folder
 
 SPEC = AgentSpec(
@@ -13,26 +13,12 @@ SPEC = AgentSpec(
     least_start=0.3,
     packages=("/@openai/codex/",),
     marker="CODEX_THREAD_ID",
-    conversation_variables=(
-        "CODEX_APPLY_PATCH_*",
-        "CODEX_CI",
-        "CODEX_MANAGED_*",
-        "CODEX_PERMISSION_PROFILE",
-        "CODEX_SANDBOX*",
-        "CODEX_SESSION_ID",
-        "CODEX_THREAD_ID",
-        "CODEX_VERSION",
-        "GH_PAGER",
-        "GIT_PAGER",
-        "NO_COLOR",
-        "PAGER",
+    conversation_variables=names(
+        "CODEX_APPLY_PATCH_* CODEX_CI CODEX_MANAGED_* CODEX_PERMISSION_PROFILE CODEX_SANDBOX* "
+        "CODEX_SESSION_ID CODEX_THREAD_ID CODEX_VERSION GH_PAGER GIT_PAGER NO_COLOR PAGER"
     ),
-    account_variables=(
-        "CODEX_HOME",
-        "CODEX_SQLITE_HOME",
-        "OPENAI_BASE_URL",
-        "OPENAI_ORGANIZATION",
-        "OPENAI_PROJECT",
+    account_variables=names(
+        "CODEX_HOME CODEX_SQLITE_HOME OPENAI_BASE_URL OPENAI_ORGANIZATION OPENAI_PROJECT"
     ),
     key_variables=("AZURE_OPENAI_API_KEY", "CODEX_ACCESS_TOKEN", "CODEX_API_KEY", "OPENAI_API_KEY"),
     keeps_launcher=True,

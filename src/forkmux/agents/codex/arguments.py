@@ -2,7 +2,8 @@
 
 from collections.abc import Container, Iterable, Sequence
 
-from forkmux.agents.kit.flags import FlagTable, Option, names, split_command
+from forkmux.agents import names
+from forkmux.agents.kit.flags import FlagTable, Option, split_command
 
 BYPASS = "--dangerously-bypass-approvals-and-sandbox"
 # What every subcommand takes. Any of them makes a conversation do without the daemon.

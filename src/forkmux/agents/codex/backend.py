@@ -19,6 +19,7 @@ from forkmux.model import Environ, ForkmuxError, TimedOut
 from forkmux.model.settings import Settings
 from forkmux.system import programs
 
+_Call = tuple[str, Record]  # a method and its parameters
 _TIMEOUT = 60  # seconds
 _TOOLS = ("shell_tool", "multi_agent", "view_image", "goals", "hooks", "apps", "plugins")
 
@@ -66,9 +67,7 @@ class Backend(Part, parts.Backend, parts.Asker):
     def _given(self, options: Sequence[str]) -> list[Option]:
         return arguments.split(self.agent.command)[1] + FLAGS.parse(options)
 
-    def _config(
-        self, options: Sequence[str], where: Record, *calls: tuple[str, Record]
-    ) -> list[Record]:
+    def _config(self, options: Sequence[str], where: Record, *calls: _Call) -> list[Record]:
         """What all the layers of config add up to, and then the result of each further call."""
         command = arguments.subcommand(self.agent.command, options=options)
         read, *results = _ask_server(command, self.environ, ("config/read", where), *calls)
@@ -89,10 +88,7 @@ class Backend(Part, parts.Backend, parts.Asker):
         return str(local)
 
 
-def _ask_server(
-    command: Sequence[str], environ: Environ, *calls: tuple[str, Record]
-) -> list[Record]:
-    """The result of each call, given as a method and its parameters."""
+def _ask_server(command: Sequence[str], environ: Environ, *calls: _Call) -> list[Record]:
     hello = ("initialize", {"clientInfo": {"name": "forkmux", "version": __version__}})
     results = []
     with programs.converse([*command, "app-server"], env=environ, cwd="/") as (requests, replies):

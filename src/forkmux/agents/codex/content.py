@@ -2,9 +2,9 @@
 
 import re
 
-from forkmux.agents.kit import plans, records, tool_calls
+from forkmux.agents.kit import plans, reading, records
+from forkmux.agents.kit.reading import action, end_of, summary
 from forkmux.agents.kit.records import Record
-from forkmux.agents.kit.tool_calls import action, end_of, summary
 from forkmux.model.secrets import MASK
 from forkmux.model.turns import REFUSED, Action, ActionKind, Decided, Decision, Todo
 
@@ -53,7 +53,7 @@ def of_call(call: Record) -> list[Action]:
     command = _command(arguments.get("cmd") or arguments.get("command") or "")
     if tool == "apply_patch" or ("Begin Patch" in command and re.search(_PATCHING, command)):
         patch = call.get("input") or arguments.get("input") or command
-        return tool_calls.patches("apply_patch", patch)
+        return reading.patches("apply_patch", patch)
     if tool in _SHELLS:
         return [action(ActionKind.RUN, "shell", command)]
     if tool == "view_image":
@@ -64,7 +64,7 @@ def of_call(call: Record) -> list[Action]:
 def todos(call: Record) -> tuple[Todo, ...] | None:
     if call.get("name") != "update_plan":
         return None
-    return tool_calls.todos(_arguments(call)["plan"], "step")
+    return reading.todos(_arguments(call)["plan"], "step")
 
 
 def may_have_failed(line: bytes) -> bool:
@@ -104,7 +104,7 @@ def answers(call: Record, output: str) -> list[Decision]:
         chosen = given.get(question["id"], {}).get("answers", ())
         words = "\n".join(answer.removeprefix("user_note: ") for answer in chosen)
         pairs.append((question["question"], MASK if words and question.get("isSecret") else words))
-    return tool_calls.answers(pairs)
+    return reading.answers(pairs)
 
 
 def approval(prompt: str, proposed: str) -> list[Decision]:

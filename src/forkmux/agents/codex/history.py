@@ -48,8 +48,6 @@ class History(FileHistory, parts.Archive):
         # Codex also has the conversation in several databases.
         argv = arguments.subcommand(self.agent.command, "delete", "--force", handle.id)
         if self.has(handle) and (result := self.run(argv, timeout=60)).code:
-            raise ForkmuxError(
-                f"Codex would not delete the conversation {handle.id}.",
-                "Close it in any other Codex, and delete what Codex's own `/fork` made from it.",
-                detail=result.complaint,
-            )
+            cause = f"Codex would not delete the conversation {handle.id}."
+            hint = "Close it in any other Codex, and delete what Codex's own `/fork` made from it."
+            raise ForkmuxError(cause, hint, detail=result.complaint)

@@ -11,7 +11,7 @@ from forkmux.agents.codex import arguments, rollouts
 from forkmux.agents.codex.arguments import BYPASS, FLAGS
 from forkmux.agents.codex.history import History
 from forkmux.agents.codex.rollouts import Rollouts
-from forkmux.agents.kit import records
+from forkmux.agents.kit import option_files, records
 from forkmux.agents.kit.flags import Option
 from forkmux.agents.kit.records import Record
 from forkmux.model import ForkmuxError
@@ -136,8 +136,6 @@ def _refuse_named_profile(settings: Settings) -> None:
 def _limits_in(profile: Path) -> tuple[str, ...]:
     """What a profile says about tools and the sandbox. The rest of it may be one vendor's."""
     if not profile.is_file():
-        from forkmux.agents.kit import option_files
-
         raise option_files.unusable(profile, "--profile", "is gone")
     words: list[str] = []
     for key, value in records.load_toml(profile).items():

@@ -10,10 +10,11 @@ from collections.abc import Callable, Container, Iterable, Iterator, Sequence
 from contextlib import suppress
 from typing import NamedTuple
 
+from forkmux.agents import names
 from forkmux.agents.codex import content, rollouts
 from forkmux.agents.kit import records
+from forkmux.agents.kit.reading import OpenTurn, api_error, finished
 from forkmux.agents.kit.records import Record, counts, inside
-from forkmux.agents.kit.turns import OpenTurn, api_error, finished
 from forkmux.model.errors import UnknownForm
 from forkmux.model.turns import (
     NO_PROMPT,
@@ -34,9 +35,7 @@ _CALL_ID = re.compile(rb'"call_id": ?"([^"]+)"')
 _TIMESTAMP = re.compile(rb'"timestamp": ?"([\w:.+-]+)"')
 _MODEL = re.compile(rb'"model": ?"([^"]+)"')
 _TOKENS_SO_FAR = re.compile(rb'"total_token_usage": ?(\{[^}]*\})')
-_TOKENS = [
-    f"{kind}_tokens" for kind in ["total", "input", "output", "cached_input", "cache_write_input"]
-]
+_TOKENS = [f"{kind}_tokens" for kind in names("total input output cached_input cache_write_input")]
 # The errors that Codex names, and so gives no status for.
 _STATUSES = {"unauthorized": 401, "internal_server_error": 500, "server_overloaded": 503}
 _SUCCEEDED = b',"status":"completed"'

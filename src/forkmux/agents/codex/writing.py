@@ -118,16 +118,14 @@ def _without_last_reasoning(history: Iterable[bytes]) -> Iterator[bytes]:
     yield from (line for line in held if rollouts.kind(line) != "reasoning")
 
 
-def _copy(
-    history: Iterable[bytes], thread: str, *, has_turns: Callable[[], bool]
-) -> Iterator[bytes]:
+def _copy(lines: Iterable[bytes], thread: str, *, has_turns: Callable[[], bool]) -> Iterator[bytes]:
     """The records as the fork's own, with the turn that is under way brought to an end.
 
     `has_turns` reads the whole source, so it is asked only if no prompt is among them.
     """
     task, source, has_prompt = None, "", False
     unanswered: dict[str, str] = {}  # the kind of output that each call awaits
-    for line in history:
+    for line in lines:
         kind = rollouts.kind(line)
         if kind == "session_meta":
             source = rollouts.payload(records.parse(line)).get("id", "")

@@ -3,7 +3,8 @@
 import os
 from collections.abc import Sequence
 
-from forkmux.agents.kit.flags import FlagTable, names
+from forkmux.agents import names
+from forkmux.agents.kit.flags import FlagTable
 from forkmux.model import Environ
 from forkmux.model.settings import Permission, Settings
 

@@ -5,12 +5,12 @@ from collections.abc import Mapping
 from typing import NamedTuple
 
 from forkmux.agents.gemini import words
-from forkmux.agents.kit import plans, records, tool_calls
+from forkmux.agents.kit import plans, reading, records
+from forkmux.agents.kit.reading import FAILURE_LIMIT
 from forkmux.agents.kit.records import Record, counts, inside, objects, string
-from forkmux.agents.kit.tool_calls import FAILURE_LIMIT
 from forkmux.model.turns import REFUSED, Action, ActionKind, Decided, Decision, Todo, Usage
 
-_TOOLS = tool_calls.Tools(
+_TOOLS = reading.Tools(
     run=("run_shell_command",),
     read=("read_file",),
     edit=("write_file", "replace"),
@@ -141,13 +141,13 @@ def _failure(call: Record, responses: list[Record]) -> str | None:
         output = re.sub(r"</?untrusted_context>|\nProcess Group PGID: \d+", "", output).strip()
         # A command that exits with an error still has the status "success".
         if response.get("error") or (call.get("name") in _TOOLS.run and re.search(_EXITED, output)):
-            return tool_calls.end_of(output.removeprefix("Output: "))
+            return reading.end_of(output.removeprefix("Output: "))
     return call["status"] if call.get("status") in ("error", "cancelled") else None
 
 
 def _todos(call: Record) -> tuple[Todo, ...]:
     items = objects(inside(call, "args").get("todos"))
-    return tool_calls.todos([i for i in items if i.get("status") != "cancelled"], "description")
+    return reading.todos([i for i in items if i.get("status") != "cancelled"], "description")
 
 
 def _decisions(
@@ -167,7 +167,7 @@ def _decisions(
     answers = inside(records.parse(output.encode()), "answers")  # by the question's place
     questions = objects(inside(call, "args").get("questions"))
     pairs = ((asked.get("question"), answers.get(str(n))) for n, asked in enumerate(questions))
-    return tool_calls.answers(pairs)
+    return reading.answers(pairs)
 
 
 def _steering(text: str) -> list[Decision]:

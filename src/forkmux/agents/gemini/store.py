@@ -112,7 +112,8 @@ class Store(FileStore):
         if not (project := self.project(handle.cwd)):
             root = os.path.realpath(handle.cwd)
             name = "-".join(re.findall(r"[a-z0-9]+", os.path.basename(root).lower())) or "project"
-            project = Project(self.home / "tmp" / f"{name[:60]}-{_digest(root)[:8]}")
+            digest = files.sha256(os.fsencode(root))
+            project = Project(self.home / "tmp" / f"{name[:60]}-{digest[:8]}")
             files.write(project.folder / _OWNER, os.fsencode(root))
         minute = records.timestamp()[:16].replace(":", "-")
         return project.folder / "chats" / f"session-{minute}-{handle.id[:8]}.jsonl"
@@ -153,7 +154,7 @@ def header(path: Path) -> records.Record:
 
 
 def new_header(session: str, cwd: str) -> records.Record:
-    now, project = records.timestamp(), _digest(os.path.realpath(cwd))
+    now, project = records.timestamp(), files.sha256(os.fsencode(os.path.realpath(cwd)))
     times = {"startTime": now, "lastUpdated": now}
     return {"sessionId": session, "projectHash": project, **times, "kind": "main"}
 
@@ -167,12 +168,6 @@ def modified(path: Path) -> float:
 
 def _was_rescued(path: Path) -> bool:
     return any(line.startswith(b'{"sessionId"') for line in records.lines(path))
-
-
-def _digest(root: str) -> str:
-    from hashlib import sha256
-
-    return sha256(os.fsencode(root)).hexdigest()
 
 
 @lru_cache(maxsize=32)

@@ -12,8 +12,8 @@ from typing import Any, NamedTuple
 from forkmux.agents.gemini import messages
 from forkmux.agents.gemini.messages import Message
 from forkmux.agents.kit import records
+from forkmux.agents.kit.reading import OpenTurn, api_error, finished
 from forkmux.agents.kit.records import Record, inside
-from forkmux.agents.kit.turns import OpenTurn, api_error, finished
 from forkmux.model.errors import UnknownForm
 from forkmux.model.turns import SUMMARY_PROMPT, Turn, TurnError
 

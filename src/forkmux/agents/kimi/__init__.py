@@ -1,6 +1,6 @@
 """Kimi Code."""
 
-from forkmux.agents import AgentSpec
+from forkmux.agents import AgentSpec, names
 from forkmux.agents.spec import ProjectFiles, in_folder
 
 SPEC = AgentSpec(
@@ -12,13 +12,9 @@ SPEC = AgentSpec(
     install="npm install -g @moonshot-ai/kimi-code",
     least_start=1,
     packages=("/@moonshot-ai/kimi-code/",),
-    account_variables=(
-        "KIMI_BASE_URL",
-        "KIMI_CODE_BASE_URL",
-        "KIMI_CODE_HOME",
-        "KIMI_MODEL_BASE_URL",
-        "KIMI_MODEL_NAME",
-        "KIMI_MODEL_PROVIDER_TYPE",
+    account_variables=names(
+        "KIMI_BASE_URL KIMI_CODE_BASE_URL KIMI_CODE_HOME KIMI_MODEL_BASE_URL KIMI_MODEL_NAME "
+        "KIMI_MODEL_PROVIDER_TYPE"
     ),
     key_variables=("KIMI_API_KEY", "KIMI_CODE_CUSTOM_HEADERS", "KIMI_MODEL_API_KEY"),
     project_files=ProjectFiles(

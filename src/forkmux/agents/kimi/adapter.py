@@ -3,11 +3,11 @@
 import re
 import time
 
-from forkmux.agents import Adapter, Handle, Home, Instance, Part, parts
+from forkmux.agents import Adapter, Handle, Home, Instance, Part, names, parts
 from forkmux.agents.base import Claims, Handover, Launch, LaunchRequest, NewTranscript, Observation
 from forkmux.agents.kimi import home, screen, ties, wire
 from forkmux.agents.kimi.home import Session, Sessions
-from forkmux.agents.kit.flags import FlagTable, names
+from forkmux.agents.kit.flags import FlagTable
 from forkmux.agents.kit.keyboard import DraftKeys, PasteInput
 from forkmux.agents.kit.stores import no_history
 from forkmux.model import ForkmuxError, Unsupported

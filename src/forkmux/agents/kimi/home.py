@@ -104,9 +104,7 @@ def trust(home: Path, cwd: str) -> None:
 
 def _key(cwd: str) -> str:
     """What Kimi Code calls a working folder."""
-    from hashlib import sha256
-
     root = os.path.realpath(cwd).rstrip("/")
     name = re.sub(r"[^a-z0-9._-]+", "-", os.path.basename(root).lower()).strip("-")[:40].strip("-")
     slug = "workspace" if name in ("", ".", "..") else name
-    return f"wd_{slug}_{sha256(os.fsencode(root)).hexdigest()[:12]}"
+    return f"wd_{slug}_{files.sha256(os.fsencode(root))[:12]}"

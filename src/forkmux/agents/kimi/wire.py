@@ -5,9 +5,9 @@ import re
 import time
 from pathlib import Path
 
-from forkmux.agents.kit import records, tool_calls
+from forkmux.agents.kit import reading, records
+from forkmux.agents.kit.reading import OpenTurn, api_error, finished
 from forkmux.agents.kit.records import Record, counts, inside, objects, string
-from forkmux.agents.kit.turns import OpenTurn, api_error, finished
 from forkmux.model.errors import UnknownForm
 from forkmux.model.settings import Permission, Settings
 from forkmux.model.turns import NO_PROMPT, REFUSED, Action, Decided, Decision, Step, Turn, Usage
@@ -19,7 +19,7 @@ JOINER = "\u2060"  # invisible, and not trimmed
 LEVELS = {"manual": Permission.ASK, "yolo": Permission.EDIT, "auto": Permission.BYPASS}
 
 # The later names are those of Kimi CLI, whose sessions Kimi Code takes over.
-_TOOLS = tool_calls.Tools(
+_TOOLS = reading.Tools(
     run=("Bash", "Shell"),
     read=("Read", "ReadFile"),
     edit=("Edit", "Write", "StrReplaceFile", "WriteFile"),
@@ -171,7 +171,7 @@ class _Reader:
             model = string(record.get("model")) or None
             turns[-1].spend(Usage(model, *counts(inside(record, "usage"), *_TOKENS)))
         elif kind == "tools.update_store" and record.get("key") == "todo":
-            turns[-1].todos = tool_calls.todos(record.get("value"), "title", ("done",))
+            turns[-1].todos = reading.todos(record.get("value"), "title", ("done",))
 
     def _message(self, message: Record, when: float | None) -> None:
         if message.get("role") == "assistant":  # as in a session that an older release made
@@ -208,7 +208,7 @@ def _read_result(turn: OpenTurn, call: str, result: Record, when: float | None) 
     if action.tool in _ASKING_TOOLS or result.get("isError"):
         decided = _decisions(action, output)
         if result.get("isError"):
-            turn.fail(call, REFUSED if decided else tool_calls.end_of(output))
+            turn.fail(call, REFUSED if decided else reading.end_of(output))
         turn.steps += decided
         turn.ended = when
 
@@ -245,7 +245,7 @@ def _decisions(action: Action, output: str) -> list[Decision]:
     if refused := re.match(_REFUSED, output):
         return [action.refusal(refused[1] or "")]
     if action.tool == "AskUserQuestion":
-        return tool_calls.answers(inside(records.parse(output.encode()), "answers").items())
+        return reading.answers(inside(records.parse(output.encode()), "answers").items())
     if action.tool != "ExitPlanMode":
         return []
     if rejected := re.match(_REJECTED, output):

@@ -143,10 +143,6 @@ class FlagTable(NamedTuple):
         return [*flags, *model, *self.mode_of(settings)]
 
 
-def names(text: str) -> tuple[str, ...]:
-    return tuple(text.split())
-
-
 def split_command(command: Sequence[str], name: str) -> tuple[Sequence[str], Sequence[str]]:
     """A command such as `npx -y @openai/codex -m x`, as the program and the agent's arguments."""
     named = (n for n, word in enumerate(command) if os.path.basename(word).startswith(name))

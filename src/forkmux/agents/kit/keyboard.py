@@ -130,10 +130,9 @@ class PasteInput(Part, Input):
         finally:
             if not entered and not put_back():
                 title = self.agent.spec.title
-                raise ForkmuxError(
-                    f"The message was not sent, and the draft in {title} is put aside.",
-                    f"To bring it back, go to the input box and {keys.advice}.",
-                )
+                cause = f"The message was not sent, and the draft in {title} is put aside."
+                hint = f"To bring it back, go to the input box and {keys.advice}."
+                raise ForkmuxError(cause, hint)
         return Handover.DONE if entered else Handover.NOT_NOW
 
     def _comes_to_hold(self, instance: Instance, text: str) -> bool:

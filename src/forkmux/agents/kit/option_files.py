@@ -11,15 +11,9 @@ from forkmux.model.settings import Settings
 from forkmux.system import files, paths
 
 
-def folder() -> Path:
-    return paths.state_location() / "options"
-
-
 def with_private(settings: Settings, flag: str, content: bytes, suffix: str = ".json") -> Settings:
     """Settings with one more option, which names a file with this content."""
-    import hashlib
-
-    path = str(folder() / f"{hashlib.sha256(content).hexdigest()[:16]}{suffix}")
+    path = str(paths.state_location() / "options" / f"{files.sha256(content)[:16]}{suffix}")
     return settings.adding(f"{flag}={path}")._replace(files=(*settings.files, (path, content)))
 
 

@@ -47,7 +47,7 @@ def _read(path: str) -> tuple[str, float]:
 def make_copy(fork_id: str, parents: Path, own: Path) -> None:
     """The parent may have been told where to write a plan, and not have written it yet."""
     content = parents.read_bytes() if parents.is_file() else None
-    digest = None if content is None else _digest(content)
+    digest = None if content is None else files.sha256(content)
     record = {"path": os.path.realpath(own), "sha256": digest}
     files.write(_record_of(fork_id), records.line(record))  # first, so that a rollback finds it
     if content is not None:
@@ -99,7 +99,7 @@ def _record_of(fork_id: str) -> Path:
 
 def _is_untouched(record: Record) -> bool:
     try:
-        return bool(record) and _digest(Path(record["path"]).read_bytes()) == record["sha256"]
+        return bool(record) and files.sha256(Path(record["path"]).read_bytes()) == record["sha256"]
     except OSError:
         return False
 
@@ -109,9 +109,3 @@ def _is_tracked(plan: Path, environ: Environ) -> bool:
 
     git = checkout.containing(plan.parent, environ)
     return bool(git and git.run("--literal-pathspecs", "ls-files", "--", str(plan)))
-
-
-def _digest(content: bytes) -> str:
-    import hashlib
-
-    return hashlib.sha256(content).hexdigest()

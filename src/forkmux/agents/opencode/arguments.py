@@ -4,9 +4,9 @@ import json
 from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 
-from forkmux.agents import Part, parts
+from forkmux.agents import Part, names, parts
 from forkmux.agents.kit import records
-from forkmux.agents.kit.flags import FlagTable, names
+from forkmux.agents.kit.flags import FlagTable
 from forkmux.agents.kit.records import Record
 from forkmux.model import Environ, UsageError
 from forkmux.model.settings import Permission, Settings

@@ -6,14 +6,13 @@ from collections.abc import Iterable, Iterator
 from itertools import chain
 from typing import NamedTuple
 
-from forkmux.agents.kit import plans, records, tool_calls
-from forkmux.agents.kit.records import Record, counts, objects, string, whole
-from forkmux.agents.kit.records import inside as inside
-from forkmux.agents.kit.turns import OpenTurn, api_error, finished
+from forkmux.agents.kit import plans, reading, records
+from forkmux.agents.kit.reading import OpenTurn, api_error, finished
+from forkmux.agents.kit.records import Record, counts, inside as inside, objects, string, whole
 from forkmux.model.errors import UnknownForm
 from forkmux.model.turns import REFUSED, Action, Decided, Decision, Step, Turn, TurnError, Usage
 
-_TOOLS = tool_calls.Tools(
+_TOOLS = reading.Tools(
     run=("bash",),
     read=("read",),
     edit=("edit", "multiedit", "write"),
@@ -155,17 +154,17 @@ def _actions(part: Record) -> list[Action]:
         return []
     if tool == "task":  # its `command` is only the slash command that started it
         given = {key: value for key, value in given.items() if key != "command"}
-    edits = tool_calls.patches(tool, string(given.get("patchText")), failure)
+    edits = reading.patches(tool, string(given.get("patchText")), failure)
     return edits or [_TOOLS.action(tool, given, failure)]
 
 
 def _failure(state: Record) -> str | None:
     code = inside(state, "metadata").get("exit")
     if state.get("status") == "error":
-        return tool_calls.end_of(str(state.get("error") or "failed"))
+        return reading.end_of(str(state.get("error") or "failed"))
     if code in (None, 0, "0"):
         return None
-    return tool_calls.end_of(f"{str(state.get('output', '')).rstrip()}\nexit code {code}")
+    return reading.end_of(f"{str(state.get('output', '')).rstrip()}\nexit code {code}")
 
 
 def _read_answer(turn: OpenTurn, message: Message) -> None:
@@ -180,7 +179,7 @@ def _read_answer(turn: OpenTurn, message: Message) -> None:
         state = inside(part, "state")
         if part.get("tool") == "todowrite" and state.get("status") == "completed":
             items = inside(state, "input").get("todos")
-            turn.todos = tool_calls.todos(items, "content", ("completed", "cancelled"))
+            turn.todos = reading.todos(items, "content", ("completed", "cancelled"))
 
 
 def _error(error: Record) -> TurnError | None:
@@ -203,7 +202,7 @@ def _decisions(part: Record, action: Action) -> list[Decision]:
     questions = objects(inside(state, "input").get("questions"))
     pairs = zip((asked.get("question") for asked in questions), answers, strict=False)
     chosen = ((asked, ", ".join(map(str, said))) for asked, said in pairs if isinstance(said, list))
-    return tool_calls.answers(chosen)
+    return reading.answers(chosen)
 
 
 class _Plans:

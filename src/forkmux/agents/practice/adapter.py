@@ -14,13 +14,13 @@ from forkmux.agents.base import (
     NewTranscript,
     Observation,
 )
-from forkmux.agents.kit import records, tool_calls
+from forkmux.agents.kit import reading, records
 from forkmux.agents.kit.flags import FlagTable
 from forkmux.agents.kit.keyboard import DraftKeys, PasteInput
+from forkmux.agents.kit.reading import OpenTurn, finished
 from forkmux.agents.kit.records import Record
 from forkmux.agents.kit.stores import FileStore
-from forkmux.agents.kit.turns import OpenTurn, finished
-from forkmux.agents.practice import SPEC, store
+from forkmux.agents.practice import SPEC, replies, store
 from forkmux.agents.practice.store import entry
 from forkmux.model import Environ
 from forkmux.model.conversation import Status
@@ -116,8 +116,6 @@ class Backend(Part, parts.Backend, parts.Asker):
         return Login(True, "needs no login")
 
     def ask_once(self, prompt: str, timeout: float) -> str:
-        from forkmux.agents.practice import replies
-
         return str(replies.next_step([entry("user", prompt)], "novice").get("say", ""))
 
 
@@ -157,8 +155,8 @@ def _turns(entries: list[Record]) -> list[Turn]:
         if record["role"] == "user":
             turns.append(OpenTurn(text, None, moment))
         elif turns and record["role"] in ("assistant", "tool"):
-            failure = tool_calls.end_of(text) if record.get("code") else None
-            ran = tool_calls.action(ActionKind.RUN, "shell", record.get("command"), failure)
+            failure = reading.end_of(text) if record.get("code") else None
+            ran = reading.action(ActionKind.RUN, "shell", record.get("command"), failure)
             turns[-1].steps.append(ran if record["role"] == "tool" else text)
             turns[-1].ended = moment
     return finished(turns)

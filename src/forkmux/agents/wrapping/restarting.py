@@ -48,7 +48,7 @@ def _through(
     agent: Agent,
     process: Process,
     path: str,
-    launcher: Process | None,
+    outer: Process | None,
     own: str | None,
 ) -> Agent | None:
     """None if the agent cannot have come through this wrapper, which is only on its PATH."""
@@ -61,11 +61,11 @@ def _through(
     if agent.flags.overwritten:
         running = written
     # macOS hides the variables of its own shells.
-    before = launcher.environ() if launcher else {}
-    if launcher:
-        given = wrapper_options.parse(agent.flags, launchers.arguments(launcher))
+    before = outer.environ() if outer else {}
+    if outer:
+        given = wrapper_options.parse(agent.flags, launchers.arguments(outer))
         added = [option for option in running if option not in given or option in written]
-        isolates = namespaces.differ(launcher, process)
+        isolates = namespaces.differ(outer, process)
     else:
         named = {option.flag for option in written}
         added = [option for option in running if option.flag in named]
@@ -82,7 +82,7 @@ def _through(
     keys = sorted(k for k in {*is_set, *script.variables} if k in environ and _is_key(spec, k))
     own = own or script.program
     command = {
-        "argv": _argv(path, launcher or process),
+        "argv": _argv(path, outer or process),
         # Without it there would be no key for the endpoint, or no sandbox.
         "required": bool(keys) or isolates or not script.direct,
         "keys": keys,
@@ -92,7 +92,7 @@ def _through(
     }
     environ[registry.command_variable(spec)] = json.dumps(command)
     seen: dict[str, object] = {"added": added, "path": environ.get("PATH", os.defpath)}
-    if not launcher:  # its use is only inferred, so it may add no flag that this agent lacks
+    if not outer:  # its use is only inferred, so it may add no flag that this agent lacks
         seen["only"] = [option.flag for option in running]
     environ[registry.SEEN] = json.dumps(seen)
     if before:

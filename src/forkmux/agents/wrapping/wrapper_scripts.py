@@ -9,8 +9,7 @@ import re
 from collections.abc import Iterator, Mapping
 from typing import NamedTuple
 
-from forkmux.agents import AgentSpec, catalog
-from forkmux.agents.kit.flags import names
+from forkmux.agents import AgentSpec, catalog, names
 from forkmux.model import Environ
 from forkmux.system import programs
 

@@ -13,6 +13,7 @@ from forkmux.model import Environ
 from forkmux.model.settings import Permission, Settings
 from forkmux.system import namespaces
 from forkmux.system.processes import Process
+from forkmux.system.programs import Argv
 
 
 class Wrapper:
@@ -104,7 +105,7 @@ class Wrapper:
         return [*runtime, self.path, *wrapper_options.without(self.flags, wanted[length:], added)]
 
     def deviation(
-        self, process: Process, settings: Settings, argv: Sequence[str], environ: Environ, cwd: str
+        self, process: Process, settings: Settings, argv: Argv, environ: Environ, cwd: str
     ) -> str | None:
         """What it did to the agent that it has started, against what that was meant to be."""
         spec, real = self.agent.spec, process.environ()
@@ -125,9 +126,7 @@ class Wrapper:
             return None
         return self._argument_deviation(launchers.arguments(process), settings, argv)
 
-    def _argument_deviation(
-        self, arguments: Sequence[str], settings: Settings, argv: Sequence[str]
-    ) -> str | None:
+    def _argument_deviation(self, arguments: Argv, settings: Settings, argv: Argv) -> str | None:
         ours = wrapper_options.parse(self.flags, self.argv(argv))
         wanted = wrapper_options.parse(self.flags, argv[program_length(argv) :])
         real = wrapper_options.parse(self.flags, arguments)
@@ -146,6 +145,6 @@ class Wrapper:
         return f"adds {', '.join(flags)}" if flags else None
 
 
-def program_length(argv: Sequence[str]) -> int:
+def program_length(argv: Argv) -> int:
     """How many words at the start of a command name its program, with any runtime."""
     return list(argv).index(command_line.script_in(argv)) + 1

@@ -1,15 +1,21 @@
-"""Conversations that the user started. They get a row only once something depends on them."""
+"""Giving a conversation its row, and the files in options/ that its settings name.
+
+One that the user started gets a row only once something depends on it. A file may hold a key, and
+lasts as long as a row names it.
+"""
 
 import os
 import time
+from collections.abc import Callable
+from pathlib import Path
 
 from forkmux.agents import Agent, Handle
 from forkmux.core import App
-from forkmux.core.conversations import private_files
 from forkmux.core.conversations.discovery import Running
 from forkmux.model import NotFound, names
 from forkmux.model.conversation import Conversation
 from forkmux.model.settings import Settings
+from forkmux.system import files, paths
 
 _PRIME = 2**48 - 59
 
@@ -55,13 +61,13 @@ def track(app: App, conversation: Conversation, settings: Settings) -> Conversat
         app.conversations.set_settings(conversation.id, conversation.settings)
     else:
         app.conversations.add(conversation)
-    private_files.write(settings)
+    write_files(settings)
     return conversation
 
 
 def store_settings(app: App, conversation_id: str, settings: Settings) -> None:
     app.conversations.set_settings(conversation_id, storable(settings))
-    private_files.write(settings)
+    write_files(settings)
 
 
 def storable(settings: Settings) -> Settings:
@@ -89,3 +95,25 @@ def _root(agent: Agent, agent_id: str | None, cwd: str, key: str) -> Conversatio
 
 def _folder_name(cwd: str) -> str:
     return names.name_from(os.path.basename(cwd), "root")
+
+
+def write_files(settings: Settings, claim: Callable[[Path], None] | None = None) -> None:
+    """Call it once a row has these settings, so that the files are never taken for unused."""
+    for name, content in settings.files:
+        path = Path(name)
+        if any(option.endswith(f"={name}") for option in settings.options) and not path.exists():
+            paths.state_dir("options")
+            if claim:
+                claim(path)
+            files.write(path, content)
+
+
+def unused_files(app: App) -> list[Path]:
+    """A deleted conversation keeps its files for as long as `undo` can bring it back."""
+    found = (paths.state_dir() / "options").glob("[!.]*")
+    return [path for path in found if not app.conversations.naming(path.name)]
+
+
+def remove_unused_files(app: App) -> None:
+    for path in unused_files(app):
+        path.unlink(missing_ok=True)

@@ -63,22 +63,20 @@ def try_to_save(app: App, conversation: Conversation, agent: Agent) -> None:
         app.warn(f"Could not keep a copy of {conversation.name}'s history: {error}")
 
 
-def put_back(
-    app: App, conversation: Conversation, agent: Agent, *, even_if_deleted: bool = True
-) -> None:
-    folder = copy_folder(conversation.id)
-    if not conversation.agent_id or not folder.exists():
+def put_back(app: App, row: Conversation, agent: Agent, *, even_if_deleted: bool = True) -> None:
+    folder = copy_folder(row.id)
+    if not row.agent_id or not folder.exists():
         return
-    handle = Handle(conversation.agent_id, conversation.cwd)
-    with app.lock(f"copy-{conversation.id}"):
+    handle = Handle(row.agent_id, row.cwd)
+    with app.lock(f"copy-{row.id}"):
         if any(folder.iterdir()) and not agent.history.has(handle):
             # Whatever still watches a deleted conversation must not bring it back by reading it.
-            if not even_if_deleted and app.conversations.lost_its_transcript(conversation.id):
+            if not even_if_deleted and app.conversations.lost_its_transcript(row.id):
                 return
             agent.archive.restore(handle, folder)
-            if conversation.kind is Kind.ROOT:  # which may have gone on, out of our sight
+            if row.kind is Kind.ROOT:  # which may have gone on, out of our sight
                 made = max(path.stat().st_mtime for path in folder.rglob("*"))
                 app.notice(
-                    f"{agent.spec.title} has cleaned out {conversation.name}, so its history is "
+                    f"{agent.spec.title} has cleaned out {row.name}, so its history is "
                     f"forkmux's copy of {time.strftime('%Y-%m-%d %H:%M', time.localtime(made))}."
                 )

@@ -5,7 +5,7 @@ from collections.abc import Callable
 from pathlib import Path
 
 from forkmux.core import App
-from forkmux.core.conversations import ConversationState, Snapshot, discovery, resolve
+from forkmux.core.conversations import ConversationState, Snapshot, discovery, refs
 from forkmux.core.delivery import deliver
 from forkmux.model import NeedsUser, TimedOut
 from forkmux.model.conversation import Conversation, Status, command
@@ -59,4 +59,4 @@ def mid_turn(app: App, state: ConversationState) -> bool:
 def asker(app: App) -> str | None:
     """The id of the conversation whose tool call this command is."""
     caller = discovery.caller(app, discovery.Panes())
-    return resolve.calling(app, caller, Snapshot(app)).conversation.id if caller else None
+    return refs.calling(app, caller, Snapshot(app)).conversation.id if caller else None

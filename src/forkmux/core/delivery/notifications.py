@@ -18,7 +18,7 @@ from forkmux.model.conversation import Kind, Status
 from forkmux.store import notifications as stored
 from forkmux.store.notifications import Stage
 from forkmux.system import programs
-from forkmux.system.desktop import banner
+from forkmux.system.desktop import windows
 
 _PAUSE = 1  # seconds between the watcher's looks
 _MOST_IDLE_LOOKS = 120  # looks at forks of which none is at work, after which it gives up
@@ -136,7 +136,7 @@ def _tell(app: App, state: ConversationState, event: Event) -> None:
         programs.detach(["sh", "-c", command], env={**app.environ, **variables})
     if app.config.notify == "desktop":
         try:
-            banner.notify(message)
+            windows.notify(message)
         except ForkmuxError as error:
             line += f" (no desktop notification: {error.cause})"
     if app.config.notify != "off":

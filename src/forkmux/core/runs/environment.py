@@ -42,48 +42,48 @@ class Redirected(NamedTuple):
 
 
 def for_worktree(
-    app: App, worktree: Worktree, pane_command: PaneCommand
+    app: App, worktree: Worktree, command: PaneCommand
 ) -> tuple[PaneCommand, list[str]]:
     """With the variables that it has to do without, for `report`."""
     git = checkout.at(worktree.path, app.environ)
     if git is None:
-        return pane_command._replace(env=users_own(pane_command.env)), []
-    own = redirected(git, pane_command.env)
-    program, *arguments = pane_command.argv
+        return command._replace(env=users_own(command.env)), []
+    own = redirected(git, command.env)
+    program, *arguments = command.argv
     # The agent itself may be installed in the parent's checkout, and nowhere else.
     if not programs.which(program, own.environ):
-        program = programs.which(program, pane_command.env) or program
-    return pane_command._replace(argv=[program, *arguments], env=own.environ), own.lacking
+        program = programs.which(program, command.env) or program
+    return command._replace(argv=[program, *arguments], env=own.environ), own.lacking
 
 
 def own_wrapper(
-    app: App, worktree: Worktree, pane_command: PaneCommand, wrapper: Wrapper
+    app: App, worktree: Worktree, command: PaneCommand, wrapper: Wrapper
 ) -> tuple[PaneCommand, Wrapper | None]:
     """Use the worktree's copy of a wrapper, or none, if it would lead back to another checkout."""
     from forkmux.agents.wrapping import wrappers
 
     git = checkout.at(worktree.path, app.environ)
     if git is None:
-        return pane_command, wrapper
+        return command, wrapper
     checkouts, agent = _OtherCheckouts(git), wrapper.agent
-    length = wrappers.program_length(pane_command.argv)
+    length = wrappers.program_length(command.argv)
     copy = checkouts.counterpart(wrapper.path)
     if copy and (own := wrapper.copy_at(str(copy))):
-        return pane_command, own
+        return command, own
     named = [*wrapper.script.sourced, *filter(None, wrapper.script.variables.values())]
     if copy or any(checkouts.move(text, may_drop=False).text != text for text in named):
         reason = "belongs to another checkout"
     elif wrapper.may_choose_account:
         reason = "may choose another account in a worktree"
     else:
-        return pane_command, wrapper
+        return command, wrapper
     if not (behind := wrapper.agent_behind(app.environ)):
-        return pane_command, wrapper
+        return command, wrapper
     app.warn(wrapped.passed_over(wrapper, reason))
     program = behind.command[: wrappers.program_length(behind.command)]
     changed = {k: v for k, v in behind.environ.items() if v != agent.environ.get(k)}
-    argv = [*program, *pane_command.argv[length:]]
-    return pane_command._replace(argv=argv, env={**pane_command.env, **changed}), None
+    argv = [*program, *command.argv[length:]]
+    return command._replace(argv=argv, env={**command.env, **changed}), None
 
 
 def report(app: App, worktree: Worktree, lacking: list[str], started: Process | None) -> None:

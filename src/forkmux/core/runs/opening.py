@@ -7,7 +7,7 @@ from typing import NamedTuple
 from forkmux.agents import Ability, Agent, catalog
 from forkmux.agents.base import Claims, Launch, LaunchRequest
 from forkmux.core import App, accounts
-from forkmux.core.conversations import ConversationState, Snapshot, private_files
+from forkmux.core.conversations import ConversationState, Snapshot, tracking
 from forkmux.core.conversations.snapshot import open_runs
 from forkmux.core.delivery import deliver
 from forkmux.core.journal import Steps
@@ -116,7 +116,7 @@ def _launch(app: App, steps: Steps, request: OpenRequest) -> Launch:
         transcript=lambda agent_id: steps.record(TranscriptWritten(conversation.id, agent_id)),
         file=lambda path: steps.record(FileMade(conversation.id, str(path))),
     )
-    private_files.write(request.settings, claims.file)
+    tracking.write_files(request.settings, claims.file)
     wanted = agent.launcher.prepare(wanted, claims)
     launch = agent.launcher.launch(wanted)
     if launch.id and launch.id != wanted.id:  # the agent will write it as it starts
@@ -131,14 +131,12 @@ def _launch(app: App, steps: Steps, request: OpenRequest) -> Launch:
     return launch
 
 
-def _open_pane(
-    app: App, steps: Steps, request: OpenRequest, command: PaneCommand
-) -> tuple[Run, Pane]:
-    conversation, placement = request.conversation, request.placement
+def _open_pane(app: App, steps: Steps, asked: OpenRequest, given: PaneCommand) -> tuple[Run, Pane]:
+    conversation, placement = asked.conversation, asked.placement
     socket = panes.server_for(app, placement).socket
-    owner = request.owner.identity if request.owner else None
+    owner = asked.owner.identity if asked.owner else None
     run = Run(files.new_id(), conversation.id, placement.place, socket, time.time(), owner=owner)
-    run = run._replace(tied=command.tie is not None)
+    run = run._replace(tied=given.tie is not None)
     # One at a time, so that each sees the layout and the count that the last one left.
     with app.lock("layout"):
         others = open_runs(app)
@@ -147,7 +145,7 @@ def _open_pane(
         steps.record(PaneOpened(run.id, socket))
         app.runs.add(run)
         siblings = [other.id for other in others if owner and other.owner == owner]
-        pane = panes.open_pane(app, run.id, command, placement, siblings)
+        pane = panes.open_pane(app, run.id, given, placement, siblings)
         panes.record(app, run.id, pane)
     return app.runs.get(run.id) or run, pane
 

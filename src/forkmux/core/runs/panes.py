@@ -64,29 +64,29 @@ def launch_file(run_id: str) -> Path:
     return paths.state_dir("launch") / run_id
 
 
-def open_program(app: App, argv: Sequence[str], env: Environ, cwd: str, session_name: str) -> Pane:
+def open_program(app: App, argv: Sequence[str], env: Environ, cwd: str, session: str) -> Pane:
     """Start a program in a new tmux session, with exactly this environment and no conversation."""
-    placement = Placement(Place.SESSION, os.path.basename(argv[0]), session_name)
+    placement = Placement(Place.SESSION, os.path.basename(argv[0]), session)
     return open_pane(app, files.new_id(), PaneCommand(argv, env, cwd), placement)
 
 
 def open_pane(
     app: App,
     run_id: str,
-    pane_command: PaneCommand,
+    command: PaneCommand,
     placement: Placement,
     siblings: Collection[str] = (),
 ) -> Pane:
     """`siblings` are the runs whose panes may be split, besides the anchor."""
-    if not os.path.isdir(pane_command.cwd):
-        cause = f"The folder {pane_command.cwd} is gone."
+    if not os.path.isdir(command.cwd):
+        cause = f"The folder {command.cwd} is gone."
         raise ForkmuxError(cause, "Bring it back, and try again.")
     path = launch_file(run_id)
-    files.write(path, marshal.dumps(_launch(app, run_id, pane_command)))
+    files.write(path, marshal.dumps(_launch(app, run_id, command)))
     argv = programs.supervisor(path)
     server = server_for(app, placement)
     try:
-        pane = _create(app, server, placement, siblings, argv, pane_command.cwd)
+        pane = _create(app, server, placement, siblings, argv, command.cwd)
     except BaseException:
         path.unlink(missing_ok=True)
         raise
@@ -145,17 +145,17 @@ def close(server: Server, run_id: str) -> None:
     launch_file(run_id).unlink(missing_ok=True)
 
 
-def _launch(app: App, run_id: str, pane_command: PaneCommand) -> dict[str, object]:
-    env = {k: v for k, v in pane_command.env.items() if k not in ("COLUMNS", "LINES", "OLDPWD")}
+def _launch(app: App, run_id: str, command: PaneCommand) -> dict[str, object]:
+    env = {k: v for k, v in command.env.items() if k not in ("COLUMNS", "LINES", "OLDPWD")}
     env = {k: v for k, v in env.items() if not k.startswith(registry.COMMAND)}
     elsewhere = {k: v for k, v in env.items() if k not in _OUR_PLACES}
     return {
-        "argv": list(pane_command.argv),
-        "env": {**env, "PWD": pane_command.cwd},
-        "cwd": pane_command.cwd,
-        "tie": pane_command.tie,
-        "root": pane_command.root,
-        "swept": pane_command.swept,
+        "argv": list(command.argv),
+        "env": {**env, "PWD": command.cwd},
+        "cwd": command.cwd,
+        "tie": command.tie,
+        "root": command.root,
+        "swept": command.swept,
         "spare": app.config.spare,
         "own_env": elsewhere
         | {k: app.call.environ[k] for k in ("PATH", *_OUR_PLACES) if k in app.call.environ},
@@ -165,12 +165,7 @@ def _launch(app: App, run_id: str, pane_command: PaneCommand) -> dict[str, objec
 
 
 def _create(
-    app: App,
-    server: Server,
-    placement: Placement,
-    siblings: Collection[str],
-    argv: list[str],
-    cwd: str,
+    app: App, server: Server, where: Placement, siblings: Collection[str], argv: list[str], cwd: str
 ) -> Pane:
     environ = accounts.for_tmux_server(app)
 
@@ -178,15 +173,15 @@ def _create(
         return server.create(command, argv, after=after, env=environ, cwd=cwd)
 
     def new_session() -> Pane:
-        name = names.unique(tmux.label(placement.session), server.sessions())
+        name = names.unique(tmux.label(where.session), server.sessions())
         command = ["new-session", "-d", "-s", name, *title, *_DETACHED_SIZE]
         return create(command, _after_new_session(name))
 
     def beside(around: list[Pane]) -> Pane:
-        if placement.place is Place.PANE:
+        if where.place is Place.PANE:
             obstacle = "There is no room for another pane"
             try:
-                if split := _split(around, placement, siblings):
+                if split := _split(around, where, siblings):
                     return create(split)
             except TmuxError as error:
                 if "floating" in error.complaint:
@@ -196,9 +191,9 @@ def _create(
             app.notice(f"{obstacle}, so it opens in a new window.")
         return create(["new-window", "-d", "-t", f"{around[0].session}:", *title])
 
-    title = ["-n", tmux.label(placement.title)]
+    title = ["-n", tmux.label(where.title)]
     for _ in range(_PLACING_TRIES):
-        if placement.place is Place.SESSION or not (around := _neighbourhood(server, placement)):
+        if where.place is Place.SESSION or not (around := _neighbourhood(server, where)):
             break
         try:
             return beside(around)

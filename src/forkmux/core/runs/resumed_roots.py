@@ -83,12 +83,10 @@ def _watch(first: App) -> None:
         time.sleep(_PAUSE)
 
 
-def _follow(
-    app: App, roots: list[Conversation], followed: dict[str, Resumed]
-) -> dict[str, Resumed]:
+def _follow(app: App, roots: list[Conversation], known: dict[str, Resumed]) -> dict[str, Resumed]:
     snapshot, still = Snapshot(app), {}
     for root in roots:
-        resumed, state = followed.get(root.id), snapshot.of(root)
+        resumed, state = known.get(root.id), snapshot.of(root)
         if resumed and resumed.process.alive():
             still[root.id] = resumed
         elif resumed:

@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from forkmux.agents import Ability, Handle
 from forkmux.core import App, accounts
-from forkmux.core.conversations import private_files, transcripts
+from forkmux.core.conversations import tracking, transcripts
 from forkmux.core.runs import panes
 from forkmux.system import files, processes, programs
 from forkmux.system.tmux import Server
@@ -18,7 +18,7 @@ class Tracked(NamedTuple):
 
     def reverse(self, app: App) -> None:
         app.conversations.drop_if_childless(self.conversation)
-        private_files.remove_unused(app)
+        tracking.remove_unused_files(app)
 
 
 class ConversationAdded(NamedTuple):
@@ -27,7 +27,7 @@ class ConversationAdded(NamedTuple):
     def reverse(self, app: App) -> None:
         files.remove(transcripts.copy_folder(self.conversation))
         app.conversations.drop(self.conversation)
-        private_files.remove_unused(app)
+        tracking.remove_unused_files(app)
 
 
 class TranscriptWritten(NamedTuple):

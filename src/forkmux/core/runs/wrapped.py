@@ -47,11 +47,7 @@ def passed_over(wrapper: Wrapper, reason: str) -> str:
 
 
 def check(
-    app: App,
-    wrapper: Wrapper,
-    pane_command: PaneCommand,
-    state: ConversationState,
-    settings: Settings,
+    app: App, wrapper: Wrapper, command: PaneCommand, state: ConversationState, settings: Settings
 ) -> None:
     """Look at the agent that has started. It has had no prompt yet, so it has done nothing."""
     if state.instance is None:
@@ -60,7 +56,7 @@ def check(
             "cannot be checked and no prompt can be given to it."
         )
     elif found := wrapper.deviation(
-        state.instance.process, settings, pane_command.argv, pane_command.env, pane_command.cwd
+        state.instance.process, settings, command.argv, command.env, command.cwd
     ):
         raise _refusal(wrapper, found)
 

@@ -37,10 +37,9 @@ def checkouts_of(app: App, conversation: Conversation) -> Checkouts:
     if fork is None or parent is None or fork.common != parent.common:
         raise _astray(conversation, worktree, parent)
     if not fork.resolve(worktree.base):
-        raise ForkmuxError(
-            f"The ref {worktree.base}, which marks where {conversation.name} began, is gone.",
-            f"Point it at that commit of {worktree.branch} with `git update-ref`.",
-        )
+        cause = f"The ref {worktree.base}, which marks where {conversation.name} began, is gone."
+        hint = f"Point it at that commit of {worktree.branch} with `git update-ref`."
+        raise ForkmuxError(cause, hint)
     if not worktrees.is_adopted(fork):  # the user has added it again by hand
         worktrees.adopt(fork)
     return Checkouts(conversation, worktree._replace(origin=str(parent.top)), fork, parent)
@@ -74,10 +73,9 @@ def _no_worktree(app: App, conversation: Conversation) -> ForkmuxError:
 def _astray(conversation: Conversation, worktree: Worktree, parent: Git | None) -> ForkmuxError:
     name, path, origin = conversation.name, shlex.quote(worktree.path), shlex.quote(worktree.origin)
     if parent is None:
-        return ForkmuxError(
-            f"{name} was forked from {worktree.origin}, which has been moved or deleted.",
-            f"Move it back, or run `git worktree repair {path}` in its new place.",
-        )
+        cause = f"{name} was forked from {worktree.origin}, which has been moved or deleted."
+        hint = f"Move it back, or run `git worktree repair {path}` in its new place."
+        return ForkmuxError(cause, hint)
     if not Path(worktree.path).exists():
         return ForkmuxError(
             f"The worktree of {name}, {worktree.path}, has been moved or deleted.",

@@ -93,11 +93,9 @@ def _home(app: App, git: Git) -> Path:
 
 def _require_pathspecs(git: Git, subfolder: str, lane: tuple[str, ...]) -> None:
     if lane and (result := git.attempt("-C", subfolder, "ls-files", "--", *lane)).code:
-        raise UsageError(
-            f"git does not accept the lane {lanes.shown(lane)}.",
-            "Give pathspecs inside the repository, relative to the parent's folder.",
-            detail=result.complaint,
-        )
+        cause = f"git does not accept the lane {lanes.shown(lane)}."
+        hint = "Give pathspecs inside the repository, relative to the parent's folder."
+        raise UsageError(cause, hint, detail=result.complaint)
 
 
 def _warn_of_overlaps(app: App, git: Git, start: Start, lane: tuple[str, ...]) -> None:

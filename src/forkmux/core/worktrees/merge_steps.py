@@ -69,11 +69,9 @@ class FilesMoved(NamedTuple):
         idle.wait_for(app, idle.working_in(git.top), idle.TIMEOUT)
         now, back = self._way_back(app, git)
         if back.conflicts:
-            raise NeedsUser(
-                "The applied lines have been edited since, so nothing was undone.",
-                "Take those edits out, and try again.",
-                detail=listing(back.conflicts),
-            )
+            cause = "The applied lines have been edited since, so nothing was undone."
+            hint = "Take those edits out, and try again."
+            raise NeedsUser(cause, hint, detail=listing(back.conflicts))
         merging.require_clear_way(app, git, now, back.tree)
 
     def reverse(self, app: App) -> None:

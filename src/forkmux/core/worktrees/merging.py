@@ -78,11 +78,9 @@ def require_settled(git: Git, consequence: str) -> None:
         cause = f"A `git {under_way}` is under way in {place}, so {consequence}."
         raise ForkmuxError(cause, f"Finish it, or run `git {under_way} {way_out}` there.")
     if unmerged := git.unmerged():
-        raise ForkmuxError(
-            f"There are unresolved conflicts in {place}, so {consequence}.",
-            "Resolve them, and `git add` the files.",
-            detail=listing(unmerged),
-        )
+        cause = f"There are unresolved conflicts in {place}, so {consequence}."
+        hint = "Resolve them, and `git add` the files."
+        raise ForkmuxError(cause, hint, detail=listing(unmerged))
 
 
 def finished_work(app: App, checkouts: Checkouts) -> str:
@@ -95,17 +93,14 @@ def finished_work(app: App, checkouts: Checkouts) -> str:
         keeps_all = fork.resolve("HEAD") and (not tip or fork.contains("HEAD", tip))
         folder = shlex.quote(checkouts.worktree.path)
         switch = f"git -C {folder} switch {'-C ' if keeps_all else ''}"
-        raise NeedsUser(
-            f"{name} is on {branch or 'a detached HEAD'}, and forkmux commits only on {ours}.",
-            f"Run `{switch}{ours}`" + (", which takes the work along." if keeps_all else "."),
-        )
+        cause = f"{name} is on {branch or 'a detached HEAD'}, and forkmux commits only on {ours}."
+        hint = f"Run `{switch}{ours}`" + (", which takes the work along." if keeps_all else ".")
+        raise NeedsUser(cause, hint)
     work = fork_now(app, fork)
     if conflicts := unresolved(checkouts, merge_base_of(checkouts, work), work):
-        raise NeedsUser(
-            f"{name} has conflicts that are not resolved yet.",
-            f"Edit them in {paths.short(fork.top)}. To keep one as it is, `touch -h` it.",
-            detail=listing(conflicts),
-        )
+        cause = f"{name} has conflicts that are not resolved yet."
+        hint = f"Edit them in {paths.short(fork.top)}. To keep one as it is, `touch -h` it."
+        raise NeedsUser(cause, hint, detail=listing(conflicts))
     return work
 
 

@@ -28,13 +28,10 @@ def scratch_index(git: Git, *, copied: bool = True) -> Iterator[Git]:
         yield git.with_variables(GIT_INDEX_FILE=index)
 
 
-def take(
-    git: Git,
-    *,
-    without: Collection[str] = (),
-    also: Collection[str] = (),
-    tracked_in: Collection[str] = (),
-) -> str:
+Paths = Collection[str]
+
+
+def take(git: Git, *, without: Paths = (), also: Paths = (), tracked_in: Paths = ()) -> str:
     """The tree of the files as they are: staged, unstaged and untracked.
 
     Ignored files are left out, except for `also` and those that the commits `tracked_in` have.

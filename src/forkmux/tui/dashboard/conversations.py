@@ -3,7 +3,7 @@
 from functools import partial
 
 from forkmux.core import App
-from forkmux.core.conversations.resolve import resolve
+from forkmux.core.conversations import resolve
 from forkmux.tui import flows, fork_dialog
 from forkmux.tui.dashboard import search_dialog
 from forkmux.tui.dashboard.screen import Dashboard

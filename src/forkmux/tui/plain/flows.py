@@ -90,13 +90,11 @@ def ask_here(app: App, parent: ConversationState, request: ForkRequest) -> ForkR
         return _ask(question, app, parent, request)
 
 
-def _introduce(
-    question: Question, app: App, parent: ConversationState, request: ForkRequest
-) -> None:
-    question.parent, question.at = parent.name, request.at
+def _introduce(question: Question, app: App, parent: ConversationState, asked: ForkRequest) -> None:
+    question.parent, question.at = parent.name, asked.at
     question.about_parent = f"{parent.conversation.agent}, {parent.status}"
     question.draw()
-    given = [("--text", request.excerpt)] if request.excerpt else []
+    given = [("--text", asked.excerpt)] if asked.excerpt else []
     question.excerpts = given or excerpts.on_offer(app, parent.pane)
 
 

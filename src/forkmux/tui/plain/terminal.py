@@ -10,8 +10,7 @@ import tty
 from collections.abc import Callable, Sequence
 from contextlib import suppress
 
-from forkmux.present.cells import Cell, styled
-from forkmux.present.cells import width as width_of
+from forkmux.present.cells import Cell, styled, width as width_of
 
 Line = Sequence[Cell]
 # Lines, and the cursor's row and column if it is shown.

@@ -3,8 +3,7 @@
 from collections import Counter
 
 from forkmux.core import App
-from forkmux.core.conversations import ConversationState, Snapshot
-from forkmux.core.conversations.resolve import resolve
+from forkmux.core.conversations import ConversationState, Snapshot, resolve
 from forkmux.core.delivery import notifications
 from forkmux.core.runs import focus
 from forkmux.model.conversation import Status

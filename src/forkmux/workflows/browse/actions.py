@@ -6,8 +6,7 @@ from pathlib import Path
 from typing import TypeAlias
 
 from forkmux.core import App
-from forkmux.core.conversations import ConversationState
-from forkmux.core.conversations.resolve import resolve
+from forkmux.core.conversations import ConversationState, resolve
 from forkmux.core.delivery import deliver
 from forkmux.core.runs import focus, reviving, sending, stopping
 from forkmux.model import ForkmuxError, NotFound, names, printable

@@ -1,4 +1,4 @@
-"""Workspaces and conversations as one outline: what the dashboard and the tree list."""
+"""What the dashboard and the tree list: workspaces and conversations, and how each came to be."""
 
 import os
 from collections import defaultdict
@@ -7,9 +7,11 @@ from functools import cache
 from typing import NamedTuple
 
 from forkmux.core import App
-from forkmux.core.conversations import ConversationState
+from forkmux.core.conversations import ConversationState, conclusions
 from forkmux.core.worktrees.conflicts import has_conflict
+from forkmux.model import ForkmuxError
 from forkmux.model.conversation import Conversation, Kind, Status
+from forkmux.model.tree import Tree
 from forkmux.system.tmux import Pane
 from forkmux.workflows.browse.monitor import Sample
 from forkmux.workflows.workspaces import workspaces
@@ -127,9 +129,9 @@ class Overview:
         return homes
 
     def _workspace(
-        self, sample: Sample, row: Row, roots: list[ConversationState]
+        self, sample: Sample, row: Row, tops: list[ConversationState]
     ) -> Iterator[Entry]:
-        only = roots[0] if len(roots) == 1 and roots[0].conversation.kind is Kind.ROOT else None
+        only = tops[0] if len(tops) == 1 and tops[0].conversation.kind is Kind.ROOT else None
         if only and (here := self._pane_here(only)) and here.session == row.session:
             outline = self._outline(sample, only.conversation, 0)
             yield next(outline)._replace(workspace=row)
@@ -137,7 +139,7 @@ class Overview:
             return
         times = [pane.last_active for pane in sample.panes_in(row.session)]
         yield Entry(0, row, None, None, max(times) // 60 if times else None)
-        for root in sorted(roots, key=lambda state: not state.is_open):
+        for root in sorted(tops, key=lambda state: not state.is_open):
             yield from self._outline(sample, root.conversation, 1)
 
     def _outline(self, sample: Sample, top: Conversation, depth: int) -> Iterator[Entry]:
@@ -172,3 +174,24 @@ def with_ancestors(entries: Sequence[Entry], keys: set[str]) -> list[Entry]:
             kept.append(entry)
             wanted_above = entry.depth
     return kept[::-1]
+
+
+class Story(NamedTuple):
+    ancestors: list[Conversation]  # from the root down
+    excerpt: str | None
+    question: str | None
+    answer: str | None  # its last
+    trouble: str | None  # how it failed, or why it cannot be read
+
+
+def story_of(app: App, state: ConversationState, tree: Tree) -> Story:
+    conversation = state.conversation
+    ancestors = tree.lineage(conversation)[:-1]
+    run = None if state.is_open else app.runs.latest(conversation.id)
+    trouble = run.last_lines if run and state.status is Status.FAILED else None
+    try:
+        turns = conclusions.own_turns(app, state)
+    except ForkmuxError as error:
+        turns, trouble = [], error.cause
+    answer = next((turn.answer for turn in reversed(turns) if turn.answer), None)
+    return Story(ancestors, conversation.excerpt, conversation.question, answer, trouble)

@@ -74,14 +74,10 @@ def _look_up(
 
 
 def _hits(
-    app: App,
-    index: Index,
-    is_wanted: Callable[[Listed], bool],
-    query: Query | None,
-    limit: int | None,
+    app: App, index: Index, wants: Callable[[Listed], bool], query: Query | None, limit: int | None
 ) -> list[Hit]:
     entries = index.entries()
-    wanted = {k: v for k, v in indexing.listing(app, index, entries).items() if is_wanted(v)}
+    wanted = {k: v for k, v in indexing.listing(app, index, entries).items() if wants(v)}
     indexing.refresh(app, index, entries, wanted)
     ranks = index.ranks(query) if query else dict.fromkeys(wanted, 0.0)
     keys = [key for key in ranks if key in wanted and entries[key].turns]

@@ -78,21 +78,19 @@ def store(
     return None
 
 
-def _choose(
-    app: App, request: ForkRequest, parent: ConversationState | None, target: Agent
-) -> Context:
+def _choose(app: App, request: ForkRequest, parent: ConversationState | None, to: Agent) -> Context:
     if request.command is not None:
         return Context.NONE
     if request.context:
         return request.context
     if parent is None:
-        app.notice(f"No conversation runs here, so {target.name} starts fresh.")
+        app.notice(f"No conversation runs here, so {to.name} starts fresh.")
         return Context.NONE
-    takes_brief = target.spec.adapter or target.name in app.config.providers
-    if not takes_brief or not (parent.agent.spec.adapter or target.spec.adapter):
-        app.notice(f"{target.name} has no adapter, so it starts fresh, without the history.")
+    takes_brief = to.spec.adapter or to.name in app.config.providers
+    if not takes_brief or not (parent.agent.spec.adapter or to.spec.adapter):
+        app.notice(f"{to.name} has no adapter, so it starts fresh, without the history.")
         return Context.NONE
-    return Context.HISTORY if parent.agent.spec == target.spec else Context.BRIEF
+    return Context.HISTORY if parent.agent.spec == to.spec else Context.BRIEF
 
 
 def _native_cut(app: App, request: ForkRequest, parent: ConversationState) -> int | None:
@@ -107,14 +105,12 @@ def _native_cut(app: App, request: ForkRequest, parent: ConversationState) -> in
     return turns_to_keep(request.at, len(transcripts.turns(app, parent)))
 
 
-def _portable(
-    app: App, turns: list[Turn], target: Agent, settings: Settings, cwd: str
-) -> list[Turn]:
+def _portable(app: App, turns: list[Turn], to: Agent, settings: Settings, cwd: str) -> list[Turn]:
     from forkmux.core import budget
     from forkmux.model.handover.digest import response
 
     size = sum(budget.weight(turn.prompt + response(turn)) for turn in turns)
-    limit = budget.for_text(app, target, settings, cwd, size)
+    limit = budget.for_text(app, to, settings, cwd, size)
     history = budget.fitted_history(turns, limit)
     if history.cut:
         first = counted(history.cut, "turn")

@@ -75,14 +75,12 @@ def _sandbox_left(parent: ConversationState, agent: Agent) -> str | None:
     return None
 
 
-def _leaving(
-    sandbox: str, program: str, maker: ConversationState | None, is_unasked_bypass: bool
-) -> str:
+def _leaving(sandbox: str, program: str, maker: ConversationState | None, is_unasked: bool) -> str:
     """Only the user may let a fork out, and the parent's bypass was meant for inside."""
     cause = f"{sandbox}, and {program} would run outside it."
     if maker:
         raise NeedsUser(cause, "Have the user make this fork, with /child or from a shell.")
-    if is_unasked_bypass:
+    if is_unasked:
         raise NeedsUser(
             cause,
             "Add --no-dangerously-skip-permissions to have it ask first, or "
@@ -206,10 +204,9 @@ def _stated(
 def _depth(app: App, maker: ConversationState | None) -> int:
     depth = maker.conversation.depth + 1 if maker else 0
     if depth > app.config.max_depth:
-        raise ForkmuxError(
-            f"Agents may fork only {app.config.max_depth} deep, and this one is at the limit.",
-            "Do the task in this conversation. The user can raise `max_depth` in the config.",
-        )
+        cause = f"Agents may fork only {app.config.max_depth} deep, and this one is at the limit."
+        hint = "Do the task in this conversation. The user can raise `max_depth` in the config."
+        raise ForkmuxError(cause, hint)
     return depth
 
 

@@ -4,7 +4,7 @@ import itertools
 from typing import NamedTuple
 
 from forkmux.core import App
-from forkmux.core.conversations import ConversationState, Snapshot, discovery, resolve
+from forkmux.core.conversations import ConversationState, Snapshot, discovery, refs, resolve
 from forkmux.core.conversations.state import process_of
 from forkmux.model import NotFound, UsageError
 from forkmux.model.conversation import Context, Kind, Place
@@ -30,14 +30,14 @@ def find(app: App, request: ForkRequest) -> ForkSource:
     call = discovery.caller(app, panes)
     if call and request.typed_in and request.typed_in != call.agent_id:
         call = call.naming(request.typed_in)
-    caller = resolve.calling(app, call, snapshot) if call else None
+    caller = refs.calling(app, call, snapshot) if call else None
     source = request.source
-    host = resolve.resolve(app, source, snapshot) if isinstance(source, str) else source or caller
+    host = resolve(app, source, snapshot) if isinstance(source, str) else source or caller
     if host is None and app.call.pane and (request.session is None or request.tied):
         host = snapshot.in_pane(app.tmux, app.call.pane)
-    parent = resolve.resolve(app, request.session, snapshot) if request.session else host
+    parent = resolve(app, request.session, snapshot) if request.session else host
     if parent is None and request.command is None and request.context is not Context.NONE:
-        parent = resolve.nearby(app, snapshot)
+        parent = refs.nearby(app, snapshot)
         if parent is None and (request.agent is None or request.context):
             cause = "There is no conversation to fork: no agent runs here or in this folder."
             raise NotFound(cause, "Name one with --from, or start a fresh one with --no-fork.")

@@ -42,8 +42,7 @@ def load_stream(app: App, stream: BinaryIO) -> Source:
 
 def _from_conversation(app: App, ref: str | None) -> Source:
     # Imported here, as a file needs neither tmux nor the database.
-    from forkmux.core.conversations import transcripts
-    from forkmux.core.conversations.resolve import resolve
+    from forkmux.core.conversations import resolve, transcripts
 
     state = resolve(app, ref)
     return Source(state.conversation.agent, transcripts.turns(app, state), state.conversation.cwd)

@@ -71,12 +71,10 @@ def _depends_on(state: ConversationState, folder: Path) -> bool:
     return _is_in(worktree.origin if worktree else state.conversation.cwd, folder)
 
 
-def _other_programs(
-    app: App, to_delete: Sequence[ConversationState], folder: Path
-) -> list[Process]:
+def _other_programs(app: App, states: Sequence[ConversationState], folder: Path) -> list[Process]:
     table, myself = processes.Table(), Process(app.call.pid)
     expected = {process.pid for process in (myself, *myself.ancestors())}
-    for state in to_delete:
+    for state in states:
         top = processes.identified(state.run.supervisor) if state.run else process_of(state)
         if top:
             expected |= {top.pid, *(process.pid for process in table.descendants(top.pid))}

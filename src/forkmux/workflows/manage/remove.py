@@ -17,7 +17,7 @@ from forkmux.model.conversation import Kind
 from forkmux.store.operations import Operation
 from forkmux.system import processes
 from forkmux.workflows.manage import occupants, trash
-from forkmux.workflows.manage.steps import Hidden, TranscriptDeleted
+from forkmux.workflows.manage.trash import Hidden, TranscriptDeleted
 
 if TYPE_CHECKING:
     from forkmux.core.worktrees.removal import Losses
@@ -118,10 +118,9 @@ def _refuse_from_inside(app: App, to_delete: list[ConversationState]) -> None:
     above = {process.identity for process in processes.Process(app.call.pid).ancestors()}
     for state in to_delete:
         if (process := process_of(state)) and process.identity in above:
-            raise ForkmuxError(
-                f"This command runs inside {state.name}, which it would delete.",
-                "Run it from another pane, or press the delete key (prefix+X).",
-            )
+            cause = f"This command runs inside {state.name}, which it would delete."
+            hint = "Run it from another pane, or press the delete key (prefix+X)."
+            raise ForkmuxError(cause, hint)
 
 
 def _fresh_snapshot(app: App, removal: Removal) -> Snapshot:

@@ -1,12 +1,47 @@
-"""Deletions that can still be undone, and making them final."""
+"""Deletions that can still be undone: their steps, and making them final."""
 
 from collections.abc import Sequence
+from typing import NamedTuple
 
-from forkmux.core import App, journal
-from forkmux.model import ForkmuxError
+from forkmux.core import App, accounts, journal
+from forkmux.core.conversations import tracking, transcripts
+from forkmux.model import ForkmuxError, names
 from forkmux.model.conversation import Conversation, command
-from forkmux.store import search_index
+from forkmux.store import database, search_index
 from forkmux.store.operations import Operation
+from forkmux.system import files, paths
+
+_LOCKS = ("copy", "courier", "files", "open", "send")  # those that each conversation has
+
+
+class Hidden(NamedTuple):
+    conversation: str
+
+    def reverse(self, app: App) -> None:
+        with database.transaction(app.database):
+            if hidden := app.conversations.hidden(self.conversation):
+                name = names.unique(hidden.name, app.conversations.names())
+                app.conversations.update(hidden.id, name=name, deleted=None)
+
+    def expire(self, app: App) -> None:
+        # A root may have been tracked again since, and even deleted again.
+        is_needed = app.operations.hiding(self.conversation)
+        if app.conversations.hidden(self.conversation) and not is_needed:
+            files.remove(transcripts.copy_folder(self.conversation))
+            app.conversations.drop(self.conversation)
+            tracking.remove_unused_files(app)
+            for purpose in _LOCKS:
+                files.remove(paths.state_dir("locks") / f"{purpose}-{self.conversation}")
+
+
+class TranscriptDeleted(NamedTuple):
+    """Our copy is made before this is recorded."""
+
+    conversation: str
+
+    def reverse(self, app: App) -> None:
+        if conversation := app.conversations.get(self.conversation, deleted=True):
+            transcripts.put_back(app, conversation, accounts.recorded_agent(app, conversation))
 
 
 def deletions(app: App, name: str | None = None) -> list[Operation]:

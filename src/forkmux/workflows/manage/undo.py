@@ -6,7 +6,7 @@ from functools import cache
 from typing import NamedTuple
 
 from forkmux.core import App, journal, subjects
-from forkmux.core.conversations.resolve import resolve
+from forkmux.core.conversations import resolve
 from forkmux.model import ForkmuxError, NotFound, few
 from forkmux.model.conversation import Conversation, command
 from forkmux.store.operations import Operation, Phase

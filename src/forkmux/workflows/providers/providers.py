@@ -4,8 +4,7 @@ import re
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
-from forkmux.agents import Agent, command_line
-from forkmux.agents import provider as configuration
+from forkmux.agents import Agent, command_line, provider as configuration
 from forkmux.agents.base import LaunchRequest
 from forkmux.agents.catalog import Catalog, script_of
 from forkmux.agents.command_line import program_name
@@ -164,10 +163,8 @@ def _process(name: str, provider: Provider, seen: Probe) -> str | None:
     return next(filter(configuration.is_distinctive, names), None)
 
 
-def _try_prompt_flag(
-    app: App, provider: Provider, agent: Agent, seen: Probe | None
-) -> Iterator[str]:
-    flag = provider.prompt_flag
+def _try_prompt_flag(app: App, entry: Provider, agent: Agent, seen: Probe | None) -> Iterator[str]:
+    flag = entry.prompt_flag
     if not flag or agent.spec.adapter or not seen:
         return
     app.progress(f"Trying {flag} with a short prompt, which may be one model call.")

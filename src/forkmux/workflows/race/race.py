@@ -4,6 +4,7 @@ import shlex
 import threading
 import time
 from collections.abc import Callable, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from typing import Any, NamedTuple
 
 from forkmux.agents import Ability, Agent
@@ -130,8 +131,6 @@ def _name(app: App, task: ForkRequest) -> str:
 
 
 def _require_usable(agents: list[Agent]) -> None:
-    from concurrent.futures import ThreadPoolExecutor
-
     distinct = {agent.name: agent for agent in agents}.values()
     for agent in distinct:
         agent.require(Ability.STATUS, "A race needs to know when it has finished. Leave it out.")
@@ -139,11 +138,9 @@ def _require_usable(agents: list[Agent]) -> None:
         logins = list(pool.map(lambda agent: agent.backend.login_state(), distinct))
     for agent, login in zip(distinct, logins, strict=True):
         if login.logged_in is False:
-            raise ForkmuxError(
-                f"{agent.name} is not logged in, so the race was not started.",
-                f"Run `forkmux provider login {agent.name}`, or leave it out.",
-                detail=login.detail,
-            )
+            cause = f"{agent.name} is not logged in, so the race was not started."
+            hint = f"Run `forkmux provider login {agent.name}`, or leave it out."
+            raise ForkmuxError(cause, hint, detail=login.detail)
 
 
 def _starting_line(app: App, task: ForkRequest, source: ForkSource) -> dict[str, Any]:

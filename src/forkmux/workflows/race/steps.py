@@ -3,7 +3,7 @@
 from typing import NamedTuple
 
 from forkmux.core import App
-from forkmux.core.conversations import Snapshot, private_files, transcripts
+from forkmux.core.conversations import Snapshot, tracking, transcripts
 from forkmux.core.delivery import idle
 from forkmux.core.worktrees import notes
 from forkmux.model import few
@@ -42,7 +42,7 @@ class Entered(NamedTuple):
             remove.remove(app, remove.plan(app, Snapshot(app).of(entrant), purge=True))
         if self.enrolled:
             app.conversations.drop_if_childless(self.enrolled)
-            private_files.remove_unused(app)
+            tracking.remove_unused_files(app)
 
 
 class CheckRan(NamedTuple):

@@ -50,11 +50,9 @@ def try_out(app: App, checkouts: Checkouts) -> tuple[Work, str, str]:
         before = merging.parent_now(app, checkouts)
         merged = merges.trial(parent, before, work.commit)
     if merged.conflicts:
-        raise NeedsUser(
-            f"The work of {name} conflicts with its parent's, so nothing was changed.",
-            f"Run `{checkouts.command('sync')}`, let the fork resolve it, and try again.",
-            detail=listing(merged.conflicts),
-        )
+        cause = f"The work of {name} conflicts with its parent's, so nothing was changed."
+        hint = f"Run `{checkouts.command('sync')}`, let the fork resolve it, and try again."
+        raise NeedsUser(cause, hint, detail=listing(merged.conflicts))
     merging.require_clear_way(app, parent, before, merged.tree)
     return work, before, parent.commit(merged.tree, [before, work.commit], "Apply the fork's work")
 

@@ -1,7 +1,7 @@
 """Showing a fork's work in git's own pager."""
 
 from forkmux.core import App
-from forkmux.core.conversations.resolve import resolve
+from forkmux.core.conversations import resolve
 from forkmux.core.worktrees import changes
 from forkmux.system.git import diffs
 

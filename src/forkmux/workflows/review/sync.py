@@ -147,12 +147,10 @@ def _withdrawn(checkouts: Checkouts, parent: str) -> set[str]:
     return had - set(diffs.paths(git, then, parent))
 
 
-def _merge(
-    app: App, steps: Steps, work: changes.Work, sides: _Sides, merged: merges.Merged
-) -> None:
+def _merge(app: App, steps: Steps, work: changes.Work, sides: _Sides, trial: merges.Merged) -> None:
     checkouts, git, base = work.checkouts, work.checkouts.fork, work.checkouts.worktree.base
-    merge = written = git.commit(merged.tree, [work.commit, sides.parent], merging.MERGE)
-    if absent := snapshots.not_checked_out(git).difference(merged.conflicts):
+    merge = written = git.commit(trial.tree, [work.commit, sides.parent], merging.MERGE)
+    if absent := snapshots.not_checked_out(git).difference(trial.conflicts):
         tree = snapshots.with_paths_from(git, merge, sides.fork, absent)
         written = git.commit(tree, [merge], "What is checked out")
     merging.require_clear_way(app, git, sides.fork, written)
@@ -160,8 +158,8 @@ def _merge(
     file_changes.write(app, steps, git, sides.fork, written, checkouts.parent)
     old_base = git.run("rev-parse", base)
     steps.record(merge_steps.Synced(str(git.top), base, old_base, work.commit, merge))
-    if merged.conflicts:
-        merges.leave_open(git, merged, sides.parent, merging.MERGE)
+    if trial.conflicts:
+        merges.leave_open(git, trial, sides.parent, merging.MERGE)
     else:
         snapshots.reset(git, merge)
     git.set_ref(base, sides.parent)

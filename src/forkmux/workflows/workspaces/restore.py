@@ -6,8 +6,7 @@ from typing import NamedTuple
 
 from forkmux.agents import Ability
 from forkmux.core import App
-from forkmux.core.conversations import ConversationState, Snapshot
-from forkmux.core.conversations.resolve import resolve
+from forkmux.core.conversations import ConversationState, Snapshot, resolve
 from forkmux.core.conversations.state import process_of
 from forkmux.core.runs import reviving, stopping
 from forkmux.core.runs.panes import Placement

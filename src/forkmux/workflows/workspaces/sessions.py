@@ -4,8 +4,7 @@ import shlex
 
 from forkmux.agents import registry
 from forkmux.core import App
-from forkmux.core.conversations import Snapshot
-from forkmux.core.conversations.resolve import resolve
+from forkmux.core.conversations import Snapshot, resolve
 from forkmux.core.runs import focus, opening, panes, starting, stopping
 from forkmux.model import ForkmuxError, NotFound, verbs
 from forkmux.store import started
@@ -28,10 +27,9 @@ def attach(app: App, name: str) -> str | None:
     except NotFound:
         conversations = (state.name for state in snapshot.all())
         known = [*verbs.NAMES, *workspaces.spellings(app), *conversations]
-        raise NotFound(
-            f"There is no command, workspace or conversation {name[:100]!r}.",
-            workspaces.suggestion(name, known) or "See `forkmux --help` or `forkmux ls`.",
-        ) from None
+        cause = f"There is no command, workspace or conversation {name[:100]!r}."
+        hint = workspaces.suggestion(name, known) or "See `forkmux --help` or `forkmux ls`."
+        raise NotFound(cause, hint) from None
     return focus.jump(app, state)[1]
 
 

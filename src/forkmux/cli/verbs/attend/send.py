@@ -11,7 +11,7 @@ examples:
 from forkmux.api import attending
 from forkmux.cli import text_input
 from forkmux.cli.verbs import App, Args, Parser, Report
-from forkmux.core.conversations.resolve import resolve
+from forkmux.core.conversations import resolve
 from forkmux.model import UsageError
 from forkmux.present import messages
 from forkmux.workflows.attend.messages import undelivered

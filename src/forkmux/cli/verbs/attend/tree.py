@@ -5,8 +5,7 @@ On a terminal it is the screen of prefix+T: type to filter, and Enter jumps.
 
 from forkmux.cli import output
 from forkmux.cli.verbs import App, Args, Parser, Report
-from forkmux.core.conversations import Snapshot
-from forkmux.core.conversations.resolve import resolve
+from forkmux.core.conversations import Snapshot, resolve
 from forkmux.present import listing, shapes
 
 

@@ -28,8 +28,6 @@ def run(args: Args, app: App) -> None:
     output.show(args, Report(synced, work.synced_lines(synced)))
     if synced.conflicts:
         wait = f"forkmux wait {shlex.quote(synced.name)}"
-        raise NeedsUser(
-            f"There are conflicts for {synced.name} to resolve.",
-            f"{synced.note} tells it how. Follow it with `{wait}`.",
-            detail=listing(synced.conflicts),
-        )
+        cause = f"There are conflicts for {synced.name} to resolve."
+        hint = f"{synced.note} tells it how. Follow it with `{wait}`."
+        raise NeedsUser(cause, hint, detail=listing(synced.conflicts))

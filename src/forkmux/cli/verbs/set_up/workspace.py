@@ -10,7 +10,7 @@ examples:
 
 from forkmux.cli.verbs import App, Args, Parser, Report
 from forkmux.present.workspaces import as_json, registered, table
-from forkmux.workflows.workspaces import workspaces
+from forkmux.workflows.workspaces import sessions, workspaces
 
 HAS_JSON = False  # each action has it
 
@@ -53,8 +53,6 @@ def _list(args: Args, app: App) -> Report:
 
 def _start(args: Args, app: App) -> Report:
     """Start its tmux session in the background."""
-    from forkmux.workflows.workspaces import sessions
-
     pane = sessions.start(app, args.name)
     row = workspaces.require(app, args.name)
     return Report(as_json(row), [f"{row.name} is running. Attach with: {pane.attach_command()}"])

@@ -9,7 +9,7 @@ examples:
 
 from forkmux.cli import output
 from forkmux.cli.verbs import App, Args, Parser, Report
-from forkmux.core.conversations.resolve import resolve
+from forkmux.core.conversations import resolve
 from forkmux.present import races, removals
 from forkmux.workflows.race import pick
 

@@ -9,7 +9,7 @@ examples:
 """
 
 from forkmux.cli.verbs import App, Args, Parser, Report
-from forkmux.core.conversations.resolve import resolve
+from forkmux.core.conversations import resolve
 from forkmux.present import work
 from forkmux.workflows.review import hand_back
 

@@ -38,9 +38,9 @@ def run(args: Args, app: App, amend: forking.Amend = lambda request: request) ->
         return _list_or_stop(args, app, amend)
     opener = None
     if args.open and not app.call.pane:
-        from forkmux.system.desktop import terminal_app
+        from forkmux.system.desktop import windows
 
-        opener = terminal_app.opener(app.environ)
+        opener = windows.opener(app.environ)
 
     def open_terminal(forked: Forked) -> None:
         if opener and (pane := forked.state.pane) and not pane.on_screen:

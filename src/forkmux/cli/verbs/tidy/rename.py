@@ -1,7 +1,7 @@
 """Give a conversation another name."""
 
 from forkmux.cli.verbs import App, Args, Parser, Report
-from forkmux.core.conversations.resolve import resolve
+from forkmux.core.conversations import resolve
 from forkmux.present import shapes
 from forkmux.workflows.manage.rename import rename
 

@@ -4,7 +4,7 @@ If forkmux opened it, all that it started ends too.
 """
 
 from forkmux.cli.verbs import App, Args, Parser, Report
-from forkmux.core.conversations.resolve import resolve
+from forkmux.core.conversations import resolve
 from forkmux.present import shapes
 from forkmux.workflows.manage import stop
 

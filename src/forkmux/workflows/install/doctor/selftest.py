@@ -12,16 +12,6 @@ from forkmux.model import UsageError
 from forkmux.testing import contract
 from forkmux.testing.contract import Trial as Trial
 
-# The part of the contract suite that is quick, and that every fork depends on.
-_STEPS = (
-    "starts",
-    "is found",
-    "forks with its history",
-    "takes a message",
-    "is read",
-    "ends with its parent",
-)
-
 
 def selftest(app: App, names: Sequence[str]) -> list[Trial]:
     known, catalog = [spec.name for spec in adapted() if spec.scripted_setup], Catalog({})
@@ -36,7 +26,7 @@ def selftest(app: App, names: Sequence[str]) -> list[Trial]:
     cancelled = Event()
 
     def run(agent: str) -> Trial:
-        return contract.run(agent, [c for c in contract.checks(agent) if c in _STEPS], cancelled)
+        return contract.run(agent, contract.checks(agent, quick=True), cancelled)
 
     with ThreadPoolExecutor(min(len(chosen), os.cpu_count() or 1)) as pool:
         try:

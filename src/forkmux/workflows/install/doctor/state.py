@@ -8,7 +8,7 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from forkmux.core import App, journal
-from forkmux.core.conversations import private_files
+from forkmux.core.conversations import tracking
 from forkmux.core.conversations.snapshot import open_runs
 from forkmux.core.delivery import deliver
 from forkmux.core.worktrees import notes
@@ -119,10 +119,10 @@ def _interruptions(app: App) -> Iterator[Finding]:
 
 def _private_files(app: App) -> Iterator[Finding]:
     def delete() -> str:
-        private_files.remove_unused(app)
+        tracking.remove_unused_files(app)
         return f"Deleted {count} in options/."
 
-    if unused := private_files.unused(app):
+    if unused := tracking.unused_files(app):
         count = counted(len(unused), "file")
         text = f"No conversation needs {count} in options/, where keys may be."
         yield Finding(Level.WARNING, text, _FIX, delete)

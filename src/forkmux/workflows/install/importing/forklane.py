@@ -5,8 +5,7 @@ from collections.abc import Iterator, Mapping
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from forkmux.agents import command_line
-from forkmux.agents import provider as providers
+from forkmux.agents import command_line, provider as providers
 from forkmux.core import App
 from forkmux.model import ForkmuxError, names, one_line
 from forkmux.model.providers import Provider

@@ -45,10 +45,9 @@ def calling(app: App, caller: discovery.Caller, snapshot: Snapshot) -> Conversat
     if caller.agent_id and (handle := caller.agent.history.find(caller.agent_id)):
         conversation = tracking.stored_untracked(caller.agent, handle)
         return ConversationState(conversation, Status.CLOSED, lambda: caller.agent, tracked=False)
-    raise NotFound(
-        f"The conversation of the {caller.agent.spec.title} that ran this cannot be found.",
-        "Name it; `forkmux ls` lists them. `forkmux doctor --selftest` checks the adapter.",
-    )
+    cause = f"The conversation of the {caller.agent.spec.title} that ran this cannot be found."
+    hint = "Name it; `forkmux ls` lists them. `forkmux doctor --selftest` checks the adapter."
+    raise NotFound(cause, hint)
 
 
 def nearby(app: App, snapshot: Snapshot, *, eldest: bool = False) -> ConversationState | None:
