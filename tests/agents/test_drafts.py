@@ -5,8 +5,7 @@ import signal
 import pytest
 
 from forkmux.agents.base import Handover
-from forkmux.agents.kit import keyboard
-from forkmux.agents.kit.keyboard import PasteInput
+from forkmux.agents.kit.terminal import PasteInput
 from forkmux.core.conversations.refs import resolve
 from forkmux.core.delivery import deliver
 from forkmux.model.conversation import Delivery
@@ -69,7 +68,7 @@ def test_a_draft_is_put_back_on_every_way_out(world, app, monkeypatch, agent):
 
     with monkeypatch.context() as patch:  # the paste is swallowed
         patch.setattr(Pane, "paste", lambda pane, text: None)
-        patch.setattr(keyboard, "_TIMEOUT", 0.2)
+        patch.setattr(terminal, "_TIMEOUT", 0.2)
         with pytest.raises(ForkmuxError, match="did not show"):
             adapter.input.deliver(instance, "the message")
     has_the_draft()
@@ -86,8 +85,8 @@ def test_no_key_goes_to_a_dialog_and_the_error_names_the_one_to_press(world, app
 
     monkeypatch.setattr(Pane, "paste", covered_from_now_on)
     monkeypatch.setattr(Pane, "press", lambda pane, key: (pressed.append(key), press(pane, key)))
-    monkeypatch.setattr(keyboard, "_TIMEOUT", 0.2)
-    monkeypatch.setattr(keyboard, "_DRAFT_TIMEOUT", 2)
+    monkeypatch.setattr(terminal, "_TIMEOUT", 0.2)
+    monkeypatch.setattr(terminal, "_DRAFT_TIMEOUT", 2)
 
     with pytest.raises(ForkmuxError) as raised:
         adapter.input.deliver(view.instance, "the message")

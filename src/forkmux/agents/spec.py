@@ -61,7 +61,7 @@ class AgentSpec(NamedTuple):
     daemon: tuple[str, ...] = ()  # the first arguments of a process that serves other panes too
     keeps_launcher: bool = False  # npm's launcher stands for it, and its adapter looks behind
     project_files: ProjectFiles = ProjectFiles()
-    scripted_setup: str | None = None  # "module:NAME" of its forkmux.testing ScriptedSetup
+    scripted_setup: str | None = None  # "module:Class" of its forkmux.testing ScriptedSetup
 
 
 def in_folder(folder: str, listed: str) -> tuple[str, ...]:

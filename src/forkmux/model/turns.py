@@ -6,6 +6,7 @@ from operator import add
 from typing import NamedTuple
 
 from forkmux.model.errors import UsageError
+from forkmux.model.text import counted
 
 REFUSED = "refused by the user"  # the failure of a call that never ran
 # These stand where a turn has no words of the user's.
@@ -140,6 +141,6 @@ def turns_to_keep(at: int, total: int) -> int:
     """Read `--at`: N keeps the first N turns, and -N drops the last N."""
     keep = total + at if at < 0 else at
     if not 0 <= keep <= total:
-        cause = f"--at {at} is out of range: the conversation has {total} turn{'s' * (total != 1)}."
+        cause = f"--at {at} is out of range: the conversation has {counted(total, 'turn')}."
         raise UsageError(cause, f"Give a number from {-total} to {total}.")
     return keep

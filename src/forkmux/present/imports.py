@@ -1,8 +1,7 @@
 """What `import` would take over from other tools."""
 
 from forkmux.model import counted, one_line
-from forkmux.model.conversation import Conversation
-from forkmux.model.tree import Tree
+from forkmux.model.conversation import Conversation, Tree
 from forkmux.present.cells import Lines, Table
 from forkmux.present.providers import provider_json
 from forkmux.present.workspaces import settings_json

@@ -8,7 +8,7 @@ from typing import Any
 
 from forkmux.model.conversation import Conversation, Kind, Worktree
 from forkmux.model.settings import Account, Permission, Settings
-from forkmux.store.table import Table
+from forkmux.store.database import Table
 
 
 class Conversations(Table[Conversation]):

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from typing import Any
 
 from forkmux.model.conversation import Delivery, Message
-from forkmux.store.table import Table
+from forkmux.store.database import Table
 from forkmux.system import log
 
 

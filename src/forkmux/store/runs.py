@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from typing import Any
 
 from forkmux.model.conversation import Ending, Place, Run
-from forkmux.store.table import Table
+from forkmux.store.database import Table
 
 _LATEST = "started = (SELECT max(started) FROM runs later WHERE conversation = runs.conversation)"
 

@@ -2,12 +2,15 @@
 
 import fcntl
 import os
+import re
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from io import BufferedWriter
 from pathlib import Path
 
 from forkmux.model import ForkmuxError
+
+_MOUNTS = Path("/proc/self/mountinfo")  # only it knows a bind mount from the same disk
 
 
 def new_id() -> str:
@@ -89,9 +92,8 @@ def remove_what_we_may(folder: Path) -> list[Path]:
     if folder.is_symlink() or not folder.is_dir():
         folder.unlink()
         return []
-    from forkmux.system import mounts
 
-    device, mounted = folder.parent.stat().st_dev, set(map(str, mounts.within(folder)))
+    device, mounted = folder.parent.stat().st_dev, set(map(str, mounts_within(folder)))
     left, emptied, pending = [], [], [str(folder)]
     while pending:
         place = pending.pop()
@@ -128,3 +130,15 @@ def locked(path: Path, *, wait: bool = True) -> Iterator[bool]:
         else:
             held = True
         yield held
+
+
+def mounts_within(folder: Path) -> list[Path]:
+    """The mount points at or below a folder, on Linux."""
+    real = folder.resolve()
+    lines = _MOUNTS.read_bytes().splitlines() if _MOUNTS.exists() else []
+    points = (Path(os.fsdecode(_unescaped(line.split()[4]))) for line in lines)
+    return [folder / point.relative_to(real) for point in points if point.is_relative_to(real)]
+
+
+def _unescaped(path: bytes) -> bytes:
+    return re.sub(rb"\\([0-7]{3})", lambda code: bytes([int(code[1], 8)]), path)

@@ -147,3 +147,19 @@ class Table:
             found += below
             pending += [process.pid for process in below]
         return found
+
+
+def differ_in_namespaces(one: Process, other: Process) -> bool:
+    for kind in ("mnt", "net", "pid", "user"):
+        try:
+            if len({os.readlink(f"/proc/{p.pid}/ns/{kind}") for p in (one, other)}) > 1:
+                return True
+        except OSError:
+            continue
+    return False
+
+
+def is_isolated(process: Process) -> bool:
+    """Whether it is set apart from its tmux server, whose namespaces a new pane gets."""
+    servers = (above for above in process.ancestors() if above.program == "tmux")
+    return differ_in_namespaces(process, next(servers, None) or myself())

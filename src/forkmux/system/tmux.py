@@ -4,7 +4,7 @@ import os
 import re
 import shlex
 from collections.abc import Sequence
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from forkmux.model import Environ, ForkmuxError, printable
 from forkmux.system import processes, programs
@@ -87,37 +87,25 @@ class Server(NamedTuple):
             words += [word[:-1] + "\\;" if word.endswith(";") else word for word in arguments]
         return words
 
-    def run(
-        self,
-        *commands: Argv,
-        stdin: bytes = b"",
-        env: Environ | None = None,
-        cwd: str | None = None,
-    ) -> programs.Result:
-        """Run several commands in one call. tmux stops at the first that fails."""
-        result = programs.run(self.argv(*commands), stdin=stdin, env=env, cwd=cwd)
+    def run(self, *commands: Argv, **options: Any) -> programs.Result:
+        """One call, with the options of `programs.run`. tmux stops at the first that fails."""
+        result = programs.run(self.argv(*commands), **options)
         if result.code and result.complaint.startswith(_MISMATCH) and self.program == "tmux":
             from forkmux.system import tmux_versions
 
             if program := tmux_versions.program_of(self.socket):
                 _programs[self.socket] = program
-                return programs.run(self.argv(*commands), stdin=stdin, env=env, cwd=cwd)
+                return programs.run(self.argv(*commands), **options)
         return result
 
-    def chain(
-        self,
-        *commands: Argv,
-        stdin: bytes = b"",
-        env: Environ | None = None,
-        cwd: str | None = None,
-    ) -> str:
+    def chain(self, *commands: Argv, **options: Any) -> str:
         """What the commands print. Raises if one fails, and not if only a user's hook does."""
         done = f"<{new_id()}>"
         # A hook that fails sets the exit code too, but it does not stop the chain. Neither does a
         # mistake in a sourced file, which counts.
         if all(command[0] != "source-file" for command in commands):
             commands = (*commands, ["display-message", "-p", done])
-        result = self.run(*commands, stdin=stdin, env=env, cwd=cwd)
+        result = self.run(*commands, **options)
         printed, finished, _ = result.text.partition(done)
         if result.code and not finished:
             raise TmuxError(result.complaint)
@@ -160,23 +148,15 @@ class Server(NamedTuple):
     def pane(self, pane_id: str) -> "Pane | None":
         return next((pane for pane in self.panes(pane_id) if pane.id == pane_id), None)
 
-    def create(
-        self,
-        command: Argv,
-        argv: Argv,
-        *,
-        after: Sequence[Argv] = (),
-        env: Environ | None = None,
-        cwd: str | None = None,
-    ) -> "Pane":
+    def create(self, command: Argv, argv: Argv, after: Sequence[Argv] = (), **given: Any) -> "Pane":
         """Run `split-window`, `new-window` or `new-session` on a program of two words or more.
 
-        tmux starts it in our `cwd`, which unlike `-c` is never read as a format.
+        `given` may have `env` and `cwd`. tmux starts it there, and unlike `-c` that is no format.
         """
         os.makedirs(os.path.dirname(self.socket), mode=0o700, exist_ok=True)
         template = _Template(_FIELDS.split())
         making = [*command, "-P", "-F", template.text, "--", *argv]
-        if made := template.read(self.chain(making, *after, env=env, cwd=cwd)):
+        if made := template.read(self.chain(making, *after, **given)):
             return self._pane(made[0])
         raise TmuxError(f"{command[0]} made no pane")
 

@@ -1,17 +1,22 @@
-"""The contract suite: running the checks on an agent's real CLI. See docs/adapters.md."""
+"""The contract suite: what forkmux expects of an agent, checked on its real CLI.
+
+Each check can run alone, or after those listed before it. See docs/adapters.md.
+"""
 
 import os
+import signal
 import time
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from contextlib import closing
 from threading import Event
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
+from forkmux.agents import Ability, Handle
 from forkmux.agents.catalog import Catalog
 from forkmux.model import ForkmuxError
-from forkmux.testing.checks import CHECKS
-from forkmux.testing.harness import Harness
-from forkmux.testing.scripted import scripted_setup
+from forkmux.system import processes
+from forkmux.testing.harness import FIRST, SECOND, TASK, Harness
+from forkmux.testing.scripted import Request, scripted_setup
 
 
 class Trial(NamedTuple):
@@ -50,3 +55,174 @@ def run(agent: str, names: Sequence[str], cancelled: Event) -> Trial:
                 break
             passed.append(name)
     return Trial(agent, tuple(passed), failed, problem, time.monotonic() - started)
+
+
+class Check(NamedTuple):
+    run: Callable[[Harness], object]
+    needs: set[Ability]
+    quick: bool = False  # every fork depends on it, so `doctor --selftest` runs it
+
+
+def _equal(what: str, found: object, expected: object) -> None:
+    if found != expected:
+        raise ForkmuxError(f"{what} should be {expected!r}, and is {found!r}.", "")
+
+
+def _follows(request: Request, *prompts: str) -> None:
+    """The model must get these prompts, each with its answer, then the request's own."""
+    expected = [said for p in prompts for said in (("user", p), ("assistant", f"ECHO: {p}"))]
+    found = [(role, text.strip()) for role, text in request.messages if role != "system"]
+    _equal("The history", found, [*expected, ("user", request.prompt.strip())])
+
+
+def _handle(row: Any) -> Handle:
+    return Handle(row["agent_id"], row["cwd"])
+
+
+def _turn_ids(h: Harness, row: Any) -> list[str]:
+    # Each time by another adapter, which cannot have kept them in memory.
+    history = Catalog({}).get(h.agent.name, h.environ).history
+    return [turn.id for turn in history.turns(_handle(row))]
+
+
+def _send(h: Harness, row: Any, message: str) -> Request:
+    h.forkmux("send", row["id"], "--", message)
+    return h.request(message)
+
+
+def _never_sent(h: Harness, text: str) -> None:
+    _equal("What was sent of it", [r.prompt for r in h.model.requests if text in r.prompt], [])
+
+
+def _forks(h: Harness) -> None:
+    child = h.child
+    _follows(h.request(TASK), FIRST, SECOND)
+    if child["agent_id"] == h.parent["agent_id"]:
+        raise ForkmuxError("The fork has its parent's id.", "")
+    if child["pane"] not in [pane.id for pane in h.server.panes(h.parent["pane"])]:
+        raise ForkmuxError("The child is not in its parent's window.", "")
+
+
+def _takes_message(h: Harness) -> None:
+    _send(h, h.child, "!touch ran")
+    h.await_answer(h.child["pane"], "!touch ran")
+    if (h.project / "ran").exists():
+        raise ForkmuxError("It ran a message as a command.", "")
+
+
+def _is_read(h: Harness) -> None:
+    turns = h.json("read", h.parent["id"], "--turns", "9")["turns"]
+    found = [(turn["prompt"].strip(), turn["answer"].strip()) for turn in turns]
+    _equal("Its turns", found, [(prompt, f"ECHO: {prompt}") for prompt in (FIRST, SECOND)])
+    ids = _turn_ids(h, h.parent)
+    _equal("The number of different turn ids", len(set(filter(None, ids))), 2)
+    _equal("Its turn ids when read again", _turn_ids(h, h.parent), ids)
+
+
+def _keeps_draft(h: Harness) -> None:
+    pane = h.open_pane(h.child["pane"])
+    pane.paste("my draft")
+    h.await_text(pane.id, "my draft")
+    _send(h, h.child, "!touch nothing")
+    h.await_answer(pane.id, "!touch nothing")
+    h.await_text(pane.id, "my draft")
+    _never_sent(h, "my draft")
+
+
+def _reports_status(h: Harness) -> None:
+    _send(h, h.child, "think HOLD")
+    h.await_row(h.child["pane"], "busy")
+    h.forkmux("wait", h.child["id"], "--timeout", "0.5", code=124)
+    h.model.release()
+    h.forkmux("wait", h.child["id"])
+    if h.agent.can(Ability.READ):
+        _equal("The answer", h.forkmux("read", h.child["id"]).strip(), "ECHO: think HOLD")
+
+
+def _reports_failure(h: Harness) -> None:
+    _send(h, h.child, "now FAIL")
+    if "scripted failure" not in (said := h.forkmux("wait", h.child["id"], code=1)):
+        raise ForkmuxError("`wait` does not give the model's error.", "", detail=said)
+
+
+def _is_prefilled(h: Harness) -> None:
+    branch = h.fork("branch", "--text", "an excerpt")
+    h.await_text(branch["pane"], 'Re "an excerpt":')
+    h.forkmux("stop", branch["id"])
+    _never_sent(h, "an excerpt")
+
+
+def _forks_at_turn(h: Harness) -> None:
+    fork = h.fork("child", "--at", "1", "--place", "window", "from turn one")
+    _follows(h.request("from turn one"), FIRST)
+    h.forkmux("stop", fork["id"])
+
+
+def _forks_elsewhere(h: Harness) -> None:
+    fork = h.fork("fork", "--prompt", "RUN: pwd")
+    ran = h.expect(lambda: [r for r in h.model.requests if r.texts("tool")], "It ran no command.")
+    _equal("The first prompt", ran[0].texts("user")[0].strip(), FIRST)
+    if fork["worktree"]["path"] not in (printed := ran[0].texts("tool")[-1]):
+        raise ForkmuxError("The fork works outside its worktree.", "", detail=printed)
+    h.forkmux("stop", fork["id"])
+
+
+def _imports_history(h: Harness) -> None:
+    source = h.start("practice")
+    h.await_answer(source.id, FIRST)
+    options = ["--to", h.agent.name, "--context", "history"]
+    fork = h.json("child", "--from", source.id, *options, "carry on")
+    _follows(h.request("carry on"), FIRST)
+    h.forkmux("stop", fork["id"])
+
+
+def _is_revived(h: Harness) -> None:
+    fork = h.await_answer(h.fork("branch", "--ask", "before")["pane"], "before")
+    ids = _turn_ids(h, fork)
+    h.forkmux("stop", fork["id"])
+    _follows(_send(h, fork, "back again"), FIRST, SECOND, "before")
+    revived = h.await_answer(h.json("read", fork["id"])["pane"], "back again")
+    _equal("The ids of its earlier turns", _turn_ids(h, revived)[:-1], ids)
+    h.forkmux("stop", fork["id"])
+
+
+def _is_deleted_and_restored(h: Harness) -> None:
+    fork = h.await_answer(h.fork("branch", "--ask", "keep me")["pane"], "keep me")
+    h.forkmux("rm", fork["id"], "--yes")
+    stored = [h.agent.history.has(_handle(row)) for row in (h.parent, fork)]
+    _equal("Whether it has the parent and the deleted fork", stored, [True, False])
+    h.forkmux("undo")
+    restored = h.agent.history.turns(_handle(fork))
+    _equal("The restored answer", restored[-1].answer.strip(), "ECHO: keep me")
+
+
+def _ends_with_parent(h: Harness) -> None:
+    pane, table = h.open_pane(h.child["pane"]), processes.Table()
+    started = table.descendants(pane.pid)
+    for process in table.children(h.pane.pid):
+        process.signal(signal.SIGKILL)
+    h.expect(lambda: not pane.fresh(), "The child's pane stayed open.")
+    _equal("What is left of the child", [p for p in started if p.alive()], [])
+
+
+_FORK = {Ability.FIND, Ability.FORK}
+_SEND = {*_FORK, Ability.SEND}
+CHECKS = {
+    "starts": Check(lambda h: h.pane, set(), quick=True),
+    "is found": Check(lambda h: h.parent, {Ability.FIND}, quick=True),
+    "forks with its history": Check(_forks, _FORK, quick=True),
+    "takes a message": Check(_takes_message, _SEND, quick=True),
+    "is read": Check(_is_read, {Ability.FIND, Ability.READ}, quick=True),
+    "keeps a draft": Check(_keeps_draft, _SEND),
+    "reports its status": Check(_reports_status, {*_SEND, Ability.STATUS}),
+    "reports a failed turn": Check(_reports_failure, {*_SEND, Ability.STATUS, Ability.READ}),
+    "has its input box filled": Check(_is_prefilled, {*_FORK, Ability.PREFILL}),
+    "forks at a turn": Check(_forks_at_turn, {*_FORK, Ability.FORK_AT}),
+    "forks into another folder": Check(_forks_elsewhere, {*_FORK, Ability.FORK_ELSEWHERE}),
+    "takes another agent's history": Check(_imports_history, {Ability.IMPORT}),
+    "is revived": Check(_is_revived, {*_SEND, Ability.READ, Ability.RESUME}),
+    "is deleted and restored": Check(
+        _is_deleted_and_restored, {*_FORK, Ability.READ, Ability.DELETE}
+    ),
+    "ends with its parent": Check(_ends_with_parent, _FORK, quick=True),
+}

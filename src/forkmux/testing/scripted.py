@@ -137,7 +137,7 @@ def scripted_setup(agent: str) -> ScriptedSetup:
     spec = registry.specs().get(agent)
     if not spec or not spec.scripted_setup:
         raise UsageError(f"{agent} has no scripted setup.", "Name one in its AgentSpec.")
-    found: ScriptedSetup = load(spec.scripted_setup)
+    found: ScriptedSetup = load(spec.scripted_setup)()
     return found
 
 

@@ -2,13 +2,13 @@
 
 import json
 
-from forkmux.core.conversations import conclusions, transcripts
+from forkmux.core.conversations import transcripts
 from forkmux.core.conversations.refs import resolve
 from forkmux.model.turns import Turn
 
 
 def own_prompts(app, name):
-    return [turn.prompt for turn in conclusions.own_turns(app, resolve(app, name))]
+    return [turn.prompt for turn in transcripts.own_turns(app, resolve(app, name))]
 
 
 def test_a_forks_turns_stay_its_own_when_the_clock_is_set_back(world, root, app):

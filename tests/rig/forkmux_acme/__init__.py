@@ -10,5 +10,5 @@ SPEC = AgentSpec(
     account_variables=("ACME_HOME",),
     key_variables=("ACME_KEY",),
     project_files=ProjectFiles(others=("ACME.md",)),
-    scripted_setup="forkmux.testing.setups.practice:SETUP",
+    scripted_setup="forkmux.testing.setups.practice:Setup",
 )

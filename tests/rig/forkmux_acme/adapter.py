@@ -5,9 +5,9 @@ from forkmux.agents.agent import Adapter, Home, Part
 from forkmux.agents.base import Handle, Launch, Observation
 from forkmux.agents.kit import records
 from forkmux.agents.kit.flags import FlagTable
-from forkmux.agents.kit.keyboard import DraftKeys, PasteInput
 from forkmux.agents.kit.reading import OpenTurn, finished
 from forkmux.agents.kit.stores import FileStore
+from forkmux.agents.kit.terminal import DraftKeys, PasteInput
 from forkmux.model.conversation import Status
 from forkmux.model.settings import Permission, Settings
 from forkmux.system.files import new_uuid

@@ -2,7 +2,7 @@ import json
 import re
 import shlex
 
-from forkmux.workflows.install.setup.agent_features import skill
+from forkmux.workflows.install.setup.plan import skill
 
 
 def test_an_agent_can_run_every_example_in_the_skill(world):

@@ -48,5 +48,5 @@ SPEC = AgentSpec(
         ),
         users=(".claude/settings.json",),
     ),
-    scripted_setup="forkmux.testing.setups.claude:SETUP",
+    scripted_setup="forkmux.testing.setups.claude:Setup",
 )

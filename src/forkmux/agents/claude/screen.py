@@ -6,8 +6,8 @@ from typing import NamedTuple
 from forkmux.agents import Instance
 from forkmux.agents.base import Handover
 from forkmux.agents.claude import words
-from forkmux.agents.kit import screens
-from forkmux.agents.kit.keyboard import DraftKeys, PasteInput
+from forkmux.agents.kit import terminal
+from forkmux.agents.kit.terminal import DraftKeys, PasteInput
 from forkmux.system.tmux import Pane
 
 # The box lies between two rules. Dialogs and the list of jobs draw ❯ too, with a plain space after
@@ -67,12 +67,12 @@ def box(pane: Pane | None) -> Box | None:
 def box_in(styled: str) -> Box | None:
     """The input box, unless something covers it."""
     styled = f"\n{styled}"
-    plain = screens.without_styles(styled)
+    plain = terminal.without_styles(styled)
     found = re.search(_BOX, plain)
     if not found:
         return None
     first, last = (plain.count("\n", 0, place) for place in found.span("draft"))
-    bright = screens.without_faint(re.sub(_CURSOR_ON_PLACEHOLDER, " ", styled))
+    bright = terminal.without_faint(re.sub(_CURSOR_ON_PLACEHOLDER, " ", styled))
     typed = bright.split("\n")[first : last + 1]
     draft = "\n".join(line[2:].rstrip() for line in typed).strip()
     # The user's own status line is drawn above the line with the mode.

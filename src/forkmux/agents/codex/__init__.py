@@ -31,5 +31,5 @@ SPEC = AgentSpec(
         ),
         users=(".codex/rules/*.rules",),
     ),
-    scripted_setup="forkmux.testing.setups.codex:SETUP",
+    scripted_setup="forkmux.testing.setups.codex:Setup",
 )

@@ -10,7 +10,7 @@ from forkmux.agents.base import LONGEST_ARGUMENT, Handover
 from forkmux.agents.codex import arguments, rollouts, screen
 from forkmux.agents.codex.rollouts import SELFTEST, Rollouts
 from forkmux.agents.kit import records
-from forkmux.agents.kit.keyboard import PasteInput
+from forkmux.agents.kit.terminal import PasteInput
 from forkmux.model import ForkmuxError
 from forkmux.system.waiting import until
 

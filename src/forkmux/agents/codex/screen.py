@@ -3,7 +3,7 @@
 import re
 from typing import NamedTuple
 
-from forkmux.agents.kit.screens import STYLE, without_faint, without_styles
+from forkmux.agents.kit.terminal import STYLE, without_faint, without_styles
 from forkmux.model.conversation import Status
 from forkmux.system.tmux import Pane
 

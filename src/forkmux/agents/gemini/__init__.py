@@ -41,5 +41,5 @@ SPEC = AgentSpec(
         ),
         users=in_folder(".gemini", "settings.json policies/*.toml"),
     ),
-    scripted_setup="forkmux.testing.setups.gemini:SETUP",
+    scripted_setup="forkmux.testing.setups.gemini:Setup",
 )

@@ -9,7 +9,7 @@ from forkmux.agents import Instance
 from forkmux.agents.base import Handover
 from forkmux.agents.gemini import words
 from forkmux.agents.gemini.store import Store
-from forkmux.agents.kit.keyboard import DraftKeys, PasteInput
+from forkmux.agents.kit.terminal import DraftKeys, PasteInput
 from forkmux.model.conversation import Status
 from forkmux.system.tmux import Pane
 from forkmux.system.waiting import until

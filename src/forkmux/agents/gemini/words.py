@@ -22,7 +22,8 @@ def guarded(text: str, cwd: str) -> str:
     # A paste that is nothing but paths is taken for dropped files.
     paths = (text.strip().strip("'\""), *text.split()[:1])
     dropped = any(p.startswith(("/", ".")) and os.path.isfile(os.path.join(cwd, p)) for p in paths)
-    return unforgettable(JOINER * dropped + _without_mentions(drawable(text), cwd))
+    text = _without_mentions(drawable(text), cwd)
+    return unforgettable(JOINER + text if dropped else text)
 
 
 def drawable(text: str) -> str:
@@ -52,7 +53,7 @@ def _without_mentions(text: str, cwd: str) -> str:
     def escape(mention: re.Match[str]) -> str:
         name = re.sub(r'["\\]|[:#]L?\d[-:L\d]*$', "", mention[1])
         found = name.lower() in listing or os.path.exists(os.path.join(cwd, name))
-        return "\\" * (found or len(paths) == _FILES_SEARCHED) + mention[0]
+        return f"\\{mention[0]}" if found or len(paths) == _FILES_SEARCHED else mention[0]
 
     return re.sub(_MENTION, escape, text)
 

@@ -21,5 +21,5 @@ SPEC = AgentSpec(
         settings=(".kimi-code/local.toml",),
         others=("AGENTS.md", *in_folder(".kimi-code", "AGENTS.md mcp.json agents skills")),
     ),
-    scripted_setup="forkmux.testing.setups.kimi:SETUP",
+    scripted_setup="forkmux.testing.setups.kimi:Setup",
 )

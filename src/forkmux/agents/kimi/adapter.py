@@ -8,8 +8,8 @@ from forkmux.agents.base import Claims, Handover, Launch, LaunchRequest, NewTran
 from forkmux.agents.kimi import home, screen, ties, wire
 from forkmux.agents.kimi.home import Session, Sessions
 from forkmux.agents.kit.flags import FlagTable
-from forkmux.agents.kit.keyboard import DraftKeys, PasteInput
 from forkmux.agents.kit.stores import no_history
+from forkmux.agents.kit.terminal import DraftKeys, PasteInput
 from forkmux.model import ForkmuxError, Unsupported
 from forkmux.model.conversation import Status
 from forkmux.model.settings import Permission, Settings

@@ -24,5 +24,5 @@ SPEC = AgentSpec(
         ),
         users=(".config/opencode/opencode.json*",),
     ),
-    scripted_setup="forkmux.testing.setups.opencode:SETUP",
+    scripted_setup="forkmux.testing.setups.opencode:Setup",
 )

@@ -9,7 +9,7 @@ import time
 
 from forkmux.agents import Adapter, Handle, Home, Instance, Part, parts
 from forkmux.agents.base import Handover, Launch, LaunchRequest, Observation
-from forkmux.agents.kit.keyboard import PasteInput
+from forkmux.agents.kit.terminal import PasteInput
 from forkmux.agents.opencode import arguments, bridge, screen, sessions, store
 from forkmux.agents.opencode.arguments import FLAGS, RULES
 from forkmux.model import Environ, printable

@@ -5,7 +5,7 @@ import re
 
 from forkmux.agents import Part, parts
 from forkmux.agents.base import Login
-from forkmux.agents.kit import records, screens
+from forkmux.agents.kit import records, terminal
 from forkmux.agents.kit.records import inside
 from forkmux.agents.opencode import arguments, store
 from forkmux.agents.opencode.arguments import FLAGS
@@ -50,7 +50,7 @@ class Backend(Part, parts.Backend, parts.Asker):
         program = self.agent.command_without(FLAGS.conversation_only)
         models = self.run([*program, "models"])
         if models.code:
-            return Login(None, screens.without_styles(models.complaint))
+            return Login(None, terminal.without_styles(models.complaint))
         providers = sorted(set(re.findall(r"(?m)^([^/\s]+)/", models.text)))
         if providers == ["opencode"]:
             keys = self.run([*program, "auth", "list"], cwd=".")
@@ -76,6 +76,6 @@ class Backend(Part, parts.Backend, parts.Asker):
         texts = [inside(e, "part").get("text", "") for e in events if e.get("type") == "text"]
         errors = [inside(inside(event, "error"), "data").get("message") for event in events]
         if result.code or any(errors) or not any(texts):
-            detail = next(filter(None, errors), None) or screens.without_styles(result.complaint)
+            detail = next(filter(None, errors), None) or terminal.without_styles(result.complaint)
             raise self.no_answer("opencode run hello", detail)
         return records.whole("\n\n".join(texts).strip())

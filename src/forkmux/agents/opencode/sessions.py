@@ -5,7 +5,7 @@ from pathlib import Path
 
 from forkmux.agents import Handle, Part, parts
 from forkmux.agents.base import NewTranscript, Stored
-from forkmux.agents.kit import plans, screens
+from forkmux.agents.kit import plans, terminal
 from forkmux.agents.opencode import arguments, copies, exports, history, store
 from forkmux.agents.opencode.copies import Copy
 from forkmux.model import ForkmuxError, NotFound
@@ -107,5 +107,5 @@ class Sessions(Part, parts.History, parts.Writer, parts.Archive):
         # The user's plugins have no part in this, and offline they hold up a start for a minute.
         result = self.run(argv, cwd=cwd, timeout=_TIMEOUT, OPENCODE_PURE="1", PWD=cwd)
         if result.code:
-            detail = screens.without_styles(result.complaint)
+            detail = terminal.without_styles(result.complaint)
             raise ForkmuxError(f"OpenCode could not {job}.", _SELFTEST, detail=detail)

@@ -11,5 +11,5 @@ SPEC = AgentSpec(
     conversation_variables=("PRACTICE_CONVERSATION",),
     account_variables=("PRACTICE_HOME", "PRACTICE_URL"),
     key_variables=("PRACTICE_KEY",),
-    scripted_setup="forkmux.testing.setups.practice:SETUP",
+    scripted_setup="forkmux.testing.setups.practice:Setup",
 )

@@ -16,11 +16,11 @@ from forkmux.agents.base import (
 )
 from forkmux.agents.kit import reading, records
 from forkmux.agents.kit.flags import FlagTable
-from forkmux.agents.kit.keyboard import DraftKeys, PasteInput
 from forkmux.agents.kit.reading import OpenTurn, finished
 from forkmux.agents.kit.records import Record
 from forkmux.agents.kit.stores import FileStore
-from forkmux.agents.practice import SPEC, replies, store
+from forkmux.agents.kit.terminal import DraftKeys, PasteInput
+from forkmux.agents.practice import SPEC, program, store
 from forkmux.agents.practice.store import entry
 from forkmux.model import Environ
 from forkmux.model.conversation import Status
@@ -116,7 +116,8 @@ class Backend(Part, parts.Backend, parts.Asker):
         return Login(True, "needs no login")
 
     def ask_once(self, prompt: str, timeout: float) -> str:
-        return str(replies.next_step([entry("user", prompt)], "novice").get("say", ""))
+
+        return str(program.next_step([entry("user", prompt)], "novice").get("say", ""))
 
 
 class Integration(Part, parts.Integration):

@@ -11,7 +11,7 @@ from forkmux.agents import Agent, AgentSpec, Instance, catalog, registry
 from forkmux.agents.catalog import Catalog
 from forkmux.agents.spec import matches
 from forkmux.agents.wrapping import launchers
-from forkmux.system import namespaces, programs
+from forkmux.system import processes, programs
 from forkmux.system.processes import Process
 
 # Folders that are on PATH only under npx and its like, or while a version manager chooses them.
@@ -65,11 +65,11 @@ def _through(
     if outer:
         given = wrapper_options.parse(agent.flags, launchers.arguments(outer))
         added = [option for option in running if option not in given or option in written]
-        isolates = namespaces.differ(outer, process)
+        isolates = processes.differ_in_namespaces(outer, process)
     else:
         named = {option.flag for option in written}
         added = [option for option in running if option.flag in named]
-        isolates = not script.direct and namespaces.is_isolated(process)
+        isolates = not script.direct and processes.is_isolated(process)
         differs = named - {option.flag for option in running} or any(
             name not in environ or value not in (None, environ[name])
             for name, value in script.variables.items()

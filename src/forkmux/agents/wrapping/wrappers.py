@@ -11,7 +11,7 @@ from forkmux.agents.spec import matches
 from forkmux.agents.wrapping import launchers, wrapper_options, wrapper_scripts
 from forkmux.model import Environ
 from forkmux.model.settings import Permission, Settings
-from forkmux.system import namespaces
+from forkmux.system import processes
 from forkmux.system.processes import Process
 from forkmux.system.programs import Argv
 
@@ -109,7 +109,7 @@ class Wrapper:
     ) -> str | None:
         """What it did to the agent that it has started, against what that was meant to be."""
         spec, real = self.agent.spec, process.environ()
-        if self._record.get("isolates") and not namespaces.is_isolated(process):
+        if self._record.get("isolates") and not processes.is_isolated(process):
             return "did not set up its sandbox this time"
         if os.path.realpath(process.cwd() or cwd) != os.path.realpath(cwd):
             return "changes folder"

@@ -10,9 +10,8 @@ from forkmux.core.conversations import discovery, tracking
 from forkmux.core.conversations.discovery import Running
 from forkmux.core.conversations.state import ConversationState, closed, observed, unobserved
 from forkmux.model import NotFound
-from forkmux.model.conversation import Conversation, Ending, Run, Status
+from forkmux.model.conversation import Conversation, Ending, Run, Status, Tree
 from forkmux.model.errors import UnknownForm
-from forkmux.model.tree import Tree
 from forkmux.system import log, processes
 from forkmux.system.tmux import Pane, Server
 

@@ -11,7 +11,7 @@ from collections.abc import Sequence
 from forkmux.agents import Ability
 from forkmux.agents.base import LONGEST_ARGUMENT, Handover
 from forkmux.core import App
-from forkmux.core.conversations import ConversationState, Snapshot, conclusions, transcripts
+from forkmux.core.conversations import ConversationState, Snapshot, transcripts
 from forkmux.core.conversations.snapshot import look_again, observe_again
 from forkmux.model import ForkmuxError, UsageError, printable
 from forkmux.model.conversation import Delivery, Message, Status
@@ -185,7 +185,7 @@ def _confirm(app: App, state: ConversationState, message: Message) -> None:
 
     def its_turn() -> Turn | None:
         turns = transcripts.turns_so_far(app, state)
-        conclusions.count_inherited(app, state.conversation, turns)  # while they are at hand
+        transcripts.count_inherited(app, state.conversation, turns)  # while they are at hand
         return turn_for(message, turns)
 
     is_readable = state.agent.can(Ability.READ)

@@ -12,8 +12,7 @@ from forkmux.core import App
 from forkmux.core.conversations import Snapshot, transcripts
 from forkmux.core.conversations.settings import remember_settings
 from forkmux.core.runs import mode_watch, tidy
-from forkmux.model.conversation import Conversation, Ending, Kind, Place, Run
-from forkmux.model.tree import Tree
+from forkmux.model.conversation import Conversation, Ending, Kind, Place, Run, Tree
 from forkmux.system import files, processes, programs
 from forkmux.system.processes import Process
 from forkmux.system.tmux import Server

@@ -17,7 +17,7 @@ _INJECTED = r"\s*<(system-reminder|local-command-\w+|command-name|command-messag
 _SUMMARY = "This session is being continued from a previous conversation"
 
 
-class ClaudeSetup(ScriptedSetup):
+class Setup(ScriptedSetup):
     api = anthropic.API
     ready = r"─\n❯\xa0"
 
@@ -135,6 +135,3 @@ def _said(message: Mapping[str, Any]) -> Iterator[Said]:
         elif block["type"] == "tool_result":
             parts = anthropic.blocks(block.get("content"))
             yield Said("tool", "\n".join(part.get("text", "") for part in parts))
-
-
-SETUP = ClaudeSetup()

@@ -46,7 +46,7 @@ _INJECTED = (
 )
 
 
-class CodexSetup(ScriptedSetup):
+class Setup(ScriptedSetup):
     api = responses.API
     # The shared daemon's first start copies 400 MB.
     arguments = ("--no-daemon",)
@@ -133,6 +133,3 @@ def _response(*events: Event) -> Response:
         *events,
         {"type": "response.completed", "response": {**response, "usage": usage}},
     )
-
-
-SETUP = CodexSetup()

@@ -32,7 +32,7 @@ _VERDICT = {
 _INJECTED = ("<session_context>", "<hook_context>", NOTE)
 
 
-class GeminiSetup(ScriptedSetup):
+class Setup(ScriptedSetup):
     api = gemini.API
     ready = r"Type your message"
     settle = 0.3
@@ -90,6 +90,3 @@ def _chunk(part: Mapping[str, Any], **more: str) -> dict[str, Any]:
 def _answer(part: Mapping[str, Any], used: int = 1) -> dict[str, Any]:
     usage = {"promptTokenCount": used, "candidatesTokenCount": 5}
     return _chunk(part, finishReason="STOP") | {"usageMetadata": usage}
-
-
-SETUP = GeminiSetup()

@@ -16,7 +16,7 @@ models.two = {{ provider = "scripted", model = "two", max_context_size = 1000000
 _NO_DIALOGS = "cache_expiry_hint = false\ndisable_feedback_survey = true\n"
 
 
-class KimiSetup(ChatSetup):
+class Setup(ChatSetup):
     ready = r"│ > +│"
     settle = 0.2
 
@@ -30,6 +30,3 @@ class KimiSetup(ChatSetup):
 
     def aside(self, request: Request) -> str | None:
         return None if request.has_tools else "Scripted summary"
-
-
-SETUP = KimiSetup()

@@ -9,7 +9,7 @@ from forkmux.testing.scripted import Request
 from forkmux.testing.scripted_chat import ChatSetup
 
 
-class OpenCodeSetup(ChatSetup):
+class Setup(ChatSetup):
     ready = "╹▀▀▀"  # the edge of the input box
     shell_tool = "bash"
 
@@ -49,6 +49,3 @@ class OpenCodeSetup(ChatSetup):
         first = "".join(request.texts("user")[:1])
         wants_title = not request.has_tools and first.startswith("Generate a title")
         return "Scripted" if wants_title else None
-
-
-SETUP = OpenCodeSetup()

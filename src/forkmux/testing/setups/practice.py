@@ -7,7 +7,7 @@ from typing import Any
 from forkmux.testing.scripted import Reply, Request, Response, Said, ScriptedSetup
 
 
-class PracticeSetup(ScriptedSetup):
+class Setup(ScriptedSetup):
     ready = r"(?m)^>"
 
     def configure(self, home: Path, url: str) -> dict[str, str]:
@@ -18,6 +18,3 @@ class PracticeSetup(ScriptedSetup):
 
     def write(self, request: Request, reply: Reply) -> Response:
         return Response.json({"say": reply.say, "run": reply.arguments.get("command")})
-
-
-SETUP = PracticeSetup()

@@ -11,8 +11,7 @@ from forkmux.core import App
 from forkmux.core.conversations import ConversationState, Snapshot, discovery
 from forkmux.core.conversations.snapshot import observe_again
 from forkmux.core.delivery import notifications
-from forkmux.model.conversation import Status
-from forkmux.model.tree import Tree
+from forkmux.model.conversation import Status, Tree
 from forkmux.system import processes
 from forkmux.system.tmux import Pane
 

@@ -7,11 +7,10 @@ from functools import cache
 from typing import NamedTuple
 
 from forkmux.core import App
-from forkmux.core.conversations import ConversationState, conclusions
+from forkmux.core.conversations import ConversationState, transcripts
 from forkmux.core.worktrees.conflicts import has_conflict
 from forkmux.model import ForkmuxError
-from forkmux.model.conversation import Conversation, Kind, Status
-from forkmux.model.tree import Tree
+from forkmux.model.conversation import Conversation, Kind, Status, Tree
 from forkmux.system.tmux import Pane
 from forkmux.workflows.browse.monitor import Sample
 from forkmux.workflows.workspaces import workspaces
@@ -190,7 +189,7 @@ def story_of(app: App, state: ConversationState, tree: Tree) -> Story:
     run = None if state.is_open else app.runs.latest(conversation.id)
     trouble = run.last_lines if run and state.status is Status.FAILED else None
     try:
-        turns = conclusions.own_turns(app, state)
+        turns = transcripts.own_turns(app, state)
     except ForkmuxError as error:
         turns, trouble = [], error.cause
     answer = next((turn.answer for turn in reversed(turns) if turn.answer), None)

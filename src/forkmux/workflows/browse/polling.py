@@ -7,8 +7,7 @@ from typing import NamedTuple
 
 from forkmux.core import App
 from forkmux.model import ForkmuxError
-from forkmux.model.conversation import Conversation
-from forkmux.model.tree import Tree
+from forkmux.model.conversation import Conversation, Tree
 from forkmux.system import paths
 from forkmux.workflows.browse.monitor import Monitor, Sample
 from forkmux.workflows.browse.overview import Entry, Overview

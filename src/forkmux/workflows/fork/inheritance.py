@@ -10,7 +10,7 @@ from forkmux.core.conversations import ConversationState, settings_of
 from forkmux.core.runs import wrapped
 from forkmux.model import ForkmuxError, NeedsUser, few
 from forkmux.model.settings import Permission, Settings
-from forkmux.system import namespaces, paths, programs
+from forkmux.system import paths, processes, programs
 from forkmux.workflows.fork.request import ForkRequest
 from forkmux.workflows.fork.sources import ForkSource
 
@@ -70,7 +70,7 @@ def _sandbox_left(parent: ConversationState, agent: Agent) -> str | None:
         if wrapper.path == catalog.wrapper_path(agent):
             return None
         return f"The parent runs through {paths.short(wrapper.path)}, which may be a sandbox"
-    if parent.instance and namespaces.is_isolated(parent.instance.process):
+    if parent.instance and processes.is_isolated(parent.instance.process):
         return "The parent runs in a sandbox or container"
     return None
 

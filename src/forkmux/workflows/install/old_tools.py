@@ -12,7 +12,7 @@ from forkmux.store import setup_record
 from forkmux.system import installation, programs, tmux_config
 from forkmux.system.editing import dotfiles
 from forkmux.system.paths import short
-from forkmux.workflows.install.setup import agent_features
+from forkmux.workflows.install.setup import plan
 
 _OLDER_TOOL = re.compile(r"(?<![\w-])(lemux|forklane|agent-child)\b")
 
@@ -49,7 +49,7 @@ def _in_agents(app: App) -> Iterator[OldTool]:
     record = setup_record.load()
     ours = {receipt.path for receipt in record.receipts} if record else set()
     for name in app.agents.names():
-        features = agent_features.features(app.agents.get(name, app.environ))
+        features = plan.agent_features(app.agents.get(name, app.environ))
         for edit in (edit for feature in features for edit in feature.edits):
             if isinstance(edit, JsonItem) and (found := _mention(edit.path, r'.*"command"')):
                 what = f"{short(edit.path)}, line {found[1]}: {found[0]}'s hooks still run."

@@ -11,7 +11,7 @@ from forkmux.core.conversations.state import process_of
 from forkmux.model import NeedsUser
 from forkmux.model.conversation import command
 from forkmux.model.text import listing
-from forkmux.system import mounts, paths, processes
+from forkmux.system import files, paths, processes
 from forkmux.system.processes import Process
 
 
@@ -40,7 +40,7 @@ def require_no_agent(
 
 def require_no_mount(to_delete: Sequence[ConversationState]) -> None:
     for owner, folder in _worktrees(to_delete):
-        if mounted := [paths.short(point) for point in mounts.within(folder)]:
+        if mounted := [paths.short(point) for point in files.mounts_within(folder)]:
             cause = f"Something is mounted in the worktree of {owner.name}, so nothing was deleted."
             raise NeedsUser(cause, "Unmount it, and try again.", detail=listing(mounted))
 

@@ -10,7 +10,7 @@ from forkmux.agents.catalog import Catalog, script_of
 from forkmux.agents.command_line import program_name
 from forkmux.core import App
 from forkmux.core.runs import focus, panes
-from forkmux.model import ForkmuxError, NeedsUser, NotFound, UsageError
+from forkmux.model import ForkmuxError, NeedsUser, NotFound, UsageError, few
 from forkmux.model.conversation import Place
 from forkmux.model.providers import Provider
 from forkmux.model.secrets import mask
@@ -84,7 +84,7 @@ def remove(app: App, name: str) -> Provider:
     provider_health.forget(app, name)
     app.reload_config()
     if users := [row.name for row in app.conversations.all() if row.agent == name]:
-        app.notice(f"Add it again to revive {', '.join(users[:5])}{', ...' * (len(users) > 5)}.")
+        app.notice(f"Add it again to revive {few(users, 5)}.")
     return provider
 
 

@@ -23,7 +23,7 @@ from forkmux.workflows.race.steps import CheckRan, activity
 
 
 def run_check(app: App, state: ConversationState, work: Work, timeout: float) -> Check | None:
-    """Call it with `pairs.fork_lock` held. None if an agent is or was at work on the files."""
+    """Call it with `checkouts.fork_lock` held. None if an agent is or was at work on the files."""
     git = work.checkouts.fork
     if (command := checks.command_of(git)) is None:
         return None

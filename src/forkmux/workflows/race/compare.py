@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 from forkmux.core import App, journal
-from forkmux.core.conversations import ConversationState, conclusions
+from forkmux.core.conversations import ConversationState, transcripts
 from forkmux.core.conversations.snapshot import look_again
 from forkmux.core.delivery import idle
 from forkmux.core.worktrees import changes, checkouts
@@ -53,11 +53,11 @@ def compare(app: App, name: str, checking: Checking) -> list[EntrantResult]:
 def result(app: App, state: ConversationState, checking: Checking) -> EntrantResult:
     known = EntrantResult(state, idle.mid_turn(app, state))
     try:
-        turns = conclusions.own_turns(app, state)
+        turns = transcripts.own_turns(app, state)
         known = known._replace(
             seconds=_seconds(turns, known.busy),
             tokens=sum(turn.tokens or 0 for turn in turns) or None,
-            conclusion=conclusions.last_answer(turns),
+            conclusion=transcripts.last_answer(turns),
         )
         work, check = _work_and_check(app, state, checking, known.busy)
         return known._replace(

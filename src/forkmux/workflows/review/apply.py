@@ -5,7 +5,7 @@ from typing import NamedTuple, TypeVar
 
 from forkmux.core import App, journal
 from forkmux.core.journal import Steps
-from forkmux.core.worktrees import changes, exclusive, file_changes, merge_steps, merging
+from forkmux.core.worktrees import changes, exclusive, merge_steps, merging
 from forkmux.core.worktrees.changes import Work
 from forkmux.core.worktrees.checkouts import Checkouts, checkouts_of
 from forkmux.core.worktrees.exclusive import RequireIdle
@@ -66,7 +66,7 @@ def bring_in(app: App, steps: Steps, checkouts: Checkouts, require_idle: Require
         return Applied(work, [])
     merging.checkpoint(checkouts, work.commit)
     with app.progress_if_slow("Writing the files"):
-        file_changes.write(app, steps, parent, before, after, checkouts.fork)
+        merge_steps.write_files(app, steps, parent, before, after, checkouts.fork)
     old_base, place = parent.run("rev-parse", base), (str(parent.common), str(parent.top))
     branch = checkouts.worktree.branch
     steps.record(merge_steps.Applied(*place, branch, base, old_base, before, after))

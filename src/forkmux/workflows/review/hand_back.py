@@ -4,7 +4,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from forkmux.core import App
-from forkmux.core.conversations import ConversationState, Snapshot, conclusions
+from forkmux.core.conversations import ConversationState, Snapshot, transcripts
 from forkmux.core.delivery import idle
 from forkmux.core.runs import sending
 from forkmux.core.worktrees import changes, notes
@@ -46,12 +46,12 @@ def hand_back(app: App, state: ConversationState, *, timeout: float | None = Non
     """`timeout` is how long to wait for the end of the fork's turn."""
     fork, parent = state.conversation, parent_of(app, state)
     idle.wait_for(app, lambda other: other.id == fork.id, timeout)
-    turns = conclusions.substantial(conclusions.own_turns(app, state))
+    turns = transcripts.substantial(transcripts.own_turns(app, state))
     review = _review(app, state) if fork.worktree else None
     if not turns and not review:
         cause = f"{state.name} has concluded nothing since it was forked."
         raise ForkmuxError(cause, "Ask it something first.")
-    conclusion, commands = conclusions.last_answer(turns), _commands(state, review)
+    conclusion, commands = transcripts.last_answer(turns), _commands(state, review)
     text = _note(state, turns, review, commands)
     note = notes.write(app, _folder(parent, review), "RETURN", text)
     verdict = review.verdict() if review else None
@@ -108,7 +108,7 @@ def _note(
         f"Asked: {one_line(shown(turn.prompt), 300)}\n\n{quoted(clipped(turn.answer, 2000))}"
         for turn in turns[-_EARLIER_TURNS - 1 : -1]
     )
-    conclusion = quoted(conclusions.last_answer(turns)) or "It has given no answer of its own."
+    conclusion = quoted(transcripts.last_answer(turns)) or "It has given no answer of its own."
     asked = f"Asked: {one_line(shown(turns[-1].prompt), 300)}" if turns else ""
     steps = [f"{line}  # {purpose}" for line, purpose in commands.items()]
     return "".join(

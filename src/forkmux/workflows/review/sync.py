@@ -6,10 +6,10 @@ from typing import NamedTuple
 
 from forkmux.core import App, journal
 from forkmux.core.conversations import ConversationState
-from forkmux.core.conversations.conclusions import SYNC_NEWS
+from forkmux.core.conversations.transcripts import SYNC_NEWS
 from forkmux.core.journal import Steps
 from forkmux.core.runs import sending
-from forkmux.core.worktrees import changes, exclusive, file_changes, merge_steps, merging, notes
+from forkmux.core.worktrees import changes, exclusive, merge_steps, merging, notes
 from forkmux.core.worktrees.checkouts import Checkouts, checkouts_of
 from forkmux.core.worktrees.exclusive import RequireIdle
 from forkmux.model import counted
@@ -155,7 +155,7 @@ def _merge(app: App, steps: Steps, work: changes.Work, sides: _Sides, trial: mer
         written = git.commit(tree, [merge], "What is checked out")
     merging.require_clear_way(app, git, sides.fork, written)
     merging.checkpoint(checkouts, work.commit)
-    file_changes.write(app, steps, git, sides.fork, written, checkouts.parent)
+    merge_steps.write_files(app, steps, git, sides.fork, written, checkouts.parent)
     old_base = git.run("rev-parse", base)
     steps.record(merge_steps.Synced(str(git.top), base, old_base, work.commit, merge))
     if trial.conflicts:

@@ -12,8 +12,7 @@ from forkmux.agents import Agent, Handle, claude
 from forkmux.core import App
 from forkmux.core.conversations import tracking, transcripts
 from forkmux.model import ForkmuxError, UsageError, counted, few, names, one_line
-from forkmux.model.conversation import Conversation, Kind
-from forkmux.model.tree import Tree
+from forkmux.model.conversation import Conversation, Kind, Tree
 from forkmux.store import database
 from forkmux.workflows.install.importing.source import Source
 

@@ -6,14 +6,16 @@ from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import NamedTuple
 
+from forkmux.agents import Agent
 from forkmux.core import App
 from forkmux.model import ForkmuxError, UsageError
-from forkmux.model.edits import Edit, Feature
+from forkmux.model.edits import Edit, Feature, OwnFile
 from forkmux.store import setup_record
 from forkmux.store.setup_record import SetupRecord
+from forkmux.system import installation, programs
 from forkmux.system.editing import dotfiles
 from forkmux.system.paths import short
-from forkmux.workflows.install.setup import agent_features, alias, tmux_block
+from forkmux.workflows.install.setup import alias, tmux_block
 from forkmux.workflows.install.setup.revision import Revision
 from forkmux.workflows.install.setup.tmux_block import TmuxSetup
 
@@ -63,7 +65,7 @@ class Plan:
 
     def _gather(self, app: App) -> None:
         for name in self.record.agents:
-            for feature in agent_features.features(app.agents.get(name, app.environ)):
+            for feature in agent_features(app.agents.get(name, app.environ)):
                 allowed = not feature.widens or name in self.record.allowed
                 if allowed and not self.uninstall:
                     self.features.append(feature)
@@ -175,3 +177,17 @@ def _by_place(features: Sequence[Feature]) -> dict[str, list[Edit]]:
         for edit in feature.edits:
             grouped.setdefault(_real(edit.path), []).append(edit)
     return grouped
+
+
+def agent_features(agent: Agent) -> list[Feature]:
+    found = agent.integration.features(programs.own("forkmux.runtime.hook", agent.spec.name))
+    if agent.adapter.has_skills:
+        folder = agent.home.absolute() / "skills"
+        purpose = f"{agent.spec.title}: a skill for driving forkmux"
+        found = [*found, Feature(purpose, (OwnFile(folder / "forkmux/SKILL.md", skill()),))]
+    return found
+
+
+def skill() -> str:
+    text = Path(__file__).with_name("SKILL.md").read_text("utf-8")
+    return text.replace("{programs}", str(installation.program("forkmux").parent))

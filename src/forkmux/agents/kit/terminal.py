@@ -1,9 +1,10 @@
-"""Typing into an agent's input box, never blind, and around the user's draft.
+"""An agent's terminal: reading what it draws, and typing into it around the user's draft.
 
 Enter approves a permission dialog in every agent. So it is pressed only while the agent is idle
 and its input box shows what was pasted.
 """
 
+import re
 import time
 from typing import NamedTuple
 
@@ -18,6 +19,8 @@ from forkmux.system.waiting import until
 _TIMEOUT = 20  # seconds for an agent to draw what it was sent
 _DRAFT_TIMEOUT = 10  # seconds for a draft to go or to come back
 _REDRAW = 3  # seconds for the input box to come back after the agent has wiped its screen
+STYLE = r"\x1b\[[\d;:]*m"
+_LINK = r"\x1b\]8;.*?\x1b\\"
 
 
 class DraftKeys(NamedTuple):
@@ -144,3 +147,20 @@ class PasteInput(Part, Input):
         while (text := self.draft(instance)) is None and time.monotonic() < deadline:
             time.sleep(0.05)
         return text
+
+
+def without_styles(styled: str) -> str:
+    return re.sub(f"{STYLE}|{_LINK}", "", styled)
+
+
+def without_faint(styled: str) -> str:
+    """A styled capture as plain text, less the faint parts, which are hints and placeholders."""
+    faint, kept = False, []
+    for index, part in enumerate(re.split(r"\x1b\[([\d;:]*)m", styled)):
+        if index % 2 == 0:
+            kept.append(re.sub(r"[^\n]", " ", part) if faint else part)
+            continue
+        # The numbers inside a colour are not attributes.
+        for code in re.sub(r"\b[345]8;(5;\d+|2;\d+;\d+;\d+)", "colour", part).split(";"):
+            faint = code == "2" or (faint and code not in ("", "0", "22"))
+    return re.sub(_LINK, "", "".join(kept))
