@@ -5,6 +5,7 @@ import signal
 import pytest
 
 from forkmux.agents.base import Handover
+from forkmux.agents.kit import terminal
 from forkmux.agents.kit.terminal import PasteInput
 from forkmux.core.conversations.refs import resolve
 from forkmux.core.delivery import deliver

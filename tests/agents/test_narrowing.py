@@ -9,8 +9,8 @@ import pytest
 from forkmux.agents.base import LaunchRequest
 from forkmux.agents.catalog import Catalog
 from forkmux.core.conversations import tracking
+from forkmux.model.conversation import Permission, Settings
 from forkmux.model.errors import ForkmuxError
-from forkmux.model.settings import Permission, Settings
 from rig import eventually
 
 ALLOW = {"hookEventName": "PreToolUse", "permissionDecision": "allow"}

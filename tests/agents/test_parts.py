@@ -8,8 +8,8 @@ from forkmux.agents.catalog import Catalog
 from forkmux.agents.kit.flags import FlagTable, Option
 from forkmux.agents.registry import BUILT_IN
 from forkmux.agents.spec import Ability
+from forkmux.model.conversation import Permission, Settings
 from forkmux.model.errors import Unsupported
-from forkmux.model.settings import Permission, Settings
 
 NAMES = [spec.name for spec in BUILT_IN]
 FLAGS = FlagTable(

@@ -4,7 +4,7 @@ import pytest
 
 from forkmux.core.conversations.refs import resolve
 from forkmux.core.conversations.settings import settings_of
-from forkmux.model.settings import Permission
+from forkmux.model.conversation import Permission
 from forkmux.system.waiting import until
 from rig import eventually
 

@@ -5,7 +5,7 @@ from forkmux.agents.catalog import Catalog
 from forkmux.agents.spec import Ability
 from forkmux.core.conversations.refs import resolve
 from forkmux.core.conversations.settings import settings_of
-from forkmux.model.settings import Permission
+from forkmux.model.conversation import Permission
 from forkmux.testing import contract
 from rig import eventually
 

@@ -4,9 +4,8 @@ import pytest
 from hypothesis import given, strategies as st
 
 from forkmux.model import layout, names
-from forkmux.model.conversation import Conversation, Tree
+from forkmux.model.conversation import Conversation, Permission, Settings, Tree
 from forkmux.model.errors import UsageError
-from forkmux.model.settings import Permission, Settings
 from forkmux.model.text import one_line, printable
 from forkmux.model.turns import Action, ActionKind, Turn, turns_to_keep
 

@@ -4,9 +4,8 @@ import stat
 
 import pytest
 
-from forkmux.model.conversation import Conversation, Kind, Worktree
+from forkmux.model.conversation import Account, Conversation, Kind, Permission, Settings, Worktree
 from forkmux.model.errors import ForkmuxError
-from forkmux.model.settings import Account, Permission, Settings
 from forkmux.store import config, database
 
 

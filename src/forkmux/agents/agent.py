@@ -6,10 +6,10 @@ from typing import Any, Generic, NamedTuple, NoReturn, TypeVar
 
 from forkmux.agents import base, parts
 from forkmux.agents.kit.flags import FlagTable, split_command
+from forkmux.agents.parts import Backend, History, Input, Integration, Observer, Rules
 from forkmux.agents.spec import Ability, AgentSpec, load, matches
 from forkmux.model import Environ, ForkmuxError, Unsupported
-from forkmux.model.conversation import Status
-from forkmux.model.settings import Account, Settings
+from forkmux.model.conversation import Account, Settings, Status
 from forkmux.system import programs
 
 P = TypeVar("P")
@@ -48,17 +48,17 @@ class Adapter(NamedTuple):
     home: Home = Home("HOME", "")
     has_skills: bool = False  # it reads the user's skills/NAME/SKILL.md in its home
     program: Sequence[str] = ()  # what runs it, if its name is not a command
-    observer: Factory[parts.Observer] | None = None
+    observer: Factory[Observer] | None = None
     settings: Factory[parts.SettingsReader] | None = None
-    rules: Factory[parts.Rules] | None = None
-    input: Factory[parts.Input] | None = None
-    history: Factory[parts.History] | None = None
+    rules: Factory[Rules] | None = None
+    input: Factory[Input] | None = None
+    history: Factory[History] | None = None
     forker: Factory[parts.Forker] | None = None
     writer: Factory[parts.Writer] | None = None
     archive: Factory[parts.Archive] | None = None
-    backend: Factory[parts.Backend] | None = None
+    backend: Factory[Backend] | None = None
     asker: Factory[parts.Asker] | None = None
-    integration: Factory[parts.Integration] | None = None
+    integration: Factory[Integration] | None = None
 
     @property
     def abilities(self) -> set[Ability]:
@@ -93,17 +93,17 @@ class Agent:
     wrapper_keys: Sequence[str] = ()  # its wrapper sets these again, so a revival needs none
 
     launcher = _Slot[parts.Launcher]()
-    observer = _Slot[parts.Observer]()
+    observer = _Slot[Observer]()
     settings = _Slot[parts.SettingsReader]()
-    rules = _Slot[parts.Rules]()
-    input = _Slot[parts.Input]()
-    history = _Slot[parts.History]()
+    rules = _Slot[Rules]()
+    input = _Slot[Input]()
+    history = _Slot[History]()
     forker = _Slot[parts.Forker]("writer", needs=Ability.FORK)
     writer = _Slot[parts.Writer](needs=Ability.IMPORT)
     archive = _Slot[parts.Archive](needs=Ability.DELETE)
-    backend = _Slot[parts.Backend]()
+    backend = _Slot[Backend]()
     asker = _Slot[parts.Asker](needs=Ability.ASK_ONCE)
-    integration = _Slot[parts.Integration]()
+    integration = _Slot[Integration]()
 
     def __init__(
         self, name: str, spec: AgentSpec, adapter: Adapter, command: Sequence[str], environ: Environ
@@ -194,16 +194,7 @@ class Part:
         return ForkmuxError(cause, f"Check that `{trial}` works.", detail=detail)
 
 
-class _Missing(
-    Part,
-    parts.Observer,
-    parts.SettingsReader,
-    parts.Rules,
-    parts.Input,
-    parts.History,
-    parts.Backend,
-    parts.Integration,
-):
+class _Missing(Part, Observer, parts.SettingsReader, Rules, Input, History, Backend, Integration):
     """Stands in for a part that an adapter lacks: it knows nothing, and refuses to act."""
 
     def observe(self, instance: base.Instance) -> base.Observation:

@@ -5,8 +5,7 @@ from enum import IntEnum
 from pathlib import Path
 from typing import NamedTuple
 
-from forkmux.model.conversation import Status
-from forkmux.model.settings import Settings
+from forkmux.model.conversation import Settings, Status
 from forkmux.system.processes import Process
 from forkmux.system.tmux import Pane
 

@@ -11,8 +11,7 @@ from forkmux.agents.registry import adapted, build, command_variable, specs
 from forkmux.agents.spec import matches
 from forkmux.model import Environ
 from forkmux.model.providers import Provider
-from forkmux.system import programs
-from forkmux.system.processes import Process
+from forkmux.system import processes, programs
 
 _LONGEST_SCRIPT = 20_000  # bytes
 
@@ -52,7 +51,7 @@ class Catalog:
             return provider.spec_of(name, self.providers[name])
         return specs().get(name) or AgentSpec(name, name, ())
 
-    def recognise(self, process: Process) -> str | None:
+    def recognise(self, process: processes.Process) -> str | None:
         """The family, or the provider with its own harness, that a process belongs to."""
         script = script_of(process)
         name = self.named_by(script) or self._by_program.get(program_name(process.name))
@@ -63,7 +62,7 @@ class Catalog:
         by_package = (name for part, name in self._by_package.items() if part in path)
         return self._by_program.get(program_name(path)) or next(by_package, None)
 
-    def _behind_link(self, process: Process, script: str) -> str | None:
+    def _behind_link(self, process: processes.Process, script: str) -> str | None:
         """An agent that was started through a symlink of another name."""
         if not script:  # a kernel thread
             return None
@@ -79,7 +78,7 @@ class Catalog:
         above = process.ancestors()[:1]
         return None if above and above[0].executable() == executable else spec.name
 
-    def is_daemon(self, process: Process) -> bool:
+    def is_daemon(self, process: processes.Process) -> bool:
         spec = specs().get(self.recognise(process) or "")
         start = spec.daemon if spec else ()
         return bool(start) and tuple(process.argv[1 : 1 + len(start)]) == start
@@ -161,7 +160,7 @@ def start_of(path: str, size: int = _LONGEST_SCRIPT) -> str:
         return ""
 
 
-def script_of(process: Process) -> str:
+def script_of(process: processes.Process) -> str:
     """The program that a process runs, looking behind node, bun, deno, python or a shell."""
     return script_in(process.argv)
 

@@ -11,8 +11,8 @@ from typing import Any, Protocol
 from forkmux.agents import base
 from forkmux.agents.base import Handle, Instance, LaunchRequest, NewTranscript
 from forkmux.model import Environ, ForkmuxError
+from forkmux.model.conversation import Permission, Settings
 from forkmux.model.edits import Feature
-from forkmux.model.settings import Permission, Settings
 from forkmux.model.turns import Turn
 from forkmux.system.processes import Process
 

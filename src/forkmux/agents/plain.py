@@ -1,17 +1,15 @@
 """Any CLI with no adapter. It starts fresh, with the prompt as an argument."""
 
-from forkmux.agents import Adapter, Part
-from forkmux.agents.base import LONGEST_ARGUMENT, Launch, LaunchRequest
-from forkmux.agents.parts import Launcher
+from forkmux.agents import Adapter, Part, base, parts
 from forkmux.model import Unsupported
 
 
-class PlainLauncher(Part, Launcher):
-    def launch(self, request: LaunchRequest) -> Launch:
+class PlainLauncher(Part, parts.Launcher):
+    def launch(self, request: base.LaunchRequest) -> base.Launch:
         prompt, flag = request.prompt, self.agent.prompt_flag or ""
         if prompt is None:
-            return Launch(self.agent.command, None)
-        if len(prompt.encode()) > LONGEST_ARGUMENT:
+            return base.Launch(self.agent.command, None)
+        if len(prompt.encode()) > base.LONGEST_ARGUMENT:
             raise Unsupported(
                 f"{self.agent.name} takes its prompt as an argument, and this one is over 100 KB.",
                 "Save it in a file, and ask the agent to read that.",
@@ -20,7 +18,7 @@ class PlainLauncher(Part, Launcher):
             words = [flag + prompt]
         else:  # not every program knows `--`, but none reads a flag behind a space
             words = [*flag.split(), f" {prompt}" if prompt.startswith("-") else prompt]
-        return Launch([*self.agent.command, *words], None, took_text=True)
+        return base.Launch([*self.agent.command, *words], None, took_text=True)
 
 
 ADAPTER = Adapter(PlainLauncher)

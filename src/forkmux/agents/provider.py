@@ -103,13 +103,11 @@ def own_programs(providers: Mapping[str, Provider]) -> dict[str, str]:
 def chosen_by(name: str, providers: Mapping[str, Provider], environ: Environ) -> str:
     """The provider that a process recognised as `name` runs as, or else `name`."""
     programs = specs()[name].programs if name in specs() else (_program(name, providers[name]),)
-    fitting = [
-        other
-        for other, provider in providers.items()
-        if (spec_of(other, provider).name == name or _program(other, provider) in programs)
-        and _is_running_as(other, provider, environ)
-    ]
-    return next(iter(fitting), name)
+    for other, provider in providers.items():
+        is_alike = spec_of(other, provider).name == name or _program(other, provider) in programs
+        if is_alike and _is_running_as(other, provider, environ):
+            return other
+    return name
 
 
 def neutral(providers: Mapping[str, Provider], environ: Environ) -> dict[str, str]:

@@ -4,7 +4,6 @@ from forkmux.api.serving import Caller, serving
 from forkmux.core.conversations import Snapshot, resolve, transcripts
 from forkmux.model import UsageError
 from forkmux.present import messages, shapes
-from forkmux.present.messages import Message, Reading
 from forkmux.present.shapes import Conversation
 
 
@@ -15,7 +14,7 @@ def conversations(*, open_only: bool = False, call: Caller = None) -> tuple[Conv
         return tuple(map(shapes.conversation, snapshot.open() if open_only else snapshot.all()))
 
 
-def send(ref: str, text: str, *, call: Caller = None) -> Message:
+def send(ref: str, text: str, *, call: Caller = None) -> messages.Message:
     """Send a message, or queue it until that is safe. A closed conversation is revived."""
     from forkmux.core.runs import sending
 
@@ -40,7 +39,7 @@ def wait(*refs: str, timeout: float | None = None, call: Caller = None) -> tuple
         return tuple(shapes.conversation(watch.state) for watch in watches)
 
 
-def read(ref: str | None = None, *, turns: int = 1, call: Caller = None) -> Reading:
+def read(ref: str | None = None, *, turns: int = 1, call: Caller = None) -> messages.Reading:
     """A conversation with its last answer, and its last `turns` prompts and answers."""
     if turns < 1:
         raise UsageError("--turns must be 1 or more.", "Leave it out for the last answer.")

@@ -8,7 +8,6 @@ from forkmux.model import UsageError
 from forkmux.model.conversation import Context, Place
 from forkmux.model.layout import Split
 from forkmux.present import shapes
-from forkmux.present.shapes import Conversation
 from forkmux.workflows.fork import fork as workflow
 from forkmux.workflows.fork.request import BRANCH, CHILD, FORK, ForkRequest
 
@@ -51,7 +50,7 @@ def fork(
     _amend: Callable[[ForkRequest], ForkRequest] = lambda request: request,
     _on_open: Callable[[workflow.Forked], None] = lambda forked: None,
     **options: Unpack[ForkOptions],
-) -> Conversation:
+) -> shapes.Conversation:
     """Fork a conversation, by default into a worktree and a tmux session of its own.
 
     It returns once the fork is open, and does not wait for an answer to `prompt`.

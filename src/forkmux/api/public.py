@@ -12,6 +12,7 @@ from forkmux.api.reviewing import apply as apply, diff as diff, sync as sync
 from forkmux.core import Call as Call
 from forkmux.core.call import Event as Event, EventKind as EventKind
 from forkmux.model import (
+    Declined as Declined,
     ForkmuxError as ForkmuxError,
     NeedsUser as NeedsUser,
     NotFound as NotFound,
@@ -19,7 +20,6 @@ from forkmux.model import (
     Unsupported as Unsupported,
     UsageError as UsageError,
 )
-from forkmux.model.errors import Declined as Declined
 from forkmux.present.messages import Message as Message, Reading as Reading
 from forkmux.present.operations import Undone as Undone
 from forkmux.present.shapes import Conversation as Conversation, as_json as as_json

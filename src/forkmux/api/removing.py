@@ -5,11 +5,8 @@ from typing import NamedTuple
 
 from forkmux.api.serving import Caller, serving
 from forkmux.core.conversations import resolve
-from forkmux.model import NeedsUser
-from forkmux.model.errors import Declined
+from forkmux.model import Declined, NeedsUser
 from forkmux.present import operations, removals, shapes
-from forkmux.present.operations import Undone
-from forkmux.present.shapes import Conversation
 from forkmux.workflows.manage import remove as removing, undo as undoing
 
 
@@ -28,7 +25,7 @@ def remove(
     yes: bool = False,
     confirm: Confirm = None,
     call: Caller = None,
-) -> tuple[Conversation, ...]:
+) -> tuple[shapes.Conversation, ...]:
     """Delete a fork with all below it, or untrack a root and delete all its forks.
 
     Returns those that it has deleted. `undo` brings them back, unless `purge` is set.
@@ -43,7 +40,7 @@ def remove(
 
 def undo(
     ref: str | None = None, *, yes: bool = False, confirm: Confirm = None, call: Caller = None
-) -> Undone:
+) -> operations.Undone:
     """Reverse the last rm, apply or pick on `ref`, or else in the caller's repository.
 
     If that repository has none, the last one elsewhere is undone only by agreement.

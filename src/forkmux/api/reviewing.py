@@ -6,6 +6,7 @@ from forkmux.core.delivery.idle import TIMEOUT as TIMEOUT
 from forkmux.core.worktrees import changes
 from forkmux.present import work
 from forkmux.present.work import Applied, Diff, Synced
+from forkmux.workflows.review import apply as applying, sync as syncing
 
 
 def diff(
@@ -23,11 +24,9 @@ def sync(ref: str | None = None, *, timeout: float | None = TIMEOUT, call: Calle
     A conflict is not raised: it is in `conflicts`, and the fork has been asked to resolve it.
     `timeout` is how long to wait for a busy agent.
     """
-    from forkmux.workflows.review import sync
-
     with serving(call) as app:
         state = resolve(app, ref, eldest=True)
-        return work.synced(state.name, sync.sync(app, state, timeout=timeout))
+        return work.synced(state.name, syncing.sync(app, state, timeout=timeout))
 
 
 def apply(
@@ -37,8 +36,6 @@ def apply(
 
     A conflict raises NeedsUser, and changes nothing. `timeout` is as for `sync`.
     """
-    from forkmux.workflows.review import apply
-
     with serving(call) as app:
         conversation = resolve(app, ref, eldest=True).conversation
-        return work.applied(apply.apply(app, conversation, timeout=timeout))
+        return work.applied(applying.apply(app, conversation, timeout=timeout))

@@ -5,14 +5,11 @@ from collections.abc import Callable
 from typing import Any, cast
 
 from forkmux.api import forking
-from forkmux.api.forking import ForkOptions
-from forkmux.cli import output, text_input
-from forkmux.cli.output import Report
-from forkmux.cli.parser import REF_HELP, Args, Parser, seconds
+from forkmux.cli import output, parser, text_input
 from forkmux.core import App
 from forkmux.model import UsageError
 from forkmux.model.conversation import Context, Place
-from forkmux.present import forks, shapes
+from forkmux.present import listing, shapes
 from forkmux.workflows.fork.fork import Forked
 from forkmux.workflows.fork.request import ForkRequest
 
@@ -21,7 +18,7 @@ Amend = Callable[[ForkRequest], ForkRequest]
 
 def add_task_options(add: Callable[..., Any]) -> None:
     """Those that a race has too."""
-    add("--from", dest="source", metavar="REF", help=f"the parent: {REF_HELP}")
+    add("--from", dest="source", metavar="REF", help=f"the parent: {parser.REF_HELP}")
     about = "default: history for the same agent, a brief for another"
     add("--context", choices=[context.value for context in Context], help=about)
     add("--at", type=int, metavar="N", help="keep the first N turns; -N drops the last N")
@@ -30,7 +27,7 @@ def add_task_options(add: Callable[..., Any]) -> None:
     add("--lane", metavar="PATHS", help="the territory, as git pathspecs: 'docs/,README.md'")
 
 
-def add_options(command: Parser, preset: ForkRequest) -> None:
+def add_options(command: parser.Parser, preset: ForkRequest) -> None:
     add = command.add_argument_group("what it knows and does").add_argument
     add_task_options(add)
     add("--no-fork", dest="context", action="store_const", const="none", help="--context none")
@@ -56,27 +53,27 @@ def add_options(command: Parser, preset: ForkRequest) -> None:
     add("--worktree", action=BooleanOptionalAction, help=about)
 
     command.add_argument("--wait", action="store_true", help="wait for its answer, and print it")
-    command.add_argument("--timeout", type=seconds, metavar="S", help="limit --wait")
+    command.add_argument("--timeout", type=parser.seconds, metavar="S", help="limit --wait")
     command.set_defaults(kind=preset.kind.value, tied=None)
 
 
-def asked(args: Args, *prompts: str | None) -> tuple[str | None, ForkOptions]:
+def asked(args: parser.Args, *prompts: str | None) -> tuple[str | None, forking.ForkOptions]:
     """The parent's REF, and the options. `prompts` are the verb's own ways to give one."""
     ref = getattr(args, "ref", None)
     if ref is not None and args.source is not None:
         raise UsageError("The parent was named twice.", "Give REF or --from, not both.")
-    options = {key: getattr(args, key, None) for key in ForkOptions.__optional_keys__}
+    options = {key: getattr(args, key, None) for key in forking.ForkOptions.__optional_keys__}
     options["prompt"] = text_input.one_of([args.prompt, *prompts], args.prompt_file)
-    return args.source if ref is None else ref, cast(ForkOptions, options)
+    return args.source if ref is None else ref, cast(forking.ForkOptions, options)
 
 
 def fork(
-    args: Args,
+    args: parser.Args,
     app: App,
     *prompts: str | None,
     amend: Amend = lambda request: request,
     on_open: Callable[[Forked], None] = lambda forked: None,
-) -> Report:
+) -> output.Report:
     """With --wait, what was opened goes to stderr, and the answer is the result."""
     ref, options = asked(args, *prompts)
     if args.wait and not (options["prompt"] or args.command):
@@ -85,11 +82,11 @@ def fork(
     conversation = forking.fork(ref, call=app, _amend=amend, _on_open=opened.append, **options)
     (forked,) = opened
     on_open(forked)
-    lines = forks.opened(forked, in_tmux=bool(app.call.pane))
+    lines = listing.opened(forked, in_tmux=bool(app.call.pane))
     if not args.wait:
-        return Report(conversation, lines)
+        return output.Report(conversation, lines)
     from forkmux.workflows.attend import messages
 
     output.notice("\n".join(lines))
     state, answer = messages.await_answer(app, forked.state, forked.prompt, args.timeout)
-    return Report(shapes.conversation_with(state, answer=answer), [answer])
+    return output.Report(shapes.conversation_with(state, answer=answer), [answer])

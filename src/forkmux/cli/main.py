@@ -10,7 +10,7 @@ from typing import NoReturn
 from forkmux.api import serving
 from forkmux.cli import output, parser
 from forkmux.core import App, Call
-from forkmux.model.errors import Declined
+from forkmux.model import Declined
 from forkmux.model.verbs import NAMES
 
 

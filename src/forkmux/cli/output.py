@@ -8,8 +8,7 @@ from contextlib import suppress
 from typing import NamedTuple
 
 from forkmux.core.call import Event
-from forkmux.model import ForkmuxError, NeedsUser, printable
-from forkmux.model.errors import Declined
+from forkmux.model import Declined, ForkmuxError, NeedsUser, printable
 from forkmux.present import shapes
 from forkmux.present.cells import Aside, Line, Table, styled, width
 

@@ -66,14 +66,10 @@ class Parser(argparse.ArgumentParser):
     def add_timeout(self) -> None:
         from forkmux.api.reviewing import TIMEOUT
 
-        self.add_argument(
-            "--timeout",
-            type=seconds,
-            metavar="S",
-            default=None if output.has_terminal() else TIMEOUT,
-            help="how long to wait for a busy agent "
-            f"(default: no limit on a terminal, else {TIMEOUT})",
-        )
+        usual = f"no limit on a terminal, else {TIMEOUT}"
+        about = f"how long to wait for a busy agent (default: {usual})"
+        default = None if output.has_terminal() else TIMEOUT
+        self.add_argument("--timeout", type=seconds, metavar="S", default=default, help=about)
 
     def add_actions(self, *actions: Callable[..., object]) -> dict[str, "Parser"]:
         """A subcommand for each function, with its name and docstring. It becomes `args.action`."""

@@ -9,7 +9,7 @@ from forkmux.cli.verbs.start import child
 from forkmux.core import App, Call
 from forkmux.core.delivery import recovery
 from forkmux.model import UsageError
-from forkmux.model.settings import Settings
+from forkmux.model.conversation import Settings
 from forkmux.present.cells import Line
 from forkmux.workflows.fork.request import ForkRequest
 

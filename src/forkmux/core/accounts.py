@@ -8,8 +8,7 @@ from forkmux.agents.registry import COMMAND, adapted
 from forkmux.agents.spec import matches
 from forkmux.core import App
 from forkmux.model import Environ, ForkmuxError, NeedsUser
-from forkmux.model.conversation import Conversation
-from forkmux.model.settings import Account, Settings
+from forkmux.model.conversation import Account, Conversation, Settings
 
 # Lists the variables that were added for one launch, so that its own forks do not inherit them.
 _ADDED = "FORKMUX_ADDED"

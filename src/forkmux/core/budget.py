@@ -7,8 +7,8 @@ from typing import NamedTuple
 from forkmux.agents import Agent
 from forkmux.core import App
 from forkmux.model import clipped
+from forkmux.model.conversation import Settings
 from forkmux.model.handover import history
-from forkmux.model.settings import Settings
 from forkmux.model.turns import Turn
 
 # Half of the window is left for the agent's own instructions and tools, and for the work.

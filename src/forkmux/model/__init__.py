@@ -3,10 +3,12 @@
 from collections.abc import Mapping
 
 from forkmux.model.errors import (
+    Declined,
     ForkmuxError,
     NeedsUser,
     NotFound,
     TimedOut,
+    UnknownForm,
     Unsupported,
     UsageError,
 )

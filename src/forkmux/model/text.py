@@ -1,9 +1,10 @@
-"""Keeping text text."""
+"""Keeping text text: on a terminal, in a line, and in the notes that agents read."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 
 _CONTROLS = r"[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ud800-\udfff]"
+_MOST_LINES = 200
 
 
 def printable(text: str) -> str:
@@ -58,3 +59,24 @@ def by_kind(paths: Sequence[str], most: int = 12) -> str:
 def listing(lines: Sequence[str], most: int = 50) -> str:
     rest = [f"and {len(lines) - most:,} more"] if len(lines) > most else []
     return "\n".join([*lines[:most], *rest])
+
+
+def section(title: str, body: str, intro: str = "") -> str:
+    """Nothing, if there is no body."""
+    return body and "\n" + "\n\n".join(filter(None, [f"## {title}", intro, body])) + "\n"
+
+
+def block(lines: Iterable[str], language: str = "") -> str:
+    """Lines that stay text, whatever they hold."""
+    text = listing([line.replace("\n", "\\n") for line in lines], _MOST_LINES)
+    return text and fenced(text, language)
+
+
+def fenced(text: str, language: str = "") -> str:
+    fence = "`" * max([3, *(len(run) + 1 for run in re.findall("`+", text))])
+    return f"{fence}{language}\n{text}\n{fence}"
+
+
+def quoted(text: str) -> str:
+    """Someone else's words, whose headings and commands must not pass for ours."""
+    return "\n".join(f"> {line}".rstrip() for line in text.strip().splitlines())

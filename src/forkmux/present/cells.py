@@ -26,14 +26,11 @@ Line = Cell | list[Cell] | Table | Aside
 Lines = Iterator[Line]
 
 
-def has_colour() -> bool:
-    return sys.stdout.isatty() and not os.environ.get("NO_COLOR")
-
-
 def styled(cell: Cell) -> str:
     text, style = (cell, "") if isinstance(cell, str) else cell
     text = printable(text)
-    return f"\x1b[{STYLES[style]}m{text}\x1b[0m" if style and has_colour() else text
+    has_colour = style and sys.stdout.isatty() and not os.environ.get("NO_COLOR")
+    return f"\x1b[{STYLES[style]}m{text}\x1b[0m" if has_colour else text
 
 
 def width(text: str) -> int:

@@ -1,15 +1,12 @@
 """What `doctor` has found."""
 
-from typing import TYPE_CHECKING
-
 from forkmux.agents import Ability
+from forkmux.present import shapes
 from forkmux.present.cells import Cell, Lines, Table
 from forkmux.workflows.install.doctor.agents import AgentReport
 from forkmux.workflows.install.doctor.examine import Diagnosis
 from forkmux.workflows.install.doctor.finding import Level
-
-if TYPE_CHECKING:
-    from forkmux.workflows.install.doctor.selftest import Trial
+from forkmux.workflows.install.doctor.selftest import Trial
 
 _COLOURS = {Level.OK: "green", Level.FIXED: "cyan", Level.WARNING: "yellow", Level.FAULT: "red"}
 _LOGINS = {True: "yes", False: "no", None: "?"}
@@ -63,12 +60,11 @@ def as_json(diagnosis: Diagnosis) -> dict[str, object]:
     return {"ok": diagnosis.healthy, "checks": checks, "agents": agents}
 
 
-def trial_json(trial: "Trial") -> dict[str, object]:
-    outcome = {"passed": trial.passed, "failed": trial.failed, "problem": trial.problem}
-    return {"agent": trial.agent, **outcome, "seconds": trial.seconds}
+def trial_json(trial: Trial) -> dict[str, object]:
+    return shapes.fields(trial, "agent passed failed problem seconds")
 
 
-def trial_lines(trials: "list[Trial]") -> Lines:
+def trial_lines(trials: list[Trial]) -> Lines:
     for trial in trials:
         if trial.failed:
             yield [("failed  ", "red"), f'{trial.agent}, at the step "{trial.failed}"']

@@ -5,8 +5,7 @@ import os
 import sqlite3
 import traceback
 
-from forkmux.agents import AgentSpec
-from forkmux.agents.registry import adapted
+from forkmux.agents import AgentSpec, registry
 from forkmux.core import accounts
 from forkmux.model import ForkmuxError, NeedsUser, NotFound, UsageError, printable
 from forkmux.store.database import is_damage
@@ -47,7 +46,7 @@ def translated(error: Exception) -> ForkmuxError:
 def _adapter_behind(error: Exception) -> AgentSpec | None:
     """The agent whose undocumented files or screen were being read."""
     for frame, _ in reversed(list(traceback.walk_tb(error.__traceback__))):
-        for spec in adapted():
+        for spec in registry.adapted():
             module = (spec.adapter or "").partition(":")[0]
             package = module.rpartition(".")[0] or module
             if f"{frame.f_globals.get('__name__')}.".startswith(f"{package}."):

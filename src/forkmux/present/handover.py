@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from forkmux.model import forkmux_words, printable
 from forkmux.model.handover import digest
 from forkmux.model.turns import Action, ActionKind, Decision, Turn
+from forkmux.present import shapes
 from forkmux.workflows.handover.briefs import Brief
 
 
@@ -23,8 +24,7 @@ def digest_json(agent: str, text: str, turns: Sequence[Turn], secrets: int) -> d
 
 
 def brief_json(agent: str, brief: Brief) -> dict[str, object]:
-    text, secrets, summarizer = brief.text, brief.secrets, brief.summarizer
-    return {"agent": agent, "text": text, "secrets": secrets, "summarizer": summarizer}
+    return {"agent": agent, **shapes.fields(brief, "text secrets summarizer")}
 
 
 def _turn_json(turn: Turn) -> dict[str, object]:
@@ -33,15 +33,7 @@ def _turn_json(turn: Turn) -> dict[str, object]:
         for step in turn.steps
         if isinstance(step, Action)
     ]
-    decisions = [
-        {"kind": step.kind, "about": step.about, "words": step.words}
-        for step in turn.steps
-        if isinstance(step, Decision)
-    ]
-    return {
-        "prompt": forkmux_words.shown(turn.prompt),
-        "answer": turn.answer,
-        "actions": actions,
-        "decisions": decisions,
-        "time": turn.started,
-    }
+    decided = [step for step in turn.steps if isinstance(step, Decision)]
+    said = {"prompt": forkmux_words.shown(turn.prompt), "answer": turn.answer}
+    decisions = [shapes.fields(decision, "kind about words") for decision in decided]
+    return {**said, "actions": actions, "decisions": decisions, "time": turn.started}

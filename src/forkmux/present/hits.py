@@ -12,14 +12,9 @@ from forkmux.workflows.browse.search import Hit
 
 
 def as_json(hit: Hit, state: ConversationState) -> dict[str, object]:
-    return shapes.conversation_with(
-        state,
-        ref=hit.ref,
-        title=hit.title,
-        match=hit.match and hit.match.text,
-        turn=hit.match and hit.match.turn,
-        date=timestamp(hit.modified),
-    )
+    match = {"match": hit.match and hit.match.text, "turn": hit.match and hit.match.turn}
+    found = shapes.fields(hit, "ref title") | match
+    return shapes.conversation_with(state, **found, date=timestamp(hit.modified))
 
 
 def lines(hits: list[Hit], limit: int) -> Lines:

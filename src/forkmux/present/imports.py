@@ -1,13 +1,16 @@
 """What `import` would take over from other tools."""
 
 from forkmux.model import counted, one_line
-from forkmux.model.conversation import Conversation, Tree
+from forkmux.model.conversation import Tree
+from forkmux.present import shapes
 from forkmux.present.cells import Lines, Table
 from forkmux.present.providers import provider_json
 from forkmux.present.workspaces import settings_json
 from forkmux.system.paths import short
 from forkmux.workflows.install.importing.plan import Import
 from forkmux.workflows.install.old_tools import OldTool
+
+_CONVERSATION = "id name agent agent_id parent cwd excerpt question"
 
 
 def summary(plan: Import) -> str:
@@ -48,7 +51,7 @@ def as_json(plan: Import, clashes: list[OldTool], *, applied: bool) -> object:
     return {
         "applied": applied,
         "sources": [str(path) for path in plan.found],
-        "conversations": [_conversation_json(node) for node in plan.conversations],
+        "conversations": [shapes.fields(node, _CONVERSATION) for node in plan.conversations],
         "workspaces": {name: settings_json(entry) for name, entry in plan.workspaces.items()},
         "providers": {name: provider_json(entry) for name, entry in plan.providers.items()},
         "labels": plan.labels,
@@ -57,9 +60,3 @@ def as_json(plan: Import, clashes: list[OldTool], *, applied: bool) -> object:
         "leftovers": [{"what": clash.what, "remedy": clash.remedy} for clash in clashes],
         "problems": [{"cause": error.cause, "hint": error.hint} for error in plan.problems],
     }
-
-
-def _conversation_json(row: Conversation) -> dict[str, object]:
-    identity = {"id": row.id, "name": row.name, "agent": row.agent, "agent_id": row.agent_id}
-    origin = {"excerpt": row.excerpt, "question": row.question}
-    return {**identity, "parent": row.parent, "cwd": row.cwd, **origin}

@@ -5,12 +5,10 @@ from typing import NamedTuple
 
 from forkmux.core.conversations import ConversationState
 from forkmux.model import conversation, counted, forkmux_words, turns
-from forkmux.model.conversation import Delivery, Status
 from forkmux.present import shapes
 from forkmux.present.cells import Lines
-from forkmux.present.shapes import Worktree
 
-_WAITS_FOR = {Status.WAITING: "dialog", Status.BUSY: "turn"}
+_WAITS_FOR = {conversation.Status.WAITING: "dialog", conversation.Status.BUSY: "turn"}
 _WHEN = {"dialog": "its dialog is answered", "turn": "its turn has ended", None: "that is safe"}
 
 
@@ -39,7 +37,7 @@ class Reading(NamedTuple):
     status: str
     cwd: str
     pane: str | None
-    worktree: Worktree | None
+    worktree: shapes.Worktree | None
     lane: tuple[str, ...]
     answer: str  # empty if the last prompt has none yet
     turns: tuple[Turn, ...]
@@ -57,9 +55,9 @@ def message(state: ConversationState, sent: conversation.Message) -> Message:
 
 
 def outcome(sent: Message) -> str:
-    if sent.state == Delivery.ARRIVED:
+    if sent.state == conversation.Delivery.ARRIVED:
         return f"Sent to {sent.name}."
-    if sent.state == Delivery.SENT and sent.problem:
+    if sent.state == conversation.Delivery.SENT and sent.problem:
         return f"Handed to {sent.name}, but not confirmed: {sent.problem}"
     return f"Queued for {sent.name}. It arrives when {_WHEN[sent.waits_for]}."
 

@@ -5,6 +5,7 @@ import time
 from forkmux.model import one_line
 from forkmux.model.providers import Provider
 from forkmux.model.secrets import mask
+from forkmux.present import shapes
 from forkmux.present.cells import Aside, Cell, Line, Table
 from forkmux.system.tmux import Pane
 from forkmux.workflows.providers.provider_health import Health
@@ -27,28 +28,12 @@ def as_json(row: Row) -> dict[str, object]:
 
 
 def provider_json(provider: Provider) -> dict[str, object]:
-    return {
-        "argv": provider.argv,
-        "family": provider.family,
-        "resume": provider.resume,
-        "prompt_flag": provider.prompt_flag,
-        "login": provider.login,
-        "auth_probe": provider.auth_probe,
-        "process": provider.process,
-        "use_login": provider.use_login,
-        "history_budget": provider.history_budget,
-    }
+    keys = "argv family resume prompt_flag login auth_probe process use_login history_budget"
+    return shapes.fields(provider, keys)
 
 
 def health_json(health: Health) -> dict[str, object]:
-    return {
-        "name": health.name,
-        "installed": health.installed,
-        "detected": health.detected,
-        "logged_in": health.logged_in,
-        "detail": health.detail,
-        "checked": health.checked,
-    }
+    return shapes.fields(health, "name installed detected logged_in detail checked")
 
 
 def login_json(name: str, pane: Pane) -> dict[str, object]:

@@ -6,9 +6,8 @@ from forkmux.core.delivery.await_turn import Progress, Watch
 from forkmux.model import counted, few, one_line
 from forkmux.model.changes import summary, totals
 from forkmux.model.conversation import command
-from forkmux.present import shapes
+from forkmux.present import listing, shapes
 from forkmux.present.cells import Cell, Lines, Table
-from forkmux.present.listing import STATUS_STYLES
 from forkmux.present.work import file_fields, stat_lines, work_warnings
 from forkmux.system import paths
 from forkmux.workflows.race.compare import EntrantResult
@@ -27,20 +26,19 @@ def row(result: EntrantResult) -> list[Cell]:
     state, work = result.state, result.work
     spent: list[Cell] = [
         state.name,
-        (state.status, STATUS_STYLES[state.status]),
+        (state.status, listing.STATUS_STYLES[state.status]),
         "-" if result.seconds is None else duration(result.seconds),
         "-" if result.tokens is None else f"{result.tokens:,}",
     ]
     if work is None:
         return [*spent, *"-----"]
     added, deleted = totals(work.files)
+    strays = str(len(work.strays)), "yellow" if work.strays else ""
     return [
         *spent,
         str(len(work.files)),
         f"+{added:,} -{deleted:,}",
-        (str(len(work.strays)), "yellow" if work.strays else "")
-        if state.conversation.lane
-        else "-",
+        strays if state.conversation.lane else "-",
         ("conflict", "red") if result.conflicts else "cleanly" if work.files else "-",
         _check(result),
     ]
@@ -103,14 +101,7 @@ def as_json(result: EntrantResult, opinion: Opinion | None) -> dict[str, object]
         problem=result.problem,
     )
     if check := result.check:
-        facts["check"] = {
-            "passed": check.passed,
-            "exit_code": check.exit_code,
-            "seconds": check.seconds,
-            "timed_out": check.timed_out,
-            "command": check.command,
-            "log": check.log,
-        }
+        facts["check"] = shapes.fields(check, "passed exit_code seconds timed_out command log")
     if opinion:
         label = opinion.labels.get(state.name)
         facts["model_opinion"] = {"agent": opinion.agent, "known_as": label, "text": opinion.text}
@@ -128,13 +119,9 @@ def news(watch: Watch, seconds: float) -> str:
 
 
 def picked_json(name: str, picked: Picked) -> dict[str, object]:
-    return {
-        "name": name,
-        **file_fields(picked.applied.files),
-        "strays": picked.applied.work.strays,
-        "removed": [state.name for state in picked.removed],
-        "delivered": picked.delivered,
-    }
+    applied = {**file_fields(picked.applied.files), "strays": picked.applied.work.strays}
+    removed = [state.name for state in picked.removed]
+    return {"name": name, **applied, "removed": removed, "delivered": picked.delivered}
 
 
 def picked_lines(name: str, picked: Picked) -> Lines:

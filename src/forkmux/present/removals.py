@@ -1,15 +1,12 @@
 """What the user is asked and told before a deletion."""
 
 from collections.abc import Iterator
-from typing import TYPE_CHECKING
 
+from forkmux.core.worktrees.removal import Losses
 from forkmux.model import counted, few
 from forkmux.model.conversation import Conversation, Kind, Status
 from forkmux.model.text import by_kind
 from forkmux.workflows.manage.remove import Deletion, Removal
-
-if TYPE_CHECKING:
-    from forkmux.core.worktrees.removal import Losses
 
 _REASONS_TO_STAY = {
     "no repository": "{} has lost its repository",
@@ -67,7 +64,7 @@ def _heading(deletion: Deletion) -> str:
     return f"{state.name} ({', '.join(facts)})"
 
 
-def losses(conversation: Conversation, found: "Losses", *, purge: bool = False) -> Iterator[str]:
+def losses(conversation: Conversation, found: Losses, *, purge: bool = False) -> Iterator[str]:
     name = conversation.name
     fate = "which will be lost" if purge else "kept only for undo"
     if found.staying:

@@ -5,7 +5,7 @@ import difflib
 from forkmux.model import counted
 from forkmux.model.edits import Block
 from forkmux.model.secrets import mask
-from forkmux.present import failures
+from forkmux.present import failures, shapes
 from forkmux.present.cells import Aside, Lines, Table
 from forkmux.system.paths import short
 from forkmux.workflows.install.setup.plan import Plan
@@ -71,13 +71,9 @@ def as_json(plan: Plan, *, applied: bool, reload: bool) -> dict[str, object]:
         {"path": str(r.file.path), "action": _action(r), "diff": "\n".join(_diff(r))}
         for r in plan.changes
     ]
-    return {
-        "applied": applied,
-        "changes": files,
-        "tmux_reload": reload,
-        "notices": plan.notices,
-        "problems": [{"cause": p.error.cause, "hint": p.error.hint} for p in plan.problems],
-    }
+    outcome = {"applied": applied, "changes": files, "tmux_reload": reload}
+    problems = [shapes.fields(problem.error, "cause hint") for problem in plan.problems]
+    return {**outcome, "notices": plan.notices, "problems": problems}
 
 
 def _diff(revision: Revision) -> list[str]:

@@ -47,6 +47,11 @@ def conversation_with(state: ConversationState, **more: object) -> dict[str, obj
     return conversation(state)._asdict() | more
 
 
+def fields(record: object, names: str) -> dict[str, object]:
+    """These of a record's fields, and no other, are JSON keys."""
+    return {name: getattr(record, name) for name in names.split()}
+
+
 def as_json(value: Any) -> Any:
     """Records as the dicts and lists that `--json` prints."""
     if not isinstance(value, tuple | list | dict):

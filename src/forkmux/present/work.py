@@ -1,16 +1,15 @@
 """A fork's changes to files. Paths start at the top of the checkout."""
 
 from collections.abc import Sequence
-from typing import TYPE_CHECKING, Any, NamedTuple
+from typing import Any, NamedTuple
 
 from forkmux.core.worktrees.changes import Work
 from forkmux.model import counted, few
 from forkmux.model.changes import Change, Commit, stat, summary, totals
+from forkmux.present import shapes
 from forkmux.present.cells import Lines, Table
 from forkmux.system import paths
-
-if TYPE_CHECKING:
-    from forkmux.workflows.review import apply, hand_back, sync
+from forkmux.workflows.review import apply, hand_back, sync
 
 
 class Diff(NamedTuple):
@@ -65,12 +64,12 @@ def diff(work: Work, patch: str | None) -> Diff:
     return Diff(name=name, **file_fields(work.files), **_work_fields(work), patch=patch)
 
 
-def applied(done: "apply.Applied") -> Applied:
+def applied(done: apply.Applied) -> Applied:
     name, folder = done.work.checkouts.conversation.name, str(done.work.checkouts.parent.top)
     return Applied(name=name, **file_fields(done.files), **_work_fields(done.work), folder=folder)
 
 
-def synced(name: str, done: "sync.Synced") -> Synced:
+def synced(name: str, done: sync.Synced) -> Synced:
     return Synced(
         name=name,
         note=str(done.note) if done.note else None,
@@ -85,27 +84,16 @@ def synced(name: str, done: "sync.Synced") -> Synced:
     )
 
 
-def returned_json(name: str, returned: "hand_back.Returned") -> dict[str, object]:
+def returned_json(name: str, returned: hand_back.Returned) -> dict[str, object]:
     review = returned.review
-    return {
-        "name": name,
-        "parent": returned.parent.conversation.id,
-        "note": str(returned.note),
-        "delivered": returned.delivered,
-        "conclusion": returned.conclusion,
-        "commands": list(returned.commands),
-        "work": review and _review_json(review),
-    }
+    where = {"name": name, "parent": returned.parent.conversation.id, "note": str(returned.note)}
+    told = {**shapes.fields(returned, "delivered conclusion"), "commands": list(returned.commands)}
+    return {**where, **told, "work": review and _review_json(review)}
 
 
-def _review_json(review: "hand_back.Review") -> dict[str, object]:
-    return {
-        **file_fields(review.work.files),
-        **_work_fields(review.work),
-        "commits": review.commits,
-        "uncommitted": review.uncommitted,
-        "conflicts": review.conflicts,
-    }
+def _review_json(review: hand_back.Review) -> dict[str, object]:
+    own = shapes.fields(review, "commits uncommitted conflicts")
+    return {**file_fields(review.work.files), **_work_fields(review.work), **own}
 
 
 def stat_lines(files: Sequence[Change], outcome: str, warnings: list[str]) -> Lines:
@@ -135,7 +123,7 @@ def synced_lines(done: Synced) -> Lines:
     return stat_lines(done.files, outcome, sync_warnings(done))
 
 
-def returned_lines(returned: "hand_back.Returned") -> Lines:
+def returned_lines(returned: hand_back.Returned) -> Lines:
     told = f", and told {returned.parent.name}" if returned.delivered else ""
     yield f"Wrote {paths.short(returned.note)}{told}."
     if review := returned.review:
@@ -156,11 +144,11 @@ def work_warnings(work: Work | Diff | Applied) -> list[str]:
     return lines
 
 
-def sync_summary(synced: "sync.Synced | Synced") -> str:
+def sync_summary(synced: sync.Synced | Synced) -> str:
     return f"{counted(len(synced.commits), 'commit')}; {summary(synced.files)}"
 
 
-def sync_warnings(synced: "sync.Synced | Synced") -> list[str]:
+def sync_warnings(synced: sync.Synced | Synced) -> list[str]:
     lines = _strays(synced.strays)
     if synced.withdrawn:
         lines.append(

@@ -1,31 +1,22 @@
 """Workspaces, and what was open before the tmux server ended."""
 
-from typing import TYPE_CHECKING
-
 from forkmux.model import one_line
+from forkmux.present import shapes
 from forkmux.present.cells import Aside, Cell, Line, Table
 from forkmux.store.config import Workspace
 from forkmux.system import paths
+from forkmux.workflows.workspaces.restore import Plan
 from forkmux.workflows.workspaces.workspaces import Kind, Row
-
-if TYPE_CHECKING:
-    from forkmux.workflows.workspaces.restore import Plan
 
 _STYLES = {"running": "green", "stopped": "", "candidate": "dim"}
 
 
 def as_json(row: Row) -> dict[str, object]:
-    state = {"session": row.session, "state": row.state}
-    return {"name": row.name, "kind": row.kind, **settings_json(row), **state}
+    return shapes.fields(row, "name kind folder command description aliases session state")
 
 
 def settings_json(workspace: Workspace | Row) -> dict[str, object]:
-    return {
-        "folder": workspace.folder,
-        "command": workspace.command,
-        "description": workspace.description,
-        "aliases": workspace.aliases,
-    }
+    return shapes.fields(workspace, "folder command description aliases")
 
 
 def registered(row: Row) -> str:
@@ -45,7 +36,7 @@ def _row(row: Row) -> list[Cell]:
     return [name, (state, _STYLES[row.state]), paths.short(row.folder), *about]
 
 
-def to_restore(plan: "Plan") -> Line:
+def to_restore(plan: Plan) -> Line:
     rows = []
     for one in plan.conversations:
         row = one.state.conversation

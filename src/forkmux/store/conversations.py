@@ -6,8 +6,7 @@ from collections.abc import Callable, Sequence
 from functools import lru_cache
 from typing import Any
 
-from forkmux.model.conversation import Conversation, Kind, Worktree
-from forkmux.model.settings import Account, Permission, Settings
+from forkmux.model.conversation import Account, Conversation, Kind, Permission, Settings, Worktree
 from forkmux.store.database import Table
 
 
@@ -107,15 +106,8 @@ def _settings(text: str) -> Settings:
     options = tuple(data["options"])
     # The first release stored the mask, and no field.
     masked = data.get("masked", any("[masked]" in option for option in options))
-    return Settings(
-        data["model"],
-        permission,
-        tuple(data["mode"]),
-        options,
-        masked,
-        narrowed=data.get("narrowed", False),
-        assumed=data.get("assumed", False),
-    )
+    later = {field: data.get(field, False) for field in ("narrowed", "assumed")}
+    return Settings(data["model"], permission, tuple(data["mode"]), options, masked, **later)
 
 
 @lru_cache(maxsize=64)

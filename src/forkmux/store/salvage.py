@@ -11,20 +11,16 @@ from contextlib import closing
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from forkmux.store import database
+from forkmux.store import database, messages, notifications, operations, runs
 from forkmux.store.conversations import Conversations
 from forkmux.store.database import DamagedRow
-from forkmux.store.messages import Messages
-from forkmux.store.notifications import Stage
-from forkmux.store.operations import Phase
-from forkmux.store.runs import Runs
 
 _LONGEST_GAP = 20_000  # rows in a row that cannot be read, before the rest counts as lost
 Row = Mapping[str, Any]
 # Raises if the code that reads a step would not know this kind, or these fields.
 StepReader = Callable[[str, dict[str, Any]], object]
 
-_RECORDS = {table.name: table for table in (Conversations, Messages, Runs)}
+_RECORDS = {table.name: table for table in (Conversations, messages.Messages, runs.Runs)}
 _FREE_TEXT = ("excerpt", "question", "command", "last_lines", "text", "problem")
 _TIMES = ("created", "started", "ended", "sent", "seen", "settings_seen", "deleted")
 _PROCESSES = ("owner", "supervisor")
@@ -157,9 +153,9 @@ def _is_sound(database: sqlite3.Connection, table: str, row: Row, read_step: Ste
             read_step(row["kind"], data := json.loads(row["data"]))
             return all(re.fullmatch(form, data[key]) for key, form in _FORMS.items() if key in data)
         elif table == "operations":
-            Phase(row["state"])
+            operations.Phase(row["state"])
         elif table == "attention":
-            Stage(row["stage"])
+            notifications.Stage(row["stage"])
     except (DamagedRow, AttributeError, KeyError, TypeError, ValueError):
         return False
     return True

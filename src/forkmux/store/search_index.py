@@ -8,7 +8,6 @@ from pathlib import Path
 from typing import NamedTuple, TypeVar
 
 from forkmux.model import passages
-from forkmux.model.passages import Match, Query
 from forkmux.store.database import is_damage, transaction
 from forkmux.system import paths
 
@@ -81,7 +80,7 @@ class Index:
                 self._delete(key)
             self._database.execute("INSERT INTO texts (texts) VALUES ('optimize')")
 
-    def ranks(self, query: Query) -> dict[str, float]:
+    def ranks(self, query: passages.Query) -> dict[str, float]:
         """The keys that match. The lower the rank, the better."""
         conditions = ["texts MATCH ?"] if query.expression else []
         conditions += ["instr(text, ?)" for _ in query.symbols]
@@ -93,7 +92,7 @@ class Index:
         )
         return dict(rows)
 
-    def match(self, key: str, query: Query) -> Match:
+    def match(self, key: str, query: passages.Query) -> passages.Match:
         row = "rowid = (SELECT number FROM entries WHERE key = ?)"
         if query.expression:
             select = f"SELECT highlight(texts, 0, ?, ?) FROM texts WHERE texts MATCH ? AND {row}"

@@ -9,10 +9,8 @@ from pathlib import Path
 from typing import NamedTuple
 
 from forkmux.model import Environ
-from forkmux.system import processes
+from forkmux.system import processes, tmux, waiting
 from forkmux.system.processes import Process
-from forkmux.system.tmux import Pane, Server, TmuxError
-from forkmux.system.waiting import until
 
 # tmux 3.3 can miss the exit code of a pane that ends at once.
 _RUN = '"$@"; echo $? > "$0~"; mv "$0~" "$0"; exec sleep 60'
@@ -34,7 +32,7 @@ def probe(argv: Sequence[str], env: Environ, *, still: float, longest: float) ->
     # that still writes there.
     scratch = tempfile.TemporaryDirectory(prefix="forkmux-", dir="/tmp", ignore_cleanup_errors=True)
     with scratch as folder:
-        server, status = Server(f"{folder}/.tmux"), Path(folder, ".status")
+        server, status = tmux.Server(f"{folder}/.tmux"), Path(folder, ".status")
         # The server's own environment reaches its first pane, with no key in any argument.
         pane = server.create(
             ["-f", "/dev/null", "new-session", "-d", "-x", "200", "-y", "50"],
@@ -49,11 +47,11 @@ def probe(argv: Sequence[str], env: Environ, *, still: float, longest: float) ->
             # The shell first, or it would write the exit code into the folder as that is deleted.
             for process in filter(None, [table.by_pid.get(pane.pid), *table.descendants(pane.pid)]):
                 process.signal(signal.SIGKILL)
-            with suppress(TmuxError):
+            with suppress(tmux.TmuxError):
                 server.call("kill-server")
 
 
-def _watch(pane: Pane, status: Path, still: float, longest: float) -> Probe:
+def _watch(pane: tmux.Pane, status: Path, still: float, longest: float) -> Probe:
     drawn, since = "", time.monotonic()
 
     def has_settled() -> bool:
@@ -62,7 +60,7 @@ def _watch(pane: Pane, status: Path, still: float, longest: float) -> Probe:
             drawn, since = now, time.monotonic()
         return status.exists() or (bool(drawn) and time.monotonic() > since + still)
 
-    until(has_settled, longest)
+    waiting.until(has_settled, longest)
     # A process's arguments are read on first use, which must be before it ends.
     running = [process for process in processes.Table().descendants(pane.pid) if process.argv]
     screen = pane.capture(history=True).strip()

@@ -7,8 +7,7 @@ from collections.abc import Sequence
 from typing import Any, NamedTuple
 
 from forkmux.model import Environ, ForkmuxError, printable
-from forkmux.system import processes, programs
-from forkmux.system.files import new_id
+from forkmux.system import files, processes, programs
 from forkmux.system.programs import Argv
 
 # Our tag is the run's id in the pane's start command. Unlike a pane option it is there from the
@@ -52,7 +51,7 @@ class _Template:
     """A format for rows. Values can hold anything, and a user's hook may print among them."""
 
     def __init__(self, fields: Sequence[str]) -> None:
-        self.mark = f"<{new_id()}>"
+        self.mark = f"<{files.new_id()}>"
         values = self.mark.join(f"#{{{field}}}" for field in fields)
         self.text = f"{self.mark}$a{self.mark}{values}{self.mark}."
         self._width = len(fields) + 2
@@ -100,7 +99,7 @@ class Server(NamedTuple):
 
     def chain(self, *commands: Argv, **options: Any) -> str:
         """What the commands print. Raises if one fails, and not if only a user's hook does."""
-        done = f"<{new_id()}>"
+        done = f"<{files.new_id()}>"
         # A hook that fails sets the exit code too, but it does not stop the chain. Neither does a
         # mistake in a sourced file, which counts.
         if all(command[0] != "source-file" for command in commands):
@@ -273,7 +272,7 @@ class Pane(NamedTuple):
         self._feed(b"\n", f'-s "{separator}"')
 
     def _feed(self, data: bytes, flags: str) -> None:
-        buffer, spelling = f"forkmux-{new_id()}", self.server.spelling
+        buffer, spelling = f"forkmux-{files.new_id()}", self.server.spelling
         discard = f"{spelling('delete-buffer')} -b {buffer}"
         paste = f"{spelling('paste-buffer')} -d {flags} -b {buffer} -t {self.id}"
         self.server.chain(

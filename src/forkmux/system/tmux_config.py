@@ -12,9 +12,8 @@ from contextlib import suppress
 from pathlib import Path
 
 from forkmux.model import ForkmuxError
-from forkmux.system import paths, programs, tmux_versions
+from forkmux.system import paths, programs, tmux, tmux_versions
 from forkmux.system.editing import dotfiles
-from forkmux.system.tmux import Server, TmuxError
 
 
 def candidates() -> list[Path]:
@@ -47,11 +46,11 @@ def prefix_keys(lines: Iterable[str]) -> dict[str, str]:
     return keys
 
 
-def bound(server: Server) -> dict[str, str]:
+def bound(server: tmux.Server) -> dict[str, str]:
     return _listed(server.call("list-keys"))
 
 
-def bound_afresh(lines: Sequence[str] = (), like: Server | None = None) -> dict[str, str]:
+def bound_afresh(lines: Sequence[str] = (), like: tmux.Server | None = None) -> dict[str, str]:
     """What a tmux with no other configuration binds after running `lines`.
 
     Each version has its own default keys, so `like` names a server whose version to ask.
@@ -103,7 +102,7 @@ def _calls(line: str, name: str, flags: str) -> Iterator[tuple[dict[str, str], l
 def _parse(path: Path) -> list[str]:
     try:
         printed = _alone(["source-file", "-nv", re.sub(r"([][*?\\])", r"\\\1", str(path))])
-    except TmuxError as error:
+    except tmux.TmuxError as error:
         where = re.search(r":(\d+): (.*)\Z", error.complaint)
         if not where:
             raise
@@ -117,8 +116,8 @@ def _alone(*chain: Sequence[str], stdin: bytes = b"", program: str | None = None
     """Ask a server that has no configuration and no session, and so ends at once."""
     with tempfile.TemporaryDirectory() as folder:
         start = ["-f", os.devnull, "start-server"]
-        usual, *arguments = Server(f"{folder}/tmux").argv(start, *chain)
+        usual, *arguments = tmux.Server(f"{folder}/tmux").argv(start, *chain)
         result = programs.run([program or usual, *arguments], stdin=stdin)
     if result.code:
-        raise TmuxError(result.complaint)
+        raise tmux.TmuxError(result.complaint)
     return result.text

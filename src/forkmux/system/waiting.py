@@ -8,16 +8,12 @@ T = TypeVar("T")
 
 
 def until(
-    condition: Callable[[], T | None],
-    timeout: float | None,
-    *,
-    first: float = 0.01,
-    slowest: float = 0.2,
+    check: Callable[[], T | None], timeout: float | None, first: float = 0.01, slowest: float = 0.2
 ) -> T | None:
-    """The condition's first true value, or None after `timeout` seconds."""
+    """The first true value that `check` returns, or None after `timeout` seconds."""
     deadline = time.monotonic() + (float("inf") if timeout is None else timeout)
     pause = first
-    while not (value := condition()):
+    while not (value := check()):
         left = deadline - time.monotonic()
         if left <= 0:
             return None

@@ -11,8 +11,7 @@ from contextlib import closing
 from threading import Event
 from typing import Any, NamedTuple
 
-from forkmux.agents import Ability, Handle
-from forkmux.agents.catalog import Catalog
+from forkmux.agents import Ability, Handle, catalog
 from forkmux.model import ForkmuxError
 from forkmux.system import processes
 from forkmux.testing.harness import FIRST, SECOND, TASK, Harness
@@ -30,7 +29,7 @@ class Trial(NamedTuple):
 def checks(agent: str, *, quick: bool = False) -> list[str]:
     """The names of those that it has the abilities for."""
     scripted_setup(agent)  # or a misspelt name would have no abilities, and so nothing to fail
-    can = Catalog({}).get(agent, os.environ).can
+    can = catalog.Catalog({}).get(agent, os.environ).can
     wanted = {name: check for name, check in CHECKS.items() if check.quick or not quick}
     return [name for name, check in wanted.items() if all(map(can, check.needs))]
 
@@ -81,7 +80,7 @@ def _handle(row: Any) -> Handle:
 
 def _turn_ids(h: Harness, row: Any) -> list[str]:
     # Each time by another adapter, which cannot have kept them in memory.
-    history = Catalog({}).get(h.agent.name, h.environ).history
+    history = catalog.Catalog({}).get(h.agent.name, h.environ).history
     return [turn.id for turn in history.turns(_handle(row))]
 
 

@@ -8,12 +8,9 @@ from functools import cached_property
 from threading import Event
 from typing import Any, TypeVar
 
-from forkmux.agents import Ability
-from forkmux.agents.catalog import Catalog
+from forkmux.agents import Ability, catalog
 from forkmux.model import ForkmuxError, printable
-from forkmux.system import programs
-from forkmux.system.tmux import Pane
-from forkmux.system.waiting import until
+from forkmux.system import programs, tmux, waiting
 from forkmux.testing.scripted import Request, ScriptedModel, scripted_setup
 from forkmux.testing.throwaway import Throwaway
 
@@ -36,14 +33,14 @@ class Harness(Throwaway):
         for agent in {name, "practice"}:  # which is the other agent, where a check needs two
             self.environ |= scripted_setup(agent).configure(self.home, self.model.url(agent))
             scripted_setup(agent).trust(self.home, self.project)
-        self.agent = Catalog({}).get(name, self.environ)
+        self.agent = catalog.Catalog({}).get(name, self.environ)
 
     def close(self) -> None:
         super().close()
         self.model.close()
 
     @cached_property
-    def pane(self) -> Pane:
+    def pane(self) -> tmux.Pane:
         """The agent as a user starts it after `forkmux setup`, with one prompt entered."""
         if programs.which("git"):
             self.commit_project()
@@ -67,9 +64,9 @@ class Harness(Throwaway):
     def fork(self, verb: str, *arguments: str) -> Any:
         return self.json(verb, "--from", self.parent["pane"], *arguments)
 
-    def start(self, name: str) -> Pane:
+    def start(self, name: str) -> tmux.Pane:
         self.forkmux("setup", "--yes")
-        setup, command = scripted_setup(name), Catalog({}).get(name, self.environ).command
+        setup, command = scripted_setup(name), catalog.Catalog({}).get(name, self.environ).command
         pane = self.server.create(
             ["new-session", "-d", "-x", "200", "-y", "50"],
             ["sh", "-c", _RUN, "sh", *command, *setup.arguments],
@@ -87,7 +84,7 @@ class Harness(Throwaway):
         self.enter(name, pane, FIRST)
         return pane
 
-    def enter(self, name: str, pane: Pane, prompt: str) -> None:
+    def enter(self, name: str, pane: tmux.Pane, prompt: str) -> None:
         earlier = len(self.model.requests)
         pane.paste(prompt)
         self.await_text(pane.id, prompt)
@@ -104,7 +101,7 @@ class Harness(Throwaway):
 
         return self.expect(sent, f"The model never got {prompt!r}.")
 
-    def open_pane(self, pane_id: str) -> Pane:
+    def open_pane(self, pane_id: str) -> tmux.Pane:
         return self.expect(lambda: self.server.pane(pane_id), "Its pane has closed.")
 
     def await_text(self, pane_id: str, text: str) -> None:
@@ -136,7 +133,7 @@ class Harness(Throwaway):
             self.require_sound()
             return condition()
 
-        if not (value := until(checked, _TIMEOUT, slowest=0.5)):
+        if not (value := waiting.until(checked, _TIMEOUT, slowest=0.5)):
             raise ForkmuxError(otherwise, "")
         return value
 

@@ -8,9 +8,7 @@ from contextlib import suppress
 from pathlib import Path
 
 from forkmux.model import ForkmuxError
-from forkmux.system import processes, programs
-from forkmux.system.tmux import Server
-from forkmux.system.waiting import until
+from forkmux.system import processes, programs, tmux, waiting
 
 
 class Throwaway:
@@ -22,7 +20,7 @@ class Throwaway:
         self.home = self.root / "home"
         self.project = self.home / project
         self.project.mkdir(parents=True)
-        self.server = Server(f"{self.root}/tmux-{os.getuid()}/default")
+        self.server = tmux.Server(f"{self.root}/tmux-{os.getuid()}/default")
         self.environ = {
             "HOME": str(self.home),
             "PATH": os.environ.get("PATH", os.defpath),
@@ -52,7 +50,7 @@ class Throwaway:
         with suppress(ForkmuxError):
             self.server.call("kill-server")
         # An agent may have left a daemon. Only what we started has this home.
-        until(lambda: not [p for p in self._processes() if p.signal(signal.SIGKILL)], 10)
+        waiting.until(lambda: not [p for p in self._processes() if p.signal(signal.SIGKILL)], 10)
         shutil.rmtree(self.root, ignore_errors=True)
 
     def _processes(self) -> list[processes.Process]:

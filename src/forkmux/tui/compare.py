@@ -16,14 +16,11 @@ from forkmux.model import ForkmuxError, one_line
 from forkmux.model.conversation import Conversation
 from forkmux.present import races, removals
 from forkmux.present.cells import Cell
-from forkmux.tui import flows, render
+from forkmux.tui import flows, list_dialog, render, widgets
 from forkmux.tui.dialogs import Reader
-from forkmux.tui.list_dialog import ListDialog
 from forkmux.tui.program import SingleFlow
 from forkmux.tui.scrolling import Pager, Rows
-from forkmux.tui.widgets import Headings, Hints
 from forkmux.workflows.race import compare, pick
-from forkmux.workflows.race.compare import Checking, EntrantResult
 
 _PAUSE = 1  # seconds between polls of the entrants' statuses
 # What matters most comes first, as a narrow screen cuts off the rest.
@@ -33,12 +30,12 @@ _WIDEST_CELL = 28
 
 class Entrant(NamedTuple):
     conversation: Conversation
-    result: EntrantResult
+    result: compare.EntrantResult
     cells: dict[str, tuple[str, str]]  # by heading: text and style
     page: list[Text]
 
 
-class Comparison(ListDialog[Entrant, str]):
+class Comparison(list_dialog.ListDialog[Entrant, str]):
     """The left side follows the cursor, and the right side is the pinned entrant."""
 
     BINDINGS = [
@@ -61,12 +58,12 @@ class Comparison(ListDialog[Entrant, str]):
         ("end", "scroll('last')"),
     ]
 
-    def __init__(self, race: str, checking: Checking | None = None) -> None:
+    def __init__(self, race: str, checking: compare.Checking | None = None) -> None:
         super().__init__(Rows(self._draw, lambda entrant: entrant.conversation.id), "opaque")
         self.rows.empty = "Reading…"
-        self._race, self._checking = race, checking or Checking()
+        self._race, self._checking = race, checking or compare.Checking()
         self._widths: dict[str, int] = {}  # of the columns that have something to say
-        self._headings = Headings(self._draw_headings)
+        self._headings = widgets.Headings(self._draw_headings)
         self._left, self._right = self.details, Pager(classes="panel")
         self._pinned: str | None = None
         self._between = self._again = False
@@ -75,7 +72,7 @@ class Comparison(ListDialog[Entrant, str]):
         table = Vertical(self._headings, self.rows, id="entrants", classes="panel")
         table.border_title = Text(f"Race {one_line(self._race, 60)}", "bold")
         yield from (table, Horizontal(self._left, self._right), self.status)
-        yield Hints.of(self.BINDINGS)
+        yield widgets.Hints.of(self.BINDINGS)
 
     def on_mount(self) -> None:
         self.run_worker(self.app.guarded(self._follow()))
@@ -88,12 +85,12 @@ class Comparison(ListDialog[Entrant, str]):
             statuses = await self.app.read(lambda app: compare.statuses(app, self._race))
             if again or statuses != seen:
                 seen = statuses
-                known = partial(_read, self._race, Checking(run=False, again=again))
+                known = partial(_read, self._race, compare.Checking(run=False, again=again))
                 self._list(await self.app.read(known))
                 results = [entrant.result for entrant in self.rows.items]
                 is_due = any(r.has_check and not r.check and not r.busy for r in results)
                 if is_due and (self._checking.run or again):
-                    checking = Checking(again=again, timeout=self._checking.timeout)
+                    checking = compare.Checking(again=again, timeout=self._checking.timeout)
                     checked = partial(_read, self._race, checking)
                     self._list(await self.app.perform("Running the check", checked, quiet=True))
             await asyncio.sleep(_PAUSE)
@@ -199,7 +196,7 @@ class Comparison(ListDialog[Entrant, str]):
         self.action_close(f"Picked {winner.name}. `forkmux undo` reverses it.")
 
 
-def _read(race: str, checking: Checking, app: App) -> list[Entrant]:
+def _read(race: str, checking: compare.Checking, app: App) -> list[Entrant]:
     entrants = []
     for result in compare.compare(app, race, checking):
         cells = dict(zip(races.HEADINGS, map(_with_style, races.row(result)), strict=True))
@@ -222,7 +219,7 @@ def _patch(read_patch: Callable[[], str], if_empty: str) -> list[Text]:
         return render.prose(error.cause, "red")
 
 
-def show(race: str, checking: Checking) -> None:
+def show(race: str, checking: compare.Checking) -> None:
     app = App(Call.current())
     program = SingleFlow(app, lambda program: program.push_screen_wait(Comparison(race, checking)))
     if outcome := program.run():

@@ -11,13 +11,11 @@ from textual.screen import ModalScreen
 from textual.widget import Widget
 
 from forkmux.model import one_line
-from forkmux.tui import render
-from forkmux.tui.scrolling import SCROLL_KEYS, Pager
-from forkmux.tui.widgets import Hints
+from forkmux.tui import render, scrolling, widgets
 
 Result = TypeVar("Result")
 _READING_KEYS = (
-    SCROLL_KEYS
+    scrolling.SCROLL_KEYS
     | {"k": "up", "j": "down", "b": "page_up", "space": "page_down"}
     | {"left": "left", "right": "right", "h": "left", "l": "right"}
     | {"home": "first", "end": "last", "g": "first", "G": "last"}
@@ -48,15 +46,15 @@ class Notice(Dialog[bool]):
         super().__init__()
         body = [text for line in lines for text in render.prose(line)]
         gap = [Text()] if body else []
-        self._pager = Pager([*render.prose(title, style), *gap, *body], wrap=True)
+        self._pager = scrolling.Pager([*render.prose(title, style), *gap, *body], wrap=True)
 
     def compose(self) -> ComposeResult:
-        yield self.box("", self._pager, Hints(*self.KEYS))
+        yield self.box("", self._pager, widgets.Hints(*self.KEYS))
 
     def on_key(self, event: events.Key) -> None:
         event.stop()
-        if event.key in SCROLL_KEYS and self._pager.max_scroll_y:
-            self._pager.move(SCROLL_KEYS[event.key])
+        if event.key in scrolling.SCROLL_KEYS and self._pager.max_scroll_y:
+            self._pager.move(scrolling.SCROLL_KEYS[event.key])
         else:
             self.action_close(event.key in ("y", "Y"))
 
@@ -72,10 +70,10 @@ class Reader(Dialog[None]):
 
     def __init__(self, title: str, lines: Sequence[Text], *, wrap: bool = False) -> None:
         super().__init__(classes="large")
-        self._title, self._pager = title, Pager(lines, wrap=wrap)
+        self._title, self._pager = title, scrolling.Pager(lines, wrap=wrap)
 
     def compose(self) -> ComposeResult:
-        keys = Hints(("down", "scroll"), ("space", "page"), ("escape", "close"))
+        keys = widgets.Hints(("down", "scroll"), ("space", "page"), ("escape", "close"))
         yield self.box(self._title, self._pager, keys)
 
     def on_key(self, event: events.Key) -> None:

@@ -6,8 +6,7 @@ from forkmux.core import App
 from forkmux.core.conversations import resolve
 from forkmux.model import counted, few
 from forkmux.model.conversation import Conversation, Delivery
-from forkmux.present import removals
-from forkmux.present.listing import short_path
+from forkmux.present import listing, removals
 from forkmux.tui.program import Program
 from forkmux.workflows.browse import actions
 from forkmux.workflows.browse.actions import Unreached
@@ -40,7 +39,7 @@ async def undo(program: Program) -> None:
     from forkmux.workflows.manage.undo import choose, undo
 
     entry = await program.perform("Looking", lambda app: choose(app, None, folder=None).entry)
-    where = [f"It was in {short_path(entry.folder)}."] if entry.folder else []
+    where = [f"It was in {listing.short_path(entry.folder)}."] if entry.folder else []
     if await program.confirm(f"Undo {entry.operation.summary}?", where):
         await program.perform("Undoing", lambda app: undo(app, entry))
         program.say(f"Undid {entry.operation.summary}.")

@@ -15,8 +15,7 @@ from textual.widgets import Static, TextArea
 from forkmux.core import App
 from forkmux.model import ForkmuxError, printable
 from forkmux.present.failures import explained
-from forkmux.tui import render
-from forkmux.tui.dialogs import Dialog
+from forkmux.tui import dialogs, render
 from forkmux.tui.program import Program, SingleFlow
 from forkmux.tui.widgets import Hints, labelled
 
@@ -122,7 +121,7 @@ class Choice(Widget, can_focus=True):
         self.text = event.style.meta.get("choice", self.text)
 
 
-class FormDialog(Dialog[Values]):
+class FormDialog(dialogs.Dialog[Values]):
     AUTO_FOCUS = "TextField, Choice"
     BINDINGS = [Binding("enter", "submit", priority=True)]
 

@@ -14,19 +14,13 @@ from forkmux.core import App
 from forkmux.model import ForkmuxError
 from forkmux.model.conversation import Conversation, Status
 from forkmux.present.failures import explained
-from forkmux.tui import render
-from forkmux.tui.preview import Preview
-from forkmux.tui.program import Program
-from forkmux.tui.scrolling import Rows
+from forkmux.tui import preview, program, render, scrolling
 from forkmux.tui.widgets import FilterInput
-from forkmux.workflows.browse import overview
-from forkmux.workflows.browse.monitor import Sample
-from forkmux.workflows.browse.overview import Entry
-from forkmux.workflows.browse.polling import Update, updates
+from forkmux.workflows.browse import monitor, overview, polling
 
 
 class Line(NamedTuple):
-    entry: Entry
+    entry: overview.Entry
     guide: str
     matches: bool  # if not, it is shown as the ancestor of one that does
 
@@ -48,18 +42,18 @@ class Line(NamedTuple):
         return render.cell(status or "", width, render.STATUS_STYLES[status] if status else "")
 
 
-class Outline(Rows[Line]):
+class Outline(scrolling.Rows[Line]):
     def __init__(self, draw: Callable[["Outline", Line], Text]) -> None:
         super().__init__(partial(draw, self), lambda line: line.entry.key)
-        self.entries: Sequence[Entry] = ()
+        self.entries: Sequence[overview.Entry] = ()
         self.widest_name = self.widest_agent = 0
         self._words = ""
 
     @property
-    def selected(self) -> Entry | None:
+    def selected(self) -> overview.Entry | None:
         return self.current.entry if self.current else None
 
-    def list_entries(self, entries: Sequence[Entry], at: str | None = None) -> None:
+    def list_entries(self, entries: Sequence[overview.Entry], at: str | None = None) -> None:
         self.entries = entries
         self.show(self._filtered(), at)
 
@@ -84,21 +78,21 @@ class Outline(Rows[Line]):
         return lines
 
 
-class OutlineProgram(Program):
-    sample: Sample  # the last, from which the rows were made
+class OutlineProgram(program.Program):
+    sample: monitor.Sample  # the last, from which the rows were made
 
     def __init__(
         self, origin: App, draw: Callable[[Outline, Line], Text], topic: Conversation | None = None
     ) -> None:
         """With `topic`, it lists only the topic that holds that conversation."""
         super().__init__(origin)
-        self.outline, self.words, self.preview = Outline(draw), FilterInput(), Preview(self)
+        self.outline, self.words, self.preview = Outline(draw), FilterInput(), preview.Preview(self)
         self._topic, self._wake = topic, threading.Event()
         self._has_polled = asyncio.Event()
-        self._listed: Sequence[Entry] | None = None
+        self._listed: Sequence[overview.Entry] | None = None
         self._awaited = topic.id if topic else None  # the row to select as soon as it appears
 
-    def show_summary(self, entries: Sequence[Entry]) -> None:
+    def show_summary(self, entries: Sequence[overview.Entry]) -> None:
         raise NotImplementedError
 
     def show_selected(self) -> None:
@@ -125,7 +119,7 @@ class OutlineProgram(Program):
         threading.Thread(target=self._poll, daemon=True).start()
 
     def _poll(self) -> None:
-        for update in updates(self.new_app, self._topic, self._wake):
+        for update in polling.updates(self.new_app, self._topic, self._wake):
             if not self.call_later(self._receive, update):  # the user has quit
                 return
 
@@ -136,7 +130,7 @@ class OutlineProgram(Program):
         if changed.input is self.words:
             self.outline.filter(changed.value)
 
-    def _receive(self, update: Update | Exception) -> None:
+    def _receive(self, update: polling.Update | Exception) -> None:
         self._has_polled.set()
         if isinstance(update, Exception):
             self.show_trouble(explained(update))

@@ -9,13 +9,10 @@ from rich.text import Text
 from forkmux.core import App
 from forkmux.model import one_line
 from forkmux.model.conversation import Conversation
-from forkmux.present import listing
-from forkmux.present.failures import explained
-from forkmux.tui import render
+from forkmux.present import failures, listing
+from forkmux.tui import render, scrolling
 from forkmux.tui.program import Program
-from forkmux.tui.scrolling import Pager
-from forkmux.workflows.browse import overview
-from forkmux.workflows.browse.monitor import Sample
+from forkmux.workflows.browse import monitor, overview
 
 _SETTLE = 0.06  # seconds; a row that the cursor only passes over costs nothing
 
@@ -26,7 +23,7 @@ class Page(NamedTuple):
     at_end: bool = False
 
 
-class Preview(Pager):
+class Preview(scrolling.Pager):
     def __init__(self, program: Program) -> None:
         super().__init__(classes="panel")
         self._program = program
@@ -57,13 +54,13 @@ class Preview(Pager):
             try:
                 page = await self._program.read(fetch)
             except Exception as error:
-                page = Page(render.failure(explained(error)))
+                page = Page(render.failure(failures.explained(error)))
             self.show(page.lines, wrap=page.wrap, at_end=page.at_end)
         self._fetching = False
 
 
 def story_page(
-    app: App, conversation: Conversation, sample: Sample, *, answer_first: bool = False
+    app: App, conversation: Conversation, sample: monitor.Sample, *, answer_first: bool = False
 ) -> Page:
     told = overview.story_of(app, sample.states[conversation.id], sample.tree)
     prompt = _section("Excerpt", told.excerpt) + _section("Question", told.question)

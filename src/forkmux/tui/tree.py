@@ -13,18 +13,15 @@ from forkmux.core.conversations import ConversationState
 from forkmux.model import ForkmuxError, counted
 from forkmux.model.conversation import Conversation
 from forkmux.present import listing
-from forkmux.tui import flows, render
+from forkmux.tui import flows, preview, render, scrolling, widgets
 from forkmux.tui.outline import Line, Outline, OutlineProgram
-from forkmux.tui.preview import story_page
-from forkmux.tui.scrolling import ROW_BINDINGS
-from forkmux.tui.widgets import Hints, labelled
 from forkmux.workflows.browse.overview import Entry
 
 
 class TopicTree(OutlineProgram):
     HORIZONTAL_BREAKPOINTS = [(0, "-narrow"), (140, "-wide")]
     BINDINGS = [
-        *ROW_BINDINGS,
+        *scrolling.ROW_BINDINGS,
         Binding("enter", "jump", "jump", priority=True),
         Binding("ctrl+x", "delete", "delete", priority=True),
         Binding("ctrl+z", "undo", "undo", priority=True),
@@ -39,10 +36,10 @@ class TopicTree(OutlineProgram):
         self._list = Vertical(self.outline, id="list", classes="panel")
 
     def compose(self) -> ComposeResult:
-        yield labelled(">", self.words, id="filter")
+        yield widgets.labelled(">", self.words, id="filter")
         yield Vertical(self._list, self.preview, id="body")
         yield Static(classes="status")
-        yield Hints.of(self.BINDINGS)
+        yield widgets.Hints.of(self.BINDINGS)
 
     def check_action(self, action: str, parameters: tuple[object, ...]) -> bool:
         """A dialog has the keys to itself."""
@@ -60,7 +57,7 @@ class TopicTree(OutlineProgram):
     def show_selected(self) -> None:
         if one := self._selected():
             title, sample = Text(one.name, "bold"), self.sample
-            self.preview.follow(one.id, title, lambda app: story_page(app, one, sample))
+            self.preview.follow(one.id, title, lambda app: preview.story_page(app, one, sample))
         else:
             self.preview.clear()
 

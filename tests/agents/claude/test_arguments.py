@@ -13,7 +13,7 @@ from forkmux.agents.claude import arguments, words
 from forkmux.agents.claude.inheritance import Parent
 from forkmux.agents.claude.screen import Box, box_in
 from forkmux.core.conversations import tracking
-from forkmux.model.settings import Permission, Settings
+from forkmux.model.conversation import Permission, Settings
 from forkmux.system import paths
 from rig.world import REPOSITORY
 

@@ -13,8 +13,8 @@ from forkmux.agents.claude.inheritance import Parent
 from forkmux.agents.claude.transcript import SUMMARY_PROMPT
 from forkmux.agents.kit import records
 from forkmux.agents.kit.reading import FAILURE_LIMIT
+from forkmux.model.conversation import Permission, Settings
 from forkmux.model.errors import ForkmuxError, NotFound
-from forkmux.model.settings import Permission, Settings
 from forkmux.model.turns import Action, ActionKind, Todo, Turn, Usage
 
 PARENT = Handle("11111111-1111-4111-a111-111111111111", "/work/app")

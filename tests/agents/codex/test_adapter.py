@@ -11,8 +11,8 @@ from forkmux.agents.base import Handle
 from forkmux.agents.catalog import Catalog
 from forkmux.core.conversations.refs import resolve
 from forkmux.core.conversations.settings import settings_of
+from forkmux.model.conversation import Permission
 from forkmux.model.errors import ForkmuxError
-from forkmux.model.settings import Permission
 from forkmux.model.turns import Action, ActionKind
 from rig import Chat, eventually
 

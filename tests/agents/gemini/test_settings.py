@@ -11,8 +11,7 @@ from forkmux.agents.catalog import Catalog, without_conversation
 from forkmux.agents.gemini import arguments, identity, screen, words
 from forkmux.agents.gemini.store import Project
 from forkmux.agents.kit import records
-from forkmux.model.conversation import Status
-from forkmux.model.settings import Permission, Settings
+from forkmux.model.conversation import Permission, Settings, Status
 from forkmux.system import files, processes
 
 RULE = "─" * 60

@@ -7,8 +7,8 @@ from hypothesis import given, strategies as st
 
 from forkmux.agents.base import Claims, Handle, LaunchRequest, NewTranscript
 from forkmux.agents.catalog import Catalog
+from forkmux.model.conversation import Settings
 from forkmux.model.errors import ForkmuxError, NotFound
-from forkmux.model.settings import Settings
 from forkmux.model.turns import Action, ActionKind, Todo, Turn
 
 ID = "0a1b2c3d-0000-4000-a000-000000000000"

@@ -7,7 +7,7 @@ import pytest
 from forkmux.agents.base import LaunchRequest
 from forkmux.agents.catalog import Catalog
 from forkmux.agents.gemini.arguments import TRUST_VARIABLE, TRUSTING, UNTRUSTING
-from forkmux.model.settings import Permission, Settings
+from forkmux.model.conversation import Permission, Settings
 from forkmux.system import files
 from rig.repositories import write
 

@@ -7,9 +7,8 @@ from forkmux.agents.catalog import Catalog
 from forkmux.agents.kimi import screen, wire
 from forkmux.agents.kimi.home import Session, Sessions, trust, trust_file
 from forkmux.agents.kit import records
-from forkmux.model.conversation import Status
+from forkmux.model.conversation import Permission, Settings, Status
 from forkmux.model.errors import UnknownForm, Unsupported
-from forkmux.model.settings import Permission, Settings
 from forkmux.model.turns import Action, ActionKind, Todo, Turn, Usage
 from forkmux.system import files, processes
 

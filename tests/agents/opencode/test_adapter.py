@@ -11,8 +11,8 @@ import pytest
 
 from forkmux.agents.base import Handle, NewTranscript
 from forkmux.agents.catalog import Catalog
+from forkmux.model.conversation import Settings
 from forkmux.model.errors import ForkmuxError, NotFound
-from forkmux.model.settings import Settings
 from forkmux.model.turns import Turn
 from rig import eventually
 

@@ -13,8 +13,8 @@ from forkmux.agents.catalog import Catalog
 from forkmux.agents.opencode import exports, history
 from forkmux.agents.opencode.copies import Copy
 from forkmux.agents.opencode.history import Message
+from forkmux.model.conversation import Settings
 from forkmux.model.errors import ForkmuxError
-from forkmux.model.settings import Settings
 from forkmux.model.turns import Action, ActionKind, Todo
 
 SESSION = {"id": "ses_source", "directory": "/work"}

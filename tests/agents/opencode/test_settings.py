@@ -8,8 +8,7 @@ from forkmux.agents.base import LaunchRequest
 from forkmux.agents.catalog import Catalog
 from forkmux.agents.opencode import arguments, screen
 from forkmux.agents.opencode.arguments import Choice
-from forkmux.model.conversation import Status
-from forkmux.model.settings import Permission, Settings
+from forkmux.model.conversation import Permission, Settings, Status
 
 
 def launch(settings, **environ):

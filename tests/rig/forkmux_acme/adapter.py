@@ -1,15 +1,13 @@
 """The adapter for Acme."""
 
-from forkmux.agents import parts
-from forkmux.agents.agent import Adapter, Home, Part
-from forkmux.agents.base import Handle, Launch, Observation
+from forkmux.agents import Adapter, Handle, Home, Part, parts
+from forkmux.agents.base import Launch, Observation
 from forkmux.agents.kit import records
 from forkmux.agents.kit.flags import FlagTable
 from forkmux.agents.kit.reading import OpenTurn, finished
 from forkmux.agents.kit.stores import FileStore
 from forkmux.agents.kit.terminal import DraftKeys, PasteInput
-from forkmux.model.conversation import Status
-from forkmux.model.settings import Permission, Settings
+from forkmux.model.conversation import Permission, Settings, Status
 from forkmux.system.files import new_uuid
 
 MODES = {level.word: level for level in Permission}

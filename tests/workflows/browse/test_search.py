@@ -6,8 +6,8 @@ from hypothesis import HealthCheck, given, settings, strategies as st
 
 from forkmux.agents.base import Handle, NewTranscript
 from forkmux.agents.practice.adapter import History
+from forkmux.model.conversation import Settings
 from forkmux.model.errors import ForkmuxError, UsageError
-from forkmux.model.settings import Settings
 from forkmux.model.turns import Turn
 from forkmux.workflows.browse.search import past, search
 

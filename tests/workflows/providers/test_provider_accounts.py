@@ -11,8 +11,8 @@ import pytest
 from forkmux.agents.catalog import Catalog
 from forkmux.agents.registry import specs
 from forkmux.agents.spec import matches
+from forkmux.model.conversation import Settings
 from forkmux.model.providers import Provider
-from forkmux.model.settings import Settings
 from forkmux.testing.scripted import ScriptedModel
 from rig import eventually
 

@@ -6,9 +6,9 @@ from contextlib import closing
 import pytest
 
 from forkmux.agents.catalog import Catalog
+from forkmux.model.conversation import Settings
 from forkmux.model.errors import NeedsUser, UsageError
 from forkmux.model.providers import Provider
-from forkmux.model.settings import Settings
 from forkmux.testing.scripted import ScriptedModel
 from forkmux.workflows.providers import providers
 from rig import eventually

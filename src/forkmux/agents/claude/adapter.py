@@ -1,21 +1,20 @@
 """The adapter for Claude Code."""
 
-from forkmux.agents import Adapter, Home, Part, parts
-from forkmux.agents.base import Launch, LaunchRequest
+from forkmux.agents import Adapter, Home, Part, base, parts
 from forkmux.agents.claude import arguments, inheritance, live, screen, store, words
 from forkmux.model import printable
 from forkmux.system import files
 
 
 class Launcher(Part, parts.Launcher):
-    def launch(self, request: LaunchRequest) -> Launch:
+    def launch(self, request: base.LaunchRequest) -> base.Launch:
         session = request.id or files.new_uuid()
         argv = self.agent.command_for(request.settings)
         argv += ["--resume" if request.id else "--session-id", session]
         text = _text_arguments(request)
         # Left would hand the conversation to a shared daemon, where we could not stop it.
         env = {"CLAUDE_CODE_DISABLE_AGENT_VIEW": "1"}
-        return Launch([*argv, *text], session, env, took_text=bool(text))
+        return base.Launch([*argv, *text], session, env, took_text=bool(text))
 
 
 ADAPTER = Adapter(
@@ -36,7 +35,7 @@ ADAPTER = Adapter(
 )
 
 
-def _text_arguments(request: LaunchRequest) -> list[str]:
+def _text_arguments(request: base.LaunchRequest) -> list[str]:
     """Empty if there is no text, or it has to be pasted."""
     if request.prompt:
         prompt = words.for_command_line(request.prompt)

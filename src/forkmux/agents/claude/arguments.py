@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 from forkmux.agents import names
 from forkmux.agents.kit.flags import FlagTable
-from forkmux.model.settings import Permission, Settings
+from forkmux.model.conversation import Permission, Settings
 
 # A classifier approves commands in auto mode, and no other agent has the like. dontAsk refuses
 # where the default would ask, and another agent can come no closer than to ask.

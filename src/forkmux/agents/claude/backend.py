@@ -6,7 +6,7 @@ from forkmux.agents import Part, names, parts
 from forkmux.agents.base import Login
 from forkmux.agents.claude import CLOUD_SWITCHES, rules, words
 from forkmux.agents.kit import records
-from forkmux.model.settings import Settings
+from forkmux.model.conversation import Settings
 
 _WINDOWS = ("CLAUDE_CODE_MAX_CONTEXT_TOKENS", "CLAUDE_CODE_AUTO_COMPACT_WINDOW")
 _ONE_CALL = names(

@@ -5,8 +5,7 @@ import shlex
 from collections.abc import Mapping, Sequence
 from typing import Any
 
-from forkmux.agents import Part, parts
-from forkmux.agents.base import HookCall
+from forkmux.agents import Part, base, parts
 from forkmux.agents.claude import arguments
 from forkmux.model.edits import Feature, JsonItem, OwnFile
 
@@ -35,12 +34,12 @@ class Integration(Part, parts.Integration):
         hooked = JsonItem(self.home / "settings.json", ("hooks", EVENT), handler)
         return [Feature("/child in Claude Code", (command, hooked))]
 
-    def read_hook(self, payload: Mapping[str, Any]) -> HookCall | None:
+    def read_hook(self, payload: Mapping[str, Any]) -> base.HookCall | None:
         if payload.get("command_name") not in ("child", "forkmux:child"):
             return None
         mode = payload.get("permission_mode")
         text, session = payload.get("command_args") or "", payload.get("session_id")
-        return HookCall(text, session, arguments.in_mode(mode) if mode else None)
+        return base.HookCall(text, session, arguments.in_mode(mode) if mode else None)
 
     def hook_reply(self, message: str) -> str:
         # `"continue": false` reads better on screen, but its reason goes into the history.

@@ -4,12 +4,10 @@ import os
 from pathlib import Path
 
 from forkmux.agents import Handle, Instance, Part, parts
-from forkmux.agents.claude import arguments, live, screen
-from forkmux.agents.claude.store import Store
-from forkmux.agents.kit import option_files, records
-from forkmux.agents.kit.flags import Option
+from forkmux.agents.claude import arguments, live, screen, store
+from forkmux.agents.kit import flags, option_files, records
 from forkmux.agents.kit.records import Record
-from forkmux.model.settings import Permission, Settings
+from forkmux.model.conversation import Permission, Settings
 
 _PATH_OPTIONS = (
     *("--add-dir", "--plugin-dir", "--settings", "--mcp-config"),
@@ -24,7 +22,7 @@ class SettingsReader(Part, parts.SettingsReader):
             argv, cwd = instance.process.argv[1:], instance.process.cwd() or cwd
             entry = live.holder(self.home, instance, live.entry_of(self.home, instance.process))
             box = screen.box(instance.pane)
-        transcript = Store(self.agent).locate(handle) if handle else None
+        transcript = store.Store(self.agent).locate(handle) if handle else None
         parent = Parent(self.home, transcript, argv, entry)
         if box and box.mode:
             settings = arguments.in_mode(box.mode)
@@ -33,7 +31,7 @@ class SettingsReader(Part, parts.SettingsReader):
         return parent.options(cwd).in_mode_of(settings)._replace(model=parent.model())
 
     def mode_since(self, handle: Handle, since: float) -> Settings | None:
-        if not (path := Store(self.agent).changed_since(handle, since)):
+        if not (path := store.Store(self.agent).changed_since(handle, since)):
             return None
         # It writes this record as it ends. A fork's copy has none of its parent's.
         last = records.last(path, b'"permissionMode":"')
@@ -94,7 +92,7 @@ class Parent:
                     continue
                 if not value.startswith("~"):
                     value = os.path.normpath(os.path.join(cwd, value))
-            settings = settings.adding(Option(flag, value).joined)
+            settings = settings.adding(flags.Option(flag, value).joined)
         return settings
 
     def _last(self, mark: bytes) -> Record:

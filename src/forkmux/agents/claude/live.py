@@ -9,16 +9,12 @@ import sys
 from collections.abc import Iterator
 from pathlib import Path
 
-from forkmux.agents import Instance, Part, parts
-from forkmux.agents.base import Observation
+from forkmux.agents import Instance, Part, base, parts
 from forkmux.agents.claude import arguments, screen
 from forkmux.agents.kit import records
-from forkmux.agents.kit.records import Record
 from forkmux.model import Environ
 from forkmux.model.conversation import Status
-from forkmux.system import processes
-from forkmux.system.processes import Process
-from forkmux.system.waiting import until
+from forkmux.system import processes, waiting
 
 _STATUS = {
     "busy": Status.BUSY,
@@ -32,7 +28,7 @@ _SELFTEST = "run `forkmux doctor --selftest`"
 
 
 class Observer(Part, parts.Observer):
-    def observe(self, instance: Instance) -> Observation | None:
+    def observe(self, instance: Instance) -> base.Observation | None:
         process, pane = instance
         own, cwd = entry_of(self.home, process), process.cwd() or "/"
         held = holder(self.home, instance, own)
@@ -40,7 +36,7 @@ class Observer(Part, parts.Observer):
             return None
         if isinstance(session := held.get("sessionId"), str):
             moved_here = "parkedJobId" in own and own["parkedJobId"] == held.get("jobId")
-            return Observation(
+            return base.Observation(
                 session,
                 _STATUS.get(str(held.get("status")), Status.UNKNOWN),
                 str(held.get("cwd") or cwd),
@@ -51,19 +47,19 @@ class Observer(Part, parts.Observer):
             )
         if own.get("parkedJobId"):
             why = "It is not clear which background conversation it shows. Open one in its list."
-            return Observation(None, Status.UNKNOWN, cwd, why_no_id=why, moved=True)
+            return base.Observation(None, Status.UNKNOWN, cwd, why_no_id=why, moved=True)
         if own:
             why = f"Its file in sessions/ names no conversation, so {_SELFTEST}."
-            return Observation(None, Status.UNKNOWN, cwd, why_no_id=why)
+            return base.Observation(None, Status.UNKNOWN, cwd, why_no_id=why)
         if not arguments.FLAGS.is_interactive(process.argv[1:]):
             return None
         if pane and screen.shows_dialog(pane):
             why = "It is at a start-up dialog. Answer that first."
-            return Observation(None, Status.WAITING, cwd, why_no_id=why)
+            return base.Observation(None, Status.WAITING, cwd, why_no_id=why)
         why = f"It is still starting. If that lasts, {_SELFTEST}."
-        return Observation(None, Status.UNKNOWN, cwd, starting=True, why_no_id=why)
+        return base.Observation(None, Status.UNKNOWN, cwd, starting=True, why_no_id=why)
 
-    def caller_id(self, nearest: Process, environ: Environ) -> str | None:
+    def caller_id(self, nearest: processes.Process, environ: Environ) -> str | None:
         held = holder(self.home, Instance(nearest, None), entry_of(self.home, nearest))
         return held.get("sessionId") or environ.get("CLAUDE_CODE_SESSION_ID")
 
@@ -75,15 +71,15 @@ def entry_path(home: Path, pid: int) -> Path:
     return home / f"sessions/{pid}.json"
 
 
-def entry_of(home: Path, process: Process) -> Record:
+def entry_of(home: Path, process: processes.Process) -> records.Record:
     """The file of this very process. One stays behind after a kill, and pids come round again."""
     path = entry_path(home, process.pid)
     # It is rewritten in place, and so is empty for an instant at each change of status.
-    entry = until(lambda: records.load(path), _REWRITE_SECONDS if path.exists() else 0)
+    entry = waiting.until(lambda: records.load(path), _REWRITE_SECONDS if path.exists() else 0)
     return entry if entry and _wrote(process, entry) else {}
 
 
-def holder(home: Path, instance: Instance, own: Record) -> Record:
+def holder(home: Path, instance: Instance, own: records.Record) -> records.Record:
     """The entry of the process that holds the conversation which `instance` shows."""
     job = own.get("parkedJobId") if own else arguments.viewed_job(instance.process.argv[1:])
     if job is None:
@@ -106,24 +102,24 @@ def holder(home: Path, instance: Instance, own: Record) -> Record:
     return first if first in shown and (nobody_moved or not own) else {}
 
 
-def job_of(home: Path, entry: Record) -> Record:
+def job_of(home: Path, entry: records.Record) -> records.Record:
     """What the daemon knows about the process with this entry. Empty for any other process."""
     return records.load(home / f"jobs/{entry['jobId']}/state.json") if "jobId" in entry else {}
 
 
-def _titles(home: Path, entry: Record) -> tuple[object, ...]:
+def _titles(home: Path, entry: records.Record) -> tuple[object, ...]:
     job = job_of(home, entry)
     return entry.get("name"), job.get("name"), job.get("intent")
 
 
-def _entries(home: Path) -> Iterator[Record]:
+def _entries(home: Path) -> Iterator[records.Record]:
     for path in (home / "sessions").glob("*.json"):
         process = processes.find(int(path.stem)) if path.stem.isdigit() else None
         if process and (entry := entry_of(home, process)):
             yield entry
 
 
-def _wrote(process: Process, entry: Record) -> bool:
+def _wrote(process: processes.Process, entry: records.Record) -> bool:
     if sys.platform == "linux":
         return entry.get("procStart") == process.start
     # Elsewhere a start is in epoch seconds, and a file from before it is another process's.

@@ -7,8 +7,7 @@ from pathlib import Path
 from forkmux.agents import Part, parts
 from forkmux.agents.claude import arguments
 from forkmux.agents.kit import option_files, records
-from forkmux.agents.kit.records import Record
-from forkmux.model.settings import Permission, Settings
+from forkmux.model.conversation import Permission, Settings
 
 # The keys of a settings file, and the options, that choose an endpoint, a key or a vendor's model.
 _VENDORS_SETTINGS = ("env", "apiKeyHelper", "awsAuthRefresh", "awsCredentialExport", "model")
@@ -73,7 +72,7 @@ class Rules(Part, parts.Rules):
         return _with_file(settings.adding(*limits), content)
 
 
-def settings_file(settings: Settings) -> Record:
+def settings_file(settings: Settings) -> records.Record:
     """What `--settings` holds. If it is given twice, the last one counts."""
     if not (given := settings.values("--settings")) or not given[-1]:
         return {}
@@ -95,7 +94,7 @@ def _tools(settings: Settings) -> set[str] | None:
     return tools if lists and "default" not in tools else None
 
 
-def _with_file(settings: Settings, content: Record) -> Settings:
+def _with_file(settings: Settings, content: records.Record) -> Settings:
     if not content and not settings.given("--settings"):
         return settings
     others = settings.without("--settings")

@@ -3,11 +3,9 @@
 import re
 from typing import NamedTuple
 
-from forkmux.agents import Instance
-from forkmux.agents.base import Handover
+from forkmux.agents import Instance, base
 from forkmux.agents.claude import words
 from forkmux.agents.kit import terminal
-from forkmux.agents.kit.terminal import DraftKeys, PasteInput
 from forkmux.system.tmux import Pane
 
 # The box lies between two rules. Dialogs and the list of jobs draw ❯ too, with a plain space after
@@ -38,8 +36,8 @@ class Box(NamedTuple):
     mode: str | None
 
 
-class Input(PasteInput):
-    draft_keys = DraftKeys(_STASH, _STASH, "empty it and press Ctrl+S", _ERASE)
+class Input(terminal.PasteInput):
+    draft_keys = terminal.DraftKeys(_STASH, _STASH, "empty it and press Ctrl+S", _ERASE)
 
     def draft(self, instance: Instance) -> str | None:
         shown = box(instance.pane)
@@ -52,11 +50,11 @@ class Input(PasteInput):
     def as_words(self, instance: Instance, text: str) -> str:
         return words.for_input_box(text)
 
-    def deliver(self, instance: Instance, text: str) -> Handover:
+    def deliver(self, instance: Instance, text: str) -> base.Handover:
         shown = box(instance.pane)
         # A lone ! is the empty box of shell mode, and a second draft would replace the first.
         if not shown or shown.draft == "!" or (shown.draft and shown.stashed):
-            return Handover.NOT_NOW
+            return base.Handover.NOT_NOW
         return super().deliver(instance, text)
 
 

@@ -7,16 +7,15 @@ from itertools import islice
 from pathlib import Path
 
 from forkmux.agents import Handle
-from forkmux.agents.kit import plans, records
-from forkmux.agents.kit.stores import FileStore, no_history, update_copy
-from forkmux.model.errors import UnknownForm
+from forkmux.agents.kit import plans, records, stores
+from forkmux.model import UnknownForm
 from forkmux.model.turns import Turn
 
 _LONGEST_SLUG = 200
 _OWN_FOLDERS = ("file-history", "session-env", "tasks")
 
 
-class Store(FileStore):
+class Store(stores.FileStore):
     @property
     def plans(self) -> Path:
         return self.home / "plans"
@@ -53,7 +52,7 @@ class Store(FileStore):
             return path
         if records.last(path, b'"role"') or records.last(path, b'"user"'):
             raise UnknownForm(str(path), "its messages are not chained as Claude Code's are")
-        raise no_history(self.agent.spec, handle.id)
+        raise stores.no_history(self.agent.spec, handle.id)
 
     def turns(self, handle: Handle) -> list[Turn]:
         return self.read_file(self.with_history(handle)) or []
@@ -72,12 +71,12 @@ class Store(FileStore):
     def export(self, handle: Handle, folder: Path) -> None:
         super().export(handle, folder)
         for plan in self._own_plans(handle):
-            update_copy(plan, folder / "plans" / plan.name)
+            stores.update_copy(plan, folder / "plans" / plan.name)
         plans.export_copy(handle.id, folder)
 
     def put_back(self, handle: Handle, saved: Path, path: Path) -> None:
         plans.restore_copy(handle, saved.parent)
-        update_copy(saved.parent / "plans", self.plans, replace=False)
+        stores.update_copy(saved.parent / "plans", self.plans, replace=False)
         super().put_back(handle, saved, path)
 
     def delete(self, handle: Handle) -> None:

@@ -12,7 +12,6 @@ from pathlib import Path
 from forkmux.agents import Handle
 from forkmux.agents.claude.store import Store, own_slug
 from forkmux.agents.kit import plans, records
-from forkmux.agents.kit.records import Record, inside
 from forkmux.model import prompts
 from forkmux.system import files
 
@@ -38,7 +37,7 @@ class Ties:
         self._slug = ""
         self._slug_fields = (b"", b"")  # the parent's, and the fork's
         self._had_jobs = False
-        self._goal: Record = {}  # its last status
+        self._goal: records.Record = {}  # its last status
         # Each a conversation's id and a file name: all that are named, and those of its own calls.
         self._outputs: set[tuple[bytes, bytes]] = set()
         self._results: set[tuple[bytes, bytes]] = set()
@@ -87,7 +86,7 @@ class Ties:
 
     def _without_carried_job(self, line: bytes) -> bytes:
         record = records.parse(line)
-        attachment = inside(record, "attachment")
+        attachment = records.inside(record, "attachment")
         if attachment.get("type") == "session_cron_carry":
             self._had_jobs |= bool(attachment.get("tasks") or attachment.get("wakeup"))
             record["attachment"] = {"type": "session_cron_carry", "tasks": []}
@@ -100,7 +99,7 @@ class Ties:
             return line
         return records.line(record)
 
-    def goal_cleared(self) -> Record | None:
+    def goal_cleared(self) -> records.Record | None:
         """What `/goal clear` records. Even a goal that was met may be live, behind a rewind."""
         if not self._goal:
             return None

@@ -12,9 +12,8 @@ from forkmux.agents import names
 from forkmux.agents.claude import content
 from forkmux.agents.claude.content import TOOLS, Tasks, blocks, prompt_in, text_of
 from forkmux.agents.kit import reading, records
-from forkmux.agents.kit.reading import OpenTurn, api_error, finished
 from forkmux.agents.kit.records import Record, counts, inside, string
-from forkmux.model.errors import UnknownForm
+from forkmux.model import UnknownForm
 from forkmux.model.turns import NO_PROMPT, REFUSED, SUMMARY_PROMPT, Turn, TurnError, Usage
 
 _RESULT = re.compile(
@@ -29,7 +28,7 @@ _BOOKKEEPING = ("attachment", "progress", "system")
 _PLAN_PROMPT = "Implement the following plan:"
 
 
-class _Turn(OpenTurn):
+class _Turn(reading.OpenTurn):
     def __init__(self, before: "_Turn | None", prompt: str, record: Record) -> None:
         super().__init__(prompt, record.get("uuid"), records.seconds(record.get("timestamp")))
         self.before = before  # None for what comes before the first prompt
@@ -62,7 +61,7 @@ class History:
         for turn in (live := self._live()):
             for message in list(turn.replies):
                 turn.spend(turn.replies.pop(message))
-        return finished(live)
+        return reading.finished(live)
 
     def size_of(self, count: int) -> int | None:
         """How many bytes of the file hold the first turns. None if it takes them all."""
@@ -173,7 +172,7 @@ def _read_answer(turn: _Turn, record: Record, asking: dict[str, Record]) -> None
 def _error(record: Record) -> TurnError:
     is_billing = record.get("error") == "billing_error"
     spent = is_billing or record.get("apiError") == "usage_limit_reached"
-    return api_error(text_of(blocks(record)), record.get("apiErrorStatus"), is_spent=spent)
+    return reading.api_error(text_of(blocks(record)), record.get("apiErrorStatus"), is_spent=spent)
 
 
 def _read_results(turn: _Turn, record: Record, asking: dict[str, Record]) -> None:

@@ -7,13 +7,11 @@ that way could not be revived. It also tells a fork to consider running a pendin
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 
-from forkmux.agents import Handle, parts
-from forkmux.agents.base import NewTranscript
+from forkmux.agents import Handle, base, parts
 from forkmux.agents.claude.content import blocks
 from forkmux.agents.claude.store import Store
 from forkmux.agents.claude.ties import Ties
 from forkmux.agents.kit import records
-from forkmux.agents.kit.records import Record
 from forkmux.model.turns import Turn
 from forkmux.system import files
 
@@ -31,7 +29,7 @@ _PENDING = (
 
 
 class Writer(Store, parts.Writer):
-    def fork(self, source: Handle, new: NewTranscript, keep: int | None) -> str:
+    def fork(self, source: Handle, new: base.NewTranscript, keep: int | None) -> str:
         path, size = self.with_history(source), None
         if keep is not None:
             from forkmux.agents.claude.transcript import History
@@ -44,7 +42,7 @@ class Writer(Store, parts.Writer):
         ties.copy_files()  # after the transcript, by which a rollback finds them
         return written.id
 
-    def create(self, turns: Sequence[Turn], new: NewTranscript) -> str:
+    def create(self, turns: Sequence[Turn], new: base.NewTranscript) -> str:
         written = Handle(files.new_uuid(), new.cwd)
         return self.save(written, new, composed(turns, written, new.note))
 
@@ -114,7 +112,7 @@ def composed(turns: Sequence[Turn], new: Handle, note: str | None) -> Iterator[b
     yield chain.closing(note)
 
 
-def _loose_ends(from_end: Iterator[Record]) -> tuple[str | None, list[str]]:
+def _loose_ends(from_end: Iterator[records.Record]) -> tuple[str | None, list[str]]:
     """The last record's uuid, and the calls in the model's last message that have no result."""
     last, message = None, None
     answered: set[object] = set()

@@ -7,16 +7,13 @@ from collections.abc import Sequence
 from typing import IO
 
 from forkmux import __version__
-from forkmux.agents import Part, parts
-from forkmux.agents.base import Login
-from forkmux.agents.codex import arguments
+from forkmux.agents import Part, base, parts
+from forkmux.agents.codex import arguments, rollouts
 from forkmux.agents.codex.arguments import FLAGS
-from forkmux.agents.codex.rollouts import SELFTEST
-from forkmux.agents.kit import records
-from forkmux.agents.kit.flags import Option
+from forkmux.agents.kit import flags, records
 from forkmux.agents.kit.records import Record
 from forkmux.model import Environ, ForkmuxError, TimedOut
-from forkmux.model.settings import Settings
+from forkmux.model.conversation import Settings
 from forkmux.system import programs
 
 _Call = tuple[str, Record]  # a method and its parameters
@@ -34,22 +31,22 @@ class Backend(Part, parts.Backend, parts.Asker):
         (config,) = self._config(settings.options, {"cwd": cwd})
         return config.get("model_context_window")
 
-    def login_state(self) -> Login:
+    def login_state(self) -> base.Login:
         """`codex login status` says "Not logged in" even when the provider needs no login."""
         try:
             config, account = self._config((), {}, ("account/read", {}))
         except ForkmuxError as error:
-            return Login(None, f"{error.cause} {error.detail}".strip())
+            return base.Login(None, f"{error.cause} {error.detail}".strip())
         provider = self._chosen(config, ())
         described = (config.get("model_providers") or {}).get(provider, {})
         if variable := described.get("env_key"):
             is_set = bool(self.environ.get(variable))
-            return Login(is_set, f"with ${variable}" if is_set else f"${variable} is not set")
+            return base.Login(is_set, f"with ${variable}" if is_set else f"${variable} is not set")
         if provider != "openai" and not described.get("requires_openai_auth"):
-            return Login(True, f"{provider} needs no login")
+            return base.Login(True, f"{provider} needs no login")
         kind = (account.get("account") or {}).get("type")
         how = {"apiKey": "with an API key", "chatgpt": "with ChatGPT"}
-        return Login(bool(kind), how.get(str(kind), ""))
+        return base.Login(bool(kind), how.get(str(kind), ""))
 
     def ask_once(self, prompt: str, timeout: float) -> str:
         program, given = arguments.split(self.agent.command)
@@ -64,7 +61,7 @@ class Backend(Part, parts.Backend, parts.Asker):
             raise self.no_answer("codex exec hello", "".join(problems) or result.complaint[-300:])
         return result.text.strip()
 
-    def _given(self, options: Sequence[str]) -> list[Option]:
+    def _given(self, options: Sequence[str]) -> list[flags.Option]:
         return arguments.split(self.agent.command)[1] + FLAGS.parse(options)
 
     def _config(self, options: Sequence[str], where: Record, *calls: _Call) -> list[Record]:
@@ -97,7 +94,7 @@ def _ask_server(command: Sequence[str], environ: Environ, *calls: _Call) -> list
             reply = _exchange(requests, replies, request, number)
             if "result" not in reply:
                 problem = reply.get("error", {}).get("message", "It stopped without an answer.")
-                hint = f"Check that `codex` starts. {SELFTEST}"
+                hint = f"Check that `codex` starts. {rollouts.SELFTEST}"
                 raise ForkmuxError("Codex could not read its settings.", hint, detail=problem)
             results.append(reply["result"])
     return results[1:]
@@ -116,4 +113,4 @@ def _exchange(requests: IO[bytes], replies: IO[bytes], request: bytes, number: i
         for reply in map(records.parse, lines):
             if reply.get("id") == number and "method" not in reply:
                 return reply
-    raise TimedOut(f"`codex app-server` did not answer in {_TIMEOUT} s.", SELFTEST)
+    raise TimedOut(f"`codex app-server` did not answer in {_TIMEOUT} s.", rollouts.SELFTEST)

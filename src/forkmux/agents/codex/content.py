@@ -4,9 +4,8 @@ import re
 
 from forkmux.agents.kit import plans, reading, records
 from forkmux.agents.kit.reading import action, end_of, summary
-from forkmux.agents.kit.records import Record
 from forkmux.model.secrets import MASK
-from forkmux.model.turns import REFUSED, Action, ActionKind, Decided, Decision, Todo
+from forkmux.model.turns import REFUSED, Action, ActionKind, Decided, Decision, Todo, TurnError
 
 ITEMS = ("CommandExecution", "FileChange", "McpToolCall", "WebSearch")
 _SHELLS = ("exec_command", "shell", "shell_command", "local_shell", "container.exec")
@@ -22,9 +21,11 @@ _IMPLEMENT = "Implement the plan."
 _IMPLEMENT_FILE = r"Read the approved plan at (.+) and implement it\."
 _IDE_CONTEXT, _IDE_REQUEST = "# Context from my IDE setup:", "## My request for Codex:"
 _INJECTED = r"(?s)\s*(?:<(\w+)[^>]*>.*</\1>\s*\Z|# AGENTS\.md instructions)"
+# The errors that Codex names, and so gives no status for.
+_STATUSES = {"unauthorized": 401, "internal_server_error": 500, "server_overloaded": 503}
 
 
-def of_item(item: Record) -> list[Action]:
+def of_item(item: records.Record) -> list[Action]:
     failure = None
     if item.get("status") in ("failed", "declined"):
         said = item.get("aggregated_output") or item.get("stderr") or item.get("error")
@@ -46,7 +47,7 @@ def of_item(item: Record) -> list[Action]:
     return [action(ActionKind.RUN, "shell", _command(item["command"]), failure)]
 
 
-def of_call(call: Record) -> list[Action]:
+def of_call(call: records.Record) -> list[Action]:
     tool, arguments = call.get("name", "local_shell"), _arguments(call)
     if tool in _POLLS:
         return []
@@ -61,7 +62,7 @@ def of_call(call: Record) -> list[Action]:
     return [action(ActionKind.OTHER, tool, summary(arguments or call.get("input")))]
 
 
-def todos(call: Record) -> tuple[Todo, ...] | None:
+def todos(call: records.Record) -> tuple[Todo, ...] | None:
     if call.get("name") != "update_plan":
         return None
     return reading.todos(_arguments(call)["plan"], "step")
@@ -87,7 +88,7 @@ def failure_in(output: str) -> str | None:
     return (end_of(text) or end_of(header)) if re.search(_FAILED, header) else None
 
 
-def _arguments(call: Record) -> Record:
+def _arguments(call: records.Record) -> records.Record:
     return call.get("action") or records.parse(call.get("arguments", "").encode(errors="replace"))
 
 
@@ -97,7 +98,7 @@ def _command(command: str | list[str]) -> str:
     return command
 
 
-def answers(call: Record, output: str) -> list[Decision]:
+def answers(call: records.Record, output: str) -> list[Decision]:
     given = records.parse(output.encode(errors="replace")).get("answers", {})
     pairs = []
     for question in records.parse(call["arguments"].encode(errors="replace"))["questions"]:
@@ -126,3 +127,10 @@ def as_typed(prompt: str) -> str:
 def is_injected(text: str) -> bool:
     """For a rollout with no events, in which nothing else tells context from a prompt."""
     return re.match(_INJECTED, text) is not None
+
+
+def error_of(error: records.Record) -> TurnError:
+    info = str(error.get("codex_error_info"))  # a name, or an object that holds the status
+    given = re.search(r"http_status_code\W+(\d{3})", info)
+    status = int(given[1]) if given else _STATUSES.get(info)
+    return reading.api_error(error["message"], status, is_spent=info == "usage_limit_exceeded")

@@ -9,15 +9,14 @@ from forkmux.agents import Handle, Instance
 from forkmux.agents.base import LONGEST_ARGUMENT, Handover
 from forkmux.agents.codex import arguments, rollouts, screen
 from forkmux.agents.codex.rollouts import SELFTEST, Rollouts
-from forkmux.agents.kit import records
-from forkmux.agents.kit.terminal import PasteInput
+from forkmux.agents.kit import records, terminal
 from forkmux.model import ForkmuxError
 from forkmux.system.waiting import until
 
 _QUERY = "SELECT payload_json FROM queued_items WHERE thread_id = ?"
 
 
-class Input(PasteInput):
+class Input(terminal.PasteInput):
     def draft(self, instance: Instance) -> str | None:
         return screen.of(instance.pane).draft
 

@@ -6,8 +6,7 @@ import shlex
 from collections.abc import Mapping, Sequence
 from typing import Any
 
-from forkmux.agents import Part, parts
-from forkmux.agents.base import HookCall
+from forkmux.agents import Part, base, parts
 from forkmux.agents.codex.screen import TITLE_ITEMS
 from forkmux.model.edits import Feature, JsonItem, OwnFile, TomlKey
 from forkmux.system import programs
@@ -61,9 +60,9 @@ class Integration(Part, parts.Integration):
             ),
         ]
 
-    def read_hook(self, payload: Mapping[str, Any]) -> HookCall | None:
+    def read_hook(self, payload: Mapping[str, Any]) -> base.HookCall | None:
         asked = re.fullmatch(r"(?s)\$child(?:\s+(.*))?", str(payload.get("prompt", "")))
-        return HookCall(asked[1] or "", payload.get("session_id")) if asked else None
+        return base.HookCall(asked[1] or "", payload.get("session_id")) if asked else None
 
     def hook_reply(self, message: str) -> str:
         return json.dumps({"decision": "block", "reason": message})

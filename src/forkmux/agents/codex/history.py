@@ -5,7 +5,6 @@ from pathlib import Path
 
 from forkmux.agents import Handle, parts
 from forkmux.agents.codex import arguments, rollouts, transcript
-from forkmux.agents.codex.rollouts import Rollouts
 from forkmux.agents.kit.stores import FileHistory
 from forkmux.model import ForkmuxError
 from forkmux.model.turns import Turn
@@ -14,12 +13,12 @@ from forkmux.system import programs
 
 class History(FileHistory, parts.Archive):
     def locate(self, handle: Handle) -> Path | None:
-        return Rollouts(self.home).live(handle.id)
+        return rollouts.Rollouts(self.home).live(handle.id)
 
     def transcripts(self) -> Iterable[Path]:
         # One that only `zstd` could read must not stop a search where that is missing.
         can_unpack = programs.which("zstd")
-        live = Rollouts(self.home).threads().values()
+        live = rollouts.Rollouts(self.home).threads().values()
         return (path for path in live if path.suffix != ".zst" or can_unpack)
 
     def identify(self, path: Path) -> Handle | None:
@@ -29,20 +28,20 @@ class History(FileHistory, parts.Archive):
         return Handle(described["id"], described["cwd"])
 
     def turns(self, handle: Handle) -> list[Turn]:
-        return transcript.read(Rollouts(self.home).history(self.require(handle))).turns
+        return transcript.read(rollouts.Rollouts(self.home).history(self.require(handle))).turns
 
     def read_file(self, path: Path) -> list[Turn] | None:
         if not rollouts.meta(path):
             return None
         folders = path.absolute().parents
         homes = (f.parent for f in folders if f.name in ("sessions", "archived_sessions"))
-        return transcript.read(Rollouts(next(homes, self.home)).history(path)).turns
+        return transcript.read(rollouts.Rollouts(next(homes, self.home)).history(path)).turns
 
     def export(self, handle: Handle, folder: Path) -> None:
-        Rollouts(self.home).export(self.require(handle), folder)
+        rollouts.Rollouts(self.home).export(self.require(handle), folder)
 
     def restore(self, handle: Handle, folder: Path) -> None:
-        Rollouts(self.home).restore(folder)
+        rollouts.Rollouts(self.home).restore(folder)
 
     def delete(self, handle: Handle) -> None:
         # Codex also has the conversation in several databases.

@@ -14,19 +14,13 @@ from collections.abc import Iterator, Mapping, Sequence
 from functools import lru_cache
 from pathlib import Path
 
-from forkmux.agents import Instance, Part, parts
-from forkmux.agents.base import Observation
+from forkmux.agents import Instance, Part, base, parts
 from forkmux.agents.codex import arguments, rollouts, screen, transcript
-from forkmux.agents.codex.arguments import FLAGS
-from forkmux.agents.codex.rollouts import Rollouts
 from forkmux.agents.codex.screen import Screen
-from forkmux.agents.kit import records
-from forkmux.agents.kit.flags import Option, split_command
-from forkmux.model import Environ, ForkmuxError
+from forkmux.agents.kit import flags, records
+from forkmux.model import Environ, ForkmuxError, UnknownForm
 from forkmux.model.conversation import Status
-from forkmux.model.errors import UnknownForm
 from forkmux.system import paths, processes, tmux
-from forkmux.system.processes import Process
 
 Threads = Mapping[str, Path | None]  # with the rollout, once there is one
 
@@ -37,22 +31,22 @@ _AMBIGUOUS = (
     "Type `!child` in it, or add thread-id to its `/title` as `forkmux setup` does."
 )
 _LONGEST_START = 60  # seconds
-_natives: dict[str, Process] = {}
+_natives: dict[str, processes.Process] = {}
 
 
 class Observer(Part, parts.Observer):
-    def observe(self, instance: Instance) -> Observation | None:
+    def observe(self, instance: Instance) -> base.Observation | None:
         process, pane = instance
-        words = split_command(process.argv, "codex")[1]
-        if not FLAGS.is_interactive(words):
+        words = flags.split_command(process.argv, "codex")[1]
+        if not arguments.FLAGS.is_interactive(words):
             return None
-        started_with, shown = FLAGS.parse(words), screen.of(pane)
+        started_with, shown = arguments.FLAGS.parse(words), screen.of(pane)
         # A footer can be configured to look as it does at the start.
         starting = shown.starting and time.time() < process.started + _LONGEST_START
         shown = shown._replace(starting=starting)
         cwd = os.path.join(process.cwd() or "/", arguments.value(started_with, "--cd") or "")
         cwd = os.path.realpath(cwd)
-        seen = Observation(None, shown.status, cwd, starting, shown.background_job)
+        seen = base.Observation(None, shown.status, cwd, starting, shown.background_job)
         if arguments.has(started_with, ("--remote", "--cloud")):
             return seen._replace(why_no_id=_REMOTE)
         title = pane.title if pane else ""
@@ -62,7 +56,7 @@ class Observer(Part, parts.Observer):
         if not threads:
             is_starting = bool(pane) and shown.status is not Status.WAITING
             return seen._replace(starting=is_starting, why_no_id=_UNSTARTED if pane else _AMBIGUOUS)
-        left = _narrowed(Rollouts(self.home), threads, title, shown)
+        left = _narrowed(rollouts.Rollouts(self.home), threads, title, shown)
         if len(left) != 1:
             return seen._replace(why_no_id=_AMBIGUOUS, moved=True)
         if path := threads[left[0]]:
@@ -72,7 +66,7 @@ class Observer(Part, parts.Observer):
                 seen = seen._replace(status=Status.IDLE)
         return seen._replace(id=left[0])
 
-    def caller_id(self, nearest: Process, environ: Environ) -> str | None:
+    def caller_id(self, nearest: processes.Process, environ: Environ) -> str | None:
         return environ.get("CODEX_THREAD_ID")
 
     def confinement(self) -> ForkmuxError | None:
@@ -80,7 +74,7 @@ class Observer(Part, parts.Observer):
         return _sandbox_error() if _is_sandboxed(self.environ) else None
 
 
-def _may_use_daemon(started_with: Sequence[Option]) -> bool:
+def _may_use_daemon(started_with: Sequence[flags.Option]) -> bool:
     return not arguments.has(started_with, ("--no-daemon", *arguments.CONFIG_FLAGS))
 
 
@@ -89,7 +83,7 @@ def _shows_a_thread(shown: Screen, title: str) -> bool:
     return has_box or bool(shown.prompts or screen.status_in(title) or _ids_in(title))
 
 
-def _native(process: Process) -> Process | None:
+def _native(process: processes.Process) -> processes.Process | None:
     """Before Node 22.15, npm's launcher stays as the parent of the real program."""
     if process.identity not in _natives:
         for found in _downwards(process):
@@ -100,24 +94,24 @@ def _native(process: Process) -> Process | None:
     return _natives.get(process.identity)
 
 
-def _downwards(process: Process) -> Iterator[Process]:
+def _downwards(process: processes.Process) -> Iterator[processes.Process]:
     yield process
     yield from processes.Table().descendants(process.pid)
 
 
-def _daemon(home: Path) -> Process | None:
+def _daemon(home: Path) -> processes.Process | None:
     pid = records.load(home / "app-server-daemon/daemon.pid").get("pid")
     return processes.find(pid) if isinstance(pid, int) else None
 
 
-def _held_by(process: Process | None) -> Threads:
+def _held_by(process: processes.Process | None) -> Threads:
     paths = process.open_files() if process else []
     locks = (re.search(r"/thread-writer-locks/([0-9a-f-]{36})\.lock$", path) for path in paths)
     written = {rollouts.thread_of(path): Path(path) for path in sorted(paths, key=len)}
     return {lock[1]: written.get(lock[1]) for lock in locks if lock}
 
 
-def _narrowed(store: Rollouts, threads: Threads, title: str, shown: Screen) -> list[str]:
+def _narrowed(store: rollouts.Rollouts, threads: Threads, title: str, shown: Screen) -> list[str]:
     if prefixes := _ids_in(title):
         return [thread for thread in threads if thread.startswith(prefixes[-1])]
     if len(threads) == 1:
@@ -149,7 +143,7 @@ def _is_subagent(path: Path) -> bool:
     return rollouts.is_subagent(rollouts.meta(path))
 
 
-def _was_asked(store: Rollouts, path: Path, beginnings: Sequence[str]) -> bool:
+def _was_asked(store: rollouts.Rollouts, path: Path, beginnings: Sequence[str]) -> bool:
     asked = _prompts(store.home, path, path.stat().st_size)
     return all(any(p.startswith("".join(start.split())) for p in asked) for start in beginnings)
 
@@ -157,7 +151,7 @@ def _was_asked(store: Rollouts, path: Path, beginnings: Sequence[str]) -> bool:
 @lru_cache(maxsize=32)
 def _prompts(home: Path, path: Path, size: int) -> list[str]:
     try:
-        turns = transcript.read(Rollouts(home).history(path)).turns
+        turns = transcript.read(rollouts.Rollouts(home).history(path)).turns
     except UnknownForm:  # whoever reads it for its own sake says so
         return []
     return ["".join(turn.prompt[:2000].split()) for turn in turns]

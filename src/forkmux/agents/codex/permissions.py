@@ -7,15 +7,11 @@ from collections.abc import Iterator, Sequence
 from pathlib import Path
 
 from forkmux.agents import Handle, Instance, Part, parts
-from forkmux.agents.codex import arguments, rollouts
+from forkmux.agents.codex import arguments, history, rollouts
 from forkmux.agents.codex.arguments import BYPASS, FLAGS
-from forkmux.agents.codex.history import History
-from forkmux.agents.codex.rollouts import Rollouts
-from forkmux.agents.kit import option_files, records
-from forkmux.agents.kit.flags import Option
-from forkmux.agents.kit.records import Record
+from forkmux.agents.kit import flags, option_files, records
 from forkmux.model import ForkmuxError
-from forkmux.model.settings import Permission, Settings
+from forkmux.model.conversation import Permission, Settings
 
 _NOT_REPEATED = (*FLAGS.mode_flags, "model", "model_reasoning_effort", "tui.terminal_title")
 _OF_A_VENDOR = ("--local-provider", "--oss", "--profile", "chatgpt_", "model", "openai_", "oss_")
@@ -28,19 +24,16 @@ class SettingsReader(Part, parts.SettingsReader):
         started_with = arguments.split(instance.process.argv)[1] if instance else []
         cwd = (instance and instance.process.cwd()) or "/"
         options = FLAGS.words(_repeated(started_with, cwd))
-        path = Rollouts(self.home).live(handle.id) if handle else None
+        path = rollouts.Rollouts(self.home).live(handle.id) if handle else None
         if state := path and rollouts.state(path):
             return recorded(state, options)
         return given(started_with, options)
 
     def mode_since(self, handle: Handle, since: float) -> Settings | None:
-        if not (path := History(self.agent).changed_since(handle, since)):
+        if not (path := history.History(self.agent).changed_since(handle, since)):
             return None
-        changes = (
-            records.parse(line)
-            for line in rollouts.lines(path)
-            if rollouts.kind(line) == "thread_settings_applied"
-        )
+        kind, lines = "thread_settings_applied", rollouts.lines(path)
+        changes = (records.parse(line) for line in lines if rollouts.kind(line) == kind)
         if any((records.seconds(change.get("timestamp")) or 0) > since for change in changes):
             return recorded(rollouts.state(path), ())
         return None
@@ -84,7 +77,7 @@ def mode_for(permission: Permission) -> tuple[str, ...]:
     return _mode(_WORKSPACE if permission is Permission.EDIT else _READ_ONLY, "on-request")
 
 
-def recorded(state: Record, options: tuple[str, ...]) -> Settings:
+def recorded(state: records.Record, options: tuple[str, ...]) -> Settings:
     """From a thread's settings, or a turn's context."""
     is_planning = (state.get("collaboration_mode") or {}).get("mode") == "plan"
     # Plan mode has no flag, so only the sandbox keeps every kind of fork from editing.
@@ -102,7 +95,7 @@ def recorded(state: Record, options: tuple[str, ...]) -> Settings:
     return Settings(state.get("model"), _level(sandbox, approval), mode, options)
 
 
-def given(started_with: Sequence[Option], options: tuple[str, ...]) -> Settings:
+def given(started_with: Sequence[flags.Option], options: tuple[str, ...]) -> Settings:
     """From the command line, for a conversation that has recorded nothing yet."""
     sandbox = arguments.value(started_with, "--sandbox")
     approval = arguments.value(started_with, "--ask-for-approval")
@@ -113,7 +106,7 @@ def given(started_with: Sequence[Option], options: tuple[str, ...]) -> Settings:
     return Settings(arguments.value(started_with, "--model"), level, mode, options)
 
 
-def is_grant(argument: Option) -> bool:
+def is_grant(argument: flags.Option) -> bool:
     if argument.flag in ("--add-dir", "--search"):
         return True
     key = argument.key or ""
@@ -121,7 +114,7 @@ def is_grant(argument: Option) -> bool:
     return may_grant and "exclude_" not in key and not _is_limit(argument)
 
 
-def _is_limit(argument: Option) -> bool:
+def _is_limit(argument: flags.Option) -> bool:
     value = (argument.value or "").partition("=")[2].strip().strip("\"'")
     is_switch = (argument.key or "").startswith((*_LIMITING_KEYS, "mcp_servers."))
     return argument.flag == "--disable" or (is_switch and value in ("false", "disabled"))
@@ -150,7 +143,7 @@ def _limits_in(profile: Path) -> tuple[str, ...]:
     return tuple(words)
 
 
-def _repeated(started_with: Sequence[Option], folder: str) -> Iterator[Option]:
+def _repeated(started_with: Sequence[flags.Option], folder: str) -> Iterator[flags.Option]:
     for argument in started_with:
         if argument.flag == "--add-dir":
             yield argument._replace(value=os.path.join(folder, argument.value or ""))
@@ -175,7 +168,7 @@ def _level(sandbox: str, approval: object) -> Permission:
     return Permission.BYPASS if (sandbox, approval) == (_FULL, "never") else Permission.EDIT
 
 
-def _sandbox(state: Record) -> str:
+def _sandbox(state: records.Record) -> str:
     """Anything that is not understood is read-only."""
     if not (profile := state.get("permission_profile")):
         policy = state.get("sandbox_policy") or {}
@@ -189,7 +182,7 @@ def _sandbox(state: Record) -> str:
     return _WORKSPACE if {state.get("cwd", "/"), "project_roots"} & set(writable) else _READ_ONLY
 
 
-def _has_network(state: Record) -> bool:
+def _has_network(state: records.Record) -> bool:
     if profile := state.get("permission_profile"):
         return bool(profile.get("network") == "enabled")
     return state["sandbox_policy"].get("network_access") is True

@@ -12,9 +12,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from forkmux.agents.kit import records
-from forkmux.agents.kit.records import Record
-from forkmux.model import ForkmuxError
-from forkmux.model.errors import UnknownForm
+from forkmux.model import ForkmuxError, UnknownForm
 from forkmux.system import files, programs
 
 SELFTEST = "Run `forkmux doctor --selftest` to check this version of Codex."
@@ -105,7 +103,7 @@ def _unpacked(path: Path) -> Iterator[bytes]:
         yield from unpacked
 
 
-def meta(path: Path) -> Record:
+def meta(path: Path) -> records.Record:
     """The first record, which describes the thread. Empty if this is no rollout."""
     first = records.parse(_first_line(path))
     if is_bare_header(first):
@@ -113,7 +111,7 @@ def meta(path: Path) -> Record:
     return payload(first) if first.get("type") == "session_meta" else {}
 
 
-def is_bare_header(record: Record) -> bool:
+def is_bare_header(record: records.Record) -> bool:
     """The oldest rollouts start with this, and go on with the model's items, unwrapped."""
     keys = record.keys()
     return {"id", "timestamp", "instructions"} <= keys and not {"type", "cwd"} & keys
@@ -123,11 +121,11 @@ def _first_line(path: Path) -> bytes:
     return next((line for line in lines(path) if line.strip()), b"")
 
 
-def is_subagent(described: Record) -> bool:
+def is_subagent(described: records.Record) -> bool:
     return isinstance(described.get("source"), dict) and "subagent" in described["source"]
 
 
-def payload(record: Record) -> Record:
+def payload(record: records.Record) -> records.Record:
     found = record.get("payload")
     return found if isinstance(found, dict) else {}
 
@@ -144,7 +142,7 @@ def kind(line: bytes) -> str:
     return ""
 
 
-def last(path: Path, *kinds: str) -> Record:
+def last(path: Path, *kinds: str) -> records.Record:
     """The payload of a file's last record of one of these kinds, with its `type` filled in."""
     is_packed = path.suffix == ".zst"
     for line in reversed(list(lines(path))) if is_packed else records.lines_from_end(path, b"{"):
@@ -153,14 +151,14 @@ def last(path: Path, *kinds: str) -> Record:
     return {}
 
 
-def state(path: Path) -> Record:
+def state(path: Path) -> records.Record:
     """A thread's folder, model and permissions, as last recorded."""
     found = last(path, "thread_settings_applied", "turn_context")
-    settings: Record = found.get("thread_settings", found)
+    settings: records.Record = found.get("thread_settings", found)
     return settings
 
 
-def last_task(path: Path) -> Record:
+def last_task(path: Path) -> records.Record:
     return last(path, "task_started", "task_complete", "turn_aborted")
 
 

@@ -12,21 +12,9 @@ from typing import NamedTuple
 
 from forkmux.agents import names
 from forkmux.agents.codex import content, rollouts
-from forkmux.agents.kit import records
-from forkmux.agents.kit.reading import OpenTurn, api_error, finished
-from forkmux.agents.kit.records import Record, counts, inside
-from forkmux.model.errors import UnknownForm
-from forkmux.model.turns import (
-    NO_PROMPT,
-    REFUSED,
-    Action,
-    Decided,
-    Decision,
-    Step,
-    Turn,
-    TurnError,
-    Usage,
-)
+from forkmux.agents.kit import reading, records
+from forkmux.model import UnknownForm
+from forkmux.model.turns import NO_PROMPT, REFUSED, Action, Decided, Decision, Step, Turn, Usage
 
 PROMPTS = ("UserMessage", "user_message")
 CALLS = ("function_call", "custom_tool_call", "local_shell_call")
@@ -36,8 +24,6 @@ _TIMESTAMP = re.compile(rb'"timestamp": ?"([\w:.+-]+)"')
 _MODEL = re.compile(rb'"model": ?"([^"]+)"')
 _TOKENS_SO_FAR = re.compile(rb'"total_token_usage": ?(\{[^}]*\})')
 _TOKENS = [f"{kind}_tokens" for kind in names("total input output cached_input cache_write_input")]
-# The errors that Codex names, and so gives no status for.
-_STATUSES = {"unauthorized": 401, "internal_server_error": 500, "server_overloaded": 503}
 _SUCCEEDED = b',"status":"completed"'
 # What a rollout can hold before its first prompt, besides the kinds that have a handler.
 _BOOKKEEPING = (
@@ -63,7 +49,7 @@ def read(lines: Iterable[bytes]) -> Reading:
         reader = _read_without_events(unexplained, reader.handlers.keys())
     for turn in reader.turns:
         turn.steps = [s for group in turn.groups.values() for s in _with_refusal(group) if s]
-    return Reading(finished(reader.turns), [turn.start for turn in reader.turns])
+    return Reading(reading.finished(reader.turns), [turn.start for turn in reader.turns])
 
 
 def _read_without_events(lines: Sequence[bytes], handled: Container[str]) -> "_Reader":
@@ -112,9 +98,9 @@ def call_id(line: bytes) -> str:
     return found[1].decode(errors="replace") if found else ""
 
 
-class _Turn(OpenTurn):
-    def __init__(self, prompt: str, record: Record, start: int) -> None:
-        own_id = inside(rollouts.payload(record), "item").get("id")
+class _Turn(reading.OpenTurn):
+    def __init__(self, prompt: str, record: records.Record, start: int) -> None:
+        own_id = records.inside(rollouts.payload(record), "item").get("id")
         super().__init__(prompt, own_id, records.seconds(record.get("timestamp")))
         self.start = start
         self.groups: dict[object, Sequence[Step]] = {}  # its steps, by call id or line number
@@ -136,14 +122,14 @@ class _Reader:
         self._task_start: int | None = None
         self._user_message: int | None = None
         self._unanswered: dict[str, list[Action]] = {}
-        self._asking: dict[str, Record] = {}  # calls whose output is the user's answers
+        self._asking: dict[str, records.Record] = {}  # calls whose output is the user's answers
         # A call's item says that it was declined, and its output by whom. Either may come first.
         self._declined: dict[str, list[Action]] = {}
         self._ended_by_user: set[str] = set()
         self._goal = ""
         self._in_task = False
         self._model: str | None = None
-        self._tokens = counts({}, *_TOKENS)
+        self._tokens = records.counts({}, *_TOKENS)
         self.has_spoken = False  # a turn has begun, though it may have been rolled back since
         self.handlers: dict[str, Callable[[bytes], None]] = {
             **dict.fromkeys(PROMPTS, self._prompt),
@@ -176,7 +162,7 @@ class _Reader:
             self._turn.ended = records.seconds(found[1].decode())
         self._task_start, self._in_task = None, False
         if self._turn and b'"error":' in line and (error := self._parse(line).get("error")):
-            self._turn.error = _error(error)
+            self._turn.error = content.error_of(error)
 
     def _context(self, line: bytes) -> None:
         if found := _MODEL.search(line):
@@ -192,7 +178,7 @@ class _Reader:
         if is_plain and (prompt := _text(record["payload"])):
             self._begin(content.as_typed(prompt), record)
 
-    def _begin(self, prompt: str, record: Record) -> _Turn:
+    def _begin(self, prompt: str, record: records.Record) -> _Turn:
         turn = _Turn(prompt, record, self._task_start or self._user_message or self.number)
         turn.mid_turn = self._in_task and self._turn is not None
         turn.plan = self.turns[-1].plan if self.turns else ""
@@ -265,7 +251,7 @@ class _Reader:
     def _token_count(self, line: bytes) -> None:
         if not (found := _TOKENS_SO_FAR.search(line)):
             return
-        before, self._tokens = self._tokens, counts(records.parse(found[1]), *_TOKENS)
+        before, self._tokens = self._tokens, records.counts(records.parse(found[1]), *_TOKENS)
         added = (max(new - old, 0) for new, old in zip(self._tokens, before, strict=True))
         total, sent, output, read, written = added
         if self._turn:  # Codex counts the cache's tokens as input too
@@ -276,7 +262,7 @@ class _Reader:
         self._turn = None
         del self.turns[max(len(self.turns) - self._parse(line)["num_turns"], 0) :]
 
-    def _parse(self, line: bytes) -> Record:
+    def _parse(self, line: bytes) -> records.Record:
         record = records.parse(line)
         if self._turn:
             self._turn.ended = records.seconds(record.get("timestamp")) or self._turn.ended
@@ -300,14 +286,7 @@ class _BareReader(_Reader):
                 self._begin(content.as_typed(prompt), records.parse(line))
 
 
-def _error(error: Record) -> TurnError:
-    info = str(error.get("codex_error_info"))  # a name, or an object that holds the status
-    given = re.search(r"http_status_code\W+(\d{3})", info)
-    status = int(given[1]) if given else _STATUSES.get(info)
-    return api_error(error["message"], status, is_spent=info == "usage_limit_exceeded")
-
-
-def _text(event: Record) -> str:
+def _text(event: records.Record) -> str:
     item = event.get("item", event)
     parts = (part.get("text") or _attachment(part) for part in item.get("content", ()))
     text = item.get("message") or item.get("text") or "".join(parts)
@@ -315,5 +294,5 @@ def _text(event: Record) -> str:
     return records.whole(text or ("[image]" if has_image else ""))
 
 
-def _attachment(part: Record) -> str:
+def _attachment(part: records.Record) -> str:
     return "[image] " if part.get("type") in ("image", "input_image", "local_image") else ""

@@ -11,14 +11,11 @@ import time
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from pathlib import Path
 
-from forkmux.agents import Handle, parts
-from forkmux.agents.base import NewTranscript
+from forkmux.agents import Handle, base, parts
 from forkmux.agents.codex import SPEC, rollouts, transcript
+from forkmux.agents.codex.backend import Backend
 from forkmux.agents.codex.history import History
-from forkmux.agents.codex.rollouts import HEAD, Rollouts
-from forkmux.agents.kit import records
-from forkmux.agents.kit.records import Record
-from forkmux.agents.kit.stores import no_history
+from forkmux.agents.kit import records, stores
 from forkmux.model import ForkmuxError, prompts
 from forkmux.model.turns import Turn
 from forkmux.system import files
@@ -39,8 +36,8 @@ def new_id() -> str:
 
 
 class Writer(History, parts.Writer):
-    def fork(self, source: Handle, new: NewTranscript, keep: int | None) -> str:
-        store, path = Rollouts(self.home), self.require(source)
+    def fork(self, source: Handle, new: base.NewTranscript, keep: int | None) -> str:
+        store, path = rollouts.Rollouts(self.home), self.require(source)
         # Codex keeps a goal by the thread's id, so a fork has none. Its history still speaks of it.
         if any(records.lines_from_end(path, b'"type":"thread_goal_updated"')):
             new = new.with_notes(prompts.GOAL_STAYS)
@@ -64,9 +61,7 @@ class Writer(History, parts.Writer):
         _write(store, described, itertools.chain(copied, _moved(path, thread, new), _note(new)))
         return thread
 
-    def create(self, turns: Sequence[Turn], new: NewTranscript) -> str:
-        from forkmux.agents.codex.backend import Backend
-
+    def create(self, turns: Sequence[Turn], new: base.NewTranscript) -> str:
         model_provider = Backend(self.agent).model_provider(new.settings, new.cwd)
         new.claim(thread := new_id())
         described = {
@@ -77,41 +72,35 @@ class Writer(History, parts.Writer):
             "history_mode": "paginated",
         }
         history = (line for turn in turns for line in _turn(turn, thread))
-        _write(Rollouts(self.home), described, itertools.chain(history, _note(new)))
+        _write(rollouts.Rollouts(self.home), described, itertools.chain(history, _note(new)))
         return thread
 
 
-def _write(store: Rollouts, described: Record, body: Iterable[bytes]) -> None:
+def _write(store: rollouts.Rollouts, described: records.Record, body: Iterable[bytes]) -> None:
     name = time.strftime(f"sessions/%Y/%m/%d/rollout-%Y-%m-%dT%H-%M-%S-{described['id']}.jsonl")
     with files.replacing(store.home / name) as file:
         # Codex wants the records numbered with no gap.
         for number, line in enumerate(itertools.chain([_line("session_meta", described)], body)):
-            file.write(_ORDINAL.sub(b'"ordinal":%d' % number, line[:HEAD], 1))
-            file.write(line[HEAD:])
+            file.write(_ORDINAL.sub(b'"ordinal":%d' % number, line[: rollouts.HEAD], 1))
+            file.write(line[rollouts.HEAD :])
 
 
-def _identity(thread: str, cwd: str) -> Record:
-    return {
-        "id": thread,
-        "session_id": thread,
-        "timestamp": records.timestamp(),
-        "cwd": cwd,
-        "runtime_workspace_roots": [cwd],
-        "source": "cli",
-        "thread_source": "user",
-    }
+def _identity(thread: str, cwd: str) -> records.Record:
+    named = {"id": thread, "session_id": thread, "timestamp": records.timestamp()}
+    place = {"cwd": cwd, "runtime_workspace_roots": [cwd]}
+    return {**named, **place, "source": "cli", "thread_source": "user"}
 
 
 def _without_last_reasoning(history: Iterable[bytes]) -> Iterator[bytes]:
     """The API may refuse reasoning that led to no message or call, as when it is cut off."""
     held: list[bytes] = []
     for line in history:
-        if not held and b'"reasoning"' not in line[:HEAD]:
+        if not held and b'"reasoning"' not in line[: rollouts.HEAD]:
             yield line
             continue
         held.append(line)
         kind = rollouts.kind(line)
-        is_answer = kind == "message" and b'"assistant"' in line[:HEAD]
+        is_answer = kind == "message" and b'"assistant"' in line[: rollouts.HEAD]
         if (is_answer or kind.endswith("_call")) and line.endswith(b"\n"):
             yield from held
             held = []
@@ -141,16 +130,16 @@ def _copy(lines: Iterable[bytes], thread: str, *, has_turns: Callable[[], bool])
             unanswered[transcript.call_id(line)] = transcript.OUTPUTS[kind == "custom_tool_call"]
         elif kind in transcript.OUTPUTS:
             unanswered.pop(transcript.call_id(line), None)
-        yield _OWNER.sub(rb"\g<1>" + thread.encode(), line[:HEAD]) + line[HEAD:]
+        yield _OWNER.sub(rb"\g<1>" + thread.encode(), line[: rollouts.HEAD]) + line[rollouts.HEAD :]
     if not has_prompt and not has_turns():
-        raise no_history(SPEC, source)
+        raise stores.no_history(SPEC, source)
     for call, kind in unanswered.items():
         yield _line("response_item", {"type": kind, "call_id": call, "output": _NOT_RUN_HERE})
     if task:
         yield _event("task_complete", turn_id=task, last_agent_message=None)
 
 
-def _moved(source: Path, thread: str, new: NewTranscript) -> Iterator[bytes]:
+def _moved(source: Path, thread: str, new: base.NewTranscript) -> Iterator[bytes]:
     """The source's settings as they are now, in the fork's folder. Only this keeps plan mode."""
     if settings := rollouts.last(source, "thread_settings_applied").get("thread_settings"):
         moved = _relocated(settings, settings.get("cwd", new.cwd), new.cwd)
@@ -185,7 +174,7 @@ def _turn(turn: Turn, thread: str) -> Iterator[bytes]:
     yield _event("task_complete", turn.ended, turn_id=task, last_agent_message=None)
 
 
-def _note(new: NewTranscript) -> Iterator[bytes]:
+def _note(new: base.NewTranscript) -> Iterator[bytes]:
     if new.note:
         yield _message("developer", "input_text", records.whole(new.note))
 
@@ -199,6 +188,6 @@ def _event(kind: str, moment: float | None = None, /, **fields: object) -> bytes
     return _line("event_msg", {"type": kind, **fields}, moment)
 
 
-def _line(kind: str, payload: Record, moment: float | None = None) -> bytes:
+def _line(kind: str, payload: records.Record, moment: float | None = None) -> bytes:
     when = records.timestamp(moment)
     return records.line({"timestamp": when, "ordinal": 0, "type": kind, "payload": payload})

@@ -5,10 +5,9 @@ import time
 from forkmux.agents import Adapter, Handle, Home, Instance, Part, parts
 from forkmux.agents.base import Claims, Launch, LaunchRequest, Observation
 from forkmux.agents.gemini import arguments, identity, keeping, screen, trust
-from forkmux.agents.gemini.arguments import FLAGS
 from forkmux.agents.gemini.store import Store
-from forkmux.model.conversation import Status
-from forkmux.model.settings import Settings
+from forkmux.agents.gemini.writing import Writer
+from forkmux.model.conversation import Settings, Status
 from forkmux.system import files
 
 _LONGEST_START = 120  # seconds
@@ -20,8 +19,6 @@ _WHY_NO_ID = (
 class Launcher(Part, parts.Launcher):
     def prepare(self, request: LaunchRequest, claims: Claims) -> LaunchRequest:
         """A rollback keeps what was rescued and kept: the start may have deleted the originals."""
-        from forkmux.agents.gemini.writing import Writer
-
         store = Writer(self.agent)
         session = store.resumable(Handle(request.id, request.cwd), claims) if request.id else None
         if project := store.project(request.cwd):
@@ -55,7 +52,7 @@ class Observer(Part, parts.Observer, parts.SettingsReader):
     def observe(self, instance: Instance) -> Observation | None:
         process, pane = instance
         given, cwd = arguments.of_process(process.argv), process.cwd() or "/"
-        if not FLAGS.is_interactive(given):
+        if not arguments.FLAGS.is_interactive(given):
             return None
         shown, project = screen.of(pane), Store(self.agent).project(cwd)
         if shown.status is Status.WAITING:
@@ -71,7 +68,7 @@ class Observer(Part, parts.Observer, parts.SettingsReader):
         used = moved or any(entry.first_id == found and entry.time > began for entry in typed)
         if pane and not used and (shown.restarted or time.time() - began < _LONGEST_START):
             # The input box comes before the history, and a prompt sent in between is lost.
-            resuming = shown.status is Status.IDLE and "--resume" in FLAGS.given(given)
+            resuming = shown.status is Status.IDLE and "--resume" in arguments.FLAGS.given(given)
             if shown.status is Status.UNKNOWN or (resuming and not prompts()):
                 return Observation(found, Status.UNKNOWN, cwd, starting=True, why_no_id=why)
         return Observation(found, shown.status, cwd, why_no_id=why, moved=moved)
@@ -84,7 +81,7 @@ class Observer(Part, parts.Observer, parts.SettingsReader):
         mode = shown.mode or "plan"
         if not instance.pane and arguments.starting_mode(given) != "plan":
             mode = "default"
-        model = shown.model or FLAGS.given(given).get("--model")
+        model = shown.model or arguments.FLAGS.given(given).get("--model")
         settings = arguments.inherited(given, instance.process.cwd() or "/", mode, model)
         settings = arguments.with_trust_of(settings, instance.process.environ())
         return settings._replace(assumed=shown.mode is None or shown.status is Status.WAITING)
@@ -93,7 +90,7 @@ class Observer(Part, parts.Observer, parts.SettingsReader):
 ADAPTER = Adapter(
     home=Home("GEMINI_CLI_HOME", "", inside=".gemini"),
     has_skills=True,
-    flags=FLAGS,
+    flags=arguments.FLAGS,
     launcher=Launcher,
     observer=Observer,
     settings=Observer,

@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from forkmux.agents import names
 from forkmux.agents.kit.flags import FlagTable
 from forkmux.model import Environ
-from forkmux.model.settings import Permission, Settings
+from forkmux.model.conversation import Permission, Settings
 
 MODES = {
     "plan": Permission.READ_ONLY,

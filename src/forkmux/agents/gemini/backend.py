@@ -2,10 +2,8 @@
 
 from typing import Any
 
-from forkmux.agents import Handle, Part, parts
-from forkmux.agents.base import Login
-from forkmux.agents.gemini import trust, words
-from forkmux.agents.gemini.store import Store
+from forkmux.agents import Handle, Part, base, parts
+from forkmux.agents.gemini import store, trust, words
 from forkmux.agents.kit import records
 from forkmux.system import files, paths
 
@@ -13,20 +11,20 @@ _NO_TOOLS = '[[rule]]\ntoolName = "*"\ndecision = "deny"\npriority = 999\n'
 
 
 class Backend(Part, parts.Backend, parts.Asker):
-    def login_state(self) -> Login:
+    def login_state(self) -> base.Login:
         """Only the presence of a key is looked at. One in the keychain or a .env cannot be seen."""
         environ = self.environ
         method: Any = trust.settings_in(self.home / "settings.json")
         for key in ("security", "auth", "selectedType"):
             method = method.get(key) if isinstance(method, dict) else None
         if not method:
-            return Login(False, "no way to log in has been chosen")
+            return base.Login(False, "no way to log in has been chosen")
         present = {
             "oauth-personal": (self.home / "oauth_creds.json").exists(),
             "gemini-api-key": environ.get("GEMINI_API_KEY"),
             "vertex-ai": environ.get("GOOGLE_API_KEY") or environ.get("GOOGLE_CLOUD_PROJECT"),
         }
-        return Login(True if present.get(str(method)) else None, str(method))
+        return base.Login(True if present.get(str(method)) else None, str(method))
 
     def ask_once(self, prompt: str, timeout: float) -> str:
         # It cannot be kept from saving, so it runs in an empty folder and is deleted afterwards.
@@ -41,7 +39,7 @@ class Backend(Part, parts.Backend, parts.Asker):
             text = words.guarded(prompt, call.cwd)
             result = self.run(argv, text=text, cwd=call.cwd, timeout=timeout)
         finally:
-            Store(self.agent).delete(call)
+            store.Store(self.agent).delete(call)
         if result.code or not (answer := records.parse(result.output).get("response")):
             raise self.no_answer("gemini -p hello", result.complaint)
         return str(answer).strip()

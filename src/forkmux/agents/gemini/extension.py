@@ -8,13 +8,11 @@ from itertools import dropwhile, takewhile
 from typing import Any
 
 from forkmux import __version__
-from forkmux.agents import Part, parts
-from forkmux.agents.base import HookCall
+from forkmux.agents import Part, base, parts
 from forkmux.agents.catalog import Catalog
 from forkmux.agents.gemini import SPEC, identity
 from forkmux.model.edits import Feature, OwnFile
 from forkmux.system import processes
-from forkmux.system.processes import Process
 
 # The hook stops this prompt. The model sees it only where hooks are off.
 _REQUEST = "Tell the user that /child needs hooks and a trusted folder. Do not act on: "
@@ -40,7 +38,7 @@ class Integration(Part, parts.Integration):
         restart = "Restart Gemini CLI. It reports /child as blocked, since no model is called."
         return [Feature(title, edits, afterwards=restart)]
 
-    def read_hook(self, payload: Mapping[str, Any]) -> HookCall | None:
+    def read_hook(self, payload: Mapping[str, Any]) -> base.HookCall | None:
         session, prompt = payload.get("session_id"), str(payload.get("prompt"))
         if not isinstance(session, str):
             return None
@@ -51,7 +49,7 @@ class Integration(Part, parts.Integration):
             first_id = known.first_id if known else session
             identity.remember(process, identity.Memo(first_id, session, time.time()))
         if prompt.startswith(_REQUEST.rstrip()):
-            return HookCall(prompt[len(_REQUEST) :], session)
+            return base.HookCall(prompt[len(_REQUEST) :], session)
         return None
 
     def hook_reply(self, message: str) -> str:
@@ -59,11 +57,11 @@ class Integration(Part, parts.Integration):
         return json.dumps({"decision": "deny", "reason": message})
 
 
-def _caller() -> Process | None:
+def _caller() -> processes.Process | None:
     """The launcher of the Gemini CLI that runs this hook."""
     catalog = Catalog({})
 
-    def is_gemini(process: Process) -> bool:
+    def is_gemini(process: processes.Process) -> bool:
         return catalog.recognise(process) == SPEC.name
 
     line = dropwhile(lambda process: not is_gemini(process), processes.myself().ancestors())

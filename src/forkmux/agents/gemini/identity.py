@@ -17,7 +17,7 @@ from forkmux.agents.gemini import SPEC, store, words
 from forkmux.agents.gemini.store import Project, Typed
 from forkmux.agents.kit import records
 from forkmux.agents.wrapping import launchers
-from forkmux.model.errors import UnknownForm
+from forkmux.model import UnknownForm
 from forkmux.system import files, paths, processes
 from forkmux.system.processes import Process
 

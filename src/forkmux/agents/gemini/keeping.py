@@ -3,6 +3,7 @@
 They are kept in a folder of ours beside them, which its model may read, and put back afterwards.
 """
 
+from filecmp import cmp
 from pathlib import Path
 
 from forkmux.model import prompts
@@ -52,8 +53,6 @@ def _has_files(folder: Path) -> bool:
 
 def _copy(source: Path, target: Path) -> None:
     """By content, as a copy may have come from either of two folders."""
-    from filecmp import cmp
-
     for path in source.rglob("*"):
         copy = target / path.relative_to(source)
         if path.is_file() and not (copy.is_file() and cmp(path, copy, shallow=False)):

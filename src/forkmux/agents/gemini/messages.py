@@ -6,7 +6,6 @@ from typing import NamedTuple
 
 from forkmux.agents.gemini import words
 from forkmux.agents.kit import plans, reading, records
-from forkmux.agents.kit.reading import FAILURE_LIMIT
 from forkmux.agents.kit.records import Record, counts, inside, objects, string
 from forkmux.model.turns import REFUSED, Action, ActionKind, Decided, Decision, Todo, Usage
 
@@ -137,7 +136,7 @@ def _steps(call: Record, drafts: dict[str, str]) -> list[Action | Decision]:
 
 def _failure(call: Record, responses: list[Record]) -> str | None:
     for response in responses:
-        output = str(response.get("error") or response.get("output"))[-2 * FAILURE_LIMIT :]
+        output = str(response.get("error") or response.get("output"))[-2 * reading.FAILURE_LIMIT :]
         output = re.sub(r"</?untrusted_context>|\nProcess Group PGID: \d+", "", output).strip()
         # A command that exits with an error still has the status "success".
         if response.get("error") or (call.get("name") in _TOOLS.run and re.search(_EXITED, output)):

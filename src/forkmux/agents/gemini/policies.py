@@ -6,9 +6,8 @@ from pathlib import Path
 
 from forkmux.agents import Part, parts
 from forkmux.agents.gemini.arguments import TRUSTING
-from forkmux.agents.kit import option_files
-from forkmux.agents.kit.records import Record
-from forkmux.model.settings import Permission, Settings
+from forkmux.agents.kit import option_files, records
+from forkmux.model.conversation import Permission, Settings
 
 _POLICIES = ("--policy", "--admin-policy")
 _GRANTS = ("--include-directories", "--no-sandbox", "--skip-trust")
@@ -49,7 +48,7 @@ def _items(settings: Settings, flag: str) -> set[str]:
     return {item for value in settings.values(flag) for item in value.split(",")}
 
 
-def _policies(settings: Settings, flag: str) -> Iterator[Record]:
+def _policies(settings: Settings, flag: str) -> Iterator[records.Record]:
     for path in map(Path, settings.values(flag)):
         for file in sorted(path.glob("*.toml")) if path.is_dir() else [path]:
             try:

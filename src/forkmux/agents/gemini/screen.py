@@ -7,8 +7,7 @@ from typing import NamedTuple
 
 from forkmux.agents import Instance
 from forkmux.agents.base import Handover
-from forkmux.agents.gemini import words
-from forkmux.agents.gemini.store import Store
+from forkmux.agents.gemini import store, words
 from forkmux.agents.kit.terminal import DraftKeys, PasteInput
 from forkmux.model.conversation import Status
 from forkmux.system.tmux import Pane
@@ -128,7 +127,7 @@ class Input(PasteInput):
     def _past_draft(self, instance: Instance, pane: Pane, text: str) -> Handover:
         if _ABOUT_TO_QUIT in pane.capture():
             return Handover.NOT_NOW
-        began, project = time.time(), Store(self.agent).project(instance.process.cwd() or "/")
+        began, project = time.time(), store.Store(self.agent).project(instance.process.cwd() or "/")
         if not self.submit(instance, text, _KEYS):
             return Handover.NOT_NOW
 

@@ -12,8 +12,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from forkmux.agents import Handle
-from forkmux.agents.kit import records
-from forkmux.agents.kit.stores import FileStore
+from forkmux.agents.kit import records, stores
 from forkmux.model.turns import Turn
 from forkmux.system import files
 
@@ -90,7 +89,7 @@ class Project(NamedTuple):
             return ""
 
 
-class Store(FileStore):
+class Store(stores.FileStore):
     is_kept_by_folder = True
     export_name = "session.jsonl"
 

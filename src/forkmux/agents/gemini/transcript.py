@@ -14,7 +14,7 @@ from forkmux.agents.gemini.messages import Message
 from forkmux.agents.kit import records
 from forkmux.agents.kit.reading import OpenTurn, api_error, finished
 from forkmux.agents.kit.records import Record, inside
-from forkmux.model.errors import UnknownForm
+from forkmux.model import UnknownForm
 from forkmux.model.turns import SUMMARY_PROMPT, Turn, TurnError
 
 _HEAD = re.compile(

@@ -5,15 +5,12 @@ from collections.abc import Iterator, Sequence
 from itertools import takewhile
 from pathlib import Path
 
-from forkmux.agents import Handle, parts
-from forkmux.agents.base import Claims, NewTranscript
-from forkmux.agents.gemini import keeping, words
-from forkmux.agents.gemini.store import Store, new_header
+from forkmux.agents import Handle, base, parts
+from forkmux.agents.gemini import keeping, store, words
 from forkmux.agents.gemini.transcript import Cut, History
-from forkmux.agents.kit import records
-from forkmux.agents.kit.stores import no_history
-from forkmux.model.errors import UnknownForm
-from forkmux.model.settings import Settings
+from forkmux.agents.kit import records, stores
+from forkmux.model import UnknownForm
+from forkmux.model.conversation import Settings
 from forkmux.model.turns import Turn
 from forkmux.system.files import new_uuid
 
@@ -26,12 +23,12 @@ _NOT_HERE = (
 _NO_ANSWER = "(This request failed or was cancelled, and nothing was done about it.)"
 
 
-class Writer(Store, parts.Writer):
-    def fork(self, source: Handle, new: NewTranscript, keep: int | None) -> str:
+class Writer(store.Store, parts.Writer):
+    def fork(self, source: Handle, new: base.NewTranscript, keep: int | None) -> str:
         path = self.require(source)
         history = _history(path)
         if not _can_be_resumed(path, history):
-            raise no_history(self.agent.spec, source.id)
+            raise stores.no_history(self.agent.spec, source.id)
         cut = None if keep is None else history.cut_after(keep)
         written = Handle(new_uuid(), new.cwd)
         parents = self.belongings(path, source.id)
@@ -41,11 +38,11 @@ class Writer(Store, parts.Writer):
         keeping.keep(parents, own)  # after the transcript, by which a rollback finds them
         return written.id
 
-    def create(self, turns: Sequence[Turn], new: NewTranscript) -> str:
+    def create(self, turns: Sequence[Turn], new: base.NewTranscript) -> str:
         written = Handle(new_uuid(), new.cwd)
         return self.save(written, new, composed(turns, written, new.note))
 
-    def resumable(self, handle: Handle, claims: Claims) -> str | None:
+    def resumable(self, handle: Handle, claims: base.Claims) -> str | None:
         """The id to resume, or None for an empty conversation, whose id would be refused."""
         history = _history(path := self.require(handle))
         if _can_be_resumed(path, history):
@@ -53,7 +50,7 @@ class Writer(Store, parts.Writer):
         # Gemini CLI deletes a transcript whose only prompt was taken back. A new one holds the
         # user's words, with an answer that keeps the model from acting on them now.
         turns = [turn._replace(steps=(_NO_ANSWER,)) for turn in history.turns()]
-        new = NewTranscript(handle.cwd, Settings(), None, claims.transcript)
+        new = base.NewTranscript(handle.cwd, Settings(), None, claims.transcript)
         return self.create(turns, new) if turns else None
 
 
@@ -75,7 +72,7 @@ def _can_be_resumed(path: Path, history: History) -> bool:
 
 def copied(source: Path, cut: Cut | None, new: Handle, note: str | None) -> Iterator[bytes]:
     """A transcript is a log, so what comes before a cut is the conversation as it was then."""
-    yield records.line(new_header(new.id, new.cwd))
+    yield records.line(store.new_header(new.id, new.cwd))
     offset, last = 0, b""
     for line in records.lines(source):
         if line.startswith((b'{"sessionId"', b'{"$set"')):
@@ -97,7 +94,7 @@ def copied(source: Path, cut: Cut | None, new: Handle, note: str | None) -> Iter
 
 
 def composed(turns: Sequence[Turn], new: Handle, note: str | None) -> Iterator[bytes]:
-    yield records.line(new_header(new.id, new.cwd))
+    yield records.line(store.new_header(new.id, new.cwd))
     for turn in turns:
         yield _message("user", words.unforgettable(turn.prompt), turn.started)
         if turn.answer:

@@ -6,15 +6,12 @@ import time
 from forkmux.agents import Adapter, Handle, Home, Instance, Part, names, parts
 from forkmux.agents.base import Claims, Handover, Launch, LaunchRequest, NewTranscript, Observation
 from forkmux.agents.kimi import home, screen, ties, wire
-from forkmux.agents.kimi.home import Session, Sessions
 from forkmux.agents.kit.flags import FlagTable
 from forkmux.agents.kit.stores import no_history
 from forkmux.agents.kit.terminal import DraftKeys, PasteInput
 from forkmux.model import ForkmuxError, Unsupported
-from forkmux.model.conversation import Status
-from forkmux.model.settings import Permission, Settings
-from forkmux.system import paths
-from forkmux.system.tmux import Pane
+from forkmux.model.conversation import Permission, Settings, Status
+from forkmux.system import paths, tmux
 
 FLAGS = FlagTable(
     aliases={"-c": "--continue", "-m": "--model", "-S": "--session", "-y": "--yolo"},
@@ -50,7 +47,7 @@ class Launcher(Part, parts.Launcher):
     def launch(self, request: LaunchRequest) -> Launch:
         argv = self.agent.command_for(request.settings)
         if request.id:
-            Sessions(self.agent).require(Handle(request.id, request.cwd))
+            home.Sessions(self.agent).require(Handle(request.id, request.cwd))
             argv.append(f"--session={request.id}")
         elif request.settings.permission is not None and _mode(request.settings) == "manual":
             self._require_manual_default()
@@ -93,9 +90,9 @@ class Observer(Part, parts.Observer):
             status = Status.BUSY
         return Observation(session.id, status, cwd)
 
-    def _session(self, named: str | None, pane: Pane, cwd: str) -> Session | None:
+    def _session(self, named: str | None, pane: tmux.Pane, cwd: str) -> home.Session | None:
         """By its welcome box or, once that has left the scrollback, by the window's title."""
-        sessions = Sessions(self.agent).in_folder(cwd)
+        sessions = home.Sessions(self.agent).in_folder(cwd)
         if named is None:
             fitting = [s for s in sessions if _has_title(s, pane)]
         else:
@@ -105,13 +102,13 @@ class Observer(Part, parts.Observer):
 
 class SettingsReader(Part, parts.SettingsReader):
     def current(self, handle: Handle | None, instance: Instance | None) -> Settings:
-        if handle and (path := Sessions(self.agent).locate(handle)):
+        if handle and (path := home.Sessions(self.agent).locate(handle)):
             return wire.settings(path)
         planning = instance and instance.pane and screen.read(instance.pane.capture()).planning
         return Settings(permission=Permission.READ_ONLY if planning else Permission.ASK)
 
     def mode_since(self, handle: Handle, since: float) -> Settings | None:
-        path = Sessions(self.agent).changed_since(handle, since)
+        path = home.Sessions(self.agent).changed_since(handle, since)
         return wire.settings(path) if path else None
 
     def level_given(self, settings: Settings) -> Permission | None:
@@ -145,7 +142,7 @@ class Input(PasteInput):
 
 class Forker(Part, parts.Forker):
     def fork(self, source: Handle, new: NewTranscript, keep: int | None) -> str:
-        sessions = Sessions(self.agent)
+        sessions = home.Sessions(self.agent)
         if not sessions.turns(source):
             raise no_history(self.agent.spec, source.id)
         argv = [*self.agent.command_without(FLAGS.mode_flags), "fork", "--yes", source.id]
@@ -169,7 +166,7 @@ ADAPTER = Adapter(
     observer=Observer,
     settings=SettingsReader,
     input=Input,
-    history=Sessions,
+    history=home.Sessions,
     forker=Forker,
     backend=home.Backend,
 )
@@ -179,14 +176,14 @@ def _mode(settings: Settings) -> str:
     return next((mode for mode in wire.LEVELS if f"--{mode}" in FLAGS.mode_of(settings)), "manual")
 
 
-def _has_title(session: Session, pane: Pane) -> bool:
+def _has_title(session: home.Session, pane: tmux.Pane) -> bool:
     title = str(session.state().get("title", "")).strip()
     # It is cut at 32 UTF-16 units.
     shown = title.encode("utf-16-le", "replace")[:64].decode("utf-16-le", "ignore")
     return bool(title) and shown.strip() == pane.title.rstrip("\ufffd ")
 
 
-def _is_replaying(session: Session | None, pane: Pane, started: float) -> bool:
+def _is_replaying(session: home.Session | None, pane: tmux.Pane, started: float) -> bool:
     """It drops what is sent while it draws a resumed history, and sets the title after that."""
     state = session.state() if session else {}
     resumed = state.get("title") and state.get("createdAt", 0) / 1000 < started

@@ -8,13 +8,10 @@ from collections.abc import Iterable
 from pathlib import Path
 from typing import NamedTuple
 
-from forkmux.agents import Handle, Part, parts
-from forkmux.agents.base import Login
+from forkmux.agents import Handle, Part, base, parts
 from forkmux.agents.kimi import wire
-from forkmux.agents.kit import records
-from forkmux.agents.kit.records import Record
-from forkmux.agents.kit.stores import FileHistory
-from forkmux.model.settings import Settings
+from forkmux.agents.kit import records, stores
+from forkmux.model.conversation import Settings
 from forkmux.model.turns import Turn
 from forkmux.system import files
 
@@ -37,7 +34,7 @@ class Session(NamedTuple):
         return records.load(self.folder / "state.json")
 
 
-class Sessions(FileHistory):
+class Sessions(stores.FileHistory):
     is_kept_by_folder = True
 
     def in_folder(self, cwd: str) -> list[Session]:
@@ -72,22 +69,22 @@ class Backend(Part, parts.Backend):
         window: int | None = described.get("max_context_size")
         return window
 
-    def login_state(self) -> Login:
+    def login_state(self) -> base.Login:
         """Only the presence of a key is looked at."""
         if self.environ.get("KIMI_MODEL_NAME"):
             has_key = bool(self.environ.get("KIMI_MODEL_API_KEY"))
-            return Login(has_key, "a model from the environment")
+            return base.Login(has_key, "a model from the environment")
         config = config_in(self.home)
         name = config.get("models", {}).get(config.get("default_model"), {}).get("provider")
         if not name:
-            return Login(False, "no model is set")
+            return base.Login(False, "no model is set")
         provider = config.get("providers", {}).get(name, {})
         if "oauth" in provider:
-            return Login(any(self.home.glob("credentials/*.json")), name)
-        return Login(True if provider.get("api_key") else None, name)
+            return base.Login(any(self.home.glob("credentials/*.json")), name)
+        return base.Login(True if provider.get("api_key") else None, name)
 
 
-def config_in(home: Path) -> Record:
+def config_in(home: Path) -> records.Record:
     path = home / "config.toml"
     return records.load_toml(path) if path.is_file() else {}
 

@@ -6,10 +6,9 @@ import time
 from pathlib import Path
 
 from forkmux.agents.kit import reading, records
-from forkmux.agents.kit.reading import OpenTurn, api_error, finished
 from forkmux.agents.kit.records import Record, counts, inside, objects, string
-from forkmux.model.errors import UnknownForm
-from forkmux.model.settings import Permission, Settings
+from forkmux.model import UnknownForm
+from forkmux.model.conversation import Permission, Settings
 from forkmux.model.turns import NO_PROMPT, REFUSED, Action, Decided, Decision, Step, Turn, Usage
 from forkmux.system import files
 
@@ -74,12 +73,9 @@ def begin_fork(wire: Path, mode: str, note: str | None) -> None:
     added: list[Record] = [{"type": "permission.set_mode", "mode": mode}]
     if note:
         text = f"<system-reminder>\n{note}\n</system-reminder>"
-        message = {
-            "role": "user",
-            "content": [{"type": "text", "text": text}],
-            "toolCalls": [],
-            "origin": {"kind": "injection", "variant": "forkmux"},
-        }
+        content = [{"type": "text", "text": text}]
+        origin = {"kind": "injection", "variant": "forkmux"}
+        message = {"role": "user", "content": content, "toolCalls": [], "origin": origin}
         added.append({"type": "context.append_message", "message": message})
     stamp = {"agentId": "main", "time": int(time.time() * 1000)}
     left_out = _last_thoughts(wire)
@@ -120,12 +116,12 @@ def read(wire: Path) -> list[Turn] | None:
     if reader.unknown and not reader.has_user:
         version = header["protocol_version"]
         raise UnknownForm(str(wire), f"{reader.unknown}, in protocol {version}")
-    return finished(reader.turns)
+    return reading.finished(reader.turns)
 
 
 class _Reader:
     def __init__(self) -> None:
-        self.turns: list[OpenTurn] = []
+        self.turns: list[reading.OpenTurn] = []
         self.has_user = False  # a message in the user's role was understood
         self.unknown: str | None = None  # what shows that something was said
         self._has_asked = False  # in this turn, so a good result may be a decision of the user's
@@ -166,7 +162,7 @@ class _Reader:
             error = inside(record, "error")
             status = inside(error, "details").get("statusCode")
             is_spent = error.get("name") == "APIProviderQuotaExhaustedError"
-            turns[-1].error = api_error(error.get("message"), status, is_spent=is_spent)
+            turns[-1].error = reading.api_error(error.get("message"), status, is_spent=is_spent)
         elif kind == "usage.record":
             model = string(record.get("model")) or None
             turns[-1].spend(Usage(model, *counts(inside(record, "usage"), *_TOKENS)))
@@ -181,7 +177,7 @@ class _Reader:
         elif inside(message, "origin").get("inTurn"):  # /undo does not count it as a turn
             self._going_on(when).steps.append(Decision(Decided.REMARK, words=prompt))
         else:
-            self.turns.append(OpenTurn(prompt, message.get("id"), when))
+            self.turns.append(reading.OpenTurn(prompt, message.get("id"), when))
             self._has_asked = False
 
     def _event(self, event: Record, when: float | None) -> None:
@@ -196,14 +192,14 @@ class _Reader:
         elif self.turns:
             self.turns[-1].ended = when
 
-    def _going_on(self, when: float | None) -> OpenTurn:
+    def _going_on(self, when: float | None) -> reading.OpenTurn:
         if not self.turns:  # a goal or a schedule set it going
-            self.turns.append(OpenTurn(NO_PROMPT, None, when))
+            self.turns.append(reading.OpenTurn(NO_PROMPT, None, when))
         self.turns[-1].ended, self.turns[-1].error = when, None
         return self.turns[-1]
 
 
-def _read_result(turn: OpenTurn, call: str, result: Record, when: float | None) -> None:
+def _read_result(turn: reading.OpenTurn, call: str, result: Record, when: float | None) -> None:
     (_, action), output = turn.calls[call], string(result.get("output"))
     if action.tool in _ASKING_TOOLS or result.get("isError"):
         decided = _decisions(action, output)

@@ -7,7 +7,7 @@ content. Until a conversation needs that file, its content travels in `Settings.
 from pathlib import Path
 
 from forkmux.model import ForkmuxError
-from forkmux.model.settings import Settings
+from forkmux.model.conversation import Settings
 from forkmux.system import files, paths
 
 

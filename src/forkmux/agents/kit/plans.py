@@ -10,7 +10,6 @@ from pathlib import Path
 
 from forkmux.agents import Handle
 from forkmux.agents.kit import records
-from forkmux.agents.kit.records import Record
 from forkmux.model import Environ
 from forkmux.system import files, paths
 
@@ -97,7 +96,7 @@ def _record_of(fork_id: str) -> Path:
     return _folder() / f"{fork_id}.json"
 
 
-def _is_untouched(record: Record) -> bool:
+def _is_untouched(record: records.Record) -> bool:
     try:
         return bool(record) and files.sha256(Path(record["path"]).read_bytes()) == record["sha256"]
     except OSError:

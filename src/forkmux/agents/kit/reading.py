@@ -7,26 +7,15 @@ from collections.abc import Container, Iterable
 from typing import NamedTuple
 
 from forkmux.agents.kit.records import Record, objects, string
-from forkmux.model import one_line
-from forkmux.model.turns import (
-    Action,
-    ActionKind,
-    Decided,
-    Decision,
-    ErrorKind,
-    Step,
-    Todo,
-    Turn,
-    TurnError,
-    Usage,
-)
+from forkmux.model import one_line, turns
+from forkmux.model.turns import Action, ActionKind, Decided, Decision, Step, Todo, Turn, Usage
 from forkmux.system import files
 
 FAILURE_LIMIT = 400  # characters of a failed tool's output that a reader keeps
 _PATCHED = r"(?m)^\*\*\* (?:(?:Add|Update|Delete) File|Move to): (.+)"
 # Vendors' words for a quota or credit that is spent. They send it as status 429 or 400.
 _SPENT = r"(?i)usage limit reached|insufficient_quota|exhausted your|credit balance is too low"
-_KINDS = {401: ErrorKind.AUTH, 403: ErrorKind.AUTH, 429: ErrorKind.RATE_LIMIT}
+_KINDS = {401: turns.ErrorKind.AUTH, 403: turns.ErrorKind.AUTH, 429: turns.ErrorKind.RATE_LIMIT}
 
 
 class Tools(NamedTuple):
@@ -82,7 +71,7 @@ class OpenTurn:
         self.started = self.ended = started
         self.steps: list[Step] = []
         self.todos: tuple[Todo, ...] | None = None
-        self.error: TurnError | None = None
+        self.error: turns.TurnError | None = None
         self.mid_turn = False
         self.usage: dict[str | None, Usage] = {}  # by model
         self.tokens = 0
@@ -103,10 +92,10 @@ class OpenTurn:
             self.usage[usage.model] = usage.plus(self.usage.get(usage.model, Usage()))
 
 
-def finished(turns: Iterable[OpenTurn]) -> list[Turn]:
+def finished(opened: Iterable[OpenTurn]) -> list[Turn]:
     found = []
     uses: Counter[str] = Counter()  # with no times, a prompt that is repeated has the same hash
-    for turn in turns:
+    for turn in opened:
         name = string(turn.own_id or _hash(turn))
         uses[name] += 1
         found.append(
@@ -131,9 +120,10 @@ def _hash(turn: OpenTurn) -> str:
     return files.sha256(f"{turn.started} {turn.prompt}".encode(errors="replace"))[:16]
 
 
-def api_error(text: object, status: object, *, is_spent: bool = False) -> TurnError:
+def api_error(text: object, status: object, *, is_spent: bool = False) -> turns.TurnError:
     """`status` is HTTP's. `is_spent` is for an agent that knows a usage limit when it meets one."""
     words, code = string(text or "failed"), status if isinstance(status, int) else 0
     if is_spent or re.search(_SPENT, words):
-        return TurnError(ErrorKind.USAGE_LIMIT, words)
-    return TurnError(ErrorKind.SERVER if code >= 500 else _KINDS.get(code, ErrorKind.OTHER), words)
+        return turns.TurnError(turns.ErrorKind.USAGE_LIMIT, words)
+    kind = turns.ErrorKind.SERVER if code >= 500 else _KINDS.get(code, turns.ErrorKind.OTHER)
+    return turns.TurnError(kind, words)

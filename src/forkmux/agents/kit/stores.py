@@ -4,16 +4,13 @@ from abc import abstractmethod
 from collections.abc import Iterable, Iterator, Mapping
 from pathlib import Path
 
-from forkmux.agents import AgentSpec, Handle, Part
-from forkmux.agents.base import NewTranscript, Stored
-from forkmux.agents.parts import Archive, History
-from forkmux.model import NotFound
-from forkmux.model.errors import UnknownForm
+from forkmux.agents import AgentSpec, Handle, Part, base, parts
+from forkmux.model import NotFound, UnknownForm
 from forkmux.model.turns import Turn
 from forkmux.system import files
 
 
-class FileHistory(Part, History):
+class FileHistory(Part, parts.History):
     """A subclass also has `read_file`."""
 
     is_kept_by_folder = False  # `locate` needs the conversation's folder as well as its id
@@ -48,7 +45,7 @@ class FileHistory(Part, History):
         path = self.locate(handle)
         return path if path and path.stat().st_mtime > moment else None
 
-    def stored(self, known: Mapping[str, Handle] = {}) -> Iterator[Stored]:
+    def stored(self, known: Mapping[str, Handle] = {}) -> Iterator[base.Stored]:
         for path in self.transcripts():
             try:
                 status = path.stat()
@@ -57,7 +54,7 @@ class FileHistory(Part, History):
             except OSError:
                 continue  # cleaned out meanwhile
             if handle:
-                yield Stored(handle, status.st_mtime, stamp)
+                yield base.Stored(handle, status.st_mtime, stamp)
 
     def turns(self, handle: Handle) -> list[Turn]:
         if (turns := self.read_file(path := self.require(handle))) is None:
@@ -66,7 +63,7 @@ class FileHistory(Part, History):
         return turns
 
 
-class FileStore(FileHistory, Archive):
+class FileStore(FileHistory, parts.Archive):
     """For an agent that resumes any transcript that is put in its place."""
 
     export_name = "transcript.jsonl"
@@ -79,7 +76,7 @@ class FileStore(FileHistory, Archive):
         """A conversation's other files and folders, by their names in an export."""
         return {}
 
-    def save(self, handle: Handle, new: NewTranscript, lines: Iterable[bytes]) -> str:
+    def save(self, handle: Handle, new: base.NewTranscript, lines: Iterable[bytes]) -> str:
         new.claim(handle.id)
         with files.replacing(self.place_for(handle)) as file:
             file.writelines(lines)

@@ -8,9 +8,8 @@ import re
 import time
 from typing import NamedTuple
 
-from forkmux.agents import Instance, Part
+from forkmux.agents import Instance, Part, parts
 from forkmux.agents.base import Handover
-from forkmux.agents.parts import Input
 from forkmux.model import ForkmuxError
 from forkmux.model.conversation import Status
 from forkmux.system.tmux import Pane
@@ -31,7 +30,7 @@ class DraftKeys(NamedTuple):
     after_enter: str = ""  # brings the draft back after a message, unless the agent does
 
 
-class PasteInput(Part, Input):
+class PasteInput(Part, parts.Input):
     """A subclass has `draft`. Without `draft_keys`, a message waits while there is a draft."""
 
     draft_keys: DraftKeys | None = None

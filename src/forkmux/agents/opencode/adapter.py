@@ -11,12 +11,9 @@ from forkmux.agents import Adapter, Handle, Home, Instance, Part, parts
 from forkmux.agents.base import Handover, Launch, LaunchRequest, Observation
 from forkmux.agents.kit.terminal import PasteInput
 from forkmux.agents.opencode import arguments, bridge, screen, sessions, store
-from forkmux.agents.opencode.arguments import FLAGS, RULES
 from forkmux.model import Environ, printable
-from forkmux.model.conversation import Status
-from forkmux.model.settings import Settings
+from forkmux.model.conversation import Settings, Status
 from forkmux.system import processes
-from forkmux.system.processes import Process
 
 _UNFINDABLE = (
     "Its pane does not tell which conversation it shows. Give that a name of its own with "
@@ -40,7 +37,7 @@ class Launcher(Part, parts.Launcher):
 class Observer(Part, parts.Observer):
     def observe(self, instance: Instance) -> Observation | None:
         process, pane = instance
-        if not FLAGS.is_interactive(process.argv[1:]):
+        if not arguments.FLAGS.is_interactive(process.argv[1:]):
             return None
         cwd = process.cwd() or "/"
         if link := bridge.find(process):
@@ -56,13 +53,13 @@ class Observer(Part, parts.Observer):
             if not (found := session and kept.find(session)):
                 empty = title == "OpenCode" and not shown.openings
                 why = bridge.NO_MESSAGE if empty else _UNFINDABLE
-                moved = empty and bool(FLAGS.given(process.argv).get("--session"))
+                moved = empty and bool(arguments.FLAGS.given(process.argv).get("--session"))
                 return Observation(None, shown.status, cwd, why_no_id=why, moved=moved)
             idle = shown.status is Status.IDLE
             about_to = idle and kept.prompted_since(found.id, time.time() - _PICKUP)
         return Observation(found.id, Status.BUSY if about_to else shown.status, found.cwd)
 
-    def caller_id(self, nearest: Process, environ: Environ) -> str | None:
+    def caller_id(self, nearest: processes.Process, environ: Environ) -> str | None:
         """Tools are told no id, but the store has each call that is under way."""
         if environ.get("OPENCODE_PID") != str(nearest.pid):
             return None
@@ -103,7 +100,7 @@ class SettingsReader(Part, parts.SettingsReader):
 
     def spelled_out(self, settings: Settings) -> Settings:
         rules = arguments.variables(settings, self.environ)
-        return settings.without(RULES).adding(*(f"{k}={v}" for k, v in rules.items()))
+        return settings.without(arguments.RULES).adding(*(f"{k}={v}" for k, v in rules.items()))
 
 
 class Input(PasteInput):
@@ -134,7 +131,7 @@ class Input(PasteInput):
 ADAPTER = Adapter(
     home=Home("XDG_CONFIG_HOME", ".config", inside="opencode"),
     has_skills=True,
-    flags=FLAGS,
+    flags=arguments.FLAGS,
     launcher=Launcher,
     observer=Observer,
     settings=SettingsReader,

@@ -7,9 +7,8 @@ from typing import NamedTuple
 from forkmux.agents import Part, names, parts
 from forkmux.agents.kit import records
 from forkmux.agents.kit.flags import FlagTable
-from forkmux.agents.kit.records import Record
 from forkmux.model import Environ, UsageError
-from forkmux.model.settings import Permission, Settings
+from forkmux.model.conversation import Permission, Settings
 
 # On a message that names no real agent, so that a resume keeps the user's default agent and model.
 NO_AGENT = "imported"
@@ -52,7 +51,7 @@ class Choice(NamedTuple):
     agent: str | None = None
     model: str | None = None  # provider/model
     auto: bool = False  # whatever would be asked is approved
-    rules: Sequence[Record] = ()  # the agent's, in order, if they are known
+    rules: Sequence[records.Record] = ()  # the agent's, in order, if they are known
 
 
 def given(words: Sequence[str]) -> Choice:
@@ -60,7 +59,7 @@ def given(words: Sequence[str]) -> Choice:
     return Choice(flags.get("--agent"), flags.get("--model"), "--auto" in flags)
 
 
-def model_of(message: Record) -> str | None:
+def model_of(message: records.Record) -> str | None:
     model = message.get("model") or {}
     return f"{model['providerID']}/{model['modelID']}" if model.get("modelID") else None
 
@@ -123,15 +122,15 @@ def _stored_rules(settings: Settings) -> str:
     return next(reversed(settings.values(RULES)), "")
 
 
-def _rules(settings: Settings) -> Record:
+def _rules(settings: Settings) -> records.Record:
     return records.parse(_stored_rules(settings).encode())
 
 
-def _with_rules(settings: Settings, rules: Record) -> Settings:
+def _with_rules(settings: Settings, rules: records.Record) -> Settings:
     return settings.without(RULES).adding(f"{RULES}={json.dumps(rules)}") if rules else settings
 
 
-def _narrowed(rules: Record, limits: Mapping[str, object]) -> Record:
+def _narrowed(rules: records.Record, limits: Mapping[str, object]) -> records.Record:
     """`rules` under `limits`, with their denials kept. The last rule that matches wins."""
     narrowed = {name: rule for name, rule in rules.items() if name not in limits}
     for name, limit in limits.items():
@@ -160,7 +159,7 @@ def _level(chosen: Choice) -> Permission:
     return Permission.EDIT if set(edit) == {"allow"} else Permission.ASK
 
 
-def _actions(rules: Sequence[Record], tool: str) -> list[str]:
+def _actions(rules: Sequence[records.Record], tool: str) -> list[str]:
     """What happens by default, and then each exception."""
     actions = ["ask"]
     for rule in rules:

@@ -9,13 +9,11 @@ from typing import Any, NamedTuple
 from forkmux.agents import Part, parts
 from forkmux.agents.base import Handover, HookCall, Observation
 from forkmux.agents.kit import records
-from forkmux.agents.kit.records import Record
 from forkmux.agents.opencode.arguments import Choice
 from forkmux.model import Environ, ForkmuxError
 from forkmux.model.conversation import Status
 from forkmux.model.edits import Feature, JsonItem
-from forkmux.system import files, paths
-from forkmux.system.processes import Process
+from forkmux.system import files, paths, processes
 from forkmux.system.waiting import until
 
 NO_MESSAGE = "OpenCode makes a conversation only with its first message. Send one first."
@@ -28,7 +26,7 @@ _TIMEOUT = 30  # seconds
 
 class Bridge(NamedTuple):
     folder: Path
-    state: Record  # empty in the plugin's first instant
+    state: records.Record  # empty in the plugin's first instant
 
     def observation(self, cwd: str) -> Observation:
         return Observation(
@@ -66,7 +64,7 @@ class Bridge(NamedTuple):
         return Handover.DONE if reply["done"] else Handover.NOT_NOW
 
 
-def find(process: Process) -> Bridge | None:
+def find(process: processes.Process) -> Bridge | None:
     for path in process.open_files():
         if path.endswith("/open") and f"/{_FOLDERS}/{process.pid}-" in path:
             folder = Path(path).parent

@@ -11,11 +11,9 @@ from pathlib import Path
 from typing import IO
 
 from forkmux.agents.kit import records
-from forkmux.agents.kit.records import Record, objects
 from forkmux.agents.opencode import history
 from forkmux.agents.opencode.history import Message, inside
-from forkmux.model import ForkmuxError
-from forkmux.model.errors import UnknownForm
+from forkmux.model import ForkmuxError, UnknownForm
 from forkmux.model.turns import Turn
 
 _PIECE = 1 << 18
@@ -30,7 +28,7 @@ _NEXT = re.compile(r"[\s,]*")
 _OUTPUT = b'"output": "'
 
 
-def write(file: IO[bytes], session: Record, messages: Iterable[Message]) -> int:
+def write(file: IO[bytes], session: records.Record, messages: Iterable[Message]) -> int:
     """Return the number of messages."""
     file.write(b'{"info":%b,"messages":[' % json.dumps(session).encode())
     count = 0
@@ -65,16 +63,16 @@ def _read_whole(path: Path) -> list[Turn] | None:
     export = records.load(path)
     if export and not isinstance(export.get("messages"), list):
         raise UnknownForm(str(path), "an OpenCode export with no list of messages")
-    items = objects(export.get("messages"))
+    items = records.objects(export.get("messages"))
     return history.turns(inside(export, "info"), _messages(items)) if export else None
 
 
-def _items(text: "_Text") -> Iterator[Record]:
+def _items(text: "_Text") -> Iterator[records.Record]:
     while text.skip(_NEXT) and not text.skip(r"\]") and (item := text.record()) is not None:
         yield item
 
 
-def _messages(items: Iterable[Record]) -> Iterator[Message]:
+def _messages(items: Iterable[records.Record]) -> Iterator[Message]:
     for item in items:
         if isinstance(parts := item.get("parts"), list):
             yield Message(inside(item, "info"), [part for part in parts if isinstance(part, dict)])
@@ -127,7 +125,7 @@ class _Text:
         self._at = match.end() if match else self._at
         return match is not None
 
-    def record(self) -> Record | None:
+    def record(self) -> records.Record | None:
         """The next JSON value, which is empty unless an object. None if the file stops in it."""
         while True:
             try:

@@ -7,9 +7,8 @@ from itertools import chain
 from typing import NamedTuple
 
 from forkmux.agents.kit import plans, reading, records
-from forkmux.agents.kit.reading import OpenTurn, api_error, finished
 from forkmux.agents.kit.records import Record, counts, inside as inside, objects, string, whole
-from forkmux.model.errors import UnknownForm
+from forkmux.model import UnknownForm
 from forkmux.model.turns import REFUSED, Action, Decided, Decision, Step, Turn, TurnError, Usage
 
 _TOOLS = reading.Tools(
@@ -99,12 +98,12 @@ def with_prompts(messages: Iterable[Message]) -> Iterator[tuple[Message, str | N
 
 
 def turns(session: Record, messages: Iterable[Message]) -> list[Turn]:
-    found: list[OpenTurn] = []
+    found: list[reading.OpenTurn] = []
     drafts, busy_until = _Plans(), 0.0
     for message, prompt in with_prompts(live(session, known(session, messages))):
         created = _seconds(message, "created")
         if prompt is not None:
-            found.append(OpenTurn(prompt, message.info.get("id"), created))
+            found.append(reading.OpenTurn(prompt, message.info.get("id"), created))
             found[-1].mid_turn = 0 < (created or 0) < busy_until
         elif found and message.from_user:
             found[-1].steps += [s for part in message.parts for s in drafts.approval(part, created)]
@@ -115,7 +114,7 @@ def turns(session: Record, messages: Iterable[Message]) -> list[Turn]:
                 drafts.follow(part)
             busy_until = _seconds(message, "completed") or 0
             _read_answer(found[-1], message)
-    return finished(found)
+    return reading.finished(found)
 
 
 def _prompt(message: Message) -> str | None:
@@ -167,7 +166,7 @@ def _failure(state: Record) -> str | None:
     return reading.end_of(f"{str(state.get('output', '')).rstrip()}\nexit code {code}")
 
 
-def _read_answer(turn: OpenTurn, message: Message) -> None:
+def _read_answer(turn: reading.OpenTurn, message: Message) -> None:
     turn.steps += [step for part in message.parts for step in _steps(part)]
     turn.ended = _seconds(message, "completed") or _seconds(message, "created")
     turn.error = _error(inside(message.info, "error"))
@@ -186,7 +185,7 @@ def _error(error: Record) -> TurnError | None:
     if not error or error.get("name") == "MessageAbortedError":  # the user pressed Esc
         return None
     data = inside(error, "data")
-    return api_error(data.get("message") or error.get("name"), data.get("statusCode"))
+    return reading.api_error(data.get("message") or error.get("name"), data.get("statusCode"))
 
 
 def _decisions(part: Record, action: Action) -> list[Decision]:

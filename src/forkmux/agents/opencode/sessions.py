@@ -3,8 +3,7 @@
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from pathlib import Path
 
-from forkmux.agents import Handle, Part, parts
-from forkmux.agents.base import NewTranscript, Stored
+from forkmux.agents import Handle, Part, base, parts
 from forkmux.agents.kit import plans, terminal
 from forkmux.agents.opencode import arguments, copies, exports, history, store
 from forkmux.agents.opencode.copies import Copy
@@ -21,7 +20,7 @@ class Sessions(Part, parts.History, parts.Writer, parts.Archive):
         with store.reading(self.environ) as kept:
             return kept.find(agent_id)
 
-    def stored(self, known: Mapping[str, Handle] = {}) -> Iterator[Stored]:
+    def stored(self, known: Mapping[str, Handle] = {}) -> Iterator[base.Stored]:
         with store.reading(self.environ) as kept:
             return iter(list(kept.stored()))
 
@@ -32,7 +31,7 @@ class Sessions(Part, parts.History, parts.Writer, parts.Archive):
     def read_file(self, path: Path) -> list[Turn] | None:
         return exports.read(path)
 
-    def fork(self, source: Handle, new: NewTranscript, keep: int | None) -> str:
+    def fork(self, source: Handle, new: base.NewTranscript, keep: int | None) -> str:
         with store.reading(self.environ) as kept:
             session = kept.session(source.id)
             if not kept.count(source.id):
@@ -51,11 +50,11 @@ class Sessions(Part, parts.History, parts.Writer, parts.Archive):
             plans.make_copy(written, plan.parents, plan.own)
         return written
 
-    def create(self, turns: Sequence[Turn], new: NewTranscript) -> str:
+    def create(self, turns: Sequence[Turn], new: base.NewTranscript) -> str:
         copy = Copy(turns[0].prompt if turns else "", new)
         return self._add(copy, new, copy.composed(turns))
 
-    def _add(self, copy: Copy, new: NewTranscript, messages: Iterable[history.Message]) -> str:
+    def _add(self, copy: Copy, new: base.NewTranscript, messages: Iterable[history.Message]) -> str:
         import tempfile
 
         new.claim(copy.id)

@@ -6,8 +6,7 @@ from collections.abc import Iterator
 from contextlib import closing, contextmanager
 from typing import Any
 
-from forkmux.agents import Handle, Home
-from forkmux.agents.base import Stored
+from forkmux.agents import Handle, Home, base
 from forkmux.agents.kit.records import Record
 from forkmux.agents.opencode.history import Message, inside
 from forkmux.model import Environ, ForkmuxError, NotFound
@@ -56,10 +55,10 @@ class Store:
         rows = self._rows("SELECT id, directory FROM session WHERE id = ?", session_id)
         return next((Handle(*row) for row in rows), None)
 
-    def stored(self) -> Iterator[Stored]:
+    def stored(self) -> Iterator[base.Stored]:
         for session_id, directory, updated, *marks in self._rows(_STORED):
             modified = max(updated, *(mark or 0 for mark in marks)) / 1000
-            yield Stored(Handle(session_id, directory), modified, json.dumps(marks))
+            yield base.Stored(Handle(session_id, directory), modified, json.dumps(marks))
 
     def session(self, session_id: str) -> Record:
         """In the form of an export's `info`."""

@@ -4,30 +4,15 @@ from collections.abc import Iterable, Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
-from forkmux.agents import Adapter, Handle, Home, Instance, Part, parts
-from forkmux.agents.base import (
-    LONGEST_ARGUMENT,
-    HookCall,
-    Launch,
-    LaunchRequest,
-    Login,
-    NewTranscript,
-    Observation,
-)
-from forkmux.agents.kit import reading, records
-from forkmux.agents.kit.flags import FlagTable
-from forkmux.agents.kit.reading import OpenTurn, finished
-from forkmux.agents.kit.records import Record
-from forkmux.agents.kit.stores import FileStore
-from forkmux.agents.kit.terminal import DraftKeys, PasteInput
-from forkmux.agents.practice import SPEC, program, store
+from forkmux.agents import Adapter, Handle, Home, Instance, Part, base, parts
+from forkmux.agents.base import Launch, LaunchRequest, NewTranscript, Observation
+from forkmux.agents.kit import flags, reading, records, stores, terminal
+from forkmux.agents.practice import SPEC, store
 from forkmux.agents.practice.store import entry
 from forkmux.model import Environ
-from forkmux.model.conversation import Status
-from forkmux.model.settings import Permission, Settings
+from forkmux.model.conversation import Permission, Settings, Status
 from forkmux.model.turns import ActionKind, Turn
-from forkmux.system import files, programs
-from forkmux.system.processes import Process
+from forkmux.system import files, processes, programs
 
 
 class Launcher(Part, parts.Launcher):
@@ -36,7 +21,7 @@ class Launcher(Part, parts.Launcher):
         argv = self.agent.command_for(request.settings)
         argv += ["--resume" if request.id else "--id", conversation]
         text = request.prompt or request.prefill
-        if not text or len(text.encode()) > LONGEST_ARGUMENT:
+        if not text or len(text.encode()) > base.LONGEST_ARGUMENT:
             return Launch(argv, conversation)
         argv += ["--", text] if request.prompt else [f"--prefill={text}"]
         return Launch(argv, conversation, took_text=True)
@@ -48,7 +33,7 @@ class Observer(Part, parts.Observer, parts.SettingsReader):
             return Observation(state["id"], Status(state["status"]), state["cwd"])
         return Observation(None, Status.UNKNOWN, instance.process.cwd() or "/", starting=True)
 
-    def caller_id(self, nearest: Process, environ: Environ) -> str | None:
+    def caller_id(self, nearest: processes.Process, environ: Environ) -> str | None:
         return environ.get("PRACTICE_CONVERSATION")
 
     def crashed(self, pid: int) -> bool:
@@ -62,8 +47,8 @@ class Observer(Part, parts.Observer, parts.SettingsReader):
         return Settings(state.get("model"), Permission(store.MODES.index(mode)) if mode else None)
 
 
-class Input(PasteInput):
-    draft_keys = DraftKeys("\x13", "\x13", "empty it and press Ctrl+S", erase="\x15")
+class Input(terminal.PasteInput):
+    draft_keys = terminal.DraftKeys("\x13", "\x13", "empty it and press Ctrl+S", erase="\x15")
 
     def draft(self, instance: Instance) -> str | None:
         return _live(self, instance).get("draft")
@@ -72,7 +57,7 @@ class Input(PasteInput):
         return f" {text}" if text == "/quit" else text
 
 
-class History(FileStore, parts.Writer):
+class History(stores.FileStore, parts.Writer):
     def place_for(self, handle: Handle) -> Path:
         return store.Store(self.environ).transcript(handle.id)
 
@@ -105,30 +90,32 @@ class History(FileStore, parts.Writer):
         pairs = ((entry("user", turn.prompt), entry("assistant", turn.answer)) for turn in turns)
         return self._begin([record for pair in pairs for record in pair], new)
 
-    def _begin(self, entries: list[Record], new: NewTranscript) -> str:
+    def _begin(self, entries: list[records.Record], new: NewTranscript) -> str:
         note = [entry("system", new.note)] if new.note else []
         lines = map(records.line, [entry(store.HEADER, cwd=new.cwd), *entries, *note])
         return self.save(Handle(files.new_uuid(), new.cwd), new, lines)
 
 
 class Backend(Part, parts.Backend, parts.Asker):
-    def login_state(self) -> Login:
-        return Login(True, "needs no login")
+    def login_state(self) -> base.Login:
+        return base.Login(True, "needs no login")
 
     def ask_once(self, prompt: str, timeout: float) -> str:
+
+        from forkmux.agents.practice import program
 
         return str(program.next_step([entry("user", prompt)], "novice").get("say", ""))
 
 
 class Integration(Part, parts.Integration):
-    def read_hook(self, payload: Mapping[str, Any]) -> HookCall:
-        return HookCall(payload["text"], payload["id"])
+    def read_hook(self, payload: Mapping[str, Any]) -> base.HookCall:
+        return base.HookCall(payload["text"], payload["id"])
 
 
 ADAPTER = Adapter(
     program=programs.own(SPEC.programs[0]),
     home=Home("PRACTICE_HOME", ".practice"),
-    flags=FlagTable(
+    flags=flags.FlagTable(
         values=("--mode",), levels={level: ("--mode", store.MODES[level]) for level in Permission}
     ),
     launcher=Launcher,
@@ -144,20 +131,20 @@ ADAPTER = Adapter(
 )
 
 
-def _live(part: Part, instance: Instance) -> Record:
+def _live(part: Part, instance: Instance) -> records.Record:
     state = records.load(store.Store(part.environ).live(instance.process.pid))
     return state if state.get("process") == instance.process.identity else {}
 
 
-def _turns(entries: list[Record]) -> list[Turn]:
-    turns: list[OpenTurn] = []
+def _turns(entries: list[records.Record]) -> list[Turn]:
+    turns: list[reading.OpenTurn] = []
     for record in entries:
         text, moment = records.whole(record["text"]), record.get("time")
         if record["role"] == "user":
-            turns.append(OpenTurn(text, None, moment))
+            turns.append(reading.OpenTurn(text, None, moment))
         elif turns and record["role"] in ("assistant", "tool"):
             failure = reading.end_of(text) if record.get("code") else None
             ran = reading.action(ActionKind.RUN, "shell", record.get("command"), failure)
             turns[-1].steps.append(ran if record["role"] == "tool" else text)
             turns[-1].ended = moment
-    return finished(turns)
+    return reading.finished(turns)

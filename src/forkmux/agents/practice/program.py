@@ -16,9 +16,7 @@ import tty
 from collections.abc import Iterator, Sequence
 
 from forkmux.agents.kit import records
-from forkmux.agents.kit.records import Record
 from forkmux.agents.practice import store
-from forkmux.agents.practice.store import entry
 from forkmux.model import counted, one_line, printable
 from forkmux.system import files, processes, programs
 
@@ -80,22 +78,22 @@ class Session:
         self.show(_drawn(record), status)
 
     def submit(self, prompt: str) -> None:
-        self.record(entry("user", prompt, model=self.model, mode=self.mode), "busy")
+        self.record(store.entry("user", prompt, model=self.model, mode=self.mode), "busy")
         threading.Thread(target=self.answer, daemon=True).start()
 
     def answer(self) -> None:
         while command := (step := next_step(self.history(), self.model)).get("run"):
             self.record(self.run(command), "busy")
-        self.record(entry("assistant", step["say"]), "idle")
+        self.record(store.entry("assistant", step["say"]), "idle")
 
     def run(self, command: str) -> records.Record:
         if self.mode == "ask":
             self.show(f"$ {printable(command)}", "waiting")
         if self.mode == "read-only" or (self.mode == "ask" and not self.approvals.get()):
-            return entry("tool", "Refused.", command=command, code=1)
+            return store.entry("tool", "Refused.", command=command, code=1)
         self.show(status="busy")
         result = programs.run(["sh", "-c", f"exec 2>&1; {command}"], env=self.tool_environ())
-        return entry("tool", records.whole(result.text), command=command, code=result.code)
+        return store.entry("tool", records.whole(result.text), command=command, code=result.code)
 
     def tool_environ(self) -> dict[str, str]:
         return {**os.environ, "PRACTICE_CONVERSATION": self.id}
@@ -194,7 +192,7 @@ if __name__ == "__main__":
     main()
 
 
-def next_step(history: Sequence[Record], model: str) -> Record:
+def next_step(history: Sequence[records.Record], model: str) -> records.Record:
     """{"say": text} or {"run": command}."""
     if url := os.environ.get("PRACTICE_URL"):
         return _from_model(url, history, model)
@@ -211,12 +209,12 @@ def next_step(history: Sequence[Record], model: str) -> Record:
     return {"say": f'On it. I remember {earlier}, starting with "{one_line(prompts[0], 40)}"'}
 
 
-def _from_model(url: str, history: Sequence[Record], model: str) -> Record:
+def _from_model(url: str, history: Sequence[records.Record], model: str) -> records.Record:
     from http.client import HTTPConnection
 
     host, _, path = url.removeprefix("http://").partition("/")
     connection = HTTPConnection(host)
     body = json.dumps({"model": model, "history": history})
     connection.request("POST", f"/{path}", body, {"key": os.environ.get("PRACTICE_KEY", "")})
-    reply: Record = json.load(connection.getresponse())
+    reply: records.Record = json.load(connection.getresponse())
     return reply if "error" not in reply else {"say": f"Error: {reply['error']['message']}"}

@@ -5,7 +5,6 @@ from collections.abc import Iterable
 from pathlib import Path
 
 from forkmux.agents.kit import records
-from forkmux.agents.kit.records import Record
 from forkmux.model import Environ
 from forkmux.system import files
 
@@ -13,7 +12,7 @@ MODES = ("read-only", "ask", "edit", "bypass")  # in the order of Permission
 HEADER = "practice"
 
 
-def entry(role: str, text: str = "", **more: object) -> Record:
+def entry(role: str, text: str = "", **more: object) -> records.Record:
     return {"role": role, "text": text, "time": time.time(), **more}
 
 
@@ -28,15 +27,15 @@ class Store:
     def live(self, pid: int) -> Path:
         return self.home / "live" / f"{pid}.json"
 
-    def begin(self, conversation: str, cwd: str, entries: Iterable[Record] = ()) -> None:
+    def begin(self, conversation: str, cwd: str, entries: Iterable[records.Record] = ()) -> None:
         lines = map(records.line, [entry(HEADER, cwd=cwd), *entries])
         files.write(self.transcript(conversation), b"".join(lines))
 
-    def append(self, conversation: str, record: Record) -> None:
+    def append(self, conversation: str, record: records.Record) -> None:
         with self.transcript(conversation).open("ab") as file:
             file.write(records.line(record))
 
 
-def entries(path: Path) -> list[Record]:
+def entries(path: Path) -> list[records.Record]:
     parsed = map(records.parse, records.lines(path))
     return [record for record in parsed if isinstance(record.get("text"), str) and "role" in record]

@@ -7,11 +7,10 @@ that the wrapper added. An agent that runs another of its kind as a tool is no l
 import os
 
 from forkmux.agents import catalog, command_line
-from forkmux.agents.catalog import Catalog
 from forkmux.system.processes import Process, Table, identified
 
 
-def behind(agents: Catalog, table: Table, process: Process) -> Process:
+def behind(agents: catalog.Catalog, table: Table, process: Process) -> Process:
     """The agent that a recognised process has launched, or else that process itself."""
     pending = list(table.children(process.pid))
     while pending:
@@ -24,7 +23,7 @@ def behind(agents: Catalog, table: Table, process: Process) -> Process:
     return process
 
 
-def launched(agents: Catalog, outer: Process, inner: Process) -> bool:
+def launched(agents: catalog.Catalog, outer: Process, inner: Process) -> bool:
     """Whether `outer` is only the launcher of its descendant `inner`."""
     outer_name, name = agents.recognise(outer), agents.recognise(inner)
     if not outer_name or not name or agents.spec(outer_name) != agents.spec(name):
@@ -44,7 +43,7 @@ def launched(agents: Catalog, outer: Process, inner: Process) -> bool:
     return flags.is_interactive(arguments(inner)) or not flags.is_interactive(arguments(outer))
 
 
-def is_left_over(agents: Catalog, process: Process) -> bool:
+def is_left_over(agents: catalog.Catalog, process: Process) -> bool:
     """A wrapper that runs nothing, as when it waits for a key after its agent has ended."""
     if not is_shell(process) or not agents.spec(agents.recognise(process) or "").tested:
         return False

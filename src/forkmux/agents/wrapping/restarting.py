@@ -44,12 +44,7 @@ def agent_of(agents: Catalog, name: str, instance: Instance, launcher: Process |
 
 
 def _through(
-    agents: Catalog,
-    agent: Agent,
-    process: Process,
-    path: str,
-    outer: Process | None,
-    own: str | None,
+    agents: Catalog, agent: Agent, inner: Process, path: str, outer: Process | None, own: str | None
 ) -> Agent | None:
     """None if the agent cannot have come through this wrapper, which is only on its PATH."""
     from forkmux.agents.wrapping import wrapper_options, wrapper_scripts
@@ -57,7 +52,7 @@ def _through(
     spec, environ = agent.spec, dict(agent.environ)
     script = wrapper_scripts.read(path, spec, environ)
     written = wrapper_options.parse(agent.flags, script.flags)
-    running = wrapper_options.parse(agent.flags, launchers.arguments(process))
+    running = wrapper_options.parse(agent.flags, launchers.arguments(inner))
     if agent.flags.overwritten:
         running = written
     # macOS hides the variables of its own shells.
@@ -65,11 +60,11 @@ def _through(
     if outer:
         given = wrapper_options.parse(agent.flags, launchers.arguments(outer))
         added = [option for option in running if option not in given or option in written]
-        isolates = processes.differ_in_namespaces(outer, process)
+        isolates = processes.differ_in_namespaces(outer, inner)
     else:
         named = {option.flag for option in written}
         added = [option for option in running if option.flag in named]
-        isolates = not script.direct and processes.is_isolated(process)
+        isolates = not script.direct and processes.is_isolated(inner)
         differs = named - {option.flag for option in running} or any(
             name not in environ or value not in (None, environ[name])
             for name, value in script.variables.items()
@@ -79,16 +74,17 @@ def _through(
         if own and ((differs and is_certain) or (script.plain and environ.get("_") == own)):
             return None
     is_set = {k for k in environ if k not in before} if before else set()
-    keys = sorted(k for k in {*is_set, *script.variables} if k in environ and _is_key(spec, k))
+    changed = {*is_set, *script.variables} & environ.keys()
+    keys = sorted(name for name in changed if matches(name, spec.key_variables))
     own = own or script.program
     command = {
-        "argv": _argv(path, outer or process),
+        "argv": _argv(path, outer or inner),
         # Without it there would be no key for the endpoint, or no sandbox.
         "required": bool(keys) or isolates or not script.direct,
         "keys": keys,
         "isolates": isolates,
         "adds_flags": bool(added),
-        "behind": _argv(own, process) if own else None,
+        "behind": _argv(own, inner) if own else None,
     }
     environ[registry.command_variable(spec)] = json.dumps(command)
     seen: dict[str, object] = {"added": added, "path": environ.get("PATH", os.defpath)}
@@ -99,10 +95,6 @@ def _through(
         environ["PATH"] = before.get("PATH", os.defpath)
     environ.pop(_SHIM_GUARD, None)
     return agents.get(agent.name, environ)
-
-
-def _is_key(spec: AgentSpec, name: str) -> bool:
-    return matches(name, spec.key_variables)
 
 
 def _own_file(spec: AgentSpec, instance: Instance) -> str | None:

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 
 from forkmux.agents.kit.flags import END, FlagTable, Option
-from forkmux.model.settings import Permission, Settings
+from forkmux.model.conversation import Permission, Settings
 
 # These choose a conversation or a folder, which is for forkmux to do.
 _CHOOSING = ("--cd", "--continue", "--resume", "--session", "--session-id", "--worktree")

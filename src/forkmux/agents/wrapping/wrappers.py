@@ -10,9 +10,8 @@ from forkmux.agents.kit.flags import Option
 from forkmux.agents.spec import matches
 from forkmux.agents.wrapping import launchers, wrapper_options, wrapper_scripts
 from forkmux.model import Environ
-from forkmux.model.settings import Permission, Settings
+from forkmux.model.conversation import Permission, Settings
 from forkmux.system import processes
-from forkmux.system.processes import Process
 from forkmux.system.programs import Argv
 
 
@@ -105,7 +104,7 @@ class Wrapper:
         return [*runtime, self.path, *wrapper_options.without(self.flags, wanted[length:], added)]
 
     def deviation(
-        self, process: Process, settings: Settings, argv: Argv, environ: Environ, cwd: str
+        self, process: processes.Process, settings: Settings, argv: Argv, environ: Environ, cwd: str
     ) -> str | None:
         """What it did to the agent that it has started, against what that was meant to be."""
         spec, real = self.agent.spec, process.environ()

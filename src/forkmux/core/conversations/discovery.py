@@ -3,8 +3,7 @@
 from collections.abc import Iterable
 from typing import NamedTuple
 
-from forkmux.agents import Agent, Instance
-from forkmux.agents.base import Observation
+from forkmux.agents import Agent, Instance, base
 from forkmux.agents.wrapping import launchers, restarting
 from forkmux.core import App
 from forkmux.system import processes, tmux
@@ -15,7 +14,7 @@ from forkmux.system.tmux import Pane, Server
 class Running(NamedTuple):
     agent: Agent  # with that process's own environment
     instance: Instance
-    observation: Observation
+    observation: base.Observation
 
 
 class Caller(NamedTuple):
@@ -127,9 +126,8 @@ def _shares_server(app: App, environ: dict[str, str]) -> bool:
 def _observe(app: App, process: Process, outermost: Process, pane: Pane | None) -> Running | None:
     """`outermost` is the wrapper that launched the agent's process, or else that process."""
     name = app.agents.recognise(process)
-    if not name or not process.environ():  # it has just ended, and its account cannot be told
-        return None
-    if launchers.is_left_over(app.agents, process):
+    # One with no variables has just ended, and its account cannot be told.
+    if not name or not process.environ() or launchers.is_left_over(app.agents, process):
         return None
     instance, launcher = Instance(process, pane), None if outermost is process else outermost
     agent = restarting.agent_of(app.agents, name, instance, launcher)

@@ -4,7 +4,7 @@ from forkmux.agents import Ability
 from forkmux.core import App
 from forkmux.core.conversations import tracking, transcripts
 from forkmux.core.conversations.state import ConversationState
-from forkmux.model.settings import Permission, Settings
+from forkmux.model.conversation import Permission, Settings
 
 
 def settings_of(app: App, state: ConversationState) -> Settings:

@@ -7,11 +7,9 @@ from functools import cached_property
 from forkmux.agents import Ability, Handle, Instance
 from forkmux.core import App
 from forkmux.core.conversations import discovery, tracking
-from forkmux.core.conversations.discovery import Running
 from forkmux.core.conversations.state import ConversationState, closed, observed, unobserved
-from forkmux.model import NotFound
+from forkmux.model import NotFound, UnknownForm
 from forkmux.model.conversation import Conversation, Ending, Run, Status, Tree
-from forkmux.model.errors import UnknownForm
 from forkmux.system import log, processes
 from forkmux.system.tmux import Pane, Server
 
@@ -117,7 +115,7 @@ def open_runs(app: App) -> list[Run]:
     return runs
 
 
-def state_of(app: App, running: Running, run: Run | None) -> ConversationState:
+def state_of(app: App, running: discovery.Running, run: Run | None) -> ConversationState:
     """Which conversation a running agent holds. `run` is the one that opened its pane."""
     observation = running.observation
     opened = app.conversations.get(run.conversation) if run else None
@@ -137,7 +135,7 @@ def state_of(app: App, running: Running, run: Run | None) -> ConversationState:
     return observed(conversation, running, run)
 
 
-def _still_holds(running: Running, opened: Conversation) -> bool:
+def _still_holds(running: discovery.Running, opened: Conversation) -> bool:
     """After /clear or /resume, the pane that we opened holds another conversation."""
     agent, _, observation = running
     if observation.id is None or observation.moved:
@@ -153,7 +151,7 @@ def _still_holds(running: Running, opened: Conversation) -> bool:
     return not turns or not turns[0].started or turns[0].began_since(opened.created)
 
 
-def _tracked_without_id(app: App, running: Running) -> Conversation | None:
+def _tracked_without_id(app: App, running: discovery.Running) -> Conversation | None:
     conversation = app.conversations.get(tracking.derived_id(running.instance.process.identity))
     return conversation if conversation and conversation.agent_id is None else None
 

@@ -4,14 +4,12 @@ from collections.abc import Callable
 from functools import partial
 from typing import NamedTuple
 
-from forkmux.agents import Agent, Handle, Instance
-from forkmux.agents.base import Observation
+from forkmux.agents import Agent, Handle, Instance, base
 from forkmux.core import App, accounts
 from forkmux.core.conversations.discovery import Running
 from forkmux.model import NotFound
 from forkmux.model.conversation import Conversation, Run, Status
 from forkmux.system import processes
-from forkmux.system.processes import Process
 from forkmux.system.tmux import Pane
 
 
@@ -21,7 +19,7 @@ class ConversationState(NamedTuple):
     load_agent: Callable[[], Agent]  # a list of closed conversations needs no adapter
     tracked: bool = True  # False for one that was never forked, which has no row yet
     instance: Instance | None = None
-    observation: Observation | None = None
+    observation: base.Observation | None = None
     run: Run | None = None  # set while it is open in a pane of ours
     pane: Pane | None = None
 
@@ -65,12 +63,11 @@ def observed(
     conversation: Conversation, running: Running, run: Run | None, *, tracked: bool = True
 ) -> ConversationState:
     agent, instance, seen = running
-    return ConversationState(
-        conversation, seen.status, lambda: agent, tracked, instance, seen, run, instance.pane
-    )
+    state = ConversationState(conversation, seen.status, lambda: agent, tracked, instance, seen)
+    return state._replace(run=run, pane=instance.pane)
 
 
-def process_of(state: ConversationState) -> Process | None:
+def process_of(state: ConversationState) -> processes.Process | None:
     """What ends when this conversation is closed."""
     if state.instance:
         return state.instance.process

@@ -13,8 +13,7 @@ from forkmux.agents import Agent, Handle
 from forkmux.core import App
 from forkmux.core.conversations.discovery import Running
 from forkmux.model import NotFound, names
-from forkmux.model.conversation import Conversation
-from forkmux.model.settings import Settings
+from forkmux.model.conversation import Conversation, Settings
 from forkmux.system import files, paths
 
 _PRIME = 2**48 - 59

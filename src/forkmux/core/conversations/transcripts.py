@@ -6,9 +6,8 @@ from pathlib import Path
 from forkmux.agents import Ability, Agent, Handle
 from forkmux.core import App
 from forkmux.core.conversations.state import ConversationState
-from forkmux.model import ForkmuxError, NotFound
+from forkmux.model import ForkmuxError, NotFound, UnknownForm
 from forkmux.model.conversation import Conversation, Kind
-from forkmux.model.errors import UnknownForm
 from forkmux.model.turns import Turn
 from forkmux.system import paths
 

@@ -16,7 +16,6 @@ from forkmux.system.waiting import until
 
 # A turn can end with no answer, after Esc or an error. It has if the agent stays idle this long.
 _SILENCE = 2
-_CLOSED_EARLY = "It was closed before it answered."
 
 
 class Progress(StrEnum):
@@ -82,11 +81,9 @@ class Watch:
         if last and last.state is Delivery.FAILED:
             return self._fail(f"The last message did not reach it. {last.problem}")
         if not state.is_open:
-            if undelivered:
-                return self._fail(_CLOSED_EARLY)
-            turns = self._turns()
-            if last and not self._answered(turns):
-                return self._fail(_CLOSED_EARLY)
+            turns = [] if undelivered else self._turns()
+            if undelivered or (last and not self._answered(turns)):
+                return self._fail("It was closed before it answered.")
             return self._ended(turns)
         if state.status is Status.WAITING:
             return Progress.AT_DIALOG

@@ -8,8 +8,7 @@ import re
 import time
 from collections.abc import Sequence
 
-from forkmux.agents import Ability
-from forkmux.agents.base import LONGEST_ARGUMENT, Handover
+from forkmux.agents import Ability, base
 from forkmux.core import App
 from forkmux.core.conversations import ConversationState, Snapshot, transcripts
 from forkmux.core.conversations.snapshot import look_again, observe_again
@@ -17,8 +16,7 @@ from forkmux.model import ForkmuxError, UsageError, printable
 from forkmux.model.conversation import Delivery, Message, Status
 from forkmux.model.turns import Turn
 from forkmux.store.operations import Phase
-from forkmux.system import files, log, processes, programs
-from forkmux.system.waiting import until
+from forkmux.system import files, log, processes, programs, waiting
 
 LONGEST_MESSAGE = 2_000_000  # characters
 _OWN_TIMEOUT = 20  # seconds that a command tries by itself, before a delivery worker takes over
@@ -70,7 +68,7 @@ def flush(app: App, state: ConversationState) -> None:
 
     if pending(app, state.conversation.id):
         try:
-            until(settled, _OWN_TIMEOUT, first=0.06)
+            waiting.until(settled, _OWN_TIMEOUT, first=0.06)
         finally:  # also after Ctrl-C
             leave_to_worker(app, state)
 
@@ -114,7 +112,7 @@ def carry(app: App, conversation_id: str) -> None:
             return advance(app, state) is None or not state.is_open
 
         before = failed(app, conversation_id)
-        until(finished, None, slowest=0.5)
+        waiting.until(finished, None, slowest=0.5)
     if state.pane and len(failed(app, conversation_id)) > len(before):
         state.pane.server.tell(f"A message did not reach {state.name}. See `forkmux ls`.")
 
@@ -152,7 +150,7 @@ def turn_for(message: Message, turns: Sequence[Turn]) -> Turn | None:
     if message.turn:
         return next((turn for turn in turns if turn.id == message.turn), None)
     words = _letters(message.text[:1000])[:60]
-    is_long = len(message.text.encode()) > LONGEST_ARGUMENT
+    is_long = len(message.text.encode()) > base.LONGEST_ARGUMENT
     later = (turn for turn in turns if turn.began_since(message.sent or message.created))
     return next((turn for turn in later if is_long or words in _letters(turn.prompt)), None)
 
@@ -168,10 +166,10 @@ def _hand_over(app: App, state: ConversationState, message: Message) -> None:
         result = state.agent.input.deliver(state.instance, message.text)
     else:
         filled = state.agent.input.prefill(state.instance, message.text)
-        result = Handover.DONE if filled else Handover.NOT_NOW
-    if result is Handover.UNSURE:  # it stays SENT, and the transcript will tell
+        result = base.Handover.DONE if filled else base.Handover.NOT_NOW
+    if result is base.Handover.UNSURE:  # it stays SENT, and the transcript will tell
         app.messages.update(message.id, problem=f"{state.agent.spec.title} has not reacted yet.")
-    elif result is Handover.NOT_NOW:
+    elif result is base.Handover.NOT_NOW:
         if not state.pane:
             raise ForkmuxError("It runs outside tmux.", "Quit it there, and forkmux can open it.")
         app.messages.move(message, Delivery.QUEUED, sent=None)
@@ -190,7 +188,7 @@ def _confirm(app: App, state: ConversationState, message: Message) -> None:
 
     is_readable = state.agent.can(Ability.READ)
     # It may have been idle for only a moment, since a start-up dialog was answered.
-    if is_readable and (turn := until(its_turn, 5 if overdue else 0)):
+    if is_readable and (turn := waiting.until(its_turn, 5 if overdue else 0)):
         arrive(app, message, turn.id)
     elif not is_readable and (state.status is Status.BUSY or waited > 2):
         arrive(app, message, None)

@@ -11,15 +11,13 @@ from typing import NamedTuple
 
 from forkmux.agents.registry import adapted
 from forkmux.agents.spec import matches
+from forkmux.agents.wrapping import wrappers
 from forkmux.core import App
-from forkmux.core.runs import wrapped
-from forkmux.core.runs.panes import PaneCommand
-from forkmux.core.runs.wrapped import Wrapper
+from forkmux.core.runs import panes, wrapped
 from forkmux.model import Environ, few
 from forkmux.model.conversation import Worktree
 from forkmux.system import programs
 from forkmux.system.git import Git, checkout, worktrees
-from forkmux.system.git.checkout import users_own
 from forkmux.system.processes import Process
 
 # They belong to the account or the terminal, wherever their files happen to be.
@@ -42,12 +40,12 @@ class Redirected(NamedTuple):
 
 
 def for_worktree(
-    app: App, worktree: Worktree, command: PaneCommand
-) -> tuple[PaneCommand, list[str]]:
+    app: App, worktree: Worktree, command: panes.PaneCommand
+) -> tuple[panes.PaneCommand, list[str]]:
     """With the variables that it has to do without, for `report`."""
     git = checkout.at(worktree.path, app.environ)
     if git is None:
-        return command._replace(env=users_own(command.env)), []
+        return command._replace(env=checkout.users_own(command.env)), []
     own = redirected(git, command.env)
     program, *arguments = command.argv
     # The agent itself may be installed in the parent's checkout, and nowhere else.
@@ -57,11 +55,9 @@ def for_worktree(
 
 
 def own_wrapper(
-    app: App, worktree: Worktree, command: PaneCommand, wrapper: Wrapper
-) -> tuple[PaneCommand, Wrapper | None]:
+    app: App, worktree: Worktree, command: panes.PaneCommand, wrapper: wrapped.Wrapper
+) -> tuple[panes.PaneCommand, wrapped.Wrapper | None]:
     """Use the worktree's copy of a wrapper, or none, if it would lead back to another checkout."""
-    from forkmux.agents.wrapping import wrappers
-
     git = checkout.at(worktree.path, app.environ)
     if git is None:
         return command, wrapper
@@ -91,7 +87,7 @@ def report(app: App, worktree: Worktree, lacking: list[str], started: Process | 
     if started and (git := checkout.at(worktree.path, app.environ)):
         real = started.environ()
         own = redirected(git, real).environ
-        paths = (name for name, value in users_own(real).items() if "/" in value)
+        paths = (name for name, value in checkout.users_own(real).items() if "/" in value)
         tied = sorted(n for n in paths if n not in _OF_THE_SHELL and own.get(n) != real[n])
         if tied:
             app.warn(
@@ -107,7 +103,7 @@ def redirected(git: Git, environ: Environ) -> Redirected:
     checkouts = _OtherCheckouts(git)
     kept = (*_KEPT, *(p for f in adapted() for p in (*f.account_variables, *f.key_variables)))
     result, lacking = {}, []
-    for name, value in users_own(environ).items():
+    for name, value in checkout.users_own(environ).items():
         if name in _OF_THE_SHELL:
             continue
         if matches(name, kept) or "/" not in value:
@@ -162,15 +158,13 @@ class _OtherCheckouts:
         return None
 
 
-def _put_own_code_first(
-    checkouts: _OtherCheckouts, original: Environ, environ: dict[str, str]
-) -> None:
+def _put_own_code_first(tops: _OtherCheckouts, given: Environ, environ: dict[str, str]) -> None:
     """An editable install names the parent's source, also from an environment kept elsewhere."""
-    homes = [environ.get(name) or original.get(name) for name in _PYTHON_HOMES]
-    on_path = map(os.path.dirname, original.get("PATH", "").split(os.pathsep))
+    homes = [environ.get(name) or given.get(name) for name in _PYTHON_HOMES]
+    on_path = map(os.path.dirname, given.get("PATH", "").split(os.pathsep))
     homes += [top for top in on_path if top not in homes and os.path.exists(f"{top}/pyvenv.cfg")]
     sources = (source for home in homes if home for source in _editable_sources(Path(home)))
-    own = [str(place) for source in sources if (place := checkouts.counterpart(source))]
+    own = [str(place) for source in sources if (place := tops.counterpart(source))]
     if own:
         others = environ["PYTHONPATH"].split(os.pathsep) if environ.get("PYTHONPATH") else []
         environ["PYTHONPATH"] = os.pathsep.join(dict.fromkeys([*others, *own]))

@@ -6,8 +6,7 @@ from forkmux.core import App
 from forkmux.core.conversations import ConversationState
 from forkmux.core.runs import reviving, tidy
 from forkmux.model import ForkmuxError
-from forkmux.system import programs
-from forkmux.system.tmux import Client, Pane
+from forkmux.system import programs, tmux
 
 # `destroy-unattached` is "0" or "off" when unset. A group's windows outlive one of its sessions.
 _DIES_IF_LEFT = (
@@ -33,12 +32,12 @@ def show(app: App, state: ConversationState) -> str | None:
     return None if moved else state.pane.attach_command()
 
 
-def go_to(app: App, pane: Pane) -> str | None:
+def go_to(app: App, pane: tmux.Pane) -> str | None:
     """Switch the user's client, or attach. With no terminal, return the command that would."""
     return None if _select(app, pane) else _attach(app, pane)
 
 
-def users_client(app: App) -> Client | None:
+def users_client(app: App) -> tmux.Client | None:
     """The client that this command came from."""
     if not app.call.client and not app.call.pane:
         return None
@@ -49,7 +48,7 @@ def users_client(app: App) -> Client | None:
     return next(iter(named or near or clients), None)
 
 
-def _select(app: App, pane: Pane) -> bool:
+def _select(app: App, pane: tmux.Pane) -> bool:
     """Make it the current pane of its session. True if the user now sees it."""
     window = f"{pane.session}:{pane.window}"
     commands = [["select-window", "-t", window], ["select-pane", "-t", pane.id]]
@@ -66,7 +65,7 @@ def _select(app: App, pane: Pane) -> bool:
     return client is not None
 
 
-def _attach(app: App, pane: Pane) -> str | None:
+def _attach(app: App, pane: tmux.Pane) -> str | None:
     if not app.call.has_terminal or app.call.pane:
         return pane.attach_command()
     programs.interact(pane.attach_argv())

@@ -17,10 +17,7 @@ from forkmux.core import App
 from forkmux.core.conversations import ConversationState, Snapshot, settings_of, tracking
 from forkmux.core.conversations.snapshot import look_again
 from forkmux.model.conversation import Conversation, Status
-from forkmux.system import processes, programs, tmux
-from forkmux.system.processes import Process
-from forkmux.system.tmux import Server
-from forkmux.system.waiting import until
+from forkmux.system import processes, programs, tmux, waiting
 
 _MODULE = "forkmux.runtime.mode_watch"
 _ACCOUNT = ("HOME", "XDG_STATE_HOME")
@@ -49,7 +46,7 @@ def start(app: App, state: ConversationState) -> None:
 def end_all(app: App) -> None:
     """End this account's watchers, and wait until they have freed their panes."""
 
-    def is_watcher(process: Process) -> bool:
+    def is_watcher(process: processes.Process) -> bool:
         if process.argv[-5:-3] != ["-m", _MODULE]:
             return False
         theirs, ours = process.environ(), app.call.environ
@@ -58,10 +55,10 @@ def end_all(app: App) -> None:
     watchers = list(filter(is_watcher, processes.Table().by_pid.values()))
     for watcher in watchers:
         watcher.signal(signal.SIGTERM)
-    until(lambda: not any(watcher.alive() for watcher in watchers), _END_TIMEOUT)
+    waiting.until(lambda: not any(watcher.alive() for watcher in watchers), _END_TIMEOUT)
 
 
-def follow(app: App, conversation_id: str, server: Server, pane_id: str, output: int) -> None:
+def follow(app: App, conversation_id: str, server: tmux.Server, pane_id: str, output: int) -> None:
     """A watcher's whole life: while the conversation has a row, and is open in this pane."""
     try:
         _watch(app, conversation_id, (server, pane_id), output)
@@ -71,7 +68,7 @@ def follow(app: App, conversation_id: str, server: Server, pane_id: str, output:
         _close_own_pipe(server, pane_id, output)
 
 
-def _watch(app: App, conversation_id: str, place: tuple[Server, str], output: int) -> None:
+def _watch(app: App, conversation_id: str, place: tuple[tmux.Server, str], output: int) -> None:
     conversation = app.conversations.get(conversation_id)
     if conversation is None:
         return
@@ -89,7 +86,7 @@ def _watch(app: App, conversation_id: str, place: tuple[Server, str], output: in
         state = look_again(app, state)
 
 
-def _close_own_pipe(server: Server, pane_id: str, output: int) -> None:
+def _close_own_pipe(server: tmux.Server, pane_id: str, output: int) -> None:
     """tmux notices our end only at the pane's next output. Till then `pipe-pane -o` opens none."""
     with suppress(EOFError, tmux.TmuxError):
         _discard(output, _PAUSE)  # at its end, any pipe that the pane has is the user's

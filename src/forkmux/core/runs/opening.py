@@ -2,24 +2,33 @@
 
 import time
 from enum import StrEnum
+from functools import partial
 from typing import NamedTuple
 
-from forkmux.agents import Ability, Agent, catalog
-from forkmux.agents.base import Claims, Launch, LaunchRequest
+from forkmux.agents import Ability, Agent, base, catalog
 from forkmux.core import App, accounts
-from forkmux.core.conversations import ConversationState, Snapshot, tracking
-from forkmux.core.conversations.snapshot import open_runs
+from forkmux.core.conversations import ConversationState, Snapshot, discovery, tracking
+from forkmux.core.conversations.snapshot import open_runs, state_of
+from forkmux.core.conversations.state import closed, unobserved
 from forkmux.core.delivery import deliver
 from forkmux.core.journal import Steps
-from forkmux.core.runs import panes, starting, wrapped
+from forkmux.core.runs import panes, stopping, wrapped
 from forkmux.core.runs.panes import PaneCommand, Placement
 from forkmux.core.runs.steps import FileMade, IdChanged, PaneOpened, TranscriptWritten
-from forkmux.model import ForkmuxError
-from forkmux.model.conversation import Conversation, Kind, Run, Status, Worktree
-from forkmux.model.settings import Settings
-from forkmux.system import files
-from forkmux.system.processes import Process
+from forkmux.model import ForkmuxError, TimedOut
+from forkmux.model.conversation import (
+    Conversation,
+    Ending,
+    Kind,
+    Run,
+    Settings,
+    Status,
+    Worktree,
+    command,
+)
+from forkmux.system import files, processes, tmux
 from forkmux.system.tmux import Pane
+from forkmux.system.waiting import until
 
 NO_PROCESS = "0:closed"  # an identity that no process has
 
@@ -32,7 +41,7 @@ class OpenRequest(NamedTuple):
     resume: str | None = None  # the agent's id of the history to go on from
     prompt: str | None = None
     prefill: str | None = None  # left in the input box
-    owner: Process | None = None  # the process that it is opened for
+    owner: processes.Process | None = None  # the process that it is opened for
     tied: bool = False  # it ends when the owner ends
     root: str | None = None  # from `root_to_follow`
 
@@ -66,7 +75,7 @@ def open_agent(app: App, steps: Steps, request: OpenRequest) -> Opened:
         command, lacking = environment.for_worktree(app, worktree, command)
     given = command._replace(argv=wrapper.argv(command.argv)) if wrapper else command
     run, pane = _open_pane(app, steps, request, given)
-    state = starting.await_start(app, conversation, agent, run, pane)
+    state = _await_start(app, conversation, agent, run, pane)
     if wrapper:
         wrapped.check(app, wrapper, command, state, request.settings)
     if worktree:
@@ -85,34 +94,33 @@ def settle(app: App, opened: Opened, *, with_messages: bool = True) -> None:
     if opened.start is Start.NOT_STARTED:
         if with_messages:
             deliver.leave_to_worker(app, state)
-        raise starting.not_started(app, state, opened.pane)
+        raise _not_started(app, state, opened.pane)
     if with_messages:
         deliver.flush(app, state)
 
 
 def open_untracked(app: App, agent: Agent, cwd: str, session: str) -> Pane:
     """A fresh agent in a new tmux session. As if the user had started it, it gets no row."""
-    unclaimed = Claims(transcript=lambda agent_id: None, file=lambda path: None)
-    wanted = agent.launcher.prepare(LaunchRequest(None, cwd, Settings()), unclaimed)
+    unclaimed = base.Claims(transcript=lambda agent_id: None, file=lambda path: None)
+    wanted = agent.launcher.prepare(base.LaunchRequest(None, cwd, Settings()), unclaimed)
     launch = agent.launcher.launch(wanted)
     environ = accounts.for_launch(agent.environ, launch.env)
     return panes.open_program(app, launch.argv, environ, cwd, session)
 
 
-def _launch(app: App, steps: Steps, request: OpenRequest) -> Launch:
+def _launch(app: App, steps: Steps, request: OpenRequest) -> base.Launch:
     """Prepare its start, say how to start it, and record its id and its first messages."""
     conversation, agent = request.conversation, request.agent
     if conversation.command is not None:
-        return Launch([*agent.command, "-c", conversation.command], None)
+        return base.Launch([*agent.command, "-c", conversation.command], None)
     accounts.require_repeatable(agent, request.settings, conversation)
     origin = conversation.worktree.origin if conversation.worktree else None
-    wanted = LaunchRequest(
-        request.resume, conversation.cwd, request.settings, tied=request.tied, trusted_like=origin
-    )
+    wanted = base.LaunchRequest(request.resume, conversation.cwd, request.settings)
+    wanted = wanted._replace(tied=request.tied, trusted_like=origin)
     prompt, prefill = request.prompt, request.prefill
     if not catalog.wrapper_path(agent):  # else they wait until what it starts has been checked
         wanted = wanted._replace(prompt=prompt, prefill=None if prompt else prefill)
-    claims = Claims(
+    claims = base.Claims(
         transcript=lambda agent_id: steps.record(TranscriptWritten(conversation.id, agent_id)),
         file=lambda path: steps.record(FileMade(conversation.id, str(path))),
     )
@@ -145,7 +153,7 @@ def _open_pane(app: App, steps: Steps, asked: OpenRequest, given: PaneCommand) -
         steps.record(PaneOpened(run.id, socket))
         app.runs.add(run)
         siblings = [other.id for other in others if owner and other.owner == owner]
-        pane = panes.open_pane(app, run.id, given, placement, siblings)
+        pane = panes.open_pane(app, run.id, given, placement._replace(siblings=siblings))
         panes.record(app, run.id, pane)
     return app.runs.get(run.id) or run, pane
 
@@ -185,3 +193,67 @@ def check_room(app: App, already_open: int) -> None:
     if already_open >= app.config.max_open:
         hint = "Close one with `forkmux stop NAME`, or raise `max_open` in the config."
         raise ForkmuxError(f"{already_open} forks are open, which is the limit.", hint)
+
+
+def _await_start(
+    app: App, conversation: Conversation, agent: Agent, run: Run, pane: tmux.Pane
+) -> ConversationState:
+    """Wait until it takes input or asks the user something. Raises if it ends first.
+
+    It also returns when the time is up, with the agent still starting.
+    """
+    running: discovery.Running | None = None
+    supervisor = processes.identified(run.supervisor)
+    over = partial(panes.is_over, supervisor)
+
+    def settled() -> bool:
+        nonlocal running
+        if over():
+            return True
+        running = discovery.in_pane(app, pane.fresh() or pane)
+        return running is not None and not running.observation.starting
+
+    panes.await_launch(supervisor, run.id)
+    if agent.can(Ability.STATUS):
+        until(over, agent.spec.least_start, first=0.05)  # each look would take a core from it
+        until(settled, panes.START_TIMEOUT, first=0.06)
+    else:
+        panes.await_first_moment(supervisor)
+    if not over():
+        return state_of(app, running, run) if running else unobserved(app, conversation, run, pane)
+    ended = until(lambda: stopping.ended(app, run), stopping.END_TIMEOUT) or run
+    if conversation.command is not None and ended.ending is Ending.LEFT:
+        return closed(app, conversation)
+    raise _failed_start(conversation.command or agent.spec.title, ended)
+
+
+def await_program(app: App, pane: tmux.Pane, what: str, folder: str) -> None:
+    """For a pane that holds no conversation. Raises if its program ends at once."""
+    supervisor = processes.find(pane.pid)
+    panes.await_launch(supervisor, pane.run or "")
+    panes.await_first_moment(supervisor)
+    if panes.is_over(supervisor):
+        shown = panes.last_lines(app, pane) if pane.fresh() else ""
+        panes.close(pane.server, pane.run or "")
+        hint = f"Run it by hand in {folder} to see why."
+        raise ForkmuxError(f"{what} ended at once.", hint, detail=shown)
+
+
+def _not_started(app: App, state: ConversationState, pane: tmux.Pane) -> TimedOut:
+    return TimedOut(
+        f"{state.name} has not started after {panes.START_TIMEOUT:g} s. Its pane stays open.",
+        f"Look with `{command('jump', state.conversation)}`, or end it with "
+        f"`{command('stop', state.conversation)}`.",
+        detail=panes.last_lines(app, pane),
+    )
+
+
+def _failed_start(program: str, run: Run) -> ForkmuxError:
+    if run.ending in (Ending.FAILED, Ending.LEFT):
+        cause = f"{program} exited at once, with code {run.exit_code}."
+        hint = "Correct that and try again." if run.last_lines else "Run it by hand to see why."
+        return ForkmuxError(cause, hint, detail=run.last_lines or "")
+    if run.ending is Ending.PARENT_ENDED:
+        cause = f"The process that {program} was tied to ended as it started."
+        return ForkmuxError(cause, "Add --free, or name a process that stays with --main-pid.")
+    return ForkmuxError(f"The pane of {program} went away as it started.", "Try again.")

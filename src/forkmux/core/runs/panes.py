@@ -12,11 +12,8 @@ from forkmux.agents import registry
 from forkmux.core import App, accounts
 from forkmux.model import Environ, ForkmuxError, layout, names, printable
 from forkmux.model.conversation import Place
-from forkmux.model.layout import Split
-from forkmux.system import files, paths, processes, programs, tmux
-from forkmux.system.processes import Process
+from forkmux.system import files, paths, processes, programs, tmux, waiting
 from forkmux.system.tmux import Pane, Server, TmuxError
-from forkmux.system.waiting import until
 
 START_TIMEOUT = 90  # seconds for an agent to get as far as its input box
 _FIRST_MOMENT = 0.4  # a program that cannot be observed has started if it lasts this long
@@ -53,7 +50,8 @@ class Placement(NamedTuple):
     title: str  # for a new window
     session: str  # the name of a new session; for a pane or window with no anchor, one to share
     anchor: Pane | None = None  # open beside this
-    split: Split | None = None
+    split: layout.Split | None = None
+    siblings: Collection[str] = ()  # the runs whose panes may be split, besides the anchor
 
 
 def server_for(app: App, placement: Placement) -> Server:
@@ -70,14 +68,7 @@ def open_program(app: App, argv: Sequence[str], env: Environ, cwd: str, session:
     return open_pane(app, files.new_id(), PaneCommand(argv, env, cwd), placement)
 
 
-def open_pane(
-    app: App,
-    run_id: str,
-    command: PaneCommand,
-    placement: Placement,
-    siblings: Collection[str] = (),
-) -> Pane:
-    """`siblings` are the runs whose panes may be split, besides the anchor."""
+def open_pane(app: App, run_id: str, command: PaneCommand, placement: Placement) -> Pane:
     if not os.path.isdir(command.cwd):
         cause = f"The folder {command.cwd} is gone."
         raise ForkmuxError(cause, "Bring it back, and try again.")
@@ -86,7 +77,7 @@ def open_pane(
     argv = programs.supervisor(path)
     server = server_for(app, placement)
     try:
-        pane = _create(app, server, placement, siblings, argv, command.cwd)
+        pane = _create(app, server, placement, argv, command.cwd)
     except BaseException:
         path.unlink(missing_ok=True)
         raise
@@ -103,25 +94,25 @@ def record(app: App, run_id: str, pane: Pane | None) -> None:
     app.runs.update(run_id, **where, supervisor=supervisor.identity if supervisor else "0")
 
 
-def is_over(supervisor: Process | None) -> bool:
+def is_over(supervisor: processes.Process | None) -> bool:
     """Whether a supervisor has finished with its program."""
     now = supervisor and processes.identified(supervisor.identity)
     return not now or "forkmux.runtime.epilogue" in now.argv
 
 
-def await_launch(supervisor: Process | None, run_id: str) -> None:
-    until(lambda: is_over(supervisor) or not launch_file(run_id).exists(), START_TIMEOUT)
+def await_launch(supervisor: processes.Process | None, run_id: str) -> None:
+    waiting.until(lambda: is_over(supervisor) or not launch_file(run_id).exists(), START_TIMEOUT)
 
 
-def await_first_moment(supervisor: Process | None) -> None:
+def await_first_moment(supervisor: processes.Process | None) -> None:
     """Give a program that cannot be observed, and has just been launched, the time to fail."""
 
     def has_program() -> bool:
         return supervisor is not None and bool(processes.Table().children(supervisor.pid))
 
-    if not until(lambda: is_over(supervisor), _FIRST_MOMENT):
+    if not waiting.until(lambda: is_over(supervisor), _FIRST_MOMENT):
         # On a busy machine, the supervisor itself can take longer than that.
-        until(lambda: has_program() or is_over(supervisor), START_TIMEOUT)
+        waiting.until(lambda: has_program() or is_over(supervisor), START_TIMEOUT)
 
 
 def last_lines(app: App, pane: Pane) -> str:
@@ -164,24 +155,22 @@ def _launch(app: App, run_id: str, command: PaneCommand) -> dict[str, object]:
     }
 
 
-def _create(
-    app: App, server: Server, where: Placement, siblings: Collection[str], argv: list[str], cwd: str
-) -> Pane:
+def _create(app: App, server: Server, placement: Placement, argv: list[str], cwd: str) -> Pane:
     environ = accounts.for_tmux_server(app)
 
     def create(command: Sequence[str], after: Sequence[Sequence[str]] = ()) -> Pane:
         return server.create(command, argv, after=after, env=environ, cwd=cwd)
 
     def new_session() -> Pane:
-        name = names.unique(tmux.label(where.session), server.sessions())
+        name = names.unique(tmux.label(placement.session), server.sessions())
         command = ["new-session", "-d", "-s", name, *title, *_DETACHED_SIZE]
         return create(command, _after_new_session(name))
 
     def beside(around: list[Pane]) -> Pane:
-        if where.place is Place.PANE:
+        if placement.place is Place.PANE:
             obstacle = "There is no room for another pane"
             try:
-                if split := _split(around, where, siblings):
+                if split := _split(around, placement):
                     return create(split)
             except TmuxError as error:
                 if "floating" in error.complaint:
@@ -191,9 +180,9 @@ def _create(
             app.notice(f"{obstacle}, so it opens in a new window.")
         return create(["new-window", "-d", "-t", f"{around[0].session}:", *title])
 
-    title = ["-n", tmux.label(where.title)]
+    title = ["-n", tmux.label(placement.title)]
     for _ in range(_PLACING_TRIES):
-        if where.place is Place.SESSION or not (around := _neighbourhood(server, where)):
+        if placement.place is Place.SESSION or not (around := _neighbourhood(server, placement)):
             break
         try:
             return beside(around)
@@ -223,16 +212,18 @@ def _after_new_session(name: str) -> list[list[str]]:
     ]
 
 
-def _split(around: list[Pane], placement: Placement, siblings: Collection[str]) -> list[str] | None:
+def _split(around: list[Pane], placement: Placement) -> list[str] | None:
     own = placement.anchor and placement.anchor.id
-    relatives = {pane.id: pane for pane in around if pane.id == own or pane.run in siblings}
+    relatives = {
+        pane.id: pane for pane in around if pane.id == own or pane.run in placement.siblings
+    }
     for member in {pane.window: pane for pane in relatives.values()}.values():
         cells = [cell for cell in layout.cells(member.layout) if cell.pane in relatives]
         if not cells:  # the layout is in a form that we do not know
             pane = relatives.get(own or "", member)
             cells = [layout.Cell(pane.id, pane.width, pane.height, 0, 0)]
         if choice := layout.choose_split(cells, placement.split):
-            way = "-h" if choice[1] is Split.SIDE_BY_SIDE else "-v"
+            way = "-h" if choice[1] is layout.Split.SIDE_BY_SIDE else "-v"
             # Without -Z a zoom is lost, and with it a window that had none gets one. With no size
             # tmux halves the pane, while 3.7 takes "50%" of a zoomed one to be half the window.
             return ["split-window", "-dZ" if member.zoomed else "-d", way, "-t", choice[0]]

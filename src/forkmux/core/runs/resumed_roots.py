@@ -13,9 +13,7 @@ from forkmux.core.conversations import Snapshot, transcripts
 from forkmux.core.conversations.settings import remember_settings
 from forkmux.core.runs import mode_watch, tidy
 from forkmux.model.conversation import Conversation, Ending, Kind, Place, Run, Tree
-from forkmux.system import files, processes, programs
-from forkmux.system.processes import Process
-from forkmux.system.tmux import Server
+from forkmux.system import files, processes, programs, tmux
 
 _LOCK = "resumed-roots"
 _PAUSE = 0.2  # seconds between looks for new processes
@@ -25,8 +23,8 @@ _FULL_LOOK_EVERY = 10  # seconds; `/resume` in an agent that runs already starts
 
 
 class Resumed(NamedTuple):
-    process: Process
-    server: Server | None
+    process: processes.Process
+    server: tmux.Server | None
 
 
 def look_out(app: App) -> None:

@@ -4,22 +4,14 @@ import os
 
 from forkmux.agents import Ability, Agent
 from forkmux.core import App, accounts, journal
-from forkmux.core.conversations import (
-    ConversationState,
-    Snapshot,
-    settings_of,
-    tracking,
-    transcripts,
-)
+from forkmux.core.conversations import ConversationState, Snapshot, tracking, transcripts
+from forkmux.core.conversations.settings import settings_of
 from forkmux.core.conversations.state import closed
-from forkmux.core.journal import Steps
 from forkmux.core.runs import opening, stopping, wrapped
-from forkmux.core.runs.opening import OpenRequest
 from forkmux.core.runs.panes import Placement
 from forkmux.core.runs.steps import Tracked
 from forkmux.model import ForkmuxError
-from forkmux.model.conversation import Conversation, Kind, Place
-from forkmux.model.settings import Settings
+from forkmux.model.conversation import Conversation, Kind, Place, Settings
 from forkmux.store import database
 from forkmux.system.processes import Process
 
@@ -46,15 +38,10 @@ def revive(
         topic = snapshot.tree.subtree(snapshot.tree.root(conversation))
         relatives = [other for other in map(snapshot.of, topic) if other.is_open]
         agent = accounts.agent_with_keys(app, conversation, (other.agent for other in relatives))
-        request = OpenRequest(
-            conversation,
-            agent,
-            Settings(),
-            placement or _placement(app, conversation, relatives),
-            owner=tie,
-            tied=tie is not None,
-            root=opening.root_to_follow(conversation, snapshot),
-        )
+        placement = placement or _placement(app, conversation, relatives)
+        root = opening.root_to_follow(conversation, snapshot)
+        request = opening.OpenRequest(conversation, agent, Settings(), placement, root=root)
+        request = request._replace(owner=tie, tied=tie is not None)
         if conversation.command is None:
             request = _resuming(app, request)
         crashed = app.runs.latest(conversation.id)
@@ -64,7 +51,7 @@ def revive(
     return opened.state
 
 
-def _row(app: App, steps: Steps, state: ConversationState) -> Conversation:
+def _row(app: App, steps: journal.Steps, state: ConversationState) -> Conversation:
     if state.tracked:
         if conversation := app.conversations.get(state.conversation.id):
             return conversation
@@ -78,7 +65,7 @@ def _row(app: App, steps: Steps, state: ConversationState) -> Conversation:
         return tracking.track(app, state.conversation, settings)
 
 
-def _resuming(app: App, request: OpenRequest) -> OpenRequest:
+def _resuming(app: App, request: opening.OpenRequest) -> opening.OpenRequest:
     """With the history and the settings that it had."""
     conversation, agent = request.conversation, request.agent
     agent.require(Ability.RESUME, "Start it again with `child --agent NAME`.")

@@ -4,13 +4,8 @@ import time
 
 from forkmux.agents import Ability
 from forkmux.core import App
-from forkmux.core.conversations import (
-    ConversationState,
-    Snapshot,
-    settings_of,
-    tracking,
-    transcripts,
-)
+from forkmux.core.conversations import ConversationState, Snapshot, tracking, transcripts
+from forkmux.core.conversations.settings import settings_of
 from forkmux.core.delivery import deliver, idle
 from forkmux.model import ForkmuxError, forkmux_words
 from forkmux.model.conversation import Delivery, Message

@@ -8,9 +8,8 @@ from forkmux.agents import Ability, Handle
 from forkmux.core import App, accounts
 from forkmux.core.conversations import tracking, transcripts
 from forkmux.core.runs import panes
-from forkmux.system import files, processes, programs
+from forkmux.system import files, processes, programs, waiting
 from forkmux.system.tmux import Server
-from forkmux.system.waiting import until
 
 
 class Tracked(NamedTuple):
@@ -87,4 +86,4 @@ class PaneOpened(NamedTuple):
             supervisor.signal(signal.SIGUSR2)
         panes.close(server, self.run)
         # Its program must be gone before the transcript and the folder go.
-        until(lambda: not any(process and process.alive() for process in tagged), 10)
+        waiting.until(lambda: not any(process and process.alive() for process in tagged), 10)

@@ -10,10 +10,8 @@ from forkmux.core.conversations.snapshot import open_runs
 from forkmux.core.runs import panes
 from forkmux.model import ForkmuxError
 from forkmux.model.conversation import Ending, Place, Run
-from forkmux.system import files, processes
-from forkmux.system.processes import Process
+from forkmux.system import files, processes, waiting
 from forkmux.system.tmux import Server
-from forkmux.system.waiting import until
 
 END_TIMEOUT = 30  # seconds
 
@@ -26,7 +24,7 @@ def ended(app: App, run: Run) -> Run | None:
 
 def stop(app: App, *states: ConversationState, wait: bool = True) -> None:
     """End these conversations' programs, with all that they started. Their transcripts stay."""
-    ending: list[Process] = []
+    ending: list[processes.Process] = []
     for state in states:
         if state.tracked and state.instance:
             remember_settings(app, state)
@@ -35,17 +33,17 @@ def stop(app: App, *states: ConversationState, wait: bool = True) -> None:
             ending.append(supervisor)
         elif state.instance:
             _stop_users_own(app, state, state.instance.process)
-    if wait and not until(lambda: not any(p.alive() for p in ending), END_TIMEOUT):
+    if wait and not waiting.until(lambda: not any(p.alive() for p in ending), END_TIMEOUT):
         raise ForkmuxError("A conversation did not stop in time.", "Look at its pane.")
 
 
-def _stop_users_own(app: App, state: ConversationState, process: Process) -> None:
+def _stop_users_own(app: App, state: ConversationState, process: processes.Process) -> None:
     if state.tracked:  # so that its side quests do not take this for the user's leaving
         socket, now = (state.pane.server if state.pane else app.tmux).socket, time.time()
         run = Run(files.new_id(), state.conversation.id, Place.WINDOW, socket, now)
         app.runs.add(run._replace(supervisor=process.identity, ended=now, ending=Ending.STOPPED))
     process.signal(signal.SIGTERM)
-    if not until(lambda: not process.alive(), 5):
+    if not waiting.until(lambda: not process.alive(), 5):
         process.signal(signal.SIGKILL)
 
 
@@ -53,7 +51,7 @@ def await_endings(app: App) -> None:
     """Let the runs that have just lost their pane record how they ended."""
     leaving = [run for run in open_runs(app) if run.pane]
     tags = {p.run for socket in {run.socket for run in leaving} for p in Server(socket).panes()}
-    until(lambda: all(run.id in tags or ended(app, run) for run in leaving), END_TIMEOUT)
+    waiting.until(lambda: all(run.id in tags or ended(app, run) for run in leaving), END_TIMEOUT)
 
 
 def close_crash_report(run: Run | None) -> None:
@@ -62,7 +60,7 @@ def close_crash_report(run: Run | None) -> None:
         panes.close(Server(run.socket), run.id)
 
 
-def supervisor_of(run: Run) -> Process | None:
+def supervisor_of(run: Run) -> processes.Process | None:
     # It handles signals from the moment that it has read its launch file.
-    until(lambda: not panes.launch_file(run.id).exists(), 5)
+    waiting.until(lambda: not panes.launch_file(run.id).exists(), 5)
     return processes.identified(run.supervisor)

@@ -11,7 +11,7 @@ from forkmux.core import App
 from forkmux.core.conversations import ConversationState
 from forkmux.core.runs.panes import PaneCommand
 from forkmux.model import NeedsUser
-from forkmux.model.settings import Settings
+from forkmux.model.conversation import Settings
 from forkmux.system import paths
 
 if TYPE_CHECKING:

@@ -5,9 +5,8 @@ import shutil
 from pathlib import Path
 from typing import NamedTuple
 
-from forkmux.core import App
+from forkmux.core import App, journal
 from forkmux.core.delivery import idle
-from forkmux.core.journal import Steps
 from forkmux.core.worktrees import merging, notes
 from forkmux.model import ForkmuxError, NeedsUser, few
 from forkmux.model.text import listing
@@ -16,7 +15,7 @@ from forkmux.system.git import Git, checkout, diffs, filters, merges, snapshots,
 
 
 def write_files(
-    app: App, steps: Steps, git: Git, before: str, after: str, source: Git | None
+    app: App, steps: journal.Steps, git: Git, before: str, after: str, source: Git | None
 ) -> None:
     """`before` and `after` are commits. `source` is the checkout that `after` has news from."""
     folder = paths.state_dir("originals") / files.new_id()
@@ -35,7 +34,7 @@ def write_files(
             submodules.add(git, entry.path, original, entry.object)
 
 
-def _switch(app: App, steps: Steps, inner: Git, commit: str, original: Git | None) -> None:
+def _switch(app: App, steps: journal.Steps, inner: Git, commit: str, original: Git | None) -> None:
     """Check out another commit in a submodule, and keep its uncommitted edits."""
     merging.require_settled(inner, "that submodule cannot move to its new commit")
     if original:

@@ -5,8 +5,7 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import Literal, NamedTuple
 
-from forkmux.core import App
-from forkmux.core.journal import Steps
+from forkmux.core import App, journal
 from forkmux.core.worktrees import merging, notes, rule_files
 from forkmux.core.worktrees.steps import Removed
 from forkmux.model.conversation import Conversation, Worktree
@@ -55,7 +54,7 @@ def losses(app: App, worktree: Worktree) -> Losses:
     )
 
 
-def remove(app: App, steps: Steps, conversation: Conversation) -> None:
+def remove(app: App, steps: journal.Steps, conversation: Conversation) -> None:
     worktree = conversation.worktree
     if worktree is None:
         return

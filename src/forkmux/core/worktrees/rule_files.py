@@ -86,12 +86,8 @@ def _copy_ignored(origin: Git, target: Path, names: list[str], place: Path) -> N
     wanted = [n for n in known_as if known_as[n] in ignored and not os.path.lexists(target / n)]
     worktrees.copy_ignored(origin, wanted, target, follow=True)
     for name in wanted:
-        if name in names and _is_settings(name):
+        if name in names and name.endswith((".json", ".jsonc", ".toml")):
             _point_at_own_folder(target / name, origin, place)
-
-
-def _is_settings(name: str) -> bool:
-    return Path(name).suffix in (".json", ".jsonc", ".toml")
 
 
 def _point_at_own_folder(settings: Path, origin: Git, place: Path) -> None:

@@ -6,9 +6,7 @@ from collections.abc import Iterator, Sequence
 from forkmux.model import forkmux_words
 from forkmux.model.forkmux_words import FROM_FORKMUX
 from forkmux.model.handover import decisions, digest
-from forkmux.model.handover.digest import section
-from forkmux.model.markdown import quoted
-from forkmux.model.text import clipped, counted, one_line, printable
+from forkmux.model.text import clipped, counted, one_line, printable, quoted
 from forkmux.model.turns import NO_PROMPT, SUMMARY_PROMPT, Action, ActionKind, Turn
 
 _DECISION = (
@@ -55,13 +53,13 @@ def extracted(turns: Sequence[Turn], cwd: str) -> str:
         "Every line below is quoted from the conversation or taken from its tool calls.\n\n"
         + _goal([turn for _, turn in requests[:opening]])
         + _earlier_brief(earlier)
-        + section("Later requests", asked, 20)
+        + digest.section("Later requests", asked, 20)
         + decided(turns)
-        + section("Decisions and constraints", reasons, 15)
+        + digest.section("Decisions and constraints", reasons, 15)
         + f"## Current state\n\n{_state(turns)}\n\n"
-        + section("Gotchas", gotchas)
-        + section("Next steps", _next_steps(turns), 20)
-        + section("Files", _files(turns, cwd), 40)
+        + digest.section("Gotchas", gotchas)
+        + digest.section("Next steps", _next_steps(turns), 20)
+        + digest.section("Files", _files(turns, cwd), 40)
     )
     return printable(text).rstrip() + "\n"
 

@@ -3,8 +3,7 @@
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from forkmux.model.markdown import fenced
-from forkmux.model.text import clipped, counted, one_line
+from forkmux.model.text import clipped, counted, fenced, one_line
 from forkmux.model.turns import Decided, Decision, Turn
 
 _HEADING = "## Decided by the user\n\n"

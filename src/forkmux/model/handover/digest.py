@@ -6,8 +6,7 @@ from itertools import groupby
 from forkmux.model import forkmux_words
 from forkmux.model.forkmux_words import FROM_FORKMUX
 from forkmux.model.handover import decisions
-from forkmux.model.markdown import quoted
-from forkmux.model.text import clipped, counted, one_line, printable
+from forkmux.model.text import clipped, counted, one_line, printable, quoted
 from forkmux.model.turns import (
     NO_PROMPT,
     REFUSED,
@@ -86,7 +85,7 @@ def section(title: str, items: Sequence[str], most: int | None = None) -> str:
 
 def pieces(turns: Sequence[Turn]) -> Iterator[str]:
     """The whole digest, a turn at a time."""
-    yield _title(turns)
+    yield f"# Digest of {counted(len(turns), 'turn')}\n\n"
     yield from (printable(_full(number, turn)) for number, turn in enumerate(turns, 1))
     yield printable(_summary(turns, None))
 
@@ -135,10 +134,6 @@ def _fitted(turns: Sequence[Turn], parts: list[str], room: int) -> list[str]:
             parts[1] = f"({counted(index, 'turn')} left out)\n\n"
             excess += len(parts[1])
     return parts
-
-
-def _title(turns: Sequence[Turn]) -> str:
-    return f"# Digest of {counted(len(turns), 'turn')}\n\n"
 
 
 def _full(number: int, turn: Turn) -> str:

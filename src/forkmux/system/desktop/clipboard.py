@@ -4,9 +4,7 @@ import shlex
 from typing import NamedTuple
 
 from forkmux.model import TimedOut
-from forkmux.system import files, paths, programs, tmux
-from forkmux.system.tmux import Pane, Server
-from forkmux.system.waiting import until
+from forkmux.system import files, paths, programs, tmux, waiting
 
 _READERS = (
     ("pbpaste",),
@@ -22,7 +20,7 @@ class Buffer(NamedTuple):
     created: int  # epoch seconds
 
 
-def selection(pane: Pane) -> str:
+def selection(pane: tmux.Pane) -> str:
     """What is selected in copy-mode. It stays selected, and no buffer is made."""
     present = ("display-message", "-p", "-t", pane.id, "#{selection_present}")
     if not pane.in_mode or pane.server.call(*present).strip() != "1":
@@ -32,13 +30,13 @@ def selection(pane: Pane) -> str:
     command = tmux.literal(f"cat > {part} && mv {part} {whole}")
     try:
         pane.server.call("send-keys", "-X", "-t", pane.id, "pipe-no-clear", command)
-        arrived = until(path.exists, _SELECTION_TIMEOUT, first=0.002)
+        arrived = waiting.until(path.exists, _SELECTION_TIMEOUT, first=0.002)
         return _text(path.read_bytes()) if arrived else ""
     finally:
         path.unlink(missing_ok=True)
 
 
-def newest_buffer(server: Server) -> Buffer | None:
+def newest_buffer(server: tmux.Server) -> Buffer | None:
     for name, created in server.rows(["list-buffers"], ["buffer_name", "buffer_created"]):
         if not name.startswith("forkmux-"):  # a message of ours, on its way into a pane
             shown = server.run(["show-buffer", "-b", name])

@@ -8,9 +8,8 @@ from pathlib import Path
 from typing import NamedTuple
 
 from forkmux.system import files
-from forkmux.system.git import Git, diffs, filters
+from forkmux.system.git import Git, diffs, filters, snapshots
 from forkmux.system.git.checkout import failure, git_folder, listed
-from forkmux.system.git.snapshots import WHOLE, scratch_index
 
 _ANY_MARKER = r"^(<{7,}|>{7,})([[:space:]]|$)"
 _LEFT_OPEN = "forkmux-conflicts"  # in the git folder: the conflicts of the last merge of ours
@@ -38,23 +37,23 @@ def trial(
     unfiltered = filters.without(git, filters.drivers(git, with_lfs=True))
     with (
         tempfile.TemporaryDirectory(prefix="forkmux-") as folder,
-        scratch_index(unfiltered.with_files_in(Path(folder)), copied=False) as scratch,
+        snapshots.scratch_index(unfiltered.with_files_in(Path(folder)), copied=False) as scratch,
     ):
-        scratch.run(*WHOLE, "read-tree", ours)
+        scratch.run(*snapshots.WHOLE, "read-tree", ours)
         merge = "merge-recursive", *bases, "--", ours, theirs
-        result = scratch.with_variables(**sides).attempt(*WHOLE, *merge)
-        stages = scratch.fields(*WHOLE, "ls-files", "-z", "--unmerged")
+        result = scratch.with_variables(**sides).attempt(*snapshots.WHOLE, *merge)
+        stages = scratch.fields(*snapshots.WHOLE, "ls-files", "-z", "--unmerged")
         if result.code and not stages:
             raise failure(git.top, result)
         if stages:
             stages = _renamed_clashes(scratch, stages)
             chosen = _one_version_each(stages)
-            update = *WHOLE, "update-index", "-z"
+            update = *snapshots.WHOLE, "update-index", "-z"
             scratch.run(*update, "--index-info", stdin=listed(chosen.values()))
             marked = [path for path in chosen if markers and Path(folder, path).is_file()]
             scratch.run(*update, "--add", "--replace", "--stdin", stdin=listed(marked))
         conflicts = dict.fromkeys(map(_path, stages))
-        return Merged(scratch.run(*WHOLE, "write-tree"), [*conflicts], stages)
+        return Merged(scratch.run(*snapshots.WHOLE, "write-tree"), [*conflicts], stages)
 
 
 def _path(index_entry: str) -> str:

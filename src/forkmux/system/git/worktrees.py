@@ -8,7 +8,6 @@ from pathlib import Path
 
 from forkmux.system import files
 from forkmux.system.git import Git, checkout, filters, snapshots
-from forkmux.system.git.checkout import listed
 
 INCLUDE = ".worktreeinclude"
 # In a worktree's own git folder.
@@ -50,7 +49,7 @@ def check_out(git: Git, origin: Git, ignored: Sequence[str]) -> None:
     present = snapshots.plain_files(git, filtered)
     for name in present:
         (git.top / name).unlink()
-    result = git.attempt("checkout-index", "-u", "-z", "--stdin", stdin=listed(present))
+    result = git.attempt("checkout-index", "-u", "-z", "--stdin", stdin=checkout.listed(present))
     if result.code:
         error = checkout.failure(git.top, result)
         error.hint += f" If a git filter needs a file that git ignores, list it in {INCLUDE}."

@@ -12,7 +12,6 @@ from pathlib import Path
 from forkmux.system.editing import replacement
 from forkmux.system.git import Git, diffs, filters
 from forkmux.system.git.checkout import listed
-from forkmux.system.git.diffs import Entry
 from forkmux.system.git.snapshots import WHOLE, plain_files, scratch_index
 
 
@@ -56,7 +55,7 @@ def abandon(git: Git) -> None:
     replacement.abandon(_staging(git))
 
 
-def differing(git: Git, entries: Sequence[Entry]) -> Iterator[str]:
+def differing(git: Git, entries: Sequence[diffs.Entry]) -> Iterator[str]:
     """The paths that are not as the first tree of a diff has them. Each may take a git call."""
     old = [f"{e.old_mode} {e.old_object}\t{e.path}" for e in entries if e.was_file]
     added = [entry.path for entry in entries if entry.is_file and not entry.was_file]
@@ -68,7 +67,7 @@ def differing(git: Git, entries: Sequence[Entry]) -> Iterator[str]:
     yield from (e.path for e in entries if e.path in suspect and not _is_as_stored(git, e))
 
 
-def _is_as_stored(git: Git, entry: Entry) -> bool:
+def _is_as_stored(git: Git, entry: diffs.Entry) -> bool:
     """For a file that git would not store the same way twice, as under a cipher with a salt."""
     if not plain_files(git, [entry.path]) or not entry.old_mode.startswith("100"):
         return False
@@ -78,7 +77,7 @@ def _is_as_stored(git: Git, entry: Entry) -> bool:
     return has_its_mode and stored.code == 0 and stored.output == file.read_bytes()
 
 
-def _check_out(git: Git, tree: str, entries: Sequence[Entry], folder: Path) -> None:
+def _check_out(git: Git, tree: str, entries: Sequence[diffs.Entry], folder: Path) -> None:
     paths = [entry.path for entry in entries if entry.is_file]
     # In the checkout, git would go by the old attributes.
     if any(Path(entry.path).name == ".gitattributes" for entry in entries):

@@ -8,7 +8,6 @@ from collections.abc import Callable, Iterable, Mapping, Sequence
 from typing import Any, NamedTuple
 
 from forkmux.agents.kit import records
-from forkmux.agents.kit.records import Record
 
 WINDOW = 1_048_576  # tokens
 _CHARACTERS_PER_TOKEN = 4
@@ -44,7 +43,7 @@ class Breach(NamedTuple):
 class Api(NamedTuple):
     rules: Mapping[str, str]  # what each demands, by its name
     check: Callable[[Posted], Iterable[Breach]]
-    error: Callable[[Breach, str], Record]  # the body of a refusal, given its message
+    error: Callable[[Breach, str], records.Record]  # the body of a refusal, given its message
 
     def explain(self, breaches: Sequence[Breach]) -> str:
         first = {breach.rule: breach for breach in reversed(breaches)}
@@ -66,7 +65,7 @@ def seal(**facts: object) -> str:
     return base64.b64encode(json.dumps(sealed).encode()).decode()
 
 
-def unseal(signature: object) -> Record:
+def unseal(signature: object) -> records.Record:
     """Empty for a signature that was changed, or that the scripted model did not make."""
     try:
         facts = records.parse(base64.b64decode(str(signature))).get("facts")

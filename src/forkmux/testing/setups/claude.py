@@ -9,8 +9,7 @@ from typing import Any
 from forkmux.agents.claude import words
 from forkmux.agents.kit import records
 from forkmux.system import files
-from forkmux.testing.api_rules import anthropic
-from forkmux.testing.api_rules.common import Breach
+from forkmux.testing.api_rules import anthropic, common
 from forkmux.testing.scripted import PAUSE, Event, Reply, Request, Response, Said, ScriptedSetup
 
 _INJECTED = r"\s*<(system-reminder|local-command-\w+|command-name|command-message)>"
@@ -54,7 +53,7 @@ class Setup(ScriptedSetup):
             return self.write(request, Reply(say='{"title": "Scripted"}'))
         return request
 
-    def is_own_fault(self, breaches: Sequence[Breach], body: Mapping[str, Any]) -> bool:
+    def is_own_fault(self, breaches: Sequence[common.Breach], body: Mapping[str, Any]) -> bool:
         """It keeps thinking behind a compaction's summary, and when it has fewer tools.
 
         It has fewer in the check of a goal, and when it is resumed with a tool denied. Once the
@@ -83,15 +82,9 @@ class Setup(ScriptedSetup):
             content.append({"type": "text", "text": reply.say})
         stop = "tool_use" if reply.tool else "end_turn"
         usage = {"input_tokens": 10, "output_tokens": 5}
-        message: dict[str, Any] = {
-            "id": f"msg_{files.new_id()}",
-            "type": "message",
-            "role": "assistant",
-            "model": request.model,
-            "content": [],
-            "stop_reason": None,
-            "usage": usage,
-        }
+        head = {"id": f"msg_{files.new_id()}", "type": "message", "role": "assistant"}
+        empty: dict[str, Any] = {"content": [], "stop_reason": None, "usage": usage}
+        message = {**head, "model": request.model, **empty}
         if not request.body.get("stream"):
             return Response.json(message | {"content": content, "stop_reason": stop})
         streams = (_streamed(index, block, reply.later) for index, block in enumerate(content))

@@ -4,14 +4,14 @@ from functools import partial
 
 from forkmux.core import App
 from forkmux.core.conversations import resolve
-from forkmux.tui import flows, fork_dialog
+from forkmux.tui import flows, fork_dialog, forms
 from forkmux.tui.dashboard import search_dialog
 from forkmux.tui.dashboard.screen import Dashboard
-from forkmux.tui.dashboard.search_dialog import OwnResume, SearchDialog
-from forkmux.tui.forms import Field, Form, Values
 from forkmux.workflows.browse import actions
 from forkmux.workflows.browse.search import state_of
+from forkmux.workflows.manage.rename import rename as give_name
 from forkmux.workflows.providers import providers
+from forkmux.workflows.review.hand_back import hand_back as report
 from forkmux.workflows.workspaces import sessions
 
 
@@ -35,11 +35,9 @@ async def send(dashboard: Dashboard) -> None:
 
 
 async def hand_back(dashboard: Dashboard) -> None:
-    from forkmux.workflows.review.hand_back import hand_back
-
     fork = dashboard.conversation()
     doing = f"Handing back {fork.name}"
-    returned = await dashboard.perform(doing, lambda app: hand_back(app, resolve(app, fork.id)))
+    returned = await dashboard.perform(doing, lambda a: report(a, resolve(a, fork.id)))
     verdict = returned.review.verdict() if returned.review else ""
     if returned.delivered:
         dashboard.say(f"Handed back to {returned.parent.name}. {verdict}")
@@ -48,15 +46,13 @@ async def hand_back(dashboard: Dashboard) -> None:
 
 
 async def rename(dashboard: Dashboard) -> None:
-    from forkmux.workflows.manage.rename import rename
-
     old = dashboard.conversation()
 
-    def act(values: Values, app: App) -> str:
-        rename(app, resolve(app, old.id), name := values["Name"].strip())
+    def act(values: forms.Values, app: App) -> str:
+        give_name(app, resolve(app, old.id), name := values["Name"].strip())
         return name
 
-    form = Form(f"Rename {old.name}", "rename", "Renaming", [Field("Name", old.name)])
+    form = forms.Form(f"Rename {old.name}", "rename", "Renaming", [forms.Field("Name", old.name)])
     if name := await form.fill(dashboard, act):
         dashboard.say(f"{old.name} is now {name}.")
 
@@ -76,11 +72,11 @@ async def search(dashboard: Dashboard) -> None:
     await _open_found(dashboard, search_dialog.everywhere())
 
 
-async def _open_found(dashboard: Dashboard, dialog: SearchDialog) -> None:
+async def _open_found(dashboard: Dashboard, dialog: search_dialog.SearchDialog) -> None:
     if not (found := await dashboard.push_screen_wait(dialog)):
         return
     hit, to_fork = found
-    if isinstance(hit, OwnResume):
+    if isinstance(hit, search_dialog.OwnResume):
         await flows.visit(
             dashboard, hit.provider, lambda app: actions.show_pane(app, providers.resume(app, *hit))
         )

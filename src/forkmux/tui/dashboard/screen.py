@@ -13,29 +13,24 @@ from textual.widgets import Input, Static
 from forkmux.core import App
 from forkmux.model import ForkmuxError, counted, few, one_line
 from forkmux.model.conversation import Conversation, Status
-from forkmux.tui import render
-from forkmux.tui.dashboard import columns, tabs
-from forkmux.tui.dashboard.keys import COMMANDS, Group, Keymap
+from forkmux.tui import dialogs, outline, render, scrolling, widgets
+from forkmux.tui.dashboard import columns, keys, tabs
 from forkmux.tui.dashboard.tabs import Tab
-from forkmux.tui.dialogs import Reader
-from forkmux.tui.outline import OutlineProgram
-from forkmux.tui.scrolling import ROW_KEYS
-from forkmux.tui.widgets import Headings, Hints, key_name, labelled
 from forkmux.workflows.browse.overview import Entry
 
 
-class Dashboard(OutlineProgram):
+class Dashboard(outline.OutlineProgram):
     AUTO_FOCUS = None
     HORIZONTAL_BREAKPOINTS = [(0, "-narrow"), (150, "-wide")]
 
     def __init__(self, origin: App, run_action: Callable[["Dashboard", str], Awaitable[None]]):
         super().__init__(origin, columns.row)
         self._run_action = run_action
-        self.shortcuts = Keymap({})
-        self._headings = Headings(lambda: columns.headings(self.outline))
+        self.shortcuts = keys.Keymap({})
+        self._headings = widgets.Headings(lambda: columns.headings(self.outline))
         self._counts, self._agents = Static(classes="line"), Static(classes="line")
-        self._trouble, self._hints = Static(Text(), id="trouble"), Hints()
-        self._filter = labelled("/", self.words, id="filter")
+        self._trouble, self._hints = Static(Text(), id="trouble"), widgets.Hints()
+        self._filter = widgets.labelled("/", self.words, id="filter")
         self._filter.display = False
         self._tab = Tab.PANE  # shown for each row that has it
 
@@ -60,7 +55,7 @@ class Dashboard(OutlineProgram):
         return entry.conversation
 
     def key(self, action: str) -> str:
-        return next(map(key_name, self.shortcuts.keys(action)), f"The action `{action}`")
+        return next(map(widgets.key_name, self.shortcuts.keys(action)), f"The action `{action}`")
 
     def work_ended(self) -> None:
         super().work_ended()
@@ -83,8 +78,8 @@ class Dashboard(OutlineProgram):
         if event.key == "escape" or (typing and event.key == "enter"):
             self._filter.display = bool(self.words.value)
             self.screen.set_focus(None)
-        elif typing and event.key in ROW_KEYS:
-            self.outline.move(ROW_KEYS[event.key])
+        elif typing and event.key in scrolling.ROW_KEYS:
+            self.outline.move(scrolling.ROW_KEYS[event.key])
         elif not typing and (action := bound.get(event.key) or bound.get(event.character or "")):
             self._do(action)
         else:
@@ -93,7 +88,7 @@ class Dashboard(OutlineProgram):
 
     def _do(self, action: str) -> None:
         self.clear_status()
-        if COMMANDS[action].group is not Group.SCREEN:
+        if keys.COMMANDS[action].group is not keys.Group.SCREEN:
             self.begin(self._run_action(self, action))
         elif action == "waiting":
             self._go_to_waiting()
@@ -106,7 +101,7 @@ class Dashboard(OutlineProgram):
             self._filter.display = True
             self.screen.set_focus(self.words)
         elif action == "help":
-            self.push_screen(Reader("Keys", self.shortcuts.help()))
+            self.push_screen(dialogs.Reader("Keys", self.shortcuts.help()))
         elif action == "quit":
             self.action_leave()
         else:
@@ -130,7 +125,7 @@ class Dashboard(OutlineProgram):
         """It takes up the config's keys too, and a mistake in those comes first."""
         if self.config.dashboard_keys != self.shortcuts.chosen:
             try:
-                self.shortcuts = Keymap(self.config.dashboard_keys)
+                self.shortcuts = keys.Keymap(self.config.dashboard_keys)
             except ForkmuxError as mistake:
                 error = mistake
         text = Text(" ").join(render.failure(error, "bold red") if error else [])

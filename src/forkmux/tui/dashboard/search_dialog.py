@@ -15,12 +15,9 @@ from forkmux.core import App
 from forkmux.model import counted, one_line
 from forkmux.present.failures import explained
 from forkmux.present.listing import short_path
-from forkmux.tui import render
-from forkmux.tui.list_dialog import ListDialog
-from forkmux.tui.scrolling import ROW_BINDINGS, Rows
+from forkmux.tui import list_dialog, render, scrolling
 from forkmux.tui.widgets import FilterInput, Hints, labelled
 from forkmux.workflows.browse import search
-from forkmux.workflows.browse.search import Hit
 
 _PAUSE = 0.15  # seconds without a key, after which the words are looked up
 _MOST_HITS = 100
@@ -34,15 +31,15 @@ class OwnResume(NamedTuple):
     folder: str
 
 
-Match = Hit | OwnResume
+Match = search.Hit | OwnResume
 
 
-class SearchDialog(ListDialog[Match, tuple[Match, bool]]):
+class SearchDialog(list_dialog.ListDialog[Match, tuple[Match, bool]]):
     """It closes with what was chosen, and whether that is to be forked."""
 
     AUTO_FOCUS = "FilterInput"
     BINDINGS = [
-        *ROW_BINDINGS,
+        *scrolling.ROW_BINDINGS,
         Binding("enter", "choose(False)", "resume", priority=True),
         Binding("ctrl+f", "choose(True)", "fork", priority=True),
         Binding("escape", "close", "close"),
@@ -52,7 +49,7 @@ class SearchDialog(ListDialog[Match, tuple[Match, bool]]):
         self, title: str, words: Input, find: Callable[[str, App], Sequence[Match]], empty: str = ""
     ) -> None:
         """`empty` is shown if there is nothing to list before any words are typed."""
-        super().__init__(Rows(self._draw, id))
+        super().__init__(scrolling.Rows(self._draw, id))
         self._title, self._words, self._find, self._empty = title, words, find, empty
         self._answered: str | None = None  # the words that the rows are for
         self._early_choice: bool | None = None  # one that was made before they came
@@ -84,7 +81,7 @@ class SearchDialog(ListDialog[Match, tuple[Match, bool]]):
 
     def on_moved(self) -> None:
         hit = self.rows.current
-        self.details.show(_details(hit) if isinstance(hit, Hit) else [], wrap=True)
+        self.details.show(_details(hit) if isinstance(hit, search.Hit) else [], wrap=True)
 
     def on_chosen(self) -> None:
         self.action_choose(to_fork=False)
@@ -92,7 +89,7 @@ class SearchDialog(ListDialog[Match, tuple[Match, bool]]):
     def action_choose(self, to_fork: bool) -> None:
         if self._answered != self._words.value:
             self._early_choice = to_fork
-        elif (hit := self.rows.current) and (isinstance(hit, Hit) or not to_fork):
+        elif (hit := self.rows.current) and (isinstance(hit, search.Hit) or not to_fork):
             self.action_close((hit, to_fork))
 
     def _draw(self, hit: Match) -> Text:
@@ -108,7 +105,7 @@ class SearchDialog(ListDialog[Match, tuple[Match, bool]]):
 
 
 def everywhere() -> SearchDialog:
-    def find(words: str, app: App) -> list[Hit]:
+    def find(words: str, app: App) -> list[search.Hit]:
         only = dict(word.split(":", 1) for word in words.split() if word.startswith(_NARROWERS))
         query = " ".join(word for word in words.split() if not word.startswith(_NARROWERS))
         if not query:
@@ -134,7 +131,7 @@ def in_folder(folder: str) -> SearchDialog:
     return SearchDialog(f"Resume in {short_path(folder)}", FilterInput(), find, empty)
 
 
-def _details(hit: Hit) -> list[Text]:
+def _details(hit: search.Hit) -> list[Text]:
     facts = f"{short_path(hit.handle.cwd)}  {counted(hit.turns, 'turn')}  {hit.ref}"
     text = Text(one_line(hit.title, 300))
     if hit.match:

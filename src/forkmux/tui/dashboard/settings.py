@@ -7,23 +7,13 @@ from forkmux.core import App
 from forkmux.model.providers import Provider
 from forkmux.model.secrets import mask
 from forkmux.present.providers import health_summary
-from forkmux.tui import flows, render
+from forkmux.tui import flows, list_dialog, render, scrolling
 from forkmux.tui.dashboard.screen import Dashboard
 from forkmux.tui.forms import Field, Form, Values
-from forkmux.tui.list_dialog import ListDialog
-from forkmux.tui.scrolling import ROW_BINDINGS, Rows
 from forkmux.tui.widgets import Hints
 from forkmux.workflows.browse import actions
-from forkmux.workflows.providers import provider_health
-from forkmux.workflows.providers.providers import (
-    Added,
-    Row,
-    add,
-    login,
-    login_question,
-    remove,
-    rows,
-)
+from forkmux.workflows.providers import provider_health, providers as configured
+from forkmux.workflows.providers.providers import Added, Row, add, login_question
 
 _FIELDS = (
     Field("Name"),
@@ -43,12 +33,12 @@ async def edit(dashboard: Dashboard) -> None:
 
 
 async def providers(dashboard: Dashboard) -> None:
-    await dashboard.push_screen_wait(Providers(Rows(_draw, lambda row: row.name)))
+    await dashboard.push_screen_wait(Providers(scrolling.Rows(_draw, lambda row: row.name)))
 
 
-class Providers(ListDialog[Row, None]):
+class Providers(list_dialog.ListDialog[Row, None]):
     BINDINGS = [
-        *ROW_BINDINGS,
+        *scrolling.ROW_BINDINGS,
         ("a,N", "add", "add"),
         ("l", "with_row('log_in')", "log in"),
         ("h", "with_row('check_all')", "check health"),
@@ -75,7 +65,7 @@ class Providers(ListDialog[Row, None]):
         self.app.begin(self._add())
 
     async def _list(self, at: str | None = None) -> None:
-        self.rows.show(await self.app.read(rows), at)
+        self.rows.show(await self.app.read(configured.rows), at)
         self.rows.empty = "No agent is installed, and there is no provider yet."
         self.on_moved()
 
@@ -104,7 +94,9 @@ class Providers(ListDialog[Row, None]):
 
     async def log_in(self, row: Row) -> None:
         what = f"the login of {row.name}"
-        await flows.visit(self.app, what, lambda app: actions.show_pane(app, login(app, row.name)))
+        await flows.visit(
+            self.app, what, lambda app: actions.show_pane(app, configured.login(app, row.name))
+        )
 
     async def check_all(self, _: Row) -> None:
         names = [row.name for row in self.rows.items]
@@ -115,7 +107,7 @@ class Providers(ListDialog[Row, None]):
         if row.provider is None:
             self.app.say(f"{row.name} is built in.", "yellow")
         elif await self.app.confirm(f"Remove {row.name}?", ["Its own files stay."]):
-            await self.app.perform("Removing", lambda app: remove(app, row.name))
+            await self.app.perform("Removing", lambda app: configured.remove(app, row.name))
             self.app.say(f"Removed {row.name}.")
             await self._list()
 

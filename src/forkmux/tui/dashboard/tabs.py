@@ -9,8 +9,7 @@ from forkmux.model import counted, lanes, one_line
 from forkmux.model.changes import stat, summary
 from forkmux.model.conversation import Conversation
 from forkmux.present.listing import short_path
-from forkmux.tui import render
-from forkmux.tui.preview import Page, story_page
+from forkmux.tui import preview, render
 from forkmux.workflows.browse.monitor import Sample
 from forkmux.workflows.browse.overview import Entry
 from forkmux.workflows.workspaces.workspaces import Row
@@ -34,15 +33,15 @@ def of(entry: Entry, sample: Sample, own_pane: str | None) -> list[Tab]:
     return [tab for tab in Tab if has[tab]]
 
 
-def page(app: App, tab: Tab, entry: Entry, sample: Sample) -> Page:
+def page(app: App, tab: Tab, entry: Entry, sample: Sample) -> preview.Page:
     if tab is Tab.PANE:
-        return Page(render.pane(entry.screen(sample)), wrap=False, at_end=True)
+        return preview.Page(render.pane(entry.screen(sample)), wrap=False, at_end=True)
     if tab is Tab.ANSWER and entry.conversation:
-        return story_page(app, entry.conversation, sample, answer_first=True)
+        return preview.story_page(app, entry.conversation, sample, answer_first=True)
     if tab is Tab.DIFF and entry.conversation:
-        return Page(diff(app, entry.conversation), wrap=False)
+        return preview.Page(diff(app, entry.conversation), wrap=False)
     assert entry.workspace
-    return Page(_about(app, entry.workspace))
+    return preview.Page(_about(app, entry.workspace))
 
 
 def diff(app: App, fork: Conversation) -> list[Text]:

@@ -4,19 +4,19 @@ from forkmux.api import reviewing
 from forkmux.model import ForkmuxError
 from forkmux.model.changes import stat, summary
 from forkmux.present.work import sync_summary, sync_warnings, work_warnings
-from forkmux.tui.dashboard import tabs
-from forkmux.tui.dashboard.screen import Dashboard
+from forkmux.tui.compare import Comparison
+from forkmux.tui.dashboard import screen, tabs
 from forkmux.tui.dialogs import Reader
 
 
-async def diff(dashboard: Dashboard) -> None:
+async def diff(dashboard: screen.Dashboard) -> None:
     fork = dashboard.conversation()
     doing = f"Reading the work of {fork.name}"
     lines = await dashboard.perform(doing, lambda app: tabs.diff(app, fork))
     dashboard.push_screen(Reader(f"The work of {fork.name}", lines))
 
 
-async def sync(dashboard: Dashboard) -> None:
+async def sync(dashboard: screen.Dashboard) -> None:
     fork = dashboard.conversation()
     doing = f"Syncing {fork.name}"
     synced = await dashboard.perform(doing, lambda a: reviewing.sync(fork.id, timeout=None, call=a))
@@ -30,7 +30,7 @@ async def sync(dashboard: Dashboard) -> None:
         dashboard.say(news if synced.note else f"{fork.name} is up to date.")
 
 
-async def apply(dashboard: Dashboard) -> None:
+async def apply(dashboard: screen.Dashboard) -> None:
     fork = dashboard.conversation()
     work = await dashboard.perform(
         "Looking", lambda a: reviewing.diff(fork.id, patch=False, call=a)
@@ -46,9 +46,7 @@ async def apply(dashboard: Dashboard) -> None:
         dashboard.say(f"Applied {summary(applied.files)}. {dashboard.key('undo')} undoes it.")
 
 
-async def compare(dashboard: Dashboard) -> None:
-    from forkmux.tui.compare import Comparison
-
+async def compare(dashboard: screen.Dashboard) -> None:
     entrant = dashboard.conversation()
     if entrant.race is None:
         raise ForkmuxError(f"{entrant.name} is not in a race.", "`forkmux race` starts one.")

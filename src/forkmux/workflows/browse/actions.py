@@ -11,13 +11,12 @@ from forkmux.core.delivery import deliver
 from forkmux.core.runs import focus, reviving, sending, stopping
 from forkmux.model import ForkmuxError, NotFound, names, printable
 from forkmux.model.conversation import Conversation, Delivery
-from forkmux.system import files, paths, programs
-from forkmux.system.tmux import Pane
+from forkmux.system import files, paths, programs, tmux
 from forkmux.workflows.browse.overview import Entry
 from forkmux.workflows.workspaces import sessions
 
 # Where no client could be switched to. A screen must give up the terminal before it attaches.
-Unreached: TypeAlias = Pane
+Unreached: TypeAlias = tmux.Pane
 attach = focus.go_to
 
 
@@ -26,7 +25,7 @@ def show(app: App, state: ConversationState) -> Unreached | None:
     return state.pane if focus.show(app, state) else None
 
 
-def show_pane(app: App, pane: Pane) -> Unreached | None:
+def show_pane(app: App, pane: tmux.Pane) -> Unreached | None:
     """As `show`, for a pane that holds no conversation yet."""
     return None if app.call.pane and focus.go_to(app, pane) is None else pane
 
@@ -76,7 +75,7 @@ def agents_for_fork(app: App, parent: Conversation) -> list[str]:
     return [own, *(name for name in app.agents.names() if name != own and is_installed(name))]
 
 
-def save_pane(pane: Pane, name: str) -> Path:
+def save_pane(pane: tmux.Pane, name: str) -> Path:
     """Keep what it shows, with its scrollback, as a text file."""
     lines = printable(pane.capture(history=True)).rstrip().split("\n")
     if not pane.fresh():

@@ -4,8 +4,7 @@ import time
 from collections.abc import Iterator, Mapping, Sequence
 from typing import NamedTuple
 
-from forkmux.agents import Ability, Agent, Handle
-from forkmux.agents.base import Stored
+from forkmux.agents import Ability, Agent, Handle, base
 from forkmux.core import App, accounts
 from forkmux.model import ForkmuxError, NotFound, counted, one_line, passages
 from forkmux.model.conversation import Conversation
@@ -18,7 +17,7 @@ _WORTH_MENTIONING = 20
 
 class Listed(NamedTuple):
     agent: Agent
-    stored: Stored
+    stored: base.Stored
     conversation: Conversation | None  # if forkmux tracks it
 
     @property
@@ -48,12 +47,10 @@ def listing(app: App, index: Index, entries: Mapping[str, Entry]) -> dict[str, L
     return found
 
 
-def refresh(
-    app: App, index: Index, entries: dict[str, Entry], wanted: Mapping[str, Listed]
-) -> None:
+def refresh(app: App, index: Index, entries: dict[str, Entry], found: Mapping[str, Listed]) -> None:
     """Read those that are new or have changed, into both `index` and `entries`."""
     stamps = {key: entry.stamp for key, entry in entries.items()}
-    stale = [key for key, listed in wanted.items() if stamps.get(key) != listed.stored.stamp]
+    stale = [key for key, listed in found.items() if stamps.get(key) != listed.stored.stamp]
     if len(stale) >= _WORTH_MENTIONING or (stale and not entries):
         app.progress(f"Indexing {counted(len(stale), 'conversation')}…")
     reported = time.monotonic()
@@ -61,7 +58,7 @@ def refresh(
         if time.monotonic() - reported > 1:
             app.progress(f"Indexed {start:,} of {len(stale):,}")
             reported = time.monotonic()
-        documents = [_document(app, key, wanted[key]) for key in stale[start : start + _BATCH]]
+        documents = [_document(app, key, found[key]) for key in stale[start : start + _BATCH]]
         index.put(documents)
         entries.update((entry.key, entry) for entry, _ in documents)
 

@@ -12,8 +12,7 @@ from forkmux.core.conversations import ConversationState, Snapshot, discovery
 from forkmux.core.conversations.snapshot import observe_again
 from forkmux.core.delivery import notifications
 from forkmux.model.conversation import Status, Tree
-from forkmux.system import processes
-from forkmux.system.tmux import Pane
+from forkmux.system import processes, tmux
 
 _SNAPSHOT_EVERY = 30  # seconds
 _YOUNG = 5  # seconds in which a new process may still turn into an agent, as a wrapper does
@@ -22,11 +21,11 @@ _YOUNG = 5  # seconds in which a new process may still turn into an agent, as a 
 class Sample(NamedTuple):
     states: dict[str, ConversationState]  # by the conversation's id
     tree: Tree
-    panes: list[Pane]  # those of our own tmux server
+    panes: list[tmux.Pane]  # those of our own tmux server
     active: frozenset[str]  # the windows that have had output since the last poll
     is_full: bool  # if not, only statuses and panes can differ from the last sample's
 
-    def panes_in(self, session: str | None) -> list[Pane]:
+    def panes_in(self, session: str | None) -> list[tmux.Pane]:
         return [pane for pane in self.panes if pane.session == session]
 
 

@@ -14,14 +14,13 @@ from forkmux.model.conversation import Conversation, Kind, Status, Tree
 from forkmux.system.tmux import Pane
 from forkmux.workflows.browse.monitor import Sample
 from forkmux.workflows.workspaces import workspaces
-from forkmux.workflows.workspaces.workspaces import Row
 
 
 class Entry(NamedTuple):
     """The facts of a row: a workspace, a conversation, or a workspace with the one root it runs."""
 
     depth: int
-    workspace: Row | None
+    workspace: workspaces.Row | None
     conversation: Conversation | None
     status: Status | None
     minute: int | None  # of its last activity, since the epoch
@@ -82,7 +81,7 @@ class Overview:
 
     def __init__(self, app: App) -> None:
         self._app = app
-        self._rows: list[Row] = []
+        self._rows: list[workspaces.Row] = []
         self._closed: dict[str, float] = {}
 
     def everything(self, sample: Sample) -> list[Entry]:
@@ -101,7 +100,7 @@ class Overview:
         state = sample.states.get(root.id)
         return [*self._outline(sample, state.conversation, 0)] if state else []
 
-    def _holds_only_forks(self, row: Row, sample: Sample) -> bool:
+    def _holds_only_forks(self, row: workspaces.Row, sample: Sample) -> bool:
         """A fork's own session is shown as the fork, whether or not that has a parent."""
         if row.kind is not workspaces.Kind.SESSION:
             return False
@@ -113,7 +112,7 @@ class Overview:
         return state.pane if state.pane and state.pane.server == self._app.tmux else None
 
     def _roots_by_home(
-        self, sample: Sample, rows: list[Row]
+        self, sample: Sample, rows: list[workspaces.Row]
     ) -> dict[str | None, list[ConversationState]]:
         """One in a pane belongs to its tmux session, and any other to its folder."""
         real = cache(os.path.realpath)
@@ -128,7 +127,7 @@ class Overview:
         return homes
 
     def _workspace(
-        self, sample: Sample, row: Row, tops: list[ConversationState]
+        self, sample: Sample, row: workspaces.Row, tops: list[ConversationState]
     ) -> Iterator[Entry]:
         only = tops[0] if len(tops) == 1 and tops[0].conversation.kind is Kind.ROOT else None
         if only and (here := self._pane_here(only)) and here.session == row.session:

@@ -2,13 +2,11 @@
 
 from typing import NamedTuple
 
-from forkmux.agents import Ability, Agent
-from forkmux.agents.base import NewTranscript
+from forkmux.agents import Ability, Agent, base
 from forkmux.core import App
 from forkmux.core.conversations import ConversationState, transcripts
 from forkmux.model import NotFound, UsageError, counted
-from forkmux.model.conversation import Context
-from forkmux.model.settings import Settings
+from forkmux.model.conversation import Context, Settings
 from forkmux.model.turns import Turn, turns_to_keep
 from forkmux.workflows.fork.request import ForkRequest
 
@@ -25,11 +23,7 @@ class ForkContext(NamedTuple):
 
 
 def gather(
-    app: App,
-    request: ForkRequest,
-    parent: ConversationState | None,
-    target: Agent,
-    settings: Settings,
+    app: App, request: ForkRequest, parent: ConversationState | None, target: Agent, given: Settings
 ) -> ForkContext:
     context = _choose(app, request, parent, target)
     if context is Context.NONE or parent is None:
@@ -48,19 +42,13 @@ def gather(
         raise NotFound(f"There are no turns of {parent.name} to hand over.", _OR_FRESH)
     cwd = parent.conversation.cwd
     if context is Context.HISTORY:
-        return ForkContext(context, keep, turns=_portable(app, turns[:keep], target, settings, cwd))
+        return ForkContext(context, keep, turns=_portable(app, turns[:keep], target, given, cwd))
     from forkmux.workflows.handover import briefs
 
-    brief = briefs.write(
-        app,
-        turns[:keep],
-        source=source.name,
-        cwd=cwd,
-        summarize=request.summarize or app.config.summarize,
-        mask=not same,
-    )
+    kept, by = turns[:keep], request.summarize or app.config.summarize
+    brief = briefs.write(app, kept, source=source.name, cwd=cwd, summarize=by, mask=not same)
     _report_masked(app, brief.secrets)
-    return ForkContext(context, keep, brief=_fitted(app, brief.text, target, settings, cwd))
+    return ForkContext(context, keep, brief=_fitted(app, brief.text, target, given, cwd))
 
 
 def store(
@@ -68,7 +56,7 @@ def store(
     fork_context: ForkContext,
     parent: ConversationState | None,
     target: Agent,
-    transcript: NewTranscript,
+    transcript: base.NewTranscript,
 ) -> str | None:
     """Write the fork's history into the target's store, and return its id there."""
     if fork_context.turns is not None:

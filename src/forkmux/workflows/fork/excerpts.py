@@ -9,7 +9,6 @@ from forkmux.core import App
 from forkmux.core.conversations import ConversationState, transcripts
 from forkmux.model import forkmux_words
 from forkmux.system.desktop import clipboard
-from forkmux.system.desktop.clipboard import Buffer
 from forkmux.system.tmux import Pane, TmuxError
 
 _FRESH = 120  # seconds for which a drag is taken to be what the user means
@@ -45,7 +44,7 @@ def end_selection(pane: Pane) -> None:
             pane.server.call("copy-mode", "-q", "-t", pane.id)
 
 
-def _hides_a_drag(app: App, copied: str, buffer: Buffer, pane: Pane | None) -> bool:
+def _hides_a_drag(app: App, copied: str, buffer: clipboard.Buffer, pane: Pane | None) -> bool:
     """A clipboard does not say how old it is, so the buffer has to make its own case."""
     if time.time() - buffer.created < _FRESH and not _has_served(app, buffer):
         return True
@@ -53,7 +52,7 @@ def _hides_a_drag(app: App, copied: str, buffer: Buffer, pane: Pane | None) -> b
     return _squeezed(buffer.text) in shown and _squeezed(copied) not in shown
 
 
-def _has_served(app: App, buffer: Buffer) -> bool:
+def _has_served(app: App, buffer: clipboard.Buffer) -> bool:
     later = (fork for fork in app.conversations.all() if fork.created >= buffer.created)
     return any(fork.excerpt == buffer.text for fork in later)
 

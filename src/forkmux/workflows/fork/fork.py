@@ -2,15 +2,11 @@
 
 from typing import NamedTuple
 
-from forkmux.agents import Ability, Agent
-from forkmux.agents.base import NewTranscript
+from forkmux.agents import Ability, Agent, base
 from forkmux.core import App, journal
 from forkmux.core.conversations import ConversationState, transcripts
 from forkmux.core.delivery import deliver
-from forkmux.core.journal import Steps
-from forkmux.core.runs import opening
-from forkmux.core.runs.opening import Opened, OpenRequest, Start
-from forkmux.core.runs.panes import Placement
+from forkmux.core.runs import opening, panes
 from forkmux.core.runs.steps import TranscriptWritten
 from forkmux.model import ForkmuxError, prompts
 from forkmux.model.conversation import Context, Conversation, Message, Place
@@ -56,14 +52,14 @@ def fork(app: App, request: ForkRequest) -> Forked:
     return Forked(opened.state, parent, plan.context.context, beside, mode, prompt)
 
 
-def _open_request(plan: ForkPlan, conversation: Conversation) -> OpenRequest:
+def _open_request(plan: ForkPlan, conversation: Conversation) -> opening.OpenRequest:
     request, source = plan.request, plan.source
     session = f"child-{source.owner.pid}" if request.place is Place.PANE else conversation.name
-    return OpenRequest(
+    return opening.OpenRequest(
         conversation,
         plan.inherited.agent,
         plan.inherited.settings,
-        Placement(request.place, conversation.name, session, source.anchor, request.split),
+        panes.Placement(request.place, conversation.name, session, source.anchor, request.split),
         owner=source.owner,
         tied=request.tied,
         root=None if request.tied else opening.root_to_follow(conversation, source.snapshot),
@@ -71,8 +67,8 @@ def _open_request(plan: ForkPlan, conversation: Conversation) -> OpenRequest:
 
 
 def _with_history(
-    app: App, steps: Steps, plan: ForkPlan, place: WorkDir, wanted: OpenRequest
-) -> OpenRequest:
+    app: App, steps: journal.Steps, plan: ForkPlan, place: WorkDir, wanted: opening.OpenRequest
+) -> opening.OpenRequest:
     """Write what it knows into its agent's store, or else into its first prompt."""
     known, note = plan.context, place.note
     if plan.inherited.depth and known.context is not Context.NONE:
@@ -81,7 +77,7 @@ def _with_history(
     def claim(agent_id: str) -> None:
         steps.record(TranscriptWritten(wanted.conversation.id, agent_id))
 
-    transcript = NewTranscript(place.cwd, wanted.settings, note, claim)
+    transcript = base.NewTranscript(place.cwd, wanted.settings, note, claim)
     agent_id = context.store(app, known, plan.source.parent, wanted.agent, transcript)
     prompt, prefill = _own_words(plan.request, wanted.agent)
     if agent_id is None and (known.brief or prompt):
@@ -125,14 +121,14 @@ def _show(app: App, request: ForkRequest, state: ConversationState) -> None:
             app.warn(f"{state.name} is open, but you could not be taken there. {error.cause}")
 
 
-def _follow_up(app: App, opened: Opened, parent: ConversationState | None) -> None:
+def _follow_up(app: App, opened: opening.Opened, parent: ConversationState | None) -> None:
     state = opened.state
     prompted = any(message.submit for message in app.messages.to(state.conversation.id))
     if prompted and state.pane and not state.pane.in_sight:
         from forkmux.core.delivery import notifications
 
         notifications.expect_answer(app, state)
-    if opened.start is Start.AT_DIALOG:
+    if opened.start is opening.Start.AT_DIALOG:
         app.notice(f"{state.name} waits for you to answer a dialog.")
     for message in deliver.failed(app, state.conversation.id):
         app.warn(f"The prompt did not reach {state.name}. {message.problem}")

@@ -8,11 +8,9 @@ from forkmux.agents.kit import records
 from forkmux.model import Environ
 
 
-def read(
-    agent: str, environ: Environ, received: bytes
-) -> tuple[HookCall, Callable[[str], str]] | None:
+def read(agent: str, environ: Environ, data: bytes) -> tuple[HookCall, Callable[[str], str]] | None:
     """The /child that the user has typed, if any, and what puts an answer in the agent's format."""
     # Without the config, so that a mistake in it cannot break the agent's every prompt.
     integration = Catalog({}).get(agent, environ).integration
-    call = integration.read_hook(records.parse(received))
+    call = integration.read_hook(records.parse(data))
     return (call, integration.hook_reply) if call else None

@@ -9,7 +9,7 @@ from forkmux.core import App, accounts
 from forkmux.core.conversations import ConversationState, settings_of
 from forkmux.core.runs import wrapped
 from forkmux.model import ForkmuxError, NeedsUser, few
-from forkmux.model.settings import Permission, Settings
+from forkmux.model.conversation import Permission, Settings
 from forkmux.system import paths, processes, programs
 from forkmux.workflows.fork.request import ForkRequest
 from forkmux.workflows.fork.sources import ForkSource

@@ -4,11 +4,10 @@ import time
 from typing import NamedTuple
 
 from forkmux.agents import Agent
-from forkmux.core import App
+from forkmux.core import App, journal
 from forkmux.core.conversations import ConversationState, tracking
 from forkmux.core.conversations.snapshot import open_runs
 from forkmux.core.delivery import deliver
-from forkmux.core.journal import Steps
 from forkmux.core.runs import opening
 from forkmux.core.runs.steps import ConversationAdded, Tracked
 from forkmux.model import ForkmuxError, UsageError, names
@@ -17,17 +16,15 @@ from forkmux.store import database
 from forkmux.system import files
 from forkmux.workflows.fork import context, inheritance, sources
 from forkmux.workflows.fork.context import ForkContext
-from forkmux.workflows.fork.inheritance import Inherited
 from forkmux.workflows.fork.request import ForkRequest
-from forkmux.workflows.fork.sources import ForkSource
 
 
 class ForkPlan(NamedTuple):
     """All that is decided before anything is made."""
 
     request: ForkRequest
-    source: ForkSource
-    inherited: Inherited
+    source: sources.ForkSource
+    inherited: inheritance.Inherited
     context: ForkContext
 
 
@@ -55,7 +52,7 @@ def _check(request: ForkRequest) -> None:
 
 
 def add_rows(
-    app: App, steps: Steps, plan: ForkPlan
+    app: App, steps: journal.Steps, plan: ForkPlan
 ) -> tuple[ConversationState | None, Conversation]:
     """The parent as it is with a row, and the fork."""
     request, source, inherited, fork_context = plan

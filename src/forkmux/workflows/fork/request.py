@@ -3,9 +3,8 @@
 from typing import TYPE_CHECKING, NamedTuple
 
 from forkmux.core.conversations import ConversationState
-from forkmux.model.conversation import Context, Kind, Place
+from forkmux.model.conversation import Context, Kind, Place, Settings
 from forkmux.model.layout import Split
-from forkmux.model.settings import Settings
 
 if TYPE_CHECKING:
     from forkmux.core.worktrees.creation import Start

@@ -8,9 +8,7 @@ from forkmux.core.conversations import ConversationState, Snapshot, discovery, r
 from forkmux.core.conversations.state import process_of
 from forkmux.model import NotFound, UsageError
 from forkmux.model.conversation import Context, Kind, Place
-from forkmux.system import processes
-from forkmux.system.processes import Process
-from forkmux.system.tmux import Pane
+from forkmux.system import processes, tmux
 from forkmux.workflows.fork.request import ForkRequest
 
 _WRAPPERS = ("doas", "find", "flock", "sudo", "time", "timeout", "uv", "uvx", "xargs")
@@ -18,8 +16,8 @@ _WRAPPERS = ("doas", "find", "flock", "sudo", "time", "timeout", "uv", "uvx", "x
 
 class ForkSource(NamedTuple):
     parent: ConversationState | None
-    owner: Process
-    anchor: Pane | None
+    owner: processes.Process
+    anchor: tmux.Pane | None
     caller: ConversationState | None  # the conversation whose tool call or slash command this is
     snapshot: Snapshot
 
@@ -64,9 +62,9 @@ def children(app: App, request: ForkRequest) -> list[ConversationState]:
     ]
 
 
-def _calling_program(app: App) -> Process:
+def _calling_program(app: App) -> processes.Process:
     """Past any wrapper or subshell, as in `$(child ... | jq)`, which ends with this command."""
-    line = Process(app.call.pid).ancestors()
+    line = processes.Process(app.call.pid).ancestors()
     for process, above in itertools.pairwise(line):
         is_subshell = (process.argv, process.environ()) == (above.argv, above.environ())
         if not is_subshell and process.name not in _WRAPPERS:
@@ -74,7 +72,7 @@ def _calling_program(app: App) -> Process:
     return line[-1]
 
 
-def _main_process(pid: int | None) -> Process | None:
+def _main_process(pid: int | None) -> processes.Process | None:
     if pid is None:
         return None
     if process := processes.find(pid):
@@ -82,7 +80,7 @@ def _main_process(pid: int | None) -> Process | None:
     raise UsageError(f"There is no process {pid}.", "Give --main-pid the id of one that runs.")
 
 
-def _users_pane(app: App, panes: discovery.Panes) -> Pane | None:
+def _users_pane(app: App, panes: discovery.Panes) -> tmux.Pane | None:
     if app.call.pane is None:
         return None
     return next((pane for pane in panes.on(app.tmux).values() if pane.id == app.call.pane), None)

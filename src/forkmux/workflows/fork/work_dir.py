@@ -4,9 +4,8 @@ from pathlib import Path
 from typing import NamedTuple
 
 from forkmux.agents import Ability
-from forkmux.core import App
+from forkmux.core import App, journal
 from forkmux.core.conversations import ConversationState
-from forkmux.core.journal import Steps
 from forkmux.core.runs import sending
 from forkmux.model import forkmux_words, prompts
 from forkmux.model.conversation import Conversation, Worktree
@@ -20,7 +19,7 @@ class WorkDir(NamedTuple):
     shared_folder: bool = False  # a worktree was wanted, and there is no repository
 
 
-def prepare(app: App, steps: Steps, request: ForkRequest, fork: Conversation) -> WorkDir:
+def prepare(app: App, steps: journal.Steps, request: ForkRequest, fork: Conversation) -> WorkDir:
     lane = prompts.keep_within(fork.lane)
     if not request.worktree:
         return WorkDir(fork.cwd, lane)

@@ -6,8 +6,7 @@ from typing import BinaryIO, NamedTuple
 
 from forkmux.agents import registry
 from forkmux.core import App
-from forkmux.model import ForkmuxError, NotFound
-from forkmux.model.errors import UnknownForm
+from forkmux.model import ForkmuxError, NotFound, UnknownForm
 from forkmux.model.turns import Turn
 
 

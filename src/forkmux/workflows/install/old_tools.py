@@ -30,11 +30,9 @@ def find(app: App) -> list[OldTool]:
 def _programs() -> Iterator[OldTool]:
     for name in installation.PROGRAMS:
         if (found := programs.which(name)) and not installation.is_on_path(name):
-            yield OldTool(
-                f"`{name}` runs {short(found)}, which shadows {short(installation.program(name))}.",
-                f"Delete or rename {short(found)}.",
-                shadows=True,
-            )
+            ours = short(installation.program(name))
+            what = f"`{name}` runs {short(found)}, which shadows {ours}."
+            yield OldTool(what, f"Delete or rename {short(found)}.", shadows=True)
 
 
 def _tmux_keys() -> Iterator[OldTool]:

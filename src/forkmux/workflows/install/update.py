@@ -8,10 +8,8 @@ from typing import NamedTuple
 from forkmux.core import App
 from forkmux.model import ForkmuxError
 from forkmux.store import setup_record
-from forkmux.system import installation, programs
+from forkmux.system import installation, paths, programs
 from forkmux.system.git import checkout
-from forkmux.system.installation import Origin
-from forkmux.system.paths import short
 
 
 class Updated(NamedTuple):
@@ -44,16 +42,16 @@ def update(app: App) -> Updated:
 
 def _pull(app: App, folder: Path) -> list[list[str]]:
     if not folder.is_dir():
-        cause = f"forkmux was installed from {short(folder)}, which is gone."
+        cause = f"forkmux was installed from {paths.short(folder)}, which is gone."
         raise ForkmuxError(cause, "Clone it again, and run ./install.sh there.")
     git = checkout.at(folder, app.environ)
     if git and git.resolve("@{upstream}"):
         return [["git", "-C", str(folder), "pull", "--ff-only", "--no-rebase"]]
-    app.notice(f"{short(folder)} follows no remote branch, so it is installed as it is.")
+    app.notice(f"{paths.short(folder)} follows no remote branch, so it is installed as it is.")
     return []
 
 
-def _reinstall(origin: Origin) -> list[str]:
+def _reinstall(origin: installation.Origin) -> list[str]:
     # The version number need not have changed, so a plain upgrade could do nothing.
     source = ["--editable", origin.requirement] if origin.editable else [origin.requirement]
     match installation.manager():

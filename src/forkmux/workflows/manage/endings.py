@@ -10,8 +10,7 @@ from forkmux.core.runs import focus, opening, panes, resumed_roots, tidy
 from forkmux.model import ForkmuxError
 from forkmux.model.conversation import Conversation, Ending, Kind, Place, Run
 from forkmux.store import started
-from forkmux.system import log
-from forkmux.system.tmux import Pane, TmuxError
+from forkmux.system import log, tmux
 
 _EARLY = 10  # seconds within which an end counts as one at the start
 _RECENT_ROOTS = 3  # in one folder, by when they were last forked
@@ -70,18 +69,18 @@ def follow_root(app: App, run_id: str, root_process: str) -> None:
         resumed_roots.after_end(app, root, root_process, only_run=run_id)
 
 
-def _own_pane(app: App, run_id: str) -> Pane | None:
+def _own_pane(app: App, run_id: str) -> tmux.Pane | None:
     pane = app.tmux.pane(app.call.pane) if app.call.pane else None
     if pane is None or pane.run != run_id:
         return None
     try:  # it closes when we exit, whatever the user's tmux.conf says
         app.tmux.call("set-option", "-p", "-t", pane.id, "remain-on-exit", "off")
-    except TmuxError:
+    except tmux.TmuxError:
         return None
     return pane
 
 
-def _ending(app: App, reason: str, exit_code: int, pane: Pane | None) -> Ending:
+def _ending(app: App, reason: str, exit_code: int, pane: tmux.Pane | None) -> Ending:
     if reason != Ending.STOPPED and not pane and not app.tmux.sessions():
         return Ending.LOST  # whatever was noticed first, the cause was the server's end
     if reason != "exited":
@@ -97,7 +96,7 @@ def _death(exit_code: int) -> str:
     return f"exited with code {exit_code}"
 
 
-def _leave(app: App, conversation: Conversation, run: Run, pane: Pane) -> None:
+def _leave(app: App, conversation: Conversation, run: Run, pane: tmux.Pane) -> None:
     if conversation.kind is Kind.ROOT:
         tidy.after_root_left(app, conversation)
         return

@@ -3,24 +3,21 @@
 import os
 import time
 from contextlib import ExitStack
-from typing import TYPE_CHECKING, NamedTuple
+from typing import NamedTuple
 
 from forkmux.agents import Ability
 from forkmux.core import App, journal, subjects
 from forkmux.core.conversations import ConversationState, Snapshot, transcripts
 from forkmux.core.conversations.state import closed, process_of
 from forkmux.core.delivery import deliver
-from forkmux.core.journal import Steps
 from forkmux.core.runs import focus, reviving, stopping
+from forkmux.core.worktrees import removal
+from forkmux.core.worktrees.removal import Losses
 from forkmux.model import ForkmuxError
 from forkmux.model.conversation import Kind
 from forkmux.store.operations import Operation
 from forkmux.system import processes
 from forkmux.workflows.manage import occupants, trash
-from forkmux.workflows.manage.trash import Hidden, TranscriptDeleted
-
-if TYPE_CHECKING:
-    from forkmux.core.worktrees.removal import Losses
 
 
 class Deletion(NamedTuple):
@@ -29,7 +26,7 @@ class Deletion(NamedTuple):
     state: ConversationState
     undelivered: int  # messages
     keeps_transcript: bool  # its agent cannot delete one
-    losses: "Losses | None"  # if it has a worktree
+    losses: Losses | None  # if it has a worktree
 
 
 class Removal(NamedTuple):
@@ -78,7 +75,7 @@ def remove(app: App, removal: Removal) -> None:
         trash.empty(app, this + trash.deletions_below(app, {removal.top.conversation.id}, this))
 
 
-def carry_out(app: App, steps: Steps, removal: Removal) -> None:
+def carry_out(app: App, steps: journal.Steps, removal: Removal) -> None:
     """The deletion as part of an operation, which may do more."""
     with app.lock("remove"), ExitStack() as held:
         for state in removal.to_delete:  # so that nothing revives one halfway
@@ -86,7 +83,7 @@ def carry_out(app: App, steps: Steps, removal: Removal) -> None:
         snapshot = _fresh_snapshot(app, removal)
         to_delete = [snapshot.of(state.conversation) for state in removal.to_delete]
         _require_free(app, snapshot, to_delete)
-        _move_user_out(app, to_delete, removal.go_to and snapshot.of(removal.go_to.conversation))
+        _move_out(app, to_delete, removal.go_to and snapshot.of(removal.go_to.conversation))
         stopping.stop(app, *to_delete)
         occupants.require_no_agent(Snapshot(app), to_delete, stopped=True)
         for state in reversed(to_delete):  # a fork's transcript may lean on its parent's
@@ -98,8 +95,6 @@ def carry_out(app: App, steps: Steps, removal: Removal) -> None:
 def _foresee(app: App, state: ConversationState) -> Deletion:
     conversation, losses = state.conversation, None
     if conversation.worktree:
-        from forkmux.core.worktrees import removal
-
         losses = removal.losses(app, conversation.worktree)
     keeps_transcript = bool(conversation.agent_id) and not state.agent.can(Ability.DELETE)
     return Deletion(state, len(deliver.undelivered(app, state)), keeps_transcript, losses)
@@ -134,11 +129,9 @@ def _fresh_snapshot(app: App, removal: Removal) -> Snapshot:
     return snapshot
 
 
-def _move_user_out(
-    app: App, to_delete: list[ConversationState], go_to: ConversationState | None
-) -> None:
+def _move_out(app: App, gone: list[ConversationState], go_to: ConversationState | None) -> None:
     """Nobody is left on a closing window, and the server does not end with its last one."""
-    going = [state.pane for state in to_delete if state.pane]
+    going = [state.pane for state in gone if state.pane]
     for server in {pane.server for pane in going}:
         ids = {pane.id for pane in going if pane.server == server}
         watching = [client for client in server.clients() if client.pane in ids]
@@ -164,21 +157,19 @@ def _take_user_to(app: App, go_to: ConversationState | None) -> None:
         app.tmux.chain(shell, cwd=os.path.expanduser("~"))
 
 
-def _delete(app: App, steps: Steps, state: ConversationState) -> None:
+def _delete(app: App, steps: journal.Steps, state: ConversationState) -> None:
     # As stored now: stopping it may have taught us its id.
     conversation = app.conversations.get(state.conversation.id) or state.conversation
     stopping.close_crash_report(app.runs.latest(conversation.id))
     if conversation.owned and conversation.agent_id and state.agent.can(Ability.DELETE):
         transcripts.save(app, conversation, state.agent)
-        steps.record(TranscriptDeleted(conversation.id))
+        steps.record(trash.TranscriptDeleted(conversation.id))
         state.agent.archive.delete(closed(app, conversation).handle())
     if conversation.worktree:
-        from forkmux.core.worktrees import removal
-
         removal.remove(app, steps, conversation)
     _hide(app, steps, state)
 
 
-def _hide(app: App, steps: Steps, state: ConversationState) -> None:
-    steps.record(Hidden(state.conversation.id))
+def _hide(app: App, steps: journal.Steps, state: ConversationState) -> None:
+    steps.record(trash.Hidden(state.conversation.id))
     app.conversations.update(state.conversation.id, deleted=time.time())

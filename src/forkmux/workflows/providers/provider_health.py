@@ -8,10 +8,8 @@ from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from forkmux.agents import Ability, Agent
-from forkmux.agents.base import Login
+from forkmux.agents import Ability, Agent, base, command_line
 from forkmux.agents.catalog import Catalog
-from forkmux.agents.command_line import program_name
 from forkmux.agents.kit import records
 from forkmux.core import App
 from forkmux.model import ForkmuxError, one_line
@@ -61,7 +59,7 @@ def check(app: App, names: Sequence[str], *, refresh: bool = False) -> list[Heal
 def needs_start(catalog: Catalog, agent: Agent) -> bool:
     """An adapter's own program is known already, and the adapter can ask about its login."""
     provider = catalog.providers.get(agent.name)
-    is_known = program_name(agent.command[0]) in agent.spec.programs
+    is_known = command_line.program_name(agent.command[0]) in agent.spec.programs
     is_unknown = not is_known or bool(provider and provider.auth_probe)
     return is_unknown and agent.program() is not None and not agent.obstacle
 
@@ -104,12 +102,12 @@ def forget(app: App, name: str) -> None:
     _store(app, name, None)
 
 
-def _login(agent: Agent, provider: Provider | None, seen: Probe | None) -> Login:
+def _login(agent: Agent, provider: Provider | None, seen: Probe | None) -> base.Login:
     if not (provider and provider.auth_probe and seen):
-        return agent.backend.login_state() if agent.can(Ability.LOGIN_STATE) else Login(None)
+        return agent.backend.login_state() if agent.can(Ability.LOGIN_STATE) else base.Login(None)
     if seen.shows(provider.auth_probe):
-        return Login(False, f"it says {provider.auth_probe!r}")
-    return Login(True if seen.screen and seen.exit_code is None else None)
+        return base.Login(False, f"it says {provider.auth_probe!r}")
+    return base.Login(True if seen.screen and seen.exit_code is None else None)
 
 
 def _fingerprint(app: App, agent: Agent) -> list[Any]:

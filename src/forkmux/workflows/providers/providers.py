@@ -4,23 +4,19 @@ import re
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
-from forkmux.agents import Agent, command_line, provider as configuration
-from forkmux.agents.base import LaunchRequest
-from forkmux.agents.catalog import Catalog, script_of
+from forkmux.agents import Agent, base, catalog, command_line, provider as configuration
 from forkmux.agents.command_line import program_name
 from forkmux.core import App
 from forkmux.core.runs import focus, panes
 from forkmux.model import ForkmuxError, NeedsUser, NotFound, UsageError, few
-from forkmux.model.conversation import Place
+from forkmux.model.conversation import Place, Settings
 from forkmux.model.providers import Provider
 from forkmux.model.secrets import mask
-from forkmux.model.settings import Settings
 from forkmux.store import config_editor
 from forkmux.system import files, paths, programs
 from forkmux.system.probe import Probe, probe
 from forkmux.system.tmux import Pane
 from forkmux.workflows.providers import provider_health
-from forkmux.workflows.providers.provider_health import Health
 
 _TRIAL_PROMPT = "Reply with the one word: ok"
 
@@ -29,7 +25,7 @@ class Row(NamedTuple):
     name: str
     provider: Provider | None  # None for an agent that is built in
     family: str | None  # None if no adapter understands it
-    health: Health | None  # as last checked
+    health: provider_health.Health | None  # as last checked
 
 
 class Added(NamedTuple):
@@ -47,7 +43,7 @@ def add(
     app: App, name: str, provider: Provider, *, replace: bool = False, try_it: bool = True
 ) -> Added:
     _check(app, name, provider, replace=replace)
-    agent = Catalog({name: provider}).get(name, app.agents.neutral(app.environ))
+    agent = catalog.Catalog({name: provider}).get(name, app.agents.neutral(app.environ))
     warnings, seen = list(_advice(name, provider, agent)), None
     if isinstance(agent.obstacle, NeedsUser):  # the key is not needed until it runs
         warnings.append(f"{agent.obstacle.cause} {agent.obstacle.hint}")
@@ -55,7 +51,7 @@ def add(
         raise agent.obstacle
     elif try_it:
         agent.require_installed()
-        if provider_health.needs_start(Catalog({name: provider}), agent):
+        if provider_health.needs_start(catalog.Catalog({name: provider}), agent):
             app.progress(f"Starting {name} on a throwaway tmux server.")
             seen = provider_health.start(agent)
             provider = provider._replace(process=provider.process or _process(name, provider, seen))
@@ -157,9 +153,9 @@ def _advice(name: str, provider: Provider, agent: Agent) -> Iterator[str]:
 
 def _process(name: str, provider: Provider, seen: Probe) -> str | None:
     """The name to know it by, unless it is known as it is."""
-    if any(map(Catalog({name: provider}).recognise, seen.processes)):
+    if any(map(catalog.Catalog({name: provider}).recognise, seen.processes)):
         return None
-    names = (program_name(name) for p in seen.processes for name in (script_of(p), p.name))
+    names = (program_name(name) for p in seen.processes for name in (catalog.script_of(p), p.name))
     return next(filter(configuration.is_distinctive, names), None)
 
 
@@ -168,7 +164,7 @@ def _try_prompt_flag(app: App, entry: Provider, agent: Agent, seen: Probe | None
     if not flag or agent.spec.adapter or not seen:
         return
     app.progress(f"Trying {flag} with a short prompt, which may be one model call.")
-    argv = agent.launcher.launch(LaunchRequest(None, ".", Settings(), _TRIAL_PROMPT)).argv
+    argv = agent.launcher.launch(base.LaunchRequest(None, ".", Settings(), _TRIAL_PROMPT)).argv
     tried = probe(argv, agent.environ, still=5, longest=30)
     if tried.exit_code == 0:
         yield (
@@ -180,7 +176,7 @@ def _try_prompt_flag(app: App, entry: Provider, agent: Agent, seen: Probe | None
         yield f"With {flag}, {agent.name} exits at once, with code {tried.exit_code}. {last_words}"
 
 
-def _problems(health: Health) -> Iterator[str]:
+def _problems(health: provider_health.Health) -> Iterator[str]:
     if health.logged_in is False:
         yield f"{health.name} is not logged in. Run `forkmux provider login {health.name}`."
     if health.detected is None:

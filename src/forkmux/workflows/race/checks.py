@@ -16,9 +16,8 @@ from forkmux.core.worktrees.changes import Work
 from forkmux.model import TimedOut
 from forkmux.store import checks
 from forkmux.store.checks import Check
-from forkmux.system import processes, programs
+from forkmux.system import processes, programs, waiting
 from forkmux.system.git import Git
-from forkmux.system.waiting import until
 from forkmux.workflows.race.steps import CheckRan, activity
 
 
@@ -90,7 +89,7 @@ def _execute(git: Git, command: str, work: Work, timeout: float, leaving: thread
         open(log, "wb") as output,
         programs.started(argv, output, env=git.environ, cwd=folder) as exit_code,
     ):
-        until(lambda: exit_code() is not None or leaving.is_set(), timeout, slowest=0.05)
+        waiting.until(lambda: exit_code() is not None or leaving.is_set(), timeout, slowest=0.05)
         if leaving.is_set():
             sys.exit()  # which ends this thread
         code = exit_code()

@@ -10,7 +10,6 @@ from forkmux.core.conversations import ConversationState, transcripts
 from forkmux.core.conversations.snapshot import look_again
 from forkmux.core.delivery import idle
 from forkmux.core.worktrees import changes, checkouts
-from forkmux.core.worktrees.changes import Work
 from forkmux.model import ForkmuxError, races
 from forkmux.model.turns import Turn
 from forkmux.store import checks
@@ -28,7 +27,7 @@ class EntrantResult(NamedTuple):
     seconds: float | None = None  # spent in its own turns
     tokens: int | None = None
     conclusion: str = ""
-    work: Work | None = None  # None if there is a `problem`
+    work: changes.Work | None = None  # None if there is a `problem`
     conflicts: Sequence[str] = ()
     tests_changed: Sequence[str] = ()
     has_check: bool = False
@@ -89,14 +88,14 @@ def check_log(result: EntrantResult) -> tuple[str, str]:
         return result.check.command, file.read().decode(errors="replace")
 
 
-def between(one: Work, other: Work) -> str:
+def between(one: changes.Work, other: changes.Work) -> str:
     """The patch from one entrant's files to another's."""
     return diffs.patch(one.checkouts.fork, one.commit, other.commit)
 
 
 def _work_and_check(
     app: App, state: ConversationState, checking: Checking, busy: bool
-) -> tuple[Work, Check | None]:
+) -> tuple[changes.Work, Check | None]:
     # A check that is under way has its own files lying in the worktree.
     with checkouts.fork_lock(app, state.conversation.id):
         journal.recover(app)
@@ -118,6 +117,6 @@ def _seconds(turns: list[Turn], busy: bool) -> float | None:
     return round(sum(spans), 1) if spans else None
 
 
-def _tests_changed(work: Work) -> list[str]:
+def _tests_changed(work: changes.Work) -> list[str]:
     existing = (file.renamed_from or file.path for file in work.files if file.status != "added")
     return [path for path in existing if races.is_test(path)]

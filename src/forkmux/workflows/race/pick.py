@@ -12,20 +12,18 @@ from forkmux.model.changes import stat
 from forkmux.model.conversation import command
 from forkmux.model.text import listing
 from forkmux.workflows.manage import remove
-from forkmux.workflows.manage.remove import Removal
 from forkmux.workflows.race import race
 from forkmux.workflows.review import apply
-from forkmux.workflows.review.apply import Applied
 from forkmux.workflows.review.hand_back import excerpt
 
 
 class Choice(NamedTuple):
     winner: ConversationState
-    removals: list[Removal]  # one for each other entrant
+    removals: list[remove.Removal]  # one for each other entrant
 
 
 class Picked(NamedTuple):
-    applied: Applied
+    applied: apply.Applied
     removed: list[ConversationState]
     delivered: bool
 

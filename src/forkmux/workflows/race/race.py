@@ -24,7 +24,6 @@ from forkmux.system.waiting import until
 from forkmux.workflows.fork import inheritance, sources
 from forkmux.workflows.fork.fork import fork
 from forkmux.workflows.fork.request import ForkRequest
-from forkmux.workflows.fork.sources import ForkSource
 from forkmux.workflows.race.steps import Entered
 
 
@@ -143,7 +142,7 @@ def _require_usable(agents: list[Agent]) -> None:
             raise ForkmuxError(cause, hint, detail=login.detail)
 
 
-def _starting_line(app: App, task: ForkRequest, source: ForkSource) -> dict[str, Any]:
+def _starting_line(app: App, task: ForkRequest, source: sources.ForkSource) -> dict[str, Any]:
     """What every entrant's request shares, fixed before the first one starts."""
     parent = source.parent
     files = creation.snapshot(app, parent.conversation.cwd if parent else app.call.cwd)

@@ -6,7 +6,6 @@ from typing import NamedTuple, TypeVar
 from forkmux.core import App, journal
 from forkmux.core.journal import Steps
 from forkmux.core.worktrees import changes, exclusive, merge_steps, merging
-from forkmux.core.worktrees.changes import Work
 from forkmux.core.worktrees.checkouts import Checkouts, checkouts_of
 from forkmux.core.worktrees.exclusive import RequireIdle
 from forkmux.model import NeedsUser
@@ -19,7 +18,7 @@ T = TypeVar("T")
 
 
 class Applied(NamedTuple):
-    work: Work
+    work: changes.Work
     files: list[Change]  # how the parent's files changed; none if there was nothing new
 
 
@@ -41,7 +40,7 @@ def between_turns(
     return exclusive.run(app, checkouts, [checkouts.fork.top, checkouts.parent.top], timeout, work)
 
 
-def try_out(app: App, checkouts: Checkouts) -> tuple[Work, str, str]:
+def try_out(app: App, checkouts: Checkouts) -> tuple[changes.Work, str, str]:
     """The fork's work, and the parent's files without and with it. Raises if it cannot go in."""
     name, parent = checkouts.conversation.name, checkouts.parent
     merging.require_settled(parent, "nothing can be applied")

@@ -8,12 +8,11 @@ from forkmux.core.conversations import ConversationState, Snapshot, transcripts
 from forkmux.core.delivery import idle
 from forkmux.core.runs import sending
 from forkmux.core.worktrees import changes, notes
-from forkmux.core.worktrees.changes import Work
 from forkmux.model import ForkmuxError, clipped, one_line, prompts
 from forkmux.model.changes import Commit, stat, summary
 from forkmux.model.conversation import command
 from forkmux.model.forkmux_words import shown
-from forkmux.model.markdown import block, quoted, section
+from forkmux.model.text import block, quoted, section
 from forkmux.model.turns import Turn
 
 _EARLIER_TURNS = 20
@@ -21,7 +20,7 @@ _IN_A_MESSAGE = 4000  # characters of a conclusion; the note has all of it
 
 
 class Review(NamedTuple):
-    work: Work
+    work: changes.Work
     commits: list[Commit]
     uncommitted: list[str]
     conflicts: list[str]

@@ -5,17 +5,15 @@ from pathlib import Path
 from typing import NamedTuple
 
 from forkmux.core import App, journal
-from forkmux.core.conversations import ConversationState
-from forkmux.core.conversations.transcripts import SYNC_NEWS
+from forkmux.core.conversations import ConversationState, transcripts
 from forkmux.core.journal import Steps
 from forkmux.core.runs import sending
 from forkmux.core.worktrees import changes, exclusive, merge_steps, merging, notes
 from forkmux.core.worktrees.checkouts import Checkouts, checkouts_of
-from forkmux.core.worktrees.exclusive import RequireIdle
 from forkmux.model import counted
 from forkmux.model.changes import Change, Commit, stat, summary
 from forkmux.model.conversation import Conversation
-from forkmux.model.markdown import block, section
+from forkmux.model.text import block, section
 from forkmux.system.git import diffs, merges, snapshots
 
 
@@ -43,10 +41,9 @@ def sync(app: App, state: ConversationState, *, timeout: float | None = None) ->
     """`timeout` is how long to wait for a busy fork. A conflict is in the record, not raised."""
     synced = merge_parent(app, checkouts_of(app, state.conversation), timeout)
     if synced.note:
-        task = (
-            "Resolve the conflicts that it lists" if synced.conflicts else "Nothing else is needed"
-        )
-        sending.tell(app, state, f"{SYNC_NEWS} Read {synced.note}. {task}.")
+        to_resolve = "Resolve the conflicts that it lists"
+        task = to_resolve if synced.conflicts else "Nothing else is needed"
+        sending.tell(app, state, f"{transcripts.SYNC_NEWS} Read {synced.note}. {task}.")
     return synced
 
 
@@ -55,7 +52,7 @@ def merge_parent(app: App, checkouts: Checkouts, timeout: float | None = None) -
     return exclusive.run(app, checkouts, [checkouts.fork.top], timeout, merge)
 
 
-def _merge_parent(app: App, checkouts: Checkouts, require_idle: RequireIdle) -> Synced:
+def _merge_parent(app: App, checkouts: Checkouts, require_idle: exclusive.RequireIdle) -> Synced:
     with (
         journal.begin(app, "sync", f"the sync of {checkouts.conversation.name}") as steps,
         app.progress_if_slow("Merging the parent's work"),

@@ -8,8 +8,7 @@ from forkmux.agents import Ability
 from forkmux.core import App
 from forkmux.core.conversations import ConversationState, Snapshot, resolve
 from forkmux.core.conversations.state import process_of
-from forkmux.core.runs import reviving, stopping
-from forkmux.core.runs.panes import Placement
+from forkmux.core.runs import panes, reviving, stopping
 from forkmux.model import ForkmuxError
 from forkmux.model.conversation import Ending, Kind, Place, Run
 from forkmux.store import started
@@ -150,7 +149,7 @@ def _reopen(app: App, one: Lost) -> ConversationState:
     parent = Snapshot(app).of(row) if row else None
     anchor = parent.pane if parent and one.run.place is Place.PANE else None
     tie = process_of(parent) if parent and one.run.tied else None
-    placement = Placement(one.run.place, one.state.name, one.session, anchor)
+    placement = panes.Placement(one.run.place, one.state.name, one.session, anchor)
     state = reviving.revive(app, one.state, placement=placement, tie=tie, with_messages=False)
     if one.run.tied and not tie:
         app.notice(f"What {state.name} was tied to is not running, so it is now free.")

@@ -5,12 +5,11 @@ import shlex
 from forkmux.agents import registry
 from forkmux.core import App
 from forkmux.core.conversations import Snapshot, resolve
-from forkmux.core.runs import focus, opening, panes, starting, stopping
+from forkmux.core.runs import focus, opening, panes, stopping
 from forkmux.model import ForkmuxError, NotFound, verbs
 from forkmux.store import started
 from forkmux.system.tmux import Pane, TmuxError
 from forkmux.workflows.workspaces import workspaces
-from forkmux.workflows.workspaces.workspaces import Row
 
 
 def attach(app: App, name: str) -> str | None:
@@ -40,7 +39,7 @@ def start(app: App, name: str) -> Pane:
         if row.session and (pane := _current_pane(app, row.session)):
             return pane
         pane = _open(app, row)
-    starting.await_program(app, pane, f"The command of the workspace {row.name}", row.folder)
+    opening.await_program(app, pane, f"The command of the workspace {row.name}", row.folder)
     started.note(pane.run or "", row.name)
     return pane
 
@@ -67,7 +66,7 @@ def _current_pane(app: App, session: str) -> Pane | None:
     return next((pane for pane in app.tmux.panes(f"{session}:") if pane.id == current), None)
 
 
-def _open(app: App, row: Row) -> Pane:
+def _open(app: App, row: workspaces.Row) -> Pane:
     command = (row.command or "").strip() or app.config.default_agent
     first, _, rest = command.partition(" ")
     if first not in registry.specs() and first not in app.agents.providers:

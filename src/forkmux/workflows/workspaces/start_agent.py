@@ -6,8 +6,7 @@ from collections.abc import Sequence
 from forkmux.core import App
 from forkmux.model import ForkmuxError
 from forkmux.store.config import Config
-from forkmux.system import paths, processes, programs
-from forkmux.system.tmux import TmuxError
+from forkmux.system import paths, processes, programs, tmux
 
 
 def start_agent(app: App, name: str | None, arguments: Sequence[str]) -> None:
@@ -33,7 +32,7 @@ def start_agent(app: App, name: str | None, arguments: Sequence[str]) -> None:
     pane = panes.open_program(app, argv, agent.environ, cwd, session)
     try:
         focus.go_to(app, pane)
-    except TmuxError:
+    except tmux.TmuxError:
         if pane.fresh():
             raise
         app.notice(f"{agent.name} ended at once.")

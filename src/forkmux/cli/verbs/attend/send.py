@@ -21,12 +21,11 @@ def configure(parser: Parser) -> None:
     parser.add_ref()
     parser.add_argument("words", nargs="*", metavar="TEXT", help="the message")
     parser.add_argument("--prompt-file", metavar="FILE", help="read it from a file; - is stdin")
-    add = parser.add_argument_group("messages that have not arrived").add_mutually_exclusive_group()
+    group = parser.add_argument_group("messages that have not arrived")
+    add = group.add_mutually_exclusive_group().add_argument
     actions = {"pending": "show them", "retry": "send them again", "discard": "drop them"}
     for action, text in actions.items():
-        add.add_argument(
-            f"--{action}", dest="action", action="store_const", const=action, help=text
-        )
+        add(f"--{action}", dest="action", action="store_const", const=action, help=text)
 
 
 def run(args: Args, app: App) -> Report:

@@ -27,7 +27,9 @@ def configure(parser: argparse.ArgumentParser) -> None:
 
 def run(args: argparse.Namespace, app: App) -> None:
     if args.list:
-        words = app.agents.names() if args.list == "agents" else _names(app)
+        words = app.agents.names()
+        if args.list == "names":
+            words = sorted({*app.conversations.names(), *app.config.workspaces})
         # The shells split and expand these, so a name that needs quoting is left out.
         output.say("\n".join(word for word in words if re.fullmatch(r"[\w.+@-]+", word)))
     elif args.shell:
@@ -36,22 +38,14 @@ def run(args: argparse.Namespace, app: App) -> None:
         raise UsageError("Which shell?", "Run `forkmux completion bash`, or zsh, or fish.")
 
 
-def _names(app: App) -> list[str]:
-    return sorted({*app.conversations.names(), *app.config.workspaces})
-
-
 def _script(shell: str) -> str:
     import shtab
 
     listing = "forkmux completion --list {} 2>/dev/null"
-    by_metavar = {
-        "REF": shtab.cmd(listing.format("names")),
-        "AGENT": shtab.cmd(listing.format("agents")),
-        "FILE": shtab.FILE,
-        "FILE|REF": shtab.FILE,
-        "FOLDER": shtab.DIRECTORY,
-        "DIR": shtab.DIRECTORY,
-    }
+    listed = {"REF": "names", "AGENT": "agents"}
+    by_metavar = {metavar: shtab.cmd(listing.format(what)) for metavar, what in listed.items()}
+    by_metavar |= dict.fromkeys(("FILE", "FILE|REF"), shtab.FILE)
+    by_metavar |= dict.fromkeys(("FOLDER", "DIR"), shtab.DIRECTORY)
     roots = parser.whole(), parser.for_verb("child", "child"), parser.for_verb("run", "childmux")
     for root in roots:
         for action in _actions(root):

@@ -8,6 +8,7 @@ from forkmux.cli.verbs import App, Args, Parser, Report
 from forkmux.model import UsageError
 from forkmux.present import diagnosis, failures
 from forkmux.workflows.install.doctor.examine import examine
+from forkmux.workflows.install.doctor.selftest import selftest
 
 RECOVERS = False  # it must work when the config or the database is broken
 
@@ -23,8 +24,6 @@ def configure(parser: Parser) -> None:
 def run(args: Args, app: App) -> Report:
     serving.require_unconfined(app)  # or every finding would be about the sandbox
     if args.selftest:
-        from forkmux.workflows.install.doctor.selftest import selftest
-
         trials = selftest(app, args.agents)
         facts = [diagnosis.trial_json(trial) for trial in trials]
         return Report(facts, diagnosis.trial_lines(trials), int(any(t.failed for t in trials)))

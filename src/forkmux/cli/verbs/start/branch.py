@@ -9,7 +9,7 @@ examples:
 
 from forkmux.cli import forking, output
 from forkmux.cli.verbs import App, Args, Parser, Report
-from forkmux.model.errors import Declined
+from forkmux.model import Declined
 from forkmux.workflows.fork import sources
 from forkmux.workflows.fork.request import BRANCH, ForkRequest
 

@@ -12,8 +12,7 @@ from forkmux.cli.verbs import App, Args, Parser, Report
 from forkmux.model import counted
 from forkmux.present import shapes
 from forkmux.present.cells import Line
-from forkmux.workflows.fork import sources
-from forkmux.workflows.fork.fork import Forked
+from forkmux.workflows.fork import fork, sources
 from forkmux.workflows.fork.request import CHILD
 
 
@@ -42,7 +41,7 @@ def run(args: Args, app: App, amend: forking.Amend = lambda request: request) ->
 
         opener = windows.opener(app.environ)
 
-    def open_terminal(forked: Forked) -> None:
+    def open_terminal(forked: fork.Forked) -> None:
         if opener and (pane := forked.state.pane) and not pane.on_screen:
             opener(pane.attach_argv())
 

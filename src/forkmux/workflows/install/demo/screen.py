@@ -6,8 +6,7 @@ The two are panes of a second tmux server, so the guide stays in view wherever t
 from contextlib import suppress
 
 from forkmux.model import Environ, ForkmuxError
-from forkmux.system import programs
-from forkmux.system.tmux import Server
+from forkmux.system import programs, tmux
 from forkmux.workflows.install.demo.tour import Tour
 
 NEXT_KEY, QUIT_KEY = "Ctrl-N", "Ctrl-Q"
@@ -15,7 +14,7 @@ NEXT_KEY, QUIT_KEY = "Ctrl-N", "Ctrl-Q"
 
 class DemoScreen:
     def __init__(self, tour: Tour, size: tuple[int, int]) -> None:
-        self._server = Server(str(tour.root / "outer"))
+        self._server = tmux.Server(str(tour.root / "outer"))
         width, height = size
         options = {"prefix": "None", "status": "off", "escape-time": "0", "mouse": "on"}
         self._server.create(

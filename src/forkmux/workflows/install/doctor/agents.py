@@ -5,8 +5,7 @@ from collections.abc import Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from typing import NamedTuple
 
-from forkmux.agents import Agent, registry
-from forkmux.agents.base import Login
+from forkmux.agents import Agent, base, registry
 from forkmux.core import App
 from forkmux.model import ForkmuxError, one_line
 from forkmux.model.secrets import mask
@@ -20,7 +19,7 @@ class AgentReport(NamedTuple):
     agent: Agent
     path: str | None
     version: str | None = None
-    login: Login = Login(None)
+    login: base.Login = base.Login(None)
     trouble: ForkmuxError | None = None
 
 

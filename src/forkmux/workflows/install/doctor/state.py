@@ -13,8 +13,7 @@ from forkmux.core.conversations.snapshot import open_runs
 from forkmux.core.delivery import deliver
 from forkmux.core.worktrees import notes
 from forkmux.model import counted, few
-from forkmux.store import salvage
-from forkmux.store.operations import Operation
+from forkmux.store import operations, salvage
 from forkmux.system import files, log, offspring, paths, processes, programs
 from forkmux.system.git import checkout, old_includes
 from forkmux.system.paths import short
@@ -103,7 +102,7 @@ def orphans(app: App) -> Iterator[Finding]:
 
 
 def _interruptions(app: App) -> Iterator[Finding]:
-    def abandoned() -> list[Operation]:
+    def abandoned() -> list[operations.Operation]:
         return [o for o in app.operations.needing_attention(0) if not processes.identified(o.owner)]
 
     def roll_back() -> str:

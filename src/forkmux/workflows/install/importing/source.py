@@ -5,8 +5,7 @@ from collections.abc import Collection, Mapping
 from pathlib import Path
 
 from forkmux.model import ForkmuxError, few, one_line
-from forkmux.system import files
-from forkmux.system.paths import short
+from forkmux.system import files, paths
 
 _LARGEST = 20_000_000
 
@@ -18,7 +17,7 @@ class Source:
         self._unknown: dict[str, None] = {}
 
     def load(self) -> object:
-        name, hint = short(self.path), "Correct it, and run `forkmux import` again."
+        name, hint = paths.short(self.path), "Correct it, and run `forkmux import` again."
         if self.path.stat().st_size > _LARGEST:
             raise ForkmuxError(f"{name} is over 20 MB.", "Check that it is the right file.")
         text = files.decode(self.path.read_bytes(), name)
@@ -50,7 +49,7 @@ class Source:
         lines = list(self._remarks)
         if self._unknown:
             lines.append(f"keys that were not understood: {few(list(self._unknown), 20)}.")
-        return [f"{short(self.path)}: {line}" for line in dict.fromkeys(lines)]
+        return [f"{paths.short(self.path)}: {line}" for line in dict.fromkeys(lines)]
 
     def _object(self, pairs: list[tuple[str, object]]) -> dict[str, object]:
         record: dict[str, object] = {}

@@ -12,9 +12,8 @@ from forkmux.core.runs import mode_watch
 from forkmux.model import ForkmuxError
 from forkmux.model.formats.splice import splice
 from forkmux.store import setup_record
-from forkmux.system import files, programs
+from forkmux.system import files, paths, programs
 from forkmux.system.editing import dotfiles, rewriting
-from forkmux.system.paths import short
 from forkmux.workflows.install.setup import tmux_block
 from forkmux.workflows.install.setup.plan import Plan
 from forkmux.workflows.install.setup.revision import Revision
@@ -53,7 +52,7 @@ def carry_out(app: App, plan: Plan) -> None:
 def _require_unchanged(plan: Plan) -> None:
     changed = [r.file.path for r in plan.changes if dotfiles.read(r.file.path) != r.file]
     if changed or setup_record.load() != plan.previous:
-        name = short(changed[0]) if changed else "The set-up"
+        name = paths.short(changed[0]) if changed else "The set-up"
         raise ForkmuxError(f"{name} changed in the meantime.", "Run this again.")
 
 
@@ -108,7 +107,7 @@ class Rewrite(NamedTuple):
         if _digest(now) == self.before:
             return
         if _digest(now) != self.after:
-            app.notice(f"{short(path)} has been edited since, so it stays as it is.")
+            app.notice(f"{paths.short(path)} has been edited since, so it stays as it is.")
         elif self.old is None:
             path.unlink()
         else:

@@ -11,13 +11,11 @@ from forkmux.core import App
 from forkmux.model import ForkmuxError, UsageError
 from forkmux.model.edits import Edit, Feature, OwnFile
 from forkmux.store import setup_record
-from forkmux.store.setup_record import SetupRecord
 from forkmux.system import installation, programs
 from forkmux.system.editing import dotfiles
 from forkmux.system.paths import short
 from forkmux.workflows.install.setup import alias, tmux_block
 from forkmux.workflows.install.setup.revision import Revision
-from forkmux.workflows.install.setup.tmux_block import TmuxSetup
 
 
 class Choices(NamedTuple):
@@ -40,9 +38,9 @@ class Plan:
     def __init__(self, app: App, choices: Choices) -> None:
         self.uninstall = choices.uninstall
         self.previous = setup_record.load()
-        self.record = _chosen(app, self.previous or SetupRecord(), choices)
+        self.record = _chosen(app, self.previous or setup_record.SetupRecord(), choices)
         self.features: list[Feature] = []
-        self.tmux: TmuxSetup | None = None
+        self.tmux: tmux_block.TmuxSetup | None = None
         self.notices: list[str] = []
         self.problems: list[Problem] = []
         # Places that may hold something of ours that is not wanted.
@@ -135,7 +133,7 @@ class Plan:
             self.tmux = None
 
 
-def _chosen(app: App, last: SetupRecord, choices: Choices) -> SetupRecord:
+def _chosen(app: App, last: setup_record.SetupRecord, choices: Choices) -> setup_record.SetupRecord:
     known = app.agents.names()
     for name in (*choices.allow, *choices.deny):
         if name not in known:

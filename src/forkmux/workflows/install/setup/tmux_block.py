@@ -13,7 +13,6 @@ from forkmux.model.formats import blocks
 from forkmux.store.config import Keys
 from forkmux.system import paths, programs, tmux, tmux_config
 from forkmux.system.editing import dotfiles
-from forkmux.system.tmux import Server, TmuxError
 from forkmux.system.tmux_config import quote
 
 PURPOSE = "tmux: keys, mouse and Shift+Enter"
@@ -57,7 +56,7 @@ class TmuxSetup(NamedTuple):
         ]
 
 
-def wanted(keys: Keys, server: Server, taken_before: Sequence[str]) -> TmuxSetup:
+def wanted(keys: Keys, server: tmux.Server, taken_before: Sequence[str]) -> TmuxSetup:
     actions = _by_key(keys)
     written = _users_commands()
     # A plugin's keys show only in a running server, so the last look at one is remembered.
@@ -81,7 +80,7 @@ def all_places() -> Feature:
     return Feature(PURPOSE, tuple(Block(path, ()) for path in tmux_config.candidates()))
 
 
-def is_loaded(server: Server, setup: TmuxSetup | None) -> bool:
+def is_loaded(server: tmux.Server, setup: TmuxSetup | None) -> bool:
     """Whether a running server has exactly our keys. With None, whether it has none."""
     if not server.sessions():
         return True
@@ -89,7 +88,7 @@ def is_loaded(server: Server, setup: TmuxSetup | None) -> bool:
     return _ours(tmux_config.bound(server)) == _ours(expected)
 
 
-def load(server: Server, setup: TmuxSetup | None) -> None:
+def load(server: tmux.Server, setup: TmuxSetup | None) -> None:
     """Run only our own lines, since the user's file may not be safe to run twice."""
     defaults = tmux_config.bound_afresh(like=server)
     bound = _ours(tmux_config.bound(server))
@@ -125,7 +124,7 @@ def _by_key(keys: Keys) -> dict[str, str]:
             actions[key] = action
     try:
         tmux_config.bound_afresh([_binding(key, action) for key, action in actions.items()])
-    except TmuxError as error:
+    except tmux.TmuxError as error:
         cause = f"tmux refuses a key under [keys] in {config} ({error.complaint})."
         raise ForkmuxError(cause, 'Write it as tmux does: "B", "C-b", "M-b" or "F5".') from None
     return actions
@@ -136,7 +135,7 @@ def _users_commands() -> list[str]:
     return [command for command in commands if "forkmux.runtime." not in command]
 
 
-def _users_keys(server: Server) -> list[str]:
+def _users_keys(server: tmux.Server) -> list[str]:
     defaults = tmux_config.bound_afresh(like=server)
     bound = tmux_config.bound(server)
     return [key for key, line in bound.items() if _KEYS not in line and line != defaults.get(key)]

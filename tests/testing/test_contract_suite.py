@@ -1,0 +1,96 @@
+"""The shipped suite as the author of an adapter runs it, with none of this repository's tests."""
+
+import re
+
+import pytest
+
+from forkmux.model.errors import UsageError
+from forkmux.testing import contract
+from forkmux.testing.checks import CHECKS
+from rig.plugins import Plugins
+from rig.world import REPOSITORY
+
+VERIFY = "import sys; from forkmux.testing import contract; contract.verify('acme', *sys.argv[1:])"
+# For a check: words of Acme's adapter, what breaks them, and what the failure must say.
+FAULTS = {
+    "forks with its history": ("write(said, new)", "write(said[2:], new)", "The history should"),
+    "forks at a turn": ("said[: starts[keep]]", "said", "The history should"),
+    "takes another agent's history": ("turn.answer", "'lost'", "('assistant', 'lost')"),
+    "is read": ('"], None, ', '"], new_uuid(), ', "Its turn ids when read again"),
+    "is deleted and restored": (
+        "    def transcripts(",
+        "    def delete(self, handle): ...\n    def transcripts(",
+        "[True, True]",
+    ),
+}
+
+
+@pytest.fixture
+def plugins(world):
+    made = Plugins(world)
+    made.install_acme()
+    return made
+
+
+def alter(plugins, old, new):
+    adapter = plugins.folder / "forkmux_acme/adapter.py"
+    assert old in adapter.read_text()
+    adapter.write_text(adapter.read_text().replace(old, new))
+
+
+def test_the_manuals_test_passes_on_its_example_with_each_check_in_its_own_home(world, plugins):
+    section = (REPOSITORY / "docs/adapters.md").read_text().partition("## Test it")[2]
+    (world.project / "test_acme.py").write_text(re.search(r"(?s)```python\n(.*?)```", section)[1])
+    # Acme takes the model's error for an answer. One at a time, to stay within the rig's timeout.
+    for check in [check for check in CHECKS if check != "reports a failed turn"]:
+        ran = world.run(plugins.python, "-m", "pytest", f"test_acme.py::test_contract[{check}]")
+        assert "1 passed" in ran.out
+
+
+@pytest.mark.parametrize("check", FAULTS)
+def test_a_broken_adapter_fails_the_check_that_covers_the_fault(world, plugins, check):
+    old, new, words = FAULTS[check]
+    alter(plugins, old, new)
+    complaint = world.run(plugins.python, "-c", VERIFY, "is found", check, code=1).err
+    assert f'AssertionError: acme failed the check "{check}"' in complaint
+    assert words in complaint
+
+
+def test_an_agent_that_hides_a_failed_turn_fails_that_check(world, plugins):
+    complaint = world.run(plugins.python, "-c", VERIFY, "reports a failed turn", code=1).err
+    assert "`forkmux wait` exited with code 0" in complaint
+
+
+def test_a_check_is_listed_only_for_an_agent_with_the_abilities_that_it_needs(world, plugins):
+    alter(plugins, "    writer=Store,\n    archive=Store,\n", "    forker=Store,\n")
+    listing = "from forkmux.testing import contract; print(*contract.checks('acme'), sep='\\n')"
+    listed = world.run(plugins.python, "-c", listing).out.splitlines()
+    assert [check for check in CHECKS if check not in listed] == [
+        "forks at a turn",
+        "forks into another folder",
+        "takes another agent's history",
+        "is deleted and restored",
+    ]
+
+
+def test_the_selftest_runs_on_a_plugins_agent(world, plugins):
+    (trial,) = world.forkmux("doctor", "--selftest", "--json").json
+    assert (trial["agent"], trial["failed"]) == ("acme", None)
+    assert trial["passed"] == [
+        "starts",
+        "is found",
+        "forks with its history",
+        "takes a message",
+        "is read",
+        "ends with its parent",
+    ]
+
+
+def test_a_misspelt_agent_is_an_error_and_not_an_empty_suite():
+    with pytest.raises(UsageError, match="no scripted setup"):
+        contract.checks("cluade")
+
+
+def test_the_manual_lists_every_check():
+    manual = (REPOSITORY / "docs/adapters.md").read_text()
+    assert [check for check in CHECKS if f"| `{check}` |" not in manual] == []
