@@ -178,10 +178,8 @@ def test_a_claude_code_fork_gets_only_the_output_of_calls_in_its_history(world):
 def test_a_gemini_fork_has_a_copy_of_the_plan_and_of_long_output(world):
     parent = world.start("gemini", "--approval-mode=yolo")
     output = told(parent.ask(LONG_OUTPUT), r"/tool-outputs/[\w/.-]+\.txt")
-    parent.keys("BTab")
-    parent.shows("auto-accept edits")
-    parent.keys("BTab")
-    parent.shows("to manual")
+    parent.press_until("BTab", "auto-accept edits")
+    parent.press_until("BTab", "to manual")
     plan = told(parent.ask("make a plan"), "/plans") / "work.md"
     use(parent, "write_file", file_path=str(plan), content="the parent's")
 

@@ -6,6 +6,7 @@ from pathlib import Path
 
 import psutil
 
+from forkmux.system.waiting import until
 from rig.waiting import eventually
 
 
@@ -50,6 +51,15 @@ class Pane:
         """Wait for text, or for a compiled pattern."""
         pattern = text if isinstance(text, re.Pattern) else re.compile(re.escape(text))
         return eventually(lambda: pattern.search(self.screen()), self.screen)
+
+    def press_until(self, key, text):
+        """Gemini CLI can miss a key on a busy machine, so it is pressed until it has an effect."""
+
+        def press():
+            self.keys(key)
+            return until(lambda: text in self.screen(), 20)
+
+        eventually(press, self.screen)
 
     def hides(self, text):
         eventually(lambda: text not in self.screen(), self.screen)

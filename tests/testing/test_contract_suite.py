@@ -6,7 +6,6 @@ import pytest
 
 from forkmux.model.errors import UsageError
 from forkmux.testing import contract
-from forkmux.testing.checks import CHECKS
 from rig.plugins import Plugins
 from rig.world import REPOSITORY
 
@@ -42,7 +41,7 @@ def test_the_manuals_test_passes_on_its_example_with_each_check_in_its_own_home(
     section = (REPOSITORY / "docs/adapters.md").read_text().partition("## Test it")[2]
     (world.project / "test_acme.py").write_text(re.search(r"(?s)```python\n(.*?)```", section)[1])
     # Acme takes the model's error for an answer. One at a time, to stay within the rig's timeout.
-    for check in [check for check in CHECKS if check != "reports a failed turn"]:
+    for check in [check for check in contract.CHECKS if check != "reports a failed turn"]:
         ran = world.run(plugins.python, "-m", "pytest", f"test_acme.py::test_contract[{check}]")
         assert "1 passed" in ran.out
 
@@ -65,7 +64,7 @@ def test_a_check_is_listed_only_for_an_agent_with_the_abilities_that_it_needs(wo
     alter(plugins, "    writer=Store,\n    archive=Store,\n", "    forker=Store,\n")
     listing = "from forkmux.testing import contract; print(*contract.checks('acme'), sep='\\n')"
     listed = world.run(plugins.python, "-c", listing).out.splitlines()
-    assert [check for check in CHECKS if check not in listed] == [
+    assert [check for check in contract.CHECKS if check not in listed] == [
         "forks at a turn",
         "forks into another folder",
         "takes another agent's history",
@@ -93,4 +92,4 @@ def test_a_misspelt_agent_is_an_error_and_not_an_empty_suite():
 
 def test_the_manual_lists_every_check():
     manual = (REPOSITORY / "docs/adapters.md").read_text()
-    assert [check for check in CHECKS if f"| `{check}` |" not in manual] == []
+    assert [check for check in contract.CHECKS if f"| `{check}` |" not in manual] == []

@@ -59,10 +59,8 @@ def test_it_is_followed_through_compaction_clear_and_resume_without_hooks(world,
     assert chat.ask("five").texts("user")[0].startswith("<state_snapshot>")
     assert prompts(gemini, first) == [bulk, "two", "RUN: pwd", "four", "five"]
 
-    chat.keys("BTab")
-    chat.shows("auto-accept edits")
-    chat.keys("BTab")
-    chat.shows(re.compile(r"plan \S+ to manual"))
+    chat.press_until("BTab", "auto-accept edits")
+    chat.press_until("BTab", "to manual")
     fork = world.fork("branch", chat, "--at", "2", "--prompt", "from two")
     request = world.request("from two")
     assert (request.model, request.texts("user")) == ("gemini-2.5-pro", [bulk, "two", "from two"])

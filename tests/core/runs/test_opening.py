@@ -1,10 +1,8 @@
 """What follows a start that hangs, or a failure just after one, in every way of opening."""
 
-import json
-import sys
-
 import pytest
 
+from forkmux.agents.practice import adapter
 from forkmux.core.conversations.refs import resolve
 from forkmux.core.delivery import deliver
 from forkmux.core.runs import panes, reviving
@@ -13,14 +11,7 @@ from forkmux.workflows.fork.fork import fork
 from forkmux.workflows.fork.request import BRANCH, CHILD
 from rig import eventually
 
-# Python runs it at each start, and it holds up only the practice agent.
-GATE = """
-import os, sys, time
-if "forkmux.agents.practice.program" in sys.orig_argv:
-    print("warming up", flush=True)
-    while not os.path.exists({path}):
-        time.sleep(0.05)
-"""
+GATE = 'echo warming up; until [ -e "$0" ]; do sleep 0.05; done; exec "$@"'
 
 
 @pytest.fixture
@@ -29,12 +20,8 @@ def hold_starts(world, monkeypatch):
 
     def hold():
         gate = world.root / "gate"
-        python = world.root / "slow/bin/python"
-        world.run(sys.executable, "-m", "venv", "--without-pip", world.root / "slow")
-        libraries = next(world.root.glob("slow/lib/*/site-packages"))
-        (libraries / "ours.pth").write_text("\n".join(sys.path))
-        (libraries / "sitecustomize.py").write_text(GATE.format(path=json.dumps(str(gate))))
-        monkeypatch.setattr(sys, "executable", str(python))
+        program = ["sh", "-c", GATE, str(gate), *adapter.ADAPTER.program]
+        monkeypatch.setattr(adapter, "ADAPTER", adapter.ADAPTER._replace(program=program))
         monkeypatch.setattr(panes, "START_TIMEOUT", 3)
         return gate
 

@@ -7,7 +7,7 @@ from typing import Any
 from forkmux.agents import Adapter, Handle, Home, Instance, Part, base, parts
 from forkmux.agents.base import Launch, LaunchRequest, NewTranscript, Observation
 from forkmux.agents.kit import flags, reading, records, stores, terminal
-from forkmux.agents.practice import SPEC, store
+from forkmux.agents.practice import SPEC, replies, store
 from forkmux.agents.practice.store import entry
 from forkmux.model import Environ
 from forkmux.model.conversation import Permission, Settings, Status
@@ -102,9 +102,7 @@ class Backend(Part, parts.Backend, parts.Asker):
 
     def ask_once(self, prompt: str, timeout: float) -> str:
 
-        from forkmux.agents.practice import program
-
-        return str(program.next_step([entry("user", prompt)], "novice").get("say", ""))
+        return str(replies.next_step([entry("user", prompt)], "novice").get("say", ""))
 
 
 class Integration(Part, parts.Integration):
