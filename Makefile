@@ -4,13 +4,20 @@ BIN := $(VENV)/bin
 AGENTS := @anthropic-ai/claude-code@2.1.358 @openai/codex@0.177.3 \
 	@google/gemini-cli@0.72.0 opencode-ai@1.19.5
 
-.PHONY: run test lint bench agents wheels tmux
+.PHONY: run check test lint bench agents wheels tmux
 
 run: $(VENV)/.installed tmux
 	@$(BIN)/forkmux demo
 
 test: lint agents wheels tmux
 	$(BIN)/pytest -n auto --dist worksteal
+
+# For one area: make check TESTS=tests/workflows/race
+TESTS ?= $(wildcard tests/test_*.py) $(addprefix tests/,model system store agents cli \
+	core/delivery workflows/fork workflows/handover)
+
+check: lint tmux
+	$(BIN)/pytest --quiet -n auto --dist worksteal --no-agents $(TESTS)
 
 lint: $(VENV)/.dev
 	$(BIN)/ruff check .

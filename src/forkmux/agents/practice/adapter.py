@@ -101,7 +101,6 @@ class Backend(Part, parts.Backend, parts.Asker):
         return base.Login(True, "needs no login")
 
     def ask_once(self, prompt: str, timeout: float) -> str:
-
         return str(replies.next_step([entry("user", prompt)], "novice").get("say", ""))
 
 
