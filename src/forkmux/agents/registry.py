@@ -79,8 +79,8 @@ def _entry_points() -> Iterator[str]:
 
     Installing, updating or removing a package changes the time of the folder that holds it.
     """
-    cache = paths.state_location() / "plugins.json"
-    cached, folders = records.load(cache), {}
+    file = paths.state_location() / "plugins.json"
+    cached, folders = records.load(file), {}
     for folder in filter(os.path.isdir, sys.path):
         modified = os.stat(folder).st_mtime_ns
         match cached.get(folder):
@@ -91,10 +91,10 @@ def _entry_points() -> Iterator[str]:
         folders[folder] = [modified, references]
         yield from map(str, references)
     # Our background processes have a shorter path, and must not evict the rest.
-    if cached | folders != cached and cache.parent.is_dir():
+    if cached | folders != cached and file.parent.is_dir():
         kept = {folder: entry for folder, entry in cached.items() if os.path.isdir(folder)}
         with suppress(OSError):  # an agent's sandbox makes the state folder read-only
-            files.write(cache, json.dumps(kept | folders))
+            files.write(file, json.dumps(kept | folders))
 
 
 def _registered_in(folder: str) -> list[str]:

@@ -9,7 +9,7 @@ from forkmux.cli import output, parser, text_input
 from forkmux.core import App
 from forkmux.model import UsageError
 from forkmux.model.conversation import Context, Place
-from forkmux.present import listing, shapes
+from forkmux.present import forks, shapes
 from forkmux.workflows.fork.fork import Forked
 from forkmux.workflows.fork.request import ForkRequest
 
@@ -82,7 +82,7 @@ def fork(
     conversation = forking.fork(ref, call=app, _amend=amend, _on_open=opened.append, **options)
     (forked,) = opened
     on_open(forked)
-    lines = listing.opened(forked, in_tmux=bool(app.call.pane))
+    lines = forks.opened(forked, in_tmux=bool(app.call.pane))
     if not args.wait:
         return output.Report(conversation, lines)
     from forkmux.workflows.attend import messages

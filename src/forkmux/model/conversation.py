@@ -137,7 +137,7 @@ class Conversation(NamedTuple):
     race: str | None = None
     session: str | None = None  # the tmux session that it was in when it was last forked
     settings_seen: float | None = None  # when `settings` was last read, if not at `created`
-    # The id of the last turn that a fork took over, or "" for none. See `conclusions`.
+    # The id of the last turn that a fork took over, or "" for none. See `count_inherited`.
     last_inherited: str | None = None
 
 

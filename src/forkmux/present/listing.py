@@ -1,16 +1,15 @@
 """Conversations as lines and tables, and what the user is told of one that has opened."""
 
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from functools import cache
 
 from forkmux.core.conversations import ConversationState
 from forkmux.core.worktrees.conflicts import has_conflict
 from forkmux.model import one_line
-from forkmux.model.conversation import Context, Conversation, Delivery, Kind, Message, Status
+from forkmux.model.conversation import Conversation, Delivery, Kind, Message, Status
 from forkmux.present.cells import Cell, Lines, Table
 from forkmux.system import paths, tmux
-from forkmux.workflows.fork.fork import Forked
 
 _COUNTED = (Status.WAITING, Status.BUSY, Status.IDLE, Status.UNKNOWN)
 
@@ -78,24 +77,3 @@ def counts_line(counts: Counter[Status], waiting: list[str]) -> Lines:
         parts[0] += f" ({tmux.label(waiting[0][:20])})"  # tmux reads #[...] in our output
     if parts:
         yield ", ".join(parts)
-
-
-def opened(forked: Forked, *, in_tmux: bool) -> Iterator[str]:
-    state, conversation = forked.state, forked.state.conversation
-    if state.pane is None:
-        yield f"{state.name} has run, and ended."
-        return
-    parent = forked.parent.name if forked.parent else ""
-    knows = {
-        Context.HISTORY: f"{conversation.agent}, with the history of {parent}",
-        Context.BRIEF: f"{conversation.agent}, with a brief of {parent}",
-        Context.NONE: "a command" if conversation.command else f"a fresh {conversation.agent}",
-    }[forked.context]
-    yield f"Opened {state.name} in pane {state.pane.id}: {knows}."
-    if worktree := conversation.worktree:
-        yield f"It works in {paths.short(worktree.path)}, on the branch {worktree.branch}."
-    if forked.mode:
-        yield forked.mode
-    if not forked.beside_user:
-        way = f"forkmux jump {state.name}" if in_tmux else state.pane.attach_command()
-        yield f"To see it, run: {way}"

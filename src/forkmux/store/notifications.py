@@ -15,7 +15,7 @@ def stages(database: sqlite3.Connection) -> dict[str, Stage]:
     return {conversation: Stage(stage) for conversation, stage in rows}
 
 
-def move(database: sqlite3.Connection, fork: str, old: Stage | None, new: Stage | None) -> bool:
+def move(database: sqlite3.Connection, key: str, old: Stage | None, new: Stage | None) -> bool:
     """False if another process moved it first. None is no row."""
     if old is None:
         change = "INSERT OR IGNORE INTO attention SELECT id, :new FROM conversations WHERE id = :id"
@@ -23,4 +23,4 @@ def move(database: sqlite3.Connection, fork: str, old: Stage | None, new: Stage 
         change = "DELETE FROM attention WHERE conversation = :id AND stage = :old"
     else:
         change = "UPDATE attention SET stage = :new WHERE conversation = :id AND stage = :old"
-    return database.execute(change, {"id": fork, "old": old, "new": new}).rowcount > 0
+    return database.execute(change, {"id": key, "old": old, "new": new}).rowcount > 0

@@ -150,7 +150,7 @@ class Table:
 
 
 def differ_in_namespaces(one: Process, other: Process) -> bool:
-    for kind in ("mnt", "net", "pid", "user"):
+    for kind in ("mnt", "net", "pid", "user"):  # only Linux shows these
         try:
             if len({os.readlink(f"/proc/{p.pid}/ns/{kind}") for p in (one, other)}) > 1:
                 return True

@@ -80,7 +80,7 @@ def terminal(pid: int) -> str | None:
 
 
 def _kernel_environ(pid: int) -> dict[str, str]:
-    """Raises OSError for a process that is gone, or is another user's."""
+    """psutil finds none in a process that has set its title, as Kimi Code does. Raises OSError."""
     longest = int.from_bytes(_sysctl((_CTL_KERN, _KERN_ARGMAX), _INT), sys.byteorder)
     block = _sysctl((_CTL_KERN, _KERN_PROCARGS2, pid), longest)
     # The number of arguments, the program's path, padding, the arguments and then the variables.

@@ -150,7 +150,7 @@ class Server(NamedTuple):
     def create(self, command: Argv, argv: Argv, after: Sequence[Argv] = (), **given: Any) -> "Pane":
         """Run `split-window`, `new-window` or `new-session` on a program of two words or more.
 
-        `given` may have `env` and `cwd`. tmux starts it there, and unlike `-c` that is no format.
+        `given` may have `env` and `cwd`. Unlike `-c`, `cwd` is never read as a format.
         """
         os.makedirs(os.path.dirname(self.socket), mode=0o700, exist_ok=True)
         template = _Template(_FIELDS.split())

@@ -165,8 +165,8 @@ def decisions_in(record: Record, output: str, call: Record) -> list[Decision]:
 def remarks_in(record: Record) -> list[Decision]:
     """What the user added on approving a call or a plan."""
     source = inside(record, "permissionDecision").get("source", "user")
-    words = users_own(blocks(record)) if str(source).startswith("user") else ""
-    return [Decision(Decided.REMARK, words=words)] if words and words != "Tool loaded." else []
+    said = users_own(blocks(record)) if str(source).startswith("user") else ""
+    return [Decision(Decided.REMARK, words=said)] if said and said != "Tool loaded." else []
 
 
 def goal_in(record: Record) -> list[Decision]:
@@ -184,8 +184,8 @@ def carried_plan(record: Record) -> list[Decision]:
 
 
 def _answer(chosen: object, annotation: Record) -> str:
-    words = ", ".join(map(_string, chosen)) if isinstance(chosen, list) else _string(chosen)
-    return "\n".join(filter(None, [words, _string(annotation.get("notes"))]))
+    said = ", ".join(map(_string, chosen)) if isinstance(chosen, list) else _string(chosen)
+    return "\n".join(filter(None, [said, _string(annotation.get("notes"))]))
 
 
 def _string(value: object) -> str:

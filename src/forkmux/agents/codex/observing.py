@@ -105,9 +105,9 @@ def _daemon(home: Path) -> processes.Process | None:
 
 
 def _held_by(process: processes.Process | None) -> Threads:
-    paths = process.open_files() if process else []
-    locks = (re.search(r"/thread-writer-locks/([0-9a-f-]{36})\.lock$", path) for path in paths)
-    written = {rollouts.thread_of(path): Path(path) for path in sorted(paths, key=len)}
+    opened = process.open_files() if process else []
+    locks = (re.search(r"/thread-writer-locks/([0-9a-f-]{36})\.lock$", path) for path in opened)
+    written = {rollouts.thread_of(path): Path(path) for path in sorted(opened, key=len)}
     return {lock[1]: written.get(lock[1]) for lock in locks if lock}
 
 
@@ -117,13 +117,13 @@ def _narrowed(store: rollouts.Rollouts, threads: Threads, title: str, shown: Scr
     if len(threads) == 1:
         return list(threads)
     # A thread that was resumed and not yet written to has no open rollout.
-    paths = {thread: path or store.live(thread) for thread, path in threads.items()}
-    left = [t for t, path in paths.items() if not (path and _is_subagent(path))]
+    files = {thread: path or store.live(thread) for thread, path in threads.items()}
+    left = [t for t, path in files.items() if not (path and _is_subagent(path))]
     if len(left) > 1:
         names, parts = _names(store.home), re.sub(r"^[\u2800-\u28ff] ", "", title).split(" | ")
         left = [thread for thread in left if names.get(thread) in parts[:-1]] or left
     if len(left) > 1 and shown.prompts:
-        left = [t for t in left if (path := paths[t]) and _was_asked(store, path, shown.prompts)]
+        left = [t for t in left if (path := files[t]) and _was_asked(store, path, shown.prompts)]
     return left
 
 

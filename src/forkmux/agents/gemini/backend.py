@@ -32,9 +32,8 @@ class Backend(Part, parts.Backend, parts.Asker):
         policy = paths.state_dir("gemini") / "no-tools.toml"
         files.write(policy, _NO_TOOLS)
         argv = [*self.agent.command, f"--session-id={call.id}", f"--policy={policy}"]
-        argv.append("--skip-trust")
         argv += ["--extensions=none", "--allowed-mcp-server-names=none", "--output-format=json"]
-        argv += ["--approval-mode=default", "--model=flash"]
+        argv += ["--approval-mode=default", "--model=flash", "--skip-trust"]
         try:
             text = words.guarded(prompt, call.cwd)
             result = self.run(argv, text=text, cwd=call.cwd, timeout=timeout)

@@ -14,7 +14,7 @@ from forkmux.model import Environ
 from forkmux.system import files, paths
 
 _LONGEST = 1_000_000  # bytes
-# Their names in an export.
+# The names of a copy's record and plan in an export.
 _RECORD = "plan-copy.json"
 _PLAN = "plan-copy.md"
 

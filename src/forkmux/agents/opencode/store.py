@@ -94,7 +94,7 @@ class Store:
         if not any(self._rows(has_table)):
             return []
         rows = self._rows(_LATER_FORM, session_id)
-        return [Message(json.loads(data) | {"id": key, "type": of}, []) for key, of, data in rows]
+        return [Message(json.loads(data) | {"id": n, "type": kind}, []) for n, kind, data in rows]
 
     def count(self, session_id: str) -> int:
         query = "SELECT count(*) FROM message WHERE session_id = ?"

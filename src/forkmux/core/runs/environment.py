@@ -158,13 +158,13 @@ class _OtherCheckouts:
         return None
 
 
-def _put_own_code_first(tops: _OtherCheckouts, given: Environ, environ: dict[str, str]) -> None:
+def _put_own_code_first(other: _OtherCheckouts, given: Environ, environ: dict[str, str]) -> None:
     """An editable install names the parent's source, also from an environment kept elsewhere."""
     homes = [environ.get(name) or given.get(name) for name in _PYTHON_HOMES]
     on_path = map(os.path.dirname, given.get("PATH", "").split(os.pathsep))
     homes += [top for top in on_path if top not in homes and os.path.exists(f"{top}/pyvenv.cfg")]
     sources = (source for home in homes if home for source in _editable_sources(Path(home)))
-    own = [str(place) for source in sources if (place := tops.counterpart(source))]
+    own = [str(place) for source in sources if (place := other.counterpart(source))]
     if own:
         others = environ["PYTHONPATH"].split(os.pathsep) if environ.get("PYTHONPATH") else []
         environ["PYTHONPATH"] = os.pathsep.join(dict.fromkeys([*others, *own]))

@@ -65,19 +65,19 @@ def open_agent(app: App, steps: Steps, request: OpenRequest) -> Opened:
     conversation = conversation._replace(agent_id=launch.id)
     tie = request.owner.identity if request.owner and request.tied else None
     environ = accounts.for_launch(agent.environ, launch.env)
-    command = PaneCommand(launch.argv, environ, conversation.cwd, tie, request.root, swept=True)
+    program = PaneCommand(launch.argv, environ, conversation.cwd, tie, request.root, swept=True)
     wrapper = wrapped.wrapper_of(agent)
     if worktree := _worktree_around(app, conversation):
         from forkmux.core.runs import environment
 
         if wrapper:
-            command, wrapper = environment.own_wrapper(app, worktree, command, wrapper)
-        command, lacking = environment.for_worktree(app, worktree, command)
-    given = command._replace(argv=wrapper.argv(command.argv)) if wrapper else command
+            program, wrapper = environment.own_wrapper(app, worktree, program, wrapper)
+        program, lacking = environment.for_worktree(app, worktree, program)
+    given = program._replace(argv=wrapper.argv(program.argv)) if wrapper else program
     run, pane = _open_pane(app, steps, request, given)
     state = _await_start(app, conversation, agent, run, pane)
     if wrapper:
-        wrapped.check(app, wrapper, command, state, request.settings)
+        wrapped.check(app, wrapper, program, state, request.settings)
     if worktree:
         started = state.instance.process if wrapper and state.instance else None
         environment.report(app, worktree, lacking, started)

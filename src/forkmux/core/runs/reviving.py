@@ -93,10 +93,10 @@ def _resumable_id(app: App, conversation: Conversation, agent: Agent) -> str | N
     raise ForkmuxError(cause, f"Delete it with `forkmux rm {conversation.name}`.")
 
 
-def _placement(app: App, conversation: Conversation, topic: list[ConversationState]) -> Placement:
+def _placement(app: App, conversation: Conversation, others: list[ConversationState]) -> Placement:
     """A window where the user is, or else beside the rest of its topic."""
     if conversation.kind is Kind.FORK:
         return Placement(Place.SESSION, conversation.name, conversation.name)
     here = app.tmux.pane(app.call.pane) if app.call.pane else None
-    anchor = here or next((state.pane for state in topic if state.pane), None)
+    anchor = here or next((state.pane for state in others if state.pane), None)
     return Placement(Place.WINDOW, conversation.name, conversation.name, anchor)

@@ -67,7 +67,7 @@ def changes(git: Git, before: str, after: str) -> list[Change]:
             if not path:  # a rename's two paths follow
                 next(fields), next(fields)
     paired = zip(named, counts, strict=True)
-    return [Change(path, status, n[0], n[1], source) for (path, status, source), n in paired]
+    return [Change(path, how, added, gone, old) for (path, how, old), (added, gone) in paired]
 
 
 def patch(git: Git, before: str, after: str, *, binary: bool = False) -> str:

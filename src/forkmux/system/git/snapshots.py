@@ -12,6 +12,7 @@ from forkmux.system.git.checkout import failure, listed
 
 # For an index that is not the checkout's own, and has every path.
 WHOLE = "-c", "core.sparseCheckout=false", "-c", "core.fsmonitor="
+Paths = Collection[str]
 
 
 @contextmanager
@@ -26,9 +27,6 @@ def scratch_index(git: Git, *, copied: bool = True) -> Iterator[Git]:
                 written = os.fstat(real.fileno()).st_mtime_ns
                 os.utime(index, ns=(written, written))
         yield git.with_variables(GIT_INDEX_FILE=index)
-
-
-Paths = Collection[str]
 
 
 def take(git: Git, *, without: Paths = (), also: Paths = (), tracked_in: Paths = ()) -> str:

@@ -9,9 +9,9 @@ from forkmux.tui.dashboard import search_dialog
 from forkmux.tui.dashboard.screen import Dashboard
 from forkmux.workflows.browse import actions
 from forkmux.workflows.browse.search import state_of
-from forkmux.workflows.manage.rename import rename as give_name
+from forkmux.workflows.manage.rename import rename as rename_conversation
 from forkmux.workflows.providers import providers
-from forkmux.workflows.review.hand_back import hand_back as report
+from forkmux.workflows.review.hand_back import hand_back as hand_back_fork
 from forkmux.workflows.workspaces import sessions
 
 
@@ -37,7 +37,7 @@ async def send(dashboard: Dashboard) -> None:
 async def hand_back(dashboard: Dashboard) -> None:
     fork = dashboard.conversation()
     doing = f"Handing back {fork.name}"
-    returned = await dashboard.perform(doing, lambda a: report(a, resolve(a, fork.id)))
+    returned = await dashboard.perform(doing, lambda a: hand_back_fork(a, resolve(a, fork.id)))
     verdict = returned.review.verdict() if returned.review else ""
     if returned.delivered:
         dashboard.say(f"Handed back to {returned.parent.name}. {verdict}")
@@ -49,7 +49,7 @@ async def rename(dashboard: Dashboard) -> None:
     old = dashboard.conversation()
 
     def act(values: forms.Values, app: App) -> str:
-        give_name(app, resolve(app, old.id), name := values["Name"].strip())
+        rename_conversation(app, resolve(app, old.id), name := values["Name"].strip())
         return name
 
     form = forms.Form(f"Rename {old.name}", "rename", "Renaming", [forms.Field("Name", old.name)])

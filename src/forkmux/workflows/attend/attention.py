@@ -1,4 +1,4 @@
-"""Who needs the user, and taking the user there."""
+"""Who needs the user, and going there: by a switch, or else by the command that is returned."""
 
 from collections import Counter
 

@@ -10,7 +10,7 @@ from forkmux.core.runs import opening, panes
 from forkmux.core.runs.steps import TranscriptWritten
 from forkmux.model import ForkmuxError, prompts
 from forkmux.model.conversation import Context, Conversation, Message, Place
-from forkmux.workflows.fork import context, planning, work_dir
+from forkmux.workflows.fork import context, inheritance, planning, work_dir
 from forkmux.workflows.fork.planning import ForkPlan
 from forkmux.workflows.fork.request import ForkRequest
 from forkmux.workflows.fork.work_dir import WorkDir
@@ -102,8 +102,6 @@ def _report(app: App, plan: ForkPlan) -> str | None:
     for warning in filter(None, [*inherited.warnings, inherited.agent.caveat]):
         app.warn(warning)
     if parent and parent.agent.spec != inherited.agent.spec and not request.command:
-        from forkmux.workflows.fork import inheritance
-
         inheritance.warn_of_unshared_rules(app, parent, inherited)
     if inherited.mode and (inherited.mode.surprising or request.race):
         app.notice(inherited.mode.statement)

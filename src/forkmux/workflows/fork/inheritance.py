@@ -75,12 +75,12 @@ def _sandbox_left(parent: ConversationState, agent: Agent) -> str | None:
     return None
 
 
-def _leaving(sandbox: str, program: str, maker: ConversationState | None, is_unasked: bool) -> str:
+def _leaving(sandbox: str, program: str, maker: ConversationState | None, bypasses: bool) -> str:
     """Only the user may let a fork out, and the parent's bypass was meant for inside."""
     cause = f"{sandbox}, and {program} would run outside it."
     if maker:
         raise NeedsUser(cause, "Have the user make this fork, with /child or from a shell.")
-    if is_unasked:
+    if bypasses:
         raise NeedsUser(
             cause,
             "Add --no-dangerously-skip-permissions to have it ask first, or "

@@ -11,8 +11,7 @@ from forkmux.core.conversations import ConversationState, Snapshot, transcripts
 from forkmux.core.conversations.state import closed, process_of
 from forkmux.core.delivery import deliver
 from forkmux.core.runs import focus, reviving, stopping
-from forkmux.core.worktrees import removal
-from forkmux.core.worktrees.removal import Losses
+from forkmux.core.worktrees import removal as worktree_removal
 from forkmux.model import ForkmuxError
 from forkmux.model.conversation import Kind
 from forkmux.store.operations import Operation
@@ -26,7 +25,7 @@ class Deletion(NamedTuple):
     state: ConversationState
     undelivered: int  # messages
     keeps_transcript: bool  # its agent cannot delete one
-    losses: Losses | None  # if it has a worktree
+    losses: worktree_removal.Losses | None  # if it has a worktree
 
 
 class Removal(NamedTuple):
@@ -83,7 +82,7 @@ def carry_out(app: App, steps: journal.Steps, removal: Removal) -> None:
         snapshot = _fresh_snapshot(app, removal)
         to_delete = [snapshot.of(state.conversation) for state in removal.to_delete]
         _require_free(app, snapshot, to_delete)
-        _move_out(app, to_delete, removal.go_to and snapshot.of(removal.go_to.conversation))
+        _move_user(app, to_delete, removal.go_to and snapshot.of(removal.go_to.conversation))
         stopping.stop(app, *to_delete)
         occupants.require_no_agent(Snapshot(app), to_delete, stopped=True)
         for state in reversed(to_delete):  # a fork's transcript may lean on its parent's
@@ -95,7 +94,7 @@ def carry_out(app: App, steps: journal.Steps, removal: Removal) -> None:
 def _foresee(app: App, state: ConversationState) -> Deletion:
     conversation, losses = state.conversation, None
     if conversation.worktree:
-        losses = removal.losses(app, conversation.worktree)
+        losses = worktree_removal.losses(app, conversation.worktree)
     keeps_transcript = bool(conversation.agent_id) and not state.agent.can(Ability.DELETE)
     return Deletion(state, len(deliver.undelivered(app, state)), keeps_transcript, losses)
 
@@ -129,7 +128,7 @@ def _fresh_snapshot(app: App, removal: Removal) -> Snapshot:
     return snapshot
 
 
-def _move_out(app: App, gone: list[ConversationState], go_to: ConversationState | None) -> None:
+def _move_user(app: App, gone: list[ConversationState], go_to: ConversationState | None) -> None:
     """Nobody is left on a closing window, and the server does not end with its last one."""
     going = [state.pane for state in gone if state.pane]
     for server in {pane.server for pane in going}:
@@ -166,7 +165,7 @@ def _delete(app: App, steps: journal.Steps, state: ConversationState) -> None:
         steps.record(trash.TranscriptDeleted(conversation.id))
         state.agent.archive.delete(closed(app, conversation).handle())
     if conversation.worktree:
-        removal.remove(app, steps, conversation)
+        worktree_removal.remove(app, steps, conversation)
     _hide(app, steps, state)
 
 

@@ -1,6 +1,5 @@
 """Making the changes of a plan: all of them, or after a crash none."""
 
-import hashlib
 import itertools
 import os
 from contextlib import suppress
@@ -125,4 +124,4 @@ class MakeFolder(NamedTuple):
 
 
 def _digest(data: bytes | None) -> str:
-    return "" if data is None else hashlib.sha256(data).hexdigest()
+    return "" if data is None else files.sha256(data)
