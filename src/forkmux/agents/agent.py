@@ -2,13 +2,13 @@
 
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from pathlib import Path
-from typing import Any, Generic, NamedTuple, NoReturn, TypeVar
+from typing import Any, Generic, NoReturn, TypeVar
 
 from forkmux.agents import base, parts
 from forkmux.agents.kit.flags import FlagTable, split_command
 from forkmux.agents.parts import Backend, History, Input, Integration, Observer, Rules
 from forkmux.agents.spec import Ability, AgentSpec, load, matches
-from forkmux.model import Environ, ForkmuxError, Unsupported
+from forkmux.model import Environ, ForkmuxError, NamedTuple, Unsupported
 from forkmux.model.conversation import Account, Settings, Status
 from forkmux.system import programs
 

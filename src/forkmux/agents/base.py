@@ -3,8 +3,8 @@
 from collections.abc import Callable, Mapping, Sequence
 from enum import IntEnum
 from pathlib import Path
-from typing import NamedTuple
 
+from forkmux.model import NamedTuple
 from forkmux.model.conversation import Settings, Status
 from forkmux.system.processes import Process
 from forkmux.system.tmux import Pane

@@ -4,9 +4,8 @@ import os
 import re
 import shlex
 from collections.abc import Mapping, Sequence
-from typing import NamedTuple
 
-from forkmux.model import Environ, UsageError
+from forkmux.model import Environ, NamedTuple, UsageError
 
 _ASSIGNMENT = r"([A-Za-z_]\w*)=(.*)"
 _VARIABLE = r"\$(?:\{([A-Za-z_]\w*)\}|([A-Za-z_]\w*))"

@@ -8,13 +8,12 @@ from collections.abc import Iterator, Mapping, Sequence
 from contextlib import suppress
 from functools import cache
 from pathlib import Path
-from typing import NamedTuple
 
 from forkmux.agents import Agent, AgentSpec, claude, codex, gemini, kimi, opencode, practice
 from forkmux.agents.agent import PARTS
 from forkmux.agents.kit import records
 from forkmux.agents.spec import load
-from forkmux.model import Environ, ForkmuxError
+from forkmux.model import Environ, ForkmuxError, NamedTuple
 from forkmux.system import files, paths
 
 GROUP = "forkmux.agents"  # of entry points

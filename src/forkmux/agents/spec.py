@@ -2,7 +2,9 @@
 
 import importlib
 from enum import StrEnum
-from typing import Any, NamedTuple
+from typing import Any
+
+from forkmux.model import NamedTuple
 
 
 class Ability(StrEnum):

@@ -1,11 +1,10 @@
 """Deleting and undoing. Where the verb would ask, these need `yes` or a `confirm` that agrees."""
 
 from collections.abc import Callable
-from typing import NamedTuple
 
 from forkmux.api.serving import Caller, serving
 from forkmux.core.conversations import resolve
-from forkmux.model import Declined, NeedsUser
+from forkmux.model import Declined, NamedTuple, NeedsUser
 from forkmux.present import operations, removals, shapes
 from forkmux.workflows.manage import remove as removing, undo as undoing
 

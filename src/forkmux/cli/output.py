@@ -5,11 +5,9 @@ import sys
 from argparse import Namespace
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
-from typing import NamedTuple
 
 from forkmux.core.call import Event
-from forkmux.model import Declined, ForkmuxError, NeedsUser, printable
-from forkmux.present import shapes
+from forkmux.model import Declined, ForkmuxError, NamedTuple, NeedsUser, printable
 from forkmux.present.cells import Aside, Line, Table, styled, width
 
 
@@ -30,6 +28,8 @@ def show(args: Namespace, report: Report) -> None:
 
 
 def chosen(args: Namespace, report: Report) -> Iterable[Line]:
+    from forkmux.present import shapes
+
     return [json.dumps(shapes.as_json(report.json), indent=2)] if args.json else report.lines
 
 

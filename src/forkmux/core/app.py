@@ -4,7 +4,6 @@ import os
 import sqlite3
 import threading
 import time
-import zlib
 from collections.abc import Iterator, Mapping
 from contextlib import AbstractContextManager, contextmanager
 from functools import cached_property
@@ -128,6 +127,8 @@ class App:
     @contextmanager
     def repository_lock(self, common: str | Path, *, wait: bool = True) -> Iterator[bool]:
         """For its worktrees, refs and files. A thread may take it again, as in a rollback."""
+        import zlib
+
         name = f"repository-{zlib.crc32(os.fsencode(common)):08x}"
         if (holder := (threading.get_ident(), name)) in _held:
             yield True

@@ -2,11 +2,10 @@
 
 import re
 from collections.abc import Sequence
-from typing import NamedTuple
 
 from forkmux.agents import Agent
 from forkmux.core import App
-from forkmux.model import clipped
+from forkmux.model import NamedTuple, clipped
 from forkmux.model.conversation import Settings
 from forkmux.model.handover import history
 from forkmux.model.turns import Turn

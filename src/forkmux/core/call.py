@@ -4,9 +4,8 @@ import os
 from collections.abc import Callable
 from enum import StrEnum
 from types import MappingProxyType
-from typing import NamedTuple
 
-from forkmux.model import Environ
+from forkmux.model import Environ, NamedTuple
 from forkmux.system import tmux
 from forkmux.system.tmux import Server
 

@@ -2,9 +2,9 @@
 
 import re
 from collections.abc import Collection
-from typing import NamedTuple
 
 from forkmux.core import App, journal
+from forkmux.model import NamedTuple
 from forkmux.store.operations import Operation, Phase
 
 

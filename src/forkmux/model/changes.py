@@ -1,8 +1,8 @@
 """Changes to files. The two records are public: their fields are JSON keys, and part of the API."""
 
 from collections.abc import Sequence
-from typing import NamedTuple
 
+from forkmux.model import NamedTuple
 from forkmux.model.text import counted
 
 

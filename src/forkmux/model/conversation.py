@@ -4,7 +4,8 @@ import shlex
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Mapping
 from enum import IntEnum, StrEnum
-from typing import NamedTuple
+
+from forkmux.model import NamedTuple
 
 
 class Permission(IntEnum):

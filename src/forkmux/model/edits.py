@@ -1,7 +1,8 @@
 """Changes that `setup` makes to the user's files. Each can be taken out again exactly."""
 
 from pathlib import Path
-from typing import NamedTuple
+
+from forkmux.model import NamedTuple
 
 
 class OwnFile(NamedTuple):

@@ -1,6 +1,6 @@
 """Our own words in a prompt, marked so that they never pass for the user's."""
 
-from typing import NamedTuple
+from forkmux.model import NamedTuple
 
 _START, _END = "[forkmux] ", " [/forkmux]"
 _BRIEF = "# Brief: "

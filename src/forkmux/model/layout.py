@@ -4,7 +4,9 @@ import json
 import re
 from collections.abc import Iterator, Sequence
 from enum import StrEnum
-from typing import Any, NamedTuple
+from typing import Any
+
+from forkmux.model import NamedTuple
 
 # An agent cannot draw its input box in less.
 LEAST_WIDTH = 20

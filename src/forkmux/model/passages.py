@@ -3,9 +3,8 @@
 import re
 import unicodedata
 from collections.abc import Sequence
-from typing import NamedTuple
 
-from forkmux.model import forkmux_words
+from forkmux.model import NamedTuple, forkmux_words
 from forkmux.model.text import printable
 from forkmux.model.turns import Decided, Decision, Turn
 

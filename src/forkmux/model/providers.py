@@ -1,6 +1,6 @@
 """An agent as the user configures it."""
 
-from typing import NamedTuple
+from forkmux.model import NamedTuple
 
 
 class Provider(NamedTuple):

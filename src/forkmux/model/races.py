@@ -2,9 +2,8 @@
 
 import re
 from collections.abc import Collection, Sequence
-from typing import NamedTuple
 
-from forkmux.model import names
+from forkmux.model import NamedTuple, names
 from forkmux.model.errors import UsageError
 
 _TEST = re.compile(

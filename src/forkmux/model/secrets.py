@@ -6,8 +6,8 @@ compile them all. Each starts at the edge of a word and never backtracks far, so
 
 import re
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from typing import NamedTuple
 
+from forkmux.model import NamedTuple
 from forkmux.model.turns import Turn
 
 MASK = "[masked]"

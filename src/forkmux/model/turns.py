@@ -3,8 +3,8 @@
 from collections.abc import Callable
 from enum import StrEnum
 from operator import add
-from typing import NamedTuple
 
+from forkmux.model import NamedTuple
 from forkmux.model.errors import UsageError
 from forkmux.model.text import counted
 

@@ -3,9 +3,8 @@
 import os
 import sys
 from collections.abc import Iterator, Sequence
-from typing import NamedTuple
 
-from forkmux.model import printable
+from forkmux.model import NamedTuple, printable
 
 STYLES = {"bold": "1", "dim": "2", "red": "31", "green": "32", "yellow": "33", "cyan": "36"}
 Cell = str | tuple[str, str]  # text, or text and the name of a style

@@ -1,10 +1,9 @@
 """What was sent to a conversation, and what it answered."""
 
 from collections.abc import Sequence
-from typing import NamedTuple
 
 from forkmux.core.conversations import ConversationState
-from forkmux.model import conversation, counted, forkmux_words, turns
+from forkmux.model import NamedTuple, conversation, counted, forkmux_words, turns
 from forkmux.present import shapes
 from forkmux.present.cells import Lines
 

@@ -1,10 +1,10 @@
 """Operations that can be undone."""
 
 import time
-from typing import NamedTuple
 
 from forkmux.agents.kit.records import timestamp
 from forkmux.core import journal
+from forkmux.model import NamedTuple
 from forkmux.present import failures
 from forkmux.present.cells import Aside, Cell, Lines, Table
 from forkmux.store.operations import Operation

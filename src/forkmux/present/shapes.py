@@ -3,9 +3,10 @@
 The records in this package are public: a field is a JSON key, and stays in every later release.
 """
 
-from typing import Any, NamedTuple
+from typing import Any
 
 from forkmux.core.conversations import ConversationState
+from forkmux.model import NamedTuple
 
 
 class Worktree(NamedTuple):

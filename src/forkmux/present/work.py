@@ -1,10 +1,10 @@
 """A fork's changes to files. Paths start at the top of the checkout."""
 
 from collections.abc import Sequence
-from typing import Any, NamedTuple
+from typing import Any
 
 from forkmux.core.worktrees.changes import Work
-from forkmux.model import counted, few
+from forkmux.model import NamedTuple, counted, few
 from forkmux.model.changes import Change, Commit, stat, summary, totals
 from forkmux.present import shapes
 from forkmux.present.cells import Lines, Table

@@ -5,8 +5,8 @@ They are kept in the worktree's own git folder, so they go and come back with it
 
 import json
 from pathlib import Path
-from typing import NamedTuple
 
+from forkmux.model import NamedTuple
 from forkmux.system import files
 from forkmux.system.git import Git
 

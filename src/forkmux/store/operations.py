@@ -4,8 +4,9 @@ import json
 import sqlite3
 import time
 from enum import StrEnum
-from typing import Any, NamedTuple
+from typing import Any
 
+from forkmux.model import NamedTuple
 from forkmux.store.database import DamagedRow
 
 

@@ -9,8 +9,9 @@ import time
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import closing
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any
 
+from forkmux.model import NamedTuple
 from forkmux.store import database, messages, notifications, operations, runs
 from forkmux.store.conversations import Conversations
 from forkmux.store.database import DamagedRow

@@ -5,9 +5,9 @@ import sqlite3
 from collections.abc import Callable, Collection, Iterable
 from contextlib import closing
 from pathlib import Path
-from typing import NamedTuple, TypeVar
+from typing import TypeVar
 
-from forkmux.model import passages
+from forkmux.model import NamedTuple, passages
 from forkmux.store.database import is_damage, transaction
 from forkmux.system import paths
 

@@ -3,9 +3,9 @@
 import json
 from pathlib import Path
 from types import MappingProxyType
-from typing import Any, NamedTuple
+from typing import Any
 
-from forkmux.model import ForkmuxError
+from forkmux.model import ForkmuxError, NamedTuple
 from forkmux.model.formats.json_text import Hollows, Keys
 from forkmux.model.formats.splice import Splice
 from forkmux.system import paths

@@ -6,8 +6,8 @@ import os
 import sys
 import sysconfig
 from pathlib import Path
-from typing import NamedTuple
 
+from forkmux.model import NamedTuple
 from forkmux.system import programs
 
 PROGRAMS = ("forkmux", "child", "childmux")

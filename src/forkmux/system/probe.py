@@ -6,9 +6,8 @@ import time
 from collections.abc import Sequence
 from contextlib import suppress
 from pathlib import Path
-from typing import NamedTuple
 
-from forkmux.model import Environ
+from forkmux.model import Environ, NamedTuple
 from forkmux.system import processes, tmux, waiting
 from forkmux.system.processes import Process
 

@@ -8,9 +8,9 @@ import sys
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager, suppress
 from pathlib import Path
-from typing import IO, Any, NamedTuple, NoReturn
+from typing import IO, Any, NoReturn
 
-from forkmux.model import Environ, ForkmuxError, TimedOut
+from forkmux.model import Environ, ForkmuxError, NamedTuple, TimedOut
 from forkmux.system import log
 
 Argv = Sequence[str]

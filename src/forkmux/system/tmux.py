@@ -4,9 +4,9 @@ import os
 import re
 import shlex
 from collections.abc import Sequence
-from typing import Any, NamedTuple
+from typing import Any
 
-from forkmux.model import Environ, ForkmuxError, printable
+from forkmux.model import Environ, ForkmuxError, NamedTuple, printable
 from forkmux.system import files, processes, programs
 from forkmux.system.programs import Argv
 

@@ -9,10 +9,10 @@ import time
 from collections.abc import Callable, Sequence
 from contextlib import closing
 from threading import Event
-from typing import Any, NamedTuple
+from typing import Any
 
 from forkmux.agents import Ability, Handle, catalog
-from forkmux.model import ForkmuxError
+from forkmux.model import ForkmuxError, NamedTuple
 from forkmux.system import processes
 from forkmux.testing.harness import FIRST, SECOND, TASK, Harness
 from forkmux.testing.scripted import Request, scripted_setup

@@ -20,11 +20,11 @@ from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from pathlib import Path
-from typing import Any, ClassVar, NamedTuple
+from typing import Any, ClassVar
 
 from forkmux.agents import registry
 from forkmux.agents.spec import load
-from forkmux.model import UsageError
+from forkmux.model import NamedTuple, UsageError
 from forkmux.testing.api_rules.common import WINDOW, Api, Breach, Posted
 
 PAUSE = ": pause"  # among events: the rest of the stream is held back until `release()`

@@ -3,7 +3,6 @@
 import asyncio
 from collections.abc import Callable
 from functools import partial
-from typing import NamedTuple
 
 from rich.cells import cell_len
 from rich.text import Text
@@ -12,7 +11,7 @@ from textual.containers import Horizontal, Vertical
 
 from forkmux.core import App, Call
 from forkmux.core.conversations import resolve
-from forkmux.model import ForkmuxError, one_line
+from forkmux.model import ForkmuxError, NamedTuple, one_line
 from forkmux.model.conversation import Conversation
 from forkmux.present import races, removals
 from forkmux.present.cells import Cell

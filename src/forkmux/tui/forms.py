@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Mapping, Sequence
 from functools import partial
-from typing import NamedTuple, TypeVar
+from typing import TypeVar
 
 from rich.text import Text
 from textual import events
@@ -13,7 +13,7 @@ from textual.widget import Widget
 from textual.widgets import Static, TextArea
 
 from forkmux.core import App
-from forkmux.model import ForkmuxError, printable
+from forkmux.model import ForkmuxError, NamedTuple, printable
 from forkmux.present.failures import explained
 from forkmux.tui import dialogs, render
 from forkmux.tui.program import Program, SingleFlow

@@ -4,14 +4,13 @@ import asyncio
 import threading
 from collections.abc import Callable, Sequence
 from functools import partial
-from typing import NamedTuple
 
 from rich.cells import cell_len
 from rich.text import Text
 from textual.widgets import Input
 
 from forkmux.core import App
-from forkmux.model import ForkmuxError
+from forkmux.model import ForkmuxError, NamedTuple
 from forkmux.model.conversation import Conversation, Status
 from forkmux.present.failures import explained
 from forkmux.tui import preview, program, render, scrolling

@@ -2,12 +2,11 @@
 
 import asyncio
 from collections.abc import Callable, Hashable
-from typing import NamedTuple
 
 from rich.text import Text
 
 from forkmux.core import App
-from forkmux.model import one_line
+from forkmux.model import NamedTuple, one_line
 from forkmux.model.conversation import Conversation
 from forkmux.present import failures, listing
 from forkmux.tui import render, scrolling

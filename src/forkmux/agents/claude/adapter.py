@@ -1,7 +1,7 @@
 """The adapter for Claude Code."""
 
 from forkmux.agents import Adapter, Home, Part, base, parts
-from forkmux.agents.claude import arguments, inheritance, live, screen, store, words
+from forkmux.agents.claude import arguments, words
 from forkmux.model import printable
 from forkmux.system import files
 
@@ -22,13 +22,13 @@ ADAPTER = Adapter(
     has_skills=True,
     flags=arguments.FLAGS,
     launcher=Launcher,
-    observer=live.Observer,
-    settings=inheritance.SettingsReader,
+    observer="forkmux.agents.claude.live:Observer",
+    settings="forkmux.agents.claude.inheritance:SettingsReader",
     rules="forkmux.agents.claude.rules:Rules",
-    input=screen.Input,
-    history=store.Store,
+    input="forkmux.agents.claude.screen:Input",
+    history="forkmux.agents.claude.store:Store",
     writer="forkmux.agents.claude.writing:Writer",
-    archive=store.Store,
+    archive="forkmux.agents.claude.store:Store",
     backend="forkmux.agents.claude.backend:Backend",
     asker="forkmux.agents.claude.backend:Backend",
     integration="forkmux.agents.claude.command:Integration",

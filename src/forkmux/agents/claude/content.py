@@ -2,11 +2,11 @@
 
 import re
 from collections.abc import Mapping
-from typing import NamedTuple
 
 from forkmux.agents.claude import words
 from forkmux.agents.kit import reading, records
-from forkmux.agents.kit.records import Record, inside, objects, string
+from forkmux.agents.kit.records import Record, inside, string
+from forkmux.model import NamedTuple
 from forkmux.model.turns import Action, Decided, Decision, Todo
 
 # The later names are those of older releases.
@@ -43,11 +43,6 @@ _GOAL = r"(?s)<command-name>/goal</command-name>.*<command-args>(.+)</command-ar
 _ENDS_A_GOAL = ("clear", "stop", "off", "reset", "none", "cancel")
 
 
-def blocks(record: Record) -> list[Record]:
-    content = inside(record, "message").get("content")
-    return [{"type": "text", "text": content}] if isinstance(content, str) else objects(content)
-
-
 def text_of(content: list[Record]) -> str:
     texts = (block.get("text") for block in content if block.get("type") == "text")
     return records.whole("\n".join(text for text in texts if isinstance(text, str)))
@@ -62,7 +57,7 @@ def is_summary(record: Record) -> bool:
     if record.get("isCompactSummary"):
         return True
     is_unmarked = record.get("type") == "user" and "origin" not in record
-    return is_unmarked and text_of(blocks(record)).startswith(_SUMMARY)
+    return is_unmarked and text_of(words.blocks(record)).startswith(_SUMMARY)
 
 
 def prompt_in(record: Record) -> str | None:
@@ -75,7 +70,7 @@ def prompt_in(record: Record) -> str | None:
         return None
     if record.get("promptSource") == "system" or record.get("commandMode", "prompt") != "prompt":
         return None
-    content = blocks(record)
+    content = words.blocks(record)
     if any(block.get("type") == "tool_result" for block in content):
         return None
     text = users_own(content, is_typed=origin == _HUMAN)
@@ -165,12 +160,12 @@ def decisions_in(record: Record, output: str, call: Record) -> list[Decision]:
 def remarks_in(record: Record) -> list[Decision]:
     """What the user added on approving a call or a plan."""
     source = inside(record, "permissionDecision").get("source", "user")
-    said = users_own(blocks(record)) if str(source).startswith("user") else ""
+    said = users_own(words.blocks(record)) if str(source).startswith("user") else ""
     return [Decision(Decided.REMARK, words=said)] if said and said != "Tool loaded." else []
 
 
 def goal_in(record: Record) -> list[Decision]:
-    found = re.match(_GOAL, text_of(blocks(record)))
+    found = re.match(_GOAL, text_of(words.blocks(record)))
     if not found or found[1].strip().lower() in _ENDS_A_GOAL:
         return []
     return [Decision(Decided.GOAL, words=found[1])]

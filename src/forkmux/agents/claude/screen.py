@@ -1,11 +1,11 @@
 """What only Claude Code's screen shows: the input box, the permission mode, start-up dialogs."""
 
 import re
-from typing import NamedTuple
 
 from forkmux.agents import Instance, base
 from forkmux.agents.claude import words
 from forkmux.agents.kit import terminal
+from forkmux.model import NamedTuple
 from forkmux.system.tmux import Pane
 
 # The box lies between two rules. Dialogs and the list of jobs draw ❯ too, with a plain space after

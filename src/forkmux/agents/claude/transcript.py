@@ -10,7 +10,8 @@ from pathlib import Path
 
 from forkmux.agents import names
 from forkmux.agents.claude import content
-from forkmux.agents.claude.content import TOOLS, Tasks, blocks, prompt_in, text_of
+from forkmux.agents.claude.content import TOOLS, Tasks, prompt_in, text_of
+from forkmux.agents.claude.words import blocks
 from forkmux.agents.kit import reading, records
 from forkmux.agents.kit.records import Record, counts, inside, string
 from forkmux.model import UnknownForm

@@ -3,6 +3,7 @@
 import re
 
 from forkmux.agents.base import LONGEST_ARGUMENT
+from forkmux.agents.kit.records import Record, inside, objects
 from forkmux.model import printable
 
 _LEAD_IN = "Message: "
@@ -44,3 +45,8 @@ def without_paste_tags(text: str) -> str:
 
 def _is_command(text: str) -> bool:
     return text.lstrip().startswith("/") or text.strip() in _QUITS
+
+
+def blocks(record: Record) -> list[Record]:
+    content = inside(record, "message").get("content")
+    return [{"type": "text", "text": content}] if isinstance(content, str) else objects(content)

@@ -8,9 +8,9 @@ from collections.abc import Iterator, Sequence
 from pathlib import Path
 
 from forkmux.agents import Handle, base, parts
-from forkmux.agents.claude.content import blocks
 from forkmux.agents.claude.store import Store
 from forkmux.agents.claude.ties import Ties
+from forkmux.agents.claude.words import blocks
 from forkmux.agents.kit import records
 from forkmux.model.turns import Turn
 from forkmux.system import files

@@ -4,7 +4,7 @@ import json
 
 from forkmux.agents import Adapter, Home, Part, parts
 from forkmux.agents.base import LONGEST_ARGUMENT, Claims, Launch, LaunchRequest, NewTranscript
-from forkmux.agents.codex import arguments, history, observing, permissions, screen
+from forkmux.agents.codex import arguments, permissions, screen
 from forkmux.agents.codex.arguments import FLAGS
 from forkmux.agents.kit.flags import Option
 
@@ -53,13 +53,13 @@ ADAPTER = Adapter(
     has_skills=True,
     flags=FLAGS,
     launcher=Launcher,
-    observer=observing.Observer,
+    observer="forkmux.agents.codex.observing:Observer",
     settings=permissions.SettingsReader,
     rules=permissions.Rules,
     input="forkmux.agents.codex.delivery:Input",
-    history=history.History,
+    history="forkmux.agents.codex.history:History",
     writer="forkmux.agents.codex.writing:Writer",
-    archive=history.History,
+    archive="forkmux.agents.codex.history:History",
     backend="forkmux.agents.codex.backend:Backend",
     asker="forkmux.agents.codex.backend:Backend",
     integration="forkmux.agents.codex.features:Integration",

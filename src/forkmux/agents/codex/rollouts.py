@@ -9,10 +9,9 @@ import os
 import re
 from collections.abc import Iterator
 from pathlib import Path
-from typing import NamedTuple
 
 from forkmux.agents.kit import records
-from forkmux.model import ForkmuxError, UnknownForm
+from forkmux.model import ForkmuxError, NamedTuple, UnknownForm
 from forkmux.system import files, programs
 
 SELFTEST = "Run `forkmux doctor --selftest` to check this version of Codex."

@@ -1,9 +1,9 @@
 """Reading Codex's screen and its terminal title."""
 
 import re
-from typing import NamedTuple
 
 from forkmux.agents.kit.terminal import STYLE, without_faint, without_styles
+from forkmux.model import NamedTuple
 from forkmux.model.conversation import Status
 from forkmux.system.tmux import Pane
 

@@ -8,12 +8,11 @@ The oldest have no events at all, only what the model was sent.
 import re
 from collections.abc import Callable, Container, Iterable, Iterator, Sequence
 from contextlib import suppress
-from typing import NamedTuple
 
 from forkmux.agents import names
 from forkmux.agents.codex import content, rollouts
 from forkmux.agents.kit import reading, records
-from forkmux.model import UnknownForm
+from forkmux.model import NamedTuple, UnknownForm
 from forkmux.model.turns import NO_PROMPT, REFUSED, Action, Decided, Decision, Step, Turn, Usage
 
 PROMPTS = ("UserMessage", "user_message")

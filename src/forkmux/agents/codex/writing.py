@@ -12,8 +12,7 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from pathlib import Path
 
 from forkmux.agents import Handle, base, parts
-from forkmux.agents.codex import SPEC, rollouts, transcript
-from forkmux.agents.codex.backend import Backend
+from forkmux.agents.codex import SPEC, backend, rollouts, transcript
 from forkmux.agents.codex.history import History
 from forkmux.agents.kit import records, stores
 from forkmux.model import ForkmuxError, prompts
@@ -62,7 +61,7 @@ class Writer(History, parts.Writer):
         return thread
 
     def create(self, turns: Sequence[Turn], new: base.NewTranscript) -> str:
-        model_provider = Backend(self.agent).model_provider(new.settings, new.cwd)
+        model_provider = backend.Backend(self.agent).model_provider(new.settings, new.cwd)
         new.claim(thread := new_id())
         described = {
             **_identity(thread, new.cwd),

@@ -4,9 +4,8 @@ import time
 
 from forkmux.agents import Adapter, Handle, Home, Instance, Part, parts
 from forkmux.agents.base import Claims, Launch, LaunchRequest, Observation
-from forkmux.agents.gemini import arguments, identity, keeping, screen, trust
+from forkmux.agents.gemini import arguments, identity, keeping, screen, trust, writing
 from forkmux.agents.gemini.store import Store
-from forkmux.agents.gemini.writing import Writer
 from forkmux.model.conversation import Settings, Status
 from forkmux.system import files
 
@@ -19,7 +18,7 @@ _WHY_NO_ID = (
 class Launcher(Part, parts.Launcher):
     def prepare(self, request: LaunchRequest, claims: Claims) -> LaunchRequest:
         """A rollback keeps what was rescued and kept: the start may have deleted the originals."""
-        store = Writer(self.agent)
+        store = writing.Writer(self.agent)
         session = store.resumable(Handle(request.id, request.cwd), claims) if request.id else None
         if project := store.project(request.cwd):
             project.rescue()

@@ -10,14 +10,13 @@ import os
 import re
 from collections.abc import Callable, Sequence
 from pathlib import Path
-from typing import NamedTuple
 
 from forkmux.agents import catalog
 from forkmux.agents.gemini import SPEC, store, words
 from forkmux.agents.gemini.store import Project, Typed
 from forkmux.agents.kit import records
 from forkmux.agents.wrapping import launchers
-from forkmux.model import UnknownForm
+from forkmux.model import NamedTuple, UnknownForm
 from forkmux.system import files, paths, processes
 from forkmux.system.processes import Process
 

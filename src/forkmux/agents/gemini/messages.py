@@ -2,11 +2,11 @@
 
 import re
 from collections.abc import Mapping
-from typing import NamedTuple
 
 from forkmux.agents.gemini import words
 from forkmux.agents.kit import plans, reading, records
 from forkmux.agents.kit.records import Record, counts, inside, objects, string
+from forkmux.model import NamedTuple
 from forkmux.model.turns import REFUSED, Action, ActionKind, Decided, Decision, Todo, Usage
 
 _TOOLS = reading.Tools(

@@ -3,12 +3,12 @@
 import re
 import time
 from itertools import pairwise
-from typing import NamedTuple
 
 from forkmux.agents import Instance
 from forkmux.agents.base import Handover
 from forkmux.agents.gemini import store, words
 from forkmux.agents.kit.terminal import DraftKeys, PasteInput
+from forkmux.model import NamedTuple
 from forkmux.model.conversation import Status
 from forkmux.system.tmux import Pane
 from forkmux.system.waiting import until

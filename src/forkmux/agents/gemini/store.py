@@ -9,10 +9,10 @@ from collections.abc import Iterable
 from contextlib import suppress
 from functools import lru_cache
 from pathlib import Path
-from typing import NamedTuple
 
 from forkmux.agents import Handle
 from forkmux.agents.kit import records, stores
+from forkmux.model import NamedTuple
 from forkmux.model.turns import Turn
 from forkmux.system import files
 

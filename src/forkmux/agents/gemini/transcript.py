@@ -7,14 +7,14 @@ a summary and copies of the latest messages, and then removes everything before 
 
 import re
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any
 
 from forkmux.agents.gemini import messages
 from forkmux.agents.gemini.messages import Message
 from forkmux.agents.kit import records
 from forkmux.agents.kit.reading import OpenTurn, api_error, finished
 from forkmux.agents.kit.records import Record, inside
-from forkmux.model import UnknownForm
+from forkmux.model import NamedTuple, UnknownForm
 from forkmux.model.turns import SUMMARY_PROMPT, Turn, TurnError
 
 _HEAD = re.compile(

@@ -6,11 +6,11 @@ import re
 import time
 from collections.abc import Iterable
 from pathlib import Path
-from typing import NamedTuple
 
 from forkmux.agents import Handle, Part, base, parts
 from forkmux.agents.kimi import wire
 from forkmux.agents.kit import records, stores
+from forkmux.model import NamedTuple
 from forkmux.model.conversation import Settings
 from forkmux.model.turns import Turn
 from forkmux.system import files

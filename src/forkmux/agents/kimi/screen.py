@@ -1,8 +1,8 @@
 """Reading Kimi Code's screen."""
 
 import re
-from typing import NamedTuple
 
+from forkmux.model import NamedTuple
 from forkmux.model.conversation import Status
 
 # Only the footer and a list of completions may follow the input box.

@@ -2,8 +2,8 @@
 
 import os
 from collections.abc import Container, Iterable, Iterator, Mapping, Sequence
-from typing import NamedTuple
 
+from forkmux.model import NamedTuple
 from forkmux.model.conversation import Permission, Settings
 
 

@@ -4,10 +4,9 @@ import json
 import re
 from collections import Counter
 from collections.abc import Container, Iterable
-from typing import NamedTuple
 
 from forkmux.agents.kit.records import Record, objects, string
-from forkmux.model import one_line, turns
+from forkmux.model import NamedTuple, one_line, turns
 from forkmux.model.turns import Action, ActionKind, Decided, Decision, Step, Todo, Turn, Usage
 from forkmux.system import files
 

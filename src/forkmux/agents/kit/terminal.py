@@ -6,11 +6,10 @@ and its input box shows what was pasted.
 
 import re
 import time
-from typing import NamedTuple
 
 from forkmux.agents import Instance, Part, parts
 from forkmux.agents.base import Handover
-from forkmux.model import ForkmuxError
+from forkmux.model import ForkmuxError, NamedTuple
 from forkmux.model.conversation import Status
 from forkmux.system.tmux import Pane
 from forkmux.system.waiting import until

@@ -2,12 +2,11 @@
 
 import json
 from collections.abc import Mapping, Sequence
-from typing import NamedTuple
 
 from forkmux.agents import Part, names, parts
 from forkmux.agents.kit import records
 from forkmux.agents.kit.flags import FlagTable
-from forkmux.model import Environ, UsageError
+from forkmux.model import Environ, NamedTuple, UsageError
 from forkmux.model.conversation import Permission, Settings
 
 # On a message that names no real agent, so that a resume keeps the user's default agent and model.

@@ -4,13 +4,13 @@ import json
 import os
 from collections.abc import Mapping, Sequence
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any
 
 from forkmux.agents import Part, parts
 from forkmux.agents.base import Handover, HookCall, Observation
 from forkmux.agents.kit import records
 from forkmux.agents.opencode.arguments import Choice
-from forkmux.model import Environ, ForkmuxError
+from forkmux.model import Environ, ForkmuxError, NamedTuple
 from forkmux.model.conversation import Status
 from forkmux.model.edits import Feature, JsonItem
 from forkmux.system import files, paths, processes

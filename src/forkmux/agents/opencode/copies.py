@@ -8,13 +8,12 @@ import os
 import time
 from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
-from typing import NamedTuple
 
 from forkmux.agents.base import NewTranscript
 from forkmux.agents.kit.records import Record
 from forkmux.agents.opencode import SPEC, arguments, history
 from forkmux.agents.opencode.history import Message, inside
-from forkmux.model import one_line, prompts
+from forkmux.model import NamedTuple, one_line, prompts
 from forkmux.model.turns import Turn
 from forkmux.system import files
 

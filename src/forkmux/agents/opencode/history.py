@@ -4,11 +4,10 @@ import os
 import re
 from collections.abc import Iterable, Iterator
 from itertools import chain
-from typing import NamedTuple
 
 from forkmux.agents.kit import plans, reading, records
 from forkmux.agents.kit.records import Record, counts, inside as inside, objects, string, whole
-from forkmux.model import UnknownForm
+from forkmux.model import NamedTuple, UnknownForm
 from forkmux.model.turns import REFUSED, Action, Decided, Decision, Step, Turn, TurnError, Usage
 
 _TOOLS = reading.Tools(

@@ -1,9 +1,9 @@
 """What can be told from the pane of an OpenCode that runs without our plugin."""
 
 import re
-from typing import NamedTuple
 
 from forkmux.agents.opencode.store import Store
+from forkmux.model import NamedTuple
 from forkmux.model.conversation import Status
 
 _BAR = "┃"  # runs down the left of a prompt, a dialog and the input box

@@ -5,7 +5,6 @@ from pathlib import Path
 from typing import Any
 
 from forkmux.agents import Adapter, Handle, Home, Instance, Part, base, parts
-from forkmux.agents.base import Launch, LaunchRequest, NewTranscript, Observation
 from forkmux.agents.kit import flags, reading, records, stores, terminal
 from forkmux.agents.practice import SPEC, replies, store
 from forkmux.agents.practice.store import entry
@@ -16,22 +15,22 @@ from forkmux.system import files, processes, programs
 
 
 class Launcher(Part, parts.Launcher):
-    def launch(self, request: LaunchRequest) -> Launch:
+    def launch(self, request: base.LaunchRequest) -> base.Launch:
         conversation = request.id or files.new_uuid()
         argv = self.agent.command_for(request.settings)
         argv += ["--resume" if request.id else "--id", conversation]
         text = request.prompt or request.prefill
         if not text or len(text.encode()) > base.LONGEST_ARGUMENT:
-            return Launch(argv, conversation)
+            return base.Launch(argv, conversation)
         argv += ["--", text] if request.prompt else [f"--prefill={text}"]
-        return Launch(argv, conversation, took_text=True)
+        return base.Launch(argv, conversation, took_text=True)
 
 
 class Observer(Part, parts.Observer, parts.SettingsReader):
-    def observe(self, instance: Instance) -> Observation:
+    def observe(self, instance: Instance) -> base.Observation:
         if state := _live(self, instance):
-            return Observation(state["id"], Status(state["status"]), state["cwd"])
-        return Observation(None, Status.UNKNOWN, instance.process.cwd() or "/", starting=True)
+            return base.Observation(state["id"], Status(state["status"]), state["cwd"])
+        return base.Observation(None, Status.UNKNOWN, instance.process.cwd() or "/", starting=True)
 
     def caller_id(self, nearest: processes.Process, environ: Environ) -> str | None:
         return environ.get("PRACTICE_CONVERSATION")
@@ -80,17 +79,17 @@ class History(stores.FileStore, parts.Writer):
     def turns(self, handle: Handle) -> list[Turn]:
         return _turns(store.entries(self.require(handle)))
 
-    def fork(self, source: Handle, new: NewTranscript, keep: int | None) -> str:
+    def fork(self, source: Handle, new: base.NewTranscript, keep: int | None) -> str:
         entries = store.entries(self.require(source))[1:]
         prompts = [index for index, record in enumerate(entries) if record["role"] == "user"]
         cut = prompts[keep] if keep is not None and keep < len(prompts) else None
         return self._begin(entries[:cut], new)
 
-    def create(self, turns: Sequence[Turn], new: NewTranscript) -> str:
+    def create(self, turns: Sequence[Turn], new: base.NewTranscript) -> str:
         pairs = ((entry("user", turn.prompt), entry("assistant", turn.answer)) for turn in turns)
         return self._begin([record for pair in pairs for record in pair], new)
 
-    def _begin(self, entries: list[records.Record], new: NewTranscript) -> str:
+    def _begin(self, entries: list[records.Record], new: base.NewTranscript) -> str:
         note = [entry("system", new.note)] if new.note else []
         lines = map(records.line, [entry(store.HEADER, cwd=new.cwd), *entries, *note])
         return self.save(Handle(files.new_uuid(), new.cwd), new, lines)

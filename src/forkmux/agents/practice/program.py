@@ -15,8 +15,7 @@ import tty
 from collections.abc import Iterator
 
 from forkmux.agents.kit import records
-from forkmux.agents.practice import store
-from forkmux.agents.practice.replies import next_step
+from forkmux.agents.practice import replies, store
 from forkmux.model import one_line, printable
 from forkmux.system import files, processes, programs
 
@@ -68,7 +67,7 @@ class Session:
         threading.Thread(target=self.answer, daemon=True).start()
 
     def answer(self) -> None:
-        while command := (step := next_step(self.history(), self.model)).get("run"):
+        while command := (step := replies.next_step(self.history(), self.model)).get("run"):
             self.record(self.run(command), "busy")
         self.record(store.entry("assistant", step["say"]), "idle")
 

@@ -7,10 +7,9 @@ forkmux never goes round it.
 import os
 import re
 from collections.abc import Iterator, Mapping
-from typing import NamedTuple
 
 from forkmux.agents import AgentSpec, catalog, names
-from forkmux.model import Environ
+from forkmux.model import Environ, NamedTuple
 from forkmux.system import programs
 
 _DEEPEST = 4  # scripts that source or run one another

@@ -1,11 +1,11 @@
 """Finding the agents that run now, from the process table and tmux alone."""
 
 from collections.abc import Iterable
-from typing import NamedTuple
 
 from forkmux.agents import Agent, Instance, base
 from forkmux.agents.wrapping import launchers, restarting
 from forkmux.core import App
+from forkmux.model import NamedTuple
 from forkmux.system import processes, tmux
 from forkmux.system.processes import Process
 from forkmux.system.tmux import Pane, Server

@@ -2,12 +2,11 @@
 
 from collections.abc import Callable
 from functools import partial
-from typing import NamedTuple
 
 from forkmux.agents import Agent, Handle, Instance, base
 from forkmux.core import App, accounts
 from forkmux.core.conversations.discovery import Running
-from forkmux.model import NotFound
+from forkmux.model import NamedTuple, NotFound
 from forkmux.model.conversation import Conversation, Run, Status
 from forkmux.system import processes
 from forkmux.system.tmux import Pane

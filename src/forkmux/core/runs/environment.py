@@ -7,14 +7,13 @@ import os
 import re
 from collections.abc import Iterator
 from pathlib import Path
-from typing import NamedTuple
 
 from forkmux.agents.registry import adapted
 from forkmux.agents.spec import matches
 from forkmux.agents.wrapping import wrappers
 from forkmux.core import App
 from forkmux.core.runs import panes, wrapped
-from forkmux.model import Environ, few
+from forkmux.model import Environ, NamedTuple, few
 from forkmux.model.conversation import Worktree
 from forkmux.system import programs
 from forkmux.system.git import Git, checkout, worktrees

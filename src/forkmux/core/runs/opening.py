@@ -1,9 +1,9 @@
 """The one place where an agent is opened, for a fork, a revival or a workspace."""
 
+import shlex
 import time
 from enum import StrEnum
 from functools import partial
-from typing import NamedTuple
 
 from forkmux.agents import Ability, Agent, base, catalog
 from forkmux.core import App, accounts
@@ -15,17 +15,8 @@ from forkmux.core.journal import Steps
 from forkmux.core.runs import panes, stopping, wrapped
 from forkmux.core.runs.panes import PaneCommand, Placement
 from forkmux.core.runs.steps import FileMade, IdChanged, PaneOpened, TranscriptWritten
-from forkmux.model import ForkmuxError, TimedOut
-from forkmux.model.conversation import (
-    Conversation,
-    Ending,
-    Kind,
-    Run,
-    Settings,
-    Status,
-    Worktree,
-    command,
-)
+from forkmux.model import ForkmuxError, NamedTuple, TimedOut
+from forkmux.model.conversation import Conversation, Ending, Kind, Run, Settings, Status, Worktree
 from forkmux.system import files, processes, tmux
 from forkmux.system.tmux import Pane
 from forkmux.system.waiting import until
@@ -65,19 +56,19 @@ def open_agent(app: App, steps: Steps, request: OpenRequest) -> Opened:
     conversation = conversation._replace(agent_id=launch.id)
     tie = request.owner.identity if request.owner and request.tied else None
     environ = accounts.for_launch(agent.environ, launch.env)
-    program = PaneCommand(launch.argv, environ, conversation.cwd, tie, request.root, swept=True)
+    command = PaneCommand(launch.argv, environ, conversation.cwd, tie, request.root, swept=True)
     wrapper = wrapped.wrapper_of(agent)
     if worktree := _worktree_around(app, conversation):
         from forkmux.core.runs import environment
 
         if wrapper:
-            program, wrapper = environment.own_wrapper(app, worktree, program, wrapper)
-        program, lacking = environment.for_worktree(app, worktree, program)
-    given = program._replace(argv=wrapper.argv(program.argv)) if wrapper else program
+            command, wrapper = environment.own_wrapper(app, worktree, command, wrapper)
+        command, lacking = environment.for_worktree(app, worktree, command)
+    given = command._replace(argv=wrapper.argv(command.argv)) if wrapper else command
     run, pane = _open_pane(app, steps, request, given)
     state = _await_start(app, conversation, agent, run, pane)
     if wrapper:
-        wrapped.check(app, wrapper, program, state, request.settings)
+        wrapped.check(app, wrapper, command, state, request.settings)
     if worktree:
         started = state.instance.process if wrapper and state.instance else None
         environment.report(app, worktree, lacking, started)
@@ -240,12 +231,10 @@ def await_program(app: App, pane: tmux.Pane, what: str, folder: str) -> None:
 
 
 def _not_started(app: App, state: ConversationState, pane: tmux.Pane) -> TimedOut:
-    return TimedOut(
-        f"{state.name} has not started after {panes.START_TIMEOUT:g} s. Its pane stays open.",
-        f"Look with `{command('jump', state.conversation)}`, or end it with "
-        f"`{command('stop', state.conversation)}`.",
-        detail=panes.last_lines(app, pane),
-    )
+    name = shlex.quote(state.name)
+    cause = f"{state.name} has not started after {panes.START_TIMEOUT:g} s. Its pane stays open."
+    hint = f"Look with `forkmux jump {name}`, or end it with `forkmux stop {name}`."
+    return TimedOut(cause, hint, detail=panes.last_lines(app, pane))
 
 
 def _failed_start(program: str, run: Run) -> ForkmuxError:

@@ -6,11 +6,10 @@ import re
 from collections.abc import Collection, Sequence
 from contextlib import suppress
 from pathlib import Path
-from typing import NamedTuple
 
 from forkmux.agents import registry
 from forkmux.core import App, accounts
-from forkmux.model import Environ, ForkmuxError, layout, names, printable
+from forkmux.model import Environ, ForkmuxError, NamedTuple, layout, names, printable
 from forkmux.model.conversation import Place
 from forkmux.system import files, paths, processes, programs, tmux, waiting
 from forkmux.system.tmux import Pane, Server, TmuxError

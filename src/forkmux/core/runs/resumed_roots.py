@@ -6,12 +6,12 @@ of a later one. So once a root with side quests is closed, one process looks out
 
 import time
 from contextlib import closing
-from typing import NamedTuple
 
 from forkmux.core import App
 from forkmux.core.conversations import Snapshot, transcripts
 from forkmux.core.conversations.settings import remember_settings
 from forkmux.core.runs import mode_watch, tidy
+from forkmux.model import NamedTuple
 from forkmux.model.conversation import Conversation, Ending, Kind, Place, Run, Tree
 from forkmux.system import files, processes, programs, tmux
 

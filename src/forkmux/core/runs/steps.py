@@ -2,12 +2,12 @@
 
 import signal
 from pathlib import Path
-from typing import NamedTuple
 
 from forkmux.agents import Ability, Handle
 from forkmux.core import App, accounts
 from forkmux.core.conversations import tracking, transcripts
 from forkmux.core.runs import panes
+from forkmux.model import NamedTuple
 from forkmux.system import files, processes, programs, waiting
 from forkmux.system.tmux import Server
 

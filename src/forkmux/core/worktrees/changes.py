@@ -1,11 +1,11 @@
 """A fork's own work, as it stands. Looking changes nothing on either side."""
 
 import os
-from typing import NamedTuple
 
 from forkmux.core import App
 from forkmux.core.worktrees import merging
 from forkmux.core.worktrees.checkouts import Checkouts, checkouts_of
+from forkmux.model import NamedTuple
 from forkmux.model.changes import Change, Commit
 from forkmux.model.conversation import Conversation
 from forkmux.system.git import diffs, merges, snapshots, submodules

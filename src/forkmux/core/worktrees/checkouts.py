@@ -3,10 +3,9 @@
 import shlex
 from contextlib import AbstractContextManager
 from pathlib import Path
-from typing import NamedTuple
 
 from forkmux.core import App
-from forkmux.model import ForkmuxError, few
+from forkmux.model import ForkmuxError, NamedTuple, few
 from forkmux.model.conversation import Conversation, Worktree, command
 from forkmux.system import paths
 from forkmux.system.git import Git, checkout, worktrees

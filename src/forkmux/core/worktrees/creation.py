@@ -4,14 +4,13 @@ import os
 import re
 import time
 from pathlib import Path
-from typing import NamedTuple
 
 from forkmux.core import App
 from forkmux.core.journal import Steps
 from forkmux.core.runs import environment
 from forkmux.core.worktrees import merging, notes, rule_files
 from forkmux.core.worktrees.steps import Made
-from forkmux.model import ForkmuxError, UsageError, few, lanes
+from forkmux.model import ForkmuxError, NamedTuple, UsageError, few, lanes
 from forkmux.model.conversation import Conversation, Worktree
 from forkmux.store.config import Config
 from forkmux.system import paths, processes, programs

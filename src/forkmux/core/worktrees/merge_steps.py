@@ -3,12 +3,11 @@
 import filecmp
 import shutil
 from pathlib import Path
-from typing import NamedTuple
 
 from forkmux.core import App, journal
 from forkmux.core.delivery import idle
 from forkmux.core.worktrees import merging, notes
-from forkmux.model import ForkmuxError, NeedsUser, few
+from forkmux.model import ForkmuxError, NamedTuple, NeedsUser, few
 from forkmux.model.text import listing
 from forkmux.system import files, paths
 from forkmux.system.git import Git, checkout, diffs, filters, merges, snapshots, submodules, writing

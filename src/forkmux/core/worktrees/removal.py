@@ -3,11 +3,12 @@
 import os
 from collections.abc import Sequence
 from pathlib import Path
-from typing import Literal, NamedTuple
+from typing import Literal
 
 from forkmux.core import App, journal
 from forkmux.core.worktrees import merging, notes, rule_files
 from forkmux.core.worktrees.steps import Removed
+from forkmux.model import NamedTuple
 from forkmux.model.conversation import Conversation, Worktree
 from forkmux.system.git import Git, checkout, diffs, merges, snapshots, submodules, worktrees
 

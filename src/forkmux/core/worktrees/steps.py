@@ -5,11 +5,10 @@ import os
 import shutil
 from contextlib import suppress
 from pathlib import Path
-from typing import NamedTuple
 
 from forkmux.core import App
 from forkmux.core.worktrees import merging, notes, rule_files
-from forkmux.model import ForkmuxError, few
+from forkmux.model import ForkmuxError, NamedTuple, few
 from forkmux.system import files, paths, processes
 from forkmux.system.git import Git, checkout, snapshots, worktrees
 

@@ -6,7 +6,9 @@ Comments are allowed, as some agents allow them. A mistake raises ValueError wit
 import json
 import re
 from collections.abc import Mapping, Sequence
-from typing import Any, NamedTuple
+from typing import Any
+
+from forkmux.model import NamedTuple
 
 Keys = tuple[str, ...]
 # The containers that `add` made (None) or found empty (their text). () is the whole file.

@@ -1,6 +1,6 @@
 """The one stretch in which two texts differ."""
 
-from typing import NamedTuple
+from forkmux.model import NamedTuple
 
 
 class Splice(NamedTuple):

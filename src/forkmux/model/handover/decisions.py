@@ -1,8 +1,8 @@
 """What the user decided in the course of a conversation, and how that is put into words."""
 
 from collections.abc import Sequence
-from typing import NamedTuple
 
+from forkmux.model import NamedTuple
 from forkmux.model.text import clipped, counted, fenced, one_line
 from forkmux.model.turns import Decided, Decision, Turn
 

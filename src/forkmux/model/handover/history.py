@@ -2,9 +2,8 @@
 
 from collections.abc import Sequence
 from itertools import accumulate
-from typing import NamedTuple
 
-from forkmux.model import secrets
+from forkmux.model import NamedTuple, secrets
 from forkmux.model.handover import decisions, digest
 from forkmux.model.text import counted, printable
 from forkmux.model.turns import Turn

@@ -1,9 +1,8 @@
 """Text that the user has selected or copied. Reading it changes none of it."""
 
 import shlex
-from typing import NamedTuple
 
-from forkmux.model import TimedOut
+from forkmux.model import NamedTuple, TimedOut
 from forkmux.system import files, paths, programs, tmux, waiting
 
 _READERS = (

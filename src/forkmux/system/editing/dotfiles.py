@@ -3,9 +3,8 @@
 import codecs
 import os
 from pathlib import Path
-from typing import NamedTuple
 
-from forkmux.model import ForkmuxError
+from forkmux.model import ForkmuxError, NamedTuple
 from forkmux.system.editing import rewriting
 from forkmux.system.paths import short
 

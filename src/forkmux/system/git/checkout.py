@@ -4,9 +4,8 @@ import os
 import re
 from collections.abc import Iterable
 from pathlib import Path
-from typing import NamedTuple
 
-from forkmux.model import Environ, ForkmuxError
+from forkmux.model import Environ, ForkmuxError, NamedTuple
 from forkmux.system import programs
 
 # They aim git at another repository, or hold settings meant for someone else's git command.

@@ -1,8 +1,8 @@
 """What differs between two trees, and between two histories."""
 
 from collections.abc import Sequence
-from typing import NamedTuple
 
+from forkmux.model import NamedTuple
 from forkmux.model.changes import Change, Commit
 from forkmux.system import programs
 from forkmux.system.git import Git

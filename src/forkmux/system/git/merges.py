@@ -5,8 +5,8 @@ import re
 import tempfile
 from collections.abc import Sequence
 from pathlib import Path
-from typing import NamedTuple
 
+from forkmux.model import NamedTuple
 from forkmux.system import files
 from forkmux.system.git import Git, diffs, filters, snapshots
 from forkmux.system.git.checkout import failure, git_folder, listed

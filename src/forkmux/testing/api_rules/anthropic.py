@@ -3,9 +3,10 @@
 import json
 import re
 from collections.abc import Iterator, Mapping, Sequence
-from typing import Any, NamedTuple
+from typing import Any
 
 from forkmux.agents.kit.records import Record
+from forkmux.model import NamedTuple
 from forkmux.testing.api_rules.common import Api, Breach, Posted, fingerprint, is_from, seal, unseal
 
 RULES = {

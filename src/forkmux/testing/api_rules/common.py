@@ -5,9 +5,10 @@ import hashlib
 import json
 import re
 from collections.abc import Callable, Iterable, Mapping, Sequence
-from typing import Any, NamedTuple
+from typing import Any
 
 from forkmux.agents.kit import records
+from forkmux.model import NamedTuple
 
 WINDOW = 1_048_576  # tokens
 _CHARACTERS_PER_TOKEN = 4

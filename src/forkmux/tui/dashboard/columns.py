@@ -5,10 +5,10 @@ To add one, write its cell function and give it a line in `COLUMNS`. A cell draw
 """
 
 from collections.abc import Callable
-from typing import NamedTuple
 
 from rich.text import Text
 
+from forkmux.model import NamedTuple
 from forkmux.present.listing import short_path
 from forkmux.tui import render
 from forkmux.tui.outline import Line, Outline

@@ -3,12 +3,11 @@
 import re
 from collections.abc import Mapping
 from enum import StrEnum
-from typing import NamedTuple
 
 from rich.text import Text
 from textual.keys import Keys
 
-from forkmux.model import ForkmuxError
+from forkmux.model import ForkmuxError, NamedTuple
 from forkmux.tui import render
 from forkmux.tui.widgets import key_name
 from forkmux.workflows.browse.overview import Entry

@@ -4,7 +4,6 @@ import asyncio
 import os
 from collections.abc import Callable, Sequence
 from functools import partial
-from typing import NamedTuple
 
 from rich.text import Text
 from textual.app import ComposeResult
@@ -12,7 +11,7 @@ from textual.binding import Binding
 from textual.widgets import Input
 
 from forkmux.core import App
-from forkmux.model import counted, one_line
+from forkmux.model import NamedTuple, counted, one_line
 from forkmux.present.failures import explained
 from forkmux.present.listing import short_path
 from forkmux.tui import list_dialog, render, scrolling

@@ -2,11 +2,10 @@
 
 import time
 from collections.abc import Iterator, Mapping, Sequence
-from typing import NamedTuple
 
 from forkmux.agents import Ability, Agent, Handle, base
 from forkmux.core import App, accounts
-from forkmux.model import ForkmuxError, NotFound, counted, one_line, passages
+from forkmux.model import ForkmuxError, NamedTuple, NotFound, counted, one_line, passages
 from forkmux.model.conversation import Conversation
 from forkmux.model.secrets import mask_turns
 from forkmux.store.search_index import Entry, Index

@@ -5,12 +5,12 @@ changed. Otherwise a poll is one tmux call, and a second look at the agents that
 """
 
 import time
-from typing import NamedTuple
 
 from forkmux.core import App
 from forkmux.core.conversations import ConversationState, Snapshot, discovery
 from forkmux.core.conversations.snapshot import observe_again
 from forkmux.core.delivery import notifications
+from forkmux.model import NamedTuple
 from forkmux.model.conversation import Status, Tree
 from forkmux.system import processes, tmux
 

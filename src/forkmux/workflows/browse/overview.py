@@ -4,12 +4,11 @@ import os
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from functools import cache
-from typing import NamedTuple
 
 from forkmux.core import App
 from forkmux.core.conversations import ConversationState, transcripts
 from forkmux.core.worktrees.conflicts import has_conflict
-from forkmux.model import ForkmuxError
+from forkmux.model import ForkmuxError, NamedTuple
 from forkmux.model.conversation import Conversation, Kind, Status, Tree
 from forkmux.system.tmux import Pane
 from forkmux.workflows.browse.monitor import Sample

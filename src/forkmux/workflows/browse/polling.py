@@ -3,10 +3,9 @@
 import os
 import threading
 from collections.abc import Callable, Iterator
-from typing import NamedTuple
 
 from forkmux.core import App
-from forkmux.model import ForkmuxError
+from forkmux.model import ForkmuxError, NamedTuple
 from forkmux.model.conversation import Conversation, Tree
 from forkmux.system import paths
 from forkmux.workflows.browse.monitor import Monitor, Sample

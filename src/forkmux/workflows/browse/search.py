@@ -3,13 +3,12 @@
 import os
 from collections.abc import Callable
 from functools import cache
-from typing import NamedTuple
 
 from forkmux.agents import Handle, registry
 from forkmux.core import App
 from forkmux.core.conversations import ConversationState, Snapshot, tracking
 from forkmux.core.conversations.state import closed
-from forkmux.model import UsageError, passages
+from forkmux.model import NamedTuple, UsageError, passages
 from forkmux.model.conversation import Conversation
 from forkmux.model.passages import Match, Query
 from forkmux.store import search_index

@@ -1,11 +1,9 @@
 """What a fork knows: its parent's history, a brief of it, or nothing."""
 
-from typing import NamedTuple
-
 from forkmux.agents import Ability, Agent, base
 from forkmux.core import App
 from forkmux.core.conversations import ConversationState, transcripts
-from forkmux.model import NotFound, UsageError, counted
+from forkmux.model import NamedTuple, NotFound, UsageError, counted
 from forkmux.model.conversation import Context, Settings
 from forkmux.model.turns import Turn, turns_to_keep
 from forkmux.workflows.fork.request import ForkRequest

@@ -2,12 +2,11 @@
 
 import time
 from contextlib import suppress
-from typing import NamedTuple
 
 from forkmux.agents import Ability
 from forkmux.core import App
 from forkmux.core.conversations import ConversationState, transcripts
-from forkmux.model import forkmux_words
+from forkmux.model import NamedTuple, forkmux_words
 from forkmux.system.desktop import clipboard
 from forkmux.system.tmux import Pane, TmuxError
 

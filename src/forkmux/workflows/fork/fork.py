@@ -1,14 +1,12 @@
 """The one fork operation."""
 
-from typing import NamedTuple
-
 from forkmux.agents import Ability, Agent, base
 from forkmux.core import App, journal
 from forkmux.core.conversations import ConversationState, transcripts
 from forkmux.core.delivery import deliver
 from forkmux.core.runs import opening, panes
 from forkmux.core.runs.steps import TranscriptWritten
-from forkmux.model import ForkmuxError, prompts
+from forkmux.model import ForkmuxError, NamedTuple, prompts
 from forkmux.model.conversation import Context, Conversation, Message, Place
 from forkmux.workflows.fork import context, inheritance, planning, work_dir
 from forkmux.workflows.fork.planning import ForkPlan

@@ -1,14 +1,13 @@
 """What a fork takes from its parent besides history: agent, account, model and permissions."""
 
 from pathlib import Path
-from typing import NamedTuple
 
-from forkmux.agents import Ability, Agent, catalog, project_files
+from forkmux.agents import Ability, Agent, catalog
 from forkmux.agents.spec import matches
 from forkmux.core import App, accounts
 from forkmux.core.conversations import ConversationState, settings_of
 from forkmux.core.runs import wrapped
-from forkmux.model import ForkmuxError, NeedsUser, few
+from forkmux.model import ForkmuxError, NamedTuple, NeedsUser, few
 from forkmux.model.conversation import Permission, Settings
 from forkmux.system import paths, processes, programs
 from forkmux.workflows.fork.request import ForkRequest
@@ -212,6 +211,8 @@ def _depth(app: App, maker: ConversationState | None) -> int:
 
 def warn_of_unshared_rules(app: App, parent: ConversationState, inherited: Inherited) -> None:
     """Agents have no rule in common, so there is nothing to translate them to."""
+    from forkmux.agents import project_files
+
     agent, folder = inherited.agent, Path(parent.conversation.cwd)
     files = project_files.settings_around(parent.agent.spec, folder)
     if restricting := [paths.short(file) for file in files if project_files.restrictions(file)]:

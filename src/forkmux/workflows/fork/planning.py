@@ -1,7 +1,6 @@
 """Deciding what a fork will be, and giving it its row and its name."""
 
 import time
-from typing import NamedTuple
 
 from forkmux.agents import Agent
 from forkmux.core import App, journal
@@ -10,7 +9,7 @@ from forkmux.core.conversations.snapshot import open_runs
 from forkmux.core.delivery import deliver
 from forkmux.core.runs import opening
 from forkmux.core.runs.steps import ConversationAdded, Tracked
-from forkmux.model import ForkmuxError, UsageError, names
+from forkmux.model import ForkmuxError, NamedTuple, UsageError, names
 from forkmux.model.conversation import Context, Conversation, Kind
 from forkmux.store import database
 from forkmux.system import files

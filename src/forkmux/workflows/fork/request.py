@@ -1,8 +1,9 @@
 """What can be asked of a fork. The three verbs are presets of it."""
 
-from typing import TYPE_CHECKING, NamedTuple
+from typing import TYPE_CHECKING
 
 from forkmux.core.conversations import ConversationState
+from forkmux.model import NamedTuple
 from forkmux.model.conversation import Context, Kind, Place, Settings
 from forkmux.model.layout import Split
 

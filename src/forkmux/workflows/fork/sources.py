@@ -1,12 +1,11 @@
 """Whose fork it is: the conversation it continues, the process it is for, the pane it joins."""
 
 import itertools
-from typing import NamedTuple
 
 from forkmux.core import App
 from forkmux.core.conversations import ConversationState, Snapshot, discovery, refs, resolve
 from forkmux.core.conversations.state import process_of
-from forkmux.model import NotFound, UsageError
+from forkmux.model import NamedTuple, NotFound, UsageError
 from forkmux.model.conversation import Context, Kind, Place
 from forkmux.system import processes, tmux
 from forkmux.workflows.fork.request import ForkRequest

@@ -1,13 +1,11 @@
 """Where a fork works: its parent's folder, or a git worktree of its own."""
 
 from pathlib import Path
-from typing import NamedTuple
 
 from forkmux.agents import Ability
 from forkmux.core import App, journal
 from forkmux.core.conversations import ConversationState
-from forkmux.core.runs import sending
-from forkmux.model import forkmux_words, prompts
+from forkmux.model import NamedTuple, forkmux_words, prompts
 from forkmux.model.conversation import Conversation, Worktree
 from forkmux.workflows.fork.request import ForkRequest
 
@@ -53,6 +51,8 @@ def kickoff(app: App, place: WorkDir, note: str | None, brief: str | None, task:
 def warn_parent(
     app: App, parent: ConversationState, fork: ConversationState, *, hears_us: bool
 ) -> None:
+    from forkmux.core.runs import sending
+
     warning = prompts.shared_folder(fork.name)
     if not hears_us and parent.is_open and parent.agent.can(Ability.SEND):
         sending.send(app, parent, forkmux_words.marked(f"{warning} {prompts.NOTHING_TO_DO}"))

@@ -1,11 +1,10 @@
 """Writing a brief: for free, or with one call of an agent."""
 
 from collections.abc import Sequence
-from typing import NamedTuple
 
 from forkmux.agents import Ability
 from forkmux.core import App, budget
-from forkmux.model import ForkmuxError, counted, one_line, printable, secrets
+from forkmux.model import ForkmuxError, NamedTuple, counted, one_line, printable, secrets
 from forkmux.model.handover import brief, digest
 from forkmux.model.turns import Turn
 

@@ -2,11 +2,11 @@
 
 import os
 from pathlib import Path
-from typing import BinaryIO, NamedTuple
+from typing import BinaryIO
 
 from forkmux.agents import registry
 from forkmux.core import App
-from forkmux.model import ForkmuxError, NotFound, UnknownForm
+from forkmux.model import ForkmuxError, NamedTuple, NotFound, UnknownForm
 from forkmux.model.turns import Turn
 
 

@@ -3,10 +3,9 @@
 import re
 from collections.abc import Iterator
 from pathlib import Path
-from typing import NamedTuple
 
 from forkmux.core import App
-from forkmux.model import ForkmuxError
+from forkmux.model import ForkmuxError, NamedTuple
 from forkmux.model.edits import JsonItem, OwnFile
 from forkmux.store import setup_record
 from forkmux.system import installation, programs, tmux_config

@@ -3,10 +3,9 @@
 import shlex
 import sys
 from pathlib import Path
-from typing import NamedTuple
 
 from forkmux.core import App
-from forkmux.model import ForkmuxError
+from forkmux.model import ForkmuxError, NamedTuple
 from forkmux.store import setup_record
 from forkmux.system import installation, paths, programs
 from forkmux.system.git import checkout

@@ -2,12 +2,11 @@
 
 import signal
 import time
-from typing import NamedTuple
 
 from forkmux.core import App, accounts
 from forkmux.core.conversations import Snapshot, transcripts
 from forkmux.core.runs import focus, opening, panes, resumed_roots, tidy
-from forkmux.model import ForkmuxError
+from forkmux.model import ForkmuxError, NamedTuple
 from forkmux.model.conversation import Conversation, Ending, Kind, Place, Run
 from forkmux.store import started
 from forkmux.system import log, tmux

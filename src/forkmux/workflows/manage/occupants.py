@@ -3,12 +3,11 @@
 import os
 from collections.abc import Iterator, Sequence
 from pathlib import Path
-from typing import NamedTuple
 
 from forkmux.core import App
 from forkmux.core.conversations import ConversationState, Snapshot
 from forkmux.core.conversations.state import process_of
-from forkmux.model import NeedsUser
+from forkmux.model import NamedTuple, NeedsUser
 from forkmux.model.conversation import command
 from forkmux.model.text import listing
 from forkmux.system import files, paths, processes

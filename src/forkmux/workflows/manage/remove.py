@@ -3,7 +3,6 @@
 import os
 import time
 from contextlib import ExitStack
-from typing import NamedTuple
 
 from forkmux.agents import Ability
 from forkmux.core import App, journal, subjects
@@ -12,7 +11,7 @@ from forkmux.core.conversations.state import closed, process_of
 from forkmux.core.delivery import deliver
 from forkmux.core.runs import focus, reviving, stopping
 from forkmux.core.worktrees import removal as worktree_removal
-from forkmux.model import ForkmuxError
+from forkmux.model import ForkmuxError, NamedTuple
 from forkmux.model.conversation import Kind
 from forkmux.store.operations import Operation
 from forkmux.system import processes

@@ -1,11 +1,10 @@
 """Deletions that can still be undone: their steps, and making them final."""
 
 from collections.abc import Sequence
-from typing import NamedTuple
 
 from forkmux.core import App, accounts, journal
 from forkmux.core.conversations import tracking, transcripts
-from forkmux.model import ForkmuxError, names
+from forkmux.model import ForkmuxError, NamedTuple, names
 from forkmux.model.conversation import Conversation, command
 from forkmux.store import database, search_index
 from forkmux.store.operations import Operation

@@ -3,11 +3,10 @@
 import os
 from collections.abc import Callable, Iterator
 from functools import cache
-from typing import NamedTuple
 
 from forkmux.core import App, journal, subjects
 from forkmux.core.conversations import resolve
-from forkmux.model import ForkmuxError, NotFound, few
+from forkmux.model import ForkmuxError, NamedTuple, NotFound, few
 from forkmux.model.conversation import Conversation, command
 from forkmux.store.operations import Operation, Phase
 from forkmux.system import paths

@@ -6,13 +6,13 @@ import time
 from collections.abc import Sequence
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any
 
 from forkmux.agents import Ability, Agent, base, command_line
 from forkmux.agents.catalog import Catalog
 from forkmux.agents.kit import records
 from forkmux.core import App
-from forkmux.model import ForkmuxError, one_line
+from forkmux.model import ForkmuxError, NamedTuple, one_line
 from forkmux.model.providers import Provider
 from forkmux.model.secrets import mask
 from forkmux.system import files, paths

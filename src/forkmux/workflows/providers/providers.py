@@ -2,13 +2,12 @@
 
 import re
 from collections.abc import Iterator, Sequence
-from typing import NamedTuple
 
 from forkmux.agents import Agent, base, catalog, command_line, provider as configuration
 from forkmux.agents.command_line import program_name
 from forkmux.core import App
 from forkmux.core.runs import focus, panes
-from forkmux.model import ForkmuxError, NeedsUser, NotFound, UsageError, few
+from forkmux.model import ForkmuxError, NamedTuple, NeedsUser, NotFound, UsageError, few
 from forkmux.model.conversation import Place, Settings
 from forkmux.model.providers import Provider
 from forkmux.model.secrets import mask

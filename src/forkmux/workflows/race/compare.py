@@ -3,14 +3,13 @@
 import os
 import time
 from collections.abc import Sequence
-from typing import NamedTuple
 
 from forkmux.core import App, journal
 from forkmux.core.conversations import ConversationState, transcripts
 from forkmux.core.conversations.snapshot import look_again
 from forkmux.core.delivery import idle
 from forkmux.core.worktrees import changes, checkouts
-from forkmux.model import ForkmuxError, races
+from forkmux.model import ForkmuxError, NamedTuple, races
 from forkmux.model.turns import Turn
 from forkmux.store import checks
 from forkmux.store.checks import Check

@@ -3,12 +3,11 @@
 import random
 import re
 from collections.abc import Sequence
-from typing import NamedTuple
 
 from forkmux.agents import Ability, Agent
 from forkmux.core import App, budget
 from forkmux.core.worktrees.changes import Work
-from forkmux.model import ForkmuxError, clipped, prompts
+from forkmux.model import ForkmuxError, NamedTuple, clipped, prompts
 from forkmux.model.secrets import mask
 from forkmux.workflows.race.compare import EntrantResult
 

@@ -1,13 +1,12 @@
 """Ending a race: apply the winner, remove the others, tell the parent. One `undo` reverses it."""
 
 from functools import partial
-from typing import NamedTuple
 
 from forkmux.core import App, journal
 from forkmux.core.conversations import ConversationState, Snapshot, transcripts
 from forkmux.core.runs import sending
 from forkmux.core.worktrees.checkouts import checkouts_of
-from forkmux.model import ForkmuxError, prompts
+from forkmux.model import ForkmuxError, NamedTuple, prompts
 from forkmux.model.changes import stat
 from forkmux.model.conversation import command
 from forkmux.model.text import listing

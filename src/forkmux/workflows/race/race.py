@@ -5,7 +5,7 @@ import threading
 import time
 from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor
-from typing import Any, NamedTuple
+from typing import Any
 
 from forkmux.agents import Ability, Agent
 from forkmux.core import App, journal
@@ -16,7 +16,7 @@ from forkmux.core.delivery import deliver, idle
 from forkmux.core.delivery.await_turn import Progress, Watch
 from forkmux.core.runs import opening, stopping
 from forkmux.core.worktrees import creation
-from forkmux.model import ForkmuxError, NeedsUser, NotFound, TimedOut, names, races
+from forkmux.model import ForkmuxError, NamedTuple, NeedsUser, NotFound, TimedOut, names, races
 from forkmux.model.conversation import Context, Conversation
 from forkmux.model.races import Entry
 from forkmux.model.turns import turns_to_keep

@@ -1,12 +1,10 @@
 """The steps of a race."""
 
-from typing import NamedTuple
-
 from forkmux.core import App
 from forkmux.core.conversations import Snapshot, tracking, transcripts
 from forkmux.core.delivery import idle
 from forkmux.core.worktrees import notes
-from forkmux.model import few
+from forkmux.model import NamedTuple, few
 from forkmux.model.conversation import Conversation
 from forkmux.store import checks
 from forkmux.system import processes

@@ -1,14 +1,14 @@
 """Bringing a fork's work into its parent's files, as uncommitted changes."""
 
 from collections.abc import Callable
-from typing import NamedTuple, TypeVar
+from typing import TypeVar
 
 from forkmux.core import App, journal
 from forkmux.core.journal import Steps
 from forkmux.core.worktrees import changes, exclusive, merge_steps, merging
 from forkmux.core.worktrees.checkouts import Checkouts, checkouts_of
 from forkmux.core.worktrees.exclusive import RequireIdle
-from forkmux.model import NeedsUser
+from forkmux.model import NamedTuple, NeedsUser
 from forkmux.model.changes import Change
 from forkmux.model.conversation import Conversation
 from forkmux.model.text import listing

@@ -1,14 +1,13 @@
 """`return`: telling the parent what a fork concluded and changed. It merges nothing."""
 
 from pathlib import Path
-from typing import NamedTuple
 
 from forkmux.core import App
 from forkmux.core.conversations import ConversationState, Snapshot, transcripts
 from forkmux.core.delivery import idle
 from forkmux.core.runs import sending
 from forkmux.core.worktrees import changes, notes
-from forkmux.model import ForkmuxError, clipped, one_line, prompts
+from forkmux.model import ForkmuxError, NamedTuple, clipped, one_line, prompts
 from forkmux.model.changes import Commit, stat, summary
 from forkmux.model.conversation import command
 from forkmux.model.forkmux_words import shown

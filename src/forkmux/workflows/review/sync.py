@@ -2,7 +2,6 @@
 
 from functools import partial
 from pathlib import Path
-from typing import NamedTuple
 
 from forkmux.core import App, journal
 from forkmux.core.conversations import ConversationState, transcripts
@@ -10,7 +9,7 @@ from forkmux.core.journal import Steps
 from forkmux.core.runs import sending
 from forkmux.core.worktrees import changes, exclusive, merge_steps, merging, notes
 from forkmux.core.worktrees.checkouts import Checkouts, checkouts_of
-from forkmux.model import counted
+from forkmux.model import NamedTuple, counted
 from forkmux.model.changes import Change, Commit, stat, summary
 from forkmux.model.conversation import Conversation
 from forkmux.model.text import block, section

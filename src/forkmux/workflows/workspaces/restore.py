@@ -2,14 +2,13 @@
 
 import time
 from collections.abc import Sequence
-from typing import NamedTuple
 
 from forkmux.agents import Ability
 from forkmux.core import App
 from forkmux.core.conversations import ConversationState, Snapshot, resolve
 from forkmux.core.conversations.state import process_of
 from forkmux.core.runs import panes, reviving, stopping
-from forkmux.model import ForkmuxError
+from forkmux.model import ForkmuxError, NamedTuple
 from forkmux.model.conversation import Ending, Kind, Place, Run
 from forkmux.store import started
 from forkmux.system import files, tmux

@@ -3,11 +3,11 @@
 import os
 from collections.abc import Iterator, Mapping, Sequence
 from enum import StrEnum
-from typing import Any, NamedTuple
+from typing import Any
 
 from forkmux.core import App
 from forkmux.core.conversations import ConversationState, Snapshot
-from forkmux.model import ForkmuxError, NotFound, UsageError, names, verbs
+from forkmux.model import ForkmuxError, NamedTuple, NotFound, UsageError, names, verbs
 from forkmux.store.config import Workspace
 from forkmux.system import paths, tmux
 

@@ -3,10 +3,9 @@
 import json
 import shlex
 from collections.abc import Callable, Iterator
-from typing import NamedTuple
 
 from forkmux.agents.catalog import Catalog
-from forkmux.model import ForkmuxError
+from forkmux.model import ForkmuxError, NamedTuple
 from forkmux.system.waiting import until
 from forkmux.testing.throwaway import Throwaway
 

@@ -3,11 +3,10 @@
 import re
 from collections.abc import Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
-from typing import NamedTuple
 
 from forkmux.agents import Agent, base, registry
 from forkmux.core import App
-from forkmux.model import ForkmuxError, one_line
+from forkmux.model import ForkmuxError, NamedTuple, one_line
 from forkmux.model.secrets import mask
 from forkmux.system import programs
 from forkmux.workflows.install.doctor.finding import Finding, Level

@@ -2,10 +2,9 @@
 
 import math
 from collections.abc import Callable, Iterator
-from typing import NamedTuple
 
 from forkmux.core import App
-from forkmux.model import ForkmuxError
+from forkmux.model import ForkmuxError, NamedTuple
 from forkmux.store.config import Config
 from forkmux.workflows.install.doctor import agents, state, tools
 from forkmux.workflows.install.doctor.agents import AgentReport

@@ -3,11 +3,11 @@
 import shlex
 from collections.abc import Iterator, Mapping
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any
 
 from forkmux.agents import command_line, provider as providers
 from forkmux.core import App
-from forkmux.model import ForkmuxError, names, one_line
+from forkmux.model import ForkmuxError, NamedTuple, names, one_line
 from forkmux.model.providers import Provider
 from forkmux.model.secrets import mask
 from forkmux.store.config import Workspace

@@ -4,11 +4,10 @@ import itertools
 import os
 from contextlib import suppress
 from pathlib import Path
-from typing import NamedTuple
 
 from forkmux.core import App, journal
 from forkmux.core.runs import mode_watch
-from forkmux.model import ForkmuxError
+from forkmux.model import ForkmuxError, NamedTuple
 from forkmux.model.formats.splice import splice
 from forkmux.store import setup_record
 from forkmux.system import files, paths, programs

@@ -4,11 +4,10 @@ import os
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager, suppress
 from pathlib import Path
-from typing import NamedTuple
 
 from forkmux.agents import Agent
 from forkmux.core import App
-from forkmux.model import ForkmuxError, UsageError
+from forkmux.model import ForkmuxError, NamedTuple, UsageError
 from forkmux.model.edits import Edit, Feature, OwnFile
 from forkmux.store import setup_record
 from forkmux.system import installation, programs

@@ -5,9 +5,8 @@ import shlex
 from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from pathlib import Path
-from typing import NamedTuple
 
-from forkmux.model import ForkmuxError
+from forkmux.model import ForkmuxError, NamedTuple
 from forkmux.model.edits import Block, Feature
 from forkmux.model.formats import blocks
 from forkmux.store.config import Keys

@@ -1,0 +1,28 @@
+"""What the user is told of a fork that has opened."""
+
+from collections.abc import Iterator
+
+from forkmux.model.conversation import Context
+from forkmux.system import paths
+from forkmux.workflows.fork.fork import Forked
+
+
+def opened(forked: Forked, *, in_tmux: bool) -> Iterator[str]:
+    state, conversation = forked.state, forked.state.conversation
+    if state.pane is None:
+        yield f"{state.name} has run, and ended."
+        return
+    parent = forked.parent.name if forked.parent else ""
+    knows = {
+        Context.HISTORY: f"{conversation.agent}, with the history of {parent}",
+        Context.BRIEF: f"{conversation.agent}, with a brief of {parent}",
+        Context.NONE: "a command" if conversation.command else f"a fresh {conversation.agent}",
+    }[forked.context]
+    yield f"Opened {state.name} in pane {state.pane.id}: {knows}."
+    if worktree := conversation.worktree:
+        yield f"It works in {paths.short(worktree.path)}, on the branch {worktree.branch}."
+    if forked.mode:
+        yield forked.mode
+    if not forked.beside_user:
+        way = f"forkmux jump {state.name}" if in_tmux else state.pane.attach_command()
+        yield f"To see it, run: {way}"
