@@ -7,7 +7,8 @@ from forkmux.core.conversations import resolve
 from forkmux.tui import flows, fork_dialog, forms
 from forkmux.tui.dashboard import search_dialog
 from forkmux.tui.dashboard.screen import Dashboard
-from forkmux.workflows.browse import actions, search
+from forkmux.workflows.browse import actions
+from forkmux.workflows.browse.search import state_of
 from forkmux.workflows.manage.rename import rename as rename_conversation
 from forkmux.workflows.providers import providers
 from forkmux.workflows.review.hand_back import hand_back as hand_back_fork
@@ -80,7 +81,7 @@ async def _open_found(dashboard: Dashboard, dialog: search_dialog.SearchDialog) 
             dashboard, hit.provider, lambda app: actions.show_pane(app, providers.resume(app, *hit))
         )
         return
-    find = partial(search.state_of, hit=hit)
+    find = partial(state_of, hit=hit)
     if not to_fork:
         await flows.visit(dashboard, hit.conversation.name, lambda a: actions.show(a, find(a)))
     elif opened := await fork_dialog.ask_and_fork(dashboard, hit.conversation, find):
