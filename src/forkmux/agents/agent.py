@@ -1,6 +1,7 @@
 """An adapter, which is a set of parts, and an agent, which is an adapter on one account."""
 
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from functools import cached_property
 from pathlib import Path
 from typing import Any, Generic, NoReturn, TypeVar
 
@@ -114,7 +115,7 @@ class Agent:
         self.command = tuple(command)
         self.environ = environ
 
-    @property
+    @cached_property
     def home(self) -> Path:
         return self.adapter.home.path(self.environ)
 

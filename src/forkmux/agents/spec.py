@@ -2,6 +2,7 @@
 
 import importlib
 from enum import StrEnum
+from functools import cache
 from typing import Any
 
 from forkmux.model import NamedTuple
@@ -71,7 +72,12 @@ def in_folder(folder: str, listed: str) -> tuple[str, ...]:
 
 
 def matches(name: str, patterns: tuple[str, ...]) -> bool:
-    return any(name.startswith(p[:-1]) if p.endswith("*") else name == p for p in patterns)
+    return name in patterns or name.startswith(_prefixes(patterns))
+
+
+@cache
+def _prefixes(patterns: tuple[str, ...]) -> tuple[str, ...]:
+    return tuple(pattern[:-1] for pattern in patterns if pattern.endswith("*"))
 
 
 def load(reference: str) -> Any:

@@ -1,6 +1,6 @@
 """Opening a fork."""
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from typing import Any, Literal, TypedDict, Unpack
 
 from forkmux.api.serving import Caller, serving
@@ -44,22 +44,19 @@ class ForkOptions(TypedDict, total=False):
 
 
 def fork(
-    ref: str | None = None,
-    *,
-    call: Caller = None,
-    _amend: Callable[[ForkRequest], ForkRequest] = lambda request: request,
-    _on_open: Callable[[workflow.Forked], None] = lambda forked: None,
-    **options: Unpack[ForkOptions],
+    ref: str | None = None, *, call: Caller = None, **options: Unpack[ForkOptions]
 ) -> shapes.Conversation:
     """Fork a conversation, by default into a worktree and a tmux session of its own.
 
     It returns once the fork is open, and does not wait for an answer to `prompt`.
-    `_amend` and `_on_open` are for forkmux's own verbs, which ask and tell more.
     """
+    return shapes.conversation(carry_out(request(ref, options), call).state)
+
+
+def carry_out(wanted: ForkRequest, call: Caller) -> workflow.Forked:
+    """For `fork`, and for the verbs, which add to the request and tell more of the result."""
     with serving(call) as app:
-        forked = workflow.fork(app, _amend(request(ref, options)))
-        _on_open(forked)
-        return shapes.conversation(forked.state)
+        return workflow.fork(app, wanted)
 
 
 def request(ref: str | None, options: ForkOptions) -> ForkRequest:

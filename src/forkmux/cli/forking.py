@@ -78,13 +78,11 @@ def fork(
     ref, options = asked(args, *prompts)
     if args.wait and not (options["prompt"] or args.command):
         raise UsageError("--wait needs a task to wait for.", "Give a prompt.")
-    opened: list[Forked] = []
-    conversation = forking.fork(ref, call=app, _amend=amend, _on_open=opened.append, **options)
-    (forked,) = opened
+    forked = forking.carry_out(amend(forking.request(ref, options)), app)
     on_open(forked)
     lines = forks.opened(forked, in_tmux=bool(app.call.pane))
     if not args.wait:
-        return output.Report(conversation, lines)
+        return output.Report(shapes.conversation(forked.state), lines)
     from forkmux.workflows.attend import messages
 
     output.notice("\n".join(lines))

@@ -12,6 +12,7 @@ REFUSED = "refused by the user"  # the failure of a call that never ran
 # These stand where a turn has no words of the user's.
 SUMMARY_PROMPT = "[earlier turns, of which only the agent's summary is left]"
 NO_PROMPT = "[no prompt]"
+NOT_TYPED = (NO_PROMPT, SUMMARY_PROMPT)
 
 
 class ActionKind(StrEnum):

@@ -3,6 +3,7 @@
 import os
 import sys
 from collections.abc import Iterator, Sequence
+from functools import cache
 
 from forkmux.model import NamedTuple, printable
 
@@ -33,8 +34,11 @@ def styled(cell: Cell) -> str:
 
 
 def width(text: str) -> int:
-    if text.isascii():
-        return len(text)
+    return len(text) if text.isascii() else sum(map(_columns, text))
+
+
+@cache
+def _columns(character: str) -> int:
     from unicodedata import combining, east_asian_width
 
-    return sum(0 if combining(c) else 1 + (east_asian_width(c) in "WF") for c in text)
+    return 0 if combining(character) else 2 if east_asian_width(character) in "WF" else 1

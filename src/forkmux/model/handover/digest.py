@@ -7,16 +7,7 @@ from forkmux.model import forkmux_words
 from forkmux.model.forkmux_words import FROM_FORKMUX
 from forkmux.model.handover import decisions
 from forkmux.model.text import clipped, counted, one_line, printable, quoted
-from forkmux.model.turns import (
-    NO_PROMPT,
-    REFUSED,
-    SUMMARY_PROMPT,
-    Action,
-    ActionKind,
-    Decision,
-    Step,
-    Turn,
-)
+from forkmux.model.turns import NOT_TYPED, REFUSED, Action, ActionKind, Decision, Step, Turn
 
 _VERBS = {ActionKind.RUN: "Ran", ActionKind.READ: "Read", ActionKind.EDIT: "Edited"}
 _TARGET_WIDTH = 300
@@ -153,7 +144,7 @@ def _short(number: int, turn: Turn, size: int) -> str:
 
 
 def _turn(number: int, prompt: str, answer: str) -> str:
-    asked = prompt if prompt in (NO_PROMPT, SUMMARY_PROMPT, FROM_FORKMUX) else f"User:\n{prompt}"
+    asked = prompt if prompt in (*NOT_TYPED, FROM_FORKMUX) else f"User:\n{prompt}"
     answered = f"Agent:\n{answer}\n\n" if answer else ""
     return f"## Turn {number}\n\n{asked}\n\n{answered}"
 

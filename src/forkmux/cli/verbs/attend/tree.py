@@ -24,4 +24,5 @@ def run(args: Args, app: App) -> Report | None:
         return None
     outline = snapshot.tree.outline(snapshot.tree.root(current.conversation))
     rows = [(guide, snapshot.of(conversation)) for guide, conversation in outline]
-    return Report([shapes.conversation(state) for _, state in rows], [listing.table(rows)])
+    facts = [shapes.conversation(state) for _, state in rows] if args.json else None
+    return Report(facts, [listing.table(rows)])
