@@ -173,9 +173,10 @@ def goal_in(record: Record) -> list[Decision]:
 
 def carried_plan(record: Record) -> list[Decision]:
     """The plan that begins a new conversation, when it is approved with "clear context"."""
-    plan, feedback = _string(record.get("planContent")), _string(record.get("planFeedback"))
-    decided = [Decision(Decided.APPROVAL, words=plan), Decision(Decided.REMARK, words=feedback)]
-    return [decision for decision in decided if plan and decision.words]
+    if not (plan := _string(record.get("planContent"))):
+        return []
+    said = {Decided.APPROVAL: plan, Decided.REMARK: _string(record.get("planFeedback"))}
+    return [Decision(kind, words=text) for kind, text in said.items() if text]
 
 
 def _answer(chosen: object, annotation: Record) -> str:

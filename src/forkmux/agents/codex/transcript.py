@@ -7,7 +7,6 @@ The oldest have no events at all, only what the model was sent.
 
 import re
 from collections.abc import Callable, Container, Iterable, Iterator, Sequence
-from contextlib import suppress
 
 from forkmux.agents import names
 from forkmux.agents.codex import content, rollouts
@@ -148,10 +147,11 @@ class _Reader:
 
     def take(self, number: int, line: bytes) -> None:
         self.number = number
-        if handle := self.handlers.get(rollouts.kind(line)):
-            # A known type in an unknown shape is passed over, like an unknown type.
-            with suppress(AttributeError, KeyError, TypeError):
+        try:
+            if handle := self.handlers.get(rollouts.kind(line)):
                 handle(line)
+        except (AttributeError, KeyError, TypeError):
+            return  # a known type in an unknown shape is passed over, like an unknown type
 
     def _task_started(self, line: bytes) -> None:
         self._task_start, self._turn, self._in_task = self.number, None, True

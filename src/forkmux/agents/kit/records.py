@@ -11,6 +11,7 @@ from forkmux.model import ForkmuxError
 from forkmux.system import files
 
 Record = dict[str, Any]
+_DECODE = json.JSONDecoder().raw_decode  # `loads` adds a third to the time of a short record
 LONGEST = 100_000_000  # bytes in one record
 # Agents keep adding kinds of record, and most are bookkeeping. These hold somebody's words.
 _SPEECH = (
@@ -21,11 +22,12 @@ _SPEECH = (
 
 def parse(data: bytes) -> Record:
     """One record. A half-written one, or anything but an object, is empty."""
+    text = data.decode(errors="replace").lstrip("\ufeff \t\r\n")
     try:
-        record = json.loads(data.decode(errors="replace").removeprefix("\ufeff"))
+        record, end = _DECODE(text)
     except (ValueError, RecursionError):
         return {}
-    return record if isinstance(record, dict) else {}
+    return record if isinstance(record, dict) and not text[end:].strip() else {}
 
 
 def load(path: Path) -> Record:
