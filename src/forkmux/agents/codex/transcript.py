@@ -7,6 +7,7 @@ The oldest have no events at all, only what the model was sent.
 
 import re
 from collections.abc import Callable, Container, Iterable, Iterator, Sequence
+from operator import sub
 
 from forkmux.agents import names
 from forkmux.agents.codex import content, rollouts
@@ -46,6 +47,7 @@ def read(lines: Iterable[bytes]) -> Reading:
     if not reader.has_spoken:
         reader = _read_without_events(unexplained, reader.handlers.keys())
     for turn in reader.turns:
+        turn.ended = records.seconds(turn.last_time)
         turn.steps = [s for group in turn.groups.values() for s in _with_refusal(group) if s]
     return Reading(reading.finished(reader.turns), [turn.start for turn in reader.turns])
 
@@ -100,7 +102,7 @@ class _Turn(reading.OpenTurn):
     def __init__(self, prompt: str, record: records.Record, start: int) -> None:
         own_id = records.inside(rollouts.payload(record), "item").get("id")
         super().__init__(prompt, own_id, records.seconds(record.get("timestamp")))
-        self.start = start
+        self.start, self.last_time = start, record.get("timestamp")
         self.groups: dict[object, Sequence[Step]] = {}  # its steps, by call id or line number
         self.plan = ""  # the last that was proposed, in this turn or before
 
@@ -158,7 +160,7 @@ class _Reader:
 
     def _task_ended(self, line: bytes) -> None:
         if self._turn and (found := _TIMESTAMP.search(line)):
-            self._turn.ended = records.seconds(found[1].decode())
+            self._turn.last_time = found[1].decode()
         self._task_start, self._in_task = None, False
         if self._turn and b'"error":' in line and (error := self._parse(line).get("error")):
             self._turn.error = content.error_of(error)
@@ -251,7 +253,7 @@ class _Reader:
         if not (found := _TOKENS_SO_FAR.search(line)):
             return
         before, self._tokens = self._tokens, records.counts(records.parse(found[1]), *_TOKENS)
-        added = (max(new - old, 0) for new, old in zip(self._tokens, before, strict=True))
+        added = [max(count, 0) for count in map(sub, self._tokens, before)]
         total, sent, output, read, written = added
         if self._turn:  # Codex counts the cache's tokens as input too
             usage = Usage(self._model, max(sent - read - written, 0), output, read, written)
@@ -264,7 +266,7 @@ class _Reader:
     def _parse(self, line: bytes) -> records.Record:
         record = records.parse(line)
         if self._turn:
-            self._turn.ended = records.seconds(record.get("timestamp")) or self._turn.ended
+            self._turn.last_time = record.get("timestamp", self._turn.last_time)
         return rollouts.payload(record) or record
 
 

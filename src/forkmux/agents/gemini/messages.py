@@ -78,6 +78,8 @@ def read(record: Record, offset: int, drafts: dict[str, str]) -> Message:
     # `input` holds `cached` and not `tool`, the results of Google's own tools.
     sent, cached, tool, output, thoughts = counts(inside(record, "tokens"), *_TOKENS)
     model = string(record.get("model")) or None
+    lists = [_todos(call) for call in calls if call.get("name") == "write_todos"]
+    shown = record.get("displayContent")
     return Message(
         offset,
         actions=tuple(step for call in calls for step in _steps(call, drafts)),
@@ -85,9 +87,9 @@ def read(record: Record, offset: int, drafts: dict[str, str]) -> Message:
         time=records.seconds(record.get("timestamp")),
         usage=Usage(model, sent - cached + tool, output + thoughts, cached),
         tokens=sent + output,
-        todos=next((_todos(c) for c in reversed(calls) if c.get("name") == "write_todos"), None),
+        todos=lists[-1] if lists else None,
         role=str(record.get("type")),
-        typed="".join(_texts(record.get("displayContent"))) or None,
+        typed=("".join(_texts(shown)) or None) if shown else None,
     ).with_content(content)
 
 
@@ -98,7 +100,7 @@ def _parts(content: object) -> list[Record]:
 
 
 def _texts(content: object) -> list[str]:
-    texts = (part.get("text") for part in _parts(content) if not part.get("thought"))
+    texts = [part.get("text") for part in _parts(content) if not part.get("thought")]
     return [records.whole(t) for t in texts if isinstance(t, str) and not t.startswith(_INJECTED)]
 
 

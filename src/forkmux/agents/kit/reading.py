@@ -86,9 +86,10 @@ class OpenTurn:
 
     def spend(self, usage: Usage, tokens: int | None = None) -> None:
         """`tokens` is what it adds to `Turn.tokens`, if that is not its total."""
-        self.tokens += usage.total if tokens is None else tokens
-        if usage.total:
-            self.usage[usage.model] = usage.plus(self.usage.get(usage.model, Usage()))
+        total, earlier = usage.total, self.usage.get(usage.model)
+        self.tokens += total if tokens is None else tokens
+        if total:
+            self.usage[usage.model] = usage.plus(earlier) if earlier else usage
 
 
 def finished(opened: Iterable[OpenTurn]) -> list[Turn]:

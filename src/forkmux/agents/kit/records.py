@@ -88,7 +88,7 @@ def line(record: Record) -> bytes:
 
 def whole(text: str) -> str:
     """Text less the half emoji that Node leaves when it cuts a string."""
-    return text.encode(errors="replace").decode()
+    return text if text.isascii() else text.encode(errors="replace").decode()
 
 
 # A later version of an agent may have given a field another type.

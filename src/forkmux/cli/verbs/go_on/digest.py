@@ -15,7 +15,6 @@ from forkmux.cli import output, source
 from forkmux.cli.verbs import App, Args, Parser, Report
 from forkmux.model import secrets
 from forkmux.model.handover import digest
-from forkmux.present import handover
 
 RECOVERS = False
 _LEAST_BUDGET = 500
@@ -33,6 +32,8 @@ def run(args: Args, app: App) -> None:
     turns, masked = secrets.mask_turns(turns) if args.mask else (turns, 0)
     pieces = [digest.within(turns, args.budget)] if args.budget else digest.pieces(turns)
     if args.json:
+        from forkmux.present import handover
+
         output.show(args, Report(handover.digest_json(agent, "".join(pieces), turns, masked)))
     else:
         sys.stdout.writelines(pieces)
