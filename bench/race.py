@@ -27,9 +27,9 @@ def _start(world):
         def rival():
             running, start = len(world.processes()), time.perf_counter()
             to = ",".join(["practice"] * entrants)
-            rows = world.forkmux("race", parent.id, "--to", to, "--prompt", "task", "--json").json
+            raced = world.forkmux("race", parent.id, "--to", to, "--prompt", "task", "--json")
             seconds = time.perf_counter() - start
-            assert len(rows) == entrants
+            assert len(raced.json) == entrants, raced
             world.forkmux("rm", parent.id, "--yes", "--purge")
             eventually(lambda: len(world.processes()) <= running)
             return seconds
