@@ -152,3 +152,14 @@ def test_entries_may_repeat_and_a_model_may_hold_a_colon():
 def test_a_bad_entry_is_refused(text):
     with pytest.raises(UsageError, match="not an entry"):
         races.parse(text)
+
+
+def test_entrants_start_while_git_is_half_way_through_adding_another_worktree(world, parent):
+    # git makes `commondir` empty and then writes it. In between, it cannot list the worktrees.
+    world.run("git", "worktree", "add", "--detach", world.root / "other")
+    file = world.project / ".git/worktrees/other/commondir"
+    both = f"touch {world.root}/in-$$; until [ $(ls {world.root}/in-* | wc -l) = 2 ]; do :; done"
+    half_made = f"{both}; : > {file}; (sleep .7; echo ../.. > {file}) >/dev/null 2>&1 &"
+    world.configure(f"worktree_setup = '{half_made}'")
+    rows = start(world, parent, "practice,practice", "--json").json
+    assert [row["name"] for row in rows] == ["r--practice", "r--practice-2"]

@@ -6,7 +6,7 @@ from collections.abc import Iterable
 from pathlib import Path
 
 from forkmux.model import Environ, ForkmuxError, NamedTuple
-from forkmux.system import programs
+from forkmux.system import programs, waiting
 
 # They aim git at another repository, or hold settings meant for someone else's git command.
 _FOREIGN = r"""(?x) GIT_( DIR | (IMPLICIT_)?WORK_TREE | COMMON_DIR | INDEX_FILE
@@ -136,7 +136,10 @@ class Git(NamedTuple):
     def checkouts(self) -> dict[Path, str | None]:
         """The repository's checkouts with their branches, the main one first."""
         found: dict[Path, str | None] = {}
-        for line in self.run("worktree", "list", "--porcelain").split("\n"):
+        command = "worktree", "list", "--porcelain"
+        # It fails, with no output, while another git is half-way through adding a worktree.
+        listing = waiting.until(lambda: self.attempt(*command).output, timeout=2)
+        for line in (os.fsdecode(listing) if listing else self.run(*command)).split("\n"):
             if line.startswith("worktree "):
                 found[path := Path(line.removeprefix("worktree "))] = None
             elif line.startswith("branch "):

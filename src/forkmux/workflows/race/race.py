@@ -20,7 +20,7 @@ from forkmux.model import ForkmuxError, NamedTuple, NeedsUser, NotFound, TimedOu
 from forkmux.model.conversation import Context, Conversation
 from forkmux.model.races import Entry
 from forkmux.model.turns import turns_to_keep
-from forkmux.system.waiting import until
+from forkmux.system import log, waiting
 from forkmux.workflows.fork import inheritance, sources
 from forkmux.workflows.fork.fork import fork
 from forkmux.workflows.fork.request import ForkRequest
@@ -106,7 +106,7 @@ def follow(
                 on_change(watch)
         return not any(watch.progress in awaited for watch in watches)
 
-    until(finished, timeout, slowest=0.3)
+    waiting.until(finished, timeout, slowest=0.3)
     return watches
 
 
@@ -191,6 +191,7 @@ def _fork_all(
         except ForkmuxError as error:
             outcomes[name] = error
         except Exception as error:  # whatever it is, the others race on
+            log.failure(error)
             outcomes[name] = ForkmuxError(f"{type(error).__name__}: {error}", "Try it by itself.")
 
     entries = zip(order, requests, strict=True)
@@ -205,10 +206,10 @@ def _fork_all(
         for thread in threads:
             thread.start()
         # Not `join`: on Python 3.11, Ctrl-C there marks a running thread as ended.
-        until(lambda: len(outcomes) == len(requests), None, slowest=0.02)
+        waiting.until(lambda: len(outcomes) == len(requests), None, slowest=0.02)
     except KeyboardInterrupt:
         app.progress("Calling off the race…")
-        until(called_off, None)
+        waiting.until(called_off, None)
         raise
     return {name: outcomes[name] for name in order}
 
