@@ -39,8 +39,9 @@ class Home(NamedTuple):
     inside: str = ""  # what the agent adds to either
 
     def path(self, environ: Environ) -> Path:
-        default = Path(environ.get("HOME") or Path.home(), self.default)
-        return Path(environ.get(self.variable) or default, self.inside)
+        if chosen := environ.get(self.variable):
+            return Path(chosen, self.inside)
+        return Path(environ.get("HOME") or Path.home(), self.default, self.inside)
 
 
 class Adapter(NamedTuple):

@@ -23,6 +23,7 @@ _TIMESTAMP = re.compile(rb'"timestamp": ?"([\w:.+-]+)"')
 _MODEL = re.compile(rb'"model": ?"([^"]+)"')
 _TOKENS_SO_FAR = re.compile(rb'"total_token_usage": ?(\{[^}]*\})')
 _TOKENS = [f"{kind}_tokens" for kind in names("total input output cached_input cache_write_input")]
+_STAND_INS = dict.fromkeys(("image", "input_image", "local_image"), "[image] ")
 _SUCCEEDED = b',"status":"completed"'
 # What a rollout can hold before its first prompt, besides the kinds that have a handler.
 _BOOKKEEPING = (
@@ -289,11 +290,7 @@ class _BareReader(_Reader):
 
 def _text(event: records.Record) -> str:
     item = event.get("item", event)
-    parts = (part.get("text") or _attachment(part) for part in item.get("content", ()))
+    parts = (p.get("text") or _STAND_INS.get(p.get("type"), "") for p in item.get("content", ()))
     text = item.get("message") or item.get("text") or "".join(parts)
     has_image = item.get("images") or item.get("local_images")
     return records.whole(text or ("[image]" if has_image else ""))
-
-
-def _attachment(part: records.Record) -> str:
-    return "[image] " if part.get("type") in ("image", "input_image", "local_image") else ""
