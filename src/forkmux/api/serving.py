@@ -17,9 +17,10 @@ def require_unconfined(app: App) -> None:
         raise confined
 
 
-def prepare(app: App) -> None:
+def prepare(app: App, *, recovers: bool = True) -> None:
     require_unconfined(app)
-    recovery.recover(app)
+    if recovers:
+        recovery.recover(app)
 
 
 @contextmanager
@@ -29,9 +30,7 @@ def serving(call: Caller, *, recovers: bool = True) -> Iterator[App]:
         return
     try:
         with closing(App(call or Call.current())) as app:
-            require_unconfined(app)
-            if recovers:
-                recovery.recover(app)
+            prepare(app, recovers=recovers)
             yield app
     except ForkmuxError:
         raise
