@@ -1,7 +1,5 @@
 """Whose words are whose, older releases' forms, and forms that nobody knows."""
 
-import hashlib
-import json
 import os
 
 import pytest
@@ -16,27 +14,29 @@ from forkmux.model.turns import (
     ActionKind,
     Decided,
     Decision,
-    ErrorKind,
-    Usage,
 )
 from forkmux.system import files
+from rig.records import (
+    CODEX,
+    COMPACTED,
+    GEMINI,
+    KIMI,
+    chained,
+    event,
+    export,
+    gemini,
+    gives,
+    item,
+    kimi,
+    message,
+    queued,
+    said,
+    shell,
+    uses,
+)
 
 PATCH = "*** Begin Patch\n*** Update File: a.py\n@@\n-x\n+y\n*** End Patch"
-CODEX = {"type": "session_meta", "payload": {"id": "thread-1", "cwd": "/app"}}
-GEMINI = {"sessionId": "session-1", "projectHash": "hash"}
-KIMI = {"type": "metadata", "protocol_version": "1.5", "created_at": 1}
-COMPACTED = {"type": "compacted", "payload": {"message": "a summary"}}
 CONTEXT = "<environment_context>\n  <cwd>/app</cwd>\n</environment_context>"
-
-
-@pytest.fixture
-def read(tmp_path):
-    def read(agent, *records):
-        path = tmp_path / "transcript.jsonl"
-        path.write_text("".join(json.dumps(r, separators=(",", ":")) + "\n" for r in records))
-        return Catalog({}).get(agent, {"HOME": str(tmp_path)}).history.read_file(path)
-
-    return read
 
 
 def prompts(turns):
@@ -45,63 +45,6 @@ def prompts(turns):
 
 def decided(turns):
     return [step for turn in turns for step in turn.steps if isinstance(step, Decision)]
-
-
-def chained(*records):
-    """Claude Code's records, each the child of the one before."""
-    return [
-        {"parentUuid": f"u{n - 1}" if n else None, "isSidechain": False, **record, "uuid": f"u{n}"}
-        for n, record in enumerate(records)
-    ]
-
-
-def said(role, content, **more):
-    return {"type": role, "message": {"role": role, "content": content}, **more}
-
-
-def uses(tool, **given):
-    return said("assistant", [{"type": "tool_use", "id": tool, "name": tool, "input": given}])
-
-
-def gives(tool, output, *beside):
-    return said("user", [{"tool_use_id": tool, "type": "tool_result", "content": output}, *beside])
-
-
-def queued(prompt, **more):
-    return {
-        "type": "attachment",
-        "attachment": {"type": "queued_command", "prompt": prompt, **more},
-    }
-
-
-def event(kind, /, **fields):
-    return {"type": "event_msg", "payload": {"type": kind, **fields}}
-
-
-def item(payload):
-    return {"type": "response_item", "payload": payload}
-
-
-def message(role, text):
-    return {"type": "message", "role": role, "content": [{"type": "input_text", "text": text}]}
-
-
-def shell(*command):
-    arguments = json.dumps({"command": command})
-    return {"type": "function_call", "name": "shell", "arguments": arguments, "call_id": "c"}
-
-
-def gemini(name, kind, content, **more):
-    return {"id": name, "type": kind, "content": content, **more}
-
-
-def kimi(role, text, **more):
-    body = {"role": role, "content": [{"type": "text", "text": text}], **more}
-    return {"type": "context.append_message", "message": body}
-
-
-def export(*messages):
-    return {"info": {"id": "ses_1"}, "messages": messages}
 
 
 @pytest.mark.parametrize(
@@ -369,47 +312,3 @@ def test_a_stored_transcript_with_no_known_start_is_an_unknown_form(tmp_path):
     files.write(claude.history.place_for(handle), '{"role":"user","text":"hi"}\n')
     with pytest.raises(UnknownForm):
         claude.history.turns(handle)
-
-
-@pytest.mark.parametrize(
-    ("agent", "records"),
-    [
-        ("claude", chained(said("user", "hi"))),
-        ("codex", [CODEX, event("item_completed", item={"type": "UserMessage", "id": "u0",
-                                                        "content": [{"text": "hi"}]})]),
-        ("gemini", [GEMINI, gemini("u0", "user", "hi")]),
-        ("kimi", [KIMI, kimi("user", "hi", id="u0")]),
-        ("opencode", [export({"info": {"id": "u0", "role": "user"},
-                              "parts": [{"type": "text", "text": "hi"}]})]),
-    ],
-)  # fmt: skip
-def test_a_turns_id_is_the_agents_own_for_its_prompt(read, agent, records):
-    assert [turn.id for turn in read(agent, *records)] == ["u0"]
-
-
-def test_with_no_id_of_the_agents_a_turn_has_a_hash_that_later_records_do_not_change(read):
-    timed = event("user_message", message="go on") | {"timestamp": "1970-01-01T00:00:01Z"}
-    untimed = event("user_message", message="go on")
-    (first,) = read("codex", CODEX, timed)
-    assert first.id == hashlib.sha256(b"1.0 go on").hexdigest()[:16]  # databases hold these
-    answer = event("agent_message", message="ok")
-    ids = [turn.id for turn in read("codex", CODEX, timed, answer, COMPACTED, untimed, untimed)]
-    assert (ids[0], len(set(ids))) == (first.id, 3)
-
-
-def test_usage_is_kept_apart_for_each_model(read):
-    def reply(name, model):
-        return gemini(name, "gemini", "ok", model=model, tokens={"input": 10, "output": 1})
-
-    replies = reply("a", "pro"), reply("b", "flash"), reply("c", "pro")
-    (turn,) = read("gemini", GEMINI, gemini("u", "user", "hi"), *replies)
-    assert turn.usage == (Usage("pro", 20, 2), Usage("flash", 10, 1))
-
-
-def test_the_limit_of_a_claude_code_subscription_is_no_passing_rate_limit(read):
-    refused = said("assistant", "Resets at 5pm", isApiErrorMessage=True, apiErrorStatus=429)
-    kinds = [
-        read("claude", *chained(said("user", "hi"), refused | more))[0].error.kind
-        for more in ({}, {"apiError": "usage_limit_reached"})
-    ]
-    assert kinds == [ErrorKind.RATE_LIMIT, ErrorKind.USAGE_LIMIT]

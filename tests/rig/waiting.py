@@ -23,3 +23,7 @@ def living(processes):
             if process.is_running() and process.status() != psutil.STATUS_ZOMBIE:
                 found.append(process)
     return found
+
+
+def asked(model, text, world):
+    return eventually(lambda: [r for r in model.requests if text in r.prompt], world.describe)[0]

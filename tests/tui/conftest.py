@@ -84,11 +84,3 @@ def screen(world):
         return terminal
 
     return opened
-
-
-@pytest.fixture
-def root(world):
-    """The practice agent after one turn, in the session `main`."""
-    chat = world.start()
-    chat.ask("remember the plum")
-    return chat

@@ -3,7 +3,6 @@
 import json
 import mmap
 import re
-from contextlib import closing
 from pathlib import Path
 
 import pytest
@@ -13,21 +12,10 @@ from forkmux.agents.registry import specs
 from forkmux.agents.spec import matches
 from forkmux.model.conversation import Settings
 from forkmux.model.providers import Provider
-from forkmux.testing.scripted import ScriptedModel
-from rig import eventually
+from rig.waiting import asked
 
 CLAUDE = specs()["claude"]
 LOGIN = "the-stored-login"
-
-
-@pytest.fixture
-def vendor():
-    with closing(ScriptedModel()) as model:
-        yield model
-
-
-def asked(model, text, world):
-    return eventually(lambda: [r for r in model.requests if text in r.prompt], world.describe)[0]
 
 
 def without_endpoint_in_settings(world):

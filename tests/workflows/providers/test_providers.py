@@ -1,7 +1,6 @@
 """Providers: the examples in the docs, what crosses between them, and their commands."""
 
 import re
-from contextlib import closing
 
 import pytest
 
@@ -9,9 +8,9 @@ from forkmux.agents.catalog import Catalog
 from forkmux.model.conversation import Settings
 from forkmux.model.errors import NeedsUser, UsageError
 from forkmux.model.providers import Provider
-from forkmux.testing.scripted import ScriptedModel
 from forkmux.workflows.providers import providers
 from rig import eventually
+from rig.waiting import asked
 from rig.world import REPOSITORY
 
 DOCS = (REPOSITORY / "docs/agents.md").read_text()
@@ -33,17 +32,6 @@ case $1 in
      while read -r line; do eval "$line"; done ;;
 esac
 """
-
-
-@pytest.fixture
-def vendor():
-    """Another vendor's endpoint."""
-    with closing(ScriptedModel()) as model:
-        yield model
-
-
-def asked(model, text, world):
-    return eventually(lambda: [r for r in model.requests if text in r.prompt], world.describe)[0]
 
 
 def stored_or_in_argv(world, secret):
