@@ -4,12 +4,14 @@ import os
 import time
 from pathlib import Path
 
+from forkmux.api import shipping
 from forkmux.core import journal
+from forkmux.core.runs.steps import ConversationAdded
 from forkmux.core.worktrees import changes, checkouts, creation, removal
 from forkmux.model.conversation import Conversation, Kind
 from forkmux.present import removals
 from forkmux.system import files
-from forkmux.workflows.fork import work_dir
+from forkmux.workflows.fork import new, work_dir
 from forkmux.workflows.fork.request import FORK
 from forkmux.workflows.manage.trash import Hidden
 from forkmux.workflows.review import apply, sync
@@ -41,6 +43,20 @@ def read(folder):
 def commit(world, folder, message="Work"):
     world.git("add", "--all", cwd=folder)
     world.git("commit", "--quiet", "--allow-empty", "-m", message, cwd=folder)
+
+
+def read_commit(world, revision, folder=None):
+    """As `read`, for a commit."""
+    names = world.git("ls-tree", "-rz", "--name-only", revision, cwd=folder).split("\0")[:-1]
+    return {name: world.git("show", f"{revision}:{name}", cwd=folder) for name in names}
+
+
+def trusted(world, toml):
+    """Give the project this [worktree] table, which git does not see, and trust it."""
+    write(world.project, {".forkmux.toml": f"[worktree]\n{toml}\n"})
+    with open(world.project / ".git/info/exclude", "a") as rules:
+        rules.write("/.forkmux.toml\n")
+    world.forkmux("trust", "--yes")
 
 
 def git_state(world, folder):
@@ -90,19 +106,23 @@ def edit(folder, name, old, new):
 class Fork:
     """A worktree with its row, driven in this process."""
 
-    def __init__(self, app, cwd, name="side", lane=()):
+    def __init__(self, app, cwd, name="side", lane=(), base=None, task=None):
         self.app = app
-        start = creation.snapshot(app, str(cwd))
+        start = new.with_start(app, FORK, base, None).start if base else None
+        start = start or creation.snapshot(app, str(cwd))
         fork = Conversation(files.new_id(), name, "practice", None, str(cwd), 0, lane=lane)
+        fork = fork._replace(question=task)
         with journal.begin(app, "fork", "a fork") as steps:
-            request = FORK._replace(start=start)
-            self.place = work_dir.prepare(app, steps, request, fork)
-        self.conversation = fork._replace(
-            cwd=self.place.cwd, created=time.time(), kind=Kind.FORK, worktree=self.place.worktree
-        )
-        app.conversations.add(self.conversation)
+            steps.record(ConversationAdded(fork.id))
+            app.conversations.add(fork._replace(created=time.time(), kind=Kind.FORK))
+            self.place = work_dir.prepare(app, steps, FORK._replace(start=start), fork)
+        self.id = fork.id
         self.path = Path(self.place.worktree.path)
         self.branch = self.place.worktree.branch
+
+    @property
+    def conversation(self):
+        return self.app.conversations.get(self.id, deleted=True)
 
     def hand_over(self, brief):
         """Returns the fork's first prompt."""
@@ -114,8 +134,13 @@ class Fork:
     def changed(self):
         return [file.path for file in self.work().files]
 
-    def sync(self):
-        return sync.merge_parent(self.app, checkouts.checkouts_of(self.app, self.conversation))
+    def sync(self, ref=None):
+        """`ref` is a full one."""
+        pair = checkouts.checkouts_of(self.app, self.conversation)
+        return sync.merge_parent(self.app, pair, ref=ref or pair.worktree.start)
+
+    def land(self, **options):
+        return shipping.land(self.id, yes=True, call=self.app, **options)
 
     def apply(self):
         return [file.path for file in apply.apply(self.app, self.conversation).files]

@@ -126,7 +126,7 @@ def test_a_link_a_byte_order_mark_and_crlf_survive(path):
 @pytest.mark.parametrize(
     ("text", "mode", "values", "cause"),
     [
-        ("[keys\n", 0o644, {"folder": "x"}, "not valid TOML.*line 1"),
+        ("[keys\n", 0o644, {"folder": "x"}, "line 1: this is not valid TOML"),
         ("", 0o444, {"folder": "x"}, "is read-only"),
         ("", 0o644, {"command": "x"}, "would break"),
         ("", 0o644, {"folder": "x" * config.LARGEST}, "would break"),

@@ -77,6 +77,10 @@ class Rules(Protocol):
         """Settings at `level`, less whatever allows more than that."""
         return settings.with_permission(level)
 
+    def widened(self, settings: Settings, level: Permission) -> Settings:
+        """Settings at a higher `level`, less whatever stood only for the lower one."""
+        return settings.with_permission(level)
+
     def with_limits_of(self, settings: Settings, other: Settings) -> Settings:
         """Settings that also have the restrictions of another conversation of this agent."""
         return settings

@@ -5,7 +5,7 @@ from typing import Any, Literal, TypedDict, Unpack
 
 from forkmux.api.serving import Caller, serving
 from forkmux.model import UsageError
-from forkmux.model.conversation import Context, Place
+from forkmux.model.conversation import Context, Permission, Place
 from forkmux.model.layout import Split
 from forkmux.present import shapes
 from forkmux.workflows.fork import fork as workflow
@@ -15,6 +15,7 @@ _PRESETS = {"child": CHILD, "branch": BRANCH, "fork": FORK}
 _CHOICES: dict[str, Mapping[str, Any]] = {
     "kind": _PRESETS,
     "context": {context.value: context for context in Context},
+    "mode": {mode.word: mode for mode in Permission},
     "place": {place.value: place for place in Place},
     "split": {"horizontal": Split.SIDE_BY_SIDE, "vertical": Split.STACKED},
 }
@@ -34,6 +35,7 @@ class ForkOptions(TypedDict, total=False):
     at: int | None
     summarize: str | None
     bypass: bool | None
+    mode: Literal["read-only", "ask", "edit", "bypass"] | None
     name: str | None
     place: Literal["pane", "window", "session"] | None
     split: Literal["horizontal", "vertical"] | None
@@ -51,6 +53,25 @@ def fork(
     It returns once the fork is open, and does not wait for an answer to `prompt`.
     """
     return shapes.conversation(carry_out(request(ref, options), call).state)
+
+
+def new(
+    *,
+    base: str | None = None,
+    pr: int | None = None,
+    yes: bool = False,
+    call: Caller = None,
+    **options: Unpack[ForkOptions],
+) -> shapes.Conversation:
+    """Start an agent with no parent conversation, in a worktree of the caller's repository.
+
+    A pull request from another repository raises NeedsUser, unless `yes` is set.
+    """
+    from forkmux.workflows.fork.new import with_start
+
+    with serving(call) as app:
+        wanted = with_start(app, request(None, options), base, pr, yes=yes)
+        return shapes.conversation(workflow.fork(app, wanted).state)
 
 
 def carry_out(wanted: ForkRequest, call: Caller) -> workflow.Forked:

@@ -6,11 +6,19 @@ from forkmux.api.attending import (
     send as send,
     wait as wait,
 )
-from forkmux.api.forking import fork as fork
-from forkmux.api.removing import Question as Question, remove as remove, undo as undo
+from forkmux.api.forking import fork as fork, new as new
+from forkmux.api.removing import remove as remove, undo as undo
 from forkmux.api.reviewing import apply as apply, diff as diff, sync as sync
+from forkmux.api.shipping import clean as clean, land as land
+from forkmux.api.working import (
+    check as check,
+    dev as dev,
+    init as init,
+    path as path,
+    trust as trust,
+)
 from forkmux.core import Call as Call
-from forkmux.core.call import Event as Event, EventKind as EventKind
+from forkmux.core.call import Event as Event, EventKind as EventKind, Question as Question
 from forkmux.model import (
     Declined as Declined,
     ForkmuxError as ForkmuxError,
@@ -20,7 +28,10 @@ from forkmux.model import (
     Unsupported as Unsupported,
     UsageError as UsageError,
 )
+from forkmux.present.cleaning import Cleaned as Cleaned
+from forkmux.present.landings import Landed as Landed
 from forkmux.present.messages import Message as Message, Reading as Reading
 from forkmux.present.operations import Undone as Undone
+from forkmux.present.projects import Check as Check, Project as Project, Server as Server
 from forkmux.present.shapes import Conversation as Conversation, as_json as as_json
 from forkmux.present.work import Applied as Applied, Diff as Diff, Synced as Synced

@@ -18,7 +18,14 @@ def diff(
         return work.diff(found, found.patch(binary=binary) if patch else None)
 
 
-def sync(ref: str | None = None, *, timeout: float | None = TIMEOUT, call: Caller = None) -> Synced:
+def sync(
+    ref: str | None = None,
+    *,
+    with_ref: str | None = None,
+    parent: bool = False,
+    timeout: float | None = TIMEOUT,
+    call: Caller = None,
+) -> Synced:
     """Merge the parent's new work into a fork, and tell the fork.
 
     A conflict is not raised: it is in `conflicts`, and the fork has been asked to resolve it.
@@ -26,7 +33,8 @@ def sync(ref: str | None = None, *, timeout: float | None = TIMEOUT, call: Calle
     """
     with serving(call) as app:
         state = resolve(app, ref, eldest=True)
-        return work.synced(state.name, syncing.sync(app, state, timeout=timeout))
+        done = syncing.sync(app, state, timeout=timeout, ref=with_ref, from_parent=parent)
+        return work.synced(state.name, done)
 
 
 def apply(

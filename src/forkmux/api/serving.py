@@ -1,14 +1,16 @@
 """What comes before and after every call."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import closing, contextmanager
 
 from forkmux.core import App, Call, accounts
+from forkmux.core.call import Question
 from forkmux.core.delivery import recovery
-from forkmux.model import ForkmuxError
+from forkmux.model import Declined, ForkmuxError, NeedsUser
 
 # None is this process. A verb passes the App that it has prepared, and explains failures itself.
 Caller = Call | App | None
+Confirm = Callable[[Question], bool] | None
 
 
 def require_unconfined(app: App) -> None:
@@ -38,3 +40,14 @@ def serving(call: Caller, *, recovers: bool = True) -> Iterator[App]:
         from forkmux.present.failures import translated
 
         raise translated(error) from error
+
+
+def agree(question: Question, yes: bool, confirm: Confirm) -> None:
+    """Where the verb would ask. Raises unless `yes` is set, or `confirm` agrees."""
+    if yes:
+        return
+    if confirm is None:
+        hint = "Pass yes=True to go ahead, or a `confirm` function that asks."
+        raise NeedsUser(question.text, hint, detail="\n".join(question.lines))
+    if not confirm(question):
+        raise Declined

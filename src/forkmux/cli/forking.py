@@ -8,7 +8,7 @@ from forkmux.api import forking
 from forkmux.cli import output, parser, text_input
 from forkmux.core import App
 from forkmux.model import UsageError
-from forkmux.model.conversation import Context, Place
+from forkmux.model.conversation import Context, Permission, Place
 from forkmux.present import forks, shapes
 from forkmux.workflows.fork.fork import Forked
 from forkmux.workflows.fork.request import ForkRequest
@@ -24,6 +24,8 @@ def add_task_options(add: Callable[..., Any]) -> None:
     add("--at", type=int, metavar="N", help="keep the first N turns; -N drops the last N")
     add("--prompt", metavar="TEXT", help="the first message")
     add("--prompt-file", metavar="FILE", help="read that from a file; - is stdin")
+    modes = [mode.word for mode in Permission]
+    add("--mode", choices=modes, help="how much it may do unasked (default: as the parent)")
     add("--lane", metavar="PATHS", help="the territory, as git pathspecs: 'docs/,README.md'")
 
 

@@ -11,7 +11,7 @@ from forkmux.api import serving
 from forkmux.cli import output, parser
 from forkmux.core import App, Call
 from forkmux.model import Declined
-from forkmux.model.verbs import NAMES
+from forkmux.model.verbs import NAMES, RESERVED
 
 
 def forkmux() -> NoReturn:
@@ -27,7 +27,7 @@ def childmux() -> NoReturn:
 
 
 def dispatch(arguments: Sequence[str]) -> int:
-    if arguments and arguments[0] in NAMES:
+    if arguments and arguments[0] in NAMES and not _is_workspace(arguments):
         return run_verb(arguments[0], arguments[1:], prog=f"forkmux {arguments[0]}")
     if len(arguments) == 2 and arguments[0] == "hook":  # for plugins, which know no Python path
         from forkmux.cli import hook
@@ -48,13 +48,21 @@ def dispatch(arguments: Sequence[str]) -> int:
     return 0
 
 
+def _is_workspace(arguments: Sequence[str]) -> bool:
+    """One keeps a name that has since become a verb, when nothing follows it."""
+    if len(arguments) > 1 or (name := arguments[0]) in RESERVED:
+        return False
+    registered = App(Call.current()).config.workspaces
+    return name in registered or any(name in one.aliases for one in registered.values())
+
+
 def run_verb(verb: str, arguments: Sequence[str], prog: str) -> int:
     module = parser.load(verb)
     if getattr(module, "VERBATIM", False):
         args = parser.Args(words=list(arguments))
     else:
         args = parser.for_verb(verb, prog).read(arguments)
-    app = App(Call.current(output.event))
+    app = App(Call.current(output.event)._replace(ask=output.asker()))
     if getattr(module, "RECOVERS", True):
         serving.prepare(app)
     result = module.run(args, app)

@@ -3,10 +3,10 @@
 import json
 import sys
 from argparse import Namespace
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import suppress
 
-from forkmux.core.call import Event
+from forkmux.core.call import Event, Question
 from forkmux.model import Declined, ForkmuxError, NamedTuple, NeedsUser, printable
 from forkmux.present.cells import Aside, Line, Table, styled, width
 
@@ -84,7 +84,8 @@ def failure(error: ForkmuxError) -> None:
 def confirm(args: Namespace, question: str, lines: Iterable[str] = ()) -> bool:
     """`lines` are what the question is about. They are shown even with --yes."""
     for line in lines:
-        say(Aside(f"  {line}") if args.json else f"  {line}")
+        indented = f"  {line}" if line else ""
+        say(Aside(indented) if args.json else indented)
     if getattr(args, "yes", False):
         return True
     if not has_terminal():
@@ -95,6 +96,23 @@ def confirm(args: Namespace, question: str, lines: Iterable[str] = ()) -> bool:
         return False
 
 
-def require_yes(args: Namespace, question: str) -> None:
-    if not confirm(args, question):
+def asker() -> Callable[[Question], bool] | None:
+    """For what --yes does not answer. It writes to stderr, so it can be asked with --json."""
+
+    def ask(question: Question) -> bool:
+        for line in question.lines:
+            notice(line)
+        print(f"{printable(question.text)} [y/N] ", end="", file=sys.stderr, flush=True)
+        return sys.stdin.readline().strip().lower() in ("y", "yes")
+
+    return ask if has_terminal() else None
+
+
+def confirming(args: Namespace) -> Callable[[Question], bool]:
+    """`confirm`, as a function of the API takes it."""
+    return lambda question: confirm(args, question.text, question.lines)
+
+
+def require_yes(args: Namespace, question: str, lines: Iterable[str] = ()) -> None:
+    if not confirm(args, question, lines):
         raise Declined

@@ -60,6 +60,10 @@ class Parser(argparse.ArgumentParser):
     def add_yes(self) -> None:
         self.add_argument("-y", "--yes", action="store_true", help="do not ask")
 
+    def add_no_teardown(self) -> None:
+        about = "do not run the `teardown` of .forkmux.toml"
+        self.add_argument("--no-teardown", dest="teardown", action="store_false", help=about)
+
     def add_json(self) -> None:
         self.add_argument("--json", action="store_true", help="print JSON")
 

@@ -24,6 +24,11 @@ class Event(NamedTuple):
         return f"Warning: {self.text}" if self.kind is EventKind.WARNING else self.text
 
 
+class Question(NamedTuple):
+    text: str
+    lines: tuple[str, ...] = ()  # what it is about, such as what would be lost
+
+
 class Call(NamedTuple):
     cwd: str
     environ: Environ
@@ -33,6 +38,7 @@ class Call(NamedTuple):
     client: str | None  # the tmux client, if a key or a popup has named it
     has_terminal: bool
     emit: Callable[[Event], None]
+    ask: Callable[[Question], bool] | None = None  # puts a question to the user, if they are there
 
     @classmethod
     def current(cls, emit: Callable[[Event], None] = lambda event: None) -> "Call":

@@ -26,10 +26,13 @@ STEPS = {
     "opening.IdChanged": "forkmux.core.runs.steps:IdChanged",
     "opening.PaneOpened": "forkmux.core.runs.steps:PaneOpened",
     "opening.TranscriptWritten": "forkmux.core.runs.steps:TranscriptWritten",
-    "racing.CheckRan": "forkmux.workflows.race.steps:CheckRan",
+    "project.SetUpBegun": "forkmux.core.project.commands:SetUpBegun",
+    "racing.CheckRan": "forkmux.core.worktrees.check_step:CheckRan",
     "racing.Entered": "forkmux.workflows.race.steps:Entered",
     "removal.Hidden": "forkmux.workflows.manage.trash:Hidden",
+    "removal.ReportDeleted": "forkmux.workflows.manage.trash:ReportDeleted",
     "removal.TranscriptDeleted": "forkmux.workflows.manage.trash:TranscriptDeleted",
+    "shipping.Committing": "forkmux.workflows.ship.committing:Committing",
     "user_files.MakeFolder": "forkmux.workflows.install.setup.carry_out:MakeFolder",
     "user_files.Rewrite": "forkmux.workflows.install.setup.carry_out:Rewrite",
     "worktrees.Made": "forkmux.core.worktrees.steps:Made",
@@ -107,7 +110,7 @@ def last(app: App) -> Operation:
     """The newest operation that can be undone."""
     if operation := next(iter(app.operations.done()), None):
         return operation
-    raise ForkmuxError("There is nothing to undo.", "`undo` reverses rm, apply and pick.")
+    raise ForkmuxError("There is nothing to undo.", "`undo` reverses rm, clean, apply and pick.")
 
 
 def undo(app: App, chosen: Operation | None = None) -> Operation:

@@ -6,6 +6,9 @@ from collections.abc import Iterable, Iterator, Mapping
 from enum import IntEnum, StrEnum
 
 from forkmux.model import NamedTuple
+from forkmux.model.shipping import Landing, PullRequest, RemoteBranch
+
+PORTS_EACH = 10  # for each worktree
 
 
 class Permission(IntEnum):
@@ -112,6 +115,8 @@ class Worktree(NamedTuple):
     branch: str
     base: str  # the ref that marks what parent and fork last had in common
     origin: str  # the top of the checkout that it was forked from
+    start: str | None = None  # the full ref or the commit of `new --base` or `--pr`
+    venv: str | None = None  # the Python environment that its set-up made, from its top
 
 
 class Conversation(NamedTuple):
@@ -140,6 +145,10 @@ class Conversation(NamedTuple):
     settings_seen: float | None = None  # when `settings` was last read, if not at `created`
     # The id of the last turn that a fork took over, or "" for none. See `count_inherited`.
     last_inherited: str | None = None
+    port: int | None = None  # the first of its worktree's
+    landing: Landing | None = None
+    remote_branch: RemoteBranch | None = None
+    pull_request: PullRequest | None = None
 
 
 def command(verb: str, conversation: Conversation) -> str:

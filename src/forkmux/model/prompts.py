@@ -3,7 +3,8 @@
 from collections.abc import Sequence
 from pathlib import Path
 
-from forkmux.model.conversation import Conversation, Worktree
+from forkmux.model.conversation import PORTS_EACH, Conversation
+from forkmux.model.shipping import short_ref
 
 YOU_ARE_THE_FORK = (
     "You are a fork of this conversation, opened by its call of forkmux. That call worked, and you "
@@ -50,15 +51,34 @@ def keep_within(lane: Sequence[str]) -> str | None:
     return f"Keep your changes within: {', '.join(lane)}" if lane else None
 
 
-def in_worktree(parent: str, worktree: Worktree, cwd: str, lane: Sequence[str]) -> str:
-    note = (
-        f"You are a fork of the conversation {parent}, and you now work in {cwd}, in your own "
-        f"git worktree on the branch {worktree.branch}. It began as a copy of {worktree.origin}, "
-        f"uncommitted work included. Wherever earlier messages name a path in {worktree.origin}, "
-        f"use the same path in {worktree.path}, and never change the original. Stay on your "
-        "branch. Committing is optional, but never amend, rebase or reset a commit."
-    )
-    return f"{note} Your lane is: {', '.join(lane)}. Change only files in it." if lane else note
+def in_worktree(parent: str | None, fork: Conversation, check: str | None) -> str:
+    worktree = fork.worktree
+    assert worktree is not None
+    place = f"work in {fork.cwd}, in your own git worktree on the branch {worktree.branch}."
+    origin = worktree.origin
+    if worktree.start:
+        began = f"It began as a clean checkout of {short_ref(worktree.start)}."
+    else:
+        began = f"It began as a copy of {origin}, uncommitted work included."
+    if parent:
+        opening = (
+            f"You are a fork of the conversation {parent}, and you now {place} {began} Wherever "
+            f"earlier messages name a path in {origin}, use the same path in {worktree.path}, "
+            "and never change the original."
+        )
+    else:
+        opening = f"You {place} {began} Never change the files in {origin}."
+    sentences = [
+        opening,
+        "Stay on your branch. Committing is optional, but never amend, rebase or reset a commit.",
+        fork.lane and f"Your lane is: {', '.join(fork.lane)}. Change only files in it.",
+        fork.port
+        and f"For a server, use your own port {fork.port} ($FORKMUX_PORT), or one of the "
+        f"{PORTS_EACH - 1} after it.",
+        worktree.venv and f"Your Python environment is {worktree.path}/{worktree.venv}.",
+        check and f"This command checks your work: `{check}`",
+    ]
+    return " ".join(sentence for sentence in sentences if isinstance(sentence, str))
 
 
 def take_over(brief: str) -> str:

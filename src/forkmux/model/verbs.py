@@ -1,21 +1,24 @@
-"""The names of the commands. They are here because no workspace may take one."""
+"""The names of the commands. They are here because a workspace may not take most of them."""
 
 from forkmux.model.errors import UsageError
 
 # As `forkmux --help` lists them. Each group is a package in cli/verbs, and each verb a module.
 _LISTED = {
-    "Start": "child branch fork race run",
+    "Start": "child branch fork new race run",
     "Attend": "ls tree status search read send wait jump next",
-    "Review": "diff compare sync",
+    "Review": "diff check dev exec path compare sync",
     "Go back": "undo",
     "Go on": "restore brief digest",
-    "Ship": "apply pick return",
+    "Ship": "apply pick land return clean",
     "Tidy": "stop untie rename rm",
-    "Set up": "setup doctor update provider workspace import demo completion",
+    "Set up": "setup init trust doctor update provider workspace import demo completion",
 }
 GROUPS = {group: verbs.split() for group, verbs in _LISTED.items()}
 NAMES = tuple(verb for verbs in GROUPS.values() for verb in verbs)
-RESERVED = (*NAMES, "help")  # the words that `forkmux NAME` cannot take for a name
+# Workspaces may have had these names before the verbs did, so `forkmux NAME` still finds them.
+_SHARED = ("new", "init", "trust", "path", "exec", "check", "dev", "land", "clean")
+# The words that `forkmux NAME` cannot take for a name.
+RESERVED = (*(name for name in NAMES if name not in _SHARED), "help")
 
 
 def require_unreserved(*words: str) -> None:

@@ -33,6 +33,11 @@ def styled(cell: Cell) -> str:
     return f"\x1b[{STYLES[style]}m{text}\x1b[0m" if has_colour else text
 
 
+def duration(seconds: float) -> str:
+    minutes, rest = divmod(round(seconds), 60)
+    return f"{minutes}m {rest:02}s" if minutes else f"{seconds:.1f}s"
+
+
 def width(text: str) -> int:
     return len(text) if text.isascii() else sum(map(_columns, text))
 

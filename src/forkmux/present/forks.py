@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 
 from forkmux.model.conversation import Context
+from forkmux.model.shipping import short_ref
 from forkmux.system import paths
 from forkmux.workflows.fork.fork import Forked
 
@@ -20,7 +21,8 @@ def opened(forked: Forked, *, in_tmux: bool) -> Iterator[str]:
     }[forked.context]
     yield f"Opened {state.name} in pane {state.pane.id}: {knows}."
     if worktree := conversation.worktree:
-        yield f"It works in {paths.short(worktree.path)}, on the branch {worktree.branch}."
+        start = f", from {short_ref(worktree.start)}" if worktree.start else ""
+        yield f"It works in {paths.short(worktree.path)}, on the branch {worktree.branch}{start}."
     if forked.mode:
         yield forked.mode
     if not forked.beside_user:

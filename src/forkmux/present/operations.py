@@ -13,7 +13,7 @@ from forkmux.workflows.manage.undo import Entry
 
 
 class Undone(NamedTuple):
-    operation: str  # rm, apply or pick
+    operation: str  # rm, clean, apply or pick
     summary: str
 
 

@@ -3,11 +3,12 @@
 from collections.abc import Sequence
 
 from forkmux.core.delivery.await_turn import Progress, Watch
+from forkmux.core.worktrees.checking import Known
 from forkmux.model import counted, few, one_line
 from forkmux.model.changes import summary, totals
 from forkmux.model.conversation import command
-from forkmux.present import listing, shapes
-from forkmux.present.cells import Cell, Lines, Table
+from forkmux.present import listing, projects, shapes
+from forkmux.present.cells import Cell, Lines, Table, duration
 from forkmux.present.work import file_fields, stat_lines, work_warnings
 from forkmux.system import paths
 from forkmux.workflows.race.compare import EntrantResult
@@ -15,11 +16,6 @@ from forkmux.workflows.race.judge import Opinion
 from forkmux.workflows.race.pick import Picked
 
 HEADINGS = ["NAME", "STATUS", "TIME", "TOKENS", "FILES", "LINES", "STRAYS", "APPLIES", "CHECK"]
-
-
-def duration(seconds: float) -> str:
-    minutes, rest = divmod(round(seconds), 60)
-    return f"{minutes}m {rest:02}s" if minutes else f"{seconds:.1f}s"
 
 
 def row(result: EntrantResult) -> list[Cell]:
@@ -46,11 +42,11 @@ def row(result: EntrantResult) -> list[Cell]:
 
 def _check(result: EntrantResult) -> Cell:
     check = result.check
+    if result.has_stale_check:
+        return "stale", "yellow"
     if check is None:
         return ("not run", "dim") if result.has_check else "-"
-    if check.passed:
-        return f"passed in {duration(check.seconds)}", "green"
-    return "timed out" if check.timed_out else f"failed (exit {check.exit_code})", "red"
+    return projects.verdict(projects.check(Known(check, is_stale=False)))
 
 
 def remarks(result: EntrantResult) -> list[Cell]:

@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 
 from forkmux.core.worktrees.removal import Losses
-from forkmux.model import counted, few
+from forkmux.model import counted, few, one_line
 from forkmux.model.conversation import Conversation, Kind, Status
 from forkmux.model.text import by_kind
 from forkmux.workflows.manage.remove import Deletion, Removal
@@ -42,6 +42,8 @@ def _lines(removal: Removal) -> Iterator[str]:
         if deletion.losses:
             for line in losses(deletion.state.conversation, deletion.losses, purge=removal.purge):
                 yield f"  {line}"
+        if deletion.teardown:
+            yield f"  Its teardown runs first: {one_line(deletion.teardown, 200)}"
     for owner, programs, conversations in removal.bystanders:
         if running := [f"{program.name} (pid {program.pid})" for program in programs]:
             yield f"These run in the worktree of {owner}, and stay: {few(running)}."

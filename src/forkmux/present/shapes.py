@@ -13,6 +13,7 @@ class Worktree(NamedTuple):
     path: str
     branch: str
     base: str  # the ref that marks what parent and fork last had in common
+    port: int | None  # the first of its ten
 
 
 class Conversation(NamedTuple):
@@ -39,7 +40,7 @@ def conversation(state: ConversationState) -> Conversation:
         status=state.status.value,
         cwd=row.cwd,
         pane=state.pane.id if state.pane else None,
-        worktree=Worktree(worktree.path, worktree.branch, worktree.base) if worktree else None,
+        worktree=worktree and Worktree(worktree.path, worktree.branch, worktree.base, row.port),
         lane=tuple(row.lane),
     )
 

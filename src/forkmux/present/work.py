@@ -47,6 +47,7 @@ class Synced(NamedTuple):
     untracked: tuple[str, ...]  # the parent has come to ignore them
     strays: tuple[str, ...]
     before: str  # a commit with the fork's files as they were
+    ref: str | None  # what was merged, if not the parent's files
 
 
 def file_fields(files: Sequence[Change]) -> dict[str, Any]:
@@ -81,6 +82,7 @@ def synced(name: str, done: sync.Synced) -> Synced:
         untracked=tuple(done.untracked),
         strays=tuple(done.strays),
         before=done.before,
+        ref=done.ref,
     )
 
 
@@ -119,7 +121,8 @@ def applied_lines(done: Applied) -> Lines:
 def synced_lines(done: Synced) -> Lines:
     outcome = f"{done.name} is up to date."
     if done.note:
-        outcome = f"Merged the parent's work into {done.name}: {sync_summary(done)}."
+        source = done.ref or "the parent's work"
+        outcome = f"Merged {source} into {done.name}: {sync_summary(done)}."
     return stat_lines(done.files, outcome, sync_warnings(done))
 
 

@@ -1,4 +1,4 @@
-"""A race's check for one entrant: its command, its last result and its log.
+"""A fork's check: the command that its race gave it, its last result and its log.
 
 They are kept in the worktree's own git folder, so they go and come back with it.
 """
@@ -39,13 +39,11 @@ def log_of(git: Git) -> Path:
     return git.private / _LOG
 
 
-def known(git: Git, commit: str) -> Check | None:
-    """The last result, if it is of the present command and of these files."""
+def last(git: Git) -> Check | None:
     try:
-        check = Check(**json.loads((git.private / _RESULT).read_bytes()))
+        return Check(**json.loads((git.private / _RESULT).read_bytes()))
     except (FileNotFoundError, ValueError, TypeError):  # a damaged one only costs another run
         return None
-    return check if (check.command, check.tree) == (command_of(git), git.tree(commit)) else None
 
 
 def remember(git: Git, check: Check) -> None:

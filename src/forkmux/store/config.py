@@ -51,9 +51,9 @@ class Config(NamedTuple):
     summarize: str | None = None
     # Where worktrees go. A relative path starts beside the repository.
     worktree_dir: str = ".forkmux-forks"
-    # A shell command to run in each new worktree, such as `npm ci`.
+    # A shell command to run in each new worktree of every repository, after its own `setup`.
     worktree_setup: str | None = None
-    # Seconds that a race's check may take for each entrant.
+    # Seconds that a check or a teardown may take.
     check_timeout: float = 600
     # Folders whose subfolders the dashboard offers as workspaces.
     scan_paths: tuple[str, ...] = ("~/projects",)

@@ -12,6 +12,7 @@ from forkmux.system import files
 
 Record = TypeVar("Record")
 _Where = tuple[str, ...]
+_MOST_LINES_BACK = 30  # each costs a parse
 _NAMES = {str: "text in quotes", int: "a whole number", float: "a number", bool: "true or false"}
 
 
@@ -25,12 +26,30 @@ def parse(record: type[Record], data: bytes, path: Path) -> Record:
     try:
         parsed: Record = _convert(record, tomllib.loads(text), ())
     except tomllib.TOMLDecodeError as error:
-        raise ForkmuxError(f"{path} is not valid TOML: {error}.", "Correct that line.") from None
+        raise _syntax_error(str(error), text, path) from None
+    except RecursionError:
+        raise ForkmuxError(f"{path} has lists nested too deeply.", "Correct that.") from None
     except _Mistake as mistake:
         place = place_of(mistake.where, text, path)
         cause = f"{place}: `{'.'.join(mistake.where)}` {mistake.problem}."
         raise ForkmuxError(cause, mistake.hint) from None
     return parsed
+
+
+def _syntax_error(problem: str, text: str, path: Path) -> ForkmuxError:
+    """tomllib names where it gave up, which for an open quote or bracket is past the mistake."""
+    lines, stop = text.split("\n"), re.search(r"at line (\d+)", problem)
+    last = int(stop[1]) if stop else len(lines)
+    for number in range(last, max(last - _MOST_LINES_BACK, 0), -1):
+        try:
+            tomllib.loads("\n".join(lines[: number - 1]) + "\n")
+        except tomllib.TOMLDecodeError:
+            continue
+        key = re.match(r"\s*([\w.-]{1,100})", lines[number - 1])
+        what = f"`{key[1]}`" if key else "this"
+        cause = f"{path}, line {number}: {what} is not valid TOML: {problem}."
+        return ForkmuxError(cause, "Correct that line.")
+    return ForkmuxError(f"{path} is not valid TOML: {problem}.", "Correct that line.")
 
 
 def _convert(kind: Any, value: object, where: _Where) -> Any:
@@ -63,16 +82,22 @@ def _convert(kind: Any, value: object, where: _Where) -> Any:
 def _record(kind: Any, table: dict[str, object], where: _Where) -> Any:
     for key in table:
         if key not in kind._fields:
-            import difflib
-
-            close = difflib.get_close_matches(key.lower(), kind._fields, 1)
-            hint = f"Did you mean `{close[0]}`?" if close else f"Use: {', '.join(kind._fields)}."
-            raise _Mistake((*where, key), "is not a key", hint)
+            raise _Mistake((*where, key), "is not a key", _instead_of(key, kind))
     for key in kind._fields:
         if key not in table and key not in kind._field_defaults:
             raise _Mistake(where, f"has no `{key}`", "Add it.")
     kinds = kind.__annotations__
     return kind(**{key: _convert(kinds[key], item, (*where, key)) for key, item in table.items()})
+
+
+def _instead_of(key: str, kind: Any) -> str:
+    import difflib
+
+    for table, inner in kind.__annotations__.items():
+        if key in getattr(inner, "_fields", ()):
+            return f"Put it under a line `[{table}]`."
+    close = difflib.get_close_matches(key.lower(), kind._fields, 1)
+    return f"Did you mean `{close[0]}`?" if close else f"Use: {', '.join(kind._fields)}."
 
 
 def place_of(where: _Where, text: str, path: Path) -> str:

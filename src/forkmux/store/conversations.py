@@ -7,7 +7,10 @@ from functools import lru_cache
 from typing import Any
 
 from forkmux.model.conversation import Account, Conversation, Kind, Permission, Settings, Worktree
+from forkmux.model.shipping import Landing, PullRequest, RemoteBranch
 from forkmux.store.database import Table
+
+_RECORDS = ("account", "worktree", "landing", "remote_branch", "pull_request")
 
 
 class Conversations(Table[Conversation]):
@@ -39,6 +42,9 @@ class Conversations(Table[Conversation]):
     def lost_its_transcript(self, record_id: str) -> bool:
         """Whether a deletion, perhaps still under way, has taken its transcript."""
         return self._has_step("removal.TranscriptDeleted", record_id)
+
+    def is_being_made(self, record_id: str) -> bool:
+        return self._has_step("opening.ConversationAdded", record_id)
 
     def _has_step(self, kind: str, record_id: str) -> bool:
         query = "SELECT 1 FROM steps WHERE kind = ? AND instr(data, ?)"
@@ -72,6 +78,11 @@ class Conversations(Table[Conversation]):
         rows = self._database.execute("SELECT name FROM conversations WHERE deleted IS NULL")
         return {name for (name,) in rows}
 
+    def ports(self) -> dict[str, int]:
+        """By the conversation's id, deleted ones included."""
+        query = "SELECT id, port FROM conversations WHERE port IS NOT NULL"
+        return dict(self._database.execute(query).fetchall())
+
     def drop_if_childless(self, record_id: str) -> None:
         """Take its tracking back. A root that an earlier deletion untracked is hidden again."""
         if self._has_step("removal.Hidden", record_id):
@@ -87,7 +98,7 @@ class Conversations(Table[Conversation]):
     def _encode(self, field: str, value: Any) -> object:
         if field == "settings":
             return json.dumps({k: v for k, v in value._asdict().items() if k != "files"})
-        if field in ("account", "worktree"):
+        if field in _RECORDS:
             return value and json.dumps(value._asdict())
         return (json.dumps(value) if value else None) if field == "lane" else value
 
@@ -122,6 +133,9 @@ _BY_FIELD: dict[str, Callable[[Any], object]] = {
     "account": _account,
     "owned": bool,
     "worktree": lambda text: text and Worktree(**json.loads(text)),
+    "landing": lambda text: text and Landing(**json.loads(text)),
+    "remote_branch": lambda text: text and RemoteBranch(**json.loads(text)),
+    "pull_request": lambda text: text and PullRequest(**json.loads(text)),
     "lane": lambda text: tuple(json.loads(text)) if text else (),
 }
 _DECODERS = [(Conversation._fields.index(field), decode) for field, decode in _BY_FIELD.items()]

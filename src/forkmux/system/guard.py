@@ -1,6 +1,7 @@
 """Runs a command, and ends all that it started if our input closes first: `guard COMMAND...`.
 
 Its input is a pipe from forkmux, so that happens however forkmux ends, SIGKILL included.
+With `--sweep-on-failure` before the command, it also happens if the command fails.
 """
 
 import os
@@ -15,6 +16,8 @@ _SPARED = ("ssh-agent", "gpg-agent", "tmux")
 
 
 def main(argv: list[str]) -> int:
+    sweeps = argv[0] == "--sweep-on-failure"
+    argv = argv[1:] if sweeps else argv
     lifetimes.adopt_orphans()
     for number in (signal.SIGINT, signal.SIGHUP, signal.SIGTERM):  # forkmux decides what they mean
         signal.signal(number, lambda *_: None)
@@ -31,17 +34,23 @@ def main(argv: list[str]) -> int:
         continue
     with ending:
         code = os.waitstatus_to_exitcode(child[1])
+        if code and sweeps:
+            _end_all()
         return code if code >= 0 else 128 - code
 
 
 def _end_all_on_close(ending: threading.Lock) -> None:
     os.read(0, 1)
     with ending:
-        while True:
-            left = processes.Table().descendants(os.getpid(), _SPARED)
-            if not [process for process in left if process.signal(signal.SIGKILL)]:
-                return  # any that are left are another user's
-            time.sleep(0.01)
+        _end_all()
+
+
+def _end_all() -> None:
+    while True:
+        left = processes.Table().descendants(os.getpid(), _SPARED)
+        if not [process for process in left if process.signal(signal.SIGKILL)]:
+            return  # any that are left are another user's
+        time.sleep(0.01)
 
 
 if __name__ == "__main__":

@@ -11,11 +11,12 @@ from pathlib import Path
 from typing import IO, Any, NoReturn
 
 from forkmux.model import Environ, ForkmuxError, NamedTuple, TimedOut
-from forkmux.system import log
+from forkmux.system import log, waiting
 
 Argv = Sequence[str]
 Folder = str | Path | None
 _Process = subprocess.Popen[bytes]
+_SWEEP = "--sweep-on-failure"  # a flag of the guard
 _PACKAGES = str(Path(__file__).parents[2])
 
 
@@ -79,8 +80,7 @@ def run(
         try:
             printed, errors = process.communicate(stdin or None, timeout)
         except subprocess.TimeoutExpired:
-            cause = f"{os.path.basename(argv[0])} did not finish in {timeout:g} s."
-            raise TimedOut(cause, "Run it by hand to see what it waits for.") from None
+            raise _too_slow(argv, timeout) from None
         except KeyboardInterrupt:
             if shielded:  # or it would go on writing during the rollback
                 _finish(process)
@@ -93,6 +93,11 @@ def run(
     return Result(process.returncode, printed, errors)
 
 
+def _too_slow(argv: Argv, timeout: float | None) -> TimedOut:
+    cause = f"{os.path.basename(argv[0])} did not finish in {timeout:g} s."
+    return TimedOut(cause, "Run it by hand to see what it waits for.")
+
+
 def _finish(process: _Process) -> None:
     """Close its input, and give it time to end."""
     with suppress(OSError, subprocess.TimeoutExpired):
@@ -102,24 +107,52 @@ def _finish(process: _Process) -> None:
 
 
 def stream(
-    argv: Argv, show: Callable[[str], None], *, env: Environ | None = None, cwd: Folder = None
+    argv: Argv,
+    show: Callable[[str], None],
+    *,
+    env: Environ | None = None,
+    cwd: Folder = None,
+    keep_in: Path | None = None,
+    timeout: float | None = None,
 ) -> int:
-    """Run a program to its end, passing on each line that it prints. Returns its exit code."""
+    """Run a program to its end, passing on each line that it prints. Returns its exit code.
+
+    If it fails, all that it started ends too. `keep_in` is a file for its output.
+    """
     import tempfile
 
     # Not a pipe, which a daemon that the program starts would hold open.
-    with tempfile.NamedTemporaryFile("ab") as log, open(log.name, "rb") as printed:
-        with _guarded(argv, log, env=env, cwd=cwd) as process:
-            pending = b""
-            while process.returncode is None:
-                with suppress(subprocess.TimeoutExpired):
-                    process.wait(0.1)
-                *lines, pending = (pending + printed.read()).split(b"\n")
-                for line in lines:
-                    show(line.decode(errors="replace").rstrip())
-        if pending:
-            show(pending.decode(errors="replace"))
+    with (
+        open(keep_in, "wb") if keep_in else tempfile.NamedTemporaryFile("ab") as output,
+        following(output.name, show) as show_more,
+        _guarded([_SWEEP, *argv], output, env=env, cwd=cwd) as process,
+    ):
+
+        def has_ended() -> bool:
+            show_more()
+            return process.poll() is not None
+
+        if not waiting.until(has_ended, timeout, slowest=0.05):
+            raise _too_slow(argv, timeout)
     return process.returncode
+
+
+@contextmanager
+def following(path: str | Path, show: Callable[[str], None]) -> Iterator[Callable[[], None]]:
+    """Yield a way to pass on the lines that a file has gained. The rest follow after the block."""
+    pending = b""
+
+    def show_more() -> None:
+        nonlocal pending
+        *lines, pending = (pending + file.read()).split(b"\n")
+        for line in lines:
+            show(line.decode(errors="replace").rstrip())
+
+    with open(path, "rb") as file:
+        yield show_more
+        show_more()
+    if pending:
+        show(pending.decode(errors="replace"))
 
 
 def interact(
@@ -179,9 +212,11 @@ def detach(argv: Argv, *, env: Environ | None = None) -> None:
     _start(argv, stdin=nowhere, stdout=nowhere, stderr=nowhere, env=env, cwd="/", detach=True)
 
 
-def become(argv: Argv, env: Environ | None = None) -> NoReturn:
+def become(argv: Argv, env: Environ | None = None, cwd: Folder = None) -> NoReturn:
     """Replace this process."""
     sys.stdout.flush()
+    if cwd:
+        os.chdir(cwd)
     # Python ignores these, and an ignored signal stays ignored across exec.
     for number in (signal.SIGPIPE, signal.SIGXFSZ):
         signal.signal(number, signal.SIG_DFL)

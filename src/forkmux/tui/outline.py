@@ -46,6 +46,7 @@ class Outline(scrolling.Rows[Line]):
         super().__init__(partial(draw, self), lambda line: line.entry.key)
         self.entries: Sequence[overview.Entry] = ()
         self.widest_name = self.widest_agent = 0
+        self.has_pull_requests = False
         self._words = ""
 
     @property
@@ -74,6 +75,7 @@ class Outline(scrolling.Rows[Line]):
         agents = {entry.conversation.agent for entry in shown if entry.conversation}
         self.widest_name = max(names, default=0)
         self.widest_agent = min(max(map(cell_len, agents | {"AGENT"})), 12)
+        self.has_pull_requests = any(e.conversation and e.conversation.pull_request for e in shown)
         return lines
 
 

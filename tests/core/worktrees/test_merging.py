@@ -4,7 +4,7 @@ from forkmux.core import journal
 from forkmux.core.worktrees import changes
 from forkmux.model.errors import ForkmuxError, NeedsUser
 from forkmux.present.work import sync_warnings, work_warnings
-from forkmux.workflows.review import sync
+from forkmux.workflows.review import standing
 from rig.repositories import Fork, commit, edit, git_state, read, state, write
 
 APP = "src/app.py"
@@ -21,7 +21,7 @@ def test_sync_merges_commits_and_uncommitted_work_and_says_what_came(world, app,
     write(fork.path, {"stray.txt": "x\n"})
     world.git("commit", "-qm", "Commit what was staged")
     edit(project, APP, "line 19", "the parent's")
-    assert sync.behind(app, fork.conversation) == (1, 1)
+    assert standing.behind(app, fork.conversation) == (1, 1)
     parent, tip = state(world, project), world.git("rev-parse", fork.branch).strip()
     synced = fork.sync()
     assert state(world, project) == parent
@@ -33,7 +33,7 @@ def test_sync_merges_commits_and_uncommitted_work_and_says_what_came(world, app,
     world.git("merge-base", "--is-ancestor", tip, fork.branch)  # merged, not rebased
     assert world.git("status", "--porcelain", cwd=fork.path) == ""
     assert fork.changed() == [APP, "stray.txt"]
-    assert not sync.behind(app, fork.conversation)
+    assert not standing.behind(app, fork.conversation)
 
 
 def test_sync_with_nothing_new_does_nothing(world, fork):

@@ -134,10 +134,10 @@ def test_return_revives_the_parent_and_merges_nothing(world, project, parent, si
     write(side.path, {"src/leftover": "1\n"})
     again = world.forkmux("return", "side", "--json").json
     assert (Path(again["note"]).name, again["work"]["uncommitted"]) == (
-        "RETURN-2.md",
+        "RETURN.md",
         ["src/leftover"],
     )
-    assert (project / "RETURN.md").read_text() == report
+    assert "src/leftover" in (project / "RETURN.md").read_text()
 
 
 def test_a_fork_with_no_worktree_returns_its_conclusions_alone(world, project, parent):

@@ -102,6 +102,13 @@ class Rules(Part, parts.Rules):
         rules = {name: asking(rule) for name, rule in _rules(settings).items()}
         return _with_rules(settings.with_permission(level), rules)
 
+    def widened(self, settings: Settings, level: Permission) -> Settings:
+        """A level that we gave it is a set of rules, which would otherwise pass for the user's."""
+        rules = _rules(settings)
+        if all(name in rules for name in _ASK) and isinstance(rules.get("edit"), str):
+            del rules["edit"]
+        return _with_rules(settings.with_permission(level), rules)
+
     def with_limits_of(self, settings: Settings, other: Settings) -> Settings:
         rules = _rules(settings)
         for name, rule in _rules(other).items():

@@ -12,9 +12,9 @@ from forkmux.agents.registry import adapted
 from forkmux.agents.spec import matches
 from forkmux.agents.wrapping import wrappers
 from forkmux.core import App
-from forkmux.core.runs import panes, wrapped
+from forkmux.core.runs import panes, ports, wrapped
 from forkmux.model import Environ, NamedTuple, few
-from forkmux.model.conversation import Worktree
+from forkmux.model.conversation import Conversation, Worktree
 from forkmux.system import programs
 from forkmux.system.git import Git, checkout, worktrees
 from forkmux.system.processes import Process
@@ -34,18 +34,19 @@ class Redirected(NamedTuple):
             return None
         return (
             f"This worktree has no copy of what {few(self.lacking)} named in another checkout, so "
-            f"it runs without that. `worktree_setup` or {worktrees.INCLUDE} can add it."
+            "it runs without that. `copy` or `setup` in .forkmux.toml can add it."
         )
 
 
 def for_worktree(
-    app: App, worktree: Worktree, command: panes.PaneCommand
+    app: App, owner: Conversation, command: panes.PaneCommand
 ) -> tuple[panes.PaneCommand, list[str]]:
-    """With the variables that it has to do without, for `report`."""
-    git = checkout.at(worktree.path, app.environ)
+    """For a pane in the worktree of `owner`. With the variables that it lacks, for `report`."""
+    assert owner.worktree is not None
+    git = checkout.at(owner.worktree.path, app.environ)
     if git is None:
         return command._replace(env=checkout.users_own(command.env)), []
-    own = redirected(git, command.env)
+    own = for_fork(app, owner, git, command.env)
     program, *arguments = command.argv
     # The agent itself may be installed in the parent's checkout, and nowhere else.
     if not programs.which(program, own.environ):
@@ -96,6 +97,26 @@ def report(app: App, worktree: Worktree, lacking: list[str], started: Process | 
         lacking = [name for name in lacking if name not in tied]
     if notice := Redirected({}, lacking).notice():
         app.notice(notice)
+
+
+def for_fork(app: App, fork: Conversation, git: Git, environ: Environ) -> Redirected:
+    """For whatever runs in its worktree: also with its own variables, and its own Python."""
+    assert fork.worktree is not None
+    own, lacking = redirected(git, environ)
+    own |= {
+        "FORKMUX_PORT": str(ports.of(app, fork)),
+        # From its folder, so that a teardown finds what a set-up named, even after a rename.
+        "FORKMUX_NAME": git.top.name.removesuffix(f"-{fork.id[:6]}"),
+        "FORKMUX_ID": fork.id,
+        "FORKMUX_ORIGIN": fork.worktree.origin,
+    }
+    venv = git.top / (fork.worktree.venv or "")
+    if not fork.worktree.venv or not (venv / "pyvenv.cfg").exists():
+        return Redirected(own, lacking)
+    search = dict.fromkeys([str(venv / "bin"), *os.get_exec_path(own)])
+    own |= {"VIRTUAL_ENV": str(venv), "PATH": os.pathsep.join(search)}
+    own.pop("PYTHONHOME", None)
+    return Redirected(own, [name for name in lacking if name not in ("PATH", "VIRTUAL_ENV")])
 
 
 def redirected(git: Git, environ: Environ) -> Redirected:

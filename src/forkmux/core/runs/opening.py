@@ -16,7 +16,7 @@ from forkmux.core.runs import panes, stopping, wrapped
 from forkmux.core.runs.panes import PaneCommand, Placement
 from forkmux.core.runs.steps import FileMade, IdChanged, PaneOpened, TranscriptWritten
 from forkmux.model import ForkmuxError, NamedTuple, TimedOut
-from forkmux.model.conversation import Conversation, Ending, Kind, Run, Settings, Status, Worktree
+from forkmux.model.conversation import Conversation, Ending, Kind, Run, Settings, Status
 from forkmux.system import files, processes, tmux
 from forkmux.system.tmux import Pane
 from forkmux.system.waiting import until
@@ -58,12 +58,14 @@ def open_agent(app: App, steps: Steps, request: OpenRequest) -> Opened:
     environ = accounts.for_launch(agent.environ, launch.env)
     command = PaneCommand(launch.argv, environ, conversation.cwd, tie, request.root, swept=True)
     wrapper = wrapped.wrapper_of(agent)
-    if worktree := _worktree_around(app, conversation):
+    owner = worktree_owner(app, conversation)
+    worktree = owner.worktree if owner else None
+    if owner and worktree:
         from forkmux.core.runs import environment
 
         if wrapper:
             command, wrapper = environment.own_wrapper(app, worktree, command, wrapper)
-        command, lacking = environment.for_worktree(app, worktree, command)
+        command, lacking = environment.for_worktree(app, owner, command)
     given = command._replace(argv=wrapper.argv(command.argv)) if wrapper else command
     run, pane = _open_pane(app, steps, request, given)
     state = _await_start(app, conversation, agent, run, pane)
@@ -159,14 +161,13 @@ def _start_of(state: ConversationState, *, is_wrapped: bool) -> Start:
     return Start.NOT_STARTED if should_show else Start.READY
 
 
-def _worktree_around(app: App, conversation: Conversation) -> Worktree | None:
-    """Its own, or the one that it shares with its parent."""
+def worktree_owner(app: App, conversation: Conversation) -> Conversation | None:
+    """Itself if it has a worktree, or else the ancestor in whose worktree it works."""
     member: Conversation | None = conversation
-    while member and member.cwd == conversation.cwd:
-        if member.worktree:
-            return member.worktree
+    while member and not member.worktree:
         member = app.conversations.get(member.parent) if member.parent else None
-    return None
+    top = member.worktree.path if member and member.worktree else None
+    return member if top and f"{conversation.cwd}/".startswith(f"{top}/") else None
 
 
 def root_to_follow(conversation: Conversation, snapshot: Snapshot) -> str | None:

@@ -48,15 +48,16 @@ def measured(checkouts: Checkouts, commit: str) -> Work:
     apart = [*submodules.edited(fork), *snapshots.nested_repositories(fork)]
     files = diffs.changes(fork, merge_base, commit)
     strays = _strays(checkouts, merge_base, commit)
-    rewritten = _is_rewritten(checkouts, commit)
+    rewritten = bool(dropped_commits(checkouts, commit))
     return Work(checkouts, merge_base, commit, files, strays, apart, rewritten)
 
 
-def _is_rewritten(checkouts: Checkouts, commit: str) -> bool:
+def dropped_commits(checkouts: Checkouts, commit: str) -> list[str]:
+    """Those that it once shared with its parent, and has amended, rebased or reset away."""
     fork = checkouts.fork
     tips = fork.attempt("rev-list", "-g", "-n200", f"refs/heads/{checkouts.worktree.branch}", "--")
     shared = fork.merge_bases(checkouts.worktree.base, *tips.text.split()) if tips.output else []
-    return not all(fork.contains(commit, once) for once in shared)
+    return [once for once in shared if not fork.contains(commit, once)]
 
 
 def _strays(checkouts: Checkouts, merge_base: str, commit: str) -> list[str]:
@@ -86,9 +87,3 @@ def conflicts(app: App, work: Work) -> list[str]:
 def open_conflicts(work: Work) -> list[str]:
     """Those that a sync has left for the fork to resolve."""
     return merging.unresolved(work.checkouts, work.merge_base, work.commit)
-
-
-def new_commits(checkouts: Checkouts, work: str) -> list[Commit]:
-    """The parent's commits that the fork does not have."""
-    head = checkouts.parent.resolve("HEAD")
-    return diffs.commits(checkouts.fork, head, work) if head else []

@@ -7,13 +7,15 @@ from pathlib import Path
 
 from forkmux.core import App
 from forkmux.core.journal import Steps
-from forkmux.core.runs import environment
+from forkmux.core.project import commands, supplied, supplying, trust
+from forkmux.core.runs import ports
 from forkmux.core.worktrees import merging, notes, rule_files
 from forkmux.core.worktrees.steps import Made
 from forkmux.model import ForkmuxError, NamedTuple, UsageError, few, lanes
 from forkmux.model.conversation import Conversation, Worktree
 from forkmux.store.config import Config
-from forkmux.system import paths, processes, programs
+from forkmux.store.project_file import WorktreeConfig
+from forkmux.system import paths, processes
 from forkmux.system.git import Git, checkout, submodules, worktrees
 
 
@@ -24,6 +26,16 @@ class Start(NamedTuple):
     commit: str
     subfolder: str
     taken: float
+    config: WorktreeConfig  # trusted
+    ref: str | None = None  # set if these are the files of a ref, and not the parent's
+
+
+def at_ref(git: Git, cwd: str, ref: str, config: WorktreeConfig) -> Start:
+    """The files of a full ref or a commit, with nothing of the parent's."""
+    commit = git.run("rev-parse", f"{ref}^{{commit}}")
+    subfolder = os.path.relpath(os.path.realpath(cwd), git.top)
+    has_it = subfolder != "." and git.resolve(f"{commit}:{subfolder}")
+    return Start(git, commit, subfolder if has_it else ".", time.time(), config, ref)
 
 
 def snapshot(app: App, cwd: str) -> Start | None:
@@ -31,6 +43,7 @@ def snapshot(app: App, cwd: str) -> Start | None:
     git = checkout.containing(cwd, app.environ)
     if git is None:
         return None
+    config = trust.config(app, git)
     merging.require_settled(git, "it cannot be forked")
     subfolder = os.path.relpath(os.path.realpath(cwd), git.top)
     with app.progress_if_slow("Taking a snapshot of the files"), app.repository_lock(git.common):
@@ -44,15 +57,15 @@ def snapshot(app: App, cwd: str) -> Start | None:
         )
     unchanged = head and git.tree(head) == tree
     commit = head if head and unchanged else git.commit(tree, [head], merging.PARENT_SNAPSHOT)
-    return Start(git, commit, subfolder, time.time())
+    return Start(git, commit, subfolder, time.time(), config)
 
 
-def create(app: App, steps: Steps, fork: Conversation, start: Start) -> tuple[Worktree, str]:
-    """The worktree, and the folder in it where the fork's agent runs."""
+def create(app: App, steps: Steps, fork: Conversation, start: Start) -> Conversation:
+    """Returns the fork as it is in its worktree, which is ready to work in."""
     name, lane = fork.name, fork.lane
     origin = start.git
     _require_pathspecs(origin, start.subfolder, lane)
-    included = merging.users_files(origin, worktrees.included(origin))
+    included, venvs = worktrees.included(origin)
     stamp = f"{time.strftime('%Y%m%d-%H%M%S')}-{fork.id[:6]}"
     base = f"refs/forkmux/{fork.id}/base"
     with app.repository_lock(origin.common):
@@ -64,14 +77,31 @@ def create(app: App, steps: Steps, fork: Conversation, start: Start) -> tuple[Wo
         origin.set_ref(base, start.commit)
         git = worktrees.register(origin, path, branch, start.commit)
     with app.progress_if_slow(f"Checking out the files for {name}"):
-        worktrees.check_out(git, origin, included)
+        worktrees.check_out(git, origin, merging.users_files(origin, included))
         submodules.fill(git, origin)
         rule_files.carry(app, origin, git, start.subfolder)
     cwd = path / start.subfolder
     cwd.mkdir(parents=True, exist_ok=True)
     _warn_of_overlaps(app, git, start, lane)
-    _set_up(app, git, origin)
-    return Worktree(str(path), branch, base, str(origin.top)), str(cwd)
+    supplying.report_venvs(app, venvs)
+    worktree = Worktree(str(path), branch, base, str(origin.top), start.ref)
+    app.conversations.update(fork.id, cwd=str(cwd), worktree=worktree)
+    fork = fork._replace(cwd=str(cwd), worktree=worktree, port=ports.of(app, fork))
+    return _made_ready(app, steps, fork, git, start)
+
+
+def _made_ready(app: App, steps: Steps, fork: Conversation, git: Git, start: Start) -> Conversation:
+    config = start.config
+    supplying.supply(app, config, start.git, git)
+    if config.setup and config.teardown:
+        steps.record(commands.SetUpBegun(fork.id, config.teardown))
+    try:
+        fork = commands.set_up(app, fork, git, config)
+    except commands.SetupFailed as error:
+        cause = f"{error.cause.removesuffix('.')}, so no fork was made."
+        raise ForkmuxError(cause, error.hint) from None
+    supplied.mark_ready(git)
+    return fork
 
 
 def _slug(text: str) -> str:
@@ -115,15 +145,3 @@ def _warn_of_overlaps(app: App, git: Git, start: Start, lane: tuple[str, ...]) -
         if both or (subfolder == start.subfolder and lanes.nested(lane, sibling.lane)):
             whose = f"{sibling.name} ({lanes.shown(sibling.lane)})"
             app.warn(f"The lane overlaps that of {whose}" + (f": {few(both)}." if both else "."))
-
-
-def _set_up(app: App, git: Git, origin: Git) -> None:
-    command = app.config.worktree_setup
-    if not command:
-        return
-    app.progress(f"Setting up: {command}")
-    environ = environment.redirected(git, git.environ).environ
-    environ["FORKMUX_ORIGIN"] = str(origin.top)
-    if code := programs.stream(["sh", "-c", command], app.progress, env=environ, cwd=git.top):
-        hint = f"Correct `worktree_setup` in {paths.short(paths.config_file())}."
-        raise ForkmuxError(f"The set-up command exited with {code}, so no fork was made.", hint)

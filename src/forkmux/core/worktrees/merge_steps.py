@@ -181,6 +181,7 @@ class Synced(NamedTuple):
     old_base: str
     work: str  # the fork's HEAD before
     merge: str  # and after, if there was no conflict
+    new_base: str | None = None  # by default, what was merged
 
     def complete(self, app: App) -> bool:
         """Once the fork has built on the merge, taking it out would count as the fork's work."""
@@ -190,7 +191,7 @@ class Synced(NamedTuple):
         parent = git.resolve(f"{self.merge}^2")
         if parent is None or not git.contains("HEAD", parent):
             return False
-        git.set_ref(self.base, parent)
+        git.set_ref(self.base, self.new_base or parent)
         return True
 
     def reverse(self, app: App) -> None:

@@ -14,8 +14,10 @@ from forkmux.model.text import listing
 from forkmux.system import paths
 from forkmux.system.git import Git, diffs, merges, snapshots, writing
 
+# The subjects of our commits. `own_work` finds them by these, so they must not change.
 PARENT_SNAPSHOT = "The parent's files"
 MERGE = "Merge the parent's work"
+APPLY = "Apply the fork's work"
 
 
 def ignored_by_parent(app: App, checkouts: Checkouts) -> list[str]:
@@ -86,8 +88,7 @@ def require_settled(git: Git, consequence: str) -> None:
 def finished_work(app: App, checkouts: Checkouts) -> str:
     """`fork_now`, if it is fit to be committed on the fork's branch."""
     name, fork, ours = checkouts.conversation.name, checkouts.fork, checkouts.worktree.branch
-    if fork.under_way() not in (None, "merge"):
-        require_settled(fork, f"the work of {name} cannot be committed")
+    _require_no_rebase(checkouts)
     if (branch := fork.branch()) != ours:
         tip = fork.resolve(f"refs/heads/{ours}")
         keeps_all = fork.resolve("HEAD") and (not tip or fork.contains("HEAD", tip))
@@ -96,12 +97,25 @@ def finished_work(app: App, checkouts: Checkouts) -> str:
         cause = f"{name} is on {branch or 'a detached HEAD'}, and forkmux commits only on {ours}."
         hint = f"Run `{switch}{ours}`" + (", which takes the work along." if keeps_all else ".")
         raise NeedsUser(cause, hint)
+    return resolved_work(app, checkouts)
+
+
+def resolved_work(app: App, checkouts: Checkouts) -> str:
+    """`fork_now`, on whichever branch, unless it is half way through a merge or a rebase."""
+    name, fork = checkouts.conversation.name, checkouts.fork
+    _require_no_rebase(checkouts)
     work = fork_now(app, fork)
     if conflicts := unresolved(checkouts, merge_base_of(checkouts, work), work):
         cause = f"{name} has conflicts that are not resolved yet."
         hint = f"Edit them in {paths.short(fork.top)}. To keep one as it is, `touch -h` it."
         raise NeedsUser(cause, hint, detail=listing(conflicts))
     return work
+
+
+def _require_no_rebase(checkouts: Checkouts) -> None:
+    if checkouts.fork.under_way() not in (None, "merge"):
+        name = checkouts.conversation.name
+        require_settled(checkouts.fork, f"the work of {name} cannot be committed")
 
 
 def require_clear_way(app: App, git: Git, before: str, after: str) -> None:

@@ -13,13 +13,13 @@ from pathlib import Path
 
 from forkmux.agents.kit import plans
 from forkmux.core import App
+from forkmux.core.project import supplied
 from forkmux.model import printable
 from forkmux.system import files
-from forkmux.system.git import Git, checkout, old_includes, snapshots, worktrees
+from forkmux.system.git import Git, checkout, excludes, old_includes, snapshots, worktrees
 
 _MARK = b"<!-- A note from forkmux. git ignores it, and you may delete it. -->\n"
-_RULE_HEAD = b"\n# A note from forkmux\n/"
-_RULE = re.compile(re.escape(_RULE_HEAD) + rb"(.*)\n")
+_RULE_LABEL = "A note from forkmux"
 
 
 def is_note(path: Path) -> bool:
@@ -56,13 +56,26 @@ def of(git: Git) -> list[str]:
     return [name for name in _ruled(git) if is_note(git.top / name)]
 
 
+def text_of(note: Path) -> str:
+    return note.read_bytes().removeprefix(_MARK).decode(errors="replace")
+
+
+def reports(folder: Path) -> list[Path]:
+    """The notes that `return` has written there."""
+    return [path for path in sorted(folder.resolve().glob("RETURN*.md")) if is_note(path)]
+
+
+def is_report_of(report: Path, fork: str) -> bool:
+    return re.match(rf"# {re.escape(fork)} \([^()]*\) is back\n", text_of(report)) is not None
+
+
 def files_now(app: App, git: Git, *tracked_in: str, without: Collection[str] = ()) -> str:
     """A tree of a checkout's files: never one of ours, and always a user's with a note's name."""
     tidy_rules(app, git)
     ruled = _ruled(git)
     ours = [name for name in ruled if is_note(git.top / name)]
     theirs = [name for name in ruled if name not in ours]
-    left_out = [*ours, *_untouched_plans(git), *without]
+    left_out = [*ours, *_untouched_plans(git), *supplied.links(git), *without]
     return snapshots.take(git, without=left_out, also=theirs, tracked_in=tracked_in)
 
 
@@ -95,8 +108,7 @@ def tidy_rules(app: App, git: Git, *, adding: Collection[str] = ()) -> None:
 
 def make_way(app: App, git: Git, note: Path) -> None:
     """Rename a note, so that a user's file can have that name."""
-    text = note.read_bytes().removeprefix(_MARK).decode(errors="replace")
-    moved = write(app, note.parent, note.stem.partition("-")[0], text)
+    moved = write(app, note.parent, note.stem.partition("-")[0], text_of(note))
     note.unlink()
     _set_rules(git)
     app.notice(f"The note {note.name} is now {moved.name}, to make way for a file of yours.")
@@ -122,32 +134,17 @@ def _is_users(path: Path) -> bool:
     return os.path.lexists(path) and not is_note(path)
 
 
-def _rules_file(git: Git) -> Path:
-    return git.common / "info" / "exclude"
-
-
 def _ruled(git: Git) -> list[str]:
-    return _rules_in(_rules_file(git))
-
-
-def _rules_in(file: Path) -> list[str]:
-    patterns = _RULE.findall(file.read_bytes()) if file.exists() else []
-    return [os.fsdecode(re.sub(rb"\\(.)", rb"\1", pattern)) for pattern in patterns]
+    return excludes.named_in(excludes.file_of(git), _RULE_LABEL)
 
 
 def _set_rules(git: Git, adding: Iterable[str] = ()) -> None:
     """Keep a rule for each note that is still there, and for nothing else."""
-    file, tops = _rules_file(git), worktrees.all_tops(git)
+    file, tops = excludes.file_of(git), worktrees.all_tops(git)
     has_old_rules = old_includes.are_in(git)
     sources = [file, *old_includes.ignore_files(git)] if has_old_rules else [file]
-    ruled = (name for source in sources for name in _rules_in(source))
+    ruled = (name for source in sources for name in excludes.named_in(source, _RULE_LABEL))
     kept = (name for name in ruled if any(is_note(top / name) for top in tops))
-    rules = b"".join(
-        _RULE_HEAD + re.sub(rb"([][*?\\])", rb"\\\1", os.fsencode(name)) + b"\n"
-        for name in dict.fromkeys([*kept, *adding])
-    )
-    old = file.read_bytes() if file.exists() else b""
-    if (new := _RULE.sub(b"", old) + rules) != old:
-        files.write(file, new, 0o644)
+    excludes.replace(git, _RULE_LABEL, [*kept, *adding])
     if has_old_rules:
         old_includes.remove(git)

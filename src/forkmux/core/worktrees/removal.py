@@ -6,9 +6,10 @@ from pathlib import Path
 from typing import Literal
 
 from forkmux.core import App, journal
+from forkmux.core.project import supplied
 from forkmux.core.worktrees import merging, notes, rule_files
 from forkmux.core.worktrees.steps import Removed
-from forkmux.model import NamedTuple
+from forkmux.model import NamedTuple, caches
 from forkmux.model.conversation import Conversation, Worktree
 from forkmux.system.git import Git, checkout, diffs, merges, snapshots, submodules, worktrees
 
@@ -46,7 +47,9 @@ def losses(app: App, worktree: Worktree) -> Losses:
     if git is None:
         return found
     origin, branch = Path(worktree.origin), git.branch()
+    links = supplied.links(git)
     ignored = merging.users_files(git, snapshots.ignored(git))
+    ignored = [path for path in ignored if not _is_replaceable(git.top, path, links)]
     return found._replace(
         other_repositories=[*submodules.edited(git), *_inner_checkouts(git)],
         unwatched=snapshots.plain_files(git, snapshots.unwatched(git)),
@@ -83,6 +86,17 @@ def remove(app: App, steps: journal.Steps, conversation: Conversation) -> None:
         step.take(repository.without_files())
 
 
+def _is_replaceable(top: Path, name: str, links: list[str]) -> bool:
+    """Whether it is a cache or one of our links, or a folder that holds nothing else."""
+    if caches.is_cache(name) or name in links:
+        return True
+    if not name.endswith("/"):
+        return False
+    inside = list(os.scandir(top / name)) if os.access(top / name, os.R_OK) else []
+    names = (name + e.name + "/" * e.is_dir(follow_symlinks=False) for e in inside)
+    return bool(inside) and all(_is_replaceable(top, inner, links) for inner in names)
+
+
 def _reason_to_stay(app: App, worktree: Worktree, git: Git | None) -> Staying | None:
     """What is at that path now may not be ours, or may not be possible to save."""
     path = Path(worktree.path)
@@ -107,7 +121,8 @@ def _inner_checkouts(git: Git) -> list[str]:
     linked = [str(top.relative_to(git.top)) for top in git.checkouts() if git.top in top.parents]
     ignored = [path.removesuffix("/") for path in snapshots.ignored(git)]
     found = dict.fromkeys([*snapshots.nested_repositories(git), *linked, *ignored])
-    return [path for path in found if (git.top / path / ".git").exists()]
+    folders = (path for path in found if not (git.top / path).is_symlink())
+    return [path for path in folders if (git.top / path / ".git").exists()]
 
 
 def _beyond_commits(git: Git, worktree: Worktree, saved: str) -> list[str]:

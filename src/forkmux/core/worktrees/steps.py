@@ -7,12 +7,18 @@ from contextlib import suppress
 from pathlib import Path
 
 from forkmux.core import App
+from forkmux.core.project import supplied, supplying, trust
 from forkmux.core.worktrees import merging, notes, rule_files
 from forkmux.model import ForkmuxError, NamedTuple, few
 from forkmux.system import files, paths, processes
 from forkmux.system.git import Git, checkout, snapshots, worktrees
 
 _DRAFT = ".forkmux-moving"
+
+
+def landed_ref(base: str) -> str:
+    """It keeps the commits that a fork's `Landing` names from `git gc`."""
+    return base.removesuffix("base") + "landed"
 
 
 class Made(NamedTuple):
@@ -32,6 +38,7 @@ class Made(NamedTuple):
                 files.remove(git.common / "worktrees" / path.name)
                 worktrees.delete_branch(git, self.branch)
                 git.set_ref(self.base, None)
+                supplied.tidy_rules(app, git)
                 worktrees.remove_home_if_empty(path.parent)
 
     def _save_later_work(self, app: App) -> None:
@@ -86,6 +93,7 @@ class Removed(NamedTuple):
             worktrees.remove_home_if_empty(deleted.parent)
         if origin := checkout.at(self.origin, app.environ):
             notes.tidy_rules(app, origin)
+            supplied.tidy_rules(app, origin)
 
     def check(self, app: App) -> None:
         if not checkout.bare(self.common, app.environ):
@@ -116,12 +124,14 @@ class Removed(NamedTuple):
             with app.repository_lock(self.common):
                 git.set_ref(self.saved, None)
                 git.set_ref(self.base, None)
+                git.set_ref(landed_ref(self.base), None)
                 self._empty_trash(app)
 
     def _bring_back_files(self, app: App, git: Git) -> None:
         path, aside = Path(self.path), self._aside()
+        was_deleted = not os.path.lexists(path) and not aside.exists()
         if not os.path.lexists(path):
-            if not aside.exists():
+            if was_deleted:
                 self._unpack(app, git)
             self._bring_back_extras(aside)
             aside.rename(path)
@@ -134,6 +144,22 @@ class Removed(NamedTuple):
             os.utime(git.private / "MERGE_HEAD")
         own_notes = [extra for extra in self.extras if notes.is_note(path / extra)]
         notes.tidy_rules(app, git.with_files_in(path), adding=own_notes)
+        supplied.tidy_rules(app, git)
+        if was_deleted:
+            self._supply_again(app)
+
+    def _supply_again(self, app: App) -> None:
+        git, origin = (checkout.at(top, app.environ) for top in (self.path, self.origin))
+        if git is None or origin is None:
+            return
+        config = trust.config_if_trusted(app, origin)
+        try:
+            supplying.supply(app, config, origin, git)
+        except ForkmuxError as error:  # its work is back, which is what matters
+            app.warn(f"{error.cause} {error.detail}")
+        if config.setup or app.config.worktree_setup:
+            again = f"forkmux exec {self.base.split('/')[2]} --setup"
+            app.notice(f"What the set-up made in {paths.short(self.path)} is gone. Run `{again}`.")
 
     def _bring_back_extras(self, folder: Path) -> None:
         for number, extra in enumerate(self.extras):
@@ -147,7 +173,7 @@ class Removed(NamedTuple):
             snapshots.unpack(git, self.saved, folder)
             (folder / ".git").write_bytes(b"gitdir: " + os.fsencode(git.private) + b"\n")
             if origin := checkout.at(self.origin, app.environ):
-                ignored = [*worktrees.included(origin), *worktrees.needed_by_filters(origin)]
+                ignored = [*worktrees.included(origin)[0], *worktrees.needed_by_filters(origin)]
                 worktrees.copy_ignored(origin, ignored, folder)
                 rule_files.copy_missing(origin, folder, self.subfolder, Path(self.path))
             folder.rename(self._aside())

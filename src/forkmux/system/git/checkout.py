@@ -24,12 +24,12 @@ _SETTINGS = (
     "merge.directoryRenames=false",  # or a new file conflicts with a move of its neighbours
     "submodule.recurse=false",
 )
-_EMAIL = "forkmux@localhost"
+OUR_EMAIL = "forkmux@localhost"
 _VARIABLES = {
     "GIT_OPTIONAL_LOCKS": "0",  # looking must not rewrite the user's index
     "GIT_TERMINAL_PROMPT": "0",
     **{f"GIT_{role}_NAME": "forkmux" for role in ("AUTHOR", "COMMITTER")},
-    **{f"GIT_{role}_EMAIL": _EMAIL for role in ("AUTHOR", "COMMITTER")},
+    **{f"GIT_{role}OUR_EMAIL": OUR_EMAIL for role in ("AUTHOR", "COMMITTER")},
 }
 _UNDER_WAY = {
     "rebase-merge": "rebase",
@@ -73,6 +73,9 @@ class Git(NamedTuple):
     def fields(self, *arguments: str) -> list[str]:
         """The output of a command that was given `-z`."""
         return self.run(*arguments).split("\0")[:-1]
+
+    def lines(self, *arguments: str) -> list[str]:
+        return [line for line in self.run(*arguments).split("\n") if line]
 
     def ask(self, *arguments: str, stdin: bytes = b"") -> str | None:
         """The output of a command whose exit code 1 means no."""
@@ -123,7 +126,7 @@ class Git(NamedTuple):
         """The commit that one of ours was made on, with any of ours between them left out."""
         log = self.run("log", "--first-parent", "-n50", "--format=%H %ae", commit, "--")
         made = (line.partition(" ") for line in log.split("\n"))
-        return next((id_ for id_, _, author in made if author != _EMAIL), None)
+        return next((id_ for id_, _, author in made if author != OUR_EMAIL), None)
 
     def under_way(self) -> str | None:
         """The git command that has stopped half way here, if any."""

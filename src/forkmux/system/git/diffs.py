@@ -86,8 +86,20 @@ def page(git: Git, before: str, after: str) -> None:
 def commits(git: Git, tip: str, *known: str) -> list[Commit]:
     """Those that lead to `tip` and to none of `known`, oldest first, without merges."""
     log = "rev-list", "--reverse", "--no-merges", "--no-commit-header", "--format=%h %s"
-    lines = git.run(*log, tip, "--not", *known, "--").split("\n")
-    return [Commit(*line.partition(" ")[::2]) for line in lines if line]
+    return _commits(git.run(*log, tip, "--not", *known, "--"))
+
+
+def described(git: Git, ids: Sequence[str]) -> list[Commit]:
+    log = "rev-list", "--no-walk=unsorted", "--no-commit-header", "--format=%h %s", "--stdin"
+    return _commits(git.run(*log, stdin="\n".join([*ids, ""]).encode())) if ids else []
+
+
+def _commits(log: str) -> list[Commit]:
+    return [Commit(*line.partition(" ")[::2]) for line in log.split("\n") if line]
+
+
+def message(git: Git, commit: str) -> str:
+    return git.run("rev-list", "-n1", "--no-commit-header", "--format=%B", commit, "--").strip()
 
 
 def added_by(git: Git, tip: str, *known: str, but_for: str) -> list[str]:

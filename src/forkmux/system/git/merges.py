@@ -12,6 +12,7 @@ from forkmux.system.git import Git, diffs, filters, snapshots
 from forkmux.system.git.checkout import failure, git_folder, listed
 
 _ANY_MARKER = r"^(<{7,}|>{7,})([[:space:]]|$)"
+_NO_UNION = "-c", "merge.union.driver=git merge-file --quiet %A %O %B"
 _LEFT_OPEN = "forkmux-conflicts"  # in the git folder: the conflicts of the last merge of ours
 
 
@@ -22,11 +23,18 @@ class Merged(NamedTuple):
 
 
 def trial(
-    git: Git, ours: str, theirs: str, *, base: str | None = None, markers: str | None = None
+    git: Git,
+    ours: str,
+    theirs: str,
+    *,
+    base: str | None = None,
+    markers: str | None = None,
+    strict: bool = False,
 ) -> Merged:
     """Merge two commits. `markers` is their name in conflict markers.
 
     Without it, a conflicted path has our version, or theirs if we have none.
+    With `strict`, `merge=union` has conflicts too: it would take in their unchanged lines.
     `merge-tree --write-tree` is too new: it came in git 2.38, and takes a base only from 2.40.
     """
     bases = [base] if base else git.merge_bases(ours, theirs)
@@ -40,7 +48,7 @@ def trial(
         snapshots.scratch_index(unfiltered.with_files_in(Path(folder)), copied=False) as scratch,
     ):
         scratch.run(*snapshots.WHOLE, "read-tree", ours)
-        merge = "merge-recursive", *bases, "--", ours, theirs
+        merge = *(_NO_UNION if strict else ()), "merge-recursive", *bases, "--", ours, theirs
         result = scratch.with_variables(**sides).attempt(*snapshots.WHOLE, *merge)
         stages = scratch.fields(*snapshots.WHOLE, "ls-files", "-z", "--unmerged")
         if result.code and not stages:
@@ -92,7 +100,12 @@ def leave_open(git: Git, merged: Merged, theirs: str, message: str) -> None:
 
 def merge_base(git: Git, one: str, *others: str) -> str | None:
     """The commit that a merge of `one` with the others would start from."""
-    first, *rest = git.merge_bases(one, *others) or [""]
+    return joined(git, git.merge_bases(one, *others))
+
+
+def joined(git: Git, commits: Sequence[str]) -> str | None:
+    """A merge of them all. Where they conflict, the earlier one wins."""
+    first, *rest = commits or [""]
     for base in rest:
         first = git.commit(trial(git, first, base).tree, [first, base], "Common ground")
     return first or None

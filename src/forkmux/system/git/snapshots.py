@@ -83,7 +83,7 @@ def with_paths_from(git: Git, tree: str, source: str | None, paths: Collection[s
 
 def among_ignored(git: Git, paths: Iterable[str]) -> list[str]:
     """Those that are files, that git does not track, and that it ignores."""
-    ignored = _matching_rules(git, [path for path in paths if replacement.is_file(git.top, path)])
+    ignored = matching_rules(git, [path for path in paths if replacement.is_file(git.top, path)])
     tracked = set(git.fields("ls-files", "-z")) if ignored else set()
     return [path for path in ignored if path not in tracked]
 
@@ -99,10 +99,11 @@ def ignored_under(git: Git, tree: str, paths: Collection[str]) -> list[str]:
         scratch.run(*WHOLE, "read-tree", tree)
         rules = scratch.fields(*WHOLE, "ls-files", "-z", "--", ":(glob)**/.gitignore")
         scratch.run(*WHOLE, "checkout-index", "-z", "--stdin", stdin=listed(rules))
-        return _matching_rules(scratch, paths)
+        return matching_rules(scratch, paths)
 
 
-def _matching_rules(git: Git, paths: Collection[str]) -> list[str]:
+def matching_rules(git: Git, paths: Collection[str]) -> list[str]:
+    """Those that an ignore rule covers, tracked or not."""
     if not paths:
         return []
     # Without --no-index, git dies on a path in a submodule. Without ./, a colon is magic.

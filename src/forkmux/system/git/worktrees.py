@@ -6,6 +6,7 @@ from collections.abc import Sequence
 from contextlib import suppress
 from pathlib import Path
 
+from forkmux.model import ForkmuxError
 from forkmux.system import files
 from forkmux.system.git import Git, checkout, filters, snapshots
 
@@ -68,6 +69,22 @@ def adopt(git: Git) -> None:
     (git.private / _OURS).touch()
 
 
+def users_checkout(git: Git) -> Git:
+    """The one that a fork's worktree descends from, through any forks between. Or itself."""
+    seen = set()
+    while is_adopted(git) and git.top not in seen:
+        seen.add(git.top)
+        record = git.private / _ORIGIN
+        origin = record.exists() and checkout.at(os.fsdecode(record.read_bytes()), git.environ)
+        if not origin or origin.common != git.common:  # the repository has been moved
+            origin = checkout.at(next(iter(git.checkouts())), git.environ)
+        git = origin or git
+    if is_adopted(git):
+        cause = f"The checkout that {git.top} was forked from has been moved or deleted."
+        raise ForkmuxError(cause, "Move it back, and try again.")
+    return git
+
+
 def all_tops(git: Git) -> list[Path]:
     """The repository's checkouts. git does not list a main one whose git folder is elsewhere."""
     origins = []
@@ -98,15 +115,18 @@ def free_branch(git: Git, parts: Sequence[str]) -> str:
     return "-".join(["fork", *parts])
 
 
-def included(git: Git) -> list[str]:
-    """The ignored files that .worktreeinclude lists."""
+def included(git: Git) -> tuple[list[str], list[str]]:
+    """The ignored files that .worktreeinclude lists, less the Python venvs, which come second."""
     if not (git.top / INCLUDE).is_file():
-        return []
+        return [], []
     files.decode((git.top / INCLUDE).read_bytes(), git.top / INCLUDE)
     others = "ls-files", "-z", "--others"
     names = git.fields(*others, "--ignored", f"--exclude-from={INCLUDE}")
     in_sight = set(git.fields(*others, "--exclude-standard"))
-    return [name for name in names if name not in in_sight and not name.endswith("/")]
+    names = [name for name in names if name not in in_sight and not name.endswith("/")]
+    venvs = {os.path.dirname(name) for name in names if name.endswith("/pyvenv.cfg")}
+    inside = tuple(f"{venv}/" for venv in venvs)
+    return [name for name in names if not name.startswith(inside)], sorted(venvs)
 
 
 def needed_by_filters(git: Git) -> list[str]:

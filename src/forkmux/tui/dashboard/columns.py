@@ -13,12 +13,15 @@ from forkmux.present.listing import short_path
 from forkmux.tui import render
 from forkmux.tui.outline import Line, Outline
 
+_CHECKS = {"passed": ("✓", "green"), "failed": ("✗", "red"), "pending": ("…", "yellow")}
+
 
 class Column(NamedTuple):
     heading: str
     width: int
     cell: Callable[[Line, int], Text]  # gets the row, and the width to fill
     widens_to: Callable[[Outline], int] = lambda outline: 0  # to fit its longest cell
+    is_needed: Callable[[Outline], bool] = lambda outline: True
 
 
 def _state(line: Line, width: int) -> Text:
@@ -40,6 +43,16 @@ def _active(line: Line, width: int) -> Text:
     return render.cell(render.when(minute * 60) if minute else "", width, "dim")
 
 
+def _pull_request(line: Line, width: int) -> Text:
+    fork = line.entry.conversation
+    if not (fork and (status := fork.pull_request)):
+        return render.cell("", width)
+    mark, style = _CHECKS.get(status.checks or "", ("", ""))
+    if status.is_over:
+        mark, style = "", "magenta" if status.state == "merged" else "dim"
+    return render.cell(f"{status.state} {mark}", width, style)
+
+
 def _folder(line: Line, width: int) -> Text:
     return render.cell(short_path(line.entry.folder), width, "dim", keep_end=True)
 
@@ -50,6 +63,7 @@ COLUMNS = [
     Column("AGENT", 7, _agent, widens_to=lambda outline: outline.widest_agent + 1),
     Column("STATUS", 7, Line.status),
     Column("ACTIVE", 6, _active),
+    Column("PR", 7, _pull_request, is_needed=lambda outline: outline.has_pull_requests),
     Column("FOLDER", 14, _folder),
 ]
 
@@ -64,8 +78,9 @@ def row(outline: Outline, line: Line) -> Text:
 
 def _layout(outline: Outline) -> list[tuple[Column, int]]:
     """The first column widens only as far as there is room, and the last takes what is left."""
-    widths = [max(column.width, column.widens_to(outline)) for column in COLUMNS]
-    room = outline.row_width - (len(COLUMNS) - 1)
+    shown = [column for column in COLUMNS if column.is_needed(outline)]
+    widths = [max(column.width, column.widens_to(outline)) for column in shown]
+    room = outline.row_width - (len(shown) - 1)
     widths[0] = max(min(widths[0], room - sum(widths[1:])), COLUMNS[0].width)
     widths[-1] = room - sum(widths[:-1])
-    return list(zip(COLUMNS, widths, strict=True))
+    return list(zip(shown, widths, strict=True))

@@ -36,7 +36,7 @@ COMMANDS = {
     "hand_back": Command(Group.CONVERSATIONS, "F", "Tell its parent what it concluded and changed"),
     "rename": Command(Group.CONVERSATIONS, "r", "Rename it"),
     "delete": Command(Group.CONVERSATIONS, "X,ctrl+x", "Delete it and its forks, after asking"),
-    "undo": Command(Group.CONVERSATIONS, "u", "Undo the last delete, apply or pick"),
+    "undo": Command(Group.CONVERSATIONS, "u", "Undo the last delete, clean, apply or pick"),
     "resume": Command(Group.CONVERSATIONS, "R", "Resume a past conversation of this folder"),
     "search": Command(Group.CONVERSATIONS, "S", "Search every conversation"),
     "diff": Command(Group.WORKTREES, "D", "Read a fork's diff"),

@@ -8,6 +8,7 @@ from forkmux.core import App
 from forkmux.model import ForkmuxError, NamedTuple
 from forkmux.model.conversation import Conversation, Tree
 from forkmux.system import paths
+from forkmux.workflows.browse import pull_requests
 from forkmux.workflows.browse.monitor import Monitor, Sample
 from forkmux.workflows.browse.overview import Entry, Overview
 
@@ -25,6 +26,7 @@ def updates(
 ) -> Iterator[Update | Exception]:
     """Without end. `new_app` has the last config that could be read. `wake` asks for a snapshot."""
     stamp, root, afresh = None, None, True
+    watcher, entries = pull_requests.Watcher(new_app), []
     while True:
         try:
             if (latest := _config_stamp()) != stamp:
@@ -35,6 +37,8 @@ def updates(
             if sample := monitor.poll(afresh=afresh):
                 entries = overview.topic(sample, root) if root else overview.everything(sample)
                 yield Update(sample, entries, mistake)
+            if not topic:
+                watcher.look_at(entry.conversation for entry in entries if entry.conversation)
         except Exception as error:
             stamp = None
             yield error

@@ -25,12 +25,14 @@ class Forked(NamedTuple):
 
 def fork(app: App, request: ForkRequest) -> Forked:
     plan = planning.make_plan(app, request)
-    source, parent = plan.source, plan.source.parent
+    request, source, parent = plan.request, plan.source, plan.source.parent
     summary = f"a fork of {parent.name}" if parent else "a fresh fork"
     with journal.begin(app, "fork", summary) as steps:
         parent, conversation = planning.add_rows(app, steps, plan)
         place = work_dir.prepare(app, steps, request, conversation)
-        conversation = conversation._replace(cwd=place.cwd, worktree=place.worktree)
+        conversation = conversation._replace(
+            cwd=place.cwd, worktree=place.worktree, port=place.port
+        )
         wanted = _open_request(plan, conversation)
         if request.command is None:
             wanted = _with_history(app, steps, plan, place, wanted)
@@ -99,6 +101,8 @@ def _report(app: App, plan: ForkPlan) -> str | None:
     request, parent, inherited = plan.request, plan.source.parent, plan.inherited
     for warning in filter(None, [*inherited.warnings, inherited.agent.caveat]):
         app.warn(warning)
+    if not inherited.depth:  # an agent would not pass it on
+        work_dir.mention_init(app, request)
     if parent and parent.agent.spec != inherited.agent.spec and not request.command:
         inheritance.warn_of_unshared_rules(app, parent, inherited)
     if inherited.mode and (inherited.mode.surprising or request.race):

@@ -42,6 +42,7 @@ def decide(app: App, request: ForkRequest, source: ForkSource) -> Inherited:
     if maker:
         is_parent = parent is not None and maker.conversation.id == parent.conversation.id
         limits = parent_settings if is_parent else settings_of(app, maker)
+        _require_no_widening(request, [limits, *([parent_settings] if parent else [])])
         settings = _within(app, maker, limits, request, agent, settings, is_parent=is_parent)
     if parent:
         accounts.require_repeatable(agent, settings, parent.conversation)
@@ -53,7 +54,8 @@ def decide(app: App, request: ForkRequest, source: ForkSource) -> Inherited:
     agent, notice = wrapped.suited(app, agent, settings)
     warning = None
     if parent and (sandbox := _sandbox_left(parent, agent)):
-        is_unasked_bypass = settings.permission is Permission.BYPASS and not request.bypass
+        was_asked = request.bypass or request.mode is not None
+        is_unasked_bypass = settings.permission is Permission.BYPASS and not was_asked
         warning = _leaving(sandbox, request.command or agent.name, maker, is_unasked_bypass)
     warnings = tuple(filter(None, [notice, warning]))
     return Inherited(agent, settings, parent_settings, _depth(app, maker), stated, warnings)
@@ -127,6 +129,9 @@ def _requested(request: ForkRequest, agent: Agent, settings: Settings) -> Settin
     if request.model:
         agent.require(Ability.MODEL, "Leave out --model.")
         settings = settings._replace(model=request.model)
+    if request.mode is not None:
+        agent.require(Ability.PERMISSIONS, "Leave out --mode.")
+        return _in_mode(agent, settings, request.mode)
     if request.bypass:
         agent.require(Ability.PERMISSIONS, "Leave out --dangerously-skip-permissions.")
         return settings.with_permission(Permission.BYPASS)
@@ -135,8 +140,28 @@ def _requested(request: ForkRequest, agent: Agent, settings: Settings) -> Settin
     return settings
 
 
+def _in_mode(agent: Agent, settings: Settings, mode: Permission) -> Settings:
+    """The parent's restrictions stay. Its grants stay only if the user has asked for more."""
+    if mode is Permission.BYPASS:
+        return agent.rules.widened(settings, mode)
+    if settings.permission is None:  # there is no parent, or it goes by the agent's own config
+        is_plain_edit = mode is Permission.EDIT and agent.name == agent.spec.name
+        return settings.with_permission(mode) if is_plain_edit else _narrowed(agent, settings, mode)
+    if mode > settings.permission:
+        return agent.rules.widened(settings, mode)
+    return _narrowed(agent, settings, mode)
+
+
 def _narrowed(agent: Agent, settings: Settings, level: Permission) -> Settings:
     return agent.rules.narrowed(settings, level)._replace(narrowed=True)
+
+
+def _require_no_widening(request: ForkRequest, bounds: list[Settings]) -> None:
+    """For an agent's request. `bounds` are its own settings, and those of the parent."""
+    most = min(Permission.ASK if one.permission is None else one.permission for one in bounds)
+    if request.mode is not None and request.mode > most:
+        cause = f"Only the user can widen a fork's mode from {most.word} to {request.mode.word}."
+        raise ForkmuxError(cause, "Leave out --mode, or have the user make this fork.")
 
 
 def _within(
@@ -186,9 +211,10 @@ def _stated(
     wanted, given = settings.permission, agent.settings.level_given(settings)
     if wanted is None or given is None:
         return Mode(f"Its mode is the one that {agent.name} is set to start in.")
+    left_bypass = request.bypass is False and wanted is not parents.permission
     if by_maker:
         reason, surprising = "the agent that made it may do no more", True
-    elif request.bypass or (request.bypass is False and wanted is not parents.permission):
+    elif request.mode is not None or request.bypass or left_bypass:
         reason, surprising = "you asked", False
     elif wanted is parents.permission and not parents.assumed:
         reason, surprising = "in its parent", False

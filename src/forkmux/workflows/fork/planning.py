@@ -10,7 +10,7 @@ from forkmux.core.delivery import deliver
 from forkmux.core.runs import opening
 from forkmux.core.runs.steps import ConversationAdded, Tracked
 from forkmux.model import ForkmuxError, NamedTuple, UsageError, names
-from forkmux.model.conversation import Context, Conversation, Kind
+from forkmux.model.conversation import Context, Conversation, Kind, Permission
 from forkmux.store import database
 from forkmux.system import files
 from forkmux.workflows.fork import context, inheritance, sources
@@ -33,6 +33,11 @@ def make_plan(app: App, request: ForkRequest) -> ForkPlan:
     opening.check_room(app, len(open_runs(app)))
     inherited = inheritance.decide(app, request, source)
     known = context.gather(app, request, source.parent, inherited.agent, inherited.settings)
+    if request.worktree and request.start is None:
+        from forkmux.core.worktrees import creation
+
+        cwd = source.parent.conversation.cwd if source.parent else app.call.cwd
+        request = request._replace(start=creation.snapshot(app, cwd))
     return ForkPlan(request, source, inherited, known)
 
 
@@ -42,12 +47,22 @@ def _check(request: ForkRequest) -> None:
     for text in filter(None, (request.prompt, request.excerpt)):
         deliver.check_text(text)
     for_agents = (request.prompt, request.excerpt, request.agent, request.model, request.bypass)
+    if request.mode is not None:
+        _check_mode(request, request.mode)
     wants_history = request.context not in (None, Context.NONE)
     if request.command is not None and (any(for_agents) or wants_history):
         cause = "--cmd runs a shell command, which takes no prompt, agent, model or history."
         raise UsageError(cause, "Put the whole command in quotes after --cmd.")
     if request.command is not None and not request.command.strip():
         raise UsageError("--cmd is empty.", "Give a shell command.")
+
+
+def _check_mode(request: ForkRequest, mode: Permission) -> None:
+    if request.command is not None:
+        raise UsageError("--cmd runs a shell command, which has no mode.", "Leave out --mode.")
+    if request.bypass not in (None, mode is Permission.BYPASS):
+        flag = f"--{'' if request.bypass else 'no-'}dangerously-skip-permissions"
+        raise UsageError(f"--mode {mode.word} contradicts {flag}.", "Keep one of them.")
 
 
 def add_rows(
@@ -88,6 +103,7 @@ def add_rows(
             command=request.command,
             lane=request.lane,
             race=request.race,
+            remote_branch=request.remote_branch,
         )
         app.conversations.add(conversation)
     return state, conversation
@@ -98,7 +114,9 @@ def _name(app: App, request: ForkRequest, parent: Conversation | None, agent: Ag
     if request.name in taken:
         raise ForkmuxError(f"The name {request.name} is taken.", "Choose another.")
     stem = f"{parent.name[:60]}--" if parent else ""
-    if request.kind is Kind.FORK:
+    if request.parentless:
+        name = request.stem or names.name_from(request.prompt or agent.name, "agent")
+    elif request.kind is Kind.FORK:
         name = stem + names.name_from(agent.name, "agent")
     else:
         about = request.excerpt or request.prompt or request.command or ""

@@ -4,8 +4,9 @@ from typing import TYPE_CHECKING
 
 from forkmux.core.conversations import ConversationState
 from forkmux.model import NamedTuple
-from forkmux.model.conversation import Context, Kind, Place, Settings
+from forkmux.model.conversation import Context, Kind, Permission, Place, Settings
 from forkmux.model.layout import Split
+from forkmux.model.shipping import RemoteBranch
 
 if TYPE_CHECKING:
     from forkmux.core.worktrees.creation import Start
@@ -31,6 +32,7 @@ class ForkRequest(NamedTuple):
     lane: tuple[str, ...] = ()
     model: str | None = None
     bypass: bool | None = None  # None follows the parent
+    mode: Permission | None = None
     prompt: str | None = None
     excerpt: str | None = None  # quoted before the prompt, or left in the input box without one
     command: str | None = None  # a shell command instead of an agent
@@ -42,6 +44,9 @@ class ForkRequest(NamedTuple):
     exact_mode: Settings | None = None  # the parent's permission mode, if its hook was told
     race: str | None = None
     start: Start | None = None  # the files to start from, if they were snapshot already
+    parentless: bool = False  # it is nobody's fork, whatever runs where it was asked for
+    stem: str | None = None  # for its name, if it is given none
+    remote_branch: RemoteBranch | None = None  # that of the pull request which it starts from
 
 
 CHILD = ForkRequest(Kind.CHILD, Place.PANE, tied=True)

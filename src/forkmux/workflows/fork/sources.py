@@ -33,7 +33,9 @@ def find(app: App, request: ForkRequest) -> ForkSource:
     if host is None and app.call.pane and (request.session is None or request.tied):
         host = snapshot.in_pane(app.tmux, app.call.pane)
     parent = resolve(app, request.session, snapshot) if request.session else host
-    if parent is None and request.command is None and request.context is not Context.NONE:
+    if request.parentless:
+        parent = None
+    elif parent is None and request.command is None and request.context is not Context.NONE:
         parent = refs.nearby(app, snapshot)
         if parent is None and (request.agent is None or request.context):
             cause = "There is no conversation to fork: no agent runs here or in this folder."

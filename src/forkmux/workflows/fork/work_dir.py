@@ -14,6 +14,7 @@ class WorkDir(NamedTuple):
     cwd: str
     note: str | None = None  # tells the fork
     worktree: Worktree | None = None
+    port: int | None = None
     shared_folder: bool = False  # a worktree was wanted, and there is no repository
 
 
@@ -24,15 +25,28 @@ def prepare(app: App, steps: journal.Steps, request: ForkRequest, fork: Conversa
     from forkmux.core.worktrees import creation
 
     parent = app.conversations.get(fork.parent or "")
-    start = request.start or creation.snapshot(app, fork.cwd)
-    if start is None:
+    if (start := request.start) is None:
         app.notice("This is not a git repository, so the fork shares the folder with its parent.")
         warning = prompts.shared_folder(parent.name) if parent else None
         return WorkDir(fork.cwd, prompts.paragraphs(warning, lane) or None, shared_folder=True)
-    worktree, cwd = creation.create(app, steps, fork, start)
-    app.conversations.update(fork.id, cwd=cwd, worktree=worktree)
-    note = prompts.in_worktree((parent or fork).name, worktree, cwd, fork.lane)
-    return WorkDir(cwd, note, worktree)
+    made = creation.create(app, steps, fork, start)
+    note = prompts.in_worktree(parent.name if parent else None, made, start.config.check)
+    return WorkDir(made.cwd, note, made.worktree, made.port)
+
+
+def mention_init(app: App, request: ForkRequest) -> None:
+    """Once for each repository that has no .forkmux.toml."""
+    if request.start is None:
+        return
+    from forkmux.core.project import trust
+    from forkmux.store import repositories
+
+    git = request.start.git
+    if trust.read(git) is None and repositories.is_first_init_hint(app.database, git.common):
+        app.notice(
+            "A worktree has none of the files that git ignores, such as dependencies and .env. "
+            "`forkmux init` sets that up for this repository."
+        )
 
 
 def kickoff(app: App, place: WorkDir, note: str | None, brief: str | None, task: str | None) -> str:

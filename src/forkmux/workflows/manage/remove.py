@@ -3,18 +3,21 @@
 import os
 import time
 from contextlib import ExitStack
+from pathlib import Path
 
 from forkmux.agents import Ability
 from forkmux.core import App, journal, subjects
 from forkmux.core.conversations import ConversationState, Snapshot, transcripts
 from forkmux.core.conversations.state import closed, process_of
 from forkmux.core.delivery import deliver
+from forkmux.core.project import commands, trust
 from forkmux.core.runs import focus, reviving, stopping
-from forkmux.core.worktrees import removal as worktree_removal
+from forkmux.core.worktrees import notes, removal as worktree_removal
 from forkmux.model import ForkmuxError, NamedTuple
-from forkmux.model.conversation import Kind
+from forkmux.model.conversation import Conversation, Kind
 from forkmux.store.operations import Operation
 from forkmux.system import processes
+from forkmux.system.git import checkout
 from forkmux.workflows.manage import occupants, trash
 
 
@@ -25,6 +28,7 @@ class Deletion(NamedTuple):
     undelivered: int  # messages
     keeps_transcript: bool  # its agent cannot delete one
     losses: worktree_removal.Losses | None  # if it has a worktree
+    teardown: str | None = None  # a trusted command
 
 
 class Removal(NamedTuple):
@@ -41,7 +45,12 @@ class Removal(NamedTuple):
 
 
 def plan(
-    app: App, state: ConversationState, snapshot: Snapshot | None = None, *, purge: bool = False
+    app: App,
+    state: ConversationState,
+    snapshot: Snapshot | None = None,
+    *,
+    purge: bool = False,
+    teardown: bool = True,
 ) -> Removal:
     if not state.tracked:
         cause = f"{state.name} has no forks, so there is nothing of forkmux's to delete."
@@ -55,7 +64,7 @@ def plan(
     if state.conversation.kind is not Kind.ROOT:
         parent = app.conversations.get(state.conversation.parent or "")
         go_to = snapshot.of(parent) if parent else None
-    return Removal(
+    removal = Removal(
         top=state,
         deletions=[_foresee(app, member) for member in to_delete],
         go_to=go_to,
@@ -63,6 +72,24 @@ def plan(
         purge=purge,
         made_final=trash.deletions_below(app, {state.conversation.id}) if purge else [],
     )
+    return with_teardowns(app, removal) if teardown else removal
+
+
+def with_teardowns(app: App, removal: Removal) -> Removal:
+    """Asks for trust, or raises, if the project has a teardown and the file is not trusted."""
+
+    def completed(deletion: Deletion) -> Deletion:
+        worktree, losses = deletion.state.conversation.worktree, deletion.losses
+        git = worktree and checkout.at(worktree.origin, app.environ)
+        if not git or not losses or losses.staying or losses.is_gone:
+            return deletion
+        try:
+            return deletion._replace(teardown=trust.config(app, git, only_for="teardown").teardown)
+        except ForkmuxError as error:
+            error.hint += " `forkmux rm --no-teardown` does without the file."
+            raise
+
+    return removal._replace(deletions=list(map(completed, removal.deletions)))
 
 
 def remove(app: App, removal: Removal) -> None:
@@ -84,6 +111,9 @@ def carry_out(app: App, steps: journal.Steps, removal: Removal) -> None:
         _move_user(app, to_delete, removal.go_to and snapshot.of(removal.go_to.conversation))
         stopping.stop(app, *to_delete)
         occupants.require_no_agent(Snapshot(app), to_delete, stopped=True)
+        for deletion in reversed(removal.deletions):
+            if deletion.teardown:
+                commands.tear_down(app, deletion.state.conversation, deletion.teardown)
         for state in reversed(to_delete):  # a fork's transcript may lean on its parent's
             _delete(app, steps, state)
         if removal.top.conversation.kind is Kind.ROOT:
@@ -165,7 +195,18 @@ def _delete(app: App, steps: journal.Steps, state: ConversationState) -> None:
         state.agent.archive.delete(closed(app, conversation).handle())
     if conversation.worktree:
         worktree_removal.remove(app, steps, conversation)
+    _delete_reports(app, steps, conversation)
     _hide(app, steps, state)
+
+
+def _delete_reports(app: App, steps: journal.Steps, fork: Conversation) -> None:
+    """But for one that its parent has yet to be told of."""
+    parent = app.conversations.get(fork.parent or "")
+    awaited = [message.text for message in app.messages.undelivered()]
+    for report in notes.reports(Path(parent.cwd)) if parent else ():
+        if notes.is_report_of(report, fork.name) and not any(str(report) in t for t in awaited):
+            steps.record(trash.ReportDeleted(str(report.parent), notes.text_of(report)))
+            report.unlink()
 
 
 def _hide(app: App, steps: journal.Steps, state: ConversationState) -> None:

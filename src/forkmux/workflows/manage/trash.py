@@ -1,16 +1,20 @@
 """Deletions that can still be undone: their steps, and making them final."""
 
 from collections.abc import Sequence
+from pathlib import Path
 
 from forkmux.core import App, accounts, journal
 from forkmux.core.conversations import tracking, transcripts
+from forkmux.core.worktrees import notes
 from forkmux.model import ForkmuxError, NamedTuple, names
 from forkmux.model.conversation import Conversation, command
 from forkmux.store import database, search_index
 from forkmux.store.operations import Operation
 from forkmux.system import files, paths
 
-_LOCKS = ("copy", "courier", "files", "open", "send")  # those that each conversation has
+_DELETING = ("clean", "pick", "rm")
+# Those that each conversation has.
+_LOCKS = ("copy", "courier", "dev", "files", "land", "open", "return", "send")
 
 
 class Hidden(NamedTuple):
@@ -43,9 +47,21 @@ class TranscriptDeleted(NamedTuple):
             transcripts.put_back(app, conversation, accounts.recorded_agent(app, conversation))
 
 
+class ReportDeleted(NamedTuple):
+    """The RETURN.md of a fork that is deleted."""
+
+    place: str  # its folder
+    text: str
+
+    def reverse(self, app: App) -> None:
+        folder = Path(self.place)
+        if folder.is_dir() and self.text not in map(notes.text_of, notes.reports(folder)):
+            notes.write(app, folder, "RETURN", self.text)
+
+
 def deletions(app: App, name: str | None = None) -> list[Operation]:
     """All of them, or those of one name and below it."""
-    done = [operation for operation in app.operations.done() if operation.kind in ("rm", "pick")]
+    done = [operation for operation in app.operations.done() if operation.kind in _DELETING]
     if name is None:
         return done
     named, tops, shared = [], set(), None

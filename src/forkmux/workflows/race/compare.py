@@ -8,14 +8,14 @@ from forkmux.core import App, journal
 from forkmux.core.conversations import ConversationState, transcripts
 from forkmux.core.conversations.snapshot import look_again
 from forkmux.core.delivery import idle
-from forkmux.core.worktrees import changes, checkouts
+from forkmux.core.project import trust
+from forkmux.core.worktrees import changes, checking as fork_checks, checkouts
 from forkmux.model import ForkmuxError, NamedTuple, races
 from forkmux.model.turns import Turn
 from forkmux.store import checks
 from forkmux.store.checks import Check
-from forkmux.system.git import diffs
+from forkmux.system.git import checkout, diffs
 from forkmux.workflows.race import race
-from forkmux.workflows.race.checks import run_check
 
 _END_OF_LOG = 200_000  # bytes
 
@@ -31,6 +31,7 @@ class EntrantResult(NamedTuple):
     tests_changed: Sequence[str] = ()
     has_check: bool = False
     check: Check | None = None  # None until it has run on these very files
+    has_stale_check: bool = False
     problem: str | None = None
 
 
@@ -45,7 +46,19 @@ class Checking(NamedTuple):
 
 def compare(app: App, name: str, checking: Checking) -> list[EntrantResult]:
     """Checks run one at a time, so that they do not compete for ports or cores."""
-    return [result(app, look_again(app, state), checking) for state in race.entrants(app, name)]
+    entrants = race.entrants(app, name)
+    if checking.run and checking.command is None:
+        _require_trust(app, entrants)
+    return [result(app, look_again(app, state), checking) for state in entrants]
+
+
+def _require_trust(app: App, entrants: list[ConversationState]) -> None:
+    """For a race with the project's check. Later it would pass for one entrant's problem."""
+    for state in entrants:
+        worktree = state.conversation.worktree
+        git = worktree and checkout.at(worktree.path, app.environ)
+        if git and checks.command_of(git) is None:
+            trust.config(app, git, only_for="check")
 
 
 def result(app: App, state: ConversationState, checking: Checking) -> EntrantResult:
@@ -57,13 +70,14 @@ def result(app: App, state: ConversationState, checking: Checking) -> EntrantRes
             tokens=sum(turn.tokens or 0 for turn in turns) or None,
             conclusion=transcripts.last_answer(turns),
         )
-        work, check = _work_and_check(app, state, checking, known.busy)
+        work, last = _work_and_check(app, state, checking, known.busy)
         return known._replace(
             work=work,
             conflicts=changes.conflicts(app, work),
             tests_changed=_tests_changed(work),
-            has_check=checks.command_of(work.checkouts.fork) is not None,
-            check=check,
+            has_check=fork_checks.command_for(app, work.checkouts, to_run=False) is not None,
+            check=last.check if last and not last.is_stale else None,
+            has_stale_check=bool(last and last.is_stale),
         )
     except ForkmuxError as error:  # one entrant's trouble does not hide the others
         return known._replace(problem=f"{error.cause} {error.hint}")
@@ -94,18 +108,20 @@ def between(one: changes.Work, other: changes.Work) -> str:
 
 def _work_and_check(
     app: App, state: ConversationState, checking: Checking, busy: bool
-) -> tuple[changes.Work, Check | None]:
+) -> tuple[changes.Work, fork_checks.Known | None]:
     # A check that is under way has its own files lying in the worktree.
     with checkouts.fork_lock(app, state.conversation.id):
         journal.recover(app)
         work = changes.work_of(app, state.conversation)
         if checking.command is not None:
             checks.assign(work.checkouts.fork, checking.command)
-        check = None if checking.again else checks.known(work.checkouts.fork, work.commit)
-        if check is None and checking.run and not busy:
+        last = None if checking.again else fork_checks.known(app, work.checkouts, work.commit)
+        is_due = (last is None or last.is_stale) and checking.run and not busy
+        if is_due and (command := fork_checks.command_for(app, work.checkouts, to_run=True)):
             timeout = app.config.check_timeout if checking.timeout is None else checking.timeout
-            check = run_check(app, state, work, timeout)
-        return work, check
+            check = fork_checks.run_check(app, work, command, timeout)
+            last = fork_checks.Known(check, is_stale=False) if check else None
+        return work, last
 
 
 def _seconds(turns: list[Turn], busy: bool) -> float | None:

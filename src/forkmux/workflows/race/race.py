@@ -45,7 +45,7 @@ def start(app: App, task: ForkRequest, entries: Sequence[Entry], check: str | No
         for entry, entrant in zip(entries, called, strict=True)
     ]
     _require_usable([inheritance.decide(app, request, source).agent for request in requests])
-    shared = _starting_line(app, task, source)
+    shared = _starting_line(app, task, source, check)
     with (
         app.lock(f"race-{names.name_from(name, 'race')}"),
         journal.begin(app, "race", f"the start of the race {name}") as steps,
@@ -142,13 +142,16 @@ def _require_usable(agents: list[Agent]) -> None:
             raise ForkmuxError(cause, hint, detail=login.detail)
 
 
-def _starting_line(app: App, task: ForkRequest, source: sources.ForkSource) -> dict[str, Any]:
+def _starting_line(
+    app: App, task: ForkRequest, source: sources.ForkSource, check: str | None
+) -> dict[str, Any]:
     """What every entrant's request shares, fixed before the first one starts."""
     parent = source.parent
     files = creation.snapshot(app, parent.conversation.cwd if parent else app.call.cwd)
     if files is None:
         cause = "A race needs a git repository, to give each entrant files of its own."
         raise ForkmuxError(cause, "Run `git init` in the parent's folder.")
+    files = files._replace(config=files.config._replace(check=check or files.config.check))
     if parent is None:
         return {"start": files}
     # A name, because a state belongs to the thread that made it.

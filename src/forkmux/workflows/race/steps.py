@@ -1,17 +1,14 @@
 """The steps of a race."""
 
+from contextlib import suppress
+
 from forkmux.core import App
-from forkmux.core.conversations import Snapshot, tracking, transcripts
-from forkmux.core.delivery import idle
-from forkmux.core.worktrees import notes
-from forkmux.model import NamedTuple, few
+from forkmux.core.conversations import Snapshot, tracking
+from forkmux.model import ForkmuxError, NamedTuple
 from forkmux.model.conversation import Conversation
 from forkmux.store import checks
-from forkmux.system import processes
-from forkmux.system.git import Git, checkout, diffs, writing
+from forkmux.system.git import checkout
 from forkmux.workflows.manage import remove
-
-_LEFTOVERS = "refs/worktree/forkmux-check"
 
 
 class Entered(NamedTuple):
@@ -37,59 +34,10 @@ class Entered(NamedTuple):
 
     def reverse(self, app: App) -> None:
         for entrant in self._entrants(app):
-            remove.remove(app, remove.plan(app, Snapshot(app).of(entrant), purge=True))
+            removal = remove.plan(app, Snapshot(app).of(entrant), purge=True, teardown=False)
+            with suppress(ForkmuxError):  # the file has changed meanwhile
+                removal = remove.with_teardowns(app, removal)
+            remove.remove(app, removal)
         if self.enrolled:
             app.conversations.drop_if_childless(self.enrolled)
             tracking.remove_unused_files(app)
-
-
-class CheckRan(NamedTuple):
-    """It is always reversed: what a check writes is not the entrant's work."""
-
-    conversation: str
-    files: str  # a commit of them, from before the check
-    activity: dict[str, list[int]]
-    checker: str  # the identity of the process that ran it
-
-    def reverse(self, app: App) -> None:
-        self.tidy(app)
-
-    def tidy(self, app: App) -> bool:
-        """False if the changes stay, because they may be somebody's work."""
-        conversation = app.conversations.get(self.conversation)
-        worktree = conversation and conversation.worktree
-        git = worktree and checkout.at(worktree.path, app.environ)
-        if not conversation or not git:
-            return False
-        with app.repository_lock(git.common):
-            writing.settle(git)
-        if activity(app, conversation, git) != self.activity:
-            return False
-        with app.repository_lock(git.common):
-            after = notes.files_now(app, git, self.files)
-            if not (changed := few(diffs.paths(git, self.files, after))):
-                return True
-            if self.checker != processes.myself().identity:  # it died, perhaps long ago
-                app.notice(f"These stay, though the check may have written them: {changed}.")
-                return False
-            # In case someone edited a file by hand meanwhile.
-            earlier = git.resolve(_LEFTOVERS)
-            kept = git.commit(after, [self.files, earlier], "What the check left behind")
-            git.set_ref(_LEFTOVERS, kept)
-            writing.move(git, after, self.files)
-        app.notice(
-            f"Put back after the check of {conversation.name}: {changed}. "
-            f"The commit {kept[:12]} has the changes."
-        )
-        return True
-
-
-def activity(app: App, entrant: Conversation, git: Git) -> dict[str, list[int]] | None:
-    """It changes whenever an agent in this checkout does anything. None while one is at work."""
-    snapshot, is_here = Snapshot(app), idle.working_in(git.top)
-    states = {s.conversation.id: s for s in snapshot.open() if is_here(s.conversation)}
-    states[entrant.id] = snapshot.of(entrant)
-    if any(idle.mid_turn(app, state) for state in states.values()):
-        return None
-    histories = {key: transcripts.turns_if_readable(app, state) for key, state in states.items()}
-    return {key: [len(turns), len(turns[-1].steps)] for key, turns in histories.items() if turns}

@@ -50,10 +50,11 @@ def try_out(app: App, checkouts: Checkouts) -> tuple[changes.Work, str, str]:
         merged = merges.trial(parent, before, work.commit)
     if merged.conflicts:
         cause = f"The work of {name} conflicts with its parent's, so nothing was changed."
-        hint = f"Run `{checkouts.command('sync')}`, let the fork resolve it, and try again."
+        sync = checkouts.command("sync") + (" --parent" if checkouts.worktree.start else "")
+        hint = f"Run `{sync}`, let the fork resolve it, and try again."
         raise NeedsUser(cause, hint, detail=listing(merged.conflicts))
     merging.require_clear_way(app, parent, before, merged.tree)
-    return work, before, parent.commit(merged.tree, [before, work.commit], "Apply the fork's work")
+    return work, before, parent.commit(merged.tree, [before, work.commit], merging.APPLY)
 
 
 def bring_in(app: App, steps: Steps, checkouts: Checkouts, require_idle: RequireIdle) -> Applied:

@@ -4,6 +4,7 @@ from pathlib import Path
 
 from forkmux.core import App
 from forkmux.core.conversations import ConversationState, Snapshot, transcripts
+from forkmux.core.conversations.snapshot import look_again
 from forkmux.core.delivery import idle
 from forkmux.core.runs import sending
 from forkmux.core.worktrees import changes, notes
@@ -13,6 +14,7 @@ from forkmux.model.conversation import command
 from forkmux.model.forkmux_words import shown
 from forkmux.model.text import block, quoted, section
 from forkmux.model.turns import Turn
+from forkmux.workflows.review import reports
 
 _EARLIER_TURNS = 20
 _IN_A_MESSAGE = 4000  # characters of a conclusion; the note has all of it
@@ -51,10 +53,12 @@ def hand_back(app: App, state: ConversationState, *, timeout: float | None = Non
         raise ForkmuxError(cause, "Ask it something first.")
     conclusion, commands = transcripts.last_answer(turns), _commands(state, review)
     text = _note(state, turns, review, commands)
-    note = notes.write(app, _folder(parent, review), "RETURN", text)
-    verdict = review.verdict() if review else None
-    news = prompts.handed_back(state.name, excerpt(conclusion), verdict, note)
-    delivered = sending.tell(app, parent, news)
+    folder, verdict = _folder(parent, review), review.verdict() if review else None
+    with app.lock(f"return-{parent.conversation.id}"):  # until the parent is told, it looks read
+        reports.clear_way(app, folder, state.name, look_again(app, parent))
+        note = notes.write(app, folder, "RETURN", text)
+        news = prompts.handed_back(state.name, excerpt(conclusion), verdict, note)
+        delivered = sending.tell(app, parent, news)
     return Returned(parent, note, conclusion, review, commands, delivered)
 
 

@@ -9,11 +9,11 @@ from forkmux.core.journal import Steps
 from forkmux.core.runs import sending
 from forkmux.core.worktrees import changes, exclusive, merge_steps, merging, notes
 from forkmux.core.worktrees.checkouts import Checkouts, checkouts_of
-from forkmux.model import NamedTuple, counted
+from forkmux.model import ForkmuxError, NamedTuple, UsageError, counted
 from forkmux.model.changes import Change, Commit, stat, summary
-from forkmux.model.conversation import Conversation
+from forkmux.model.shipping import short_ref
 from forkmux.model.text import block, section
-from forkmux.system.git import diffs, merges, snapshots
+from forkmux.system.git import diffs, merges, refs, snapshots
 
 
 class Synced(NamedTuple):
@@ -25,6 +25,7 @@ class Synced(NamedTuple):
     untracked: list[str]  # the parent has come to ignore them, so they have left the branch
     strays: list[str]
     before: str  # a commit with the fork's files as they were
+    ref: str | None  # what was merged, if not the parent's files
     note: Path | None = None  # None if there was nothing new
 
 
@@ -34,11 +35,30 @@ class _Sides(NamedTuple):
     fork: str
     parent: str
     untracked: list[str]
+    base: str  # the fork's, afterwards
+    ref: str | None = None  # set if `parent` is the commit of a ref, and not the parent's files
 
 
-def sync(app: App, state: ConversationState, *, timeout: float | None = None) -> Synced:
-    """`timeout` is how long to wait for a busy fork. A conflict is in the record, not raised."""
-    synced = merge_parent(app, checkouts_of(app, state.conversation), timeout)
+def sync(
+    app: App,
+    state: ConversationState,
+    *,
+    timeout: float | None = None,
+    ref: str | None = None,
+    from_parent: bool = False,
+) -> Synced:
+    """`timeout` is how long to wait for a busy fork. A conflict is in the record, not raised.
+
+    A fork that began at a ref follows that, unless `ref` or `from_parent` says otherwise.
+    """
+    checkouts = checkouts_of(app, state.conversation)
+    if ref is not None and from_parent:
+        raise UsageError("--with and --parent both say what to merge.", "Keep one of them.")
+    if ref is not None:
+        ref = refs.full(checkouts.parent, ref, "--with")
+    elif not from_parent:
+        ref = checkouts.worktree.start
+    synced = merge_parent(app, checkouts, timeout, ref)
     if synced.note:
         to_resolve = "Resolve the conflicts that it lists"
         task = to_resolve if synced.conflicts else "Nothing else is needed"
@@ -46,19 +66,24 @@ def sync(app: App, state: ConversationState, *, timeout: float | None = None) ->
     return synced
 
 
-def merge_parent(app: App, checkouts: Checkouts, timeout: float | None = None) -> Synced:
-    merge = partial(_merge_parent, app, checkouts)
+def merge_parent(
+    app: App, checkouts: Checkouts, timeout: float | None = None, ref: str | None = None
+) -> Synced:
+    merge = partial(_merge_parent, app, checkouts, ref)
     return exclusive.run(app, checkouts, [checkouts.fork.top], timeout, merge)
 
 
-def _merge_parent(app: App, checkouts: Checkouts, require_idle: exclusive.RequireIdle) -> Synced:
+def _merge_parent(
+    app: App, checkouts: Checkouts, ref: str | None, require_idle: exclusive.RequireIdle
+) -> Synced:
     with (
         journal.begin(app, "sync", f"the sync of {checkouts.conversation.name}") as steps,
         app.progress_if_slow("Merging the parent's work"),
     ):
-        merging.require_settled(checkouts.parent, "its files cannot be synced")
+        if ref is None:
+            merging.require_settled(checkouts.parent, "its files cannot be synced")
         work = changes.measured(checkouts, merging.finished_work(app, checkouts))
-        sides = _sides(app, work)
+        sides = _sides(app, work) if ref is None else _sides_with(work, ref)
         merged = merges.trial(checkouts.fork, sides.fork, sides.parent, markers=checkouts.markers)
         synced = _foreseen(work, sides, merged)
         require_idle()
@@ -83,16 +108,31 @@ def _sides(app: App, work: changes.Work) -> _Sides:
     parent = merging.parent_now(app, checkouts)
     untracked = _to_untrack(app, work, parent)
     if not untracked:
-        return _Sides(work.commit, parent, [])
+        return _Sides(work.commit, parent, [], parent)
 
     def without(commit: str, parents: list[str], message: str) -> str:
         return git.commit(snapshots.with_paths_from(git, commit, None, untracked), parents, message)
 
-    return _Sides(
-        without(work.commit, [work.commit], "Untrack what the parent ignores"),
-        without(parent, git.run("rev-parse", f"{parent}^@").split(), merging.PARENT_SNAPSHOT),
-        untracked,
-    )
+    fork = without(work.commit, [work.commit], "Untrack what the parent ignores")
+    parent = without(parent, git.run("rev-parse", f"{parent}^@").split(), merging.PARENT_SNAPSHOT)
+    return _Sides(fork, parent, untracked, parent)
+
+
+def _sides_with(work: changes.Work, ref: str) -> _Sides:
+    """Only the ref that it began at counts as given. Any other is news to the parent too."""
+    git, worktree = work.checkouts.fork, work.checkouts.worktree
+    theirs, base = commit_of(work.checkouts, ref), git.run("rev-parse", worktree.base)
+    if ref == worktree.start:
+        tree = merges.trial(git, theirs, base).tree
+        base = git.commit(tree, [theirs, base], merging.PARENT_SNAPSHOT)
+    return _Sides(work.commit, theirs, [], base, ref)
+
+
+def commit_of(checkouts: Checkouts, ref: str) -> str:
+    if commit := refs.commit_of(checkouts.fork, ref):
+        return commit
+    cause = f"{checkouts.conversation.name} began at {short_ref(ref)}, which is gone."
+    raise ForkmuxError(cause, "Name what to merge, with --with or --parent.")
 
 
 def _to_untrack(app: App, work: changes.Work, parent: str) -> list[str]:
@@ -120,15 +160,22 @@ def _foreseen(work: changes.Work, sides: _Sides, merged: merges.Merged) -> Synce
     theirs = set(diffs.paths(git, merge_base, sides.parent)) - set(sides.untracked)
     arriving = set(diffs.paths(git, sides.fork, merged.tree))
     return Synced(
-        commits=changes.new_commits(checkouts, work.commit),
+        commits=new_commits(checkouts, work.commit, sides.parent if sides.ref else None),
         files=diffs.changes(git, sides.fork, merged.tree),
         both=[path for path in diffs.paths(git, merge_base, work.commit) if path in theirs],
         conflicts=merged.conflicts,
-        withdrawn=sorted(_withdrawn(checkouts, sides.parent) & arriving),
+        withdrawn=[] if sides.ref else sorted(_withdrawn(checkouts, sides.parent) & arriving),
         untracked=sides.untracked,
         strays=work.strays,
         before=work.commit,
+        ref=sides.ref and short_ref(sides.ref),
     )
+
+
+def new_commits(checkouts: Checkouts, work: str, tip: str | None) -> list[Commit]:
+    """Those that the fork lacks, of `tip` or else of the parent."""
+    tip = tip or checkouts.parent.resolve("HEAD")
+    return diffs.commits(checkouts.fork, tip, work) if tip else []
 
 
 def _withdrawn(checkouts: Checkouts, parent: str) -> set[str]:
@@ -153,12 +200,12 @@ def _merge(app: App, steps: Steps, work: changes.Work, sides: _Sides, trial: mer
     merging.checkpoint(checkouts, work.commit)
     merge_steps.write_files(app, steps, git, sides.fork, written, checkouts.parent)
     old_base = git.run("rev-parse", base)
-    steps.record(merge_steps.Synced(str(git.top), base, old_base, work.commit, merge))
+    steps.record(merge_steps.Synced(str(git.top), base, old_base, work.commit, merge, sides.base))
     if trial.conflicts:
         merges.leave_open(git, trial, sides.parent, merging.MERGE)
     else:
         snapshots.reset(git, merge)
-    git.set_ref(base, sides.parent)
+    git.set_ref(base, sides.base)
 
 
 def _note(synced: Synced) -> str:
@@ -171,13 +218,14 @@ def _note(synced: Synced) -> str:
         "The parent has stashed or discarded these changes, so they are gone here too. "
         f"`git show {synced.before[:12]}:PATH` prints a file as it was."
     )
+    source = synced.ref or "The parent's work"
     return "".join(
         [
-            f"# The parent's work was merged in\n\n{counted(len(synced.commits), 'commit')}; "
+            f"# {source} was merged in\n\n{counted(len(synced.commits), 'commit')}; "
             f"{summary(synced.files)}. Paths start at the top of the worktree. "
             "Read a file again before you edit it.\n",
             section("Conflicts to resolve", block(synced.conflicts), resolve),
-            section("The parent's new commits", block(map(" ".join, synced.commits))),
+            section("The new commits", block(map(" ".join, synced.commits))),
             section("Files that changed", block(stat(synced.files))),
             section("Files that both sides touched", block(synced.both)),
             section("Withdrawn by the parent", block(synced.withdrawn), withdrawn),
@@ -185,29 +233,3 @@ def _note(synced: Synced) -> str:
             section("Your changes outside your lane", block(synced.strays)),
         ]
     )
-
-
-class Behind(NamedTuple):
-    """What a sync would bring. It is true if there is any."""
-
-    commits: int
-    files: int
-
-    def __bool__(self) -> bool:
-        return bool(self.commits or self.files)
-
-
-def behind(app: App, conversation: Conversation) -> Behind:
-    """It takes a snapshot of both sides, so a screen should not ask at every poll."""
-    checkouts = checkouts_of(app, conversation)
-    work, parent = merging.fork_now(app, checkouts.fork), merging.parent_now(app, checkouts)
-    merge_base = merges.merge_base(checkouts.fork, work, parent) or work
-    differing = set(diffs.paths(checkouts.fork, work, parent))
-    files = differing.intersection(diffs.paths(checkouts.fork, merge_base, parent))
-    return Behind(len(changes.new_commits(checkouts, work)), len(files))
-
-
-def standing(app: App, conversation: Conversation) -> tuple[changes.Work, Behind, list[str]]:
-    """A fork's work, how far it is behind, and the conflicts that a sync has left in it."""
-    work = changes.work_of(app, conversation)
-    return work, behind(app, conversation), changes.open_conflicts(work)

@@ -1,4 +1,4 @@
-"""Reverse the last rm, apply or pick.
+"""Reverse the last rm, clean, apply or pick.
 
 In a repository, that is the last one made there. With a REF, it is the last
 one on that conversation, wherever it was made.
@@ -40,7 +40,7 @@ def run(args: Args, app: App) -> Report:
         serving.prepare(app)
         entries = list(undo.entries(app))
         return Report([operations.as_json(entry) for entry in entries], operations.lines(entries))
-    undone = removing.undo(args.ref, confirm=lambda q: output.confirm(args, q.text), call=app)
+    undone = removing.undo(args.ref, confirm=output.confirming(args), call=app)
     return Report(undone, [f"Undid {undone.summary}."])
 
 

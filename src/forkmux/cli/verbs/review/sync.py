@@ -2,7 +2,8 @@
 
 That is the parent's commits and its uncommitted changes. The fork's own work
 is committed on its branch first. A conflict is left for the fork to resolve,
-and the exit code is 3.
+and the exit code is 3. A fork made with `new --base` or `--pr` gets the new
+commits of that branch instead.
 
 examples:
   forkmux sync webapp--codex
@@ -20,11 +21,16 @@ from forkmux.present import work
 
 def configure(parser: Parser) -> None:
     parser.add_ref(optional=True)
+    add = parser.add_mutually_exclusive_group().add_argument
+    add("--with", dest="with_ref", metavar="GITREF", help="merge this branch or commit instead")
+    add("--parent", action="store_true", help="merge the parent's files, even after --base or --pr")
     parser.add_timeout()
 
 
 def run(args: Args, app: App) -> None:
-    synced = reviewing.sync(args.ref, timeout=args.timeout, call=app)
+    synced = reviewing.sync(
+        args.ref, with_ref=args.with_ref, parent=args.parent, timeout=args.timeout, call=app
+    )
     output.show(args, Report(synced, work.synced_lines(synced)))
     if synced.conflicts:
         wait = f"forkmux wait {shlex.quote(synced.name)}"

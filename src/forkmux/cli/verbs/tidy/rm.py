@@ -15,6 +15,7 @@ def configure(parser: Parser) -> None:
     parser.add_argument("ref", metavar="REF", nargs="?", help=REF_HELP)
     about = "for good; with no REF, all that was deleted earlier"
     parser.add_argument("--purge", action="store_true", help=about)
+    parser.add_no_teardown()
     parser.add_yes()
 
 
@@ -31,7 +32,8 @@ def run(args: Args, app: App) -> Report:
     deleted = removing.remove(
         args.ref,
         purge=args.purge,
-        confirm=lambda question: output.confirm(args, question.text, question.lines),
+        teardown=args.teardown,
+        confirm=output.confirming(args),
         call=app,
     )
     after = "for good" if args.purge else "(`forkmux undo` brings it back)"

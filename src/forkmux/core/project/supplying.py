@@ -1,0 +1,83 @@
+"""`copy` and `link`: giving a worktree the ignored files that the project needs."""
+
+import os
+from collections.abc import Iterator, Sequence
+from pathlib import Path
+
+from forkmux.core import App
+from forkmux.core.project import supplied
+from forkmux.model import few
+from forkmux.store import project_file
+from forkmux.store.project_file import WorktreeConfig
+from forkmux.system import copying
+from forkmux.system.git import Git, globs, worktrees
+
+
+def supply(app: App, config: WorktreeConfig, origin: Git, git: Git) -> None:
+    """From the checkout `origin`. What the worktree has already stays as it is."""
+    if not (config.copy or config.link):
+        return
+    ignored = globs.ignored_paths(origin)
+    wanted = _named(app, origin, ignored, config.link)
+    venvs = [venv for name in wanted if (venv := copying.venv_around(origin.top, name))]
+    links = [name for name in wanted if not copying.venv_around(origin.top, name)]
+    links = [name for name in links if _link(origin, git, name)]
+    _warn_of_missing_links(app, origin, ignored, config.link)
+    copies = [name for name in _named(app, origin, ignored, config.copy) if _has_room(git, name)]
+    with app.progress_if_slow(f"Copying {few(copies, 3)}"):
+        venvs += copying.copy(origin.top, git.top, copies, never=worktrees.all_tops(git))
+    supplied.record(app, git, links, copies)
+    report_venvs(app, venvs)
+
+
+def report_venvs(app: App, venvs: Sequence[str]) -> None:
+    if venvs:
+        app.notice(
+            f"Left out {few(list(dict.fromkeys(venvs)))}: a Python virtual environment would still "
+            f"run the parent's code. Have `setup` in {project_file.NAME} make one."
+        )
+
+
+def _named(app: App, origin: Git, ignored: Sequence[str], patterns: Sequence[str]) -> list[str]:
+    """With none that is inside another, or that leads out of the repository."""
+    found = {name for pattern in patterns for name in globs.matching(origin.top, ignored, pattern)}
+    tops = origin.top, worktrees.users_checkout(origin).top
+    outside = {name for name in found if not _is_inside(origin.top / name, tops)}
+    if outside:
+        app.warn(f"Left out {few(sorted(outside))}: a symlink leads outside the repository.")
+    return sorted(_outermost(found - outside))
+
+
+def _is_inside(path: Path, tops: Sequence[Path]) -> bool:
+    real = Path(os.path.realpath(path))
+    return any(real.is_relative_to(top) and not real.is_relative_to(top / ".git") for top in tops)
+
+
+def _outermost(names: set[str]) -> Iterator[str]:
+    return (name for name in names if names.isdisjoint(map(str, Path(name).parents)))
+
+
+def _has_room(git: Git, name: str) -> bool:
+    """The worktree may have a symlink or a file where the parent has a folder."""
+    folders = (git.top / folder for folder in Path(name).parents)
+    return not any(folder.is_symlink() or folder.is_file() for folder in folders)
+
+
+def _link(origin: Git, git: Git, name: str) -> bool:
+    path = git.top / name
+    if os.path.lexists(path) or not _has_room(git, name):
+        return False
+    path.parent.mkdir(parents=True, exist_ok=True)
+    path.symlink_to(os.path.realpath(origin.top / name))
+    return True
+
+
+def _warn_of_missing_links(
+    app: App, origin: Git, ignored: Sequence[str], patterns: Sequence[str]
+) -> None:
+    """What the fork then writes there is not shared, as the user thinks it is."""
+    for pattern in patterns:
+        if not globs.matching(origin.top, ignored, pattern):
+            is_there = os.path.lexists(origin.top / pattern)
+            reason = "git does not ignore it" if is_there else "the parent has no such ignored file"
+            app.warn(f"{pattern} is not linked, because {reason}.")
