@@ -1,6 +1,7 @@
 import os
 import signal
 import subprocess
+from contextlib import closing
 from pathlib import Path
 
 import pytest
@@ -8,7 +9,7 @@ from hypothesis import settings
 
 from forkmux.core.app import App
 from forkmux.core.call import Call
-from rig import World, namespaces
+from rig import World, forges, namespaces
 from rig.repositories import Fork, make_dirty
 
 settings.register_profile("seeded", derandomize=True, database=None, deadline=None, max_examples=60)
@@ -130,3 +131,17 @@ def mount():
     yield run
     for path in reversed(dict.fromkeys(mounted)):
         subprocess.run(["umount", "--lazy", path], check=True)
+
+
+@pytest.fixture
+def github(world):
+    """The project's `origin`. Ask for it before `app`, which copies the world's variables."""
+    with closing(forges.GitHub(world)) as made:
+        yield made
+
+
+@pytest.fixture(params=[forges.GitHub, forges.GitLab], ids=lambda kind: kind.program)
+def forge(world, request):
+    """As `github`, for each forge in turn."""
+    with closing(request.param(world)) as made:
+        yield made

@@ -1,15 +1,18 @@
-"""Ignored files that tools make again by themselves, and so are nobody's work."""
+"""Ignored files that tools make again by themselves, known by the common tools' names for them."""
 
 import re
 
-_FOLDERS = """
-    __pycache__ .pytest_cache .mypy_cache .ruff_cache .hypothesis .tox .nox .venv venv .eggs htmlcov
-    .pytype .pyre .import_linter_cache node_modules .next .nuxt .svelte-kit .turbo .vite .astro
-    .parcel-cache .angular .nyc_output .pnpm-store .cache coverage .gradle target build dist
-"""
-_FILES = r".*\.(py[co]|egg-info|tsbuildinfo|o|class)|\.(coverage(\..*)?|eslintcache|DS_Store)"
+_CACHES = r"""(?x) __pycache__ | .*\.py[co] | .*\.egg-info | \.\w+_cache | \.?venv | htmlcov
+    | \.(hypothesis|tox|nox|eggs|pytype|pyre|coverage(\..*)?)
+    | node_modules | .*\.tsbuildinfo | \.(next|nuxt|svelte-kit|turbo|vite|astro|parcel-cache)
+    | \.(angular|nyc_output|pnpm-store|eslintcache|cache|gradle|DS_Store)"""
+_BUILT = r"build|dist|target|coverage|.*\.(o|class)"
 
 
 def is_cache(path: str) -> bool:
-    """By the names that the common tools use."""
-    return any(part in _FOLDERS.split() or re.fullmatch(_FILES, part) for part in path.split("/"))
+    return any(re.fullmatch(_CACHES, part) for part in path.split("/"))
+
+
+def is_generated(path: str) -> bool:
+    """A cache, or what a build has made."""
+    return is_cache(path) or any(re.fullmatch(_BUILT, part) for part in path.split("/"))

@@ -6,14 +6,20 @@ is deleted, or binary.
 """
 
 import itertools
+import os
 import random
+import re
+from contextlib import suppress
 
 import pytest
 
+from forkmux.api import shipping
 from forkmux.core import journal
-from rig.repositories import Fork, commit, git_state, read, state, write
+from forkmux.model import ForkmuxError
+from forkmux.system.git import checkout, merges
+from rig.repositories import Fork, commit, git_state, read, read_commit, state, write
 
-SEEDS = range(6)
+SEEDS = range(int(os.environ.get("WORK_SEEDS", 6)))
 STEPS = 45
 SIDES = "parent", "fork"
 
@@ -34,12 +40,14 @@ class Play:
         self.world, self.app, self.random = world, app, random.Random(seed)
         self.numbers = itertools.count()
         write(world.project, {"README.md": None})
+        commit(world, world.project)
         self.folders, self.facts = {"parent": world.project}, {"parent": {}}
         self.unapplied, self.applies = set(), []
+        self.committed, self.own = {}, {}  # the facts of main, and all that the fork has done
         for owner, kind in itertools.product(SIDES, ("shared", "private", "binary")):
             self.change("parent", (f"{owner}-first-{kind}", "name"), self.new_name())
             if self.random.random() < 0.3:
-                commit(world, world.project)
+                self.commit("parent")
         self.fork = Fork(app, world.project)
         self.folders["fork"], self.facts["fork"] = self.fork.path, dict(self.facts["parent"])
 
@@ -54,6 +62,7 @@ class Play:
         write(self.folders[side], {name: new.get(name) for name in differing})
         if side == "fork":
             self.unapplied.add(key)
+            self.own[key] = value
 
     def some(self, side, wanted):
         facts = self.facts[side]
@@ -85,6 +94,8 @@ class Play:
 
     def commit(self, side):
         commit(self.world, self.folders[side])
+        if side == "parent":
+            self.committed = dict(self.facts["parent"])
 
     def stage(self, side):
         self.world.git("add", "--update", cwd=self.folders[side])
@@ -119,6 +130,64 @@ class Play:
         journal.undo(self.app)
         assert state(self.world, self.fork.path) == before
 
+    def land(self, _):
+        """On a new branch, which must be main with the fork's own work and nothing else."""
+        branch, before = f"landed-{next(self.numbers)}", self.states()
+        expected = rendered(self.committed | self.own)
+        # It may have changed a file that main lacks: one of the parent's, or one of the first.
+        given = {file for file, _ in self.own if not file.startswith("fork") or "first" in file}
+        if any((file, "name") not in self.committed for file in given):
+            with suppress(ForkmuxError):  # unless it only deleted that file
+                self.fork.land(branch=branch)
+                assert read_commit(self.world, branch) == expected
+        elif expected == rendered(self.committed):
+            with pytest.raises(ForkmuxError, match="no work that main lacks"):
+                self.fork.land(branch=branch)
+        else:
+            self.fork.land(branch=branch)
+            assert read_commit(self.world, branch) == expected
+            assert self.world.git("log", "--format=%an", f"main..{branch}") == "User\n"
+        assert self.states() == before
+
+    def land_again(self, _):
+        """On the branch of the last landing. Merged into main, it gives the same."""
+        if (earlier := self.fork.conversation.landing) is None:
+            return
+        tip = self.world.git("rev-parse", earlier.branch).strip()
+        try:
+            landed = self.fork.land()
+        except ForkmuxError as error:
+            if re.search("no work that main lacks|depends on its parent's", error.cause):
+                return
+            raise
+        if landed.branch == earlier.branch and landed.commit != tip:
+            assert self.world.git("rev-parse", f"{landed.commit}^").strip() == tip
+        assert "forkmux" not in self.world.git("log", "--format=%an", landed.commit)
+        merged = merges.trial(
+            checkout.at(self.world.project, self.app.environ), "main", landed.commit
+        )
+        for name, text in read_commit(self.world, landed.commit).items():
+            file = text.partition("\n")[0]
+            if (file, "fork") in self.own and name not in merged.conflicts:
+                assert f"fork wrote {self.own[file, 'fork']}\n" in text
+        if not merged.conflicts:
+            assert read_commit(self.world, merged.tree) == rendered(self.committed | self.own)
+
+    def clean(self, _):
+        """It takes the fork only if the parent has all of its work, and `undo` brings it back."""
+        before = self.states()
+        has_it_all = rendered(self.facts["parent"] | self.own) == rendered(self.facts["parent"])
+        cleaned = shipping.clean(yes=True, call=self.app)
+        assert has_it_all or not cleaned
+        assert self.fork.path.exists() != bool(cleaned)
+        if cleaned:
+            journal.undo(self.app)
+        assert self.states() == before
+        return cleaned
+
+    def states(self):
+        return [state(self.world, folder) for folder in self.folders.values()]
+
     def check(self):
         for side in SIDES:
             assert read(self.folders[side]) == rendered(self.facts[side]), side
@@ -134,6 +203,7 @@ def test_no_edit_is_lost_and_disjoint_edits_never_conflict(world, app, seed):
     play = Play(world, app, seed)
     weights = {"edit": 8, "create": 3, "rename": 3, "delete": 1, "commit": 2, "stage": 1}
     weights |= {"sync": 3, "apply": 3, "undo": 2, "remove_and_undo": 1}
+    weights |= {"land": 2, "land_again": 2, "clean": 2}
     for move in play.random.choices(list(weights), list(weights.values()), k=STEPS):
         side = play.random.choice(SIDES)
         print(move, side)
@@ -143,3 +213,6 @@ def test_no_edit_is_lost_and_disjoint_edits_never_conflict(world, app, seed):
     play.sync(None)
     play.check()
     assert read(world.project) == read(play.fork.path)
+    play.land(None)
+    play.commit("fork")
+    assert [fork.reason for fork in play.clean(None)] == ["applied"]

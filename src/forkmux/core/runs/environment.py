@@ -39,7 +39,7 @@ class Redirected(NamedTuple):
 
 
 def for_worktree(
-    app: App, owner: Conversation, command: panes.PaneCommand
+    app: App, owner: Conversation, command: panes.PaneCommand, *, is_agent: bool
 ) -> tuple[panes.PaneCommand, list[str]]:
     """For a pane in the worktree of `owner`. With the variables that it lacks, for `report`."""
     assert owner.worktree is not None
@@ -47,6 +47,8 @@ def for_worktree(
     if git is None:
         return command._replace(env=checkout.users_own(command.env)), []
     own = for_fork(app, owner, git, command.env)
+    if is_agent:  # nothing is to lead it back to the parent's files
+        del own.environ["FORKMUX_ORIGIN"]
     program, *arguments = command.argv
     # The agent itself may be installed in the parent's checkout, and nowhere else.
     if not programs.which(program, own.environ):

@@ -65,7 +65,8 @@ def open_agent(app: App, steps: Steps, request: OpenRequest) -> Opened:
 
         if wrapper:
             command, wrapper = environment.own_wrapper(app, worktree, command, wrapper)
-        command, lacking = environment.for_worktree(app, owner, command)
+        is_agent = conversation.command is None
+        command, lacking = environment.for_worktree(app, owner, command, is_agent=is_agent)
     given = command._replace(argv=wrapper.argv(command.argv)) if wrapper else command
     run, pane = _open_pane(app, steps, request, given)
     state = _await_start(app, conversation, agent, run, pane)

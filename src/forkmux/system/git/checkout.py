@@ -29,7 +29,7 @@ _VARIABLES = {
     "GIT_OPTIONAL_LOCKS": "0",  # looking must not rewrite the user's index
     "GIT_TERMINAL_PROMPT": "0",
     **{f"GIT_{role}_NAME": "forkmux" for role in ("AUTHOR", "COMMITTER")},
-    **{f"GIT_{role}OUR_EMAIL": OUR_EMAIL for role in ("AUTHOR", "COMMITTER")},
+    **{f"GIT_{role}_EMAIL": OUR_EMAIL for role in ("AUTHOR", "COMMITTER")},
 }
 _UNDER_WAY = {
     "rebase-merge": "rebase",

@@ -133,7 +133,7 @@ def _is_elsewhere(checkouts: Checkouts, name: str) -> bool:
     def is_known(path: Path) -> bool:
         relative = path.relative_to(git.top)
         theirs = checkouts.parent.top / relative
-        if caches.is_cache(str(relative)) or supplied.is_as_supplied(git, path):
+        if caches.is_generated(str(relative)) or supplied.is_as_supplied(git, path):
             return True
         if path.is_symlink() or not path.is_file():  # a link, a socket or a folder has no content
             return True
@@ -145,7 +145,7 @@ def _is_elsewhere(checkouts: Checkouts, name: str) -> bool:
 def _files_in(path: Path) -> Iterator[Path]:
     yield path
     for folder, subfolders, names in os.walk(path) if not path.is_symlink() else ():
-        subfolders[:] = [name for name in subfolders if not caches.is_cache(name)]
+        subfolders[:] = [name for name in subfolders if not caches.is_generated(name)]
         yield from (Path(folder, name) for name in names)
 
 
