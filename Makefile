@@ -45,7 +45,7 @@ $(VENV)/.dev: $(VENV)/.installed
 wheels: .tools/wheels/.fetched
 
 .tools/wheels/.fetched: $(VENV)/.dev
-	$(BIN)/pip download --quiet --dest $(@D) . hatchling pip
+	$(BIN)/pip download --quiet --dest $(@D) . hatchling editables pip
 	touch $@
 
 # The stamp is named after the versions, so changing one installs again.

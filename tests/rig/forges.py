@@ -25,7 +25,7 @@ class Forge:
 
     def __init__(self, world):
         self.world, self.pulls, self.calls = world, [], []
-        self.is_down = False
+        self.is_down, self.first_checks = False, None
         if not (program := shutil.which(self.program, path=PROGRAMS)):
             (pytest.fail if os.environ.get("CI") else pytest.skip)(
                 f"{self.program} is not installed"
@@ -89,7 +89,7 @@ class Forge:
             return f"No commits between {base} and {head}"
         number = len(self.pulls) + 1
         pull = {"number": number, "head": head, "base": base, "title": title, "body": body}
-        pull |= {"draft": draft, "foreign": foreign, "state": "open", "checks": None}
+        pull |= {"draft": draft, "foreign": foreign, "state": "open", "checks": self.first_checks}
         self.pulls.append(pull | {"url": self.url.format(number), "merged_as": None})
         self.git("update-ref", self.head_ref.format(number), head)
         return None

@@ -4,6 +4,7 @@ import re
 import tomllib
 
 from forkmux.tui.dashboard.keys import COMMANDS
+from rig.repositories import Fork, write
 from rig.world import REPOSITORY
 
 HOSTILE = "[blink]x[/bold] #(touch ran)"
@@ -213,3 +214,24 @@ def test_the_docs_list_every_action_with_its_keys():
     rows = re.findall(r"(?m)^\| (`.*`) \| `(\w+)` \|", page)
     listed = {action: ",".join(re.findall("`(.+?)`", keys)) for keys, action in rows}
     assert listed == {action: command.keys for action, command in COMMANDS.items()}
+
+
+def test_a_pull_request_shows_and_is_fetched_only_after_land_pr(world, github, app, screen):
+    proposed, pushed = (Fork(app, world.project, name) for name in ("proposed", "pushed"))
+    for fork in (proposed, pushed):
+        write(fork.path, {"made": "1\n"})
+    pushed.land(push=True)
+    github.add("pushed")
+    dashboard = screen(size=(80, 24))
+    dashboard.row("pushed")
+    assert " PR " not in dashboard.screen()
+    assert github.calls == []
+
+    github.first_checks = "failed"
+    proposed.land(pr=True)
+    dashboard.row("proposed", "open ✗")
+    asked = [body["variables"].get("pr_number") for *_, body in github.calls]
+    assert set(filter(None, asked)) == {2}
+    dashboard.go("proposed")
+    dashboard.keys("Tab")
+    dashboard.shows("pull request open, checks failed")

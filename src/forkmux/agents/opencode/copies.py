@@ -104,7 +104,7 @@ class Copy:
         last = held[0].info if held and held[0].from_user else _UNCHOSEN
         chosen = {key: last[key] for key in _UNCHOSEN}
         if last["agent"] != arguments.NO_AGENT:
-            chosen["agent"] = self._choice.agent or last["agent"]
+            chosen["agent"] = self._choice.agent or self._agent_after(str(last["agent"]))
             if self._choice.model and self._choice.model != arguments.model_of(last):
                 provider, _, model = self._choice.model.partition("/")
                 chosen["model"] = {"providerID": provider, "modelID": model}
@@ -113,6 +113,12 @@ class Copy:
         if note := self._new.note:
             hidden = {"text": f"<system-reminder>\n{note}\n</system-reminder>", "synthetic": True}
             yield self._message(chosen | {"role": "user"}, latest, hidden)
+
+    def _agent_after(self, last: str) -> str:
+        """A fork that was given a level above read-only must not resume in Plan."""
+        settings = self._new.settings
+        has_level = settings.permission is not None and not settings.mode
+        return "build" if last == "plan" and has_level else last
 
     def _placed(self, part: Record, message_id: str) -> Record:
         return part | {"id": self._next("prt"), "sessionID": self.id, "messageID": message_id}

@@ -38,6 +38,9 @@ class _Apply(NamedTuple):
     before: str  # the parent's files
     after: str
 
+    def taken_out_of(self, git: Git, commit: str) -> merges.Merged:
+        return OwnWork(self.brought.work, self.brought.given).on(git, commit)
+
 
 def of(checkouts: Checkouts, work: str, target: str, *others: str) -> OwnWork:
     """`work` is the fork's files. What it has from `target` or the `others` is not its own."""
@@ -45,19 +48,26 @@ def of(checkouts: Checkouts, work: str, target: str, *others: str) -> OwnWork:
         checkouts.fork,
         [target, *others, *filter(None, [checkouts.parent.resolve("HEAD")])],
     )
-    merge_base = given = _merge_base(checkouts, work, known)
+    merge_base = given = without_any = _merge_base(checkouts, work, known)
     uncommitted: list[OwnWork] = []  # of each apply, the oldest first
     ever_committed: set[str] = set()
     is_separable = True
     for apply in _applies(checkouts, target):
-        reverted = OwnWork(apply.brought.work, apply.brought.given).on(git, given)
+        reverted = apply.taken_out_of(git, given)
         touched = {*reverted.conflicts, *diffs.paths(git, given, reverted.tree)}
         committed = _committed(git, apply, touched, given, target)
         # A later apply that was committed has replaced these lines.
         committed |= ever_committed.intersection(reverted.conflicts)
+        earlier = apply.taken_out_of(git, without_any) if ever_committed else reverted
+        without_any = _commit(git, earlier.tree)
+        if ever_committed and committed != touched and not earlier.conflicts:
+            # One commit may have several applies, of which the later renamed or deleted files.
+            together = OwnWork(without_any, given)
+            committed = touched if is_in_history(git, together, target, apply.before) else committed
         ever_committed |= committed
         is_separable = is_separable and committed.issuperset(reverted.conflicts)
-        uncommitted.insert(0, _remainder(git, apply.brought, touched, committed))
+        if committed != touched:
+            uncommitted.insert(0, _remainder(git, apply.brought, touched, committed))
         given = _commit(git, snapshots.with_paths_from(git, reverted.tree, given, committed))
     if is_separable:
         return OwnWork(given, work)
