@@ -71,6 +71,7 @@ class LaunchRequest(NamedTuple):
     prefill: str | None = None
     tied: bool = False
     trusted_like: str | None = None  # `cwd` is in a worktree of this checkout
+    keeps_path: bool = False  # its commands must get its PATH, which a login shell would reset
 
 
 class Launch(NamedTuple):

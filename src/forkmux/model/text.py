@@ -14,6 +14,11 @@ def printable(text: str) -> str:
     return re.sub(_CONTROLS, _picture, re.sub(r"\r\n?", "\n", text))
 
 
+def as_last_drawn(line: str) -> str:
+    """A line of a program's output, without its colours and what a progress bar drew over."""
+    return re.sub(r"\x1b\[[0-9;?]*[A-Za-z]", "", line).rstrip().rpartition("\r")[2]
+
+
 def _picture(match: re.Match[str]) -> str:
     code = ord(match[0])
     return chr(0x2400 + code) if code < 0x20 else "\ufffd"

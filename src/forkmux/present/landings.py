@@ -36,8 +36,8 @@ def landed_lines(done: land.Landed, *, with_files: bool = True) -> Lines:
     remote, result = done.remote, landed(done)
     outcome = f"{done.name} has nothing new to land on {done.branch}."
     if done.is_new:
-        where = f"on the branch {done.branch}, on top of {short_ref(done.onto)}"
-        outcome = f"Landed {done.name} as {done.commit[:7]} {where}: {summary(done.files)}."
+        where = f"on the branch {done.branch}, from {short_ref(done.onto)}"
+        outcome = f"Landed {done.commit[:7]} {where}: {summary(done.files)}."
     yield from stat_lines(done.files if with_files else (), outcome, [])
     if remote and done.was_pushed:
         yield f"Pushed it to {remote.remote}/{remote.name}."

@@ -11,6 +11,7 @@ from pathlib import Path
 from typing import IO, Any, NoReturn
 
 from forkmux.model import Environ, ForkmuxError, NamedTuple, TimedOut
+from forkmux.model.text import as_last_drawn
 from forkmux.system import log, waiting
 
 Argv = Sequence[str]
@@ -146,13 +147,13 @@ def following(path: str | Path, show: Callable[[str], None]) -> Iterator[Callabl
         nonlocal pending
         *lines, pending = (pending + file.read()).split(b"\n")
         for line in lines:
-            show(line.decode(errors="replace").rstrip())
+            show(as_last_drawn(line.decode(errors="replace")))
 
     with open(path, "rb") as file:
         yield show_more
         show_more()
     if pending:
-        show(pending.decode(errors="replace"))
+        show(as_last_drawn(pending.decode(errors="replace")))
 
 
 def interact(

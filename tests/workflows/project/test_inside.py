@@ -34,13 +34,13 @@ def test_path_and_exec_lead_into_the_worktree(world, fork, root):
 
 def test_a_result_belongs_to_the_files_that_it_judged(world, fork):
     assert "no check command" in world.forkmux("check", "side", code=1).err
-    trusted(world, 'check = "echo looking; grep -q good made"')
+    trusted(world, r"""check = 'printf "10%%\r\033[32mlooking\033[0m\n"; grep -q good made'""")
     write(fork.path, {"made": "bad\n"})
     assert "has not been run" in world.forkmux("land", "side").err
     failed = world.forkmux("check", "side", "--json", code=1)
     assert (failed.json["passed"], failed.json["exit_code"]) == (False, 1)
-    assert "looking" in failed.err
-    assert Path(failed.json["log"]).read_text() == "looking\n"
+    assert failed.err.endswith("\nlooking\n")
+    assert "looking" in Path(failed.json["log"]).read_text()
     assert "check of side failed" in world.forkmux("land", "side").err
 
     write(fork.path, {"made": "good\n"})

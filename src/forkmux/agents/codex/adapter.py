@@ -29,6 +29,7 @@ class Launcher(Part, parts.Launcher):
             Option("--cd", cwd),
             Option("--config", f"tui.terminal_title={json.dumps(screen.TITLE_ITEMS)}"),
             *([Option("--model", settings.model)] if settings.model else []),
+            *([Option("--config", "allow_login_shell=false")] if request.keeps_path else []),
             *FLAGS.parse([*mode, *settings.options]),
         ]
         replaced = {argument.key for argument in ours} | set(FLAGS.mode_flags if mode else ())

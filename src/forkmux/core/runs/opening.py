@@ -110,7 +110,9 @@ def _launch(app: App, steps: Steps, request: OpenRequest) -> base.Launch:
     accounts.require_repeatable(agent, request.settings, conversation)
     origin = conversation.worktree.origin if conversation.worktree else None
     wanted = base.LaunchRequest(request.resume, conversation.cwd, request.settings)
-    wanted = wanted._replace(tied=request.tied, trusted_like=origin)
+    owner = worktree_owner(app, conversation)
+    has_venv = bool(owner and owner.worktree and owner.worktree.venv)
+    wanted = wanted._replace(tied=request.tied, trusted_like=origin, keeps_path=has_venv)
     prompt, prefill = request.prompt, request.prefill
     if not catalog.wrapper_path(agent):  # else they wait until what it starts has been checked
         wanted = wanted._replace(prompt=prompt, prefill=None if prompt else prefill)

@@ -10,6 +10,7 @@ from forkmux.core import App
 from forkmux.core.project import supplied, supplying, trust
 from forkmux.core.worktrees import merging, notes, rule_files
 from forkmux.model import ForkmuxError, NamedTuple, few
+from forkmux.model.conversation import command
 from forkmux.system import files, paths, processes
 from forkmux.system.git import Git, checkout, snapshots, worktrees
 
@@ -157,9 +158,10 @@ class Removed(NamedTuple):
             supplying.supply(app, config, origin, git)
         except ForkmuxError as error:  # its work is back, which is what matters
             app.warn(f"{error.cause} {error.detail}")
-        if config.setup or app.config.worktree_setup:
-            again = f"forkmux exec {self.base.split('/')[2]} --setup"
-            app.notice(f"What the set-up made in {paths.short(self.path)} is gone. Run `{again}`.")
+        fork = app.conversations.get(self.base.split("/")[2])
+        if fork and (config.setup or app.config.worktree_setup):
+            again = f"{command('exec', fork)} --setup"
+            app.notice(f"What the set-up had made for {fork.name} is gone. Run `{again}`.")
 
     def _bring_back_extras(self, folder: Path) -> None:
         for number, extra in enumerate(self.extras):

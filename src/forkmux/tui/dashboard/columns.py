@@ -50,7 +50,7 @@ def _pull_request(line: Line, width: int) -> Text:
     mark, style = _CHECKS.get(status.checks or "", ("", ""))
     if status.is_over:
         mark, style = "", "magenta" if status.state == "merged" else "dim"
-    return render.cell(f"{status.state} {mark}", width, style)
+    return render.cell(f"{status.state} {mark}".strip(), width, style)
 
 
 def _folder(line: Line, width: int) -> Text:
@@ -63,7 +63,7 @@ COLUMNS = [
     Column("AGENT", 7, _agent, widens_to=lambda outline: outline.widest_agent + 1),
     Column("STATUS", 7, Line.status),
     Column("ACTIVE", 6, _active),
-    Column("PR", 7, _pull_request, is_needed=lambda outline: outline.has_pull_requests),
+    Column("PR", 8, _pull_request, is_needed=lambda outline: outline.has_pull_requests),
     Column("FOLDER", 14, _folder),
 ]
 

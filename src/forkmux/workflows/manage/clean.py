@@ -48,7 +48,7 @@ def plan(app: App, *, everywhere: bool = False, teardown: bool = True) -> Cleani
 
 
 def clean(app: App, cleaning: Cleaning) -> None:
-    summary = f"the cleaning away of {few([one.state.name for one in cleaning.spent], 3)}"
+    summary = f"the clean-up of {few([one.state.name for one in cleaning.spent], 3)}"
     with journal.begin(app, "clean", summary, undoable=True) as steps:
         snapshot = Snapshot(app)
         for removal in cleaning.removals:  # the user may have taken long to agree

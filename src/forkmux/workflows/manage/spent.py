@@ -54,7 +54,8 @@ def _own_work(app: App, checkouts: Checkouts, work: str, parent: str) -> Verdict
         is_pushed = remote and remote.pushed and git.contains(remote.pushed, landing.commits[-1])
         if is_pushed and fork.pull_request and pull_requests.refresh(app, fork).state == "merged":
             return Verdict(True, "merged")
-        return Verdict(False, f"{landing.branch} is not merged into {short_ref(landing.onto)} yet")
+        onto = short_ref(landing.onto)
+        return Verdict(False, f"its branch {landing.branch} is not merged into {onto} yet")
     missing = sorted(own.missing_from(git, parent))
     return Verdict(False, f"its work is not applied or merged: {few(missing)}")
 
