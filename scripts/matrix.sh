@@ -47,7 +47,7 @@ for row in "${rows[@]}"; do
     path+=$prefix/only:
     case $program in
       tmux) version=-V tests+=("${tmux_tests[@]}") ;;
-      git) tests+=(tests/{core/worktrees,workflows/{review,race,manage},faults/test_sigkill.py}) ;;
+      git) tests+=(tests/{core/{worktrees,project},workflows/{review,race,manage,project,ship},faults/test_sigkill.py}) ;;
       python)
         venv=$prefix/venv tests+=(tests/{model,store,workflows/install/test_demo.py})
         make -s "$venv/.dev" VENV="$venv" PYTHON="$prefix/bin/python" ;;

@@ -10,7 +10,7 @@ from forkmux.agents.registry import BUILT_IN
 from forkmux.agents.spec import Ability
 from forkmux.cli import parser
 from forkmux.model import verbs
-from forkmux.store import config
+from forkmux.store import config, project_file
 
 DOCS = Path(__file__).parents[1] / "docs"
 TABLE = re.compile(r"(?s)(<!-- abilities -->\n).*?(<!-- /abilities -->)")
@@ -89,12 +89,17 @@ def reference():
         "## Commands\n",
         *(_command(verb, set(shared)) for verb in verbs.NAMES),
         "## Options of every fork\n",
-        "`child`, `branch` and `fork` all take these options.\n",
+        "`child`, `branch` and `fork` all take these options. So does `new`, but for those that "
+        "choose a parent or its history.\n",
         _table(["Option", "Meaning"], shared),
         "## Config\n",
         "The file is `~/.config/forkmux/config.toml`, and it is optional. `XDG_CONFIG_HOME` or "
         "`FORKMUX_CONFIG_DIR` moves it. Commands in it are run as written.\n",
         _table(["Key", "Default", "Meaning"], _keys(config.Config)),
+        "## The repository's file\n",
+        "`.forkmux.toml` has these keys under `[worktree]`. "
+        "[Making a worktree ready](projects.md) explains them.\n",
+        _table(["Key", "Default", "Meaning"], _keys(project_file.WorktreeConfig)),
     ]
     return "\n".join(parts)
 

@@ -62,10 +62,12 @@ def test_the_other_examples_in_the_manual_run(world, root):
 
 def test_the_manual_lists_every_name_and_field():
     assert [name for name in forkmux.__all__ if not re.search(rf"\b{name}\b", PAGE)] == []
-    for name in ("Conversation", "Message", "Diff", "Applied", "Synced", "Undone"):
+    records = "Conversation Message Diff Applied Synced Undone Check Server Landed Project"
+    for name in records.split():
         fields = ", ".join(f"`{field}`" for field in getattr(forkmux, name)._fields)
         assert f"| `{name}` | {fields} |" in PAGE
     assert forkmux.Reading._fields == (*forkmux.Conversation._fields, "answer", "turns")
+    assert forkmux.Cleaned._fields == (*forkmux.Conversation._fields, "reason", "size")
 
 
 def test_the_import_alone_imports_nothing():

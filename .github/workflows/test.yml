@@ -29,9 +29,9 @@ jobs:
           node-version: 22
       - if: runner.os == 'Linux'
         run: |
-          sudo apt-get update -qq && sudo apt-get install -qq -y tmux zsh fish git-crypt git-lfs
+          sudo apt-get update -qq && sudo apt-get install -qq -y tmux zsh fish git-crypt git-lfs glab
           # The tests' namespaces and Codex's sandbox both need user namespaces.
           sudo sysctl -w kernel.apparmor_restrict_unprivileged_userns=0
       - if: runner.os == 'macOS'
-        run: brew install tmux fish git-crypt git-lfs
+        run: brew install tmux fish git-crypt git-lfs glab
       - run: make test

@@ -22,6 +22,7 @@ def huge(path, start=b""):
         ("proj/task", "child --no-fork --prompt-file task", "2 MB"),
         ("proj/task", "send anyone --prompt-file task", "2 MB"),
         (".config/forkmux/config.toml", "ls", "1 MB"),
+        ("proj/.forkmux.toml", "trust --yes", "100 KB"),
         (".tmux.conf", "setup --yes", "5 MB"),
         (".bashrc", "setup --yes", "5 MB"),
         (".lemux/tree.json", "import --yes", "20 MB"),

@@ -4,11 +4,12 @@ import threading
 
 from forkmux.model import verbs
 from rig import eventually
+from rig.repositories import write
 
 SECRET = "plain-looking-but-secret"
 
 
-def test_a_planted_secret_is_found_nowhere_after_every_command(world):
+def test_a_planted_secret_is_found_nowhere_after_every_command(world, github):
     world.env |= {"PRACTICE_KEY": SECRET, "DEPLOY_TOKEN": SECRET, "ANTHROPIC_API_KEY": SECRET}
     terminal = world.terminal("childmux", "practice")
     root = world.chat(eventually(lambda: [row for row in world.conversations() if row["pane"]])[0])
@@ -36,6 +37,18 @@ def test_a_planted_secret_is_found_nowhere_after_every_command(world):
     use("pick", "r--practice", "--yes")
     for verb in ("diff", "sync", "return", "apply", "tree", "read", "digest", "brief", "jump"):
         use(verb, "side")
+    use("init", "--yes")
+    serve = "exec python -m http.server $FORKMUX_PORT"
+    write(
+        world.project, {".forkmux.toml": f'[worktree]\nsetup="true"\ncheck="true"\ndev="{serve}"'}
+    )
+    use("trust", "--yes")
+    use("new", "fresh", "--to", "practice", "--wait", "--prompt", "RUN: touch fresh")
+    for verb in ("path", "check", "dev"):
+        use(verb, "fresh")
+    use("exec", "fresh", "true")
+    use("land", "fresh", "--pr", "--yes")
+    use("clean", "--yes")
     use("send", "quest", "hello")
     use("untie", "kid")
     use("rename", "kid", "goat")

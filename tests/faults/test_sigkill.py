@@ -5,6 +5,7 @@ import signal
 import sys
 
 from rig import eventually
+from rig.repositories import trusted, write
 from rig.world import REPOSITORY
 
 
@@ -97,6 +98,34 @@ def test_rm_and_its_undo(world, dirty_fork, everything):
     before = each_death_rolls_back(world, everything, "rm", "side", "--yes")
     assert not dirty_fork.folder.exists()
     each_undo_is_finished(world, everything, before, "rm", "side", "--yes")
+
+
+def test_clean_and_its_undo(world, dirty_fork, everything):
+    world.forkmux("apply", "side")
+    world.forkmux("stop", "side")
+    before = each_death_rolls_back(world, everything, "clean", "--yes")
+    assert not dirty_fork.folder.exists()
+    each_undo_is_finished(world, everything, before, "clean", "--yes")
+
+
+def test_land(world, dirty_fork, everything):
+    before = everything()
+    for _ in deaths(world, "land", "side"):
+        assert {**everything(), "branches": None} == {**before, "branches": None}
+    assert world.git("branch", "--list", "side*").split() == ["side"]
+    assert world.git("log", "--name-only", "--format=", "main..side") == "theirs.txt\n"
+
+
+def test_a_fork_that_is_being_set_up(world, everything):
+    write(world.project, {".gitignore": "data/\n", "data/set": "1\n"})
+    up = world.root / "up"
+    trusted(world, f'link = ["data"]\nsetup = "touch {up}"\nteardown = "rm -f {up}"')
+    before = everything()
+    for said in deaths(world, "new", "--to", "practice"):
+        if said.startswith("Finished"):
+            break
+        assert (everything(), up.exists()) == (before, False)
+    assert up.exists()
 
 
 def test_pick(world, root, everything):
