@@ -1,8 +1,13 @@
 """What a benchmark yields, and a fair way to time rivals."""
 
+import itertools
+import os
+import shutil
 import statistics
 import time
 from typing import NamedTuple
+
+_NUMBERS = itertools.count()
 
 
 class Figure(NamedTuple):
@@ -26,6 +31,21 @@ def timed(action):
         start = time.perf_counter()
         action()
         return time.perf_counter() - start
+
+    return rival
+
+
+def making(make, *, keep=False):
+    """A rival that times `make(name)`, which returns a new folder, with nothing left to write."""
+
+    def rival():
+        os.sync()
+        start = time.perf_counter()
+        folder = make(f"fork{next(_NUMBERS)}")
+        seconds = time.perf_counter() - start
+        if not keep:
+            shutil.rmtree(folder)
+        return seconds
 
     return rival
 

@@ -1,13 +1,11 @@
 """A worktree with a node_modules to copy, against `git worktree add` and `cp -a`."""
 
-import itertools
 import os
-import time
 from collections.abc import Iterator
 from contextlib import closing
 from unittest import mock
 
-from bench.figures import Figure, ms, side_by_side
+from bench.figures import Figure, making, ms, side_by_side
 from forkmux.core.app import App
 from forkmux.core.call import Call
 from rig import World
@@ -34,18 +32,7 @@ def _ready(world, shape, place):
     modules = world.project / "node_modules"
     write(modules, {place(n): "// code\n" * (20 + n % 50 * 20) for n in range(FILES)})
     trusted(world, 'copy = ["node_modules"]')
-    app, numbers = App(Call.current()), itertools.count()
-
-    def making(make):
-        def rival():
-            os.sync()
-            start = time.perf_counter()
-            folder = make(f"fork{next(numbers)}")
-            seconds = time.perf_counter() - start
-            assert os.path.exists(f"{folder}/node_modules/{place(FILES - 1)}")
-            return seconds  # and it stays, as a file system is slow to reuse what was just freed
-
-        return rival
+    app = App(Call.current())
 
     def plain(name):
         world.git("worktree", "add", "--quiet", "-b", name, world.home / name)
@@ -58,7 +45,11 @@ def _ready(world, shape, place):
     def fork(name):
         return Fork(app, world.project, name).path
 
-    ours, whole, bare = side_by_side(*map(making, (fork, command, plain)), rounds=ROUNDS)
+    # They stay until the end, as a file system is slow to reuse what has just been freed.
+    rivals = (making(make, keep=True) for make in (fork, command, plain))
+    ours, whole, bare = side_by_side(*rivals, rounds=ROUNDS)
+    copies = list(world.home.glob(f".forkmux-forks/*/node_modules/{place(FILES - 1)}"))
+    assert len(copies) == 2 * (ROUNDS + 1)
     method = f"against {ms(bare)} for `git worktree add` and `cp -a`; medians of {ROUNDS}"
     name = f"worktree with {FILES:,} files to copy, in {shape}"
     yield Figure(name, ours / bare, "x", 1.1, f"{ms(ours)} {method}")

@@ -1,14 +1,11 @@
 """A snapshot and a worktree of a large, dirty repository, against plain `git worktree add`."""
 
-import itertools
 import os
-import shutil
-import time
 from collections.abc import Iterator
 from contextlib import closing
 from unittest import mock
 
-from bench.figures import Figure, ms, side_by_side
+from bench.figures import Figure, making, ms, side_by_side
 from forkmux.core.app import App
 from forkmux.core.call import Call
 from rig import World
@@ -32,18 +29,7 @@ def _worktree(world, files, rounds):
     write(
         world.project, {name + suffix: "dirty\n" for name in names[:20] for suffix in ("", ".new")}
     )
-    app, numbers = App(Call.current()), itertools.count()
-
-    def making(make):
-        def rival():
-            os.sync()
-            start = time.perf_counter()
-            folder = make(f"fork{next(numbers)}")
-            seconds = time.perf_counter() - start
-            shutil.rmtree(folder)
-            return seconds
-
-        return rival
+    app = App(Call.current())
 
     def plain(name):
         world.git("worktree", "add", "--quiet", "-b", name, world.home / name)

@@ -13,6 +13,13 @@ from forkmux.system import files
 Record = TypeVar("Record")
 _Where = tuple[str, ...]
 _MOST_LINES_BACK = 30  # each costs a parse
+# What a paste or an editor leaves, and the eye misses.
+_PASTED = {
+    "\xa0": "That line has a no-break space. Type an ordinary one.",
+    "[“”‘’]": "That line has curly quotes. Type straight ones.",
+    "^```": "Take out the ``` lines, which belong to Markdown.",
+    "\r.": "Its lines end in CR alone. Save it with LF or CRLF.",
+}
 _NAMES = {str: "text in quotes", int: "a whole number", float: "a number", bool: "true or false"}
 
 
@@ -48,7 +55,8 @@ def _syntax_error(problem: str, text: str, path: Path) -> ForkmuxError:
         key = re.match(r"\s*([\w.-]{1,100})", lines[number - 1])
         what = f"`{key[1]}`" if key else "this"
         cause = f"{path}, line {number}: {what} is not valid TOML: {problem}."
-        return ForkmuxError(cause, "Correct that line.")
+        hints = (hint for sign, hint in _PASTED.items() if re.search(sign, lines[number - 1]))
+        return ForkmuxError(cause, next(hints, "Correct that line."))
     return ForkmuxError(f"{path} is not valid TOML: {problem}.", "Correct that line.")
 
 

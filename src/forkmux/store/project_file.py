@@ -73,6 +73,8 @@ def _mistake_in(item: str, is_command: bool) -> tuple[str, str] | None:
     """What is wrong with it, and what to do."""
     if "\0" in item:
         return "holds a NUL", "Take that out."
+    if "\xa0" in item:
+        return "holds a no-break space", "Type an ordinary space."
     if is_command:
         return None
     parts = item.split("/")

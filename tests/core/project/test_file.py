@@ -40,7 +40,9 @@ def test_it_reads_the_same_however_it_was_saved(tmp_path, saved):
         ('copy = ".env"', "worktree.copy", "a list"),
         ('setup = ["a", "b"]', "worktree.setup", "text in quotes"),
         ("setup = uv sync", "setup", "Correct"),
-        ("setup = “uv sync”", "setup", "Correct"),
+        ("setup = “uv sync”", "setup", "curly quotes"),
+        ('setup\xa0= "uv sync"', "setup", "no-break space"),
+        ('setup = "uv\xa0sync"', "worktree.setup", "ordinary space"),
         ('setup = """never closed', "setup", "Correct"),
         ('copy = [".env",\n  "a"', "copy", "Correct"),
         ('dev = "twice"', "dev", "Correct"),
@@ -67,10 +69,12 @@ def test_a_mistake_is_named_with_its_line_and_key(tmp_path, line, key, hint):
         ('setup = "x"', r"line 1: `setup` is not a key.*under a line `\[worktree\]`"),
         ("[worktrees]\n", r"line 1.*Did you mean `worktree`"),
         (GOOD.encode("utf-16"), "not UTF-8"),
+        (GOOD.replace("\n", "\r"), "CR alone"),
+        (f"```toml\n{GOOD}```\n", "line 1.*Markdown"),
         ("#" * 100_001, "larger than 100 KB"),
         ("[worktree]\ncopy = " + "[" * 5000, "nested too deeply"),
     ],
-    ids=["no table", "misspelt table", "utf-16", "large", "nested"],
+    ids=["no table", "misspelt table", "utf-16", "cr", "fenced", "large", "nested"],
 )
 def test_a_file_that_is_wrong_as_a_whole_is_refused(tmp_path, content, words):
     with pytest.raises(ForkmuxError) as raised:
