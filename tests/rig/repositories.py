@@ -51,6 +51,12 @@ def read_commit(world, revision, folder=None):
     return {name: world.git("show", f"{revision}:{name}", cwd=folder) for name in names}
 
 
+def landed_changes(world, branch="side", since="main"):
+    """The files that differ there, with None for one that is gone."""
+    old, new = read_commit(world, since), read_commit(world, branch)
+    return {name: new.get(name) for name in old | new if old.get(name) != new.get(name)}
+
+
 def trusted(world, toml):
     """Give the project this [worktree] table, which git does not see, and trust it."""
     write(world.project, {".forkmux.toml": f"[worktree]\n{toml}\n"})

@@ -33,6 +33,7 @@ STEPS = {
     "removal.ReportDeleted": "forkmux.workflows.manage.trash:ReportDeleted",
     "removal.TranscriptDeleted": "forkmux.workflows.manage.trash:TranscriptDeleted",
     "shipping.Committing": "forkmux.workflows.ship.committing:Committing",
+    "shipping.ScratchMade": "forkmux.workflows.ship.scratch:ScratchMade",
     "user_files.MakeFolder": "forkmux.workflows.install.setup.carry_out:MakeFolder",
     "user_files.Rewrite": "forkmux.workflows.install.setup.carry_out:Rewrite",
     "worktrees.Made": "forkmux.core.worktrees.steps:Made",

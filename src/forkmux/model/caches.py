@@ -1,5 +1,6 @@
 """Ignored files that tools make again by themselves, known by the common tools' names for them."""
 
+import os
 import re
 
 _CACHES = r"""(?x) __pycache__ | .*\.py[co] | .*\.egg-info | \.\w+_cache | \.?venv | htmlcov
@@ -10,9 +11,13 @@ _BUILT = r"build|dist|target|coverage|.*\.(o|class)"
 
 
 def is_cache(path: str) -> bool:
-    return any(re.fullmatch(_CACHES, part) for part in path.split("/"))
+    """By its own name alone: a folder above it may be source that has such a name too."""
+    return re.fullmatch(_CACHES, _name(path)) is not None
 
 
-def is_generated(path: str) -> bool:
-    """A cache, or what a build has made."""
-    return is_cache(path) or any(re.fullmatch(_BUILT, part) for part in path.split("/"))
+def is_built(path: str) -> bool:
+    return re.fullmatch(_BUILT, _name(path)) is not None
+
+
+def _name(path: str) -> str:
+    return os.path.basename(path.removesuffix("/"))

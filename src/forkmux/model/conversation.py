@@ -9,6 +9,8 @@ from forkmux.model import NamedTuple
 from forkmux.model.shipping import Landing, PullRequest, RemoteBranch
 
 PORTS_EACH = 10  # for each worktree
+# It comes before the project's `dev` command, and so marks the child that runs that.
+DEV_FIRST_LINE = 'echo "http://localhost:$FORKMUX_PORT"\n'
 
 
 class Permission(IntEnum):
@@ -118,6 +120,10 @@ class Worktree(NamedTuple):
     start: str | None = None  # the full ref or the commit of `new --base` or `--pr`
     venv: str | None = None  # the Python environment that its set-up made, from its top
 
+    def ref(self, purpose: str) -> str:
+        """Another of the fork's own refs."""
+        return self.base.removesuffix("base") + purpose
+
 
 class Conversation(NamedTuple):
     id: str
@@ -149,6 +155,10 @@ class Conversation(NamedTuple):
     landing: Landing | None = None
     remote_branch: RemoteBranch | None = None
     pull_request: PullRequest | None = None
+
+    @property
+    def is_dev_server(self) -> bool:
+        return (self.command or "").startswith(DEV_FIRST_LINE)
 
 
 def command(verb: str, conversation: Conversation) -> str:

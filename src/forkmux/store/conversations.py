@@ -44,7 +44,13 @@ class Conversations(Table[Conversation]):
         return self._has_step("removal.TranscriptDeleted", record_id)
 
     def is_being_made(self, record_id: str) -> bool:
-        return self._has_step("opening.ConversationAdded", record_id)
+        """Its maker is still at work, and has not opened it yet."""
+        query = (
+            "SELECT 1 FROM steps JOIN operations ON operations.id = steps.operation"
+            " WHERE state = 'running' AND steps.kind = 'opening.ConversationAdded'"
+            " AND instr(data, :id) AND NOT EXISTS (SELECT 1 FROM runs WHERE conversation = :id)"
+        )
+        return self._database.execute(query, {"id": record_id}).fetchone() is not None
 
     def _has_step(self, kind: str, record_id: str) -> bool:
         query = "SELECT 1 FROM steps WHERE kind = ? AND instr(data, ?)"

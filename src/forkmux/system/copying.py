@@ -24,8 +24,9 @@ def venv_around(top: Path, name: str) -> str | None:
 
 
 def copy(source: Path, target: Path, names: Sequence[str], *, never: Collection[Path]) -> list[str]:
-    """Copy what `target` lacks of these. A symlink stays one, and nothing is written through one.
+    """Copy what `target` lacks of these. Nothing is written through a symlink.
 
+    A symlink stays one. If it names a path in `source`, it gets the same path in `target`.
     Python virtual environments hold absolute paths, so they are left out, and returned.
     """
     plan = _Plan(source, target, {os.path.relpath(path, source) for path in never})
@@ -40,6 +41,8 @@ def copy(source: Path, target: Path, names: Sequence[str], *, never: Collection[
             job.result()
     finally:
         pool.shutdown(cancel_futures=True)
+    for name in plan.symlinks:
+        _point_at_own(source, target, name)
     for folder in reversed(plan.made):
         shutil.copystat(source / folder, target / folder)
     return list(dict.fromkeys(plan.venvs))
@@ -53,6 +56,7 @@ class _Plan:
         self._pieces: list[tuple[str, int]] = []  # each with its number of files
         self.made: list[str] = []  # the folders that are filled piece by piece
         self.venvs: list[str] = []
+        self.symlinks: list[str] = []
 
     def add(self, name: str) -> None:
         self._pieces += self._split(name, os.path.lexists(self._target / name))
@@ -78,6 +82,8 @@ class _Plan:
         if name in self._never or (is_there and not _is_folder(f"{self._target}/{name}")):
             return []
         if not _is_folder(path):
+            if not is_there and os.path.islink(path):
+                self.symlinks.append(name)
             return [] if is_there else [(name, 1)]
         entries = list(os.scandir(path))
         if any(entry.name == _VENV_MARK for entry in entries):
@@ -86,7 +92,7 @@ class _Plan:
         pieces, is_whole = [], not is_there
         for entry in entries:
             inner = f"{name}/{entry.name}"
-            if is_there or entry.is_dir(follow_symlinks=False):
+            if is_there or not entry.is_file(follow_symlinks=False):
                 found = self._split(inner, is_there and os.path.lexists(self._target / inner))
                 is_whole = is_whole and [piece for piece, _ in found] == [inner]
                 pieces += found
@@ -102,6 +108,15 @@ class _Plan:
 
 def _is_folder(path: str) -> bool:
     return os.path.isdir(path) and not os.path.islink(path)
+
+
+def _point_at_own(source: Path, target: Path, name: str) -> None:
+    link = target / name
+    named = link.readlink()
+    real = Path(os.path.realpath(named.parent), named.name)
+    if named.is_absolute() and real.is_relative_to(source):
+        link.unlink()
+        link.symlink_to(os.path.relpath(target / real.relative_to(source), link.parent))
 
 
 def _run(source: Path, target: Path, names: list[str]) -> None:

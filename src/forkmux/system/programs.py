@@ -2,6 +2,7 @@
 for `subprocess` to be imported."""
 
 import os
+import re
 import signal
 import subprocess
 import sys
@@ -145,7 +146,10 @@ def following(path: str | Path, show: Callable[[str], None]) -> Iterator[Callabl
 
     def show_more() -> None:
         nonlocal pending
-        *lines, pending = (pending + file.read()).split(b"\n")
+        news = file.read()
+        *lines, pending = (pending + news).split(b"\n")
+        if not news and re.search(rb"(?i)([:?]|y/n[])])\s*\Z", pending[-20:]):  # it asks something
+            lines, pending = [pending], b""
         for line in lines:
             show(as_last_drawn(line.decode(errors="replace")))
 

@@ -125,3 +125,24 @@ def test_a_worktree_from_before_there_were_ports_gets_one_when_it_needs_it(world
     assert world.conversation("side")["worktree"]["port"] is None
     port = int(world.forkmux("exec", "side", "printenv", "FORKMUX_PORT").out)
     assert world.conversation("side")["worktree"]["port"] == port
+
+
+def test_a_fork_that_is_being_set_up_is_left_alone_and_its_question_shows(world):
+    asks = "printf 'Password: '; read answer </dev/tty"
+    trusted(world, f'setup = "{asks}"\ncheck = "true"\ndev = "true"')
+    terminal = world.terminal("forkmux", "new", "side", "--to", "practice")
+    terminal.shows(re.compile("(?m)^Password:"))
+    for command in ("check", "dev", "jump", "diff", "land", "rm"):
+        assert "still being set up" in world.forkmux(command, "side", code=1).err
+    assert "still being set up" in world.forkmux("clean", "--yes").out
+    terminal.keys("Enter")
+    assert (terminal.exit_code(), len(world.panes())) == (0, 1)
+
+
+def test_a_second_try_at_a_setup_activates_what_the_first_made(world, fork):
+    venv = f"test -d .venv || {sys.executable} -m venv --without-pip .venv"
+    trusted(world, f'setup = "{venv}; test -e ~/online"')
+    world.forkmux("exec", "side", "--setup", code=1)
+    (world.home / "online").touch()
+    active = world.forkmux("exec", "side", "--setup", "printenv", "VIRTUAL_ENV").out
+    assert (active, fork.changed()) == (f"{fork.path}/.venv\n", [])

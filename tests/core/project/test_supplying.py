@@ -143,10 +143,13 @@ def test_a_link_is_shared_and_is_never_work_and_never_deleted_through(world, app
 
 
 def test_a_link_that_cannot_be_made_is_explained(world, app):
-    trusted(world, 'link = ["web", "data"]')
+    write(world.project, {"web/.env": "1\n"})
+    trusted(world, 'link = ["README.md", "web", "data"]\ncopy = [".evn"]')
     assert not (Fork(app, world.project).path / "web").is_symlink()
     assert app.lines == [
-        "Warning: web is not linked, because git does not ignore it.",
+        "The parent has no ignored file to copy for .evn.",
+        "Warning: README.md is not linked, because git does not ignore it.",
+        "Warning: git does not ignore web, so only what it ignores there now is linked.",
         "Warning: data is not linked, because the parent has no such ignored file.",
     ]
 
@@ -158,3 +161,26 @@ def test_worktrees_inside_the_repository_are_not_copied_into_each_other(world, a
     Fork(app, world.project, "first")
     copied = extra(world, Fork(app, world.project, "second"))
     assert copied == {".forkmux.toml", "tools/run.sh", "tools/forks/.gitignore"}
+
+
+def test_a_copied_symlink_into_the_parent_leads_into_the_fork(world, app):
+    write(world.project, {".env.dev": "1\n", "node_modules/other": ""})
+    (world.project / ".env").symlink_to(world.project / ".env.dev")
+    (world.project / "node_modules/web").symlink_to(world.project / "web")
+    (world.project / "node_modules/global").symlink_to(world.home)
+    trusted(world, 'copy = [".env*", "node_modules"]')
+    top = Fork(app, world.project).path
+    led_to = [
+        (top / name).resolve() for name in (".env", "node_modules/web", "node_modules/global")
+    ]
+    assert led_to == [top / ".env.dev", top / "web", world.home]
+
+
+def test_a_link_is_made_again_after_the_repository_has_moved(world, app):
+    write(world.project, {"data/set.csv": "1\n"})
+    trusted(world, 'link = ["data"]')
+    fork = Fork(app, world.project)
+    world.project = world.project.rename(world.home / "moved")
+    world.git("worktree", "repair", fork.path)
+    world.forkmux("trust", "--yes")
+    assert world.forkmux("exec", "side", "--setup", "cat", "data/set.csv").out == "1\n"

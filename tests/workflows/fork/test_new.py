@@ -26,6 +26,9 @@ def test_with_a_base_it_has_nothing_of_the_parents_even_during_a_merge(world, pr
     row = world.forkmux(*NEW, "sub", "--base", "main", cwd=project / "src").json
     assert row["cwd"] == f"{row['worktree']['path']}/src"
     assert world.forkmux("diff", "sub").out == ""
+    inner = world.forkmux(*NEW, "inner", "--base", "main", cwd=row["cwd"]).json
+    world.forkmux("rm", "sub", "--yes")
+    assert world.forkmux("exec", inner["id"], "printenv", "FORKMUX_ORIGIN").out == f"{project}\n"
 
 
 @pytest.mark.parametrize("way", ["cat task | {}", "{} <task", "{} --prompt-file task"])

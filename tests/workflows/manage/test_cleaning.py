@@ -61,6 +61,29 @@ def replaced_after_apply(world, fork):
     edit(world.project, "src/app.py", "the fork's", "something else")
 
 
+def withdrawn_after_apply(world, fork):
+    discarded_after_apply(world, fork)
+    fork.sync()
+
+
+def replaced_and_the_same_line_elsewhere(world, fork):
+    replaced_after_apply(world, fork)
+    edit(world.project, "src/app.py", "line 18", "the fork's")
+
+
+def ignored_in_source_named_like_a_build(world, fork):
+    write(world.project, {"deploy/target/main.tf": "1\n"})
+    fork.sync()
+    write(fork.path, {"deploy/target/state.log": "1\n"})
+
+
+def discarded_and_the_file_edited_elsewhere(world, fork):
+    edit(world.project, "src/app.py", "line 2", "an idea")
+    fork.sync()
+    edit(world.project, "src/app.py", "an idea", "line 2")
+    edit(world.project, "src/app.py", "line 18", "another")
+
+
 def landed_but_not_merged(world, fork):
     write(fork.path, {"made": "1\n"})
     fork.land()
@@ -111,6 +134,10 @@ def in_use(world, fork):
     [
         (discarded_after_apply, "not applied or merged: made"),
         (replaced_after_apply, "not applied or merged: src/app.py"),
+        (withdrawn_after_apply, "discarded work that was applied: made"),
+        (replaced_and_the_same_line_elsewhere, "not applied or merged: src/app.py"),
+        (ignored_in_source_named_like_a_build, "deploy/target/state.log"),
+        (discarded_and_the_file_edited_elsewhere, "stashed or discarded: src/app.py"),
         (landed_but_not_merged, "side is not merged into main yet"),
         (edited_after_the_merge, "not applied or merged: made"),
         (ignored_file, "ignored files of its own: results.log"),
@@ -130,6 +157,40 @@ def test_one_that_holds_something_stays(world, fork, cause, reason):
     before = read(fork.path)
     assert reason in world.forkmux("clean", "--yes").out
     assert read(fork.path) == before
+
+
+def test_the_last_copy_of_a_deleted_branch_stays(world, app):
+    world.git("switch", "-qc", "experiment")
+    write(world.project, {"idea": "1\n"})
+    commit(world, world.project)
+    Fork(app, world.project)
+    world.git("switch", "-q", "main")
+    assert listed(world) == {"side": "empty"}
+    world.git("branch", "-D", "experiment")
+    assert listed(world) == {}
+
+
+def test_the_only_copy_of_a_submodules_commit_stays(world, app):
+    allowed = "-c", "protocol.file.allow=always"
+    world.git(*allowed, "submodule", "add", "--quiet", world.repository("lib"), "lib")
+    commit(world, world.project)
+    fork = Fork(app, world.project)
+    assert listed(world) == {"side": "empty"}
+    commit(world, fork.path / "lib")
+    fork.land()
+    world.git("merge", "--quiet", "side")
+    assert "work in other repositories: lib" in world.forkmux("clean").out
+
+
+def test_what_a_hook_has_formatted_counts_as_merged_and_a_revert_as_empty(world, app):
+    formatted, reverted = (worked(app, world.project, name) for name in ("formatted", "reverted"))
+    commit(world, reverted.path)
+    world.git("revert", "--no-edit", "HEAD", cwd=reverted.path)
+    hook = world.script("format", 'echo pretty >formatted.py; git add -u; rm "$0"')
+    hook.rename(world.project / ".git/hooks/pre-commit")
+    formatted.land()
+    world.run("sh", "-ec", "git merge --squash formatted; git commit -qm Squash")
+    assert listed(world) == {"formatted": "merged", "reverted": "empty"}
 
 
 def test_what_was_copied_or_set_up_is_no_reason_to_stay_until_it_is_edited(world, app):
@@ -205,6 +266,7 @@ def test_reports_do_not_pile_up_and_go_with_their_fork(world, app, root):
     before = reports()
     for name in ("one", "two", "three"):
         world.forkmux("stop", name)
+        world.forkmux("rename", name, f"{name}-renamed")
     world.forkmux("clean", "--yes")
     assert reports() == {}
     journal.undo(app)

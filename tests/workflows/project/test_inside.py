@@ -1,5 +1,6 @@
 """`path`, `exec`, `check` and `dev`."""
 
+import re
 from pathlib import Path
 from urllib.request import urlopen
 
@@ -55,11 +56,17 @@ def test_a_result_belongs_to_the_files_that_it_judged(world, fork):
     assert "stale" in world.forkmux("check", "side", "--last", code=1).out
 
 
-def test_what_a_check_leaves_is_cleared_and_an_edit_made_meanwhile_stays(world, fork):
-    trusted(world, 'check = "touch report.xml; echo by hand >>README.md"')
+def test_only_the_caches_that_appear_during_a_check_are_cleared_away(world, fork):
+    trusted(world, 'check = "touch .coverage; test -e ~/quiet || touch saved-by-hand.py"')
     before = read(fork.path)
-    assert world.forkmux("check", "side", "--json").json["stale"]
-    assert read(fork.path) == before | {"README.md": before["README.md"] + "by hand\n"}
+    checked = world.forkmux("check", "side", "--json")
+    assert checked.json["stale"]
+    assert "Changed during the check: saved-by-hand.py" in checked.err
+    assert read(fork.path) == before | {"saved-by-hand.py": ""}
+    world.git("gc", "--quiet", "--prune=now")
+    world.git("cat-file", "-e", re.search(r"The commit (\w+)", checked.err)[1])
+    (world.home / "quiet").touch()
+    assert not world.forkmux("check", "side", "--json").json["stale"]
 
 
 def test_a_check_that_hangs_fails(world, fork):
@@ -98,6 +105,7 @@ def test_each_fork_serves_its_own_files_until_it_ends(world):
     world.forkmux("stop", "one")
     eventually(lambda: not ports.is_served(servers["one"]["port"]))
     eventually(lambda: world.conversation("one--dev")["status"] == "closed")
+    assert "`forkmux dev one` starts it" in world.forkmux("jump", "one--dev", code=1).err
     again = world.forkmux("dev", "one", "--json").json
     assert (again["url"], again["listening"]) == (servers["one"]["url"], True)
     assert len(world.conversations()) == 4
@@ -110,6 +118,6 @@ def test_a_server_that_fails_is_not_said_to_serve(world, delay):
     trusted(world, f'dev = "sleep {delay}; echo no such module; exit 4"')
     new(world)
     failed = world.forkmux("dev", "side", code=1).err
-    assert "code 4" in failed
+    assert re.search(r"The dev command exited.*code 4", failed)
     assert "no such module" in failed
     eventually(lambda: len(world.panes()) == 1)

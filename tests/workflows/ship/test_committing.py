@@ -4,7 +4,8 @@ import signal
 
 import pytest
 
-from forkmux.model import ForkmuxError
+from forkmux.api import shipping
+from forkmux.model import Declined, ForkmuxError
 from rig import eventually
 from rig.repositories import Fork, read_commit, state, traces, trusted, write
 
@@ -141,3 +142,34 @@ def test_after_a_kill_the_next_command_tidies_up_and_keeps_any_commit(
     (project / f".git/hooks/{name}").unlink()
     assert fork.land().branch == "side"
     assert world.git("rev-list", "--count", "main..side") == "1\n"
+
+
+def test_a_commit_that_a_hook_adds_is_part_of_the_landing(world, project, fork):
+    hook(project, ".git/hooks/post-commit", 'rm "$0"; git commit -q --allow-empty -m Stamp')
+    write(fork.path, {"made": "1\n"})
+    assert fork.land().commit == world.git("rev-parse", "side").strip()
+    assert fork.land().files == ()
+
+
+def test_what_a_hook_adds_is_shown_before_it_is_pushed(world, github, fork):
+    hook(world.project, ".git/hooks/pre-commit", "touch generated; git add generated")
+    write(fork.path, {"made": "1\n"})
+    shown = []
+
+    def agree_once(question):
+        shown.append("generated" in "".join(question.lines))
+        return len(shown) == 1
+
+    with pytest.raises(Declined):
+        shipping.land("side", push=True, confirm=agree_once, call=fork.app)
+    assert (shown, github.branches()) == ([False, True], ["main"])
+
+
+def test_the_push_hook_judges_the_landed_files(world, github, fork):
+    hook(world.project, ".git/hooks/pre-push", "test ! -e bad")
+    write(fork.path, {"bad": "1\n"})
+    with pytest.raises(ForkmuxError, match="pushing it to origin failed"):
+        fork.land(push=True, verify=False)
+    assert (github.branches(), traces(world)["worktrees"]) == (["main"], 2)
+    write(fork.path, {"bad": None, "good": "1\n"})
+    assert fork.land(push=True).pushed

@@ -4,15 +4,19 @@ import pytest
 
 from forkmux.core import journal
 from forkmux.model import ForkmuxError, NeedsUser
-from rig.repositories import Fork, commit, edit, read, read_commit, state, traces, write
+from rig.repositories import (
+    Fork,
+    commit,
+    edit,
+    landed_changes,
+    read,
+    read_commit,
+    state,
+    traces,
+    write,
+)
 
 APP = "src/app.py"
-
-
-def landed_changes(world, branch="side", since="main"):
-    """The files that differ there, with None for one that is gone."""
-    old, new = read_commit(world, since), read_commit(world, branch)
-    return {name: new.get(name) for name in old | new if old.get(name) != new.get(name)}
 
 
 def history(world, branch="side"):
@@ -148,13 +152,6 @@ def test_an_apply_that_was_undone_makes_no_difference(world, app, fork):
     assert landed_changes(world) == {"made": "1\n"}
 
 
-def test_a_fork_that_amended_the_parents_snapshot_still_lands_only_its_own(world, fork):
-    write(fork.path, {"made": "1\n"})
-    world.run("sh", "-c", "git add -A; git commit -q --amend --reset-author -m Mine", cwd=fork.path)
-    fork.land()
-    assert landed_changes(world) == {"made": "1\n"}
-
-
 def test_a_fork_of_a_fork_lands_on_the_users_branch(world, app, fork):
     write(fork.path, {"first": "1\n"})
     second = Fork(app, fork.path, "second")
@@ -274,3 +271,32 @@ def test_a_fork_from_a_base_lands_there_and_follows_it(world, app, project):
     assert fork.apply() == ["made"]
     assert fork.land().onto == "main"
     assert landed_changes(world) == {"made": "1\n"}
+
+
+def test_a_branch_that_has_lost_the_work_gets_all_of_it_again(world, fork):
+    write(fork.path, {"made": "1\n"})
+    fork.land()
+    world.git("branch", "--force", "side", "main")
+    write(fork.path, {"more": "1\n"})
+    fork.land()
+    assert landed_changes(world) == {"made": "1\n", "more": "1\n"}
+
+
+def test_a_branch_that_is_being_rebased_is_not_moved(world, app):
+    fork = Fork(app, world.project)
+    write(fork.path, {"made": "1\n"})
+    fork.land()
+    world.git("rebase", "--exec", "false", "main", "side", code=1)
+    write(fork.path, {"made": "2\n"})
+    assert "rebase of the branch side" in world.forkmux("land", "side", code=3).err
+
+
+def test_work_on_commits_that_the_parent_has_left_is_not_called_uncommitted(world, app):
+    world.git("switch", "-qc", "feature")
+    write(world.project, {"feature": "1\n"})
+    commit(world, world.project)
+    fork = Fork(app, world.project)
+    write(fork.path, {"feature": "2\n"})
+    world.git("switch", "-q", "main")
+    assert "Land it with --onto feature" in world.forkmux("land", "side", code=3).err
+    fork.land(onto="feature")

@@ -242,3 +242,35 @@ def test_the_forge_is_known_by_its_host(world, url, variables, program):
     world.script("gh", "")
     git = checkout.at(world.project, world.env | variables)
     assert choice.of_remote(git, "origin").program == program
+
+
+def test_what_would_leave_is_right_when_the_remote_has_moved_on(world, github, fork):
+    github.push_as_colleague("main", {"news": "1\n"})
+    for url in (github.bare, world.root / "mirror.git"):
+        world.git("remote", "set-url", "--add", "--push", "origin", url)
+    shown = world.forkmux("land", "side", "--push", code=3).out
+    assert "mirror.git" in shown
+    assert "earlier commit" not in shown
+    assert "1 file, +1 -0" in shown
+
+
+@pytest.mark.parametrize("whose", ["its own", "a colleague's"])
+def test_a_conflict_with_the_base_that_the_fork_resolves_is_gone_from_the_pull_request(
+    world, github, fork, whose
+):
+    if whose == "its own":
+        fork.land(pr=True)
+        name, branch, folder = "side", "side", fork.path
+    else:
+        github.push_as_colleague("topic", {"limit.py": "1\n"}, start="main")
+        github.add("topic")
+        folder = world.forkmux("new", "--pr", "1", "--to", "practice", "--json").json["cwd"]
+        name, branch = "pr-1", "topic"
+    github.push_as_colleague("main", {"limit.py": "main's\n", "news": "1\n"})
+    world.git("fetch", "--quiet")
+    world.forkmux("sync", name, "--with", "origin/main", code=3)
+    write(folder, {"limit.py": "both\n"})
+    tips = github.git("rev-parse", branch, "main")
+    world.forkmux("land", name, "--push", "--yes")
+    assert github.git("rev-parse", f"{branch}^@") == tips
+    assert read_commit(world, branch, github.bare) == read(folder)

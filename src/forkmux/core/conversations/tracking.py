@@ -12,7 +12,7 @@ from pathlib import Path
 from forkmux.agents import Agent, Handle
 from forkmux.core import App
 from forkmux.core.conversations.discovery import Running
-from forkmux.model import NotFound, names
+from forkmux.model import ForkmuxError, NotFound, names
 from forkmux.model.conversation import Conversation, Settings
 from forkmux.system import files, paths
 
@@ -116,3 +116,10 @@ def unused_files(app: App) -> list[Path]:
 def remove_unused_files(app: App) -> None:
     for path in unused_files(app):
         path.unlink(missing_ok=True)
+
+
+def require_made(app: App, conversation: Conversation) -> None:
+    """A fork has its row for as long as its set-up takes, and looks closed meanwhile."""
+    if app.conversations.is_being_made(conversation.id):
+        hint = "Try again when it has opened. To call it off, press Ctrl-C where it was asked for."
+        raise ForkmuxError(f"{conversation.name} is still being set up.", hint)

@@ -5,6 +5,7 @@ from contextlib import suppress
 from pathlib import Path
 
 from forkmux.core import App
+from forkmux.core.project import trust
 from forkmux.core.runs import environment
 from forkmux.model import ForkmuxError, NamedTuple, TimedOut, few
 from forkmux.model.conversation import Conversation
@@ -27,11 +28,12 @@ class SetUpBegun(NamedTuple):
     """A set-up may have started something, such as a container, before the fork failed."""
 
     conversation: str
-    teardown: str
 
     def reverse(self, app: App) -> None:
-        if fork := app.conversations.get(self.conversation):
-            tear_down(app, fork, self.teardown)
+        fork = app.conversations.get(self.conversation)
+        origin = fork and fork.worktree and checkout.at(fork.worktree.origin, app.environ)
+        if fork and origin and (command := trust.config_if_trusted(app, origin).teardown):
+            tear_down(app, fork, command)
 
 
 def set_up(app: App, fork: Conversation, git: Git, config: WorktreeConfig) -> Conversation:
@@ -43,7 +45,7 @@ def set_up(app: App, fork: Conversation, git: Git, config: WorktreeConfig) -> Co
     ]
     if not any(command for command, _ in commands):
         return fork
-    venvs, changed = _venvs(git), _changed(git)
+    changed = _changed(git)
     for command, place in commands:
         if not command:
             continue
@@ -52,7 +54,7 @@ def set_up(app: App, fork: Conversation, git: Git, config: WorktreeConfig) -> Co
         if code := _run(app, fork, git, command, log):
             raise SetupFailed(code, log, place)
         log.unlink()
-        fork = _with_venv(app, fork, git, [venv for venv in _venvs(git) if venv not in venvs])
+        fork = _with_venv(app, fork, git, _venvs(git))
     if written := sorted(_changed(git) - changed):
         app.warn(f"The set-up wrote {few(written)}. That counts as work unless git ignores it.")
     return fork
@@ -100,12 +102,14 @@ def _changed(git: Git) -> set[str]:
 
 
 def _venvs(git: Git) -> list[str]:
+    """But for any that came with the repository."""
     marks = (mark for place in _VENVS for mark in sorted(git.top.glob(f"{place}/pyvenv.cfg")))
-    return list(dict.fromkeys(str(mark.parent.relative_to(git.top)) for mark in marks))
+    found = dict.fromkeys(str(mark.parent.relative_to(git.top)) for mark in marks)
+    return [venv for venv in found if not git.run("--literal-pathspecs", "ls-files", "--", venv)]
 
 
 def _with_venv(app: App, fork: Conversation, git: Git, made: list[str]) -> Conversation:
-    """Only one that a trusted command has made is ever put on PATH."""
+    """Only one that is there when a trusted command has run is ever put on PATH."""
     if not made or fork.worktree is None:
         return fork
     for rules in (git.top / venv / ".gitignore" for venv in made):

@@ -18,13 +18,15 @@ _RULE_LABEL = "Linked or copied into a worktree by forkmux"
 
 def record(app: App, git: Git, links: Sequence[str], copies: Sequence[str]) -> None:
     """And have git ignore them: a rule `data/` misses a symlink, and `--base` has other rules."""
-    names = [*links, *copies]
+    if not (names := [*links, *copies]):
+        return
     ignored = set(snapshots.matching_rules(git, names))
     earlier = _read(git.private)
     # One may be ignored only through the rule of another worktree, which goes with that.
     ruled = set(excludes.named_in(excludes.file_of(git), _RULE_LABEL))
     to_rule = [name for name in names if name not in ignored or name in ruled]
-    now = {"links": [*earlier["links"], *links], "ruled": [*earlier["ruled"], *to_rule]}
+    added = {"links": links, "copies": copies, "ruled": to_rule}
+    now = {kind: list(dict.fromkeys([*earlier[kind], *added[kind]])) for kind in added}
     files.write(git.private / _RECORD, json.dumps(now))
     tidy_rules(app, git)
 
@@ -32,6 +34,11 @@ def record(app: App, git: Git, links: Sequence[str], copies: Sequence[str]) -> N
 def links(git: Git) -> list[str]:
     """Those that the fork has not replaced with files of its own."""
     return [name for name in _read(git.private)["links"] if (git.top / name).is_symlink()]
+
+
+def copies(git: Git) -> list[str]:
+    """The files and folders that are copies of ignored ones of the parent's."""
+    return _read(git.private)["copies"]
 
 
 def tidy_rules(app: App, git: Git) -> None:
@@ -66,5 +73,5 @@ def _read(private: Path) -> dict[str, list[str]]:
     try:
         found: dict[str, list[str]] = json.loads((private / _RECORD).read_bytes())
     except FileNotFoundError:
-        return {"links": [], "ruled": []}
+        return {"links": [], "copies": [], "ruled": []}
     return found

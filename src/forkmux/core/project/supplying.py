@@ -22,7 +22,7 @@ def supply(app: App, config: WorktreeConfig, origin: Git, git: Git) -> None:
     venvs = [venv for name in wanted if (venv := copying.venv_around(origin.top, name))]
     links = [name for name in wanted if not copying.venv_around(origin.top, name)]
     links = [name for name in links if _link(origin, git, name)]
-    _warn_of_missing_links(app, origin, ignored, config.link)
+    _report_unmatched(app, origin, ignored, config)
     copies = [name for name in _named(app, origin, ignored, config.copy) if _has_room(git, name)]
     with app.progress_if_slow(f"Copying {few(copies, 3)}"):
         venvs += copying.copy(origin.top, git.top, copies, never=worktrees.all_tops(git))
@@ -65,6 +65,8 @@ def _has_room(git: Git, name: str) -> bool:
 
 def _link(origin: Git, git: Git, name: str) -> bool:
     path = git.top / name
+    if not path.exists() and name in supplied.links(git):  # the repository has been moved
+        path.unlink()
     if os.path.lexists(path) or not _has_room(git, name):
         return False
     path.parent.mkdir(parents=True, exist_ok=True)
@@ -72,12 +74,17 @@ def _link(origin: Git, git: Git, name: str) -> bool:
     return True
 
 
-def _warn_of_missing_links(
-    app: App, origin: Git, ignored: Sequence[str], patterns: Sequence[str]
+def _report_unmatched(
+    app: App, origin: Git, ignored: Sequence[str], config: WorktreeConfig
 ) -> None:
-    """What the fork then writes there is not shared, as the user thinks it is."""
-    for pattern in patterns:
-        if not globs.matching(origin.top, ignored, pattern):
-            is_there = os.path.lexists(origin.top / pattern)
+    if unmatched := [glob for glob in config.copy if not globs.matching(origin.top, ignored, glob)]:
+        app.notice(f"The parent has no ignored file to copy for {few(unmatched)}.")
+    # What the fork writes there would not be shared, as the user thinks it is.
+    for pattern in config.link:
+        found, path = globs.matching(origin.top, ignored, pattern), origin.top / pattern
+        if not found:
+            is_there = os.path.lexists(path)
             reason = "git does not ignore it" if is_there else "the parent has no such ignored file"
             app.warn(f"{pattern} is not linked, because {reason}.")
+        elif path.is_dir() and pattern not in found:
+            app.warn(f"git does not ignore {pattern}, so only what it ignores there now is linked.")

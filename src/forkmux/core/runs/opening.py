@@ -219,7 +219,8 @@ def _await_start(
     ended = until(lambda: stopping.ended(app, run), stopping.END_TIMEOUT) or run
     if conversation.command is not None and ended.ending is Ending.LEFT:
         return closed(app, conversation)
-    raise _failed_start(conversation.command or agent.spec.title, ended)
+    program = "The dev command" if conversation.is_dev_server else conversation.command
+    raise _failed_start(program or agent.spec.title, ended)
 
 
 def await_program(app: App, pane: tmux.Pane, what: str, folder: str) -> None:

@@ -11,7 +11,7 @@ from forkmux.core.runs import opening, stopping, wrapped
 from forkmux.core.runs.panes import Placement
 from forkmux.core.runs.steps import Tracked
 from forkmux.model import ForkmuxError
-from forkmux.model.conversation import Conversation, Kind, Place, Settings
+from forkmux.model.conversation import Conversation, Kind, Place, Settings, command
 from forkmux.store import database
 from forkmux.system.processes import Process
 
@@ -27,6 +27,10 @@ def revive(
     """Open a closed conversation in its own folder, with its account, model and mode."""
     if state.is_open:
         return state
+    tracking.require_made(app, state.conversation)
+    if state.conversation.is_dev_server:  # its command may no longer be trusted
+        fork = app.conversations.get(state.conversation.parent or "") or state.conversation
+        raise ForkmuxError(f"{state.name} is not running.", f"`{command('dev', fork)}` starts it.")
     with (
         app.lock(f"open-{state.conversation.id}"),
         journal.begin(app, "revive", f"the revival of {state.name}") as steps,

@@ -48,16 +48,15 @@ def measured(checkouts: Checkouts, commit: str) -> Work:
     apart = [*submodules.edited(fork), *snapshots.nested_repositories(fork)]
     files = diffs.changes(fork, merge_base, commit)
     strays = _strays(checkouts, merge_base, commit)
-    rewritten = bool(dropped_commits(checkouts, commit))
+    rewritten = _is_rewritten(checkouts, commit)
     return Work(checkouts, merge_base, commit, files, strays, apart, rewritten)
 
 
-def dropped_commits(checkouts: Checkouts, commit: str) -> list[str]:
-    """Those that it once shared with its parent, and has amended, rebased or reset away."""
+def _is_rewritten(checkouts: Checkouts, commit: str) -> bool:
     fork = checkouts.fork
     tips = fork.attempt("rev-list", "-g", "-n200", f"refs/heads/{checkouts.worktree.branch}", "--")
     shared = fork.merge_bases(checkouts.worktree.base, *tips.text.split()) if tips.output else []
-    return [once for once in shared if not fork.contains(commit, once)]
+    return not all(fork.contains(commit, once) for once in shared)
 
 
 def _strays(checkouts: Checkouts, merge_base: str, commit: str) -> list[str]:

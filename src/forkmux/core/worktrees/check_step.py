@@ -4,10 +4,10 @@ from forkmux.core import App
 from forkmux.core.conversations import Snapshot, transcripts
 from forkmux.core.delivery import idle
 from forkmux.core.worktrees import notes
-from forkmux.model import NamedTuple, few
+from forkmux.model import NamedTuple, caches, few
 from forkmux.model.conversation import Conversation
 from forkmux.system import processes
-from forkmux.system.git import Git, checkout, diffs, snapshots, writing
+from forkmux.system.git import Git, checkout, diffs, refs, snapshots, writing
 
 _LEFTOVERS = "refs/worktree/forkmux-check"
 
@@ -19,7 +19,7 @@ class CheckRan(NamedTuple):
     files: str  # a commit of them, from before the check
     activity: dict[str, list[int]]
     checker: str  # the identity of the process that ran it
-    new_files_only: bool = False  # the user may be editing the others
+    caches_only: bool = False  # the user may be writing any other file
     caller: str | None = None  # the conversation that ran it as a tool
 
     def reverse(self, app: App) -> None:
@@ -30,7 +30,7 @@ class CheckRan(NamedTuple):
         conversation = app.conversations.get(self.conversation)
         worktree = conversation and conversation.worktree
         git = worktree and checkout.at(worktree.path, app.environ)
-        if not conversation or not git:
+        if not conversation or not worktree or not git:
             return False
         with app.repository_lock(git.common):
             writing.settle(git)
@@ -38,16 +38,17 @@ class CheckRan(NamedTuple):
             return False
         with app.repository_lock(git.common):
             after = notes.files_now(app, git, self.files)
-            back = self._way_back(app, git, after)
+            back = self._way_back(git, after)
             if not (changed := few(diffs.paths(git, back, after))):
                 return True
             if self.checker != processes.myself().identity:  # it died, perhaps long ago
                 app.notice(f"These stay, though the check may have written them: {changed}.")
                 return False
             # In case someone edited a file by hand meanwhile.
-            earlier = git.resolve(_LEFTOVERS)
+            earlier = refs.commit_of(git, _LEFTOVERS)
             kept = git.commit(after, [self.files, earlier], "What the check left behind")
             git.set_ref(_LEFTOVERS, kept)
+            git.set_ref(worktree.ref("cleared"), kept)  # `git gc` elsewhere sees only this one
             writing.move(git, after, back)
         app.notice(
             f"Put back after the check of {conversation.name}: {changed}. "
@@ -55,13 +56,11 @@ class CheckRan(NamedTuple):
         )
         return True
 
-    def _way_back(self, app: App, git: Git, after: str) -> str:
-        if not self.new_files_only:
+    def _way_back(self, git: Git, after: str) -> str:
+        if not self.caches_only:
             return self.files
-        caller = app.conversations.get(self.caller or "")
-        if caller and idle.working_in(git.top)(caller):  # it may have gone on working meanwhile
-            return after
-        added = [e.path for e in diffs.entries(git, self.files, after) if e.status == "A"]
+        new = (e.path for e in diffs.entries(git, self.files, after) if e.status == "A")
+        added = [path for path in new if any(map(caches.is_cache, path.split("/")))]
         return snapshots.with_paths_from(git, after, None, added)
 
 

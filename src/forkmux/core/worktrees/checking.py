@@ -63,7 +63,7 @@ def run_check(
 ) -> Check | None:
     """Call it with `checkouts.fork_lock` held. None if an agent is or was at work on the files.
 
-    An `attended` one shows its output, and leaves alone the files that were there before it.
+    An `attended` one shows its output, and of what it writes only caches are cleared away.
     """
     fork, git = work.checkouts.conversation, work.checkouts.fork
     caller = idle.asker(app) if attended else None

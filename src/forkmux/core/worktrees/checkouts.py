@@ -5,6 +5,7 @@ from contextlib import AbstractContextManager
 from pathlib import Path
 
 from forkmux.core import App
+from forkmux.core.conversations import tracking
 from forkmux.model import ForkmuxError, NamedTuple, few
 from forkmux.model.conversation import Conversation, Worktree, command
 from forkmux.system import paths
@@ -28,6 +29,7 @@ class Checkouts(NamedTuple):
 
 def checkouts_of(app: App, conversation: Conversation) -> Checkouts:
     """Raises, with the way out, unless both checkouts are where they should be."""
+    tracking.require_made(app, conversation)
     worktree = conversation.worktree
     if worktree is None:
         raise _no_worktree(app, conversation)

@@ -35,7 +35,8 @@ def at_ref(git: Git, cwd: str, ref: str, config: WorktreeConfig) -> Start:
     commit = git.run("rev-parse", f"{ref}^{{commit}}")
     subfolder = os.path.relpath(os.path.realpath(cwd), git.top)
     has_it = subfolder != "." and git.resolve(f"{commit}:{subfolder}")
-    return Start(git, commit, subfolder if has_it else ".", time.time(), config, ref)
+    origin = worktrees.users_checkout(git)  # it owes nothing to a fork that it was asked for in
+    return Start(origin, commit, subfolder if has_it else ".", time.time(), config, ref)
 
 
 def snapshot(app: App, cwd: str) -> Start | None:
@@ -77,9 +78,10 @@ def create(app: App, steps: Steps, fork: Conversation, start: Start) -> Conversa
         origin.set_ref(base, start.commit)
         git = worktrees.register(origin, path, branch, start.commit)
     with app.progress_if_slow(f"Checking out the files for {name}"):
-        worktrees.check_out(git, origin, merging.users_files(origin, included))
+        copies = worktrees.check_out(git, origin, merging.users_files(origin, included))
         submodules.fill(git, origin)
-        rule_files.carry(app, origin, git, start.subfolder)
+        copies += rule_files.carry(app, origin, git, start.subfolder)
+        supplied.record(app, git, [], copies)
     cwd = path / start.subfolder
     cwd.mkdir(parents=True, exist_ok=True)
     _warn_of_overlaps(app, git, start, lane)
@@ -94,7 +96,7 @@ def _made_ready(app: App, steps: Steps, fork: Conversation, git: Git, start: Sta
     config = start.config
     supplying.supply(app, config, start.git, git)
     if config.setup and config.teardown:
-        steps.record(commands.SetUpBegun(fork.id, config.teardown))
+        steps.record(commands.SetUpBegun(fork.id))
     try:
         fork = commands.set_up(app, fork, git, config)
     except commands.SetupFailed as error:

@@ -14,7 +14,7 @@ from forkmux.model.text import listing
 from forkmux.system import paths
 from forkmux.system.git import Git, diffs, merges, snapshots, writing
 
-# The subjects of our commits. `own_work` finds them by these, so they must not change.
+# The subjects of our commits. `given.py` finds them by these, so they must not change.
 PARENT_SNAPSHOT = "The parent's files"
 MERGE = "Merge the parent's work"
 APPLY = "Apply the fork's work"

@@ -15,6 +15,7 @@ from forkmux.agents.kit import plans
 from forkmux.core import App
 from forkmux.core.project import supplied
 from forkmux.model import printable
+from forkmux.model.conversation import Conversation
 from forkmux.system import files
 from forkmux.system.git import Git, checkout, excludes, old_includes, snapshots, worktrees
 
@@ -65,8 +66,16 @@ def reports(folder: Path) -> list[Path]:
     return [path for path in sorted(folder.resolve().glob("RETURN*.md")) if is_note(path)]
 
 
-def is_report_of(report: Path, fork: str) -> bool:
-    return re.match(rf"# {re.escape(fork)} \([^()]*\) is back\n", text_of(report)) is not None
+def signature(fork: Conversation) -> str:
+    """The last line of its report."""
+    return f"\n<!-- The report of {fork.id} -->\n"
+
+
+def is_report_of(report: Path, fork: Conversation) -> bool:
+    text = text_of(report)
+    if re.search(r"<!-- The report of \w+ -->\n\Z", text):
+        return text.endswith(signature(fork))
+    return text.startswith(f"# {fork.name} ({fork.agent}) is back\n")  # from the first release
 
 
 def files_now(app: App, git: Git, *tracked_in: str, without: Collection[str] = ()) -> str:

@@ -43,13 +43,15 @@ def losses(app: App, worktree: Worktree) -> Losses:
         return Losses()
     saved = _save(app, worktree, repository, git)
     unapplied = _unapplied(app, worktree, repository, saved) if saved else []
-    found = Losses(is_gone=git is None, unapplied=unapplied, saved_as=_saved_ref(worktree))
+    found = Losses(is_gone=git is None, unapplied=unapplied, saved_as=worktree.ref("saved"))
     if git is None:
         return found
     origin, branch = Path(worktree.origin), git.branch()
-    links = supplied.links(git)
+    copies = (name for name in supplied.copies(git) if (git.top / name).is_file())
+    untouched = (name for name in copies if supplied.is_as_supplied(git, git.top / name))
+    given = {*supplied.links(git), *(name for name in untouched if (origin / name).exists())}
     ignored = merging.users_files(git, snapshots.ignored(git))
-    ignored = [path for path in ignored if not _is_replaceable(git.top, path, links)]
+    ignored = [path for path in ignored if not _is_replaceable(git.top, path, given)]
     return found._replace(
         other_repositories=[*submodules.edited(git), *_inner_checkouts(git)],
         unwatched=snapshots.plain_files(git, snapshots.unwatched(git)),
@@ -76,7 +78,7 @@ def remove(app: App, steps: journal.Steps, conversation: Conversation) -> None:
             branch=worktree.branch,
             tip=repository.resolve(f"refs/heads/{worktree.branch}"),
             base=worktree.base,
-            saved=_saved_ref(worktree),
+            saved=worktree.ref("saved"),
             has_files=git is not None,
             extras=_beyond_commits(git, worktree, saved) if git and saved else [],
             subfolder=os.path.relpath(conversation.cwd, worktree.path),
@@ -86,15 +88,15 @@ def remove(app: App, steps: journal.Steps, conversation: Conversation) -> None:
         step.take(repository.without_files())
 
 
-def _is_replaceable(top: Path, name: str, links: list[str]) -> bool:
-    """Whether it is a cache or one of our links, or a folder that holds nothing else."""
-    if caches.is_cache(name) or name in links:
+def _is_replaceable(top: Path, name: str, given: set[str]) -> bool:
+    """Whether it is a cache, is what `undo` would supply again, or holds nothing else."""
+    if caches.is_cache(name) or name in given:
         return True
     if not name.endswith("/"):
         return False
     inside = list(os.scandir(top / name)) if os.access(top / name, os.R_OK) else []
     names = (name + e.name + "/" * e.is_dir(follow_symlinks=False) for e in inside)
-    return bool(inside) and all(_is_replaceable(top, inner, links) for inner in names)
+    return bool(inside) and all(_is_replaceable(top, inner, given) for inner in names)
 
 
 def _reason_to_stay(app: App, worktree: Worktree, git: Git | None) -> Staying | None:
@@ -129,10 +131,6 @@ def _beyond_commits(git: Git, worktree: Worktree, saved: str) -> list[str]:
     changed = diffs.paths(git, worktree.base, saved) if git.resolve(worktree.base) else []
     repositories = [*submodules.filled(git), *_inner_checkouts(git)]
     return list(dict.fromkeys([*repositories, *notes.of(git), *snapshots.inexact(git, changed)]))
-
-
-def _saved_ref(worktree: Worktree) -> str:
-    return worktree.base.removesuffix("base") + "saved"
 
 
 def _save(app: App, worktree: Worktree, repository: Git, git: Git | None) -> str | None:

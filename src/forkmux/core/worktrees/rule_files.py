@@ -18,10 +18,10 @@ _LARGEST_READ = 200_000  # bytes of a file that is searched for the names of oth
 _NEVER = {".git", "node_modules", "__pycache__", ".venv"}
 
 
-def carry(app: App, origin: Git, fork: Git, subfolder: str) -> None:
-    """Copy them, and warn of each rule that will bind the parent and not the fork."""
+def carry(app: App, origin: Git, fork: Git, subfolder: str) -> list[str]:
+    """Returns those that it has copied, and warns of each rule that will bind only the parent."""
     names = _found(origin.top, subfolder)
-    _copy_ignored(origin, fork.top, names, fork.top)
+    copied = _copy_ignored(origin, fork.top, names, fork.top)
     _copy_unwatched(origin, fork, names)
     missing = [str(origin.top / name) for name in names if not (fork.top / name).exists()]
     missing += map(str, _above_only(origin.top, fork.top))
@@ -33,6 +33,7 @@ def carry(app: App, origin: Git, fork: Git, subfolder: str) -> None:
             f"Settings in {few(list(map(paths.short, tied)))} name the parent's folder, "
             "and in the fork they still mean that one. Write them relative to the project."
         )
+    return copied
 
 
 def copy_missing(origin: Git, target: Path, subfolder: str, place: Path) -> None:
@@ -75,7 +76,7 @@ def _files(top: Path, places: Iterable[Path]) -> Iterator[str]:
         yield from (str(path.relative_to(top)) for path in found)
 
 
-def _copy_ignored(origin: Git, target: Path, names: list[str], place: Path) -> None:
+def _copy_ignored(origin: Git, target: Path, names: list[str], place: Path) -> list[str]:
     """With the ignored files that they name, such as a hook's script.
 
     Through a symlink too only these are copied, as its folder may hold jobs or a login as well.
@@ -88,6 +89,7 @@ def _copy_ignored(origin: Git, target: Path, names: list[str], place: Path) -> N
     for name in wanted:
         if name in names and name.endswith((".json", ".jsonc", ".toml")):
             _point_at_own_folder(target / name, origin, place)
+    return wanted
 
 
 def _point_at_own_folder(settings: Path, origin: Git, place: Path) -> None:

@@ -17,11 +17,6 @@ from forkmux.system.git import Git, checkout, snapshots, worktrees
 _DRAFT = ".forkmux-moving"
 
 
-def landed_ref(base: str) -> str:
-    """It keeps the commits that a fork's `Landing` names from `git gc`."""
-    return base.removesuffix("base") + "landed"
-
-
 class Made(NamedTuple):
     common: str
     path: str
@@ -125,7 +120,8 @@ class Removed(NamedTuple):
             with app.repository_lock(self.common):
                 git.set_ref(self.saved, None)
                 git.set_ref(self.base, None)
-                git.set_ref(landed_ref(self.base), None)
+                for purpose in ("landed", "cleared"):
+                    git.set_ref(self.base.removesuffix("base") + purpose, None)
                 self._empty_trash(app)
 
     def _bring_back_files(self, app: App, git: Git) -> None:

@@ -2,7 +2,7 @@
 
 import os
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from pathlib import Path
 
 from forkmux.model import Environ, ForkmuxError, NamedTuple
@@ -86,6 +86,13 @@ class Git(NamedTuple):
 
     def with_variables(self, **variables: str | Path) -> "Git":
         return self._replace(environ={**self.environ, **{k: str(v) for k, v in variables.items()}})
+
+    def with_config(self, config: Mapping[str, str]) -> "Git":
+        """As variables, since `-c` cannot take a name with an equals sign."""
+        variables = {"GIT_CONFIG_COUNT": str(len(config))}
+        for number, (key, value) in enumerate(config.items()):
+            variables |= {f"GIT_CONFIG_KEY_{number}": key, f"GIT_CONFIG_VALUE_{number}": value}
+        return self.with_variables(**variables)
 
     def with_files_in(self, folder: Path) -> "Git":
         return self.with_variables(GIT_DIR=self.private, GIT_WORK_TREE=folder)._replace(top=folder)

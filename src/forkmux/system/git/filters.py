@@ -3,7 +3,7 @@
 import os
 import re
 import shlex
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable
 from pathlib import Path
 
 from forkmux.system.git import Git
@@ -36,7 +36,7 @@ def without(git: Git, names: Iterable[str]) -> Git:
     """The same checkout, with these filters switched off."""
     off = {"clean": "", "smudge": "", "process": "", "required": "false"}
     changed = {f"filter.{name}.{key}": value for name in names for key, value in off.items()}
-    return _with(git, changed)
+    return git.with_config(changed)
 
 
 def with_files_in(git: Git, folder: Path) -> Git:
@@ -49,15 +49,7 @@ def with_files_in(git: Git, folder: Path) -> Git:
         for key, command in settings(git).items()
         if command and (kind := key.rpartition(".")[2]) in prefixes
     }
-    return _with(git.with_files_in(folder), commands)
-
-
-def _with(git: Git, config: Mapping[str, str]) -> Git:
-    """As variables, since `-c` cannot take a name with an equals sign."""
-    variables = {"GIT_CONFIG_COUNT": str(len(config))}
-    for number, (key, value) in enumerate(config.items()):
-        variables |= {f"GIT_CONFIG_KEY_{number}": key, f"GIT_CONFIG_VALUE_{number}": value}
-    return git.with_variables(**variables)
+    return git.with_files_in(folder).with_config(commands)
 
 
 def filtered(git: Git, paths: Iterable[str]) -> list[str]:

@@ -18,6 +18,7 @@ class OwnCommit(NamedTuple):
 
     parents: list[str]
     subject: str
+    is_rewritten: bool  # someone has amended or rebased it since
 
 
 def since(git: Git, tip: str, known: str) -> list[Revision]:
@@ -45,9 +46,13 @@ def versions(git: Git, tree: str) -> dict[str, Version]:
 
 def ours(git: Git, tip: str, *known: str) -> dict[str, OwnCommit]:
     """Our snapshots and merges among the commits that lead to `tip`, and to none of `known`."""
-    log = "rev-list", "--no-commit-header", "--format=%H%x00%P%x00%s", f"--author=<{OUR_EMAIL}>"
+    author = f"--author=<{OUR_EMAIL}>"
+    log = "rev-list", "--no-commit-header", "--format=%H%x00%P%x00%ce%x00%s", author
     rows = (line.split("\0") for line in git.lines(*log, tip, "--not", *known, "--"))
-    return {commit: OwnCommit(parents.split(), subject) for commit, parents, subject in rows}
+    return {
+        commit: OwnCommit(parents.split(), subject, committer != OUR_EMAIL)
+        for commit, parents, committer, subject in rows
+    }
 
 
 def changed_by(git: Git, commits: list[str]) -> set[str]:

@@ -1,5 +1,6 @@
 """Branches and other refs, as the user names them."""
 
+import os
 import re
 
 from forkmux.model import UsageError
@@ -21,8 +22,29 @@ def commit_of(git: Git, ref: str) -> str | None:
     return git.resolve(f"{ref}^{{commit}}")
 
 
-def branches(git: Git) -> list[str]:
-    return git.run("for-each-ref", "--format=%(refname:lstrip=2)", "refs/heads").split()
+def branches(git: Git, *filters: str) -> list[str]:
+    return git.lines("for-each-ref", "--format=%(refname:lstrip=2)", *filters, "refs/heads")
+
+
+def with_upstream(git: Git, *names: str) -> list[str]:
+    """The commits of these refs and of the branches that they follow, as far as they exist."""
+    upstreams = (f"{name.removeprefix('refs/heads/')}@{{upstream}}" for name in names)
+    asked = "rev-parse", "--quiet", "--verify"
+    found = (git.attempt(*asked, f"{name}^{{commit}}") for name in (*names, *upstreams))
+    return list(dict.fromkeys(result.text.strip() for result in found if not result.code))
+
+
+def main_lines(git: Git, *first: str) -> list[str]:
+    """As `with_upstream`, and then for the branches that work is usually merged into."""
+    usual = "refs/remotes/origin/HEAD", "refs/heads/main", "refs/heads/master"
+    return with_upstream(git, *first, *usual)
+
+
+def is_being_rebased(git: Git, branch: str) -> bool:
+    """In any checkout. HEAD is detached meanwhile, so no listing shows it."""
+    folders = git.common, *git.common.glob("worktrees/*")
+    records = (file for folder in folders for file in folder.glob("rebase-*/head-name"))
+    return any(os.fsdecode(file.read_bytes()).strip() == f"refs/heads/{branch}" for file in records)
 
 
 def is_branch_name(git: Git, name: str) -> bool:

@@ -61,7 +61,16 @@ def counterpart(git: Git, ref: str) -> tuple[str | None, str | None]:
 
 
 def shown_url(git: Git, remote: str) -> str:
-    return re.sub(_PASSWORD, "", git.run("remote", "get-url", "--push", remote))
+    """All of them, if a push goes to several."""
+    return re.sub(
+        _PASSWORD, "", ", ".join(git.lines("remote", "get-url", "--push", "--all", remote))
+    )
+
+
+def is_relative(git: Git, remote: str) -> bool:
+    """Whether it is a path that starts at the checkout."""
+    url = git.run("remote", "get-url", "--push", remote)
+    return ":" not in url and not url.startswith(("/", "~"))
 
 
 def heads(git: Git, remote: str) -> dict[str, str]:
@@ -84,10 +93,9 @@ def fetch(git: Git, remote: str, theirs: str, ours: str) -> None:
     _fetch(git, remote, remote, f"+{theirs}:{ours}")
 
 
-def push(git: Git, remote: str, branch: str, to: str, show: as_user.Show, *, verify: bool) -> None:
+def push(git: Git, remote: str, branch: str, to: str, show: as_user.Show) -> None:
     """That branch and nothing else, whatever the config says, and never by force."""
     flags = ["--no-follow-tags", "--recurse-submodules=no", "--set-upstream"]
-    flags += [] if verify else ["--no-verify"]
     refspec = f"refs/heads/{branch}:refs/heads/{to}"
     code, lines = as_user.shown(git, show, "push", *flags, "--", remote, refspec)
     if not code:

@@ -36,17 +36,20 @@ def register(git: Git, path: Path, branch: str, commit: str) -> Git:
     return made
 
 
-def check_out(git: Git, origin: Git, ignored: Sequence[str]) -> None:
-    """Fill a new checkout, and copy in the `ignored` files of the one that it comes from."""
+def check_out(git: Git, origin: Git, ignored: Sequence[str]) -> list[str]:
+    """Fill a new checkout, and copy in the `ignored` files of the one that it comes from.
+
+    Returns the files that it has copied.
+    """
     drivers = filters.drivers(git)
     everything = "-c", "checkout.workers=0", "read-tree", "--reset", "-u", "HEAD"
     filters.without(git, drivers).run(*everything)
-    copy_ignored(origin, ignored, git.top)
+    copied = copy_ignored(origin, ignored, git.top)
     if not drivers or not (filtered := filters.filtered(git, git.fields("ls-files", "-z"))):
-        return
+        return copied
     # Last, because a filter may need any of the other files: a script of the project's, or a key.
     filters.share_stores(origin, git)
-    copy_ignored(origin, needed_by_filters(origin), git.top)
+    copied += copy_ignored(origin, needed_by_filters(origin), git.top)
     present = snapshots.plain_files(git, filtered)
     for name in present:
         (git.top / name).unlink()
@@ -55,6 +58,7 @@ def check_out(git: Git, origin: Git, ignored: Sequence[str]) -> None:
         error = checkout.failure(git.top, result)
         error.hint += f" If a git filter needs a file that git ignores, list it in {INCLUDE}."
         raise error
+    return copied
 
 
 def is_from_main(git: Git) -> bool:
@@ -133,14 +137,18 @@ def needed_by_filters(git: Git) -> list[str]:
     return snapshots.among_ignored(git, filters.named_files(git))
 
 
-def copy_ignored(origin: Git, names: Sequence[str], target: Path, *, follow: bool = False) -> None:
-    """Copy those that `target` lacks. With `follow`, a symlink becomes a file."""
+def copy_ignored(
+    origin: Git, names: Sequence[str], target: Path, *, follow: bool = False
+) -> list[str]:
+    """Copy and return those that `target` lacks. With `follow`, a symlink becomes a file."""
     # An ignore file that ignores itself is in no tree, and the copies would not be ignored.
     rules = {str(folder / ".gitignore") for name in names for folder in Path(name).parents}
-    for name in [*names, *snapshots.among_ignored(origin, rules)]:
-        if not os.path.lexists(target / name):
-            (target / name).parent.mkdir(parents=True, exist_ok=True)
-            shutil.copy2(origin.top / name, target / name, follow_symlinks=follow)
+    wanted = dict.fromkeys([*names, *snapshots.among_ignored(origin, rules)])
+    lacked = [name for name in wanted if not os.path.lexists(target / name)]
+    for name in lacked:
+        (target / name).parent.mkdir(parents=True, exist_ok=True)
+        shutil.copy2(origin.top / name, target / name, follow_symlinks=follow)
+    return lacked
 
 
 def remove_home_if_empty(home: Path) -> None:

@@ -30,7 +30,8 @@ def plan(app: App, *, everywhere: bool = False, teardown: bool = True) -> Cleani
         fork = state.conversation
         if not fork.worktree or fork.id in going:
             continue
-        if here and checkout.repository_of(fork.worktree.origin, app.environ) != here:
+        places = fork.worktree.origin, fork.worktree.path
+        if here and not any(checkout.repository_of(top, app.environ) == here for top in places):
             continue
         try:
             with app.progress_if_slow(f"Looking at {fork.name}"):
@@ -68,7 +69,7 @@ class _Kept(Exception):
 def _judged(app: App, snapshot: Snapshot, top: ConversationState) -> tuple[Removal, list[Spent]]:
     members = [snapshot.of(member) for member in snapshot.tree.subtree(top.conversation)]
     for state in members:
-        if state.is_open or app.conversations.is_being_made(state.conversation.id):
+        if state.is_open:
             raise _Kept("it is open" if state is members[0] else f"its fork {state.name} is open")
     removal = remove.plan(app, top, snapshot, teardown=False)
     found = []

@@ -7,7 +7,7 @@ from pathlib import Path
 
 from forkmux.agents import Ability
 from forkmux.core import App, journal, subjects
-from forkmux.core.conversations import ConversationState, Snapshot, transcripts
+from forkmux.core.conversations import ConversationState, Snapshot, tracking, transcripts
 from forkmux.core.conversations.state import closed, process_of
 from forkmux.core.delivery import deliver
 from forkmux.core.project import commands, trust
@@ -132,6 +132,8 @@ def _require_free(app: App, snapshot: Snapshot, to_delete: list[ConversationStat
     conversations = [state.conversation for state in to_delete]
     folders = [c.worktree.path for c in conversations if c.worktree]
     subjects.require_unstuck(app, [c.id for c in conversations], folders)
+    for conversation in conversations:
+        tracking.require_made(app, conversation)
     occupants.require_no_agent(snapshot, to_delete)
     occupants.require_no_mount(to_delete)
 
@@ -204,7 +206,7 @@ def _delete_reports(app: App, steps: journal.Steps, fork: Conversation) -> None:
     parent = app.conversations.get(fork.parent or "")
     awaited = [message.text for message in app.messages.undelivered()]
     for report in notes.reports(Path(parent.cwd)) if parent else ():
-        if notes.is_report_of(report, fork.name) and not any(str(report) in t for t in awaited):
+        if notes.is_report_of(report, fork) and not any(str(report) in t for t in awaited):
             steps.record(trash.ReportDeleted(str(report.parent), notes.text_of(report)))
             report.unlink()
 

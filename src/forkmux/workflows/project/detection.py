@@ -83,7 +83,7 @@ def _python(top: Path) -> Tool | None:
         return None
     mentions = project + "".join(_text(top / file) for file in (*requirements, "setup.cfg"))
     has_pytest = "pytest" in mentions or any(
-        (top / f).exists() for f in ("pytest.ini", "conftest.py")
+        (top / f).exists() for f in ("pytest.ini", "conftest.py", "tests/conftest.py")
     )
     check = dev = None
     if (top / "manage.py").exists():

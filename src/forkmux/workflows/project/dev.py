@@ -9,13 +9,11 @@ from forkmux.core.project import trust
 from forkmux.core.runs import opening, panes, ports, reviving, stopping
 from forkmux.core.runs.steps import ConversationAdded
 from forkmux.model import ForkmuxError, NamedTuple, names
-from forkmux.model.conversation import Conversation, Kind, Place, Settings
+from forkmux.model.conversation import DEV_FIRST_LINE, Conversation, Kind, Place, Settings
 from forkmux.store import database
 from forkmux.system import files, ports as tcp, processes, waiting
 from forkmux.workflows.project import inside
 
-# It also marks the child as the server.
-_FIRST_LINE = 'echo "http://localhost:$FORKMUX_PORT"\n'
 _PATIENCE = 15  # seconds to wait for the server to take connections
 
 
@@ -40,7 +38,7 @@ def serve(app: App, conversation: Conversation) -> Server:
     port = ports.of(app, fork)
     with app.lock(f"dev-{fork.id}"):
         snapshot = Snapshot(app)
-        earlier = next(filter(_is_server, snapshot.tree.children(fork)), None)
+        earlier = next((c for c in snapshot.tree.children(fork) if c.is_dev_server), None)
         if earlier and (state := snapshot.of(earlier)).is_open:
             return Server(state, fork, port, tcp.is_served(port), was_running=True)
         if tcp.is_served(port):
@@ -50,13 +48,9 @@ def serve(app: App, conversation: Conversation) -> Server:
             )
         parent = reviving.revive(app, snapshot.of(fork))
         with journal.begin(app, "fork", f"the server of {fork.name}") as steps:
-            row = _row(app, steps, fork, earlier, _FIRST_LINE + command)
+            row = _row(app, steps, fork, earlier, DEV_FIRST_LINE + command)
             state = _open(app, steps, row, parent)
     return Server(state, fork, port, _await_listening(app, state, port), was_running=False)
-
-
-def _is_server(child: Conversation) -> bool:
-    return (child.command or "").startswith(_FIRST_LINE)
 
 
 def _row(

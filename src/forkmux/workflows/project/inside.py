@@ -10,11 +10,11 @@ from forkmux.core.project import commands, supplying, trust
 from forkmux.core.runs import environment, opening
 from forkmux.core.worktrees import changes, checking, merging
 from forkmux.core.worktrees.checkouts import Checkouts, checkouts_of, fork_lock
-from forkmux.model import ForkmuxError
+from forkmux.model import ForkmuxError, few
 from forkmux.model.conversation import Conversation
 from forkmux.store import project_file
 from forkmux.system import programs
-from forkmux.system.git import checkout
+from forkmux.system.git import checkout, diffs
 
 
 def folder_of(app: App, conversation: Conversation) -> str:
@@ -75,7 +75,16 @@ def check(app: App, conversation: Conversation, timeout: float | None) -> checki
             app.progress(f"Checking {fork.name}: {command.text}")
             work = changes.work_of(app, fork)
             if checking.run_check(app, work, command, app.config.check_timeout, attended=True):
+                _warn_of_changes(app, work)
                 return last_check(app, fork)
+
+
+def _warn_of_changes(app: App, before: changes.Work) -> None:
+    git = before.checkouts.fork
+    if changed := diffs.paths(git, before.commit, merging.fork_now(app, git)):
+        app.warn(
+            f"Changed during the check: {few(changed)}. If it writes those, have git ignore them."
+        )
 
 
 def last_check(app: App, conversation: Conversation) -> checking.Known:

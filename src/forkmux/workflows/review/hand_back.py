@@ -55,7 +55,7 @@ def hand_back(app: App, state: ConversationState, *, timeout: float | None = Non
     text = _note(state, turns, review, commands)
     folder, verdict = _folder(parent, review), review.verdict() if review else None
     with app.lock(f"return-{parent.conversation.id}"):  # until the parent is told, it looks read
-        reports.clear_way(app, folder, state.name, look_again(app, parent))
+        reports.clear_way(app, folder, fork, look_again(app, parent))
         note = notes.write(app, folder, "RETURN", text)
         news = prompts.handed_back(state.name, excerpt(conclusion), verdict, note)
         delivered = sending.tell(app, parent, news)
@@ -120,6 +120,7 @@ def _note(
             section("What it said before that", "\n\n".join(earlier)),
             *(_about_the_work(review) if review else ()),
             section("Commands", block(steps, "sh"), "For the user to run, or to ask for."),
+            notes.signature(state.conversation),
         ]
     )
 

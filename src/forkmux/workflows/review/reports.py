@@ -6,9 +6,10 @@ from forkmux.core import App
 from forkmux.core.conversations import ConversationState
 from forkmux.core.delivery import idle
 from forkmux.core.worktrees import notes
+from forkmux.model.conversation import Conversation
 
 
-def clear_way(app: App, folder: Path, fork: str, parent: ConversationState) -> None:
+def clear_way(app: App, folder: Path, fork: Conversation, parent: ConversationState) -> None:
     """Delete this fork's earlier report, and those that the parent has had its turn to read."""
     may_be_reading = parent.is_open and idle.mid_turn(app, parent)
     awaited = [message.text for message in app.messages.undelivered()]

@@ -3,14 +3,14 @@
 import itertools
 
 from forkmux.core import App
-from forkmux.core.worktrees import own_work, pull_requests
+from forkmux.core.worktrees import pull_requests
 from forkmux.core.worktrees.checkouts import Checkouts
 from forkmux.model import ForkmuxError, NamedTuple, NeedsUser, UsageError
 from forkmux.model.conversation import Conversation
 from forkmux.model.shipping import Landing, PullRequest, RemoteBranch, short_ref
 from forkmux.system import paths
 from forkmux.system.forges import choice
-from forkmux.system.git import Git, history, merges, refs, remotes, worktrees
+from forkmux.system.git import Git, history, patches, refs, remotes, worktrees
 from forkmux.workflows.ship.request import LandRequest
 
 
@@ -100,7 +100,7 @@ def _is_merged(
     earlier, remote = fork.landing, fork.remote_branch
     own_names = (earlier and earlier.branch, remote and remote.name)
     is_own_branch = (name := remotes.counterpart(git, onto)[1]) is not None and name in own_names
-    if earlier and not is_own_branch and _has_branch(git, commit, earlier.commits[-1]):
+    if earlier and not is_own_branch and patches.has_branch(git, commit, earlier.commits[-1]):
         return True
     if not status or status.state != "merged":
         return False
@@ -112,16 +112,6 @@ def _is_merged(
         return earlier is not None
     hint = "Pull, and land again. Any new work then gets a new branch."
     raise NeedsUser(f"{cause}, and {short_ref(onto)} does not have that yet.", hint)
-
-
-def _has_branch(git: Git, target: str, tip: str) -> bool:
-    """By a merge, a squash or a rebase."""
-    if git.contains(target, tip):
-        return True
-    if (start := merges.merge_base(git, tip, target)) is None:
-        return False
-    change = own_work.OwnWork(start, tip)
-    return bool(change.paths(git)) and own_work.is_in_history(git, change, target, tip)
 
 
 def _remote(
@@ -164,6 +154,10 @@ def _with_tips(app: App, found: Destination, request: LandRequest) -> Destinatio
         tips = [found.onto_commit]
         if not found.is_merged:  # the branch has been deleted, so all the work lands again
             earlier = None
+    last = earlier.commits[-1] if earlier and not found.is_merged else None
+    if last and not any(patches.has_branch(git, tip, last) for tip in tips):
+        app.notice(f"{found.branch} no longer has what was landed, so all the work lands again.")
+        earlier = None
     for tip in tips:
         _require_no_snapshots(git, tip, found.branch)
     return found._replace(tips=tips, earlier=earlier)
@@ -188,6 +182,9 @@ def _remote_tip(app: App, found: Destination, request: LandRequest) -> str | Non
 
 
 def require_not_checked_out(found: Destination) -> None:
+    if refs.is_being_rebased(found.git, found.branch):
+        cause = f"A rebase of the branch {found.branch} is under way."
+        raise NeedsUser(cause, "Finish it, and land again.")
     for top, branch in found.git.checkouts().items():
         if branch == found.branch:
             cause = f"The branch {branch} is checked out in {paths.short(top)}."

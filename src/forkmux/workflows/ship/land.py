@@ -4,15 +4,15 @@ from collections.abc import Callable
 
 from forkmux.core import App
 from forkmux.core.conversations import ConversationState, transcripts
-from forkmux.core.worktrees import changes, checking, exclusive, merging
+from forkmux.core.worktrees import changes, exclusive, merging
 from forkmux.core.worktrees.checkouts import Checkouts, checkouts_of
 from forkmux.model import ForkmuxError, NamedTuple, UsageError, few
 from forkmux.model.changes import Change
 from forkmux.model.shipping import PullRequest, RemoteBranch, short_ref
 from forkmux.model.turns import Turn
-from forkmux.system import files, paths
+from forkmux.system import files
 from forkmux.system.git import as_user, diffs
-from forkmux.workflows.ship import committing, content, destination, message, publishing
+from forkmux.workflows.ship import cautions, committing, content, destination, message, publishing
 from forkmux.workflows.ship.content import Content
 from forkmux.workflows.ship.destination import Destination
 from forkmux.workflows.ship.request import LandRequest
@@ -39,30 +39,33 @@ def land(
     """`agree` is shown what would leave the machine, before anything is made. It raises for no."""
     _check(request)
     with app.lock(f"land-{state.conversation.id}"):
-        checkouts = checkouts_of(
-            app, app.conversations.get(state.conversation.id) or state.conversation
-        )
+        fork = app.conversations.get(state.conversation.id) or state.conversation
+        checkouts = checkouts_of(app, fork)
         work = _finished_work(app, checkouts, request.timeout)
         to = destination.find(app, checkouts, request)
         with app.progress_if_slow(f"Taking out the work of {state.name}"):
             new = content.compose(checkouts, work.commit, to)
-        if not new.is_new and (to.is_merged or not to.earlier):
+        has_landed = to.earlier or (fork.landing and to.local)
+        if not new.is_new and (to.is_merged or not has_landed):
             raise _nothing_to_land(checkouts, to)
         if new.is_new or to.local != to.tips[0]:
             destination.require_not_checked_out(to)
-        _warn(app, work, to, new)
+        cautions.report(app, work, to, new)
         turns = transcripts.own_turns(app, state)
         text = _message(checkouts, to, new, request, turns) if new.is_new else None
         outgoing = publishing.outgoing(to, new, text, request) if request.push else None
         if outgoing:
             agree(outgoing)
         if text:
-            commit = committing.commit(
-                app, checkouts, to, new, text, turns=len(turns), verify=request.verify
-            )
+            commit = committing.commit(app, checkouts, to, new, request, text, len(turns))
             files.remove(message.draft_file(checkouts).parent)
         elif (commit := to.tips[0]) != to.local:  # others have added to it
             to.git.change("update-ref", f"refs/heads/{to.branch}", commit, to.local or "")
+        if (tree := to.git.tree(commit)) != new.tree:
+            app.notice(f"Your hooks have changed {few(diffs.paths(to.git, new.tree, tree))}.")
+            new = new._replace(tree=tree, files=diffs.changes(to.git, new.parents[0], tree))
+            if outgoing and (outgoing := publishing.outgoing(to, new, text, request)):
+                agree(outgoing)
         landed = Landed(state.name, to.branch, to.onto, commit, new.is_new, new.files, to.remote)
         return _publish(app, checkouts, to, landed, outgoing, request) if request.push else landed
 
@@ -91,43 +94,6 @@ def _nothing_to_land(checkouts: Checkouts, to: Destination) -> ForkmuxError:
     return ForkmuxError(cause, "Once it is closed, `forkmux clean` removes it.")
 
 
-def _warn(app: App, work: changes.Work, to: Destination, new: Content) -> None:
-    checkouts = work.checkouts
-    if to.earlier and to.is_merged:
-        app.notice(f"{to.earlier.branch} has been merged, so the new work goes on {to.branch}.")
-    if problem := _problem_with_check(app, work):
-        app.warn(problem)
-    if not new.is_new:
-        return
-    if new.left_behind:
-        app.notice(
-            f"The parent's uncommitted changes to {few(new.left_behind)} are left out. The fork "
-            "had them, so see that its work does not need them."
-        )
-    if work.strays:
-        app.warn(f"Outside its lane: {few(work.strays)}")
-    if work.left_out:
-        app.warn(f"Left out, as they are other repositories: {few(work.left_out)}")
-    entries = diffs.entries(checkouts.fork, new.parents[0], new.tree)
-    if moved := [entry.path for entry in entries if entry.is_submodule]:
-        app.warn(f"It moves the submodule {few(moved)}. Push that commit from the fork's worktree.")
-
-
-def _problem_with_check(app: App, work: changes.Work) -> str | None:
-    checkouts = work.checkouts
-    name, run = checkouts.conversation.name, f"`{checkouts.command('check')}` runs it."
-    known = checking.known(app, checkouts, work.commit)
-    if known is None:
-        has_check = checking.command_for(app, checkouts, to_run=False)
-        return f"The check of {name} has not been run. {run}" if has_check else None
-    if known.is_stale:
-        result = "passed" if known.check.passed else "failed"
-        return f"The check of {name} is stale: it {result}, but things have changed since. {run}"
-    if not known.check.passed:
-        return f"The check of {name} failed. Its output is in {paths.short(known.check.log)}."
-    return None
-
-
 def _message(
     checkouts: Checkouts, to: Destination, new: Content, request: LandRequest, turns: list[Turn]
 ) -> str:
@@ -152,15 +118,14 @@ def _publish(
     request: LandRequest,
 ) -> Landed:
     fork = checkouts.conversation
-    remote = publishing.push(app, fork, to, landed.commit, verify=request.verify)
+    remote = publishing.push(app, checkouts, to, landed.commit)
     was_pushed = to.heads.get(remote.name) != landed.commit
     if outgoing and outgoing.proposal:
         remote = publishing.propose(app, fork, to, remote, outgoing.proposal)
     elif remote.url and (request.pull_request or fork.pull_request):
         known = (app.conversations.get(fork.id) or fork).pull_request or PullRequest("unknown")
         # Its checks were those of the commit before.
-        app.conversations.update(
-            fork.id, pull_request=known._replace(checks=None) if was_pushed else known
-        )
+        status = known._replace(checks=None) if was_pushed else known
+        app.conversations.update(fork.id, pull_request=status)
     was_proposed = bool(outgoing and outgoing.proposal)
     return landed._replace(remote=remote, was_pushed=was_pushed, was_proposed=was_proposed)

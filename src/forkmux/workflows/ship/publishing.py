@@ -1,13 +1,19 @@
 """Pushing a landed branch, and opening its pull request."""
 
-from forkmux.core import App
+import os
+from collections.abc import Iterator
+from contextlib import contextmanager
+
+from forkmux.core import App, journal
+from forkmux.core.worktrees.checkouts import Checkouts
 from forkmux.model import ForkmuxError, NamedTuple
 from forkmux.model.changes import Change, Commit
 from forkmux.model.conversation import Conversation
 from forkmux.model.shipping import PullRequest, RemoteBranch
 from forkmux.system.forges import choice
 from forkmux.system.forges.base import Proposal
-from forkmux.system.git import diffs, merges, refs, remotes
+from forkmux.system.git import Git, diffs, merges, refs, remotes
+from forkmux.workflows.ship import scratch
 from forkmux.workflows.ship.content import Content
 from forkmux.workflows.ship.destination import Destination
 from forkmux.workflows.ship.request import LandRequest
@@ -33,7 +39,9 @@ def outgoing(
     git, remote = to.git, to.remote
     assert remote is not None
     whole = git.commit(content.tree, content.parents, "What would be pushed")
-    theirs = "".join(f"^{commit}\n" for commit in to.heads.values()).encode()
+    # Of a branch that has moved on since the last fetch, we know only what it had then.
+    tracked = (f"refs/remotes/{remote.remote}/{name}" for name in to.heads)
+    theirs = os.fsencode("".join(f"^{one}\n" for one in (*to.heads.values(), *tracked)))
     listing = "rev-list", "--reverse", "--ignore-missing", "--boundary", "--stdin", whole
     listed = git.run(*listing, stdin=theirs).split()
     lacked = [commit for commit in listed if not commit.startswith("-") and commit != whole]
@@ -70,15 +78,29 @@ def _proposal(to: Destination, message: str | None, draft: bool) -> Proposal:
     return Proposal(to.remote.name, base, title.strip(), body.strip(), draft)
 
 
-def push(
-    app: App, fork: Conversation, to: Destination, commit: str, *, verify: bool
-) -> RemoteBranch:
+def push(app: App, checkouts: Checkouts, to: Destination, commit: str) -> RemoteBranch:
     assert to.remote is not None
-    remote = to.remote._replace(pushed=commit)
+    fork, remote = checkouts.conversation, to.remote._replace(pushed=commit)
     if to.heads.get(remote.name) != commit:
-        remotes.push(to.git, remote.remote, to.branch, remote.name, app.progress, verify=verify)
+        with _place_to_push_from(app, checkouts, to, commit) as git:
+            remotes.push(git, remote.remote, to.branch, remote.name, app.progress)
     app.conversations.update(fork.id, remote_branch=remote)
     return remote
+
+
+@contextmanager
+def _place_to_push_from(app: App, checkouts: Checkouts, to: Destination, tip: str) -> Iterator[Git]:
+    """A pre-push hook judges the files around it, which should be those that are pushed."""
+    assert to.remote is not None
+    if not scratch.has_hook(to.git, ["pre-push"]) or remotes.is_relative(to.git, to.remote.remote):
+        yield to.git
+        return
+    with (
+        journal.begin(app, "land", f"the push of {to.branch}") as steps,
+        scratch.checkout_of(app, steps, checkouts, to.git, tip, with_files=True) as git,
+    ):
+        git.change("symbolic-ref", "HEAD", f"refs/heads/{to.branch}")
+        yield git
 
 
 def propose(

@@ -11,5 +11,5 @@ class LandRequest(NamedTuple):
     push: bool = False
     pull_request: bool = False
     draft: bool = False
-    verify: bool = True  # run the user's hooks
+    verify: bool = True  # run the user's commit hooks
     timeout: float | None = None  # how long to wait for a busy agent

@@ -25,7 +25,7 @@ def configure(parser: Parser) -> None:
     about = "default: made from the task and the conclusion, and opened in your editor"
     add("-m", "--message", metavar="TEXT", help=about)
     add("--no-edit", action="store_true", help="take the default message as it is")
-    add("--no-verify", action="store_true", help="skip your commit and push hooks")
+    add("--no-verify", action="store_true", help="skip your commit hooks")
     add("--push", action="store_true", help="push the branch, after showing what would leave")
     add("--pr", action="store_true", help="push, and open a pull request with gh or glab")
     add("--draft", action="store_true", help="open it as a draft")
