@@ -88,6 +88,7 @@ def _dropped_by_parent(app: App, checkouts: Checkouts, own: Patch, parent: str) 
     merged = Patch(kept, own.before).on(git, parent)
     entries = diffs.entries(git, parent, merged.tree)
     lacked = {entry.path for entry in entries if entry.is_file}.difference(merged.conflicts)
+    lacked -= {entry.path for entry in diffs.entries(git, *own) if not entry.is_file}  # by the fork
     if not lacked:
         return []
     known = set(history.versions(git, parent).values())
