@@ -174,9 +174,10 @@ class Play:
             checkout.at(self.world.project, self.app.environ), "main", landed.commit
         )
         for name, text in read_commit(self.world, landed.commit).items():
-            file = text.partition("\n")[0]
-            if (file, "fork") in self.own and name not in merged.conflicts:
-                assert f"fork wrote {self.own[file, 'fork']}\n" in text
+            key = text.partition("\n")[0], "fork"
+            is_only_the_forks = key in self.own and self.own[key] != self.committed.get(key)
+            if is_only_the_forks and name not in merged.conflicts:
+                assert f"fork wrote {self.own[key]}\n" in text
         if not merged.conflicts:
             assert read_commit(self.world, merged.tree) == rendered(self.committed | self.own)
 

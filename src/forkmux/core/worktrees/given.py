@@ -48,10 +48,7 @@ def files(checkouts: Checkouts, work: str, offered: list[str], users: list[str])
     """
     git, base = checkouts.fork, checkouts.worktree.base
     known = [base, *users, *filter(None, [checkouts.parent.resolve("HEAD")])]
-    # Another fork's branch, which this one may have merged, has snapshots too.
-    for commit, made in history.ours(git, work, *known).items():
-        if made.subject == merging.PARENT_SNAPSHOT and not made.is_rewritten:
-            known.append(commit)
+    known += _snapshots_of_others(git, work, known)
     bases = git.merge_bases(work, *known)
     # Where two of them conflict the first wins, and that must be the target's side.
     bases.sort(key=lambda commit: not git.contains(users[0], commit))
@@ -62,6 +59,25 @@ def files(checkouts: Checkouts, work: str, offered: list[str], users: list[str])
         if committed := merges.merge_base(git, snapshot, *users):
             given = _with_what_stayed(checkouts, given, work, Patch(committed, snapshot))
     return given
+
+
+def _snapshots_of_others(git: Git, work: str, known: list[str]) -> list[str]:
+    """Those that came with another fork's branch, which this one has merged."""
+    found = history.ours(git, work, *known)
+    own_line = set(git.lines("rev-list", "--first-parent", work, "--")) if found else set()
+    # An apply that was undone has left the base's history, with the snapshots around it.
+    undone = [
+        commit
+        for commit, made in found.items()
+        if made.subject == merging.APPLY and made.parents[-1] in own_line
+    ]
+    return [
+        commit
+        for commit, made in found.items()
+        if made.subject == merging.PARENT_SNAPSHOT
+        and not made.is_rewritten
+        and not any(git.contains(commit, one) or git.contains(one, commit) for one in undone)
+    ]
 
 
 def _with_what_stayed(checkouts: Checkouts, given: str, work: str, uncommitted: Patch) -> str:
