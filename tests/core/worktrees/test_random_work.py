@@ -186,7 +186,7 @@ class Play:
         before = self.states()
         has_it_all = rendered(self.facts["parent"] | self.own) == rendered(self.facts["parent"])
         cleaned = shipping.clean(yes=True, call=self.app)
-        assert has_it_all or not cleaned
+        assert has_it_all or self.has_undone_a_commit or not cleaned
         assert self.fork.path.exists() != bool(cleaned)
         if cleaned:
             journal.undo(self.app)

@@ -31,7 +31,7 @@ class Patch(NamedTuple):
     def is_in_history(self, git: Git, target: str, since: str) -> bool:
         """Whether a commit that `since` lacks has all of it, as after a squash merge."""
         likely = likeliest(history.since(git, target, since), set(self.paths(git)))
-        return any(not self.missing_from(git, commit) for commit in [target, *likely])
+        return bool(likely) and any(not self.missing_from(git, one) for one in [target, *likely])
 
     def added_lines(self, git: Git, path: str) -> Counter[bytes]:
         return Counter(lines_of(git, self.after, path)) - Counter(lines_of(git, self.before, path))
