@@ -179,7 +179,11 @@ class Play:
             if is_only_the_forks and name not in merged.conflicts:
                 assert f"fork wrote {self.own[key]}\n" in text
         if not merged.conflicts:
-            assert read_commit(self.world, merged.tree) == rendered(self.committed | self.own)
+            # A branch cannot delete a file that main has got only since the branch began.
+            expected = rendered(self.committed | self.own)
+            late = rendered(self.committed).keys() - read_commit(self.world, f"{tip}^").keys()
+            found = read_commit(self.world, merged.tree).items()
+            assert {n: text for n, text in found if n in expected or n not in late} == expected
 
     def clean(self, _):
         """It takes the fork only if the parent has all of its work, and `undo` brings it back."""

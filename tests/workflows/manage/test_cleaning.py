@@ -61,6 +61,12 @@ def replaced_after_apply(world, fork):
     edit(world.project, "src/app.py", "the fork's", "something else")
 
 
+def deleted_after_apply(world, fork):
+    write(fork.path, {"made": "1\n"})
+    fork.apply()
+    write(fork.path, {"made": None})
+
+
 def withdrawn_after_apply(world, fork):
     discarded_after_apply(world, fork)
     fork.sync()
@@ -134,6 +140,7 @@ def in_use(world, fork):
     [
         (discarded_after_apply, "not applied or merged: made"),
         (replaced_after_apply, "not applied or merged: src/app.py"),
+        (deleted_after_apply, "not applied or merged: made"),
         (withdrawn_after_apply, "discarded work that was applied: made"),
         (replaced_and_the_same_line_elsewhere, "not applied or merged: src/app.py"),
         (ignored_in_source_named_like_a_build, "deploy/target/state.log"),

@@ -48,6 +48,12 @@ def _of_own_work(
         return Verdict(
             False, f"its parent has discarded work that was applied: {few(own.withdrawn)}"
         )
+    if own.was_applied and not landing:
+        # It may have taken back some of what was applied, which the patch does not show.
+        since = Patch(merging.merge_base_of(checkouts, work), work)
+        taken_back = since.missing_from(git, parent).difference(patch.paths(git))
+        if taken_back:
+            return Verdict(False, f"its work is not applied or merged: {few(sorted(taken_back))}")
     if not patch.paths(git):
         return Verdict(True, "applied" if own.was_applied else _why_empty(checkouts, branches))
     if own.was_applied and _is_within(git, patch, parent):
