@@ -54,5 +54,3 @@ def lines(cleaning: Cleaning) -> Iterator[str]:
         yield f"These closed forks of theirs go with them: {few(below)}."
     for teardown in dict.fromkeys(deletion.teardown for deletion in deletions if deletion.teardown):
         yield f"The teardown runs first: {one_line(teardown, 200)}"
-    for name, reason in cleaning.kept.items():
-        yield f"{name} stays, as {reason.removesuffix('.')}."

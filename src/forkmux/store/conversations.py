@@ -89,6 +89,12 @@ class Conversations(Table[Conversation]):
         query = "SELECT id, port FROM conversations WHERE port IS NOT NULL"
         return dict(self._database.execute(query).fetchall())
 
+    def release_a_port(self) -> bool:
+        """That of the fork which was deleted longest ago. False if no deleted one has any."""
+        if oldest := self._first("WHERE deleted IS NOT NULL AND port IS NOT NULL ORDER BY deleted"):
+            self.update(oldest.id, port=None)
+        return oldest is not None
+
     def drop_if_childless(self, record_id: str) -> None:
         """Take its tracking back. A root that an earlier deletion untracked is hidden again."""
         if self._has_step("removal.Hidden", record_id):

@@ -110,14 +110,16 @@ def test_a_worktree_keeps_a_free_block_of_ports_for_its_life(world, app, monkeyp
     with socket.create_server(("127.0.0.1", 19017)):
         first, second = (Fork(app, world.project, name) for name in ("first", "second"))
         assert {first.conversation.port, second.conversation.port} == {19000, 19020}
-        port = first.conversation.port
-        first.remove()
-        before = traces(world)
+        port, before = first.conversation.port, traces(world)
         with pytest.raises(ForkmuxError, match="Every block of ports"):
             Fork(app, world.project, "third")
-    assert traces(world) == before
-    journal.undo(app)
-    assert world.conversation("first")["worktree"]["port"] == port
+        assert traces(world) == before
+        first.remove()
+        journal.undo(app)
+        assert world.conversation("first")["worktree"]["port"] == port
+        first.remove()
+        assert Fork(app, world.project, "third").conversation.port == port
+    assert first.conversation.port is None
 
 
 def test_a_worktree_from_before_there_were_ports_gets_one_when_it_needs_it(world, app, fork):
@@ -134,7 +136,7 @@ def test_a_fork_that_is_being_set_up_is_left_alone_and_its_question_shows(world)
     terminal.shows(re.compile("(?m)^Password:"))
     for command in ("check", "dev", "jump", "diff", "land", "rm"):
         assert "still being set up" in world.forkmux(command, "side", code=1).err
-    assert "still being set up" in world.forkmux("clean", "--yes").out
+    assert "still being set up" in world.forkmux("clean", "--yes").err
     terminal.keys("Enter")
     assert (terminal.exit_code(), len(world.panes())) == (0, 1)
 

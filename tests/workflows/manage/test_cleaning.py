@@ -33,9 +33,9 @@ def test_the_spent_ones_go_as_one_operation(world, app, everything):
     write(project, {"applied.py": "one\ntwo\nand the user's\n"})
     before, files = everything(), {name: state(world, fork.path) for name, fork in forks.items()}
 
-    asked = world.forkmux("clean", code=3).out
-    assert "empty       3 MB  empty" in asked
-    assert "busy stays, as its work is not applied or merged: busy.py." in asked
+    asked = world.forkmux("clean", code=3)
+    assert "empty       3 MB  empty" in asked.out
+    assert "busy stays, as its work is not applied or merged: busy.py." in asked.err
     reasons = {"applied": "applied", "merged": "merged", "squashed": "merged", "empty": "empty"}
     assert listed(world) == reasons
     assert everything() == before
@@ -162,7 +162,7 @@ def test_one_that_holds_something_stays(world, fork, cause, reason):
     assert listed(world) == {"side": "empty"}
     cause(world, fork)
     before = read(fork.path)
-    assert reason in world.forkmux("clean", "--yes").out
+    assert reason in world.forkmux("clean", "--yes").err
     assert read(fork.path) == before
 
 
@@ -186,7 +186,7 @@ def test_the_only_copy_of_a_submodules_commit_stays(world, app):
     commit(world, fork.path / "lib")
     fork.land()
     world.git("merge", "--quiet", "side")
-    assert "work in other repositories: lib" in world.forkmux("clean").out
+    assert "work in other repositories: lib" in world.forkmux("clean").err
 
 
 def test_what_a_hook_has_formatted_counts_as_merged_and_a_revert_as_empty(world, app):
@@ -221,7 +221,7 @@ def test_open_forks_side_quests_and_other_repositories_are_left_alone(world, app
     world.fork("branch", root, "--name", "quest")
     world.forkmux("stop", "quest")
     Fork(app, world.repository("other"), "elsewhere")
-    assert "side stays, as it is open" in world.forkmux("clean", "--yes").out
+    assert "side stays, as it is open" in world.forkmux("clean", "--yes").err
     world.forkmux("stop", "side")
     assert listed(world) == {"side": "empty"}
     assert listed(world, cwd=world.home) == {"side": "empty", "elsewhere": "empty"}

@@ -1,4 +1,4 @@
-"""Giving each worktree a block of ports, for as long as `undo` could bring it back."""
+"""Giving each worktree a block of ports. A deleted one keeps its block until none is left."""
 
 import itertools
 import zlib
@@ -14,18 +14,22 @@ def of(app: App, fork: Conversation) -> int:
     """The first of its block, which is chosen when it is first needed."""
     if fork.port:
         return fork.port
+    with app.lock("ports"):
+        if port := app.conversations.ports().get(fork.id):
+            return port
+        while not (port := _free(app, fork)):
+            if not app.conversations.release_a_port():
+                cause = f"Every block of ports from {_BLOCKS.start} to {_BLOCKS.stop - 1} is taken."
+                raise ForkmuxError(cause, "Remove some forks, with `forkmux clean` or `rm`.")
+        app.conversations.update(fork.id, port=port)
+        return port
+
+
+def _free(app: App, fork: Conversation) -> int | None:
     from forkmux.system import ports
 
-    with app.lock("ports"):
-        taken = app.conversations.ports()
-        if fork.id in taken:
-            return taken[fork.id]
-        # Other users of this machine choose too, and their servers may not be running now.
-        start = zlib.crc32(fork.id.encode()) % len(_BLOCKS)
-        for port in itertools.chain(_BLOCKS[start:], _BLOCKS[:start]):
-            block = range(port, port + PORTS_EACH)
-            if port not in taken.values() and all(map(ports.is_free, block)):
-                app.conversations.update(fork.id, port=port)
-                return port
-    cause = f"Every block of ports from {_BLOCKS.start} to {_BLOCKS.stop - 1} is taken."
-    raise ForkmuxError(cause, "`forkmux rm --purge` frees those of deleted forks.")
+    taken = set(app.conversations.ports().values())
+    # Other users of this machine choose too, and their servers may not be running now.
+    start = zlib.crc32(fork.id.encode()) % len(_BLOCKS)
+    untaken = (p for p in itertools.chain(_BLOCKS[start:], _BLOCKS[:start]) if p not in taken)
+    return next((p for p in untaken if all(map(ports.is_free, range(p, p + PORTS_EACH)))), None)

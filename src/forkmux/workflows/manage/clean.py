@@ -18,12 +18,14 @@ class Spent(NamedTuple):
 class Cleaning(NamedTuple):
     spent: list[Spent]
     removals: list[Removal]  # for the topmost of those, each with all below it
-    kept: dict[str, str]  # why each other fork that has a worktree stays, by its name
 
 
 def plan(app: App, *, everywhere: bool = False, teardown: bool = True) -> Cleaning:
-    """In the caller's repository. Outside any, or with `everywhere`, in all of them."""
-    snapshot, cleaning = Snapshot(app), Cleaning([], [], {})
+    """In the caller's repository. Outside any, or with `everywhere`, in all of them.
+
+    It tells why each other fork that has a worktree stays.
+    """
+    snapshot, cleaning = Snapshot(app), Cleaning([], [])
     here = None if everywhere else checkout.repository_of(app.call.cwd, app.environ)
     going: set[str] = set()
     for state in snapshot.all():  # each parent before its children
@@ -37,10 +39,10 @@ def plan(app: App, *, everywhere: bool = False, teardown: bool = True) -> Cleani
             with app.progress_if_slow(f"Looking at {fork.name}"):
                 removal, found = _judged(app, snapshot, state)
         except _Kept as kept:
-            cleaning.kept[fork.name] = str(kept)
+            app.notice(f"{fork.name} stays, as {kept}.")
             continue
         except ForkmuxError as error:  # one fork's trouble does not stop the rest
-            cleaning.kept[fork.name] = error.cause
+            app.notice(f"{fork.name} stays. {error.cause}")
             continue
         cleaning.removals.append(remove.with_teardowns(app, removal) if teardown else removal)
         cleaning.spent.extend(found)

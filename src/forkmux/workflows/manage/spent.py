@@ -1,5 +1,7 @@
 """Whether a fork's own work is all somewhere else: applied, merged, or none at all."""
 
+from collections.abc import Iterable
+
 from forkmux.core import App
 from forkmux.core.worktrees import merging, own_work, pull_requests
 from forkmux.core.worktrees.checkouts import Checkouts, checkouts_of
@@ -40,32 +42,37 @@ def _of_own_work(
 ) -> Verdict:
     git, fork, patch = checkouts.fork, checkouts.conversation, own.patch
     if own.conflicts:
-        return Verdict(False, f"its work is not applied or merged: {few(own.conflicts)}")
+        return _unapplied(own.conflicts)
     landing = fork.landing if fork.landing and _is_all(git, fork.landing, patch) else None
     if landing and any(patches.has_branch(git, one, landing.commits[-1]) for one in branches):
         return Verdict(True, "merged")
     if own.withdrawn:
-        return Verdict(
-            False, f"its parent has discarded work that was applied: {few(own.withdrawn)}"
-        )
+        return Verdict(False, f"its parent discarded work that was applied: {few(own.withdrawn)}")
     if own.was_applied and not landing:
         # It may have taken back some of what was applied, which the patch does not show.
         since = Patch(merging.merge_base_of(checkouts, work), work)
-        taken_back = since.missing_from(git, parent).difference(patch.paths(git))
-        if taken_back:
-            return Verdict(False, f"its work is not applied or merged: {few(sorted(taken_back))}")
+        if taken_back := since.missing_from(git, parent).difference(patch.paths(git)):
+            return _unapplied(taken_back)
     if not patch.paths(git):
         return Verdict(True, "applied" if own.was_applied else _why_empty(checkouts, branches))
     if own.was_applied and _is_within(git, patch, parent):
         return Verdict(True, "applied")
     if any(patch.is_in_history(git, branch, work) for branch in branches):
         return Verdict(True, "merged")
-    if not (missing := sorted(patch.missing_from(git, parent))):
+    if not (missing := patch.missing_from(git, parent)):
         return Verdict(True, "applied")
-    if not landing:
-        return Verdict(False, f"its work is not applied or merged: {few(missing)}")
+    return _by_the_forge(app, checkouts, landing) if landing else _unapplied(missing)
+
+
+def _unapplied(paths: Iterable[str]) -> Verdict:
+    return Verdict(False, f"its work is not applied or merged: {few(sorted(paths))}")
+
+
+def _by_the_forge(app: App, checkouts: Checkouts, landing: Landing) -> Verdict:
+    """For work that is all on a branch, which the user may not have pulled since its merge."""
+    fork = checkouts.conversation
     pushed = fork.remote_branch.pushed if fork.remote_branch and fork.pull_request else None
-    is_proposed = pushed and git.contains(pushed, landing.commits[-1])
+    is_proposed = pushed and checkouts.fork.contains(pushed, landing.commits[-1])
     if is_proposed and pull_requests.refresh(app, fork).state == "merged":
         return Verdict(True, "merged")
     onto = short_ref(landing.onto)
