@@ -105,6 +105,13 @@ def test_an_environment_that_a_fork_made_itself_is_not_put_on_path(world, fork):
     assert f"{fork.path}/.venv" not in world.forkmux("exec", "side", "env").out
 
 
+def test_an_environment_that_the_setup_only_links_to_is_left_alone(world, app):
+    write(world.home, {"shared/pyvenv.cfg": ""})
+    world.configure("worktree_setup = 'ln -s ~/shared .venv'")
+    assert Fork(app, world.project).conversation.worktree.venv is None
+    assert not (world.home / "shared/.gitignore").exists()
+
+
 def test_a_worktree_keeps_a_free_block_of_ports_for_its_life(world, app, monkeypatch):
     monkeypatch.setattr(ports, "_BLOCKS", range(19000, 19030, 10))
     with socket.create_server(("127.0.0.1", 19017)):

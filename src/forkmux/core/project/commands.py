@@ -102,9 +102,11 @@ def _changed(git: Git) -> set[str]:
 
 
 def _venvs(git: Git) -> list[str]:
-    """But for any that came with the repository."""
+    """But for any that came with the repository, or that a symlink leads to."""
     marks = (mark for place in _VENVS for mark in sorted(git.top.glob(f"{place}/pyvenv.cfg")))
-    found = dict.fromkeys(str(mark.parent.relative_to(git.top)) for mark in marks)
+    found = dict.fromkeys(
+        str(mark.parent.relative_to(git.top)) for mark in marks if mark.resolve() == mark
+    )
     return [venv for venv in found if not git.run("--literal-pathspecs", "ls-files", "--", venv)]
 
 

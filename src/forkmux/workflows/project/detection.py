@@ -3,6 +3,8 @@
 import json
 import re
 import shlex
+import tomllib
+from collections.abc import Iterable
 from pathlib import Path
 
 from forkmux.model import NamedTuple
@@ -20,6 +22,7 @@ _LOCAL_FILES = (
     ".npmrc",
 )
 _FOR_TESTS = ("dev", "test", "tests", "testing")
+_OF_PYTEST = ("pytest.ini", "conftest.py", "tests/conftest.py")
 _VENV = "python3 -m venv .venv"
 _PIP = ".venv/bin/pip install"
 # Servers that ignore $PORT, by the program that a `dev` script starts.
@@ -65,34 +68,39 @@ def _text(file: Path) -> str:
 
 
 def _python(top: Path) -> Tool | None:
-    project, requirements = _text(top / "pyproject.toml"), _requirements(top)
-    is_package = bool(re.search(r"(?m)^\[(project|build-system)\]", project))
-    is_package = is_package or (top / "setup.py").exists()
-    extras = _named_for_tests(project, "project.optional-dependencies")
-    if (top / "uv.lock").exists() or "[tool.uv" in project:
+    text, requirements = _text(top / "pyproject.toml"), _requirements(top)
+    try:
+        project = tomllib.loads(text)
+    except tomllib.TOMLDecodeError:  # the project's own tools will say what is wrong
+        project = {}
+    tools = project.get("tool", {})
+    extras = _for_tests(project.get("project", {}).get("optional-dependencies", {}))
+    groups = _for_tests(project.get("dependency-groups", {}))
+    is_package = "project" in project or "build-system" in project or (top / "setup.py").exists()
+    if (top / "uv.lock").exists() or "uv" in tools:
         name, setup = "uv", "uv sync" + "".join(f" --extra {extra}" for extra in extras)
-        groups = _named_for_tests(project, "dependency-groups")
         setup += "".join(f" --group {group}" for group in groups if group != "dev")
-    elif (top / "poetry.lock").exists() or "[tool.poetry" in project:
+    elif (top / "poetry.lock").exists() or "poetry" in tools:
         # Poetry would install into an environment that is active, and so take over the parent's.
         name = "Poetry"
         setup = "env -u VIRTUAL_ENV -u CONDA_PREFIX POETRY_VIRTUALENVS_IN_PROJECT=1 poetry install"
     elif is_package or requirements:
-        name, setup = "pip", _pip_setup(project, requirements, extras if is_package else None)
+        name, setup = "pip", _pip_setup(requirements, extras if is_package else None, groups)
     else:
         return None
-    mentions = project + "".join(_text(top / file) for file in (*requirements, "setup.cfg"))
-    has_pytest = "pytest" in mentions or any(
-        (top / f).exists() for f in ("pytest.ini", "conftest.py", "tests/conftest.py")
-    )
-    check = dev = None
+    declared = text + "".join(_text(top / file) for file in (*requirements, "setup.cfg"))
+    dev = "python manage.py runserver $FORKMUX_PORT" if (top / "manage.py").exists() else None
+    return Tool(name, WorktreeConfig(setup=setup, check=_python_check(top, declared), dev=dev))
+
+
+def _python_check(top: Path, declared: str) -> str | None:
+    """`declared` is the text of the files that name its dependencies."""
+    if "pytest" in declared or any((top / name).exists() for name in _OF_PYTEST):
+        return "pytest -q"
     if (top / "manage.py").exists():
-        check, dev = "python manage.py test", "python manage.py runserver $FORKMUX_PORT"
-    if has_pytest:
-        check = "pytest -q"
-    elif not check and any(top.glob("test*/test*.py")):
-        check = f"python -m unittest discover -s {'tests' if (top / 'tests').is_dir() else 'test'}"
-    return Tool(name, WorktreeConfig(setup=setup, check=check, dev=dev))
+        return "python manage.py test"
+    folder = next((name for name in ("tests", "test") if any(top.glob(f"{name}/test*.py"))), None)
+    return folder and f"python -m unittest discover -s {folder}"
 
 
 def _requirements(top: Path) -> list[str]:
@@ -106,21 +114,18 @@ def _requirements(top: Path) -> list[str]:
     return [name for name in names if (top / name).is_file()]
 
 
-def _named_for_tests(project: str, table: str) -> list[str]:
-    body = re.search(rf"(?ms)^\[{re.escape(table)}\](.*?)(?=^\[|\Z)", project)
-    keys = re.findall(r"""(?m)^["']?([\w-]+)["']?\s*=""", body[1]) if body else []
-    return [key for key in keys if key in _FOR_TESTS]
+def _for_tests(names: Iterable[str]) -> list[str]:
+    return [name for name in names if name in _FOR_TESTS]
 
 
-def _pip_setup(project: str, requirements: list[str], extras: list[str] | None) -> str:
+def _pip_setup(requirements: list[str], extras: list[str] | None, groups: list[str]) -> str:
     """`extras` is None if the project is no package."""
     wanted = [f"-r {file}" for file in requirements]
     if extras is not None:
         wanted.append("-e " + shlex.quote(f".[{','.join(extras)}]" if extras else "."))
-    if groups := _named_for_tests(project, "dependency-groups"):
-        wanted += [f"--group {group}" for group in groups]
-        return f"{_VENV} && {_PIP} -q 'pip>=25.1' && {_PIP} -q {' '.join(wanted)}"
-    return f"{_VENV} && {_PIP} -q {' '.join(wanted)}"
+    wanted += [f"--group {group}" for group in groups]
+    newer_pip = [f"{_PIP} -q 'pip>=25.1'"] if groups else []  # the first that has --group
+    return " && ".join([_VENV, *newer_pip, f"{_PIP} -q {' '.join(wanted)}"])
 
 
 def _node(top: Path, ignored: list[str]) -> Tool | None:

@@ -51,7 +51,7 @@ def land(
         if new.is_new or to.local != to.tips[0]:
             destination.require_not_checked_out(to)
         cautions.report(app, work, to, new)
-        turns = transcripts.own_turns(app, state)
+        turns = _own_turns(app, state)
         text = _message(checkouts, to, new, request, turns) if new.is_new else None
         outgoing = publishing.outgoing(to, new, text, request) if request.push else None
         if outgoing:
@@ -86,6 +86,12 @@ def _finished_work(app: App, checkouts: Checkouts, timeout: float | None) -> cha
         return work
 
     return exclusive.run(app, checkouts, [checkouts.fork.top], timeout, take)
+
+
+def _own_turns(app: App, state: ConversationState) -> list[Turn]:
+    """They only make the default message, so a history that cannot be read stops nothing."""
+    turns = transcripts.turns_if_readable(app, state)
+    return turns[transcripts.count_inherited(app, state.conversation, turns) :]
 
 
 def _nothing_to_land(checkouts: Checkouts, to: Destination) -> ForkmuxError:
