@@ -4,6 +4,7 @@ from collections.abc import Mapping, Sequence
 from typing import Any, Literal, TypedDict, Unpack
 
 from forkmux.api.serving import Caller, serving
+from forkmux.core import App
 from forkmux.model import UsageError
 from forkmux.model.conversation import Context, Permission, Place
 from forkmux.model.layout import Split
@@ -52,7 +53,8 @@ def fork(
 
     It returns once the fork is open, and does not wait for an answer to `prompt`.
     """
-    return shapes.conversation(carry_out(request(ref, options), call).state)
+    with serving(call) as app:
+        return _result(app, workflow.fork(app, request(ref, options)))
 
 
 def new(
@@ -71,11 +73,17 @@ def new(
 
     with serving(call) as app:
         wanted = with_start(app, request(None, options), base, pr, yes=yes)
-        return shapes.conversation(workflow.fork(app, wanted).state)
+        return _result(app, workflow.fork(app, wanted))
+
+
+def _result(app: App, forked: workflow.Forked) -> shapes.Conversation:
+    if forked.hint:
+        app.notice(forked.hint)
+    return shapes.conversation(forked.state)
 
 
 def carry_out(wanted: ForkRequest, call: Caller) -> workflow.Forked:
-    """For `fork`, and for the verbs, which add to the request and tell more of the result."""
+    """For the verbs, which add to the request and tell more of the result."""
     with serving(call) as app:
         return workflow.fork(app, wanted)
 

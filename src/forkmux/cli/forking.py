@@ -84,6 +84,8 @@ def fork(
     on_open(forked)
     lines = forks.opened(forked, in_tmux=bool(app.call.pane))
     if not args.wait:
+        if forked.hint and args.json:
+            output.notice(forked.hint)
         return output.Report(shapes.conversation(forked.state), lines)
     from forkmux.workflows.attend import messages
 

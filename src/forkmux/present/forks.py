@@ -25,6 +25,8 @@ def opened(forked: Forked, *, in_tmux: bool) -> Iterator[str]:
         yield f"It works in {paths.short(worktree.path)}, on the branch {worktree.branch}{start}."
     if forked.mode:
         yield forked.mode
+    if forked.hint:
+        yield forked.hint
     if not forked.beside_user:
         way = f"forkmux jump {state.name}" if in_tmux else state.pane.attach_command()
         yield f"To see it, run: {way}"

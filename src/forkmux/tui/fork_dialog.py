@@ -10,7 +10,7 @@ from forkmux.tui import flows
 from forkmux.tui.forms import Field, Form, Values
 from forkmux.tui.program import Program, SingleFlow
 from forkmux.workflows.browse import actions
-from forkmux.workflows.fork.fork import fork
+from forkmux.workflows.fork.fork import Forked, fork
 from forkmux.workflows.fork.request import FORK
 
 _AUTO, _OWN_FILES, _GO = "auto", "own worktree", "go there"
@@ -18,7 +18,7 @@ _AUTO, _OWN_FILES, _GO = "auto", "own worktree", "go there"
 
 async def ask_and_fork(
     program: Program, parent: Conversation, find: Callable[[App], ConversationState] | None = None
-) -> Conversation | None:
+) -> Forked | None:
     """`find` is for a parent that cannot be looked up by its id."""
     # Not in a thread: a prompt typed in the meantime would reach the dashboard as commands.
     agents = actions.agents_for_fork(program.new_app(), parent)
@@ -32,7 +32,7 @@ async def ask_and_fork(
         Field("Then", choices=["stay here", _GO]),
     ]
 
-    def act(values: Values, app: App) -> tuple[Conversation, bool]:
+    def act(values: Values, app: App) -> tuple[Forked, bool]:
         lane, prompt = values["Lane"].strip(), values["Prompt"]
         request = FORK._replace(
             source=find(app) if find else resolve(app, parent.id),
@@ -43,21 +43,23 @@ async def ask_and_fork(
             name=values["Name"].strip() or None,
             prompt=prompt if prompt.strip() else None,
         )
-        return fork(app, request).state.conversation, values["Then"] == _GO
+        return fork(app, request), values["Then"] == _GO
 
     form = Form(f"Fork {parent.name}", "fork", f"Forking {parent.name}", fields)
     if not (outcome := await form.fill(program, act)):
         return None
-    opened, follow = outcome
-    program.say(f"Opened {opened.name}.")
+    forked, follow = outcome
+    opened = forked.state.conversation
+    program.say(f"Opened {opened.name}. {forked.hint or ''}".rstrip())
     if follow:
         await flows.jump(program, opened)
-    return opened
+    return forked
 
 
 def show(app: App, here: ConversationState) -> None:
     async def flow(program: Program) -> None:
-        if opened := await ask_and_fork(program, here.conversation):
-            app.notice(f"Opened {opened.name}. It is in the tree.")
+        if forked := await ask_and_fork(program, here.conversation):
+            news = f"Opened {forked.state.name}. It is in the tree."
+            app.notice(f"{news} {forked.hint or ''}".rstrip())
 
     SingleFlow(app, flow).run()

@@ -104,5 +104,5 @@ def test_the_first_worktree_of_each_repository_mentions_it_once(world):
     other, ready = world.repository("other"), world.repository("ready")
     world.forkmux("init", "--yes", cwd=ready)
     places = world.project, world.project, other, ready
-    said = [world.forkmux("new", "--to", "practice", cwd=place).err for place in places]
+    said = [world.forkmux("new", "--to", "practice", cwd=place).out for place in places]
     assert ["forkmux init" in text for text in said] == [True, False, True, False]

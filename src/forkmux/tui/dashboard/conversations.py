@@ -26,8 +26,8 @@ async def attach(dashboard: Dashboard) -> None:
 
 
 async def fork(dashboard: Dashboard) -> None:
-    if opened := await fork_dialog.ask_and_fork(dashboard, dashboard.conversation()):
-        dashboard.select(opened.id)
+    if forked := await fork_dialog.ask_and_fork(dashboard, dashboard.conversation()):
+        dashboard.select(forked.state.conversation.id)
 
 
 async def send(dashboard: Dashboard) -> None:
@@ -84,5 +84,5 @@ async def _open_found(dashboard: Dashboard, dialog: search_dialog.SearchDialog) 
     find = partial(state_of, hit=hit)
     if not to_fork:
         await flows.visit(dashboard, hit.conversation.name, lambda a: actions.show(a, find(a)))
-    elif opened := await fork_dialog.ask_and_fork(dashboard, hit.conversation, find):
-        dashboard.select(opened.id)
+    elif forked := await fork_dialog.ask_and_fork(dashboard, hit.conversation, find):
+        dashboard.select(forked.state.conversation.id)

@@ -21,6 +21,7 @@ class Forked(NamedTuple):
     beside_user: bool  # it is in the session that the user, or the calling agent, is in
     mode: str | None = None  # a sentence on what it may do, unless that has been reported
     prompt: Message | None = None
+    hint: str | None = None  # to show in passing, and never as something to dismiss
 
 
 def fork(app: App, request: ForkRequest) -> Forked:
@@ -49,7 +50,8 @@ def fork(app: App, request: ForkRequest) -> Forked:
         work_dir.warn_parent(app, parent, opened.state, hears_us=hears_us)
     inside_tmux = app.call.pane or (source.caller and source.caller.pane)
     beside = bool(inside_tmux and source.anchor and source.anchor.session == opened.pane.session)
-    return Forked(opened.state, parent, plan.context.context, beside, mode, prompt)
+    hint = None if plan.inherited.depth else work_dir.init_hint(app, request)  # not for an agent
+    return Forked(opened.state, parent, plan.context.context, beside, mode, prompt, hint)
 
 
 def _open_request(plan: ForkPlan, conversation: Conversation) -> opening.OpenRequest:
@@ -101,8 +103,6 @@ def _report(app: App, plan: ForkPlan) -> str | None:
     request, parent, inherited = plan.request, plan.source.parent, plan.inherited
     for warning in filter(None, [*inherited.warnings, inherited.agent.caveat]):
         app.warn(warning)
-    if not inherited.depth:  # an agent would not pass it on
-        work_dir.mention_init(app, request)
     if parent and parent.agent.spec != inherited.agent.spec and not request.command:
         inheritance.warn_of_unshared_rules(app, parent, inherited)
     if inherited.mode and (inherited.mode.surprising or request.race):

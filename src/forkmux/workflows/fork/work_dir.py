@@ -34,19 +34,17 @@ def prepare(app: App, steps: journal.Steps, request: ForkRequest, fork: Conversa
     return WorkDir(made.cwd, note, made.worktree, made.port)
 
 
-def mention_init(app: App, request: ForkRequest) -> None:
+def init_hint(app: App, request: ForkRequest) -> str | None:
     """Once for each repository that has no .forkmux.toml."""
     if request.start is None:
-        return
+        return None
     from forkmux.core.project import trust
     from forkmux.store import repositories
 
     git = request.start.git
     if trust.read(git) is None and repositories.is_first_init_hint(app.database, git.common):
-        app.notice(
-            "A worktree has none of the files that git ignores, such as dependencies and .env. "
-            "`forkmux init` sets that up for this repository."
-        )
+        return "`forkmux init` gives worktrees your dependencies and .env."
+    return None
 
 
 def kickoff(app: App, place: WorkDir, note: str | None, brief: str | None, task: str | None) -> str:

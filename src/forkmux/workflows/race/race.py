@@ -190,7 +190,10 @@ def _fork_all(
 
         own = App(app.call._replace(emit=emit))
         try:
-            outcomes[name] = fork(own, request).state.conversation
+            forked = fork(own, request)
+            if forked.hint:
+                app.notice(forked.hint)
+            outcomes[name] = forked.state.conversation
         except ForkmuxError as error:
             outcomes[name] = error
         except Exception as error:  # whatever it is, the others race on
