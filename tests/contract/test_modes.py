@@ -5,6 +5,8 @@ from pathlib import Path
 
 import pytest
 
+from forkmux.agents import Ability
+
 # Each agent's own tool for writing a file: its name, and its argument for the path.
 WRITING = {
     "claude": ("Write", "file_path"),
@@ -27,11 +29,13 @@ def writes_unasked(world, agent, name):
     return file.exists()
 
 
-def test_each_mode_holds_whether_it_is_wider_or_narrower_than_the_parents(world, agent, parent):
+def test_each_mode_holds_whether_it_is_wider_or_narrower_than_the_parents(
+    world, agent, parent, can
+):
     parent.ask("remember the plum")
-    source = parent.id
+    source, verb = parent.id, "fork" if can(Ability.FORK_ELSEWHERE) else "branch"
     for mode in ("read-only", "edit", "bypass", "ask"):
-        opened = world.forkmux("fork", source, "--name", mode, "--mode", mode)
+        opened = world.forkmux(verb, source, "--name", mode, "--mode", mode)
         given = INSTEAD.get((agent, mode), mode)
         assert f"Its mode is {given}" in opened.out + opened.err
         assert writes_unasked(world, agent, mode) == (given in ("edit", "bypass"))
