@@ -154,7 +154,9 @@ class Forker(Part, parts.Forker):
         session = sessions.session(Handle(written[1], source.cwd))
         parent = sessions.session(source)
         notes = ties.cut(parent, session, with_approvals=not new.settings.narrowed)
-        wire.begin_fork(session.wire, _mode(new.settings), new.with_notes(*notes).note)
+        may_plan = new.settings.permission in (None, Permission.READ_ONLY)
+        note = new.with_notes(*notes).note
+        wire.begin_fork(session.wire, _mode(new.settings), note, may_plan=may_plan)
         return session.id
 
 

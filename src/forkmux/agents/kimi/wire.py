@@ -68,9 +68,11 @@ def is_working(wire: Path, since: float) -> bool:
     return bool(marks and marks[-1][0]) and int(marks[-1][1]) / 1000 > since
 
 
-def begin_fork(wire: Path, mode: str, note: str | None) -> None:
+def begin_fork(wire: Path, mode: str, note: str | None, *, may_plan: bool = True) -> None:
     """Set a new fork's mode, for which there is no flag that narrows, and add the note."""
     added: list[Record] = [{"type": "permission.set_mode", "mode": mode}]
+    if not may_plan and "--plan" in settings(wire).mode:  # no flag leaves it either
+        added.append({"type": "plan_mode.cancel"})
     if note:
         text = f"<system-reminder>\n{note}\n</system-reminder>"
         content = [{"type": "text", "text": text}]
