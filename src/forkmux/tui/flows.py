@@ -25,6 +25,8 @@ async def visit(program: Program, name: str, show: Callable[[App], Unreached | N
         await program.inform("It is open on another tmux server.", [unreached.attach_command()])
     elif unreached:
         program.run_suspended(lambda: actions.attach(program.origin, unreached))
+    else:
+        program.visited()
 
 
 async def delete(program: Program, conversation: Conversation, undo_key: str) -> None:

@@ -137,6 +137,9 @@ class Program(TextualApp[str]):
     def work_ended(self) -> None:
         """Called after each `perform`, whatever its outcome."""
 
+    def visited(self) -> None:
+        """Called once the user has been taken to a pane."""
+
     def say(self, line: str, style: str = "green") -> None:
         """Show a line on each screen that has a place for one."""
         self._said = line

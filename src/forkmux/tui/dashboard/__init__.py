@@ -8,8 +8,9 @@ from forkmux.tui.dashboard.keys import COMMANDS
 from forkmux.tui.dashboard.screen import Dashboard
 
 
-def show() -> None:
-    Dashboard(App(Call.current()), _run_action).run()
+def show(app: App | None = None, *, in_popup: bool = False) -> None:
+    """In a tmux popup, going to a conversation closes it."""
+    Dashboard(app or App(Call.current()), _run_action, in_popup=in_popup).run()
 
 
 def _run_action(dashboard: Dashboard, action: str) -> Awaitable[None]:

@@ -23,8 +23,15 @@ class Dashboard(outline.OutlineProgram):
     AUTO_FOCUS = None
     HORIZONTAL_BREAKPOINTS = [(0, "-narrow"), (150, "-wide")]
 
-    def __init__(self, origin: App, run_action: Callable[["Dashboard", str], Awaitable[None]]):
+    def __init__(
+        self,
+        origin: App,
+        run_action: Callable[["Dashboard", str], Awaitable[None]],
+        *,
+        in_popup: bool = False,
+    ) -> None:
         super().__init__(origin, columns.row)
+        self.in_popup = in_popup
         self._run_action = run_action
         self.shortcuts = keys.Keymap({})
         self._headings = widgets.Headings(lambda: columns.headings(self.outline))
@@ -60,6 +67,10 @@ class Dashboard(outline.OutlineProgram):
     def work_ended(self) -> None:
         super().work_ended()
         self.show_selected()  # files may have changed, which no poll would notice
+
+    def visited(self) -> None:
+        if self.in_popup:
+            self.action_leave()
 
     # Keys
 
