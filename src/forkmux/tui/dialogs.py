@@ -47,9 +47,18 @@ class Notice(Dialog[bool]):
         body = [text for line in lines for text in render.prose(line)]
         gap = [Text()] if body else []
         self._pager = scrolling.Pager([*render.prose(title, style), *gap, *body], wrap=True)
+        self._hints = widgets.Hints(*self.KEYS)
 
     def compose(self) -> ComposeResult:
-        yield self.box("", self._pager, widgets.Hints(*self.KEYS))
+        yield self.box("", self._pager, self._hints)
+
+    def on_resize(self) -> None:
+        self.call_after_refresh(self._show_hints)
+
+    def _show_hints(self) -> None:
+        """Nobody should agree to a file without knowing that there is more of it."""
+        more = [("down", "read on")] if self._pager.max_scroll_y else []
+        self._hints.show([*self.KEYS, *more])
 
     def on_key(self, event: events.Key) -> None:
         event.stop()
@@ -68,9 +77,11 @@ class Confirmation(Notice):
 class Reader(Dialog[None]):
     """A whole screen of text, such as a diff."""
 
-    def __init__(self, title: str, lines: Sequence[Text], *, wrap: bool = False) -> None:
+    def __init__(
+        self, title: str, lines: Sequence[Text], *, wrap: bool = False, at_end: bool = False
+    ) -> None:
         super().__init__(classes="large")
-        self._title, self._pager = title, scrolling.Pager(lines, wrap=wrap)
+        self._title, self._pager = title, scrolling.Pager(lines, wrap=wrap, at_end=at_end)
 
     def compose(self) -> ComposeResult:
         keys = widgets.Hints(("down", "scroll"), ("space", "page"), ("escape", "close"))

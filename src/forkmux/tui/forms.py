@@ -8,6 +8,7 @@ from rich.text import Text
 from textual import events
 from textual.app import ComposeResult
 from textual.binding import Binding
+from textual.geometry import Size
 from textual.reactive import reactive
 from textual.widget import Widget
 from textual.widgets import Static, TextArea
@@ -28,6 +29,7 @@ class Field(NamedTuple):
     value: str = ""
     placeholder: str = ""
     choices: Sequence[str] = ()  # if there are any, it is one of these
+    lines: int = 5  # the most that it shows at once
 
 
 class Form(NamedTuple):
@@ -35,13 +37,14 @@ class Form(NamedTuple):
     verb: str  # what Enter does
     doing: str  # shown while it does that
     fields: Sequence[Field]
+    about: str = ""  # a sentence above the fields
 
     async def fill(
         self, program: Program, act: Callable[[Values, App], T], *, quiet: bool = False
     ) -> T | None:
         """Ask, and then act on the answers until that works. None if the user gives up."""
         form, failure, alone = self, None, isinstance(program, SingleFlow)
-        while values := await program.push_screen_wait(FormDialog(form, failure, alone=alone)):
+        while values := await program.keyboard.open(partial(FormDialog, form, failure, alone)):
             try:
                 return await program.perform(form.doing, partial(act, values), quiet=quiet)
             except Exception as error:
@@ -58,10 +61,13 @@ class TextField(TextArea):
     def __init__(self, field: Field) -> None:
         super().__init__(compact=True, highlight_cursor_line=False, placeholder=field.placeholder)
         self.cursor_blink = False
+        self.styles.max_height = field.lines
         self._start = printable(field.value)
 
     def on_mount(self) -> None:
         self.insert(self._start)
+        if "\n" in self._start:  # the first line matters most
+            self.move_cursor((0, self._start.index("\n")))
 
     def on_paste(self, event: events.Paste) -> None:
         event.text = printable(event.text)
@@ -121,11 +127,24 @@ class Choice(Widget, can_focus=True):
         self.text = event.style.meta.get("choice", self.text)
 
 
+class Fields(Widget):
+    """On a small screen they scroll, so that the reason for a failure and the keys stay in view."""
+
+    def get_content_height(self, container: Size, viewport: Size, width: int) -> int:
+        others = [other for other in self.siblings if not isinstance(other, Hints)]
+        taken = sum(
+            other.get_content_height(container, viewport, width) + other.styles.margin.height
+            for other in others
+        )
+        room = viewport.height - taken - (2 if self.screen.has_class("alone") else 4)
+        return min(super().get_content_height(container, viewport, width), max(room, 3))
+
+
 class FormDialog(dialogs.Dialog[Values]):
     AUTO_FOCUS = "TextField, Choice"
     BINDINGS = [Binding("enter", "submit", priority=True)]
 
-    def __init__(self, form: Form, failure: ForkmuxError | None, *, alone: bool) -> None:
+    def __init__(self, form: Form, failure: ForkmuxError | None, alone: bool) -> None:
         """One that is `alone` has the whole screen."""
         super().__init__(classes="alone" if alone else None)
         self._form, self._failure = form, failure
@@ -136,13 +155,16 @@ class FormDialog(dialogs.Dialog[Values]):
 
     def compose(self) -> ComposeResult:
         form = self._form
-        parts: list[Widget] = [labelled(label, widget) for label, widget in self._inputs.items()]
+        rows = (labelled(label, widget) for label, widget in self._inputs.items())
+        parts: list[Widget] = [Fields(*rows)]
+        if form.about:
+            parts.insert(0, Static(Text(printable(form.about), "dim"), classes="about"))
         if self.has_class("alone"):
-            parts.insert(0, Static(Text(f"{printable(form.title)}\n", "bold")))
+            parts.insert(0, Static(Text(printable(form.title), "bold")))
         if failure := self._failure:
             detail = render.prose(failure.detail, "dim")[-6:] if failure.detail else []
             lines = [*render.prose(failure.cause, "red"), *detail, *render.prose(failure.hint)]
-            parts.append(Static(Text("\n").join([Text(), *lines])))
+            parts.append(Static(Text("\n").join(lines), classes="failure"))
         more = [("tab", "next field")] if len(self._inputs) > 1 else []
         keys = Hints(("enter", form.verb), *more, ("ctrl+j", "new line"), ("escape", "cancel"))
         yield self.box(form.title, *parts, keys)

@@ -15,13 +15,14 @@ from textual.binding import Binding
 from textual.widgets import Static
 
 from forkmux.core import App
-from forkmux.core.call import Event, EventKind
-from forkmux.model import ForkmuxError, one_line
+from forkmux.core.call import Event, EventKind, Question
+from forkmux.model import Declined, ForkmuxError, one_line
 from forkmux.present.failures import explained
 from forkmux.tui.dialogs import Confirmation, Notice
+from forkmux.tui.keyboard import Keyboard, Typed
 
 T = TypeVar("T")
-_TIMEOUT = 0.5  # seconds for a widget that closes meanwhile, and so never answers
+Ask = Callable[[Question], bool]
 
 
 class Program(TextualApp[str]):
@@ -42,7 +43,7 @@ class Program(TextualApp[str]):
         self._said = ""
         self._jobs: dict[object, str] = {}  # what each is doing
         self._asked_to_leave = False
-        self._typed: asyncio.Queue[events.Key | events.Paste] = asyncio.Queue()
+        self.keyboard = Keyboard(self)
 
     async def until_ready_for_keys(self) -> None:
         """Those that are typed earlier wait."""
@@ -56,28 +57,23 @@ class Program(TextualApp[str]):
 
     async def on_event(self, event: events.Event) -> None:
         if isinstance(event, events.Key | events.Paste) and not event.is_forwarded:
-            self._typed.put_nowait(event)
+            self.keyboard.put(event)
         else:
             await super().on_event(event)
 
     async def _hand_on_keys(self) -> None:
-        """Textual hands a key on while the last is still in some widget's queue. In a burst, Enter
-        would then overtake the end of a filter and act on the wrong row."""
         await self.until_ready_for_keys()
-        while True:
-            event = await self._typed.get()
-            if not (isinstance(event, events.Key) and self.take_key(event)):
-                await super().on_event(event)
-            # The key bubbles up to its binding, and then the news of what that did.
-            for _ in range(2):
-                for node in (self.focused or self.screen).ancestors_with_self:
-                    caught_up = asyncio.get_running_loop().create_future()
-                    if node.call_later(caught_up.set_result, None):
-                        await asyncio.wait([caught_up], timeout=_TIMEOUT)
+        await self.keyboard.hand_on(self._deliver)
 
-    def new_app(self, emit: Callable[[Event], None] = lambda event: None) -> App:
+    async def _deliver(self, event: Typed) -> None:
+        if not (isinstance(event, events.Key) and self.take_key(event)):
+            await super().on_event(event)
+
+    def new_app(
+        self, emit: Callable[[Event], None] = lambda event: None, ask: Ask | None = None
+    ) -> App:
         """An App is for one thread, so each piece of work gets its own."""
-        call = self.origin.call._replace(emit=emit)
+        call = self.origin.call._replace(emit=emit, ask=ask)
         with suppress(ForkmuxError):
             self.config = App(call).config
         return App(call, self.config)
@@ -90,13 +86,19 @@ class Program(TextualApp[str]):
         """If it fails, a dialog says why."""
         try:
             return await flow
+        except Declined as declined:
+            self.say(declined.hint, "yellow")
+            return None
         except Exception as error:
             failure = explained(error)
             await self.inform(failure.cause, [*failure.detail.splitlines(), failure.hint], "red")
             return None
 
     def read(
-        self, work: Callable[[App], T], emit: Callable[[Event], None] = lambda event: None
+        self,
+        work: Callable[[App], T],
+        emit: Callable[[Event], None] = lambda event: None,
+        ask: Ask | None = None,
     ) -> Awaitable[T]:
         """Run `work` in a thread. Unlike an executor's, it does not hold up the program's exit."""
         result: Future[T] = Future()
@@ -104,7 +106,7 @@ class Program(TextualApp[str]):
 
         def run() -> None:
             try:
-                app = self.new_app(emit)
+                app = self.new_app(emit, ask)
                 with closing(app.database):
                     result.set_result(work(app))
             except Exception as error:
@@ -114,25 +116,50 @@ class Program(TextualApp[str]):
         return asyncio.wrap_future(result)
 
     async def perform(self, doing: str, work: Callable[[App], T], *, quiet: bool = False) -> T:
-        """As `read`, showing its progress, and afterwards its warnings unless it is `quiet`."""
-        job, remarks = object(), []
+        """As `read`, showing its progress, and afterwards its warnings unless it is `quiet`.
+
+        What it asks with `app.call.ask` becomes a dialog.
+        """
+        job, remarks, loop = object(), list[str](), asyncio.get_running_loop()
+        questions: asyncio.Queue[tuple[Question, Future[bool]] | None] = asyncio.Queue()
 
         def emit(event: Event) -> None:
             self.call_later(self._show_progress, job, str(event))
             if event.kind is not EventKind.PROGRESS:
                 remarks.append(str(event))
 
+        def ask(question: Question) -> bool:
+            # What it has told so far is the reason for the question.
+            question, answer = question._replace(lines=(*remarks, *question.lines)), Future[bool]()
+            remarks.clear()
+            loop.call_soon_threadsafe(questions.put_nowait, (question, answer))
+            return answer.result()
+
         self._jobs[job] = f"{doing}…"
         self._show_jobs()
+        self.keyboard.work_begins()
+        running = asyncio.ensure_future(self.read(work, emit, ask))
+        running.add_done_callback(lambda _: questions.put_nowait(None))
         try:
-            result = await self.read(work, emit)
+            while asked := await questions.get():
+                await self._answer(*asked)
+            result = running.result()
         finally:
+            running.cancel()  # if nobody waits any more, its failure must not be printed
             del self._jobs[job]
             self._show_jobs()
             self.work_ended()
         if remarks and not quiet:
             await self.inform(doing, remarks)
         return result
+
+    async def _answer(self, question: Question, answer: Future[bool]) -> None:
+        agreed = False
+        try:
+            agreed = await self.confirm(question.text, question.lines)
+        finally:
+            answer.set_result(agreed)
+        self.keyboard.work_begins()
 
     def work_ended(self) -> None:
         """Called after each `perform`, whatever its outcome."""
@@ -152,10 +179,10 @@ class Program(TextualApp[str]):
             self.say("")
 
     async def inform(self, title: str, lines: Sequence[str], style: str = "bold") -> None:
-        await self.push_screen_wait(Notice(title, lines, style))
+        await self.keyboard.open(lambda: Notice(title, lines, style))
 
     async def confirm(self, question: str, lines: Sequence[str] = ()) -> bool:
-        return bool(await self.push_screen_wait(Confirmation(question, lines)))
+        return bool(await self.keyboard.open(lambda: Confirmation(question, lines)))
 
     def run_suspended(self, work: Callable[[], T]) -> T:
         """Run `work` with the terminal to itself."""

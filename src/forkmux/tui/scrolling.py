@@ -46,11 +46,18 @@ class _Lines(ScrollView, can_focus=False, inherit_bindings=False):
 
 
 class Pager(_Lines):
-    def __init__(self, lines: Sequence[Text] = (), *, wrap: bool = False, classes: str = ""):
+    def __init__(
+        self,
+        lines: Sequence[Text] = (),
+        *,
+        wrap: bool = False,
+        at_end: bool = False,
+        classes: str = "",
+    ) -> None:
         super().__init__(classes=classes)
         self._title = Text()
         self._source = self._lines = lines
-        self._wraps, self._at_end = wrap, False
+        self._wraps, self._at_end = wrap, at_end
 
     def show(self, lines: Sequence[Text], *, wrap: bool = False, at_end: bool = False) -> None:
         """It stays scrolled as it was, unless it is to follow the end."""

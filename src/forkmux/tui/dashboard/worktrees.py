@@ -2,18 +2,14 @@
 
 from forkmux.api import reviewing
 from forkmux.model import ForkmuxError
-from forkmux.model.changes import stat, summary
-from forkmux.present.work import sync_summary, sync_warnings, work_warnings
+from forkmux.present.work import sync_summary, sync_warnings
+from forkmux.tui import shipping
 from forkmux.tui.compare import Comparison
-from forkmux.tui.dashboard import screen, tabs
-from forkmux.tui.dialogs import Reader
+from forkmux.tui.dashboard import screen
 
 
 async def diff(dashboard: screen.Dashboard) -> None:
-    fork = dashboard.conversation()
-    doing = f"Reading the work of {fork.name}"
-    lines = await dashboard.perform(doing, lambda app: tabs.diff(app, fork))
-    dashboard.push_screen(Reader(f"The work of {fork.name}", lines))
+    await shipping.diff(dashboard, dashboard.conversation())
 
 
 async def sync(dashboard: screen.Dashboard) -> None:
@@ -31,19 +27,7 @@ async def sync(dashboard: screen.Dashboard) -> None:
 
 
 async def apply(dashboard: screen.Dashboard) -> None:
-    fork = dashboard.conversation()
-    work = await dashboard.perform(
-        "Looking", lambda a: reviewing.diff(fork.id, patch=False, call=a)
-    )
-    if not work.files:
-        dashboard.say(f"{fork.name} has no work that its parent lacks.", "yellow")
-        return
-    question = f"Apply the work of {fork.name} ({summary(work.files)}) to its parent?"
-    if await dashboard.confirm(question, [*work_warnings(work), *stat(work.files)]):
-        applied = await dashboard.perform(
-            f"Applying {fork.name}", lambda a: reviewing.apply(fork.id, timeout=None, call=a)
-        )
-        dashboard.say(f"Applied {summary(applied.files)}. {dashboard.key('undo')} undoes it.")
+    await shipping.apply(dashboard, dashboard.conversation(), dashboard.key("undo"))
 
 
 async def compare(dashboard: screen.Dashboard) -> None:
