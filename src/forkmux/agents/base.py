@@ -41,6 +41,13 @@ class Observation(NamedTuple):
     moved: bool = False  # it may have left the conversation that it was launched on
 
 
+class Dialog(NamedTuple):
+    """What an agent that waits is asking."""
+
+    text: str  # the question, or the command that it wants to run
+    is_limit: bool = False  # it asks what to do about a usage limit
+
+
 class NewTranscript(NamedTuple):
     """Where and how a new conversation begins."""
 

@@ -39,6 +39,10 @@ class Observer(Protocol):
         Screens call this every second for every agent, so it must be cheap.
         """
 
+    def dialog(self, instance: Instance) -> base.Dialog | None:
+        """What it asks while its status is `waiting`, if that can be told."""
+        return None
+
     def caller_id(self, nearest: Process, environ: Environ) -> str | None:
         """The conversation that ran a tool, from the tool's nearest agent process and variables."""
         return None
@@ -127,6 +131,10 @@ class History(Protocol):
 
     def find(self, agent_id: str) -> Handle | None:
         return next((s.handle for s in self.stored() if s.handle.id == agent_id), None)
+
+    def listing(self, handle: Handle) -> base.Stored | None:
+        """One conversation's entry in `stored`. The inbox calls this often, so make it cheap."""
+        return next((s for s in self.stored() if s.handle.id == handle.id), None)
 
     def has(self, handle: Handle) -> bool:
         """Whether the conversation can be resumed."""

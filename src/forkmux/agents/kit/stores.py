@@ -1,5 +1,6 @@
 """The history of an agent that keeps a file for each conversation."""
 
+import os
 from abc import abstractmethod
 from collections.abc import Iterable, Iterator, Mapping
 from pathlib import Path
@@ -45,11 +46,17 @@ class FileHistory(Part, parts.History):
         path = self.locate(handle)
         return path if path and path.stat().st_mtime > moment else None
 
+    def listing(self, handle: Handle) -> base.Stored | None:
+        if not (path := self.locate(handle)):
+            return None
+        status = path.stat()
+        return base.Stored(handle, status.st_mtime, _stamp(path, status))
+
     def stored(self, known: Mapping[str, Handle] = {}) -> Iterator[base.Stored]:
         for path in self.transcripts():
             try:
                 status = path.stat()
-                stamp = f"{path}:{status.st_mtime_ns}:{status.st_size}"
+                stamp = _stamp(path, status)
                 handle = known.get(stamp) or self.identify(path)
             except OSError:
                 continue  # cleaned out meanwhile
@@ -104,6 +111,10 @@ class FileStore(FileHistory, parts.Archive):
             for own in self.belongings(path, handle.id).values():
                 files.remove(own)
             path.unlink()
+
+
+def _stamp(path: Path, status: os.stat_result) -> str:
+    return f"{path}:{status.st_mtime_ns}:{status.st_size}"
 
 
 def no_history(spec: AgentSpec, agent_id: str) -> NotFound:

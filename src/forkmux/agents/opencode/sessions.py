@@ -24,6 +24,10 @@ class Sessions(Part, parts.History, parts.Writer, parts.Archive):
         with store.reading(self.environ) as kept:
             return iter(list(kept.stored()))
 
+    def listing(self, handle: Handle) -> base.Stored | None:
+        with store.reading(self.environ) as kept:
+            return next(kept.stored(only=handle.id), None)
+
     def turns(self, handle: Handle) -> list[Turn]:
         with store.reading(self.environ) as kept:
             return history.turns(kept.session(handle.id), kept.messages(handle.id))

@@ -55,8 +55,9 @@ class Store:
         rows = self._rows("SELECT id, directory FROM session WHERE id = ?", session_id)
         return next((Handle(*row) for row in rows), None)
 
-    def stored(self) -> Iterator[base.Stored]:
-        for session_id, directory, updated, *marks in self._rows(_STORED):
+    def stored(self, only: str | None = None) -> Iterator[base.Stored]:
+        rows = self._rows(f"{_STORED} AND id = ?", only) if only else self._rows(_STORED)
+        for session_id, directory, updated, *marks in rows:
             modified = max(updated, *(mark or 0 for mark in marks)) / 1000
             yield base.Stored(Handle(session_id, directory), modified, json.dumps(marks))
 

@@ -1,0 +1,55 @@
+"""When the user last had a conversation in front of them.
+
+Our tmux hooks touch a file for each pane that comes into sight or leaves it, named after the pane's
+pid. A tmux option would not do: tmux tells the time in whole seconds, and the user often leaves a
+pane within a second of the end of a turn, before or after it.
+"""
+
+import os
+import time
+from collections.abc import Iterable
+from contextlib import suppress
+from pathlib import Path
+
+from forkmux.core import App
+from forkmux.core.conversations import ConversationState
+from forkmux.store.inbox import Inbox
+from forkmux.system import paths, processes
+
+FOLDER = "seen"  # in the state folder
+
+
+def folder() -> Path:
+    return paths.state_location() / FOLDER
+
+
+def mark_seen(app: App, state: ConversationState) -> None:
+    """Take it out of the inbox, but for a dialog or a conflict, which stay until dealt with."""
+    now = time.time()
+    Inbox(app.database).save(state.conversation.id, seen=now, dismissed=now)
+
+
+def note_visit(app: App, state: ConversationState) -> None:
+    """The user has been taken to it. That counts even where our hooks are not set up."""
+    Inbox(app.database).save(state.conversation.id, seen=time.time())
+
+
+def last_in_sight(pane_pids: Iterable[int | None]) -> float:
+    """The latest time for any of these panes, or 0."""
+    latest, place = 0.0, str(folder())
+    for pid in filter(None, pane_pids):
+        with suppress(OSError):
+            latest = max(latest, os.stat(f"{place}/{pid}").st_mtime)
+    return latest
+
+
+def pid_of(identity: str) -> int:
+    return int(identity.partition(":")[0])
+
+
+def forget_closed_panes(before: float) -> None:
+    with suppress(OSError):
+        living = set(map(str, processes.pids()))
+        for entry in os.scandir(paths.state_dir(FOLDER)):
+            if entry.name not in living and entry.stat().st_mtime < before:
+                os.unlink(entry.path)

@@ -1,0 +1,143 @@
+"""Deciding whether a conversation needs the user."""
+
+import time
+from collections.abc import Iterable
+
+from forkmux.core import App
+from forkmux.core.attention import crashes, seen, summaries
+from forkmux.core.attention.conflicts import Conflicts
+from forkmux.core.attention.dialogs import Dialogs
+from forkmux.core.attention.learning import Learner
+from forkmux.core.conversations import ConversationState
+from forkmux.model import one_line
+from forkmux.model.attention import Attention, Reason
+from forkmux.model.conversation import DEV_FIRST_LINE, Ending, Kind, Run, Status
+from forkmux.store.inbox import Inbox, Known
+
+_CLOCK_STEP = 2  # seconds by which the start of a process is uncertain
+
+
+class Tracker:
+    """Keep one for as long as a screen is open. Like its App, it is for one thread.
+
+    It captures a pane, or looks into an agent's store, only after that window has had output.
+    """
+
+    def __init__(self, app: App) -> None:
+        self._app = app
+        self._inbox = Inbox(app.database)
+        self._started = self._inbox.started()
+        self._learner = Learner(app, self._inbox, self._started)
+        self._dialogs = Dialogs(app, self._inbox, self._learner)
+        self._conflicts = Conflicts(app)
+        self._remembered: set[tuple[str, str]] = set()  # roots, each with its process
+
+    def of(self, state: ConversationState) -> Attention | None:
+        """Its most urgent reason, if it has any."""
+        self._remember_root(state)
+        if state.status is Status.WAITING:
+            return self._dialogs.of(state)
+        known = self._inbox.of(state.conversation.id)
+        self._dialogs.forget(known.id)
+        if known.dialog:
+            self._inbox.save(known.id, dialog=None)
+        if state.status is Status.BUSY:  # perhaps with resolving its conflict
+            return None
+        news = self._of_open(state, known) if state.is_open else self._of_closed(state, known)
+        reasons = filter(None, [news, self._conflicts.of(state.conversation)])
+        return min(reasons, key=lambda attention: attention.urgency, default=None)
+
+    def task_of(self, state: ConversationState) -> str | None:
+        """What it was asked to do, in the user's own words."""
+        conversation = state.conversation
+        if conversation.command is not None:
+            return conversation.command.removeprefix(DEV_FIRST_LINE)
+        if conversation.question:
+            return conversation.question
+        known = self._inbox.of(conversation.id)
+        if state.is_open:
+            return self._learner.about_open(state, known, even_if_old=True).task
+        return self._learner.about_closed(state, known, self._app.runs.latest(known.id)).task
+
+    def needing(self, states: Iterable[ConversationState]) -> dict[str, Attention]:
+        """As `of`, by id. It is quicker for a list of thousands, of which most are long closed."""
+        unseen, found = self._inbox.closed_unseen(), {}
+        for state in states:
+            conversation = state.conversation
+            if state.is_open or conversation.kind is Kind.ROOT or conversation.id in unseen:
+                attention = self.of(state)
+            else:
+                attention = self._conflicts.of(conversation)
+            if attention:
+                found[conversation.id] = attention
+        return found
+
+    def _remember_root(self, state: ConversationState) -> None:
+        if state.instance and not state.run:
+            key = state.conversation.id, state.instance.process.identity
+            if key not in self._remembered:
+                self._remembered.add(key)
+                crashes.remember(self._app, state)
+
+    def _of_open(self, state: ConversationState, known: Known) -> Attention | None:
+        # Outside tmux, nothing would ever tell that the user has seen it.
+        if state.status is not Status.IDLE or not (state.pane and state.instance):
+            return None
+        known = self._learner.about_open(state, known, even_if_old=False)
+        if known.outcome is None or known.ended <= max(self._started, known.dismissed):
+            return None
+        news = Attention(known.outcome, known.ended, known.detail)
+        if known.outcome is Reason.LIMITED:  # a look does not help, and the user has to come back
+            return news
+        if known.ended <= known.seen:
+            return None
+        if state.pane.in_sight or self._was_visited(state, known, known.ended):
+            self._inbox.save(known.id, seen=max(time.time(), known.ended))
+            return None
+        is_resumed = known.ended < state.instance.process.started - _CLOCK_STEP
+        if is_resumed and known.pane_pid is None and state.run is None:
+            return None  # its turn was in some other terminal, of which we know nothing
+        if known.pane_pid != state.pane.pid:
+            self._inbox.save(known.id, pane_pid=state.pane.pid)
+        return news
+
+    def _of_closed(self, state: ConversationState, known: Known) -> Attention | None:
+        conversation = state.conversation
+        if conversation.kind is Kind.ROOT and (root := crashes.crash_of(self._app, known.id)):
+            crashed = root.ended or 0
+            if max(known.seen, seen.last_in_sight([seen.pid_of(root.pane_process)])) >= crashed:
+                return None
+            return Attention(Reason.FAILED, crashed, root.problem or "")
+        run = self._app.runs.latest(known.id)
+        if not (run and run.ended) or run.ended <= max(self._started, known.seen):
+            return None
+        news = self._left_by(state, known, run)
+        is_new = news and news.since > max(self._started, known.seen)
+        if news and is_new and not self._was_visited(state, known, news.since):
+            return news
+        self._inbox.save(known.id, seen=run.ended)  # so that no list looks at it again
+        return None
+
+    def _left_by(self, state: ConversationState, known: Known, run: Run) -> Attention | None:
+        if run.ending is Ending.FAILED:
+            return Attention(Reason.FAILED, run.ended or 0, _how_it_crashed(run))
+        if run.ending is Ending.LEFT or state.conversation.command is not None:
+            return None  # whoever quits an agent has it in front of them
+        known = self._learner.about_closed(state, known, run)
+        if known.outcome is None or (known.outcome is Reason.DONE and not known.detail):
+            return None  # it was closed in the middle of a turn
+        return Attention(known.outcome, known.ended, known.detail)
+
+    def _was_visited(self, state: ConversationState, known: Known, since: float) -> bool:
+        pids = [state.pane.pid if state.pane else None, known.pane_pid]
+        if state.tracked and not (state.run and state.run.started < since):
+            pids += map(seen.pid_of, self._inbox.supervisors(known.id))
+        return seen.last_in_sight(pids) >= since
+
+
+def _how_it_crashed(run: Run) -> str:
+    code = run.exit_code or 0
+    death = f"Killed by signal {-code}" if code < 0 else f"Exited with code {code}"
+    # After a kill, the last line is only whatever it happened to show.
+    last_line = (run.last_lines or "").rpartition("\n")[2] if code > 0 else ""
+    return one_line(f"{death}: {last_line}" if last_line else death, summaries.DETAIL_WIDTH)
