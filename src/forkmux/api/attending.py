@@ -14,6 +14,17 @@ def conversations(*, open_only: bool = False, call: Caller = None) -> tuple[Conv
         return tuple(map(shapes.conversation, snapshot.open() if open_only else snapshot.all()))
 
 
+def inbox(*, seen: str | None = None, call: Caller = None) -> tuple[Conversation, ...]:
+    """Those that need the user, most urgent first. `seen` is a REF to mark as seen before that."""
+    from forkmux.workflows.attend import inbox as workflow
+
+    with serving(call) as app:
+        if seen is not None:
+            workflow.dismiss(app, seen)
+        items = workflow.items(app)
+        return tuple(shapes.conversation(state)._replace(attention=why) for state, why in items)
+
+
 def send(ref: str, text: str, *, call: Caller = None) -> messages.Message:
     """Send a message, or queue it until that is safe. A closed conversation is revived."""
     from forkmux.core.runs import sending

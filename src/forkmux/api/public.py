@@ -2,6 +2,7 @@
 
 from forkmux.api.attending import (
     conversations as conversations,
+    inbox as inbox,
     read as read,
     send as send,
     wait as wait,
@@ -28,6 +29,7 @@ from forkmux.model import (
     Unsupported as Unsupported,
     UsageError as UsageError,
 )
+from forkmux.model.attention import Attention as Attention, Reason as Reason
 from forkmux.present.cleaning import Cleaned as Cleaned
 from forkmux.present.landings import Landed as Landed
 from forkmux.present.messages import Message as Message, Reading as Reading

@@ -4,6 +4,7 @@ from collections.abc import Iterator
 
 from forkmux.core.call import Question
 from forkmux.model import NamedTuple, counted, few, one_line
+from forkmux.model.attention import Attention
 from forkmux.present import shapes
 from forkmux.workflows.manage.clean import Cleaning
 
@@ -23,10 +24,16 @@ class Cleaned(NamedTuple):
     lane: tuple[str, ...]
     reason: str  # applied, merged or empty
     size: int  # of its worktree, in bytes
+    task: str | None
+    attention: Attention | None
+    host: str | None
 
 
 def cleaned(cleaning: Cleaning) -> tuple[Cleaned, ...]:
-    return tuple(Cleaned(*shapes.conversation(s.state), s.reason, s.size) for s in cleaning.spent)
+    return tuple(
+        Cleaned(**shapes.conversation(state)._asdict(), reason=reason, size=held)
+        for state, reason, held in cleaning.spent
+    )
 
 
 def total(cleaning: Cleaning) -> str:

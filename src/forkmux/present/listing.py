@@ -1,5 +1,6 @@
 """Conversations as lines and tables, and what the user is told of one that has opened."""
 
+import time
 from collections import Counter
 from collections.abc import Sequence
 from functools import cache
@@ -7,8 +8,9 @@ from functools import cache
 from forkmux.core.conversations import ConversationState
 from forkmux.core.worktrees.conflicts import has_conflict
 from forkmux.model import one_line
+from forkmux.model.attention import Attention, Reason
 from forkmux.model.conversation import Conversation, Delivery, Kind, Message, Status
-from forkmux.present.cells import Cell, Lines, Table
+from forkmux.present.cells import Aside, Cell, Lines, Table
 from forkmux.system import paths, tmux
 
 _COUNTED = (Status.WAITING, Status.BUSY, Status.IDLE, Status.UNKNOWN)
@@ -20,6 +22,13 @@ STATUS_STYLES = {
     Status.FAILED: "red",
     Status.CLOSED: "dim",
     Status.UNKNOWN: "dim",
+}
+REASON_STYLES = {
+    Reason.WAITING: "yellow",
+    Reason.FAILED: "red",
+    Reason.LIMITED: "red",
+    Reason.CONFLICT: "red",
+    Reason.DONE: "green",
 }
 short_path = paths.short  # for the screens, which lay out their own text
 
@@ -60,6 +69,34 @@ def _status(state: ConversationState) -> Cell:
     return state.status, STATUS_STYLES[state.status]
 
 
+def inbox(items: Sequence[tuple[ConversationState, Attention]], misses_visits: bool) -> Lines:
+    if not items:
+        yield "Nothing needs you."
+        return
+    now = time.time()
+    cells: list[list[Cell]] = [
+        [
+            f"{'●' if state.is_open else '○'} {state.name}",
+            state.conversation.agent,
+            (attention.reason, REASON_STYLES[attention.reason]),
+            _age(now - attention.since),
+            state.pane.id if state.pane else "",
+            one_line(attention.detail, 100),
+        ]
+        for state, attention in items
+    ]
+    yield Table(["NAME", "AGENT", "REASON", "FOR", "PANE", "DETAIL"], cells)
+    if misses_visits:
+        yield Aside("Run `forkmux setup`, so that visiting a pane marks it as seen.")
+
+
+def _age(seconds: float) -> str:
+    for unit, length in (("d", 86400), ("h", 3600), ("m", 60)):
+        if seconds >= length:
+            return f"{seconds // length:.0f}{unit}"
+    return f"{max(seconds, 0):.0f}s"
+
+
 def undelivered(name: str, message: Message) -> str:
     words = {Delivery.QUEUED: "is queued for", Delivery.SENT: "has not yet appeared in"}
     state = words.get(message.state, "did not reach")
@@ -67,13 +104,16 @@ def undelivered(name: str, message: Message) -> str:
     return f"A message {state} {name}: “{text}”. See `forkmux send {name} --pending`."
 
 
-def counts_json(counts: Counter[Status], waiting: list[str]) -> dict[str, object]:
-    return {status.value: counts[status] for status in _COUNTED} | {"waiting_names": waiting}
+def counts_json(counts: Counter[Status], waiting: list[str], in_inbox: int) -> dict[str, object]:
+    by_status = {status.value: counts[status] for status in _COUNTED}
+    return {**by_status, "waiting_names": waiting, "inbox": in_inbox}
 
 
-def counts_line(counts: Counter[Status], waiting: list[str]) -> Lines:
+def counts_line(counts: Counter[Status], waiting: list[str], in_inbox: int) -> Lines:
     parts = [f"{counts[status]} {status}" for status in _COUNTED if counts[status]]
     if len(waiting) == 1:
         parts[0] += f" ({tmux.label(waiting[0][:20])})"  # tmux reads #[...] in our output
+    if in_inbox:
+        parts.append(f"{in_inbox} in inbox")
     if parts:
         yield ", ".join(parts)

@@ -4,6 +4,7 @@ from collections.abc import Sequence
 
 from forkmux.core.conversations import ConversationState
 from forkmux.model import NamedTuple, conversation, counted, forkmux_words, turns
+from forkmux.model.attention import Attention
 from forkmux.present import shapes
 from forkmux.present.cells import Lines
 
@@ -40,6 +41,9 @@ class Reading(NamedTuple):
     lane: tuple[str, ...]
     answer: str  # empty if the last prompt has none yet
     turns: tuple[Turn, ...]
+    task: str | None
+    attention: Attention | None
+    host: str | None
 
 
 def message(state: ConversationState, sent: conversation.Message) -> Message:

@@ -7,6 +7,9 @@ from typing import Any
 
 from forkmux.core.conversations import ConversationState
 from forkmux.model import NamedTuple
+from forkmux.model.attention import Attention
+
+_PUBLIC = ("forkmux.present.", "forkmux.model.changes", "forkmux.model.attention")
 
 
 class Worktree(NamedTuple):
@@ -27,9 +30,15 @@ class Conversation(NamedTuple):
     pane: str | None
     worktree: Worktree | None
     lane: tuple[str, ...]
+    task: str | None
+    attention: Attention | None
+    host: str | None  # None for this machine
 
 
 def conversation(state: ConversationState) -> Conversation:
+    from forkmux.core.attention import Tracker  # which a fork has no time for before it opens
+
+    tracker = Tracker(state.app)
     row, worktree = state.conversation, state.conversation.worktree
     return Conversation(
         id=row.id,
@@ -42,6 +51,9 @@ def conversation(state: ConversationState) -> Conversation:
         pane=state.pane.id if state.pane else None,
         worktree=worktree and Worktree(worktree.path, worktree.branch, worktree.base, row.port),
         lane=tuple(row.lane),
+        task=tracker.task_of(state),
+        attention=tracker.of(state),
+        host=None,
     )
 
 
@@ -59,7 +71,7 @@ def as_json(value: Any) -> Any:
     if not isinstance(value, tuple | list | dict):
         return value
     if hasattr(value, "_asdict"):
-        if not type(value).__module__.startswith(("forkmux.present.", "forkmux.model.changes")):
+        if not type(value).__module__.startswith(_PUBLIC):
             raise TypeError(f"{type(value).__name__} is not a public record")
         value = value._asdict()
     if isinstance(value, dict):

@@ -10,6 +10,7 @@ from forkmux.core import App, Call
 from forkmux.model.conversation import Run
 from forkmux.present import cells, failures
 from forkmux.system import lifetimes
+from forkmux.workflows.attend import inbox
 from forkmux.workflows.manage import endings
 
 # Leave the alternate screen, show the cursor and release the mouse, as the program should have.
@@ -35,6 +36,8 @@ def handle(run_id: str, reason: str, exit_code: int) -> int:
     app = App(Call.current().on_status_line())
     try:
         report = endings.conclude(app, run_id, reason, exit_code)
+        if not report.run:
+            inbox.record_exit(app, os.getpid(), report.crash)
     except Exception as error:
         _hold(failures.describe(failures.explained(error)), None)
     else:

@@ -10,7 +10,13 @@ import sys
 from forkmux.system import popup
 
 # Width and height, in percent of the screen.
-_POPUPS = {"branch": (86, 66), "tree": (96, 96), "delete": (80, 60), "fork": (90, 80)}
+_POPUPS = {
+    "branch": (86, 66),
+    "tree": (96, 96),
+    "delete": (80, 60),
+    "fork": (90, 80),
+    "dashboard": (96, 96),
+}
 _INSIDE = "--inside"
 
 
@@ -24,7 +30,7 @@ def main(action: str, pane: str, client: str, stage: str = "") -> None:
         if action == "next":
             from forkmux.cli.main import run_verb
 
-            run_verb("next", ["--pane", pane, "--client", client], prog="forkmux next")
+            run_verb("next", ["--inbox", "--pane", pane, "--client", client], prog="forkmux next")
         else:
             again = [sys.executable, *sys.orig_argv[1:], _INSIDE]
             popup.show(again, pane, client, _POPUPS[action])

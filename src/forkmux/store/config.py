@@ -19,8 +19,10 @@ class Keys(NamedTuple):
     delete: str = "X"
     # Open the fork dialog.
     fork: str = "F"
-    # Go to the next conversation that waits for you.
+    # Go to the next conversation in the inbox.
     next: str = "N"
+    # Open the dashboard in a popup.
+    dashboard: str = "A"
 
 
 class Workspace(NamedTuple):

@@ -12,7 +12,7 @@ from pathlib import Path
 from typing import Any
 
 from forkmux.model import NamedTuple
-from forkmux.store import database, messages, notifications, operations, runs
+from forkmux.store import database, inbox, messages, notifications, operations, runs
 from forkmux.store.conversations import Conversations
 from forkmux.store.database import DamagedRow
 
@@ -21,10 +21,14 @@ Row = Mapping[str, Any]
 # Raises if the code that reads a step would not know this kind, or these fields.
 StepReader = Callable[[str, dict[str, Any]], object]
 
-_RECORDS = {table.name: table for table in (Conversations, messages.Messages, runs.Runs)}
+_TABLES = (Conversations, messages.Messages, runs.Runs, inbox.Inbox, inbox.Roots)
+_RECORDS = {table.name: table for table in _TABLES}
 _FREE_TEXT = ("excerpt", "question", "command", "last_lines", "text", "problem")
-_TIMES = ("created", "started", "ended", "sent", "seen", "settings_seen", "deleted")
-_PROCESSES = ("owner", "supervisor")
+_TIMES = (
+    *("created", "started", "ended", "sent", "seen", "settings_seen", "deleted"),
+    *("written", "read_after", "dismissed", "asked"),
+)
+_PROCESSES = ("owner", "supervisor", "process", "pane_process")
 # Of the fields of steps.
 _FORMS = {"base": r"refs/forkmux/\w+/base", "saved": r"refs/forkmux/\w+/saved", "common": r"/.+"}
 

@@ -147,6 +147,11 @@ class Server(NamedTuple):
     def pane(self, pane_id: str) -> "Pane | None":
         return next((pane for pane in self.panes(pane_id) if pane.id == pane_id), None)
 
+    def folder_of(self, pane_id: str) -> str | None:
+        """Where the program in a pane's foreground works."""
+        rows = self.rows(["list-panes", "-t", pane_id], ["pane_id", "pane_current_path"])
+        return dict(rows).get(pane_id)
+
     def create(self, command: Argv, argv: Argv, after: Sequence[Argv] = (), **given: Any) -> "Pane":
         """Run `split-window`, `new-window` or `new-session` on a program of two words or more.
 

@@ -5,11 +5,17 @@ import os
 from forkmux.tui.plain.question import Question
 from forkmux.tui.plain.terminal import Terminal
 
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from forkmux.core import App
+
 
 def run(action: str, pane: str, client: str) -> None:
     try:
         if action in ("branch", "delete"):
             _ask(action, pane, client)
+        elif action == "dashboard":
+            _show_dashboard(pane, client)
         else:
             _show_screen(action, pane, client)
     except (KeyboardInterrupt, EOFError):
@@ -45,6 +51,21 @@ def _show_screen(action: str, pane: str, client: str) -> None:
     else:
         from forkmux.tui.fork_dialog import show
     show(app, state)
+    _close(app)
+
+
+def _show_dashboard(pane: str, client: str) -> None:
+    from forkmux.tui import dashboard
+    from forkmux.tui.plain import flows
+
+    app = flows.app_over(pane, client)
+    dashboard.show(app, in_popup=True)
+    _close(app)
+
+
+def _close(app: "App") -> None:
+    from forkmux.tui.plain import flows
+
     if os.isatty(0):  # if not, the popup went with its client
         with Terminal() as terminal:
             flows.close(terminal, app)

@@ -5,6 +5,7 @@ leaves the same signs whether it crashed or the user closed the window.
 """
 
 import time
+from collections.abc import Iterable
 
 from forkmux.core import App, accounts
 from forkmux.core.attention import seen
@@ -46,10 +47,11 @@ def crash_of(app: App, conversation: str) -> Root | None:
     return _if_crashed(app, root) if root else None
 
 
-def crashed(app: App) -> list[ConversationState]:
-    """Those that have crashed. One that has no row is in no snapshot any more."""
-    found = (_if_crashed(app, root) for root in Roots(app.database).all())
-    return [_state(app, root) for root in found if root]
+def untracked(app: App, besides: Iterable[ConversationState]) -> list[ConversationState]:
+    """Those that have crashed and have no row, and so are in no snapshot any more."""
+    listed = {state.conversation.id for state in besides}
+    gone = (root for root in Roots(app.database).all() if root.id not in listed)
+    return [closed(app, _conversation(r), tracked=False) for r in gone if _if_crashed(app, r)]
 
 
 def pane_of(root: Root) -> tmux.Pane | None:
@@ -94,8 +96,3 @@ def _conversation(root: Root) -> Conversation:
     account = Account(root.variables)
     nameless = Conversation(root.id, "", root.agent, root.agent_id, root.cwd, 0, account=account)
     return nameless._replace(name=tracking.long_name(nameless))
-
-
-def _state(app: App, root: Root) -> ConversationState:
-    row = app.conversations.get(root.id)
-    return closed(app, row or _conversation(root), tracked=row is not None)

@@ -17,6 +17,7 @@ from forkmux.store.inbox import Inbox
 from forkmux.system import paths, processes
 
 FOLDER = "seen"  # in the state folder
+IN_SIGHT = "@forkmux-in-sight"  # a tmux option with the format that lists those panes
 
 
 def folder() -> Path:

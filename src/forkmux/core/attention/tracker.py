@@ -44,6 +44,8 @@ class Tracker:
         if state.status is Status.BUSY:  # perhaps with resolving its conflict
             return None
         news = self._of_open(state, known) if state.is_open else self._of_closed(state, known)
+        if news and state.tracked and not self._app.conversations.get(known.id):
+            return None  # it has just been deleted
         reasons = filter(None, [news, self._conflicts.of(state.conversation)])
         return min(reasons, key=lambda attention: attention.urgency, default=None)
 

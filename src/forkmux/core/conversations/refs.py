@@ -10,7 +10,6 @@ from forkmux.core.conversations import discovery, tracking
 from forkmux.core.conversations.snapshot import Snapshot, state_of
 from forkmux.core.conversations.state import ConversationState, closed
 from forkmux.model import ForkmuxError, NotFound
-from forkmux.model.conversation import Status
 from forkmux.system import paths, tmux
 
 _SHORTEST_AGENT_ID = 8
@@ -44,7 +43,7 @@ def calling(app: App, caller: discovery.Caller, snapshot: Snapshot) -> Conversat
         return snapshot.of(row)
     if caller.agent_id and (handle := caller.agent.history.find(caller.agent_id)):
         conversation = tracking.stored_untracked(caller.agent, handle)
-        return ConversationState(conversation, Status.CLOSED, lambda: caller.agent, tracked=False)
+        return closed(app, conversation, tracked=False)._replace(load_agent=lambda: caller.agent)
     cause = f"The conversation of the {caller.agent.spec.title} that ran this cannot be found."
     hint = "Name it; `forkmux ls` lists them. `forkmux doctor --selftest` checks the adapter."
     raise NotFound(cause, hint)

@@ -128,11 +128,11 @@ def state_of(app: App, running: discovery.Running, run: Run | None) -> Conversat
         or _tracked_without_id(app, running)
     )
     if conversation is None:
-        return observed(tracking.untracked(running), running, run, tracked=False)
+        return observed(app, tracking.untracked(running), running, run, tracked=False)
     if observation.id and observation.id != conversation.agent_id:
         app.conversations.update(conversation.id, agent_id=observation.id)
         conversation = conversation._replace(agent_id=observation.id)
-    return observed(conversation, running, run)
+    return observed(app, conversation, running, run)
 
 
 def _still_holds(running: discovery.Running, opened: Conversation) -> bool:

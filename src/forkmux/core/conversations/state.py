@@ -13,6 +13,7 @@ from forkmux.system.tmux import Pane
 
 
 class ConversationState(NamedTuple):
+    app: App  # that saw it so
     conversation: Conversation
     status: Status
     load_agent: Callable[[], Agent]  # a list of closed conversations needs no adapter
@@ -50,7 +51,7 @@ class ConversationState(NamedTuple):
 
 def closed(app: App, conversation: Conversation, *, tracked: bool = True) -> ConversationState:
     load_agent = partial(accounts.recorded_agent, app, conversation)
-    return ConversationState(conversation, Status.CLOSED, load_agent, tracked)
+    return ConversationState(app, conversation, Status.CLOSED, load_agent, tracked)
 
 
 def unobserved(app: App, conversation: Conversation, run: Run, pane: Pane) -> ConversationState:
@@ -59,11 +60,11 @@ def unobserved(app: App, conversation: Conversation, run: Run, pane: Pane) -> Co
 
 
 def observed(
-    conversation: Conversation, running: Running, run: Run | None, *, tracked: bool = True
+    app: App, conversation: Conversation, running: Running, run: Run | None, *, tracked: bool = True
 ) -> ConversationState:
     agent, instance, seen = running
-    state = ConversationState(conversation, seen.status, lambda: agent, tracked, instance, seen)
-    return state._replace(run=run, pane=instance.pane)
+    state = ConversationState(app, conversation, seen.status, lambda: agent, tracked)
+    return state._replace(instance=instance, observation=seen, run=run, pane=instance.pane)
 
 
 def process_of(state: ConversationState) -> processes.Process | None:

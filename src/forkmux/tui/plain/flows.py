@@ -17,19 +17,44 @@ from forkmux.workflows.fork.request import BRANCH, ForkRequest
 
 
 def conversation_in(pane: str, client: str) -> tuple[App, ConversationState]:
-    # tmux closes a popup when its client leaves. What is under way should still finish.
-    signal.signal(signal.SIGHUP, lambda *_: None)
-    call = Call.current()._replace(pane=pane, client=client).on_status_line()
-    app = App(call)
-    recovery.recover(app)
+    app = _app_for(pane, client)
     state = Snapshot(app).in_pane(app.tmux, pane)
     if state is None:
         raise NotFound("No agent runs in this pane.", "Press the key in an agent's pane.")
-    # A popup has the PATH that the tmux server started with, which may lack the agent.
+    return _with_path_of(app, state), state
+
+
+def app_over(pane: str, client: str) -> App:
+    """For a popup that needs no agent under it. It works in the folder of that pane."""
+    app = _app_for(pane, client)
+    snapshot = Snapshot(app)
+    here = snapshot.in_pane(app.tmux, pane)
+    folder = here.conversation.cwd if here else app.tmux.folder_of(pane)
+    if folder and os.path.isdir(folder):
+        os.chdir(folder)
+        app = app.serving(app.call._replace(cwd=folder))
+    # A fork in a worktree has that worktree's own programs on its PATH.
+    agents = (
+        s for s in (here, *snapshot.open()) if s and s.instance and not s.conversation.worktree
+    )
+    agent = next(agents, None)
+    return _with_path_of(app, agent) if agent else app
+
+
+def _app_for(pane: str, client: str) -> App:
+    # tmux closes a popup when its client leaves. What is under way should still finish.
+    signal.signal(signal.SIGHUP, lambda *_: None)
+    app = App(Call.current()._replace(pane=pane, client=client).on_status_line())
+    recovery.recover(app)
+    return app
+
+
+def _with_path_of(app: App, state: ConversationState) -> App:
+    """A popup has the PATH that the tmux server started with, which may lack the agent."""
     if state.instance and (path := state.agent.environ.get("PATH")):
         os.environ["PATH"] = f"{path}:{os.environ['PATH']}"
-        app = app.serving(call._replace(environ=dict(os.environ)))
-    return app, state
+        return app.serving(app.call._replace(environ=dict(os.environ)))
+    return app
 
 
 def close(terminal: Terminal, app: App) -> None:

@@ -3,22 +3,36 @@
 from collections import Counter
 
 from forkmux.core import App
+from forkmux.core.attention import seen
 from forkmux.core.conversations import ConversationState, Snapshot, resolve
 from forkmux.core.delivery import notifications
 from forkmux.core.runs import focus
+from forkmux.model import NamedTuple
 from forkmux.model.conversation import Status
+from forkmux.workflows.attend import inbox
 
 
-def count(app: App) -> tuple[Counter[Status], list[str]]:
-    """How many agents have each status, and the names of those that wait. News is announced."""
-    states = Snapshot(app).all()
+class Counts(NamedTuple):
+    by_status: Counter[Status]
+    waiting: list[str]  # their names
+    in_inbox: int
+
+
+def count(app: App) -> Counts:
+    """How many agents have each status, and how many need the user. News is announced."""
+    snapshot = Snapshot(app)
+    states = snapshot.all()
     notifications.announce(app, states)
     counts = Counter(state.status for state in states if state.conversation.command is None)
-    return counts, [state.name for state in states if state.status is Status.WAITING]
+    waiting = [state.name for state in states if state.status is Status.WAITING]
+    return Counts(counts, waiting, len(inbox.items(app, snapshot)))
 
 
 def to(app: App, ref: str) -> tuple[ConversationState, str | None]:
-    return focus.jump(app, resolve(app, ref))
+    state, attach = focus.jump(app, resolve(app, ref))
+    if state.pane and (pane := state.pane.fresh()) and pane.in_sight:
+        seen.note_visit(app, state)
+    return state, attach
 
 
 def to_next_waiting(app: App) -> tuple[ConversationState | None, str | None]:

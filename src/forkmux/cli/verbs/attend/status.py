@@ -1,6 +1,6 @@
-"""Print one short line on who waits and who works, for tmux's status bar.
+"""Print one short line on who waits, who works and the inbox, for tmux's status bar.
 
-It prints nothing when no agent runs. In tmux.conf:
+It prints nothing when no agent runs and the inbox is empty. In tmux.conf:
 
   set -g status-right '#(forkmux status) %H:%M'
 """
@@ -13,5 +13,5 @@ RECOVERS = False  # tmux would throw away the account of a rollback
 
 
 def run(args: Args, app: App) -> Report:
-    counts, waiting = attention.count(app)
-    return Report(listing.counts_json(counts, waiting), listing.counts_line(counts, waiting))
+    counts = attention.count(app)
+    return Report(listing.counts_json(*counts), listing.counts_line(*counts))

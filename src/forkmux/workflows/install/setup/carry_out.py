@@ -2,10 +2,12 @@
 
 import itertools
 import os
+import shutil
 from contextlib import suppress
 from pathlib import Path
 
 from forkmux.core import App, journal
+from forkmux.core.attention import seen
 from forkmux.core.runs import mode_watch
 from forkmux.model import ForkmuxError, NamedTuple
 from forkmux.model.formats.splice import splice
@@ -41,10 +43,13 @@ def carry_out(app: App, plan: Plan) -> None:
         for folder in reversed(record.folders):
             with suppress(OSError):  # still in use, by us or by someone else
                 os.rmdir(folder)
+    if plan.tmux:
+        paths.state_dir(seen.FOLDER)
     if reload:
         tmux_block.load(app.tmux, plan.tmux)
     if plan.uninstall:
         mode_watch.end_all(app)
+        shutil.rmtree(seen.folder(), ignore_errors=True)
 
 
 def _require_unchanged(plan: Plan) -> None:

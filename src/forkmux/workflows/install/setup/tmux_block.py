@@ -13,6 +13,7 @@ from forkmux.store.config import Keys
 from forkmux.system import paths, programs, tmux, tmux_config
 from forkmux.system.editing import dotfiles
 from forkmux.system.tmux_config import quote
+from forkmux.workflows.install.setup import visit_hooks
 
 PURPOSE = "tmux: keys, mouse and Shift+Enter"
 _NOTES = {
@@ -20,7 +21,8 @@ _NOTES = {
     "tree": "Show the tree of forks",
     "delete": "Delete this conversation",
     "fork": "Fork this conversation",
-    "next": "Go to the next conversation that waits",
+    "next": "Go to the next conversation in the inbox",
+    "dashboard": "Show the dashboard",
 }
 # An index of our own leaves the user's entries alone, and a reload does not add a second copy.
 _SLOT = "[7301]"
@@ -68,6 +70,7 @@ def wanted(keys: Keys, server: tmux.Server, taken_before: Sequence[str]) -> Tmux
         *(line for name, line in _OPTIONS.items() if not (always and name == "extended-keys")),
         *(_binding(key, action) for key, action in ours.items()),
         *(_hook(name) for name in _HOOKS),
+        *visit_hooks.lines(),
     )
     yielded = {key: action for key, action in actions.items() if key in theirs}
     only_live = tuple(key for key in actions if key in taken and key not in in_files)
@@ -80,9 +83,11 @@ def all_places() -> Feature:
 
 
 def is_loaded(server: tmux.Server, setup: TmuxSetup | None) -> bool:
-    """Whether a running server has exactly our keys. With None, whether it has none."""
+    """Whether a running server has exactly our keys and hooks. With None, whether it has none."""
     if not server.sessions():
         return True
+    if visit_hooks.are_loaded(server) != (setup is not None):
+        return False
     expected = tmux_config.bound_afresh(setup.lines, like=server) if setup else {}
     return _ours(tmux_config.bound(server)) == _ours(expected)
 
@@ -97,6 +102,7 @@ def load(server: tmux.Server, setup: TmuxSetup | None) -> None:
     else:
         lines += [f"set -gqu {name}" for name in _OPTIONS]
         lines += [f"set-hook -gu {name}{_SLOT}" for name in _HOOKS]
+        lines += visit_hooks.removal()
         theirs = re.compile(r"set-option (-\w+ )*(mouse|extended-keys)")
         with suppress(ForkmuxError):  # a file that tmux cannot read has set nothing
             lines += filter(theirs.match, _users_commands())
@@ -116,6 +122,8 @@ def _by_key(keys: Keys) -> dict[str, str]:
     actions: dict[str, str] = {}
     config = paths.short(paths.config_file())
     for action, key in keys._asdict().items():
+        if key in actions and action == "dashboard" and key == Keys().dashboard:
+            continue  # the user may have chosen that key before the dashboard had one
         if key in actions:
             cause = f"{config} gives the key {key} to both `{actions[key]}` and `{action}`."
             raise ForkmuxError(cause, "Change one of them.")
