@@ -1,0 +1,108 @@
+"""Replying to a conversation from a screen: with keys at its dialog, and else with a message."""
+
+import queue
+import time
+from collections.abc import Iterator
+
+from forkmux.core import App
+from forkmux.core.attention import mark_seen
+from forkmux.core.conversations import ConversationState, resolve, transcripts
+from forkmux.core.delivery import deliver
+from forkmux.core.runs import sending
+from forkmux.model import ForkmuxError, NamedTuple
+from forkmux.model.conversation import Conversation, Message, Status
+from forkmux.store import drafts
+from forkmux.workflows.attend.dialogs import Dialogs, Key, Outcome, Transcript
+
+# Seconds between looks. One that does not run can be found only among all the processes.
+_AT_DIALOG, _RUNNING, _NOT_RUNNING = 0.15, 0.3, 2
+_REREAD = 1.5  # seconds between readings of the last answer
+
+saved_draft = drafts.read
+save_draft = drafts.keep
+
+
+class Dialog(NamedTuple):
+    number: int  # another number is another dialog, however alike they look
+    screen: str  # with its colours
+
+
+class Exchange(NamedTuple):
+    """The end of a conversation."""
+
+    prompt: str = ""
+    answer: str = ""
+    trouble: str = ""
+    undelivered: tuple[Message, ...] = ()
+
+
+class View(NamedTuple):
+    status: Status
+    dialog: Dialog | None
+    exchange: Exchange
+
+
+class Press(NamedTuple):
+    dialog: int  # the number of the one that the user saw
+    key: Key
+
+
+def follow(
+    app: App, conversation: Conversation, presses: "queue.SimpleQueue[Press | None]"
+) -> Iterator[View | Outcome]:
+    """Each new view, and how each press went, until None is put among the presses."""
+    state, transcript = resolve(app, conversation.id), Transcript()
+    mark_seen(app, state)
+    dialogs = Dialogs(app, state, transcript)
+    dialogs.look()
+    last: View | None = None
+    exchange, read = Exchange(), 0.0
+    while True:
+        state, screen = dialogs.state, dialogs.screen
+        is_due = not last or last.status is not state.status or time.monotonic() - read > _REREAD
+        if screen is None and is_due:
+            exchange, read = _exchange(app, state, transcript), time.monotonic()
+        view = View(
+            state.status, None if screen is None else Dialog(dialogs.number, screen), exchange
+        )
+        if view != last:
+            if last and not state.status.is_mid_turn and _is_in_sight(app):
+                mark_seen(app, state)  # a turn has ended before the user's eyes
+            yield (last := view)
+        pause = _AT_DIALOG if view.dialog else _RUNNING if state.instance else _NOT_RUNNING
+        try:
+            press = presses.get(timeout=pause)
+        except queue.Empty:
+            dialogs.look()
+            continue
+        if press is None:
+            return
+        yield dialogs.press(press.dialog, press.key)
+
+
+def send(app: App, conversation: Conversation, text: str) -> Message:
+    """It is queued while the agent is busy or at a dialog, and revives a closed one."""
+    return sending.send(app, resolve(app, conversation.id), text)
+
+
+def _exchange(app: App, state: ConversationState, transcript: Transcript) -> Exchange:
+    undelivered = tuple(deliver.undelivered(app, state))
+    run = app.runs.latest(state.conversation.id) if state.status is Status.FAILED else None
+    trouble = (run.last_lines or "") if run else ""
+    try:
+        turns = transcript.turns(app, state)
+    except ForkmuxError as error:
+        return Exchange(trouble=error.cause, undelivered=undelivered)
+    own = turns[transcripts.count_inherited(app, state.conversation, turns) :]
+    if own and own[-1].error:
+        trouble = own[-1].error.text
+    last = next((turn for turn in reversed(own) if turn.answer), own[-1] if own else None)
+    if last is None:
+        return Exchange(trouble=trouble, undelivered=undelivered)
+    return Exchange(last.prompt, last.answer, trouble, undelivered)
+
+
+def _is_in_sight(app: App) -> bool:
+    """A screen may be left open in a window that nobody looks at."""
+    pane = app.tmux.pane(app.call.pane) if app.call.pane else None
+    return pane is None or pane.in_sight

@@ -1,0 +1,218 @@
+"""Following an agent's dialogs, and pressing a key only at the one that it was meant for.
+
+No agent gives its dialogs an id, so each gets a number here. The number stays while the screen
+says the same and the transcript stands still, or while a key of ours has visibly done no more
+than move the selection or edit a text field. In any doubt there is a new number.
+"""
+
+import time
+from collections import deque
+from enum import Enum, auto
+from pathlib import Path
+
+from forkmux.agents.kit import stores, terminal
+from forkmux.core import App
+from forkmux.core.conversations import ConversationState, transcripts
+from forkmux.core.conversations.snapshot import look_again
+from forkmux.model import NamedTuple, screen_rows
+from forkmux.model.conversation import Status
+from forkmux.model.turns import Turn
+from forkmux.system import terminal_input, waiting
+from forkmux.system.tmux import Pane, TmuxError
+
+_REACTION, _UNSEEN_REACTION = 1.5, 0.3  # seconds for a key to show, and for one that may not
+_REST_OF_FRAME = 0.15  # seconds
+# A row that changes this often within this many seconds is an animation, or a tool's output.
+_ANIMATION_CHANGES, _ANIMATION_SECONDS = 3, 5
+_TRANSCRIPT = -2  # among the places of rows that changed: its file has been written to
+
+
+class Effect(Enum):
+    """The most that a key may do in a dialog."""
+
+    MOVES = auto()
+    ERASES = auto()
+    TYPES = auto()  # outside a text field, it may answer
+    PASTES = auto()
+    ANSWERS = auto()
+
+
+class Key(NamedTuple):
+    text: str  # what a terminal sends for it, or the pasted text
+    effect: Effect
+
+
+class Outcome(Enum):
+    PASSED = auto()
+    GONE = auto()  # the dialog that it was meant for no longer shows
+    NOT_READING = auto()  # the agent has yet to read an earlier key
+
+
+class _Frame(NamedTuple):
+    captured: str
+    rows: list[screen_rows.Row]
+    cursor: str
+    device: str
+    progress: object  # how far the conversation has got
+    written: object
+
+
+class Transcript:
+    """A conversation's turns. A file is read again only when it has changed."""
+
+    def __init__(self) -> None:
+        self.stamp: tuple[Path, int, int] | None = None
+        self._turns: list[Turn] = []
+
+    def turns(self, app: App, state: ConversationState) -> list[Turn]:
+        stamp, history = None, state.agent.history
+        if state.conversation.agent_id and isinstance(history, stores.FileHistory):
+            path = history.locate(state.handle())
+            stamp = (path, path.stat().st_mtime_ns, path.stat().st_size) if path else None
+        if stamp is None or stamp != self.stamp:
+            self.stamp, self._turns = stamp, transcripts.turns_if_readable(app, state)
+        return self._turns
+
+
+class Dialogs:
+    def __init__(self, app: App, state: ConversationState, transcript: Transcript) -> None:
+        self.state = state
+        self.number = 0  # of the dialog that shows, or that showed last
+        self._app, self._transcript = app, transcript
+        self._frame: _Frame | None = None
+        self._changes: deque[tuple[float, set[int]]] = deque(maxlen=50)  # that no key caused
+        self._word: str | None = None  # the last that was typed, while in a text field
+
+    @property
+    def screen(self) -> str | None:
+        """The agent's, with its colours, if it is at a dialog."""
+        return self._frame.captured if self._frame else None
+
+    def look(self) -> None:
+        before, self._frame = self._frame, self._capture()
+        if before and self._frame and before.progress == self._frame.progress:
+            if changes := _changes(before, self._frame):
+                if not changes <= self._animated():
+                    self._renumber()
+                self._changes.append((time.monotonic(), changes))
+        elif before or self._frame:
+            self._changes.clear()
+            self._renumber()
+
+    def press(self, number: int, key: Key) -> Outcome:
+        """Pass on a key that the user pressed while they saw the dialog with this number."""
+        entry = self.state.agent.input
+        if self._word is not None and key.text == "\r" and isinstance(entry, terminal.PasteInput):
+            time.sleep(entry.settle)
+        # Another screen may show the same dialog.
+        with self._app.lock("answer"):
+            self.look()
+            before, pane = self._frame, self.state.pane
+            if number != self.number or not before or not pane:
+                return Outcome.GONE
+            if terminal_input.is_unread(before.device):
+                self._renumber()
+                return Outcome.NOT_READING
+            if key.effect is Effect.PASTES:
+                pane.paste(key.text)
+            else:
+                pane.press(key.text)
+            if not self._stays_after(key, before):
+                self._renumber()
+        return Outcome.PASSED
+
+    def _stays_after(self, key: Key, before: _Frame) -> bool:
+        """Wait for what the key does. True if that is known to leave the same dialog showing."""
+        animated = self._animated()
+
+        def has_reacted() -> bool:
+            now = self._frame = self._capture()
+            return not now or now.cursor != before.cursor or not _changes(before, now) <= animated
+
+        def is_the_same() -> bool:
+            now = self._frame
+            if not now or now.progress != before.progress:
+                return False
+            old, new = (screen_rows.without(frame.rows, animated) for frame in (before, now))
+            return self._only_edits(key, old, new)
+
+        def becomes_the_same() -> bool:
+            self._frame = self._capture()
+            return is_the_same()
+
+        is_blank = key.effect is Effect.TYPES and not screen_rows.essence(key.text)
+        may_not_show = self._word is not None and (is_blank or key.effect is Effect.ERASES)
+        waiting.until(has_reacted, _UNSEEN_REACTION if may_not_show else _REACTION, slowest=0.05)
+        if key.effect is Effect.ANSWERS or terminal_input.is_unread(before.device):
+            return False
+        if not (is_the_same() or waiting.until(becomes_the_same, _REST_OF_FRAME)):
+            return False
+        self._note_typing(key)
+        return True
+
+    def _only_edits(self, key: Key, old: list[screen_rows.Row], new: list[screen_rows.Row]) -> bool:
+        is_in_field = self._word is not None
+        if key.effect is Effect.ERASES and is_in_field:
+            return True
+        if key.effect in (Effect.MOVES, Effect.ERASES):
+            return screen_rows.keeps_its_words(old, new)
+        if not screen_rows.essence(key.text):  # a space, which may also tick a checkbox
+            has_shown = bool(screen_rows.changed(old, new))
+            return is_in_field or (has_shown and screen_rows.keeps_its_words(old, new))
+        # A field that grows moves all that is around it, so there the word itself is the proof.
+        if is_in_field and [row.text for row in old] != [row.text for row in new]:
+            return screen_rows.holds(new, f"{self._word}{key.text}")
+        return screen_rows.gains_only(old, new, key.text)
+
+    def _note_typing(self, key: Key) -> None:
+        if key.effect is Effect.MOVES:
+            self._word = None
+        elif key.effect is Effect.TYPES and screen_rows.essence(key.text):
+            self._word = (self._word or "")[-8:] + key.text
+        elif self._word is not None or key.effect is Effect.PASTES:
+            self._word = ""
+
+    def _renumber(self) -> None:
+        self.number += 1
+        self._word = None
+
+    def _animated(self) -> set[int]:
+        since = time.monotonic() - _ANIMATION_SECONDS
+        recent = [places for moment, places in self._changes if moment > since]
+        return set().union(*recent) if len(recent) >= _ANIMATION_CHANGES else set()
+
+    def _capture(self) -> _Frame | None:
+        """The screen is read last, so that the least time passes between that and a key."""
+        state = self.state = look_again(self._app, self.state)
+        if state.status is not Status.WAITING or not state.pane or not state.instance:
+            return None
+        turns = self._transcript.turns(self._app, state)
+        progress = (state.instance.process.identity, len(turns), [t.steps for t in turns[-1:]])
+        draft = state.agent.input.draft(state.instance)
+        if not (shown := _screen_of(state.pane)):
+            return None
+        cursor, device, captured = shown
+        rows = screen_rows.rows(captured)
+        # An agent may hold its dialog back for someone who types in its input box.
+        if draft and any(row.text.strip(">") == screen_rows.essence(draft) for row in rows[:6]):
+            return None
+        return _Frame(captured, rows, cursor, device, progress, self._transcript.stamp)
+
+
+def _changes(before: _Frame, after: _Frame) -> set[int]:
+    places = screen_rows.changed(before.rows, after.rows)
+    return places if before.written == after.written else places | {_TRANSCRIPT}
+
+
+def _screen_of(pane: Pane) -> tuple[str, str, str] | None:
+    """Where its cursor is, its terminal's device, and what it shows."""
+    facts = ["display-message", "-p", "-t", pane.id, "#{cursor_x},#{cursor_y} #{pane_tty}"]
+    try:
+        printed = pane.server.chain(facts, ["capture-pane", "-p", "-e", "-t", pane.id])
+    except TmuxError as error:
+        if error.target_is_gone:
+            return None
+        raise
+    first, _, captured = printed.partition("\n")
+    cursor, _, device = first.partition(" ")
+    return cursor, device, captured

@@ -1,0 +1,299 @@
+"""Replying in place: the user's keys reach the dialog that they saw, and nothing else."""
+
+import json
+import re
+import sys
+
+import pytest
+
+from forkmux.system import programs
+from forkmux.testing import scripted
+from rig import Chat, eventually
+
+AGENTS = ["practice", "claude", "codex", "gemini", "opencode"]
+READY = "Your keys go to"
+ASKS = {
+    "practice": "Run it?",
+    "claude": "Do you want to proceed?",
+    "codex": "Would you like to run",
+    "gemini": "Allow execution",
+    "opencode": "Permission required",
+}
+OPTIONS = [{"label": "Files", "description": "plain"}, {"label": "Table", "description": "sql"}]
+QUESTIONS = [
+    {"question": f"Which {name}?", "header": name, "options": OPTIONS} for name in ("store", "lock")
+]
+_OPENER = """
+import sys
+from forkmux.core import App, Call
+from forkmux.core.conversations import resolve
+from forkmux.tui.program import SingleFlow
+from forkmux.tui.reply import reply
+
+app = App(Call.current())
+conversation = resolve(app, sys.argv[1]).conversation
+SingleFlow(app, lambda program: reply(program, conversation)).run()
+"""
+
+
+def start(world, agent="practice", **options):
+    return world.start(agent, *(["--mode", "ask"] if agent == "practice" else []), **options)
+
+
+def at_dialog(world, agent="practice", command="touch x; echo ran >> runs", **options):
+    chat = start(world, agent, **options)
+    chat.say(f"RUN: {command}")
+    chat.becomes("waiting")
+    return chat
+
+
+def reply_to(world, chat, size=(80, 24)):
+    return world.terminal(sys.executable, "-c", _OPENER, getattr(chat, "id", chat), size=size)
+
+
+def runs(world):
+    path = world.project / "runs"
+    return len(path.read_text().split()) if path.exists() else 0
+
+
+def press(screen, *keys):
+    """As a user who reads first."""
+    screen.shows(READY)
+    screen.keys(*keys)
+
+
+def prompts(world):
+    return list(dict.fromkeys(request.prompt for request in world.model.requests))
+
+
+@pytest.fixture
+def repeating(monkeypatch):
+    """The model makes each call three times, one after the other."""
+    once = scripted._reply_to
+
+    def reply_to_request(request, setup):
+        roles = [said.role for said in request.messages]
+        asked = len(roles) - roles[::-1].index("user")
+        if roles[asked:].count("tool") < 3:
+            request = request._replace(messages=request.messages[:asked])
+        return once(request, setup)
+
+    monkeypatch.setattr(scripted, "_reply_to", reply_to_request)
+
+
+@pytest.mark.parametrize("agent", AGENTS)
+def test_approving_replying_and_refusing_without_leaving(world, agent):
+    chat = at_dialog(world, agent)
+    screen = reply_to(world, chat)
+    screen.shows(ASKS[agent])
+    screen.shows("touch x")
+    press(screen, "Enter")
+    screen.shows("DONE:")
+    assert runs(world) == 1
+
+    screen.type("RUN: touch y\r")
+    screen.shows(ASKS[agent])
+    press(screen, "Escape")
+    screen.shows("Esc leave")
+    chat.becomes("idle")
+    assert not (world.project / "y").exists()
+    screen.keys("C-g")
+    assert screen.exit_code() == 0
+
+
+@pytest.mark.parametrize("agent", AGENTS)
+def test_a_key_never_reaches_the_identical_dialog_that_follows(world, repeating, agent):
+    chat = at_dialog(world, agent)
+    screen = reply_to(world, chat)
+    press(screen, "Enter", "Enter", "Enter")
+    eventually(lambda: runs(world), screen.screen)
+    screen.shows(re.compile("not passed on"))
+    screen.shows(READY)
+    chat.becomes("waiting")
+    assert runs(world) == 1
+
+    # The screen is stopped, so its key is read only after the dialog has been replaced.
+    asked = len(world.model.requests)
+    screen.program.suspend()
+    chat.keys("Enter")
+    eventually(lambda: len(world.model.requests) > asked, chat.screen)
+    chat.becomes("waiting")
+    screen.keys("Enter")
+    screen.program.resume()
+    screen.hides(READY)
+    screen.shows(READY)
+    assert (runs(world), chat.now()["status"]) == (2, "waiting")
+
+
+@pytest.mark.parametrize("agent", AGENTS[1:])
+def test_the_selection_moves_and_a_second_press_stays_out_of_the_input_box(world, agent):
+    chat = at_dialog(world, agent)
+    screen = reply_to(world, chat)
+    press(screen, *["Right" if agent == "opencode" else "Down"] * 2, "Enter", "1", "1")
+    screen.shows("Esc leave")
+    chat.becomes("idle")
+    draft = world.glance(chat.id, lambda app, state: [state.agent.input.draft(state.instance)])
+    assert (runs(world), draft) == (0, [""])
+
+
+@pytest.mark.parametrize(
+    ("agent", "tool", "more", "to_the_field"),
+    [
+        ("claude", "AskUserQuestion", {"multiSelect": False}, []),
+        ("codex", "message_user.request_user_input", {}, ["Tab"]),
+        ("gemini", "ask_user", {"type": "choice"}, []),
+        ("opencode", "question", {}, ["Enter"]),
+    ],
+)
+def test_a_question_with_steps_and_a_text_field(world, agent, tool, more, to_the_field):
+    chat = start(world, agent)
+    questions = [question | more for question in QUESTIONS]
+    if agent == "codex":
+        chat.ask("hello")  # until it has a thread, it takes no change of mode
+        chat.keys("BTab")
+        chat.shows("Plan mode")
+        questions = [question | {"id": question["header"]} for question in questions]
+    world.forkmux("send", chat.id, f"TOOL: {tool} {json.dumps({'questions': questions})}")
+    screen = reply_to(world, chat)
+    press(screen, "Down", "Down", *to_the_field)
+    if "Enter" in to_the_field:
+        screen.hides(READY)
+    screen.shows(READY)
+    words = "use 1 quince, [b]é名 " + "and then a few more words " * 8 + "at last"
+    screen.type(f"{words}x\x7f\r")
+    screen.shows(re.compile(r"Which lock\?[ │]*$", re.MULTILINE))
+    press(screen, "Down", "Enter")
+    if agent != "codex":  # the others show the answers once more
+        screen.hides(READY)
+        press(screen, "Enter")
+    screen.shows("DONE:")
+    answers = world.model.requests[-1].texts("tool")[-1]
+    assert (
+        words.replace("é名", "") in re.sub(r"é名|\\u\w{4}", "", answers),
+        "Table" in answers,
+    ) == (True, True), answers
+    assert "lastx" not in answers
+
+
+def test_leaving_answers_nothing(world):
+    chat = at_dialog(world)
+    screen = reply_to(world, chat)
+    screen.shows("^G leave without answering")
+    press(screen, "C-g")
+    assert (screen.exit_code(), chat.now()["status"]) == (0, "waiting")
+
+
+def test_keys_that_were_typed_ahead_neither_answer_nor_are_sent(world):
+    chat = at_dialog(world)
+    screen = reply_to(world, chat)
+    screen.shows("╭")
+    screen.type("\ry\r\r")
+    screen.shows("Not sent")
+    screen.shows("Reply y")
+    assert (runs(world), chat.now()["status"]) == (0, "waiting")
+    assert world.forkmux("send", chat.id, "--pending", "--json").json == []
+
+
+def test_a_held_key_answers_one_dialog(world, repeating):
+    chat = at_dialog(world)
+    screen = reply_to(world, chat)
+    screen.shows(READY)
+    screen.tmux(*["send-keys", "Enter", ";", "run-shell", "sleep 0.03", ";"] * 60)
+    screen.shows(READY)
+    assert (runs(world), chat.now()["status"]) == (1, "waiting")
+
+
+def test_no_key_is_added_to_one_that_the_agent_has_yet_to_read(world, repeating):
+    # tmux would wake a pane's own process at once.
+    practice = programs.own("forkmux.agents.practice.program")
+    pane = world.open(
+        "sh", "-c", '"$@"; exit', "sh", *practice, "--mode=ask", "RUN: echo ran >> runs"
+    )
+    chat = Chat(world, "practice", pane.id)
+    screen = reply_to(world, chat.becomes("waiting"))
+    screen.shows(READY)
+    chat.program.suspend()
+    press(screen, "Enter")
+    screen.hides(READY)
+    press(screen, "Enter")
+    screen.shows("has yet to read")
+    chat.program.resume()
+    eventually(lambda: runs(world), chat.screen)
+    screen.shows(READY)
+    assert (runs(world), chat.now()["status"]) == (1, "waiting")
+
+
+def test_an_animation_does_not_hold_up_the_answer(world):
+    chat = at_dialog(world)
+    draw = (
+        r"i=0; while :; do i=$((i+1)); printf '\0337\033[H\033[Kstep %s\0338' $i; sleep 0.1; done"
+    )
+    world.open("sh", "-c", f"{draw} > {chat.get('pane_tty')}")
+    screen = reply_to(world, chat)
+    screen.shows(re.compile(r"step \d"))
+    press(screen, "Enter")
+    screen.shows("DONE:")
+    assert runs(world) == 1
+
+
+def test_a_reply_that_is_being_typed_stays_one_when_a_dialog_appears(world):
+    chat = start(world)
+    screen = reply_to(world, chat)
+    screen.shows("No answer yet")
+    screen.type("yes, 1")
+    screen.shows("Reply yes, 1")
+    chat.say("RUN: echo ran >> runs")
+    screen.shows("still go into your reply")
+    screen.type(" and 2\r")
+    screen.shows("Queued for")
+    assert (runs(world), chat.now()["status"]) == (0, "waiting")
+
+    press(screen, "Enter")
+    screen.shows("ECHO: yes, 1 and 2")
+    assert prompts(world)[1:] == ["yes, 1 and 2"]
+
+
+def test_a_reply_is_kept_until_it_is_sent(world, root):
+    screen = reply_to(world, root)
+    screen.shows("ECHO: remember the plum")
+    screen.paste("[/bold] one\n$(two)")
+    screen.shows("$(two)")
+    screen.keys("Escape")
+    assert screen.exit_code() == 0
+
+    screen = reply_to(world, root)
+    screen.shows("$(two)")
+    screen.shows("ECHO: remember the plum")
+    screen.keys("Enter")
+    world.request_for("[/bold] one\n$(two)")
+    screen.shows("Sent to")
+    eventually(lambda: not list((world.state / "drafts").iterdir()))
+
+
+def test_a_reply_that_cannot_be_sent_comes_back(world, root):
+    child = world.fork("child", root, "--cmd", "cat")
+    screen = reply_to(world, child)
+    screen.shows("No answer yet")
+    screen.type("hello\r")
+    screen.shows("Any key closes")
+    screen.keys("Space")
+    screen.shows("Reply hello")
+
+
+def test_a_reply_revives_a_closed_conversation(world, root):
+    child = world.fork("child", root, "which fruit?")
+    world.forkmux("wait", child.name)
+    world.forkmux("stop", child.name)
+    screen = reply_to(world, child.name)
+    screen.shows("ECHO: which fruit?")
+    screen.type("and now?\r")
+    screen.shows("ECHO: and now?")
+
+
+def test_opening_it_takes_the_conversation_out_of_the_inbox(world):
+    world.forkmux("ls")
+    chat = world.start()
+    chat.ask("hello")
+    assert chat.now()["attention"]["reason"] == "done"
+    reply_to(world, chat).shows("ECHO: hello")
+    assert chat.now()["attention"] is None
