@@ -24,6 +24,7 @@ class Parser(argparse.ArgumentParser):
         layout = partial(argparse.RawDescriptionHelpFormatter, width=80, max_help_position=28)
         # An abbreviation that works today would break when a flag is added.
         super().__init__(**{**options, "formatter_class": layout, "allow_abbrev": False})
+        self._pairs: set[str] = set()
 
     def error(self, message: str) -> NoReturn:
         raise UsageError(f"{message[:1].upper()}{message[1:]}.", f"See `{self.prog} --help`.")
@@ -44,6 +45,8 @@ class Parser(argparse.ArgumentParser):
             if value == "--":  # argparse would drop it
                 self.error(f"argument {word}: expected one argument")
             joined.append(word if value is None else f"{word}={value}")
+            if word in self._pairs and (second := next(rest, None)) is not None:
+                joined.append(f"{word}={second}")
         if not takes_words:
             return self.parse_args(joined)
         args, extra = self.parse_known_args(joined)
@@ -52,6 +55,14 @@ class Parser(argparse.ArgumentParser):
             raise UsageError(f"There is no option {flag[:100]}.", hint)
         args.words = [*args.words, *extra, *rest]
         return args
+
+    def add_pairs(self, flag: str, metavar: str, about: str) -> None:
+        """A flag with two values, which may be repeated. All the values come in one list."""
+        self._pairs.add(flag)
+        self.add_argument(flag, action="append", default=[], metavar=metavar, help=about)
+
+    def add_paths(self, about: str) -> None:
+        self.add_argument("words", metavar="PATH", nargs="*", help=about)
 
     def add_ref(self, *, optional: bool = False) -> None:
         text = f"{REF_HELP} (default: the one you are in)" if optional else REF_HELP

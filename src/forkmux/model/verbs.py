@@ -5,8 +5,8 @@ from forkmux.model.errors import UsageError
 # As `forkmux --help` lists them. Each group is a package in cli/verbs, and each verb a module.
 _LISTED = {
     "Start": "child branch fork new race run",
-    "Attend": "ls tree status search read send wait jump next",
-    "Review": "diff check dev exec path compare sync",
+    "Attend": "inbox ls tree status search read send wait jump next",
+    "Review": "review diff check dev exec path compare sync",
     "Go back": "undo",
     "Go on": "restore brief digest",
     "Ship": "apply pick land return clean",
@@ -16,7 +16,10 @@ _LISTED = {
 GROUPS = {group: verbs.split() for group, verbs in _LISTED.items()}
 NAMES = tuple(verb for verbs in GROUPS.values() for verb in verbs)
 # Workspaces may have had these names before the verbs did, so `forkmux NAME` still finds them.
-_SHARED = ("new", "init", "trust", "path", "exec", "check", "dev", "land", "clean")
+_SHARED = (
+    *("new", "init", "trust", "path", "exec", "check", "dev", "land", "clean"),
+    *("inbox", "review"),
+)
 # The words that `forkmux NAME` cannot take for a name.
 RESERVED = (*(name for name in NAMES if name not in _SHARED), "help")
 

@@ -9,7 +9,7 @@ from forkmux.model.changes import Change, Commit, stat, summary, totals
 from forkmux.present import shapes
 from forkmux.present.cells import Lines, Table
 from forkmux.system import paths
-from forkmux.workflows.review import apply, hand_back, sync
+from forkmux.workflows.review import apply, hand_back, selecting, sync
 
 
 class Diff(NamedTuple):
@@ -63,6 +63,12 @@ def _work_fields(work: Work) -> dict[str, Any]:
 def diff(work: Work, patch: str | None) -> Diff:
     name = work.checkouts.conversation.name
     return Diff(name=name, **file_fields(work.files), **_work_fields(work), patch=patch)
+
+
+def diff_of_part(part: selecting.Selection, patch: str | None) -> Diff:
+    shown, whole = part
+    about = _work_fields(whole) if whole else {"strays": (), "left_out": (), "rewritten": False}
+    return Diff(name=shown.conversation.name, **file_fields(shown.changes), **about, patch=patch)
 
 
 def applied(done: apply.Applied) -> Applied:

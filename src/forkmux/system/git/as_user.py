@@ -5,7 +5,7 @@ from pathlib import Path
 
 from forkmux.model import ForkmuxError
 from forkmux.model.text import listing
-from forkmux.system import programs
+from forkmux.system import editor, programs
 from forkmux.system.git import Git
 
 Show = Callable[[str], None]
@@ -40,8 +40,7 @@ def hooks_folder(git: Git) -> Path:
 
 
 def edit(git: Git, file: Path) -> None:
-    editor = attempt(git, "var", "GIT_EDITOR").text.strip() or "vi"
-    # As git does it: the setting is a shell command, and the path an argument of its own.
-    if code := programs.interact(["sh", "-c", f'{editor} "$@"', "sh", str(file)], env=git.environ):
-        cause = f"The editor, {editor}, exited with {code}, so nothing was landed."
+    command = attempt(git, "var", "GIT_EDITOR").text.strip() or "vi"
+    if code := editor.run(command, [str(file)], git.environ):
+        cause = f"The editor, {command}, exited with {code}, so nothing was landed."
         raise ForkmuxError(cause, "Try again, or give the message with -m.")

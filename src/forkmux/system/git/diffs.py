@@ -1,12 +1,16 @@
 """What differs between two trees, and between two histories."""
 
+import os
 from collections.abc import Sequence
 
 from forkmux.model import NamedTuple
 from forkmux.model.changes import Change, Commit
+from forkmux.model.diff.hunks import FileDiff, Version
 from forkmux.system import programs
 from forkmux.system.git import Git
 
+LARGEST_SHOWN = 8_000_000  # bytes of a file
+_LISTING = "diff-tree", "-z", "-r", "-M", "--raw", "--numstat"
 _SUBMODULE = "160000"
 _WORDS = {"A": "added", "D": "deleted", "R": "renamed"}
 
@@ -53,21 +57,49 @@ def paths(git: Git, before: str, after: str, pathspecs: Sequence[str] = ()) -> l
 
 
 def changes(git: Git, before: str, after: str) -> list[Change]:
-    fields = iter(git.fields("diff-tree", "-z", "-r", "-M", "--raw", "--numstat", before, after))
-    named: list[tuple[str, str, str | None]] = []
+    return [file.change for file in _listed(git.fields(*_LISTING, before, after, "--"))]
+
+
+def by_file(git: Git, before: str, after: str, *, context: int = 3) -> list[FileDiff]:
+    """Each changed file with its patch. One over `LARGEST_SHOWN` counts as binary."""
+    settings = "-c", f"core.bigFileThreshold={LARGEST_SHOWN}", "-c", "diff.suppressBlankEmpty=false"
+    git = git.with_variables(GIT_DIFF_OPTS=f"-u{context}")  # the user's would win over a flag
+    printed = git.run(*settings, *_LISTING, "--patch", before, after, "--")
+    listing, _, text = printed.partition("\0\0")
+    patches = iter(text.split("\ndiff --git "))
+    found = []
+    for file in _listed(listing.split("\0") if listing else []):
+        # A file that became a link is printed as one that went and one that came.
+        kinds = {file.old.mode[:2], file.new.mode[:2]} - {"00"}
+        found.append(file._replace(patch="\ndiff --git ".join(next(patches) for _ in kinds)))
+    return found
+
+
+def _listed(output: Sequence[str]) -> list[FileDiff]:
+    fields = iter(output)
+    named: list[FileDiff] = []
     counts: list[list[int | None]] = []
     for field in fields:
         if field.startswith(":"):
-            letter = field.split()[-1][0]
-            source = next(fields) if letter == "R" else None
-            named.append((next(fields), _WORDS.get(letter, "modified"), source))
+            old_mode, mode, old, new, status = field[1:].split()
+            source = next(fields) if status[0] == "R" else None
+            change = Change(next(fields), _WORDS.get(status[0], "modified"), None, None, source)
+            named.append(FileDiff(change, Version(old_mode, old), Version(mode, new), ""))
         else:
             *lines, path = field.split("\t", 2)
             counts.append([int(number) if number != "-" else None for number in lines])
             if not path:  # a rename's two paths follow
                 next(fields), next(fields)
-    paired = zip(named, counts, strict=True)
-    return [Change(path, how, added, gone, old) for (path, how, old), (added, gone) in paired]
+    return [
+        file._replace(change=file.change._replace(added=added, deleted=deleted))
+        for file, (added, deleted) in zip(named, counts, strict=True)
+    ]
+
+
+def content(git: Git, blob: str) -> str | None:
+    """`blob` is an id, or TREE:PATH. None if that is no file."""
+    result = git.attempt("cat-file", "blob", blob)
+    return None if result.code else os.fsdecode(result.output)
 
 
 def patch(git: Git, before: str, after: str, *, binary: bool = False) -> str:
@@ -117,3 +149,8 @@ def containing(git: Git, tree: str, pattern: str, among: Sequence[str]) -> list[
         output = git.ask(*grep, tree, "--", *among[start : start + 500]) or ""
         found += [name.removeprefix(f"{tree}:") for name in output.split("\0")[:-1]]
     return found
+
+
+def has_trees(git: Git, *trees: str) -> bool:
+    """With all their files. `git gc` takes those that no ref holds, by default after two weeks."""
+    return git.attempt("rev-list", "--objects", "--quiet", *trees, "--").code == 0

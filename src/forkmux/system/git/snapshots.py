@@ -73,10 +73,15 @@ def with_paths_from(git: Git, tree: str, source: str | None, paths: Collection[s
     wanted = set(paths)
     listing = git.fields("ls-tree", "-z", "-r", "--full-tree", source) if source else []
     entries = [entry for entry in listing if entry.partition("\t")[2] in wanted]
+    return with_entries(git, tree, paths, entries)
+
+
+def with_entries(git: Git, tree: str, removed: Collection[str], entries: Iterable[str]) -> str:
+    """A tree without some paths, and then with these lines of `ls-tree`."""
     with scratch_index(git, copied=False) as scratch:
         update = *WHOLE, "update-index", "-z"
         scratch.run(*WHOLE, "read-tree", tree)
-        scratch.run(*update, "--force-remove", "--stdin", stdin=listed(paths))
+        scratch.run(*update, "--force-remove", "--stdin", stdin=listed(removed))
         scratch.run(*update, "--index-info", stdin=listed(entries))
         return scratch.run(*WHOLE, "write-tree")
 

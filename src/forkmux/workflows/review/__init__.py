@@ -1,1 +1,1 @@
-"""Bringing a fork's work back: `sync`, `return` and `apply`."""
+"""Reading a fork's work, commenting on it, and bringing it back."""

@@ -15,6 +15,8 @@ from forkmux.model.text import listing
 from forkmux.system.git import diffs, merges
 
 T = TypeVar("T")
+# It gives the tree that has only a part of the work.
+Choose = Callable[[changes.Work], str]
 
 
 class Applied(NamedTuple):
@@ -22,14 +24,20 @@ class Applied(NamedTuple):
     files: list[Change]  # how the parent's files changed; none if there was nothing new
 
 
-def apply(app: App, conversation: Conversation, *, timeout: float | None = None) -> Applied:
+def apply(
+    app: App,
+    conversation: Conversation,
+    *,
+    timeout: float | None = None,
+    choose: Choose | None = None,
+) -> Applied:
     """`timeout` is how long to wait for a busy agent. A conflict raises NeedsUser."""
     checkouts = checkouts_of(app, conversation)
 
     def attempt(require_idle: RequireIdle) -> Applied:
         summary = f"the apply of {conversation.name}"
         with journal.begin(app, "apply", summary, undoable=True) as steps:
-            return bring_in(app, steps, checkouts, require_idle)
+            return bring_in(app, steps, checkouts, require_idle, choose)
 
     return between_turns(app, checkouts, timeout, attempt)
 
@@ -40,12 +48,20 @@ def between_turns(
     return exclusive.run(app, checkouts, [checkouts.fork.top, checkouts.parent.top], timeout, work)
 
 
-def try_out(app: App, checkouts: Checkouts) -> tuple[changes.Work, str, str]:
-    """The fork's work, and the parent's files without and with it. Raises if it cannot go in."""
+class Trial(NamedTuple):
+    work: changes.Work  # what would go in
+    before: str  # the parent's files without it
+    after: str
+    tip: str  # for the fork's branch: a commit of all its files, which descends from the work's
+
+
+def try_out(app: App, checkouts: Checkouts, choose: Choose | None = None) -> Trial:
+    """Raises if the work cannot go in."""
     name, parent = checkouts.conversation.name, checkouts.parent
     merging.require_settled(parent, "nothing can be applied")
     with app.progress_if_slow(f"Merging the work of {name}"):
         work = changes.measured(checkouts, merging.finished_work(app, checkouts))
+        work, tip = _divided(work, choose(work)) if choose else (work, work.commit)
         before = merging.parent_now(app, checkouts)
         merged = merges.trial(parent, before, work.commit)
     if merged.conflicts:
@@ -54,17 +70,37 @@ def try_out(app: App, checkouts: Checkouts) -> tuple[changes.Work, str, str]:
         hint = f"Run `{sync}`, let the fork resolve it, and try again."
         raise NeedsUser(cause, hint, detail=listing(merged.conflicts))
     merging.require_clear_way(app, parent, before, merged.tree)
-    return work, before, parent.commit(merged.tree, [before, work.commit], merging.APPLY)
+    after = parent.commit(merged.tree, [before, work.commit], merging.APPLY)
+    return Trial(work, before, after, tip)
 
 
-def bring_in(app: App, steps: Steps, checkouts: Checkouts, require_idle: RequireIdle) -> Applied:
+def _divided(work: changes.Work, part: str) -> tuple[changes.Work, str]:
+    """As if the fork had taken the rest out, and put it back after the apply.
+
+    So whatever reads its history later finds an ordinary apply, and the rest as newer work.
+    """
+    git = work.checkouts.fork
+    if part == (whole := git.tree(work.commit)):
+        return work, work.commit
+    chosen = git.commit(part, [work.commit], "Set aside what is not being applied")
+    tip = git.commit(whole, [chosen], "Put back what was not applied")
+    return changes.measured(work.checkouts, chosen), tip
+
+
+def bring_in(
+    app: App,
+    steps: Steps,
+    checkouts: Checkouts,
+    require_idle: RequireIdle,
+    choose: Choose | None = None,
+) -> Applied:
     """As part of an operation, from `between_turns`."""
     parent, base = checkouts.parent, checkouts.worktree.base
-    work, before, after = try_out(app, checkouts)
+    work, before, after, tip = try_out(app, checkouts, choose)
     require_idle()
     if not work.files:
         return Applied(work, [])
-    merging.checkpoint(checkouts, work.commit)
+    merging.checkpoint(checkouts, tip)
     with app.progress_if_slow("Writing the files"):
         merge_steps.write_files(app, steps, parent, before, after, checkouts.fork)
     old_base, place = parent.run("rev-parse", base), (str(parent.common), str(parent.top))

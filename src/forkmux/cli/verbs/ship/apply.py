@@ -5,6 +5,7 @@ code is 3. A later apply brings only what is new, and `undo` takes it out again.
 
 examples:
   forkmux apply webapp--codex
+  forkmux apply webapp--codex -- src/upload.py docs
 """
 
 from forkmux.api import reviewing
@@ -14,9 +15,10 @@ from forkmux.present import work
 
 def configure(parser: Parser) -> None:
     parser.add_ref(optional=True)
+    parser.add_paths("apply only these files, folders or patterns; the rest stays in its diff")
     parser.add_timeout()
 
 
 def run(args: Args, app: App) -> Report:
-    applied = reviewing.apply(args.ref, timeout=args.timeout, call=app)
+    applied = reviewing.apply(args.ref, paths=args.words, timeout=args.timeout, call=app)
     return Report(applied, work.applied_lines(applied))

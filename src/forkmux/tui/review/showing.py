@@ -1,0 +1,68 @@
+"""Other ways to look at the change."""
+
+from rich.text import Text
+
+from forkmux.model import ForkmuxError
+from forkmux.tui import render
+from forkmux.tui.dialogs import Reader
+from forkmux.tui.review import keys, summary
+from forkmux.tui.review.screen import ReviewScreen
+from forkmux.workflows.review import reading
+
+
+async def since(screen: ReviewScreen) -> None:
+    is_wanted = not screen.state.review.is_since
+    with screen.app.keyboard.held():
+        await screen.reload(since=is_wanted)
+    if is_wanted and not screen.state.review.is_since:
+        screen.app.say(
+            "You have not reviewed it yet: v marks a file, and S sends comments.", "yellow"
+        )
+
+
+def split(screen: ReviewScreen) -> None:
+    screen.split = not screen.split
+    screen.show_file()
+
+
+async def expand(screen: ReviewScreen) -> None:
+    document = screen.diff.document
+    document.is_expanded = not document.is_expanded
+    with screen.app.keyboard.held():
+        await screen.colouring.read_lines(document)
+    screen.show_file()
+
+
+def about(screen: ReviewScreen) -> None:
+    told = screen.about
+    sections = {
+        "Task": told and told.task,
+        "Conclusion": told and told.conclusion,
+        "Take care": "\n".join(summary.warnings(told)),
+    }
+    lines = []
+    for heading, text in sections.items():
+        if text:
+            lines += [Text(heading, "bold cyan"), *render.prose(text), Text()]
+    nothing = [Text("It has had no task, and has said nothing.", "dim")]
+    screen.app.push_screen(Reader(screen.conversation.name, lines or nothing, wrap=True))
+
+
+async def edit(screen: ReviewScreen) -> None:
+    review, program = screen.state.review, screen.app
+    if not (screen.entry and screen.entry.path):
+        raise ForkmuxError("There is no file to edit here.", "Choose one in the list.")
+    path, line = screen.entry.path, screen.diff.line_number()
+    try:
+        program.run_suspended(lambda: reading.edit(program.origin, review.whole, path, line))
+    finally:
+        await reload(screen)
+
+
+async def reload(screen: ReviewScreen) -> None:
+    with screen.app.keyboard.held():
+        await screen.reload(since=screen.state.review.is_since)
+
+
+def help(screen: ReviewScreen) -> None:
+    screen.app.push_screen(Reader("Keys", keys.help_lines()))
