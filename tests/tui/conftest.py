@@ -14,6 +14,17 @@ class Screen(Terminal):
             re.compile(rf"[●○◆] {re.escape(name)} " + "".join(f".*{w}" for w in words))
         )
 
+    def names(self):
+        """Those of its rows, from the top."""
+        return re.findall(r"(?m)^│ [│├└ ]*[●○◆] (\S+)", self.screen())
+
+    def lists(self, *names):
+        eventually(lambda: self.names() == list(names), self.screen)
+
+    def run(self, action):
+        """By way of the palette."""
+        self.type(f":{action}\r")
+
     def is_at(self, name):
         """Wait for the cursor, which is the row in reverse video."""
         cursor = re.compile(rf"\x1b\[(\d+;)*7m(\x1b\[\d+m)*[^\x1b\n]*[●○◆] {re.escape(name)} ")

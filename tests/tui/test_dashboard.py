@@ -3,7 +3,7 @@
 import re
 import tomllib
 
-from forkmux.tui.dashboard.keys import COMMANDS
+from forkmux.tui.dashboard.commands import COMMANDS
 from rig.repositories import Fork, write
 from rig.world import REPOSITORY
 
@@ -20,34 +20,35 @@ def test_rows_follow_the_agents_and_the_keys_move_among_them(world, root, screen
     world.fork("fork", root, "--name", "side")
     dashboard = screen(size=(80, 24))
     dashboard.shows("1 running  1 stopped  1 candidate  1 fork")
-    dashboard.shows("practice: main, side")
-    dashboard.row("main", "running", "practice", "idle", r"\d\d:\d\d", "~/proj")
-    dashboard.shows(re.compile(r"└ ● side +fork.*\n.*○ blog +stopped.*\n.*○ idea +candidate"))
+    dashboard.row("proj", "idle", "remember the plum")
+    dashboard.shows(re.compile(r"└ ● side +idle.*\n.*○ blog +stopped.*\n.*○ idea +candidate"))
     dashboard.shows("> remember the plum")
     for key, name in [
-        *(("j", "side"), ("Down", "blog"), ("k", "side"), ("Up", "main"), ("G", "idea")),
+        *(("j", "side"), ("Down", "blog"), ("k", "side"), ("Up", "proj"), ("G", "idea")),
         *(("g", "main"), ("End", "idea"), ("Home", "main"), ("NPage", "idea"), ("PPage", "main")),
+        ("j", "proj"),
     ]:
         dashboard.keys(key)
         dashboard.is_at(name)
 
     root.say("HOLD")
-    dashboard.row("main", "busy")
+    dashboard.row("proj", "busy")
     world.model.release()
-    dashboard.row("main", "idle")
+    dashboard.row("proj", "done")
     dashboard.shows("ECHO: HOLD")
     dashboard.keys("Tab")
     dashboard.shows("Last answer: ECHO: HOLD")
+    dashboard.row("proj", "idle")
     dashboard.click_on("about")
-    dashboard.shows("Command  practice")
+    dashboard.shows("Agent    practice")
 
     dashboard.keys("w")
-    dashboard.shows("No conversation waits")
+    dashboard.shows("No conversation needs you")
     shell = world.open(session="late", cwd=world.repository("late"))
     dashboard.row("late", "ad hoc")
     shell.type("python -m forkmux.agents.practice.program --mode ask 'RUN: touch x'\r")
-    dashboard.row("late", "practice", "waiting")
-    dashboard.shows("1 waiting for you")
+    dashboard.row("late", "waiting")
+    dashboard.shows("1 needs you")
     dashboard.keys("w")
     dashboard.is_at("late")
     shell.keys("C-c")
@@ -122,7 +123,7 @@ def test_inside_tmux_it_switches_the_client_and_does_not_preview_itself(world, r
     client = attach("board")
     client.go("board")
     client.shows("Folder")
-    client.click_on("● main", times=2)
+    client.click_on("● proj", times=2)
     client.is_on(root)
     pane.shows("remember the plum")
 
@@ -211,7 +212,7 @@ def test_markup_and_escapes_show_as_text_and_no_colour_means_none(world, root, s
 
 def test_the_docs_list_every_action_with_its_keys():
     page = (REPOSITORY / "docs/dashboard.md").read_text()
-    rows = re.findall(r"(?m)^\| (`.*`) \| `(\w+)` \|", page)
+    rows = re.findall(r"(?m)^\| (`.*`|None) \| `(\w+)` \|", page)
     listed = {action: ",".join(re.findall("`(.+?)`", keys)) for keys, action in rows}
     assert listed == {action: command.keys for action, command in COMMANDS.items()}
 
@@ -224,12 +225,12 @@ def test_a_pull_request_shows_and_is_fetched_only_after_land_pr(world, github, a
     github.add("pushed")
     dashboard = screen(size=(80, 24))
     dashboard.row("pushed")
-    assert " PR " not in dashboard.screen()
+    assert "PR" not in dashboard.screen()
     assert github.calls == []
 
     github.first_checks = "failed"
     proposed.land(pr=True)
-    dashboard.row("proposed", "open ✗")
+    dashboard.row("proposed", "PR✗")
     asked = [body["variables"].get("pr_number") for *_, body in github.calls]
     assert set(filter(None, asked)) == {2}
     dashboard.go("proposed")

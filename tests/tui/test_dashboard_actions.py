@@ -8,7 +8,7 @@ from rig import eventually
 
 def test_a_fork_is_made_read_messaged_renamed_stopped_deleted_and_undone(world, root, screen):
     dashboard = screen()
-    dashboard.row("main", "idle")
+    dashboard.row("proj")
     dashboard.type("fRUN: seq 100 > a.txt\t\t\t\t/docs\tside\r")
     dashboard.shows("is an absolute path")
     dashboard.type("\t\t\t\t\x01\x04\r")
@@ -37,6 +37,8 @@ def test_a_fork_is_made_read_messaged_renamed_stopped_deleted_and_undone(world, 
     assert world.request("one;").prompt == "one;\n$(two)\n3"
 
     dashboard.type("r\x15aside\r")
+    dashboard.row("aside", "done")
+    dashboard.keys("M")
     dashboard.row("aside", "idle")
     dashboard.keys("x")
     dashboard.shows("Stop aside, which is idle?")
@@ -68,7 +70,7 @@ def test_the_screen_works_while_a_sync_waits_and_quitting_then_asks(world, root,
     dashboard.keys("y")
     dashboard.shows("side is busy. Waiting")
     dashboard.keys("k")
-    dashboard.is_at("main")
+    dashboard.is_at("proj")
     dashboard.keys("q")
     dashboard.shows("Quit before this has finished?")
     dashboard.keys("n")
@@ -86,7 +88,7 @@ def test_a_past_conversation_is_found_and_then_forked_or_resumed(world, root, sc
     root.enter("/clear")
     root.ask("something else")
     dashboard = screen()
-    dashboard.row("main", "idle")
+    dashboard.row("proj")
     dashboard.type("Splum agent:codex")
     dashboard.shows("No conversation has all of those words.")
     dashboard.type("\x15plu agent:practice in:~/proj")
@@ -113,7 +115,7 @@ def test_fork_sync_hand_back_and_apply_on_real_agents(world, attach):
     root.ask("remember the plum")
     world.open("forkmux", session="board")
     dashboard = attach("board")
-    dashboard.go("main")
+    dashboard.go("proj")
     dashboard.keys("f")
     dashboard.shows("● claude  ○ codex".replace("● ", "●\xa0").replace("○ ", "○\xa0"))
     dashboard.type("RUN: echo ripe > plum.txt\tc\th\r")
@@ -157,7 +159,7 @@ def test_a_conflict_shows_until_it_is_resolved(world, root, screen):
     dashboard.keys("Escape")
 
     side.ask("RUN: echo both >README.md")
-    dashboard.row("side", "fork")
+    dashboard.row("side", "done")
     assert "conflict" not in world.forkmux("ls").out
 
 
@@ -167,7 +169,7 @@ def test_a_warning_is_shown_afterwards_and_progress_is_not(world, root, screen):
         "claude", f"echo {'overloaded ' * 40} >&2; until [ -e ~/go ]; do sleep .1; done; exit 1"
     )
     dashboard = screen()
-    dashboard.row("main", "idle")
+    dashboard.row("proj")
     dashboard.keys("f")
     dashboard.click_on("brief")
     dashboard.shows("●\xa0brief")

@@ -9,6 +9,7 @@ def test_the_tree_shows_one_topic_with_live_status_and_each_story(world, root, a
     world.fork("child", root, "--name", "helper")
     world.fork("branch", world.start(cwd=world.repository("other")), "--name", "unrelated")
     world.forkmux("stop", "quest")
+    world.forkmux("inbox", "--seen", "quest")
     world.forkmux("jump", "deeper")
     client = attach()
     client.popup("T", "4 conversations, 3 open")
@@ -60,6 +61,27 @@ def test_deleting_the_pane_under_the_tree_leaves_the_tree_open(world, root, atta
     client.popup_closes()
     client.is_on(world.chat("quest"))
     assert world.chat("quest").get("session_name") == "main"
+
+
+def test_a_fork_is_read_reviewed_and_applied_from_the_tree(world, root, attach):
+    side = world.fork("fork", root, "--name", "side", "--prompt", "RUN: echo ripe > plum.txt")
+    side.shows("DONE")
+    client = attach(size=(80, 24))
+    client.popup("T", "you are here")
+    client.row("side", "done", r"\+1 -0")
+    client.keys("Down", "C-d")
+    client.shows(re.compile(r"(?s)The work of side.*\+ripe"))
+    client.escape("The work of side")
+    client.keys("C-r")
+    client.hides("type to filter")
+    client.shows("ripe")
+    client.keys("q")
+    client.row("side", "idle")
+    client.keys("C-y")
+    client.shows("Apply the work of side (1 file, +1 -0)")
+    client.keys("y")
+    client.shows("Applied 1 file, +1 -0. Ctrl-Z undoes it.")
+    assert (world.project / "plum.txt").read_text() == "ripe\n"
 
 
 def test_thousands_can_be_filtered_and_a_failed_jump_says_why(world, app, screen):

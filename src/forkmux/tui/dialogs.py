@@ -37,8 +37,8 @@ class Dialog(ModalScreen[Result | None]):
             self.dismiss(result)
 
 
-class Notice(Dialog[bool]):
-    """It stays until a key is pressed."""
+class Notice(Dialog[str]):
+    """It stays until a key is pressed, and closes with that key."""
 
     KEYS = [("any", "closes")]
 
@@ -65,7 +65,7 @@ class Notice(Dialog[bool]):
         if event.key in scrolling.SCROLL_KEYS and self._pager.max_scroll_y:
             self._pager.move(scrolling.SCROLL_KEYS[event.key])
         else:
-            self.action_close(event.key in ("y", "Y"))
+            self.action_close(event.key)
 
 
 class Confirmation(Notice):

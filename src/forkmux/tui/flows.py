@@ -1,8 +1,10 @@
 """What more than one screen can do to a conversation."""
 
 from collections.abc import Callable, Sequence
+from typing import TypeVar
 
 from forkmux.core import App
+from forkmux.core.call import Event, EventKind
 from forkmux.core.conversations import resolve
 from forkmux.model import counted, few
 from forkmux.model.conversation import Conversation, Delivery
@@ -12,10 +14,30 @@ from forkmux.workflows.browse import actions
 from forkmux.workflows.browse.actions import Unreached
 from forkmux.workflows.manage import remove
 
+T = TypeVar("T")
+
+
+async def with_remarks(
+    program: Program, doing: str, work: Callable[[App], T]
+) -> tuple[T, list[str]]:
+    """As `perform`, but its notices and warnings are returned, to be shown with a question."""
+    remarks: list[str] = []
+
+    def run(app: App) -> T:
+        def emit(event: Event) -> None:
+            if event.kind is EventKind.PROGRESS:
+                app.call.emit(event)
+            else:
+                remarks.append(str(event))
+
+        return work(app.serving(app.call._replace(emit=emit)))
+
+    return await program.perform(doing, run), remarks
+
 
 async def jump(program: Program, conversation: Conversation) -> None:
     key = conversation.id
-    await visit(program, conversation.name, lambda app: actions.show(app, resolve(app, key)))
+    await visit(program, conversation.name, lambda app: actions.show_by_id(app, key))
 
 
 async def visit(program: Program, name: str, show: Callable[[App], Unreached | None]) -> None:
@@ -30,7 +52,13 @@ async def visit(program: Program, name: str, show: Callable[[App], Unreached | N
 
 
 async def delete(program: Program, conversation: Conversation, undo_key: str) -> None:
-    plan = await program.perform("Looking", lambda a: remove.plan(a, resolve(a, conversation.id)))
+    from forkmux.workflows.browse.work import looking
+
+    def make_plan(app: App) -> remove.Removal:
+        with looking(app):
+            return remove.plan(app, resolve(app, conversation.id))
+
+    plan = await program.perform("Looking", make_plan)
     if await program.confirm(removals.question(plan), removals.lines(plan)):
         await program.perform(f"Deleting {conversation.name}", lambda app: remove.remove(app, plan))
         program.say(f"Deleted {conversation.name}. {undo_key} brings it back.")

@@ -30,6 +30,7 @@ class Field(NamedTuple):
     placeholder: str = ""
     choices: Sequence[str] = ()  # if there are any, it is one of these
     lines: int = 5  # the most that it shows at once
+    at_first_line: bool = False  # the cursor starts there, and not at the end
 
 
 class Form(NamedTuple):
@@ -62,12 +63,12 @@ class TextField(TextArea):
         super().__init__(compact=True, highlight_cursor_line=False, placeholder=field.placeholder)
         self.cursor_blink = False
         self.styles.max_height = field.lines
-        self._start = printable(field.value)
+        self._start, self._at_first_line = printable(field.value), field.at_first_line
 
     def on_mount(self) -> None:
         self.insert(self._start)
-        if "\n" in self._start:  # the first line matters most
-            self.move_cursor((0, self._start.index("\n")))
+        if self._at_first_line:
+            self.move_cursor((0, len(self._start.partition("\n")[0])))
 
     def on_paste(self, event: events.Paste) -> None:
         event.text = printable(event.text)

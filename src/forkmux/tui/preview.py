@@ -14,6 +14,7 @@ from forkmux.tui.program import Program
 from forkmux.workflows.browse import monitor, overview
 
 _SETTLE = 0.06  # seconds; a row that the cursor only passes over costs nothing
+_SLOW = 0.15  # seconds, after which a blank preview says that it is on its way
 
 
 class Page(NamedTuple):
@@ -28,7 +29,7 @@ class Preview(scrolling.Pager):
         self._program = program
         self._subject: Hashable = None
         self._wanted: Callable[[App], Page] | None = None
-        self._fetching = False
+        self._fetching = self._is_blank = False
 
     def follow(self, subject: Hashable, title: Text, fetch: Callable[[App], Page]) -> None:
         """Show a page of `subject`. Another of the same subject replaces it when it is ready."""
@@ -37,6 +38,7 @@ class Preview(scrolling.Pager):
         if subject != self._subject:
             self._subject = subject
             self.show([])
+            self._is_blank = True
             self.rewind()
         elif self._fetching:
             return
@@ -50,10 +52,16 @@ class Preview(scrolling.Pager):
         while self._wanted:
             await asyncio.sleep(_SETTLE)
             fetch, self._wanted = self._wanted, None
+            reading = asyncio.ensure_future(self._program.read(fetch))
             try:
-                page = await self._program.read(fetch)
+                if self._is_blank and not (await asyncio.wait([reading], timeout=_SLOW))[0]:
+                    self.show([Text("Reading…", "dim")])
+                page = await reading
             except Exception as error:
                 page = Page(render.failure(failures.explained(error)))
+            finally:
+                reading.cancel()  # if nobody waits any more, its failure must not be printed
+            self._is_blank = False
             self.show(page.lines, wrap=page.wrap, at_end=page.at_end)
         self._fetching = False
 

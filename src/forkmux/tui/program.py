@@ -172,7 +172,7 @@ class Program(TextualApp[str]):
         self._said = line
         for screen in self.screen_stack:
             for status in screen.query(".status").results(Static):
-                status.update(Text(one_line(line, 500), style), layout=False)
+                status.update(Text.assemble((one_line(line, 500), style)), layout=False)
 
     def clear_status(self) -> None:
         if self._said and not self._jobs:
@@ -182,7 +182,7 @@ class Program(TextualApp[str]):
         await self.keyboard.open(lambda: Notice(title, lines, style))
 
     async def confirm(self, question: str, lines: Sequence[str] = ()) -> bool:
-        return bool(await self.keyboard.open(lambda: Confirmation(question, lines)))
+        return await self.keyboard.open(lambda: Confirmation(question, lines)) in ("y", "Y")
 
     def run_suspended(self, work: Callable[[], T]) -> T:
         """Run `work` with the terminal to itself."""

@@ -39,6 +39,22 @@ def cell(text: str, width: int, style: str = "", *, keep_end: bool = False) -> T
     return Text(set_cell_size(text, max(width, 0)), style)
 
 
+def line(text: str, style: str = "") -> Text:
+    """One line, however long."""
+    return Text(printable(text).replace("\n", " ").replace("\t", " "), style)
+
+
+def fitted(text: Text, width: int, *, keep_end: bool = False) -> Text:
+    """As `cell`, for a line that has its styles."""
+    if keep_end:
+        return cell(text.plain, width, str(text.style), keep_end=True)
+    if width <= 0:
+        return Text()
+    text = Text.assemble(text)
+    text.truncate(width, overflow="ellipsis", pad=True)
+    return text
+
+
 def guides(depths: Sequence[int]) -> list[str]:
     """The lines to draw before each row of an outline."""
     drawn, continued = [], set[int]()  # the depths at which a later sibling follows

@@ -128,7 +128,7 @@ class Rows(_Lines, Generic[Item]):
         self.cursor = max(min(place, len(items) - 1), 0)
         self.refresh()
         if self._current_key() != before or at is not None:
-            self.call_after_refresh(self._reveal)
+            self.call_after_refresh(self.reveal)
             self.post_message(Moved())
 
     def move(self, way: str) -> None:
@@ -136,7 +136,7 @@ class Rows(_Lines, Generic[Item]):
 
     def go_to(self, place: int) -> None:
         before, self.cursor = self.cursor, max(min(place, len(self.items) - 1), 0)
-        self._reveal()
+        self.reveal()
         if self.cursor != before:
             self.refresh()
             self.post_message(Moved())
@@ -151,7 +151,7 @@ class Rows(_Lines, Generic[Item]):
         return self._strip(text)
 
     def on_resize(self) -> None:
-        self._reveal()
+        self.reveal()
 
     def on_click(self, event: events.Click) -> None:
         offset = event.get_content_offset(self)
@@ -163,6 +163,6 @@ class Rows(_Lines, Generic[Item]):
     def _current_key(self) -> Hashable:
         return self._identify(self.items[self.cursor]) if self.items else None
 
-    def _reveal(self) -> None:
+    def reveal(self) -> None:
         row = Region(0, self.cursor, 1, 1)
         self.scroll_to_region(row, animate=False, force=True, immediate=True, x_axis=False)

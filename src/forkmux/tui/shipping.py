@@ -73,7 +73,7 @@ async def land(program: Program, conversation: Conversation) -> bool:
     branch = earlier.branch if earlier and is_continued else "the fork's name"
     onto = "as last time" if earlier else "its base" if start else "the parent's branch"
     fields = [
-        Field("Message", text, "default: made from the task and the conclusion", lines=10),
+        Field("Message", text, "default: made from its task", lines=10, at_first_line=True),
         Field("Branch", placeholder=f"default: {branch}"),
         Field("Onto", placeholder=f"default: {onto}"),
         Field("Then", choices=[_COMMIT, _PUSH, _PULL_REQUEST, _DRAFT]),

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 
+from rich.cells import cell_len
 from rich.text import Text
 from textual.app import ComposeResult
 from textual.binding import Binding
@@ -13,16 +14,20 @@ from forkmux.core.conversations import ConversationState
 from forkmux.model import ForkmuxError, counted
 from forkmux.model.conversation import Conversation
 from forkmux.present import listing
-from forkmux.tui import flows, preview, render, scrolling, widgets
-from forkmux.tui.outline import Line, Outline, OutlineProgram
-from forkmux.workflows.browse.overview import Entry
+from forkmux.tui import flows, marks, preview, render, scrolling, widgets
+from forkmux.tui.live import LiveProgram
+from forkmux.tui.outline import Line, Outline
+from forkmux.workflows.browse.entry import Entry
 
 
-class TopicTree(OutlineProgram):
+class TopicTree(LiveProgram):
     HORIZONTAL_BREAKPOINTS = [(0, "-narrow"), (140, "-wide")]
     BINDINGS = [
         *scrolling.ROW_BINDINGS,
         Binding("enter", "jump", "jump", priority=True),
+        Binding("ctrl+r", "review", "review", priority=True),
+        Binding("ctrl+d", "diff", "diff", priority=True),
+        Binding("ctrl+y", "apply", "apply", priority=True),
         Binding("ctrl+x", "delete", "delete", priority=True),
         Binding("ctrl+z", "undo", "undo", priority=True),
         Binding("escape", "back", "close", priority=True),
@@ -31,8 +36,10 @@ class TopicTree(OutlineProgram):
     ]
 
     def __init__(self, origin: App, here: Conversation) -> None:
-        super().__init__(origin, self._draw, topic=here)
+        super().__init__(origin, Outline(self._draw, urgent_first=False), topic=here)
         self._here = here
+        self._measured: Sequence[Line] = ()
+        self._widths = 0, 0, 0
         self._list = Vertical(self.outline, id="list", classes="panel")
 
     def compose(self) -> ComposeResult:
@@ -55,6 +62,8 @@ class TopicTree(OutlineProgram):
         self._list.border_title = Text(f"{counted(len(entries), 'conversation')}, {open_now} open")
 
     def show_selected(self) -> None:
+        entry = self.outline.selected
+        self._list.border_subtitle = marks.explained(entry) if entry else None
         if one := self._selected():
             title, sample = Text(one.name, "bold"), self.sample
             self.preview.follow(one.id, title, lambda app: preview.story_page(app, one, sample))
@@ -62,7 +71,8 @@ class TopicTree(OutlineProgram):
             self.preview.clear()
 
     def on_chosen(self) -> None:
-        self.action_jump()
+        if len(self.screen_stack) == 1:
+            self.action_jump()
 
     def action_move(self, way: str) -> None:
         self.outline.move(way)
@@ -73,6 +83,24 @@ class TopicTree(OutlineProgram):
     def action_jump(self) -> None:
         if conversation := self._selected():
             self.begin(self._jump(conversation))
+
+    def action_review(self) -> None:
+        from forkmux.tui.review import open_review
+
+        if conversation := self._selected():
+            self.begin(open_review(self, conversation))
+
+    def action_diff(self) -> None:
+        from forkmux.tui import shipping
+
+        if conversation := self._selected():
+            self.begin(shipping.diff(self, conversation))
+
+    def action_apply(self) -> None:
+        from forkmux.tui import shipping
+
+        if conversation := self._selected():
+            self.begin(shipping.apply(self, conversation, "Ctrl-Z"))
 
     def action_delete(self) -> None:
         if conversation := self._selected():
@@ -97,15 +125,23 @@ class TopicTree(OutlineProgram):
     def _draw(self, outline: Outline, line: Line) -> Text:
         conversation = line.entry.conversation
         assert conversation
-        width, agent_width = outline.row_width, outline.widest_agent
-        name_width = min(outline.widest_name, max(width - agent_width - 30, width // 2))
-        cells = [line.name(name_width), line.status(7)]
-        cells.append(render.cell(conversation.agent, agent_width, "dim"))
-        if line.entry.has_conflict:
-            cells.append(Text("conflict", "bold red"))
+        if outline.lines is not self._measured:
+            self._measured, self._widths = outline.lines, _widths(outline.lines)
+        width, (name, status, agent) = outline.row_width, self._widths
+        cells = [line.name(min(name, max(width - agent - status - 24, width // 3)))]
+        cells.append(render.fitted(marks.status(line.entry), status))
+        cells.append(render.cell(conversation.agent, agent, "dim"))
+        cells += filter(None, [marks.lines(line.entry), marks.signs(line.entry)])
         about = "you are here" if conversation.id == self._here.id else listing.why(conversation)
         rest = width - sum(cell.cell_len + 2 for cell in cells)
         return Text("  ").join([*cells, render.cell(about, rest, "dim")])
+
+
+def _widths(lines: Sequence[Line]) -> tuple[int, int, int]:
+    """Of the names, the statuses and the agents."""
+    agents = {line.entry.conversation.agent for line in lines if line.entry.conversation}
+    status = 12 if any(line.entry.attention for line in lines) else 7
+    return max(line.name_width for line in lines), status, min(max(map(cell_len, agents)), 12)
 
 
 def show(app: App, here: ConversationState) -> None:

@@ -18,9 +18,10 @@ _ARROWS = {"up": "↑", "down": "↓", "left": "←", "right": "→", "pageup": 
 class Hints(Widget):
     """The keys at the foot of a screen. A click on one presses it."""
 
-    def __init__(self, *pairs: tuple[str, str]) -> None:
-        """Each pair is a key, by its name in Textual, and what it does."""
+    def __init__(self, *pairs: tuple[str, str], keep: int = 1) -> None:
+        """Each pair is a key, by its name in Textual, and what it does. The last `keep` stay."""
         super().__init__()
+        self._keep = keep
         self._pairs: Sequence[tuple[str, str]] = pairs
 
     @classmethod
@@ -40,8 +41,8 @@ class Hints(Widget):
             Text.assemble((key_name(key), "bold cyan"), " ", (label, "dim"), meta={"key": key})
             for key, label in self._pairs
         ]
-        while len(hints) > 1 and Text("  ").join(hints).cell_len > self.content_size.width:
-            del hints[-2]
+        while len(hints) > self._keep and Text("  ").join(hints).cell_len > self.content_size.width:
+            del hints[-self._keep - 1]
         return Text("  ").join(hints)
 
     def on_click(self, event: events.Click) -> None:

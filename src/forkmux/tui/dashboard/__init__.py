@@ -1,10 +1,10 @@
-"""Every workspace and agent on one screen. Its columns are in columns.py, its keys in keys.py."""
+"""Every agent on one screen. Its columns are in columns.py, and its keys in commands.py."""
 
 import importlib
 from collections.abc import Awaitable
 
 from forkmux.core import App, Call
-from forkmux.tui.dashboard.keys import COMMANDS
+from forkmux.tui.dashboard.commands import COMMANDS
 from forkmux.tui.dashboard.screen import Dashboard
 
 

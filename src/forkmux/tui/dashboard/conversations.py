@@ -2,47 +2,20 @@
 
 from functools import partial
 
+from rich.cells import cell_len
+
 from forkmux.core import App
 from forkmux.core.conversations import resolve
-from forkmux.tui import flows, fork_dialog, forms
+from forkmux.model import few, one_line
+from forkmux.present.listing import short_path
+from forkmux.tui import dialogs, flows, fork_dialog, forms, render
 from forkmux.tui.dashboard import search_dialog
 from forkmux.tui.dashboard.screen import Dashboard
-from forkmux.workflows.browse import actions
+from forkmux.workflows.browse import actions, restoring
 from forkmux.workflows.browse.search import state_of
 from forkmux.workflows.manage.rename import rename as rename_conversation
 from forkmux.workflows.providers import providers
-from forkmux.workflows.review.hand_back import hand_back as hand_back_fork
-from forkmux.workflows.workspaces import sessions
-
-
-async def attach(dashboard: Dashboard) -> None:
-    entry = dashboard.entry()
-    if entry.conversation:
-        await flows.jump(dashboard, entry.conversation)
-    else:
-        await flows.visit(
-            dashboard, entry.name, lambda a: actions.show_pane(a, sessions.start(a, entry.name))
-        )
-
-
-async def fork(dashboard: Dashboard) -> None:
-    if forked := await fork_dialog.ask_and_fork(dashboard, dashboard.conversation()):
-        dashboard.select(forked.state.conversation.id)
-
-
-async def send(dashboard: Dashboard) -> None:
-    await flows.send(dashboard, [dashboard.conversation()])
-
-
-async def hand_back(dashboard: Dashboard) -> None:
-    fork = dashboard.conversation()
-    doing = f"Handing back {fork.name}"
-    returned = await dashboard.perform(doing, lambda a: hand_back_fork(a, resolve(a, fork.id)))
-    verdict = returned.review.verdict() if returned.review else ""
-    if returned.delivered:
-        dashboard.say(f"Handed back to {returned.parent.name}. {verdict}")
-    else:
-        dashboard.say(f"The report is in {returned.note}.", "yellow")
+from forkmux.workflows.workspaces.restore import Plan, forget, reopen
 
 
 async def rename(dashboard: Dashboard) -> None:
@@ -84,5 +57,45 @@ async def _open_found(dashboard: Dashboard, dialog: search_dialog.SearchDialog) 
     find = partial(state_of, hit=hit)
     if not to_fork:
         await flows.visit(dashboard, hit.conversation.name, lambda a: actions.show(a, find(a)))
-    elif forked := await fork_dialog.ask_and_fork(dashboard, hit.conversation, find):
-        dashboard.select(forked.state.conversation.id)
+    elif opened := await fork_dialog.ask_and_fork(dashboard, hit.conversation, find):
+        dashboard.select(opened.first.id)
+
+
+class _RestoreQuestion(dialogs.Confirmation):
+    KEYS = [("y", "reopen them"), ("f", "leave them closed for good"), ("n", "not now")]
+
+
+async def restore(dashboard: Dashboard) -> None:
+    plan, left_out = await flows.with_remarks(dashboard, "Looking", restoring.offered)
+    if not (names := restoring.names(plan)):
+        await dashboard.inform("There is nothing to restore.", left_out)
+        return
+    lines = [*_to_restore(plan), "", "None is sent a prompt.", *left_out]
+    question = partial(_RestoreQuestion, "Reopen what was open before the restart?", lines)
+    pressed = await dashboard.keyboard.open(question)
+    if pressed == "y":
+        await _reopen(dashboard, plan)
+    elif pressed == "f":
+        await dashboard.perform("Forgetting", lambda app: forget(app, plan))
+        dashboard.say(f"Left {few(names)} closed.")
+    dashboard.renew_offer()
+
+
+def _to_restore(plan: Plan) -> list[str]:
+    lost = (one.state.conversation for one in plan.conversations)
+    rows = [(one.name, one.agent, one.cwd) for one in lost]
+    rows += [(row.name, "workspace", row.folder) for row in plan.workspaces]
+    width = min(max(cell_len(name) for name, _, _ in rows), 28)
+    return [
+        f"{render.cell(name, width)}  {render.cell(kind, 10)}  {one_line(short_path(folder), 200)}"
+        for name, kind, folder in rows
+    ]
+
+
+async def _reopen(dashboard: Dashboard, plan: Plan) -> None:
+    outcome = await dashboard.perform("Reopening", lambda app: reopen(app, plan))
+    if opened := [*(state.name for state in outcome.states), *outcome.workspaces]:
+        dashboard.say(f"Reopened {few(opened)}.")
+    if problems := outcome.problems:
+        lines = [f"{name}: {error.cause} {error.hint}" for name, error in problems.items()]
+        await dashboard.inform(f"Did not reopen {few(list(problems))}.", lines, "red")

@@ -1,27 +1,33 @@
 """The dashboard's screen, and the keys that change only what it shows."""
 
-from collections import Counter, defaultdict
 from collections.abc import Awaitable, Callable, Sequence
+from contextlib import suppress
 
-from rich.style import Style
 from rich.text import Text
 from textual import events
 from textual.app import ComposeResult
-from textual.containers import Vertical
+from textual.timer import Timer
 from textual.widgets import Input, Static
 
 from forkmux.core import App
-from forkmux.model import ForkmuxError, counted, few, one_line
-from forkmux.model.conversation import Conversation, Status
-from forkmux.tui import dialogs, outline, render, scrolling, widgets
-from forkmux.tui.dashboard import columns, keys, tabs
+from forkmux.model import ForkmuxError
+from forkmux.model.attention import Reason
+from forkmux.model.conversation import Conversation
+from forkmux.tui import dialogs, render, scrolling, widgets
+from forkmux.tui.dashboard import columns, header, keys
+from forkmux.tui.dashboard.commands import COMMANDS, Group
+from forkmux.tui.dashboard.panels import Panels
 from forkmux.tui.dashboard.tabs import Tab
-from forkmux.workflows.browse.overview import Entry
+from forkmux.tui.live import LiveProgram
+from forkmux.tui.outline import Outline
+from forkmux.workflows.browse.entry import Entry, by_urgency
+
+_REST = 0.5  # seconds for which the cursor stays on a fork before git looks at it again
 
 
-class Dashboard(outline.OutlineProgram):
+class Dashboard(LiveProgram):
     AUTO_FOCUS = None
-    HORIZONTAL_BREAKPOINTS = [(0, "-narrow"), (150, "-wide")]
+    VERTICAL_BREAKPOINTS = [(0, "-short"), (30, "-tall")]
 
     def __init__(
         self,
@@ -30,36 +36,61 @@ class Dashboard(outline.OutlineProgram):
         *,
         in_popup: bool = False,
     ) -> None:
-        super().__init__(origin, columns.row)
-        self.in_popup = in_popup
-        self._run_action = run_action
+        table = columns.Table()
+        super().__init__(origin, Outline(table.row, urgent_first=True))
         self.shortcuts = keys.Keymap({})
-        self._headings = widgets.Headings(lambda: columns.headings(self.outline))
-        self._counts, self._agents = Static(classes="line"), Static(classes="line")
-        self._trouble, self._hints = Static(Text(), id="trouble"), widgets.Hints()
+        self.own_pane = None if in_popup else origin.call.pane
+        self._in_popup, self._run_action = in_popup, run_action
+        self._panels = Panels(self, table, self.own_pane)
+        self._counts = header.Counts()
+        self._agents, self._offer = (
+            Static(classes="line agents"),
+            Static(id="offer", classes="line"),
+        )
+        self._trouble, self._hints = Static(Text(), id="trouble"), widgets.Hints(keep=2)
         self._filter = widgets.labelled("/", self.words, id="filter")
         self._filter.display = False
-        self._tab = Tab.PANE  # shown for each row that has it
+        self._open: set[str] | None = None  # the rows that were open when the offer was made
+        self._resting: Timer | None = None
+
+    def on_mount(self) -> None:
+        self._hints.show(self.shortcuts.hints(None)[-3:])
 
     def compose(self) -> ComposeResult:
-        listing = Vertical(self._headings, self.outline, id="list", classes="panel")
-        yield from (self._counts, self._agents, self._trouble, self._filter)
-        yield Vertical(listing, self.preview, id="body")
-        yield from (Static(classes="status"), self._hints)
+        yield from (self._counts, self._agents, self._offer, self._trouble, self._filter)
+        yield from (self._panels, Static(classes="status"), self._hints)
 
     # For the actions
 
     def entry(self) -> Entry:
         if self.outline.selected is None:
-            raise ForkmuxError("No row is selected.", f"{self.key('new')} adds a workspace.")
+            raise ForkmuxError("No row is selected.", f"{self.key('new_agent')} starts an agent.")
         return self.outline.selected
 
     def conversation(self) -> Conversation:
-        entry = self.entry()
-        if entry.conversation is None:
+        """That of the selected row. A workspace stands for its one open conversation."""
+        entry, entries = self.entry(), list(self.outline.entries)
+        if entry.conversation:
+            return entry.conversation
+        inside = []
+        for below in entries[entries.index(entry) + 1 :]:
+            if below.depth == 0:
+                break
+            if below.depth == 1 and below.is_open and below.conversation:
+                inside.append(below.conversation)
+        if len(inside) != 1:
             cause = f"{entry.name} is a workspace, and this needs a conversation."
-            raise ForkmuxError(cause, "Choose a row that has a status.")
-        return entry.conversation
+            raise ForkmuxError(cause, "Choose the row of one.")
+        return inside[0]
+
+    def project_folder(self) -> str:
+        """The user's own checkout behind the selected row, or else where forkmux was started."""
+        entry = self.outline.selected
+        if entry and entry.conversation:
+            lineage = self.sample.tree.lineage(entry.conversation)
+            worktree = next((one.worktree for one in lineage if one.worktree), None)
+            return worktree.origin if worktree else entry.folder
+        return entry.folder if entry else self.origin.call.cwd
 
     def key(self, action: str) -> str:
         return next(map(widgets.key_name, self.shortcuts.keys(action)), f"The action `{action}`")
@@ -69,68 +100,95 @@ class Dashboard(outline.OutlineProgram):
         self.show_selected()  # files may have changed, which no poll would notice
 
     def visited(self) -> None:
-        if self.in_popup:
+        if self._in_popup:
             self.action_leave()
+
+    def renew_offer(self) -> None:
+        self.run_worker(self._offer_to_restore(), group="offer", exclusive=True)
 
     # Keys
 
     def on_chosen(self) -> None:
-        self._do("attach")
+        if len(self.screen_stack) == 1:
+            self.do("attach")
+
+    def on_moved(self) -> None:
+        if self._resting:
+            self._resting.stop()
+        if (entry := self.outline.selected) and entry.work and (fork := entry.conversation):
+            self._resting = self.set_timer(_REST, lambda: self.poller.doubt_work(fork))
 
     def on_input_changed(self, changed: Input.Changed) -> None:
-        self._headings.refresh()
+        self.call_later(self._panels.fit_rows)  # once the rows have been filtered
 
     def take_key(self, event: events.Key) -> bool:
         if len(self.screen_stack) > 1:
             return False
         typing, bound = self.screen.focused is self.words, self.shortcuts.actions
-        if event.key == "escape":
-            self.words.clear()
-        if event.key == "escape" or (typing and event.key == "enter"):
+        if event.key == "escape" and self._in_popup and not self._filter.display:
+            self.action_leave()
+        elif event.key == "escape" or (typing and event.key == "enter"):
+            if event.key == "escape":
+                self.words.clear()
             self._filter.display = bool(self.words.value)
             self.screen.set_focus(None)
         elif typing and event.key in scrolling.ROW_KEYS:
             self.outline.move(scrolling.ROW_KEYS[event.key])
         elif not typing and (action := bound.get(event.key) or bound.get(event.character or "")):
-            self._do(action)
+            self.do(action)
         else:
             return False
         return True
 
-    def _do(self, action: str) -> None:
+    def do(self, action: str | None) -> None:
+        if action is None:  # the palette was closed
+            return
         self.clear_status()
-        if keys.COMMANDS[action].group is not keys.Group.SCREEN:
+        if COMMANDS[action].group is not Group.SCREEN:
             self.begin(self._run_action(self, action))
-        elif action == "waiting":
-            self._go_to_waiting()
         elif action == "preview":
-            shown = self._tabs()
-            self.action_show_tab(shown[(shown.index(self._shown_tab()) + 1) % len(shown)])
+            self.action_show_tab(self._panels.next_tab())
         elif action in ("preview_up", "preview_down"):
             self.preview.move(action.replace("preview", "page"))
+        elif action == "zoom":
+            self._panels.zoom()
         elif action == "filter":
             self._filter.display = True
             self.screen.set_focus(self.words)
-        elif action == "help":
-            self.push_screen(dialogs.Reader("Keys", self.shortcuts.help()))
+        elif action in ("help", "palette"):
+            self._show_actions(as_palette=action == "palette")
         elif action == "quit":
             self.action_leave()
         else:
             self.outline.move(action)
 
-    def _go_to_waiting(self) -> None:
-        lines, after = self.outline.items, self.outline.cursor + 1
-        for place in [*range(after, len(lines)), *range(len(lines))]:
-            if lines[place].entry.status is Status.WAITING:
-                self.outline.go_to(place)
-                return
-        self.say("No conversation waits for you.")
+    def _show_actions(self, *, as_palette: bool) -> None:
+        from forkmux.tui.dashboard import help
+
+        if as_palette:
+            entry = self.outline.selected
+            palette = help.Palette(
+                self.shortcuts, entry.name if entry else None, keys.likely(entry)
+            )
+            self.push_screen(palette, self.do)
+        else:
+            self.push_screen(dialogs.Reader("Keys", help.page(self.shortcuts, self.size.width)))
 
     def action_show_tab(self, tab: str) -> None:
-        self._tab = Tab(tab)
-        self.show_selected()
+        """To ask for an answer is to read it. To pass over a row with that tab open is not."""
+        self._panels.show_tab(Tab(tab))
+        entry = self.outline.selected
+        is_done = entry and entry.attention and entry.attention.reason is Reason.DONE
+        if tab == Tab.ANSWER and is_done and entry and entry.conversation:
+            self.begin(self.mark_seen(entry.conversation))
 
     # Drawing
+
+    def first_row(self, entries: Sequence[Entry]) -> str | None:
+        running = [entry for entry in entries if entry.conversation and entry.is_open]
+        panes = ((entry, entry.pane(self.sample)) for entry in running)
+        here = [entry for entry, pane in panes if pane and pane.id == self.origin.call.pane]
+        return next((entry.key for entry in by_urgency(entries) or here or running), None)
 
     def show_trouble(self, error: ForkmuxError | None) -> None:
         """It takes up the config's keys too, and a mistake in those comes first."""
@@ -146,56 +204,31 @@ class Dashboard(outline.OutlineProgram):
         self._hints.show(self.shortcuts.hints(self.outline.selected))
 
     def show_summary(self, entries: Sequence[Entry]) -> None:
-        nothing = f"No workspace or agent yet. {self.key('new')} adds a workspace."
-        self.outline.empty = "Nothing matches." if entries else nothing
-        self._counts.update(_counts(entries), layout=False)
-        self._agents.update(_who_runs_what(entries), layout=False)
-        self._headings.refresh()
+        ways = f"{self.key('new_agent')} starts an agent, {self.key('new')} adds a workspace."
+        self.outline.empty = "Nothing matches." if entries else f"No workspace or agent yet. {ways}"
+        self._counts.show(entries)
+        self._agents.update(header.who_runs_what(entries), layout=False)
+        self._panels.fit_rows()
+        before, self._open = self._open, {entry.key for entry in entries if entry.is_open}
+        if before is None or before - self._open or (self._offer.display and before != self._open):
+            self.call_after_refresh(self.renew_offer)
+
+    async def _offer_to_restore(self) -> None:
+        def find(app: App) -> list[str]:
+            from forkmux.workflows.browse import restoring
+
+            return restoring.names(restoring.offered(app))
+
+        with suppress(Exception):  # nobody has asked. `restore` itself says what is wrong
+            names = await self.read(find)
+            self._offer.update(header.offer(names, self.key("restore")))
+            self._offer.display = bool(names)
 
     def preview_is_stale(self) -> bool:
         pane = self.outline.selected and self.outline.selected.pane(self.sample)
-        return bool(pane and pane.window in self.sample.active and self._shown_tab() is Tab.PANE)
+        is_live = self._panels.shown_tab is Tab.PANE
+        return bool(pane and pane.window in self.sample.active and is_live)
 
     def show_selected(self) -> None:
-        entry, shown = self.outline.selected, self._shown_tab()
-        self._hints.show(self.shortcuts.hints(entry))
-        if entry is None:
-            self.preview.clear()
-            return
-        title, sample = Text(one_line(entry.name, 40), "bold"), self.sample
-        for tab in self._tabs():
-            click = {"@click": f"app.show_tab('{tab}')"}
-            style = Style(reverse=tab is shown, dim=tab is not shown, bold=False, meta=click)
-            title.append(" ").append(f" {tab} ", style)
-        self.preview.follow((entry.key, shown), title, lambda a: tabs.page(a, shown, entry, sample))
-
-    def _tabs(self) -> list[Tab]:
-        entry = self.outline.selected
-        return tabs.of(entry, self.sample, self.origin.call.pane) if entry else [self._tab]
-
-    def _shown_tab(self) -> Tab:
-        return self._tab if self._tab in self._tabs() else self._tabs()[0]
-
-
-def _counts(entries: Sequence[Entry]) -> Text:
-    states = Counter(entry.state for entry in entries if entry.depth == 0)
-    parts = [Text("forkmux", "bold")]
-    if waiting := sum(entry.status is Status.WAITING for entry in entries):
-        parts.append(Text(f" {waiting} waiting for you ", "bold reverse yellow"))
-    parts += [Text(f"{states['running']} running", "green"), Text(f"{states['stopped']} stopped")]
-    parts.append(Text(counted(states["candidate"], "candidate"), "dim"))
-    if forks := sum(entry.is_fork for entry in entries):
-        parts.append(Text(counted(forks, "fork"), "dim"))
-    return Text("  ").join(parts)
-
-
-def _who_runs_what(entries: Sequence[Entry]) -> Text:
-    names: dict[str, list[str]] = defaultdict(list)
-    for entry in entries:
-        if entry.conversation and entry.is_open:
-            names[entry.conversation.agent].append(entry.name)
-    most = 4 if len(names) == 1 else 2
-    return Text("  ").join(
-        Text.assemble((one_line(agent) + ": ", "cyan"), (one_line(few(users, most), 200), "dim"))
-        for agent, users in names.items()
-    )
+        self._hints.show(self.shortcuts.hints(self.outline.selected))
+        self._panels.show_selected()

@@ -1,11 +1,16 @@
 """The dashboard's actions on the config, with the list of providers and their health."""
 
+from collections.abc import Callable
+
 from rich.text import Text
 from textual.app import ComposeResult
 
+from forkmux.api import working
 from forkmux.core import App
 from forkmux.model.providers import Provider
 from forkmux.model.secrets import mask
+from forkmux.present.listing import short_path
+from forkmux.present.projects import Project
 from forkmux.present.providers import health_summary
 from forkmux.tui import flows, list_dialog, render, scrolling
 from forkmux.tui.dashboard.screen import Dashboard
@@ -30,6 +35,25 @@ async def edit(dashboard: Dashboard) -> None:
     """The dashboard notices the change by itself, and shows any mistake."""
     dashboard.run_suspended(lambda: actions.edit_config(dashboard.origin))
     dashboard.work_ended()
+
+
+async def init(dashboard: Dashboard) -> None:
+    written = await _in_project(dashboard, working.init)
+    dashboard.say(f"Wrote {short_path(written.path)}. Commit it to share it.")
+
+
+async def trust(dashboard: Dashboard) -> None:
+    trusted = await _in_project(dashboard, working.trust)
+    dashboard.say(f"{short_path(trusted.path)} is trusted.")
+
+
+async def _in_project(dashboard: Dashboard, act: Callable[..., Project]) -> Project:
+    folder = dashboard.project_folder()
+
+    def work(app: App) -> Project:
+        return act(confirm=app.call.ask, call=app.serving(app.call._replace(cwd=folder)))
+
+    return await dashboard.perform("Looking", work)
 
 
 async def providers(dashboard: Dashboard) -> None:

@@ -28,7 +28,7 @@ async def stop(dashboard: Dashboard) -> None:
         inside = {pane.id for pane in dashboard.sample.panes_in(row.session)}
         states = [s for s in dashboard.sample.states.values() if s.pane and s.pane.id in inside]
         lines = [f"{state.name} ({state.conversation.agent}, {state.status})" for state in states]
-        if dashboard.origin.call.pane in inside:
+        if dashboard.own_pane in inside:
             lines.append("This dashboard runs in it too.")
         question = f"Stop the tmux session of {entry.name}, with all that runs in it?"
     else:
@@ -57,9 +57,10 @@ async def drop(dashboard: Dashboard) -> None:
             f"{entry.name} is not a registered workspace, so there is nothing to drop.",
             f"{dashboard.key('delete')} deletes a fork.",
         )
-    if await dashboard.confirm(f"Drop {entry.name}?", ["Its folder and its tmux session stay."]):
-        await dashboard.perform("Dropping", lambda app: workspaces.remove(app, entry.name))
-        dashboard.say(f"Dropped {entry.name}.")
+    name = entry.workspace.name
+    if await dashboard.confirm(f"Drop {name}?", ["Its folder and its tmux session stay."]):
+        await dashboard.perform("Dropping", lambda app: workspaces.remove(app, name))
+        dashboard.say(f"Dropped {name}.")
 
 
 async def snapshot(dashboard: Dashboard) -> None:

@@ -5,14 +5,15 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import TypeAlias
 
-from forkmux.core import App
+from forkmux.core import App, attention
+from forkmux.core.attention import crashes
 from forkmux.core.conversations import ConversationState, resolve
 from forkmux.core.delivery import deliver
 from forkmux.core.runs import focus, reviving, sending, stopping
 from forkmux.model import ForkmuxError, NotFound, names, printable
 from forkmux.model.conversation import Conversation, Delivery
 from forkmux.system import files, paths, programs, tmux
-from forkmux.workflows.browse.overview import Entry
+from forkmux.workflows.browse.entry import Entry
 from forkmux.workflows.workspaces import sessions
 
 # Where no client could be switched to. A screen must give up the terminal before it attaches.
@@ -23,6 +24,14 @@ attach = focus.go_to
 def show(app: App, state: ConversationState) -> Unreached | None:
     state = reviving.revive(app, state)
     return state.pane if focus.show(app, state) else None
+
+
+def show_by_id(app: App, key: str) -> Unreached | None:
+    """Of a root that crashed before it was ever forked, only its pane is left to show."""
+    crashed = None if app.conversations.get(key) else crashes.crash_of(app, key)
+    if crashed and (pane := crashes.pane_of(crashed)):
+        return show_pane(app, pane)
+    return show(app, resolve(app, key))
 
 
 def show_pane(app: App, pane: tmux.Pane) -> Unreached | None:
@@ -38,10 +47,15 @@ def start(app: App, entry: Entry) -> None:
 
 
 def stop(app: App, entry: Entry) -> None:
-    if entry.conversation and not entry.workspace:
-        stopping.stop(app, resolve(app, entry.conversation.id))
+    if entry.workspace:
+        sessions.stop(app, entry.workspace.name)
     else:
-        sessions.stop(app, entry.name)
+        stopping.stop(app, resolve(app, entry.key))
+
+
+def mark_as_seen(app: App, states: Sequence[ConversationState]) -> None:
+    for state in states:
+        attention.mark_seen(app, state)
 
 
 def send_to_each(app: App, recipients: Sequence[Conversation], text: str) -> list[Delivery]:
@@ -62,8 +76,8 @@ def send_to_each(app: App, recipients: Sequence[Conversation], text: str) -> lis
     return states
 
 
-def agents_for_fork(app: App, parent: Conversation) -> list[str]:
-    """The parent's first, and then the others that are installed."""
+def agents_for_fork(app: App, parent: Conversation | None) -> list[str]:
+    """The parent's first, or else the default, and then the others that are installed."""
 
     def is_installed(name: str) -> bool:
         try:
@@ -71,8 +85,9 @@ def agents_for_fork(app: App, parent: Conversation) -> list[str]:
         except ForkmuxError:
             return False
 
-    own = parent.agent if parent.command is None else app.config.default_agent
-    return [own, *(name for name in app.agents.names() if name != own and is_installed(name))]
+    own = parent.agent if parent and parent.command is None else app.config.default_agent
+    others = [name for name in app.agents.names() if name != own and is_installed(name)]
+    return [own, *others] if parent or is_installed(own) or not others else others
 
 
 def save_pane(pane: tmux.Pane, name: str) -> Path:

@@ -1,12 +1,14 @@
 """Following every conversation for as long as a screen is open, at little cost.
 
 A snapshot reads every process, so one is made only when something suggests that the agents have
-changed. Otherwise a poll is one tmux call, and a second look at the agents that had output.
+changed. Otherwise a poll is one tmux call, and a second look at the agents that had output. While
+all is quiet, that call asks only for the few facts that would show a change.
 """
 
 import time
 
 from forkmux.core import App
+from forkmux.core.attention import crashes
 from forkmux.core.conversations import ConversationState, Snapshot, discovery
 from forkmux.core.conversations.snapshot import observe_again
 from forkmux.core.delivery import notifications
@@ -14,7 +16,12 @@ from forkmux.model import NamedTuple
 from forkmux.model.conversation import Status, Tree
 from forkmux.system import processes, tmux
 
-_SNAPSHOT_EVERY = 30  # seconds
+_SNAPSHOT_EVERY = 120  # seconds
+_RECENT = 4  # seconds after its last output in which an agent may still be saving its turn
+_SIGNS = (
+    *("pane_id", "pane_pid", "pane_active", "pane_dead", "session_name"),
+    *("window_activity", "window_active_clients"),
+)
 _YOUNG = 5  # seconds in which a new process may still turn into an agent, as a wrapper does
 
 
@@ -23,6 +30,7 @@ class Sample(NamedTuple):
     tree: Tree
     panes: list[tmux.Pane]  # those of our own tmux server
     active: frozenset[str]  # the windows that have had output since the last poll
+    recent: frozenset[str]  # those that have had any in the last few seconds
     is_full: bool  # if not, only statuses and panes can differ from the last sample's
 
     def panes_in(self, session: str | None) -> list[tmux.Pane]:
@@ -34,40 +42,66 @@ class Monitor:
         self._app = app
         self._last: Sample | None = None
         self._fingerprint: object = None
+        self._listing = discovery.Panes()
+        self._signs: object = None
         self._polled = self._fully_polled = 0.0
         self._first_seen = dict.fromkeys(processes.pids(), 0.0)
 
     def poll(self, *, afresh: bool = False) -> Sample | None:
         """None if nothing has happened. It also announces the forks that need that."""
-        app, panes, now = self._app, discovery.Panes(), time.time()
+        app, now = self._app, time.time()
+        due = self._sees_new_agent(now) or abs(now - self._fully_polled) > _SNAPSHOT_EVERY
+        panes = self._panes(now, afresh=afresh or due)
         listed = list(panes.on(app.tmux).values())
         # tmux counts whole seconds, and an agent may record its status just after drawing it.
         since, self._polled = int(self._polled - 0.5), now
         active = frozenset(pane.window for pane in listed if pane.last_active >= since)
+        recent = active | {pane.window for pane in listed if pane.last_active >= now - _RECENT}
         fingerprint = (
             app.database.execute("PRAGMA data_version").fetchone(),
             [(pane.id, pane.pid, pane.session_name, pane.in_sight) for pane in listed],
         )
-        due = self._sees_new_agent(now) or abs(now - self._fully_polled) > _SNAPSHOT_EVERY
         last, changed = self._last, None
         if last and not (afresh or due) and fingerprint == self._fingerprint:
             changed = _observed_again(last.states, panes, since)
         if last and changed is not None:
-            if not changed and not active:
+            if not changed and not recent:
                 return None
-            self._last = Sample(last.states | changed, last.tree, listed, active, is_full=False)
+            self._last = Sample(last.states | changed, last.tree, listed, active, recent, False)
         else:
-            snapshot = Snapshot(app, panes)
-            changed = {state.conversation.id: state for state in snapshot.all()}
-            self._last = Sample(changed, snapshot.tree, listed, active, is_full=True)
+            changed = _with_crashed_roots(app, Snapshot(app, panes).all())
+            tree = Tree(state.conversation for state in changed.values())
+            self._last = Sample(changed, tree, listed, active, recent, is_full=True)
             self._fingerprint, self._fully_polled = fingerprint, now
         notifications.announce(app, changed.values())
         return self._last
+
+    def _panes(self, now: float, *, afresh: bool) -> discovery.Panes:
+        """The last listing again, if it still holds."""
+        server, last, signs = self._app.tmux, self._last, None
+        if last and not afresh and _is_quiet(last, server, now):
+            signs = server.rows(["list-panes", "-a"], _SIGNS)
+        if signs is None or signs != self._signs:
+            self._listing = discovery.Panes()
+        self._signs = signs
+        return self._listing
 
     def _sees_new_agent(self, now: float) -> bool:
         self._first_seen = {pid: self._first_seen.get(pid, now) for pid in processes.pids()}
         young = (processes.find(pid) for pid, at in self._first_seen.items() if now - at < _YOUNG)
         return any(process and self._app.agents.recognise(process) for process in young)
+
+
+def _is_quiet(sample: Sample, server: tmux.Server, now: float) -> bool:
+    if any(state.pane and state.pane.server != server for state in sample.states.values()):
+        return False
+    return all(pane.last_active < now - _RECENT for pane in sample.panes)
+
+
+def _with_crashed_roots(app: App, states: list[ConversationState]) -> dict[str, ConversationState]:
+    """One that was never forked is in no snapshot once its process has gone."""
+    crashed = (s._replace(status=Status.FAILED) for s in crashes.untracked(app, besides=states))
+    return {state.conversation.id: state for state in (*states, *crashed)}
 
 
 def _observed_again(

@@ -2,7 +2,7 @@
 
 import os
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from functools import cache
 
 from forkmux.core import App
@@ -11,68 +11,9 @@ from forkmux.core.worktrees.conflicts import has_conflict
 from forkmux.model import ForkmuxError, NamedTuple
 from forkmux.model.conversation import Conversation, Kind, Status, Tree
 from forkmux.system.tmux import Pane
+from forkmux.workflows.browse.entry import Entry
 from forkmux.workflows.browse.monitor import Sample
 from forkmux.workflows.workspaces import workspaces
-
-
-class Entry(NamedTuple):
-    """The facts of a row: a workspace, a conversation, or a workspace with the one root it runs."""
-
-    depth: int
-    workspace: workspaces.Row | None
-    conversation: Conversation | None
-    status: Status | None
-    minute: int | None  # of its last activity, since the epoch
-    has_conflict: bool = False  # a sync has left one in its worktree
-
-    @property
-    def key(self) -> str:
-        """The same for as long as the thing that it stands for is there."""
-        return f"/{self.name}" if self.workspace or not self.conversation else self.conversation.id
-
-    @property
-    def name(self) -> str:
-        named = self.workspace or self.conversation
-        return named.name if named else ""
-
-    @property
-    def folder(self) -> str:
-        if self.conversation:
-            return self.conversation.cwd
-        return self.workspace.folder if self.workspace else ""
-
-    @property
-    def state(self) -> str:
-        """A workspace's state, or what kind of conversation it is."""
-        if self.workspace:
-            return self.workspace.state
-        if not self.conversation or self.conversation.kind is Kind.ROOT:
-            return "running" if self.is_open else "topic"
-        if self.has_conflict:
-            return "conflict"
-        return "race" if self.conversation.race else self.conversation.kind
-
-    @property
-    def is_open(self) -> bool:
-        if self.workspace:
-            return self.workspace.session is not None
-        return self.status not in (Status.CLOSED, Status.FAILED)
-
-    @property
-    def is_fork(self) -> bool:
-        return self.conversation is not None and self.conversation.kind is not Kind.ROOT
-
-    def pane(self, sample: Sample) -> Pane | None:
-        """Its agent's pane, or else the last active of its session's."""
-        if self.conversation:
-            return sample.states[self.conversation.id].pane
-        panes = sample.panes_in(self.workspace.session) if self.workspace else []
-        return max(panes, key=lambda pane: pane.last_active, default=None)
-
-    def screen(self, sample: Sample) -> str:
-        """What its pane shows, with the colours."""
-        pane = self.pane(sample)
-        return pane.capture(styles=True) if pane else ""
 
 
 class Overview:
@@ -129,7 +70,9 @@ class Overview:
         self, sample: Sample, row: workspaces.Row, tops: list[ConversationState]
     ) -> Iterator[Entry]:
         only = tops[0] if len(tops) == 1 and tops[0].conversation.kind is Kind.ROOT else None
-        if only and (here := self._pane_here(only)) and here.session == row.session:
+        here = self._pane_here(only) if only else None
+        # A row has one name, so a workspace that has another keeps a row of its own.
+        if only and here and here.session == row.session and _may_go_by(row, only.name):
             outline = self._outline(sample, only.conversation, 0)
             yield next(outline)._replace(workspace=row)
             yield from outline
@@ -152,25 +95,8 @@ class Overview:
             pending += [(depth + 1, child) for child in reversed(sample.tree.children(member))]
 
 
-def matches(entry: Entry, words: str) -> bool:
-    """Whether each of the words is somewhere in what is known of it."""
-    facts = [entry.name, entry.state, entry.status]
-    if row := entry.workspace:
-        facts += [row.folder, row.description, *row.aliases]
-    if conversation := entry.conversation:
-        facts += [conversation.name, conversation.agent, conversation.race]
-        facts += [text[:2000] for text in (conversation.excerpt, conversation.question) if text]
-    known = "\n".join(filter(None, facts)).casefold()
-    return all(word in known for word in words.casefold().split())
-
-
-def with_ancestors(entries: Sequence[Entry], keys: set[str]) -> list[Entry]:
-    kept, wanted_above = [], 0
-    for entry in reversed(entries):
-        if entry.key in keys or entry.depth < wanted_above:
-            kept.append(entry)
-            wanted_above = entry.depth
-    return kept[::-1]
+def _may_go_by(row: workspaces.Row, name: str) -> bool:
+    return not row.is_registered or row.name == name
 
 
 class Story(NamedTuple):

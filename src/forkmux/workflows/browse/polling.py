@@ -2,6 +2,7 @@
 
 import os
 import threading
+import time
 from collections.abc import Callable, Iterator
 
 from forkmux.core import App
@@ -9,10 +10,13 @@ from forkmux.model import ForkmuxError, NamedTuple
 from forkmux.model.conversation import Conversation, Tree
 from forkmux.system import paths
 from forkmux.workflows.browse import pull_requests
+from forkmux.workflows.browse.entry import Entry
+from forkmux.workflows.browse.facts import Facts
 from forkmux.workflows.browse.monitor import Monitor, Sample
-from forkmux.workflows.browse.overview import Entry, Overview
+from forkmux.workflows.browse.overview import Overview
+from forkmux.workflows.browse.worktree_watch import WorktreeWatch
 
-_PAUSE = 0.8  # seconds between polls
+_PAUSE = 1.0  # seconds between polls
 
 
 class Update(NamedTuple):
@@ -21,29 +25,63 @@ class Update(NamedTuple):
     config_mistake: ForkmuxError | None
 
 
-def updates(
-    new_app: Callable[[], App], topic: Conversation | None, wake: threading.Event
-) -> Iterator[Update | Exception]:
-    """Without end. `new_app` has the last config that could be read. `wake` asks for a snapshot."""
-    stamp, root, afresh = None, None, True
-    watcher, entries = pull_requests.Watcher(new_app), []
-    while True:
-        try:
-            if (latest := _config_stamp()) != stamp:
-                stamp, app = latest, new_app()
-                monitor, overview, mistake = Monitor(app), Overview(app), _config_mistake(app)
-            if topic and not root:
-                root = Tree([*app.conversations.all(), topic]).root(topic)
-            if sample := monitor.poll(afresh=afresh):
-                entries = overview.topic(sample, root) if root else overview.everything(sample)
-                yield Update(sample, entries, mistake)
+class Poller:
+    """`new_app` has the last config that could be read. With `topic`, it lists only that."""
+
+    def __init__(self, new_app: Callable[[], App], topic: Conversation | None) -> None:
+        self._new_app, self._topic = new_app, topic
+        self._wake = threading.Event()
+        self._wants_snapshot = False
+        self._worktrees = WorktreeWatch(new_app, self._wake.set)
+        self._pull_requests = pull_requests.Watcher(new_app)
+
+    def refresh(self) -> None:
+        """From any thread: look at everything now."""
+        self._wants_snapshot = True
+        self._wake.set()
+
+    def doubt_work(self, fork: Conversation) -> None:
+        """From any thread: have git look at its worktree again."""
+        self._worktrees.doubt(fork.id)
+
+    def updates(self) -> Iterator[Update | Exception]:
+        """Without end."""
+        while True:
+            try:
+                yield from self._until_config_changes()
+            except Exception as error:
+                yield error
+                self._wake.wait(_PAUSE)
+                self._wake.clear()
+
+    def _until_config_changes(self) -> Iterator[Update]:
+        stamp, app = _config_stamp(), self._new_app()
+        monitor, overview, facts = Monitor(app), Overview(app), Facts(app)
+        mistake, topic = _config_mistake(app), self._topic
+        root = Tree([*app.conversations.all(), topic]).root(topic) if topic else None
+        last: Sample | None = None
+        rows, work, next_poll = list[Entry](), self._worktrees.summaries, 0.0
+        while stamp == _config_stamp():
+            afresh, self._wants_snapshot = self._wants_snapshot, False
+            sample = None
+            if afresh or time.monotonic() >= next_poll:
+                sample, next_poll = monitor.poll(afresh=afresh), time.monotonic() + _PAUSE
+            is_first, last = last is None, sample or last
+            assert last is not None
+            if sample or work is not self._worktrees.summaries:
+                work = self._worktrees.summaries
+                rows = overview.topic(last, root) if root else overview.everything(last)
+                facts.learn_attention(last)
+                if is_first:
+                    yield Update(last, facts.added_to(rows, work), mistake)
+                facts.learn_tasks(last, rows)
+                yield Update(last, facts.added_to(rows, work), mistake)
+                last = last._replace(is_full=False, active=frozenset())
+            self._worktrees.look_at(last, rows, afresh=afresh)
             if not topic:
-                watcher.look_at(entry.conversation for entry in entries if entry.conversation)
-        except Exception as error:
-            stamp = None
-            yield error
-        afresh = wake.wait(_PAUSE)
-        wake.clear()
+                self._pull_requests.look_at(row.conversation for row in rows if row.conversation)
+            self._wake.wait(max(next_poll - time.monotonic(), 0))
+            self._wake.clear()
 
 
 def _config_stamp() -> tuple[int, ...]:
