@@ -40,6 +40,7 @@ class Comparison(list_dialog.ListDialog[Entrant, str]):
     BINDINGS = [
         ("space", "pin", "pin"),
         ("b", "between", "between"),
+        ("v", "with_row('review')", "review"),
         ("p", "with_row('pick')", "pick"),
         ("m", "with_row('send')", "send"),
         ("M", "with_row('send_to_all')", "to all"),
@@ -65,7 +66,7 @@ class Comparison(list_dialog.ListDialog[Entrant, str]):
         self._headings = widgets.Headings(self._draw_headings)
         self._left, self._right = self.details, Pager(classes="panel")
         self._pinned: str | None = None
-        self._between = self._again = False
+        self._between = self._again = self._is_stale = False
 
     def compose(self) -> ComposeResult:
         table = Vertical(self._headings, self.rows, id="entrants", classes="panel")
@@ -82,8 +83,8 @@ class Comparison(list_dialog.ListDialog[Entrant, str]):
         while True:
             again, self._again = self._again, False
             statuses = await self.app.read(lambda app: compare.statuses(app, self._race))
-            if again or statuses != seen:
-                seen = statuses
+            if again or self._is_stale or statuses != seen:
+                seen, self._is_stale = statuses, False
                 known = partial(_read, self._race, compare.Checking(run=False, again=again))
                 self._list(await self.app.read(known))
                 results = [entrant.result for entrant in self.rows.items]
@@ -173,6 +174,12 @@ class Comparison(list_dialog.ListDialog[Entrant, str]):
 
     async def send_to_all(self, _: Entrant) -> None:
         await flows.send(self.app, [entrant.conversation for entrant in self.rows.items])
+
+    async def review(self, entrant: Entrant) -> None:
+        from forkmux.tui.review import open_review
+
+        await open_review(self.app, entrant.conversation)
+        self._is_stale = True
 
     async def jump(self, entrant: Entrant) -> None:
         await flows.jump(self.app, entrant.conversation)

@@ -13,7 +13,7 @@ from contextlib import suppress
 
 import pytest
 
-from forkmux.api import shipping
+from forkmux.api import reviewing, shipping
 from forkmux.core import journal
 from forkmux.model import ForkmuxError
 from forkmux.system.git import checkout, merges
@@ -119,6 +119,24 @@ class Play:
         self.facts["parent"] |= {key: self.facts["fork"][key] for key in self.unapplied}
         self.unapplied = set()
 
+    def apply_part(self, _):
+        files = sorted({file for file, _ in self.unapplied})
+        chosen = set(self.random.sample(files, len(files) // 2))
+        work = self.fork.work()
+        sides = [read_commit(self.world, side) for side in (work.merge_base, work.commit)]
+        texts = {change.path: (sides[0] | sides[1])[change.path] for change in work.files}
+        paths = [path for path, text in texts.items() if text.partition("\n")[0] in chosen]
+        if not paths:
+            return
+        before = git_state(self.world, self.world.project)
+        reviewing.apply(self.fork.id, paths=paths, call=self.app)
+        assert git_state(self.world, self.world.project) == before
+        assert self.fork.changed() == [path for path in texts if path not in paths]
+        keys = {key for key in self.unapplied if key[0] in chosen}
+        self.applies.append({key: self.facts["parent"].get(key) for key in keys})
+        self.facts["parent"] |= {key: self.facts["fork"][key] for key in keys}
+        self.unapplied -= keys
+
     def undo(self, _):
         if self.applies:
             journal.undo(self.app)
@@ -214,7 +232,7 @@ def is_forks(key):
 def test_no_edit_is_lost_and_disjoint_edits_never_conflict(world, app, seed):
     play = Play(world, app, seed)
     weights = {"edit": 8, "create": 3, "rename": 3, "delete": 1, "commit": 2, "stage": 1}
-    weights |= {"sync": 3, "apply": 3, "undo": 2, "remove_and_undo": 1}
+    weights |= {"sync": 3, "apply": 2, "apply_part": 3, "undo": 2, "remove_and_undo": 1}
     weights |= {"land": 2, "land_again": 2, "clean": 2}
     for move in play.random.choices(list(weights), list(weights.values()), k=STEPS):
         side = play.random.choice(SIDES)

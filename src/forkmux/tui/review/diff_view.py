@@ -18,7 +18,7 @@ from forkmux.model.comments import Side
 from forkmux.model.diff.hunks import Line
 from forkmux.tui.review import items
 from forkmux.tui.review.document import Document
-from forkmux.tui.review.drawing import CONSOLE, Drawer, Look
+from forkmux.tui.review.drawing import CONSOLE, MATCH, Drawer, Look
 from forkmux.tui.review.items import Code, Heading, Item, Remark
 
 _PLAIN = Style(color="default", bgcolor="default")
@@ -95,6 +95,11 @@ class DiffView(ScrollView, can_focus=False, inherit_bindings=False):
         current, number = self.items[self.cursor], self.line_number()
         if current in shown and self.cursor:
             return shown.index(current)
+        if isinstance(current, Remark):
+            remarks = ((n, item) for n, item in enumerate(shown) if isinstance(item, Remark))
+            for place, remark in remarks:
+                if remark.placed.comment.id == current.placed.comment.id:
+                    return place
         lines = ((n, item.line) for n, item in enumerate(shown) if isinstance(item, Code))
         later = (place for place, line in lines if line and line.new >= number)
         return next(later, 0) if self.cursor else 0
@@ -126,6 +131,16 @@ class DiffView(ScrollView, can_focus=False, inherit_bindings=False):
         self._reveal()
         self.refresh()
 
+    def reveal_match(self) -> None:
+        """In a line that is taller than the panel, it may be far from the start."""
+        if self.search is None or self.current is None:
+            return
+        rows = self._drawer.rows(self.current, Look())
+        matching = (n for n, row in enumerate(rows) if any(s.style == MATCH for s in row.spans))
+        row = self._starts[self.cursor] + next(matching, 0)
+        if not self._is_in_view(row):
+            self._scroll(row - _MARGIN)
+
     def step(self, by: int) -> None:
         """An item that is taller than the panel is scrolled through first."""
         if not self.items:
@@ -149,8 +164,11 @@ class DiffView(ScrollView, can_focus=False, inherit_bindings=False):
             return
         first, end = self._starts[self.cursor], self._starts[self.cursor + 1]
         top, height = self.scroll_offset.y, self.size.height
-        margin = 0 if self._is_tall(self.cursor) else min(_MARGIN, (height - (end - first)) // 2)
-        self._scroll(min(max(top, end + margin - height), first - margin))
+        if not self._is_tall(self.cursor):
+            margin = min(_MARGIN, (height - (end - first)) // 2)
+            self._scroll(min(max(top, end + margin - height), first - margin))
+        elif not first <= top < end:
+            self._scroll(first)
 
     def _scroll(self, row: int) -> None:
         row = max(min(row, self._starts[-1] - self.size.height), 0)

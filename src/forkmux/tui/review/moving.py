@@ -96,6 +96,7 @@ def _seek(
         if (found := next((n for n in places if fits(diff.items[n])), None)) is not None:
             screen.focus_diff()
             diff.go_to(found, to_top=True)
+            screen.call_after_refresh(diff.reveal_match)
             return
     screen.go_to_file(home)
     diff.go_to(cursor)

@@ -56,7 +56,7 @@ class ReviewScreen(ModalScreen[None]):
         self._list = Vertical(self.files, classes="panel")
         self._body = Horizontal(self._list, self.diff)
         self._story, self._hints = Static(Text(), id="story"), widgets.Hints()
-        self._is_unseen = False
+        self._is_unseen = self._keeps_list = False
         self._shown: Entry | None = None
         self._titles: tuple[Text, ...] = ()
 
@@ -80,7 +80,7 @@ class ReviewScreen(ModalScreen[None]):
         self._body.styles.layout = "horizontal" if is_wide else "vertical"
         styles.width = min(width * 3 // 10, 52) if is_wide else "1fr"
         styles.height = "1fr" if is_wide else min(max(len(self.state.entries), 1), height // 4) + 2
-        self._list.display = is_wide or not self.diff.is_active
+        self._list.display = is_wide or self._keeps_list or not self.diff.is_active
         for panel in (self._list, self.diff):
             is_active = (panel is self.diff) == self.diff.is_active
             panel.styles.border = ("round", "ansi_cyan" if is_active else "ansi_bright_black")
@@ -95,10 +95,13 @@ class ReviewScreen(ModalScreen[None]):
     def is_typing(self) -> bool:
         return self.comment_box.display or self.search_box.display
 
-    def focus_diff(self, is_active: bool = True) -> None:
+    def focus_diff(self, is_active: bool = True, *, by_mouse: bool = False) -> None:
         is_active = is_active and self.entry is not None
+        if not is_active:
+            self.diff.anchor_place = None
         if is_active != self.diff.is_active:
-            self.diff.is_active, self.diff.anchor_place = is_active, None
+            # Under the mouse nothing may move, or a drag would take other lines.
+            self.diff.is_active, self._keeps_list = is_active, by_mouse
             self._arrange()
             self.diff.refresh()
 
@@ -179,7 +182,7 @@ class ReviewScreen(ModalScreen[None]):
             self.show_summary()
 
     def on_clicked(self, clicked: Clicked) -> None:
-        self.focus_diff()
+        self.focus_diff(by_mouse=True)
         if clicked.twice and not self.is_typing:
             self.do("comment")
         self.show_summary()

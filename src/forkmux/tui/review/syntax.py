@@ -20,7 +20,7 @@ _STYLES = {
     "Token.Literal.String": "green",
     "Token.Literal.Number": "cyan",
     "Token.Comment.Preproc": "magenta",
-    "Token.Comment": "italic yellow",
+    "Token.Comment": "italic",
     "Token.Generic.Heading": "bold blue",
     "Token.Generic.Subheading": "bold blue",
     "Token.Generic.Strong": "bold",
