@@ -7,6 +7,7 @@ from forkmux.api.attending import (
     send as send,
     wait as wait,
 )
+from forkmux.api.commenting import review as review
 from forkmux.api.forking import fork as fork, new as new
 from forkmux.api.removing import remove as remove, undo as undo
 from forkmux.api.reviewing import apply as apply, diff as diff, sync as sync
@@ -35,5 +36,6 @@ from forkmux.present.landings import Landed as Landed
 from forkmux.present.messages import Message as Message, Reading as Reading
 from forkmux.present.operations import Undone as Undone
 from forkmux.present.projects import Check as Check, Project as Project, Server as Server
+from forkmux.present.reviews import Review as Review
 from forkmux.present.shapes import Conversation as Conversation, as_json as as_json
 from forkmux.present.work import Applied as Applied, Diff as Diff, Synced as Synced

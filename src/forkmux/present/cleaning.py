@@ -22,18 +22,15 @@ class Cleaned(NamedTuple):
     pane: str | None
     worktree: shapes.Worktree | None
     lane: tuple[str, ...]
-    reason: str  # applied, merged or empty
-    size: int  # of its worktree, in bytes
     task: str | None
     attention: Attention | None
     host: str | None
+    reason: str  # applied, merged or empty
+    size: int  # of its worktree, in bytes
 
 
 def cleaned(cleaning: Cleaning) -> tuple[Cleaned, ...]:
-    return tuple(
-        Cleaned(**shapes.conversation(state)._asdict(), reason=reason, size=held)
-        for state, reason, held in cleaning.spent
-    )
+    return tuple(Cleaned(*shapes.conversation(s.state), s.reason, s.size) for s in cleaning.spent)
 
 
 def total(cleaning: Cleaning) -> str:

@@ -5,6 +5,7 @@ from collections import Counter
 from collections.abc import Sequence
 from functools import cache
 
+from forkmux.core.attention import Tracker
 from forkmux.core.conversations import ConversationState
 from forkmux.core.worktrees.conflicts import has_conflict
 from forkmux.model import one_line
@@ -50,11 +51,12 @@ def why(conversation: Conversation) -> str:
 def table(rows: Sequence[tuple[str, ConversationState]]) -> Table:
     """Each row is a conversation with the tree's guide lines to draw before it."""
     folder = cache(lambda cwd: one_line(paths.short(cwd), 300))
+    needing = Tracker(rows[0][1].app).needing(state for _, state in rows) if rows else {}
     cells: list[list[Cell]] = [
         [
             f"{guide}{'●' if state.is_open else '○'} {state.name}",
             state.conversation.agent,
-            _status(state),
+            _status(state, needing.get(state.conversation.id)),
             state.pane.id if state.pane else "",
             folder(state.conversation.cwd),
         ]
@@ -63,9 +65,11 @@ def table(rows: Sequence[tuple[str, ConversationState]]) -> Table:
     return Table(["NAME", "AGENT", "STATUS", "PANE", "FOLDER"], cells)
 
 
-def _status(state: ConversationState) -> Cell:
+def _status(state: ConversationState, attention: Attention | None) -> Cell:
     if has_conflict(state.conversation):
         return f"{state.status}, conflict", "red"
+    if attention and attention.reason.value != state.status.value:
+        return f"{state.status}, {attention.reason}", REASON_STYLES[attention.reason]
     return state.status, STATUS_STYLES[state.status]
 
 

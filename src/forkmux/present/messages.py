@@ -39,11 +39,11 @@ class Reading(NamedTuple):
     pane: str | None
     worktree: shapes.Worktree | None
     lane: tuple[str, ...]
-    answer: str  # empty if the last prompt has none yet
-    turns: tuple[Turn, ...]
     task: str | None
     attention: Attention | None
     host: str | None
+    answer: str  # empty if the last prompt has none yet
+    turns: tuple[Turn, ...]
 
 
 def message(state: ConversationState, sent: conversation.Message) -> Message:

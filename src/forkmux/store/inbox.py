@@ -103,6 +103,9 @@ class Roots(Table[Root]):
     def all(self) -> list[Root]:
         return self._select("")
 
+    def in_pane(self, pane_process: str) -> list[Root]:
+        return self._select("WHERE pane_process = ?", pane_process)
+
     def put(self, root: Root) -> None:
         """It takes the place of whatever that process held before, as after /clear."""
         marks = ", ".join("?" * len(root))

@@ -83,7 +83,7 @@ def test_the_next_key_goes_round_those_that_wait(world, told):
     terminal.prefix("N")
     terminal.shows("No conversation waits")
     one = away(world, parent, "one#[bg=red]", "--prompt", "RUN: true").becomes("waiting")
-    assert world.forkmux("status").out == "1 waiting (one__bg=red_), 1 idle\n"
+    assert world.forkmux("status").out == "1 waiting (one__bg=red_), 1 idle, 1 in inbox\n"
     two = away(world, parent, "two", "--prompt", "RUN: true").becomes("waiting")
     assert world.forkmux("status", "--json").json == {
         "waiting": 2,
@@ -91,6 +91,7 @@ def test_the_next_key_goes_round_those_that_wait(world, told):
         "idle": 1,
         "unknown": 0,
         "waiting_names": ["one#[bg=red]", "two"],
+        "inbox": 2,
     }
     for expected in (one, two, one):
         terminal.prefix("N")

@@ -5,6 +5,7 @@ from pathlib import Path
 import pytest
 
 from rig import eventually
+from rig.inbox import noted
 
 
 def binding(world, key):
@@ -128,3 +129,31 @@ def test_a_file_that_is_also_a_script_goes_on_working(world, put):
     assert world.run("sh", "-c", "cut -c3- ~/.tmux.conf | sh").out == "it ran\n"
     world.forkmux("setup", "--uninstall", "--yes")
     assert (world.home / ".tmux.conf").read_text() == text
+
+
+def test_a_set_up_from_before_the_inbox_is_out_of_date_until_setup_runs_again(world):
+    world.forkmux("setup", "--yes")
+    conf = world.home / ".tmux.conf"
+    current = conf.read_text()
+    later = ("in-sight", "keys dashboard")
+    kept = (line for line in current.splitlines(True) if not any(new in line for new in later))
+    conf.write_text("".join(kept))
+    pane = world.open()
+    assert binding(world, "A") == ""
+    stale = "Out of date: ~/.tmux.conf, the running tmux server."
+    assert stale in world.forkmux("doctor", code=None).out
+    world.forkmux("setup", "--yes")
+    assert conf.read_text() == current
+    assert "keys dashboard" in binding(world, "A")
+    assert "Out of date" not in world.forkmux("doctor", code=None).out
+    noted(world, pane, world.attach)
+
+    world.tmux("set-hook", "-g", "client-attached", "display hello")  # which replaces every entry
+    assert "Out of date: the running tmux server." in world.forkmux("doctor", code=None).out
+
+
+def test_the_dashboard_gives_way_to_an_action_that_already_had_its_key(world):
+    world.configure('[keys]\nfork = "A"\n')
+    world.open()
+    world.forkmux("setup", "--yes")
+    assert "keys fork" in binding(world, "A")

@@ -59,6 +59,9 @@ class Observer(Part, parts.Observer):
         why = f"It is still starting. If that lasts, {_SELFTEST}."
         return base.Observation(None, Status.UNKNOWN, cwd, starting=True, why_no_id=why)
 
+    def dialog(self, instance: Instance) -> base.Dialog | None:
+        return screen.dialog_in(instance.pane.capture()) if instance.pane else None
+
     def caller_id(self, nearest: processes.Process, environ: Environ) -> str | None:
         held = holder(self.home, Instance(nearest, None), entry_of(self.home, nearest))
         return held.get("sessionId") or environ.get("CLAUDE_CODE_SESSION_ID")

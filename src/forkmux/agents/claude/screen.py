@@ -4,7 +4,7 @@ import re
 
 from forkmux.agents import Instance, base
 from forkmux.agents.claude import words
-from forkmux.agents.kit import terminal
+from forkmux.agents.kit import dialogs, terminal
 from forkmux.model import NamedTuple
 from forkmux.system.tmux import Pane
 
@@ -85,3 +85,21 @@ def box_in(styled: str) -> Box | None:
 def shows_dialog(pane: Pane) -> bool:
     screen = pane.capture()
     return not box_in(screen) and re.search(_DIALOG, screen) is not None
+
+
+def dialog_in(shown: str) -> base.Dialog | None:
+    """A dialog stands under a rule. What it would run or write is between two dashed ones."""
+    blocks = re.split(r"(?m)^─{10,}.*\n", shown)
+    body = next((block for block in reversed(blocks) if re.search(_DIALOG, block)), None)
+    if body is None:
+        return None
+    pieces = re.split(r"(?m)^ *╌{10,} *\n", body)
+    heading = pieces[0].strip().partition("\n")[0].strip()
+    if len(pieces) > 2 and heading.startswith("Bash command"):
+        return base.Dialog("$ " + " ".join(re.sub(r"(?m)^ *│", "", pieces[1]).split()))
+    around = pieces if len(pieces) == 1 else [pieces[0], pieces[-1]]
+    rows = dialogs.before_answers("\n".join(around).splitlines())
+    asks = dialogs.question(rows)
+    if asks == "Do you want to proceed?":  # which says nothing by itself
+        asks = " ".join(dialogs.paragraphs(rows))
+    return base.Dialog(asks)

@@ -66,6 +66,9 @@ class Observer(Part, parts.Observer):
                 seen = seen._replace(status=Status.IDLE)
         return seen._replace(id=left[0])
 
+    def dialog(self, instance: Instance) -> base.Dialog | None:
+        return screen.dialog_in(instance.pane.capture()) if instance.pane else None
+
     def caller_id(self, nearest: processes.Process, environ: Environ) -> str | None:
         return environ.get("CODEX_THREAD_ID")
 

@@ -2,6 +2,8 @@
 
 import re
 
+from forkmux.agents.base import Dialog
+from forkmux.agents.kit import dialogs
 from forkmux.agents.kit.terminal import STYLE, without_faint, without_styles
 from forkmux.model import NamedTuple
 from forkmux.model.conversation import Status
@@ -68,3 +70,17 @@ def _draft(bright: list[str], plain: list[str]) -> str:
     end = next(iter(rules + gaps[-1:]), 1)
     text = "\n".join(row[2:].rstrip() for row in plain[:end])
     return f"!{text}" if plain[0].startswith("!") else text or " "
+
+
+def dialog_in(shown: str) -> Dialog:
+    """A dialog has no frame. It follows the last thing that was said, whose mark is in column 0."""
+    rows = dialogs.before_answers(shown.splitlines())
+    said = [number for number, row in enumerate(rows) if row[:1].strip()]
+    rows = rows[said[-1] + 1 :] if said else rows
+    if said and "" in rows:  # the rest of what was said
+        rows = rows[rows.index("") :]
+    opening = [number for number, row in enumerate(rows) if row.startswith("  Would you like to ")]
+    if not opening:
+        return Dialog(dialogs.question(rows))
+    rows = rows[opening[-1] :]
+    return Dialog(dialogs.command(rows) or " ".join(dialogs.paragraphs(rows)))

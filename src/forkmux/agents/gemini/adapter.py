@@ -3,7 +3,7 @@
 import time
 
 from forkmux.agents import Adapter, Handle, Home, Instance, Part, parts
-from forkmux.agents.base import Claims, Launch, LaunchRequest, Observation
+from forkmux.agents.base import Claims, Dialog, Launch, LaunchRequest, Observation
 from forkmux.agents.gemini import arguments, identity, keeping, screen, trust, writing
 from forkmux.agents.gemini.store import Store
 from forkmux.model.conversation import Settings, Status
@@ -71,6 +71,9 @@ class Observer(Part, parts.Observer, parts.SettingsReader):
             if shown.status is Status.UNKNOWN or (resuming and not prompts()):
                 return Observation(found, Status.UNKNOWN, cwd, starting=True, why_no_id=why)
         return Observation(found, shown.status, cwd, why_no_id=why, moved=moved)
+
+    def dialog(self, instance: Instance) -> Dialog | None:
+        return screen.dialog_in(instance.pane.capture()) if instance.pane else None
 
     def current(self, handle: Handle | None, instance: Instance | None) -> Settings:
         if instance is None:

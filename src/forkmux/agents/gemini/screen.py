@@ -5,8 +5,9 @@ import time
 from itertools import pairwise
 
 from forkmux.agents import Instance
-from forkmux.agents.base import Handover
+from forkmux.agents.base import Dialog, Handover
 from forkmux.agents.gemini import store, words
+from forkmux.agents.kit import dialogs
 from forkmux.agents.kit.terminal import DraftKeys, PasteInput
 from forkmux.model import NamedTuple
 from forkmux.model.conversation import Status
@@ -25,6 +26,7 @@ _PLACEHOLDER = r"Type your message|Press '(Esc|i)' for (NORMAL|INSERT) mode"
 _PROMPT = r"(?m)^ ([>*!])(?:(?: |\n+   )(.*(?:\n   .*)*))?$"
 _SAID_SINCE = r"(?m)^ ?[✦╭│╰ℹ✕⚠❯]|\(esc to cancel|^ \S+ to accept edits|^ (auto-accept|plan|YOLO) "
 _DIALOG = r"╯\s*(\n.*){0,2}\Z|^ Chat Sessions \("
+_LIMIT = r"Usage limit reached for .*?\.(?= |$)(?: Access resets at .*?\.(?= |$))?"
 # Plan mode refuses commands and edits, so it never asks about one.
 _NOT_PLANNING = r"Allow execution of|Apply this change\?"
 
@@ -82,6 +84,21 @@ def _read(shown: str, title: str) -> Screen:
 def prompts(above: str) -> list[str]:
     """The first paragraph of each prompt that was sent, oldest first."""
     return [found[2] for found in re.finditer(_PROMPT, above) if found[1] == ">" and found[2]]
+
+
+def dialog_in(shown: str) -> Dialog:
+    """A dialog is the last frame. What it would run or write is in a frame inside that."""
+    frame = re.split(r"(?m)^ ?╭.*\n", shown)[-1]
+    inside = "\n".join(re.findall(r"(?m)^ ?│ ?(.*?) *│ *$", frame))
+    head, *framed = re.split(r"(?m)^ *[╭╰]─.*\n?", inside)
+    if framed and head.startswith("? Shell"):
+        return Dialog("$ " + " ".join(re.sub(r"(?m)^ *│|│$", "", framed[0]).split()))
+    if framed and head.startswith("? "):
+        return Dialog(" ".join(head[2:].split()))
+    rows = dialogs.before_answers(inside.splitlines())
+    if limit := re.match(_LIMIT, " ".join(dialogs.paragraphs(rows))):
+        return Dialog(limit[0], is_limit=True)
+    return Dialog(dialogs.question(rows))
 
 
 def _mode(lines: list[str]) -> str | None:

@@ -41,6 +41,7 @@ class History:
         # Gemini CLI takes back a prompt that fails or is cancelled. It is still the last turn.
         self._unanswered: Message | None = None
         self._error: TurnError | None = None  # of the last request
+        self._failed: float | None = None  # when that error came
         self._drafts: dict[str, str] = {}
         self._has_spoken = False  # a prompt was understood, though it may be gone since
         self._unknown: str | None = None  # what shows that something was said
@@ -64,7 +65,9 @@ class History:
 
     def turns(self) -> list[Turn]:
         turns = finished(map(_turn, self._groups()))
-        return turns[:-1] + [turn._replace(error=self._error) for turn in turns[-1:]]
+        if turns and self._error:
+            turns[-1] = turns[-1]._replace(error=self._error, ended=self._failed or turns[-1].ended)
+        return turns
 
     def cut_after(self, turns: int) -> Cut | None:
         """Where the first turns end. None if they are all of them."""
@@ -156,7 +159,7 @@ class History:
         if message.prompt is not None or message.role == "gemini":
             self._error = None
         elif message.role == "error" and str(record.get("content")).startswith("[API Error"):
-            self._error = _error(str(record["content"]))
+            self._error, self._failed = _error(str(record["content"])), message.time
 
     def _patch(self, patch: Record) -> None:
         for update in [patch, *_listed(patch.get("updates"), dict)]:

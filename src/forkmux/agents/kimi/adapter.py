@@ -4,7 +4,15 @@ import re
 import time
 
 from forkmux.agents import Adapter, Handle, Home, Instance, Part, names, parts
-from forkmux.agents.base import Claims, Handover, Launch, LaunchRequest, NewTranscript, Observation
+from forkmux.agents.base import (
+    Claims,
+    Dialog,
+    Handover,
+    Launch,
+    LaunchRequest,
+    NewTranscript,
+    Observation,
+)
 from forkmux.agents.kimi import home, screen, ties, wire
 from forkmux.agents.kit.flags import FlagTable
 from forkmux.agents.kit.stores import no_history
@@ -89,6 +97,9 @@ class Observer(Part, parts.Observer):
         if status is Status.IDLE and wire.is_working(session.wire, process.started):
             status = Status.BUSY
         return Observation(session.id, status, cwd)
+
+    def dialog(self, instance: Instance) -> Dialog | None:
+        return screen.dialog_in(instance.pane.capture()) if instance.pane else None
 
     def _session(self, named: str | None, pane: tmux.Pane, cwd: str) -> home.Session | None:
         """By its welcome box or, once that has left the scrollback, by the window's title."""

@@ -2,6 +2,8 @@
 
 import re
 
+from forkmux.agents.base import Dialog
+from forkmux.agents.kit import dialogs
 from forkmux.model import NamedTuple
 from forkmux.model.conversation import Status
 
@@ -30,6 +32,18 @@ def read(shown: str) -> Screen:
         typed if box[1][3] == ">" else None,
         planning=bool(re.search(r"(?m)^ ([\w ]+ )?plan  ", box[2])),
     )
+
+
+def dialog_in(shown: str) -> Dialog | None:
+    """A dialog stands between the last two rules."""
+    blocks = re.split(r"(?m)^ ─{10,}.*\n?", shown)
+    if len(blocks) < 3:
+        return None
+    rows = dialogs.before_answers(blocks[-2].splitlines())
+    opening = " ".join([row.strip() for row in rows if row.strip()][:2])
+    if opening.startswith("▶ "):  # an approval, whose second row names what it is for
+        return Dialog(dialogs.command(rows) or opening[2:])
+    return Dialog(dialogs.question(rows).removeprefix("? "))
 
 
 def named_session(shown: str) -> str | None:

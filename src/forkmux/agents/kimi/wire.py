@@ -165,6 +165,7 @@ class _Reader:
             status = inside(error, "details").get("statusCode")
             is_spent = error.get("name") == "APIProviderQuotaExhaustedError"
             turns[-1].error = reading.api_error(error.get("message"), status, is_spent=is_spent)
+            turns[-1].ended = when or turns[-1].ended
         elif kind == "usage.record":
             model = string(record.get("model")) or None
             turns[-1].spend(Usage(model, *counts(inside(record, "usage"), *_TOKENS)))

@@ -8,7 +8,7 @@ import re
 import time
 
 from forkmux.agents import Adapter, Handle, Home, Instance, Part, parts
-from forkmux.agents.base import Handover, Launch, LaunchRequest, Observation
+from forkmux.agents.base import Dialog, Handover, Launch, LaunchRequest, Observation
 from forkmux.agents.kit.terminal import PasteInput
 from forkmux.agents.opencode import arguments, bridge, screen, sessions, store
 from forkmux.model import Environ, printable
@@ -58,6 +58,9 @@ class Observer(Part, parts.Observer):
             idle = shown.status is Status.IDLE
             about_to = idle and kept.prompted_since(found.id, time.time() - _PICKUP)
         return Observation(found.id, Status.BUSY if about_to else shown.status, found.cwd)
+
+    def dialog(self, instance: Instance) -> Dialog | None:
+        return screen.dialog_in(instance.pane.capture()) if instance.pane else None
 
     def caller_id(self, nearest: processes.Process, environ: Environ) -> str | None:
         """Tools are told no id, but the store has each call that is under way."""

@@ -2,6 +2,8 @@
 
 import re
 
+from forkmux.agents.base import Dialog
+from forkmux.agents.kit import dialogs
 from forkmux.agents.opencode.store import Store
 from forkmux.model import NamedTuple
 from forkmux.model.conversation import Status
@@ -49,6 +51,20 @@ def parse(capture: str) -> Screen:
     draft = "" if re.fullmatch(_PLACEHOLDER, " ".join(text.split())) else text.strip()
     agent, auto = selected["agent"], bool(selected["auto"])
     return seen._replace(status=status, draft=draft, agent=agent, auto=auto)
+
+
+def dialog_in(capture: str) -> Dialog | None:
+    """A dialog takes the place of the input box. A list that the user has opened is none."""
+    rows = capture.splitlines()
+    barred = [row for row in rows if row.lstrip().startswith(_BAR)]
+    last = _blocks(rows, barred[-1].index(_BAR), None)[-1] if barred else []
+    if not re.search(_ASKS, "\n".join(last)):
+        return None
+    last = [re.split(r" {4,}", row)[0] for row in last]  # less the sidebar of a wide screen
+    if titles := [n for n, row in enumerate(last) if "Permission required" in row]:
+        about = "".join(dialogs.paragraphs(last[titles[0] + 1 :])[:1])
+        return Dialog(dialogs.command(last) or re.sub(r"^\W ", "", about))
+    return Dialog(dialogs.question(dialogs.before_answers(last)))
 
 
 def _blocks(rows: list[str], column: int, right: int | None) -> list[list[str]]:

@@ -32,6 +32,9 @@ class Observer(Part, parts.Observer, parts.SettingsReader):
             return base.Observation(state["id"], Status(state["status"]), state["cwd"])
         return base.Observation(None, Status.UNKNOWN, instance.process.cwd() or "/", starting=True)
 
+    def dialog(self, instance: Instance) -> base.Dialog:
+        return base.Dialog(_live(self, instance).get("asks", ""))
+
     def caller_id(self, nearest: processes.Process, environ: Environ) -> str | None:
         return environ.get("PRACTICE_CONVERSATION")
 

@@ -8,6 +8,7 @@ import codecs
 import os
 import queue
 import re
+import signal
 import sys
 import termios
 import threading
@@ -31,6 +32,7 @@ class Session:
         self.draft: str = options.prefill
         self.stash = ""
         self.status = "idle"
+        self.asks = ""  # its latest dialog
         self.approvals: queue.Queue[bool] = queue.Queue()
         self.drawing = threading.RLock()
         self.identity = processes.myself().identity
@@ -53,7 +55,7 @@ class Session:
             }[self.status]
             published = ("id", "status", "draft", "model", "mode")
             state = {name: getattr(self, name) for name in published}
-            state |= {"process": self.identity, "cwd": os.getcwd()}
+            state |= {"process": self.identity, "cwd": os.getcwd(), "asks": self.asks}
             files.write(self.store.live(os.getpid()), records.line(state))
             above = f"{text}\n\n" if text else ""
             print(f"\r\x1b[K{above}{line}", end="", flush=True)
@@ -73,7 +75,8 @@ class Session:
 
     def run(self, command: str) -> records.Record:
         if self.mode == "ask":
-            self.show(f"$ {printable(command)}", "waiting")
+            self.asks = f"$ {printable(command)}"
+            self.show(self.asks, "waiting")
         if self.mode == "read-only" or (self.mode == "ask" and not self.approvals.get()):
             return store.entry("tool", "Refused.", command=command, code=1)
         self.show(status="busy")
@@ -159,6 +162,7 @@ def main() -> None:
     raw = termios.tcgetattr(0)
     raw[0] &= ~(termios.ICRNL | termios.IXON)
     termios.tcsetattr(0, termios.TCSANOW, raw)
+    signal.signal(signal.SIGTERM, signal.default_int_handler)  # to quit, as the real ones do
     try:
         print("\x1b[?2004h\x1b[2mThe practice agent. /child TASK forks, /quit leaves.\x1b[0m\n")
         print(*(f"{text}\n\n" for text in map(_drawn, session.history()) if text), sep="", end="")

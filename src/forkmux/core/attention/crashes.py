@@ -26,6 +26,10 @@ def remember(app: App, state: ConversationState) -> None:
     if known and known.process == process:
         return
     if first := processes.find(state.pane.pid):
+        # Whoever started it has seen how the last agent in this pane ended.
+        for earlier in roots.in_pane(first.identity):
+            if not processes.identified(earlier.process):
+                roots.remove(earlier)
         place = state.pane.server.socket, first.identity
         agent = conversation.agent, conversation.agent_id, conversation.cwd
         roots.put(Root(conversation.id, *agent, state.agent.account().variables, process, *place))

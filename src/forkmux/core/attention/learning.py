@@ -6,7 +6,7 @@ from forkmux.agents import Ability, base
 from forkmux.core import App
 from forkmux.core.attention import seen, summaries
 from forkmux.core.conversations import ConversationState, transcripts
-from forkmux.model import ForkmuxError
+from forkmux.model import ForkmuxError, NotFound, UnknownForm
 from forkmux.model.conversation import Run
 from forkmux.store.inbox import Inbox, Known
 
@@ -61,10 +61,12 @@ class Learner:
             # Not through `transcripts`, since a list must not put a cleaned-out history back.
             can_read = state.agent.can(Ability.READ)
             turns = state.agent.history.turns(state.handle()) if can_read else []
-        except (ForkmuxError, OSError):  # whoever reads it for its own sake says what is wrong
+        except (NotFound, UnknownForm):
             turns = []
-        if turns:
-            turns = turns[transcripts.count_inherited(self._app, state.conversation, turns) :]
+        except (ForkmuxError, OSError):  # it may pass, and `read` says what is wrong
+            return known
+        inherited = transcripts.count_inherited(self._app, state.conversation, turns, note=False)
+        turns = turns[inherited:]
         task, outcome = summaries.task_in(turns), summaries.outcome_of(turns)
         now = time.time()
         learnt = {

@@ -9,7 +9,7 @@ from forkmux.core.attention.conflicts import Conflicts
 from forkmux.core.attention.dialogs import Dialogs
 from forkmux.core.attention.learning import Learner
 from forkmux.core.conversations import ConversationState
-from forkmux.model import one_line
+from forkmux.model import forkmux_words, one_line
 from forkmux.model.attention import Attention, Reason
 from forkmux.model.conversation import DEV_FIRST_LINE, Ending, Kind, Run, Status
 from forkmux.store.inbox import Inbox, Known
@@ -54,8 +54,8 @@ class Tracker:
         conversation = state.conversation
         if conversation.command is not None:
             return conversation.command.removeprefix(DEV_FIRST_LINE)
-        if conversation.question:
-            return conversation.question
+        if asked := forkmux_words.split(conversation.question or "").users:
+            return asked
         known = self._inbox.of(conversation.id)
         if state.is_open:
             return self._learner.about_open(state, known, even_if_old=True).task

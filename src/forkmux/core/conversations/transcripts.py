@@ -90,7 +90,7 @@ def own_turns(app: App, state: ConversationState) -> list[Turn]:
     return turns[count_inherited(app, state.conversation, turns) :]
 
 
-def count_inherited(app: App, fork: Conversation, turns: list[Turn]) -> int:
+def count_inherited(app: App, fork: Conversation, turns: list[Turn], *, note: bool = True) -> int:
     """The last of them is noted when it is first needed, so that forking reads no transcript."""
     if fork.kind is Kind.ROOT or not turns:
         return 0
@@ -101,7 +101,7 @@ def count_inherited(app: App, fork: Conversation, turns: list[Turn]) -> int:
     run = app.runs.first(fork.id)
     opened = run.started if run and run.started < fork.created + _LONGEST_OPENING else fork.created
     count = next((n for n, turn in enumerate(turns) if turn.began_since(opened)), len(turns))
-    if run and noted is None:
+    if note and run and noted is None:
         app.conversations.update(fork.id, last_inherited=ids[count])
     return count
 

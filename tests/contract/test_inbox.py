@@ -1,0 +1,216 @@
+"""Each reason for attention, on each real agent."""
+
+import json
+import re
+
+import psutil
+import pytest
+
+from forkmux.testing import scripted
+from rig import eventually
+from rig.inbox import awaited, listed, noted
+from rig.repositories import write
+
+COMMAND = "touch approved"
+ASKS = "Which fruit?"
+OPTIONS = [{"label": "Plum", "description": "a"}, {"label": "Pear", "description": "b"}]
+QUESTION = {"question": ASKS, "header": "Fruit", "options": OPTIONS}
+ASKING_TOOLS = {
+    "claude": ("AskUserQuestion", {"multiSelect": False}),
+    "gemini": ("ask_user", {"type": "choice"}),
+    "opencode": ("question", {}),
+    "kimi": ("AskUserQuestion", {}),
+}
+NO_RETRIES = {"CLAUDE_CODE_MAX_RETRIES": "0", "KIMI_LOOP_MAX_ATTEMPTS_PER_STEP": "1"}
+NO_CREDIT = {"type": "invalid_request_error", "message": "Your credit balance is too low."}
+DAILY_QUOTA = {
+    "@type": "type.googleapis.com/google.rpc.QuotaFailure",
+    "violations": [{"quotaId": "GenerateRequestsPerDayPerProjectPerModel-FreeTier"}],
+}
+LEAVES_SIGNS_OF_A_CRASH = ("practice", "claude", "opencode")
+
+
+@pytest.fixture
+def real_agent(agent):
+    if agent == "practice":
+        pytest.skip("its turns have no errors and no questions")
+    return agent
+
+
+def refuse(world, monkeypatch, agent, status, error):
+    """The model refuses each prompt that ends in "spent"."""
+    answer = world.model.answer
+
+    def refusing(path, headers, body):
+        response = answer(path, headers, body)
+        request = scripted.scripted_setup(agent).read("/" + path.split("/", 2)[2], body)
+        if isinstance(request, scripted.Response) or not request.prompt.strip().endswith("spent"):
+            return response
+        return scripted.Response.json({"type": "error", "error": {"code": status, **error}}, status)
+
+    monkeypatch.setattr(world.model, "answer", refusing)
+
+
+def kill(process):
+    """With the programs that it has started, as a launcher's child would live on."""
+    for one in [*process.children(recursive=True), process]:
+        try:
+            one.kill()
+        except psutil.NoSuchProcess:
+            continue
+
+
+def test_a_turn_that_ends_while_nothing_of_forkmux_runs_is_done_until_it_is_visited(world, parent):
+    shell = world.open()
+    world.tmux("select-window", "-t", shell.id)
+    world.attach(size=(200, 50))
+
+    def go(pane):
+        noted(world, parent, lambda: world.tmux("select-window", "-t", pane.id))
+
+    assert listed(world) == {}
+    go(parent)
+    prompt = "explain the plum " + ("HOLD" if parent.agent == "practice" else "SLOW")
+    parent.say(prompt)
+    if parent.agent in ("claude", "codex"):  # which show the start of an answer at once
+        parent.shows("ECHO: explain")
+    go(shell)
+    assert world.commands("forkmux.runtime") == []
+    world.model.release()
+    parent.shows("ECHO: explain")
+
+    attention = awaited(world, "proj", "done")
+    assert attention["detail"] == f"ECHO: {prompt}"
+    assert parent.now()["task"] == prompt
+    world.forkmux("wait", "proj")
+    world.forkmux("read", "proj")
+    assert awaited(world, "proj", "done") == attention
+    go(parent)
+    go(shell)
+    assert listed(world) == {}
+
+    go(parent)
+    parent.ask("yes")
+    assert parent.now()["task"] == prompt
+    parent.say("and the pear")
+    parent.shows("ECHO: and the pear")
+    eventually(lambda: world.glance(parent.id, lambda app, state: state.status) == "idle")
+    go(shell)
+    assert listed(world) == {}
+
+
+def test_a_dialog_is_waiting_with_its_command_until_it_is_answered(world, parent):
+    parent.say(f"RUN: {COMMAND}")
+    parent.becomes("waiting")
+    eventually(lambda: awaited(world, "proj", "waiting")["detail"] == f"$ {COMMAND}", parent.screen)
+    attention = awaited(world, "proj", "waiting")
+    world.forkmux("inbox", "--seen", "proj")
+    assert awaited(world, "proj", "waiting") == attention
+    parent.answer("Enter")
+    assert awaited(world, "proj", "done")["since"] > attention["since"]
+    assert (world.project / "approved").exists()
+
+
+def test_a_question_is_waiting_with_its_words(world, real_agent, parent):
+    if real_agent not in ASKING_TOOLS:
+        pytest.skip("it asks without waiting for the answer")
+    tool, more = ASKING_TOOLS[real_agent]
+    asked = json.dumps({"questions": [QUESTION | more]}, separators=(",", ":"))
+    parent.ask("hello")
+    world.forkmux("send", "proj", f"TOOL: {tool} {asked}")
+    eventually(lambda: awaited(world, "proj", "waiting")["detail"] == ASKS, parent.screen)
+
+
+def test_an_error_is_failed_and_a_usage_limit_is_limited(world, real_agent, monkeypatch):
+    world.forkmux("setup", "--yes")
+    refuse(world, monkeypatch, real_agent, 400, NO_CREDIT)
+    chat = world.start(real_agent, env=NO_RETRIES)
+    request = chat.say("please FAIL")
+    attention = awaited(world, "proj", "failed")
+    assert "failure" in attention["detail"]
+    # Dated by its prompt, it would count as seen for a user who left after typing that.
+    assert attention["since"] > request.received - 0.001
+    world.forkmux("inbox", "--seen", "proj")
+    assert listed(world) == {}
+
+    chat.say("all is spent")
+    attention = awaited(world, "proj", "limited")
+    assert "balance is too low" in attention["detail"]
+    world.attach(size=(200, 50))
+    assert awaited(world, "proj", "limited") == attention
+    chat.ask("try once more")
+    assert listed(world) == {}
+
+
+def test_the_quota_dialog_of_gemini_cli_is_limited(world, monkeypatch):
+    error = {"message": "You exceeded your current quota.", "details": [DAILY_QUOTA]}
+    refuse(world, monkeypatch, "gemini", 429, error)
+    chat = world.start("gemini")
+    chat.say("all is spent")
+    attention = awaited(world, "proj", "limited")
+    assert re.fullmatch(r"Usage limit reached for \S.*\.", attention["detail"])
+    assert chat.now()["status"] == "waiting"
+    chat.answer("2", "2. Stop")
+    chat.becomes("idle")
+    awaited(world, "proj", "limited")
+
+
+def test_a_fork_has_none_of_its_parents_turns_and_then_a_conflict_and_a_crash(world, parent):
+    parent.ask("remember the plum")
+    world.forkmux("inbox", "--seen", "proj")
+    fresh = [] if parent.agent != "kimi" else ["--no-fork"]  # it cannot fork into another folder
+    fork = world.fork("fork", parent, "--name", "side", *fresh).ready().becomes("idle")
+    assert listed(world) == {}
+    assert fork.now()["task"] is None
+
+    write(world.project, {"README.md": "the parent's\n"})
+    write(world.project / fork.row["cwd"], {"README.md": "the fork's\n"})
+    world.forkmux("sync", "side", code=None)
+    world.forkmux("wait", "side")
+    assert awaited(world, "side", "conflict")["detail"] == "Conflict in README.md"
+    write(world.project / fork.row["cwd"], {"README.md": "both\n"})
+    assert listed(world).get("side") != "conflict"
+
+    kill(fork.program)
+    assert re.match("Killed by signal|Exited with code", awaited(world, "side", "failed")["detail"])
+    world.forkmux("jump", "side")
+    assert listed(world).get("side") != "failed"
+
+
+def test_a_root_that_was_never_forked_is_failed_after_a_crash(world, agent):
+    if agent not in LEAVES_SIGNS_OF_A_CRASH:
+        pytest.skip("only `childmux` can tell that it has crashed")
+    world.forkmux("setup", "--yes")
+    shell = world.open()
+    program = "python -m forkmux.agents.practice.program" if agent == "practice" else agent
+
+    def start():
+        shell.type(f"clear; {program} {' '.join(scripted.scripted_setup(agent).arguments)}\n")
+        chat = world.chat(eventually(lambda: world.conversation(shell.id))).ready()
+        chat.ask("remember the plum")
+        return chat.now()["id"]
+
+    start()
+    world.forkmux("stop", "proj")
+    assert listed(world) == {}
+    name = f"proj-{start()[:4]}"
+    kill(shell.program)
+    assert awaited(world, name, "failed") == awaited(world, name, "failed")
+    assert world.forkmux("inbox", "--json").json[0]["task"] == "remember the plum"
+    assert world.forkmux("inbox", "--seen", name, "--json").json == []
+
+
+def test_a_root_under_childmux_is_failed_after_a_crash(world, agent):
+    world.forkmux("setup", "--yes")
+    terminal = world.terminal("childmux", agent, *scripted.scripted_setup(agent).arguments)
+    eventually(world.panes)
+    chat = world.chat(eventually(lambda: [r for r in world.conversations() if r["pane"]])[0])
+    chat.ready().ask("remember the plum")
+    name = f"proj-{chat.now()['id'][:4]}"
+    noted(world, chat, lambda: terminal.prefix("c"))
+    kill(chat.program)
+    chat.shows("Press a key")
+    assert re.match("It (was killed|exited)", awaited(world, name, "failed")["detail"])
+    terminal.prefix("N")
+    eventually(lambda: world.focus() == chat.id)
+    eventually(lambda: listed(world) == {})
