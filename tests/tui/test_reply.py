@@ -3,6 +3,7 @@
 import json
 import re
 import sys
+import threading
 
 import pytest
 
@@ -25,6 +26,7 @@ QUESTIONS = [
 ]
 _OPENER = """
 import sys
+import threading
 from forkmux.core import App, Call
 from forkmux.core.conversations import resolve
 from forkmux.tui.program import SingleFlow
@@ -99,6 +101,23 @@ def test_approving_replying_and_refusing_without_leaving(world, agent):
     assert not (world.project / "y").exists()
     screen.keys("C-g")
     assert screen.exit_code() == 0
+
+
+@pytest.mark.parametrize("agent", ["claude", "codex", "gemini", "opencode"])
+def test_a_key_for_a_dialog_that_was_answered_elsewhere_stays_out_of_the_input_box(world, agent):
+    world.forkmux("setup", "--yes")  # OpenCode is then read through our plugin
+    chat = at_dialog(world, agent)
+    screen = reply_to(world, chat)
+    screen.shows(READY)
+    screen.program.suspend()
+    chat.answer("Escape")
+    chat.becomes("idle")
+    screen.keys("1", "Enter")
+    screen.program.resume()
+    screen.shows("Esc leave")
+    screen.shows(re.compile("not passed on|Not sent"))
+    draft = world.glance(chat.id, lambda app, state: [state.agent.input.draft(state.instance)])
+    assert (draft, "1" in prompts(world), runs(world)) == ([""], False, 0)
 
 
 @pytest.mark.parametrize("agent", AGENTS)
@@ -297,3 +316,74 @@ def test_opening_it_takes_the_conversation_out_of_the_inbox(world):
     assert chat.now()["attention"]["reason"] == "done"
     reply_to(world, chat).shows("ECHO: hello")
     assert chat.now()["attention"] is None
+
+
+def test_a_key_never_reaches_an_identical_call_that_was_already_queued(world, monkeypatch):
+    """Claude Code goes from one such dialog to the next with no word from the model."""
+    setup = type(scripted.scripted_setup("claude"))
+    single = setup.write
+
+    def with_three_calls(self, request, reply):
+        response = single(self, request, reply)
+        events = [json.loads(data) for data in re.findall(r"(?m)^data: (.*)", response.body)]
+        if not reply.tool or not events:
+            return response
+        last = max(event.get("index", 0) for event in events)
+        call, ends = [e for e in events if e.get("index") == last], events[-2:]
+        copies = [
+            json.loads(json.dumps(event | {"index": last + n}).replace("toolu_", f"toolu_{n}"))
+            for n in (1, 2)
+            for event in call
+        ]
+        return scripted.Response.events(*events[:-2], *copies, *ends)
+
+    monkeypatch.setattr(setup, "write", with_three_calls)
+    chat = at_dialog(world, "claude")
+    screen = reply_to(world, chat)
+    press(screen, "1", "1", "1")
+    screen.shows("not passed on")
+    screen.shows(READY)
+    assert runs(world) <= 1
+
+    screen.program.suspend()
+    before = chat.screen()
+    chat.keys("1")
+    eventually(lambda: re.sub(r"\W", "", chat.screen()) != re.sub(r"\W", "", before), chat.screen)
+    screen.keys("1")
+    screen.program.resume()
+    screen.hides(READY)
+    screen.shows(READY)
+    assert (runs(world) <= 2, len(world.model.requests)) == (True, 1)
+    press(screen, "1")
+    screen.shows("DONE:")
+    assert runs(world) == 3
+
+
+def test_from_the_dashboard_and_back_and_a_reply_outlasts_quitting(world, screen):
+    at_dialog(world)
+    dashboard = screen(size=(80, 24))
+    dashboard.shows("waiting")
+    dashboard.keys("Space")
+    press(dashboard, "Enter")
+    dashboard.shows("DONE:")
+    dashboard.keys("C-g")
+    dashboard.hides("type a reply")
+    dashboard.keys("Space")
+    dashboard.shows("type a reply")
+    dashboard.type("half a thought\x11")
+    assert dashboard.exit_code() == 0
+    reply_to(world, "proj").shows("Reply half a thought")
+
+
+def test_no_key_reaches_an_input_box_that_holds_the_dialog_back(world, monkeypatch):
+    chat, typed, once = start(world, "claude"), threading.Event(), scripted._reply_to
+    monkeypatch.setattr(scripted, "_reply_to", lambda *given: typed.wait() and once(*given))
+    chat.say("RUN: touch x")
+    chat.type("my draft")
+    chat.shows("my draft")
+    typed.set()
+    screen = reply_to(world, chat.becomes("waiting"))
+    screen.shows("no dialog that can be answered")
+    screen.type("1")
+    screen.shows("Reply 1")
+    assert world.glance(chat.id, lambda app, s: s.agent.input.draft(s.instance)) == "my draft"

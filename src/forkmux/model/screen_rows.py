@@ -14,7 +14,7 @@ _CLOCK = r"\b\d+(:\d\d)+\b|\b(\d+(\.\d+)?(ms|[hms])\b ?)+"
 _CHOSEN = r"[\s│┃]*([❯›]|●\s*\d)"
 _CHECKBOX = r"\[[ x✓✔]\]"
 _KEY_HINTS = r"(?i)\besc (to|dismiss|cancel)\b|\benter (to|confirm|submit)\b"
-_ORNAMENTS = "·•›⋯"  # which Unicode does not count among its symbols
+_ORNAMENTS = "·•›❯⋯"  # which Unicode does not count among its symbols
 ROW_COUNT = -1  # among the places of rows that changed: there are more of them, or fewer
 
 
@@ -82,6 +82,11 @@ def gains_only(before: Sequence[Row], after: Sequence[Row], typed: str) -> bool:
 
 def holds(shown: Sequence[Row], typed: str) -> bool:
     return essence(typed) in "".join(row.text for row in reversed(shown))
+
+
+def ends_in_a_choice(shown: Sequence[Row]) -> bool:
+    """Whether the last row tells what both Enter and Esc do, as no input box's footer does."""
+    return bool(shown) and "Enter" in shown[0].text and "Esc" in shown[0].text
 
 
 def _difference(before: Sequence[Row], after: Sequence[Row]) -> tuple[list[str], list[str]]:

@@ -1,6 +1,5 @@
-"""What a key is to an agent's dialog, and when the user can have meant it for that dialog."""
+"""What a key is to an agent's dialog."""
 
-import math
 import re
 
 from textual import events
@@ -8,8 +7,6 @@ from textual import events
 from forkmux.workflows.attend.dialogs import Effect, Key
 
 LEAVE, SWITCH = "ctrl+g", "ctrl+t"  # the screen's own, as a dialog has a use for Esc and Tab
-_READING = 0.6  # seconds that a dialog must have been on screen
-_PAUSE = 0.7  # seconds without a key. A held key starts to repeat after 0.66 at most, by default
 _MOVES = {
     "up": "\x1b[A",
     "down": "\x1b[B",
@@ -41,32 +38,3 @@ def for_agent(event: events.Key | events.Paste) -> Key | None:
     if event.is_printable and event.character and not event.key.startswith("alt+"):
         return Key(event.character, Effect.TYPES)
     return None
-
-
-class Guard:
-    """When what is on screen changes, keys count again only once the user can have seen that,
-    and has stopped pressing keys. So neither a second press nor a held key carries over."""
-
-    def __init__(self) -> None:
-        self._drawn = math.inf
-        self._last_key = -math.inf
-        self._is_open = False
-
-    @property
-    def opens_at(self) -> float:
-        return -math.inf if self._is_open else max(self._drawn + _READING, self._last_key + _PAUSE)
-
-    def close(self) -> None:
-        self._drawn, self._is_open = math.inf, False
-
-    def note_drawn(self, moment: float) -> None:
-        self._drawn = moment
-
-    def admits(self, pressed: float) -> bool:
-        """Call it for every key, with the time at which that was read from the terminal."""
-        self._is_open = pressed >= self.opens_at
-        self._last_key = pressed
-        return self._is_open
-
-    def was_drawn_by(self, moment: float) -> bool:
-        return self._drawn <= moment

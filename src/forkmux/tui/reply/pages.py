@@ -3,16 +3,21 @@
 import re
 
 from rich.console import Console
+from rich.style import Style
 from rich.text import Text
 
 from forkmux.model import forkmux_words, one_line
-from forkmux.model.conversation import Delivery, Status
+from forkmux.model.conversation import Delivery, Message, Status
 from forkmux.tui import render
 from forkmux.tui.reply import keys
 from forkmux.workflows.attend.answering import Dialog, View
 
 _FILLING = r"(?<=\S)( {3,})|([─━╌═▀▄])\2{3,}|^ {9,}"  # an indentation is kept, unless it centres
 _EMPTY = r"[\s│┃]*"
+_NO_DIALOG = (
+    "It waits for you, but shows no dialog that can be answered from here. Text in its input "
+    "box may be holding that back, so go to its pane."
+)
 _CONSOLE = Console()
 
 
@@ -24,7 +29,8 @@ def agent_screen(captured: str, width: int) -> list[Text]:
         is_empty = re.fullmatch(_EMPTY, line.plain) is not None
         if not (is_empty and was_empty):
             line = _shrunk(line, width)
-            lines += [line] if line.cell_len <= width else line.wrap(_CONSOLE, width)
+            parts = [line] if line.cell_len <= width else _wrapped(line, width)
+            lines += [_filled(part, width) for part in parts]
         was_empty = is_empty
     return lines
 
@@ -40,6 +46,21 @@ def _shrunk(line: Text, width: int) -> Text:
     return line
 
 
+def _wrapped(line: Text, width: int) -> list[Text]:
+    """Inside the dialog's left border, and less its right one, which would land in the text."""
+    line = line[: len(line.plain.rstrip(" │"))]
+    indent = min(len(line.plain) - len(line.plain.lstrip(" │┃")), width // 2)
+    return [line[:indent] + part for part in line[indent:].wrap(_CONSOLE, width - indent)]
+
+
+def _filled(line: Text, width: int) -> Text:
+    """tmux leaves out the blanks at the end of a line, and with them an agent's own background."""
+    background = line.get_style_at_offset(_CONSOLE, 0).bgcolor if line else None
+    if background is None or background.is_default or line.plain[0] != " ":
+        return line
+    return Text.assemble(line, (" " * (width - line.cell_len), Style(bgcolor=background)))
+
+
 def exchange(view: View, name: str) -> list[Text]:
     told, lines = view.exchange, []
     if prompt := one_line(forkmux_words.shown(told.prompt), 300):
@@ -48,7 +69,7 @@ def exchange(view: View, name: str) -> list[Text]:
     if told.trouble:
         lines += [Text(), *render.prose(told.trouble, "red")]
     if view.status is Status.WAITING:
-        lines += [Text(), Text("It waits for you, but its dialog is not showing here.", "yellow")]
+        lines += [Text(), Text(_NO_DIALOG, "yellow")]
     for message in told.undelivered:
         label = (
             ("Not delivered: ", "red") if message.state is Delivery.FAILED else ("Queued: ", "cyan")
@@ -67,9 +88,20 @@ def controls(
     if not dialog:
         return Text(), [("enter", "send"), ("ctrl+j", "new line"), scroll, ("escape", "leave")]
     if is_writing:
-        banner = Text(f"{name} has a question. Your keys still go into your reply.", "bold yellow")
+        banner = Text(f"{name} has a question. Your keys still go into your reply.", "bold")
         return banner, [(keys.SWITCH, "to the dialog"), ("enter", "queue reply"), scroll, leave]
     hints = [(keys.SWITCH, "write a reply"), scroll, leave]
     if not is_ready:
         return Text("Keys are held back for a moment, while you read this.", "dim"), hints
-    return Text(f" Your keys go to {name}, Enter and Esc too. ", "bold reverse yellow"), hints
+    return Text(f" Your keys go to {name}, Enter and Esc too. ", "bold reverse"), hints
+
+
+def outcome(message: Message, name: str) -> tuple[str, str]:
+    """A line, and its style."""
+    if message.state is Delivery.ARRIVED:
+        return f"Sent to {name}.", "green"
+    if message.state is Delivery.FAILED:
+        return f"It did not reach {name}. {message.problem}", "red"
+    if message.problem:
+        return f"Handed to {name}, but not confirmed: {message.problem}", "yellow"
+    return f"Queued for {name}. It will arrive when that is safe.", "green"

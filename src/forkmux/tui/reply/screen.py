@@ -13,13 +13,14 @@ from textual.widgets import Static
 
 from forkmux.core import App
 from forkmux.model import one_line, printable
-from forkmux.model.conversation import Conversation, Delivery
+from forkmux.model.conversation import Conversation
 from forkmux.present.failures import explained
 from forkmux.tui import dialogs, forms, render, scrolling, widgets
 from forkmux.tui.program import Program
 from forkmux.tui.reply import keys, pages
+from forkmux.tui.reply.routing import Router, Target
 from forkmux.workflows.attend import answering
-from forkmux.workflows.attend.dialogs import Effect, Key, Outcome
+from forkmux.workflows.attend.dialogs import Outcome
 
 _SCROLL = {"pageup": "page_up", "pagedown": "page_down"}
 _REFUSALS = {
@@ -52,12 +53,8 @@ class Reply(dialogs.Dialog[None]):
         self._banner, self._status = Static(id="keys-go-to"), Static(classes="status")
         self._hints = widgets.Hints()
         self._presses: queue.SimpleQueue[answering.Press | None] = queue.SimpleQueue()
-        self._guard = keys.Guard()
+        self._router = Router()
         self._view: answering.View | None = None
-        self._is_writing = False  # the user has begun a reply, so no dialog takes the keys
-        self._passed: Key | None = None  # the last, until the user has paused after it
-        self._began_unseen = False  # the reply was begun before the user could see the screen
-        self._is_in_doubt = False  # Enter sends the reply only after a pause
         self._timer: Timer | None = None
 
     def compose(self) -> ComposeResult:
@@ -87,6 +84,8 @@ class Reply(dialogs.Dialog[None]):
             await self.app.read(work)
         except Exception as error:
             self._view = None
+            self._router.show(None)
+            self._note_when_drawn()
             self._pager.show(render.failure(explained(error)), wrap=True)
             self._show_controls()
 
@@ -95,24 +94,24 @@ class Reply(dialogs.Dialog[None]):
         return self._view.dialog if self._view else None
 
     def _show(self, view: answering.View) -> None:
-        before, self._view = self._dialog, view
+        is_first, before, self._view = self._view is None, self._dialog, view
         is_another = (before and before.number) != (view.dialog and view.dialog.number)
-        if is_another and not self._is_writing:
-            self._await_pause()
+        if is_another or is_first:
+            self._router.show(view.dialog.number if view.dialog else None)
+            self._note_when_drawn()
         self._show_page(from_the_start=is_another)
         self._show_controls()
 
-    def _await_pause(self) -> None:
-        self._guard.close()
-        self.call_after_refresh(self._note_drawn, self._dialog and self._dialog.number)
-
-    def _note_drawn(self, number: int | None) -> None:
-        if number == (self._dialog and self._dialog.number):
-            self._guard.note_drawn(time.monotonic())
+    def _note_when_drawn(self) -> None:
+        def drawn(change: int) -> None:
+            self._router.note_drawn(change, time.monotonic())
             self._show_controls()
 
+        self.call_after_refresh(drawn, self._router.changes)
+
     def on_screen_resume(self) -> None:
-        self._await_pause()  # something has covered the dialog
+        self._router.await_pause()  # something has covered the dialog
+        self._note_when_drawn()
 
     def on_resize(self) -> None:
         self.call_after_refresh(self._show_page)
@@ -132,31 +131,33 @@ class Reply(dialogs.Dialog[None]):
             self.call_after_refresh(pager.move, "last" if view.dialog else "first")
 
     def _show_controls(self) -> None:
-        is_at_dialog = self._dialog is not None and not self._is_writing
-        wait = self._guard.opens_at - time.monotonic()
+        is_at_dialog = self._dialog is not None and not self._router.is_writing
+        wait = self._router.opens_at - time.monotonic()
         if self._timer:
             self._timer.stop()
         if 0 < wait < math.inf:
             self._timer = self.set_timer(wait + 0.01, self._show_controls)
         # Without the focus, every key comes to `on_key` first.
-        self._field.can_focus = self._is_writing
-        self.set_focus(self._field if self._is_writing else None)
+        self._field.can_focus = self._router.is_writing
+        self.set_focus(self._field if self._router.is_writing else None)
         self._field_row.display = not is_at_dialog or bool(self._field.text)
         self._banner.display = self._dialog is not None
-        banner, hints = pages.controls(self._title, self._dialog, self._is_writing, wait <= 0)
+        banner, hints = pages.controls(
+            self._title, self._dialog, self._router.is_writing, wait <= 0
+        )
         self._banner.update(banner)
         self._hints.show(hints)
 
     # Keys
 
     def on_key(self, event: events.Key) -> None:
-        if event.key == keys.LEAVE or (event.key == "escape" and self._is_writing):
+        if event.key == keys.LEAVE or (event.key == "escape" and self._router.is_writing):
             self.action_close()
         elif event.key in _SCROLL:
             self._pager.move(_SCROLL[event.key])
         elif event.key == keys.SWITCH:
-            self._switch(to_writing=not (self._is_writing and self._dialog))
-        elif not self._is_writing:
+            self._switch(to_writing=not (self._router.is_writing and self._dialog))
+        elif not self._router.is_writing:
             self._route(event)
         elif event.key == "enter":
             self._send(event.time)
@@ -166,70 +167,48 @@ class Reply(dialogs.Dialog[None]):
         event.prevent_default()
 
     def on_paste(self, event: events.Paste) -> None:
-        if not self._is_writing:
+        if not self._router.is_writing:
             self._route(event)
 
     def _switch(self, *, to_writing: bool) -> None:
-        self._is_writing, self._passed, self._began_unseen = to_writing, None, False
-        self._await_pause()
+        self._router.switch(to_writing=to_writing)
+        self._note_when_drawn()
         self._show_controls()
 
     def _route(self, event: events.Key | events.Paste) -> None:
-        """A key that is not part of a reply yet."""
-        key, dialog = keys.for_agent(event), self._dialog
-        if is_meant := self._guard.admits(event.time):
-            self._passed = None
-        if key is None:
-            return
+        key = keys.for_agent(event)
+        target = self._router.route(key, event.time)
         self.app.clear_status()
-        is_text = key.effect in (Effect.TYPES, Effect.PASTES)
-        # It belongs to the keys that answered the last dialog.
-        is_left_over = self._passed is not None and (
-            dialog is not None or key == self._passed or not self._guard.was_drawn_by(event.time)
-        )
-        if dialog and is_meant:
-            self._passed = key
-            self._presses.put(answering.Press(dialog.number, key))
-        elif is_text and not is_left_over:
-            was_seen = self._view is not None and self._guard.was_drawn_by(event.time)
-            self._is_writing, self._began_unseen = True, dialog is not None or not was_seen
+        if target is Target.DIALOG and key and self._dialog:
+            self._presses.put(answering.Press(self._dialog.number, key))
+        elif target is Target.REPLY and key:
             self._field.insert(printable(key.text))
-        elif dialog or is_left_over:
+        elif target is Target.TOO_SOON:
             self.app.say("That key came too soon after a change, and was not passed on.", "yellow")
-        elif key.text == "\x1b":
+        elif target is Target.SCREEN and isinstance(event, events.Key):
+            self._take_own_key(event)
+        self._show_controls()
+
+    def _take_own_key(self, event: events.Key) -> None:
+        if event.key == "escape":
             self.action_close()
-        elif key.text == "\r":
+        elif event.key == "enter":
             self._send(event.time)
         elif self._field.text:  # to edit a reply from earlier
-            self._is_writing = True
-            self.app.simulate_key(event.key if isinstance(event, events.Key) else "")
-        self._show_controls()
+            self._switch(to_writing=True)
+            self.app.simulate_key(event.key)
 
     # The reply
 
     def _send(self, pressed: float) -> None:
         if not (text := self._field.text).strip():
             return
-        if self._may_be_for_a_dialog():
-            self._passed, self._began_unseen, self._is_in_doubt = None, False, True
-            self._guard.close()
-            self._guard.note_drawn(time.monotonic())
-        if self._is_in_doubt and not self._guard.admits(pressed):
-            self.app.say(
-                "Not sent, as it may have been meant for a dialog. Enter sends it.", "yellow"
-            )
-            self._show_controls()
-            return
-        self._is_in_doubt = False
-        self._field.clear()
-        self._switch(to_writing=False)
-        self.app.begin(self._deliver(self.app, text))
-
-    def _may_be_for_a_dialog(self) -> bool:
-        """The reply is what was typed ahead, or the end of what was typed into a text field."""
-        if self._passed:
-            return self._passed.effect is not Effect.ANSWERS
-        return self._began_unseen and (self._view is None or self._dialog is not None)
+        if self._router.may_send(pressed):
+            self._field.clear()
+            self._switch(to_writing=False)
+            self.app.begin(self._deliver(self.app, text))
+        else:
+            self.app.say("Not sent, as it may be meant for a dialog. Enter sends it.", "yellow")
 
     async def _deliver(self, program: Program, text: str) -> None:
         """It goes on if the screen is closed meanwhile."""
@@ -245,12 +224,7 @@ class Reply(dialogs.Dialog[None]):
                 later = answering.saved_draft(conversation.id)
                 answering.save_draft(conversation.id, f"{text}\n{later}".strip())
             raise
-        if message.state is Delivery.ARRIVED:
-            program.say(f"Sent to {self._title}.")
-        elif message.state is Delivery.FAILED:
-            program.say(f"It did not reach {self._title}. {message.problem}", "red")
-        else:
-            program.say(f"Queued for {self._title}. It will arrive when that is safe.")
+        program.say(*pages.outcome(message, self._title))
 
     def _save_draft(self) -> None:
         if self._field.text != self._saved:

@@ -5,12 +5,12 @@ says the same and the transcript stands still, or while a key of ours has visibl
 than move the selection or edit a text field. In any doubt there is a new number.
 """
 
+import math
 import time
 from collections import deque
 from enum import Enum, auto
-from pathlib import Path
 
-from forkmux.agents.kit import stores, terminal
+from forkmux.agents.kit import terminal
 from forkmux.core import App
 from forkmux.core.conversations import ConversationState, transcripts
 from forkmux.core.conversations.snapshot import look_again
@@ -21,10 +21,10 @@ from forkmux.system import terminal_input, waiting
 from forkmux.system.tmux import Pane, TmuxError
 
 _REACTION, _UNSEEN_REACTION = 1.5, 0.3  # seconds for a key to show, and for one that may not
-_REST_OF_FRAME = 0.15  # seconds
+_REST_OF_FRAME = 0.2  # seconds. An agent may wipe its screen before it draws the next frame
 # A row that changes this often within this many seconds is an animation, or a tool's output.
 _ANIMATION_CHANGES, _ANIMATION_SECONDS = 3, 5
-_TRANSCRIPT = -2  # among the places of rows that changed: its file has been written to
+_TRANSCRIPT = -2  # among the places of rows that changed: it has been written to
 
 
 class Effect(Enum):
@@ -54,21 +54,20 @@ class _Frame(NamedTuple):
     cursor: str
     device: str
     progress: object  # how far the conversation has got
-    written: object
+    written: str | None  # the transcript's stamp
 
 
 class Transcript:
-    """A conversation's turns. A file is read again only when it has changed."""
+    """A conversation's turns, which are read again only when they have changed."""
 
     def __init__(self) -> None:
-        self.stamp: tuple[Path, int, int] | None = None
+        self.stamp: str | None = None
         self._turns: list[Turn] = []
 
     def turns(self, app: App, state: ConversationState) -> list[Turn]:
-        stamp, history = None, state.agent.history
-        if state.conversation.agent_id and isinstance(history, stores.FileHistory):
-            path = history.locate(state.handle())
-            stamp = (path, path.stat().st_mtime_ns, path.stat().st_size) if path else None
+        has_id = state.conversation.agent_id is not None
+        stored = state.agent.history.listing(state.handle()) if has_id else None
+        stamp = stored.stamp if stored else None
         if stamp is None or stamp != self.stamp:
             self.stamp, self._turns = stamp, transcripts.turns_if_readable(app, state)
         return self._turns
@@ -82,6 +81,8 @@ class Dialogs:
         self._frame: _Frame | None = None
         self._changes: deque[tuple[float, set[int]]] = deque(maxlen=50)  # that no key caused
         self._word: str | None = None  # the last that was typed, while in a text field
+        self._moved = -math.inf  # when a key last moved the selection
+        self._is_erased = False  # a held Backspace has nothing more to take
 
     @property
     def screen(self) -> str | None:
@@ -90,8 +91,12 @@ class Dialogs:
 
     def look(self) -> None:
         before, self._frame = self._frame, self._capture()
+        if before and self._word is not None:  # a half-drawn frame must not cut typing short
+            waiting.until(lambda: self._is_like(before), _REST_OF_FRAME)
         if before and self._frame and before.progress == self._frame.progress:
             if changes := _changes(before, self._frame):
+                if self._is_rest_of_a_move(before, self._frame):
+                    return
                 if not changes <= self._animated():
                     self._renumber()
                 self._changes.append((time.monotonic(), changes))
@@ -121,13 +126,27 @@ class Dialogs:
                 self._renumber()
         return Outcome.PASSED
 
+    def _is_rest_of_a_move(self, before: _Frame, now: _Frame) -> bool:
+        """An agent may draw a new selection first, and its text field or its hints after that."""
+        is_recent = time.monotonic() - self._moved < _REACTION and before.written == now.written
+        return is_recent and screen_rows.keeps_its_words(before.rows, now.rows)
+
+    def _is_like(self, before: _Frame) -> bool:
+        """If it is not, the screen is read again."""
+        if self._frame and _changes(before, self._frame) <= self._animated():
+            return True
+        self._frame = self._capture()
+        return False
+
     def _stays_after(self, key: Key, before: _Frame) -> bool:
         """Wait for what the key does. True if that is known to leave the same dialog showing."""
         animated = self._animated()
 
         def has_reacted() -> bool:
             now = self._frame = self._capture()
-            return not now or now.cursor != before.cursor or not _changes(before, now) <= animated
+            if not now or (self._word is not None and now.cursor != before.cursor):
+                return True
+            return not screen_rows.changed(before.rows, now.rows) <= animated
 
         def is_the_same() -> bool:
             now = self._frame
@@ -141,11 +160,16 @@ class Dialogs:
             return is_the_same()
 
         is_blank = key.effect is Effect.TYPES and not screen_rows.essence(key.text)
-        may_not_show = self._word is not None and (is_blank or key.effect is Effect.ERASES)
-        waiting.until(has_reacted, _UNSEEN_REACTION if may_not_show else _REACTION, slowest=0.05)
+        is_in_field = self._word is not None
+        may_not_show = is_in_field and is_blank
+        may_not_show |= key.effect is Effect.ERASES and self._is_erased
+        timeout = _UNSEEN_REACTION if may_not_show else _REACTION
+        has_shown = bool(waiting.until(has_reacted, timeout, slowest=0.05))
+        self._is_erased = key.effect is Effect.ERASES and not has_shown
         if key.effect is Effect.ANSWERS or terminal_input.is_unread(before.device):
             return False
-        if not (is_the_same() or waiting.until(becomes_the_same, _REST_OF_FRAME)):
+        patience = _REACTION if is_in_field and key.effect is not Effect.MOVES else _REST_OF_FRAME
+        if not (is_the_same() or waiting.until(becomes_the_same, patience)):
             return False
         self._note_typing(key)
         return True
@@ -166,7 +190,7 @@ class Dialogs:
 
     def _note_typing(self, key: Key) -> None:
         if key.effect is Effect.MOVES:
-            self._word = None
+            self._word, self._moved = None, time.monotonic()
         elif key.effect is Effect.TYPES and screen_rows.essence(key.text):
             self._word = (self._word or "")[-8:] + key.text
         elif self._word is not None or key.effect is Effect.PASTES:
@@ -174,7 +198,7 @@ class Dialogs:
 
     def _renumber(self) -> None:
         self.number += 1
-        self._word = None
+        self._word, self._moved = None, -math.inf
 
     def _animated(self) -> set[int]:
         since = time.monotonic() - _ANIMATION_SECONDS
@@ -193,8 +217,9 @@ class Dialogs:
             return None
         cursor, device, captured = shown
         rows = screen_rows.rows(captured)
-        # An agent may hold its dialog back for someone who types in its input box.
-        if draft and any(row.text.strip(">") == screen_rows.essence(draft) for row in rows[:6]):
+        # Claude Code waits, but holds its dialog back, for as long as its input box has text in
+        # it. Other agents report a box that a dialog has covered.
+        if draft is not None and not screen_rows.ends_in_a_choice(rows):
             return None
         return _Frame(captured, rows, cursor, device, progress, self._transcript.stamp)
 
