@@ -92,15 +92,15 @@ class Index:
         )
         return dict(rows)
 
-    def match(self, key: str, query: passages.Query) -> passages.Match:
+    def marked(self, key: str, query: passages.Query) -> str:
+        """Its text, with OPEN and CLOSE around the words. Empty if it does not have them all."""
         row = "rowid = (SELECT number FROM entries WHERE key = ?)"
         if query.expression:
             select = f"SELECT highlight(texts, 0, ?, ?) FROM texts WHERE texts MATCH ? AND {row}"
             values = [passages.OPEN, passages.CLOSE, query.expression, key]
         else:
             select, values = f"SELECT text FROM texts WHERE {row}", [key]
-        (marked,) = self._database.execute(select, values).fetchone()
-        return passages.best_match(marked, query.symbols)
+        return "".join(text for (text,) in self._database.execute(select, values))
 
     def _connect(self) -> sqlite3.Connection:
         os.close(os.open(self._path, os.O_CREAT | os.O_RDONLY, 0o600))

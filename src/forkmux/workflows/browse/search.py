@@ -3,17 +3,18 @@
 import os
 from collections.abc import Callable
 from functools import cache
+from itertools import islice
 
 from forkmux.agents import Handle, registry
 from forkmux.core import App
 from forkmux.core.conversations import ConversationState, Snapshot, tracking
 from forkmux.core.conversations.state import closed
 from forkmux.model import NamedTuple, UsageError, passages
-from forkmux.model.conversation import Conversation
+from forkmux.model.conversation import Conversation, Tree
 from forkmux.model.passages import Match, Query
 from forkmux.store import search_index
 from forkmux.store.search_index import Index
-from forkmux.workflows.browse import indexing
+from forkmux.workflows.browse import indexing, inherited
 from forkmux.workflows.browse.indexing import Listed
 
 _LONGEST_QUERY = 1000
@@ -76,16 +77,19 @@ def _hits(
     app: App, index: Index, wants: Callable[[Listed], bool], query: Query | None, limit: int | None
 ) -> list[Hit]:
     entries = index.entries()
-    wanted = {k: v for k, v in indexing.listing(app, index, entries).items() if wants(v)}
-    indexing.refresh(app, index, entries, wanted)
+    listed = indexing.listing(app, index, entries)
+    wanted = {key: one for key, one in listed.items() if wants(one)}
+    above = inherited.ancestors(Tree(app.conversations.all()), listed, wanted) if query else {}
+    needed = wanted | {key: listed[key] for keys in above.values() for key in keys}
+    indexing.refresh(app, index, entries, needed)
     ranks = index.ranks(query) if query else dict.fromkeys(wanted, 0.0)
     keys = [key for key in ranks if key in wanted and entries[key].turns]
     keys.sort(key=lambda key: (ranks[key], -wanted[key].stored.modified))
     hits = []
-    for key in keys[:limit]:
+    found = inherited.matches(index, query, keys, above) if query else ((k, None) for k in keys)
+    for key, match in islice(found, limit):
         agent, (handle, modified, _), row = wanted[key]
         conversation = row or tracking.stored_untracked(agent, handle)
-        match = index.match(key, query) if query else None
         title, turns = entries[key].title, entries[key].turns
         hits.append(Hit(conversation, bool(row), handle, title, turns, modified, match))
     return hits

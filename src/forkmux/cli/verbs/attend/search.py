@@ -1,8 +1,9 @@
 """Search the prompts and answers of every agent's conversations.
 
 Every word must be in the conversation, whole or as the start of a longer word.
-Nothing in a query is syntax. To go on from a hit, give its first line's name or
-id to `forkmux jump` or `forkmux fork`.
+Nothing in a query is syntax. A passage that forks have inherited is shown once.
+To go on from a hit, give its first line's name or id to `forkmux jump` or
+`forkmux fork`.
 
 examples:
   forkmux search retry upload
