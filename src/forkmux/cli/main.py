@@ -13,6 +13,8 @@ from forkmux.core import App, Call
 from forkmux.model import Declined
 from forkmux.model.verbs import NAMES, RESERVED
 
+_LISTINGS = ("ls", "inbox")  # where a user looks first after a restart
+
 
 def forkmux() -> NoReturn:
     _exit(lambda: dispatch(sys.argv[1:]))
@@ -68,8 +70,20 @@ def run_verb(verb: str, arguments: Sequence[str], prog: str) -> int:
     result = module.run(args, app)
     if isinstance(result, output.Report):
         output.show(args, result)
+        if verb in _LISTINGS and not args.json:
+            _mention_restore(app)
         return result.exit_code
     return int(result or 0)
+
+
+def _mention_restore(app: App) -> None:
+    from forkmux.workflows.workspaces import lost
+
+    if lost.is_anything(app):
+        output.notice(
+            "Some of what was open when tmux ended is still closed. "
+            "`forkmux restore` reopens it, and `forkmux restore --forget` ends this reminder."
+        )
 
 
 def _exit(command: Callable[[], int]) -> NoReturn:

@@ -1,6 +1,6 @@
 """Workspaces, and what was open before the tmux server ended."""
 
-from forkmux.model import one_line
+from forkmux.model import few, one_line
 from forkmux.present import shapes
 from forkmux.present.cells import Aside, Cell, Line, Table
 from forkmux.store.config import Workspace
@@ -46,3 +46,12 @@ def to_restore(plan: Plan) -> Line:
     if not rows:
         return "There is nothing to restore."
     return Table(["NAME", "AGENT", "SESSION", "PLACE", "FOLDER"], rows)
+
+
+def doubts(plan: Plan) -> list[Line]:
+    """What cannot be known about the agents that the user started."""
+    names = [one.state.name for one in plan.conversations if one.sighting]
+    if not names:
+        return []
+    text = f"forkmux last saw {few(names)} running, and cannot tell what you have quit since."
+    return [Aside(f"{text} `forkmux restore --forget NAME` leaves one closed.")]

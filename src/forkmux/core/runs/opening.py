@@ -12,7 +12,7 @@ from forkmux.core.conversations.snapshot import open_runs, state_of
 from forkmux.core.conversations.state import closed, unobserved
 from forkmux.core.delivery import deliver
 from forkmux.core.journal import Steps
-from forkmux.core.runs import panes, stopping, wrapped
+from forkmux.core.runs import labels, panes, stopping, wrapped
 from forkmux.core.runs.panes import PaneCommand, Placement
 from forkmux.core.runs.steps import FileMade, IdChanged, PaneOpened, TranscriptWritten
 from forkmux.model import ForkmuxError, NamedTuple, TimedOut
@@ -151,6 +151,8 @@ def _open_pane(app: App, steps: Steps, asked: OpenRequest, given: PaneCommand) -
         siblings = [other.id for other in others if owner and other.owner == owner]
         pane = panes.open_pane(app, run.id, given, placement._replace(siblings=siblings))
         panes.record(app, run.id, pane)
+        if pane.window_panes > 1:
+            labels.show(pane, conversation)
     return app.runs.get(run.id) or run, pane
 
 

@@ -114,16 +114,17 @@ def await_first_moment(supervisor: processes.Process | None) -> None:
         waiting.until(lambda: has_program() or is_over(supervisor), START_TIMEOUT)
 
 
-def last_lines(app: App, pane: Pane) -> str:
+def last_lines(app: App, pane: Pane, count: int = _LAST_LINES, *, blank_too: bool = False) -> str:
     """What a pane shows, fit to be stored and printed."""
     from forkmux.model.secrets import MASK, mask
 
-    text = pane.capture(history=True)[-20_000:]
+    text = pane.capture(history=True).rstrip()[-20_000:]
     for name, value in app.call.environ.items():
         if len(value) >= 8 and re.search("KEY|TOKEN|SECRET|PASS", name):
             text = text.replace(value, MASK)
-    lines = [line.rstrip() for line in mask(printable(text)).text.splitlines() if line.strip()]
-    return "\n".join(line[:500] for line in lines[-_LAST_LINES:])
+    lines = [line.rstrip() for line in mask(printable(text)).text.splitlines()]
+    lines = [line for line in lines if line or blank_too]
+    return "\n".join(line[:500] for line in lines[-count:])
 
 
 def close(server: Server, run_id: str) -> None:

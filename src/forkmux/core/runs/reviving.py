@@ -7,6 +7,7 @@ from forkmux.core import App, accounts, journal
 from forkmux.core.conversations import ConversationState, Snapshot, tracking, transcripts
 from forkmux.core.conversations.settings import settings_of
 from forkmux.core.conversations.state import closed
+from forkmux.core.delivery import deliver
 from forkmux.core.runs import opening, stopping, wrapped
 from forkmux.core.runs.panes import Placement
 from forkmux.core.runs.steps import Tracked
@@ -55,6 +56,24 @@ def revive(
     return opened.state
 
 
+def revive_untracked(app: App, state: ConversationState, placement: Placement) -> ConversationState:
+    """For one with no row. It has one only while it starts, and is then as the user's own."""
+    had_row = app.conversations.get(state.conversation.id) is not None
+    opened = revive(app, state, placement=placement, with_messages=False)
+    if had_row or not opened.run or not opened.pane:
+        return opened
+    if opened.conversation.agent_id:  # which the mode watcher would have seen to
+        opened.agent.launcher.after_start(opened.handle())
+    key = opened.conversation.id
+    with database.transaction(app.database):
+        has_forks = any(map(app.conversations.get, app.conversations.below(key)))
+        if has_forks or deliver.pending(app, key):  # another command has just come to need the row
+            return opened
+        app.runs.drop(opened.run.id)
+        app.conversations.drop_if_childless(key)
+    return Snapshot(app).in_pane(opened.pane.server, opened.pane.id) or opened
+
+
 def _row(app: App, steps: journal.Steps, state: ConversationState) -> Conversation:
     if state.tracked:
         if conversation := app.conversations.get(state.conversation.id):
@@ -63,7 +82,8 @@ def _row(app: App, steps: journal.Steps, state: ConversationState) -> Conversati
     if row := app.conversations.get(state.conversation.id):  # another command was quicker
         return row
     tracking.refuse_removed(app, state.conversation.agent_id or "")
-    settings = settings_of(app, state)
+    was_seen = state.conversation.settings_seen is not None
+    settings = state.conversation.settings if was_seen else settings_of(app, state)
     steps.record(Tracked(state.conversation.id))
     with database.transaction(app.database):
         return tracking.track(app, state.conversation, settings)

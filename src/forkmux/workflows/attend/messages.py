@@ -3,11 +3,12 @@
 from typing import BinaryIO, Literal
 
 from forkmux.core import App
-from forkmux.core.conversations import ConversationState
+from forkmux.core.conversations import ConversationState, transcripts
 from forkmux.core.delivery import await_turn, deliver
-from forkmux.core.runs import sending
-from forkmux.model import UsageError
-from forkmux.model.conversation import Message
+from forkmux.core.runs import command_output, sending
+from forkmux.model import NotFound, UsageError
+from forkmux.model.conversation import DEV_FIRST_LINE, Ending, Message
+from forkmux.model.turns import Turn
 from forkmux.system import files
 
 Action = Literal["pending", "retry", "discard"]
@@ -31,6 +32,31 @@ def await_answer(
     watch = await_turn.Watch(app, state, message)
     await_turn.follow([watch], timeout)
     return watch.state, watch.answer
+
+
+def last_turns(app: App, state: ConversationState, count: int) -> list[Turn]:
+    """A `--cmd` child has one: its command, and the end of what that has printed."""
+    if count < 1:
+        raise UsageError("--turns must be 1 or more.", "Leave it out for the last answer.")
+    if state.conversation.command is not None:
+        return [_as_turn(app, state, state.conversation.command.removeprefix(DEV_FIRST_LINE))]
+    turns = transcripts.turns(app, state)[-count:]
+    if state.status.is_mid_turn:
+        app.notice(f"{state.name} is {state.status}, so its last turn is not finished.")
+    return turns
+
+
+def _as_turn(app: App, state: ConversationState, command: str) -> Turn:
+    printed = command_output.of(app, state)
+    if printed is None:
+        cause = f"The output of {state.name} went with its pane."
+        raise NotFound(cause, f"`forkmux jump {state.name}` runs its command again.")
+    run = app.runs.latest(state.conversation.id)
+    if run and run.ending in (Ending.LEFT, Ending.FAILED):
+        app.notice(f"{state.name} has ended, with code {run.exit_code}.")
+    elif run and run.ending:
+        app.notice(f"{state.name} is no longer running.")
+    return Turn(command, (printed,))
 
 
 def undelivered(app: App, state: ConversationState, action: Action) -> list[Message]:

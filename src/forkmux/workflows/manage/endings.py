@@ -2,10 +2,11 @@
 
 import signal
 import time
+from contextlib import suppress
 
 from forkmux.core import App, accounts
-from forkmux.core.conversations import Snapshot, transcripts
-from forkmux.core.runs import focus, opening, panes, resumed_roots, tidy
+from forkmux.core.conversations import Snapshot, sightings, transcripts
+from forkmux.core.runs import command_output, focus, labels, opening, panes, resumed_roots, tidy
 from forkmux.model import ForkmuxError, NamedTuple
 from forkmux.model.conversation import Conversation, Ending, Kind, Place, Run
 from forkmux.store import started
@@ -28,15 +29,21 @@ def conclude(app: App, run_id: str, reason: str, exit_code: int) -> ExitReport:
     run = app.runs.get(run_id)
     conversation = app.conversations.get(run.conversation) if run else None
     crash = f"It {_death(exit_code)}." if ending is Ending.FAILED else None
+    if ending is not Ending.LOST and (not run or run.place is Place.PANE):
+        labels.tidy(app, app.tmux, pane.id if pane else None)
     if not run:
         if ending is not Ending.LOST:
             started.ended(run_id)
+            sightings.note_end_of_pane(app, run_id)
         _save_root_here(app)
         return ExitReport(crash=crash)
     early = time.time() - run.started < _EARLY
     lines = None
     if pane and (crash or (early and ending is Ending.LEFT)):
         lines = panes.last_lines(app, pane)
+    if conversation and conversation.command is not None:
+        with suppress(OSError):  # its end must be recorded on a full disk too
+            command_output.keep(app, conversation.id, pane)
     app.runs.end(run.id, ending, exit_code, lines)
     log.write("run ended", run=run.id, conversation=run.conversation, ending=ending, code=exit_code)
     if not conversation:

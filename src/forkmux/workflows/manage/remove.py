@@ -7,7 +7,7 @@ from pathlib import Path
 
 from forkmux.agents import Ability
 from forkmux.core import App, journal, subjects
-from forkmux.core.conversations import ConversationState, Snapshot, tracking, transcripts
+from forkmux.core.conversations import ConversationState, Snapshot, sightings, tracking, transcripts
 from forkmux.core.conversations.state import closed, process_of
 from forkmux.core.delivery import deliver
 from forkmux.core.project import commands, trust
@@ -214,3 +214,5 @@ def _delete_reports(app: App, steps: journal.Steps, fork: Conversation) -> None:
 def _hide(app: App, steps: journal.Steps, state: ConversationState) -> None:
     steps.record(trash.Hidden(state.conversation.id))
     app.conversations.update(state.conversation.id, deleted=time.time())
+    if not state.is_open:  # or `restore` would bring it back as one that was never forked
+        sightings.forget(lambda seen: seen.conversation == state.conversation.id)

@@ -4,6 +4,7 @@ from contextlib import suppress
 
 from forkmux.core import App
 from forkmux.core.conversations import ConversationState, settings_of, tracking
+from forkmux.core.runs import labels
 from forkmux.model import ForkmuxError, names
 from forkmux.model.conversation import Place
 from forkmux.store import database
@@ -19,8 +20,12 @@ def rename(app: App, state: ConversationState, name: str) -> ConversationState:
             raise ForkmuxError(f"The name {name} is taken.", "Choose another.")
         tracking.track(app, state.conversation, settings)
         app.conversations.update(state.conversation.id, name=name)
+    renamed = state.conversation._replace(name=name)
     if state.run and state.pane and state.run.place is not Place.PANE:
         # The name stands, even if the window has just closed.
         with suppress(tmux.TmuxError):
             state.pane.server.call("rename-window", "-t", state.pane.window, "--", tmux.label(name))
-    return state._replace(conversation=state.conversation._replace(name=name), tracked=True)
+    elif state.run and state.pane and state.pane.window_panes > 1:
+        with app.lock("layout"):
+            labels.show(state.pane, renamed)
+    return state._replace(conversation=renamed, tracked=True)

@@ -8,7 +8,7 @@ from forkmux.core.conversations import tracking, transcripts
 from forkmux.core.worktrees import notes
 from forkmux.model import ForkmuxError, NamedTuple, names
 from forkmux.model.conversation import Conversation, command
-from forkmux.store import database, search_index
+from forkmux.store import database, drafts, search_index
 from forkmux.store.operations import Operation
 from forkmux.system import files, paths
 
@@ -31,6 +31,7 @@ class Hidden(NamedTuple):
         is_needed = app.operations.hiding(self.conversation)
         if app.conversations.hidden(self.conversation) and not is_needed:
             files.remove(transcripts.copy_folder(self.conversation))
+            drafts.keep(self.conversation, "")
             app.conversations.drop(self.conversation)
             tracking.remove_unused_files(app)
             for purpose in _LOCKS:

@@ -1,28 +1,19 @@
 """Reopening what was open when the machine or the tmux server went down."""
 
-import time
 from collections.abc import Sequence
 
 from forkmux.agents import Ability
 from forkmux.core import App
-from forkmux.core.conversations import ConversationState, Snapshot, resolve
+from forkmux.core.conversations import ConversationState, Snapshot, resolve, sightings
 from forkmux.core.conversations.state import process_of
-from forkmux.core.runs import panes, reviving, stopping
+from forkmux.core.runs import panes, reviving
 from forkmux.model import ForkmuxError, NamedTuple
-from forkmux.model.conversation import Ending, Kind, Place, Run
+from forkmux.model.conversation import Ending, Place
 from forkmux.store import started
-from forkmux.system import files, tmux
-from forkmux.workflows.workspaces import sessions, workspaces
+from forkmux.system import tmux
+from forkmux.workflows.workspaces import lost, sessions, workspaces
+from forkmux.workflows.workspaces.lost import Lost
 from forkmux.workflows.workspaces.workspaces import Row
-
-
-class Lost(NamedTuple):
-    state: ConversationState
-    run: Run
-
-    @property
-    def session(self) -> str:
-        return self.run.session or self.state.name
 
 
 class Plan(NamedTuple):
@@ -38,9 +29,8 @@ class Outcome(NamedTuple):
 
 def plan(app: App, refs: Sequence[str] = ()) -> Plan:
     """All that was open, or those of them that `refs` name."""
-    conversations = _lost_conversations(app)
-    names, coming = set(started.by_run().values()), {one.session for one in conversations}
-    stopped = [row for row in workspaces.rows(app) if row.name in names and not row.session]
+    conversations, stopped = lost.conversations(app), lost.stopped_workspaces(app)
+    coming = {one.session for one in conversations if _stands_for_its_session(one)}
     whole = Plan(conversations, [row for row in stopped if tmux.label(row.name) not in coming])
     return _named(app, whole, refs) if refs else whole
 
@@ -63,26 +53,28 @@ def unasked(app: App, whole: Plan) -> Plan:
 def reopen(app: App, chosen: Plan) -> Outcome:
     """One that cannot be reopened does not hold the others up."""
     outcome = Outcome([], [], {})
-    for one in chosen.conversations:
-        try:
-            outcome.states.append(_reopen(app, one))
-            _forget_workspace(one.session)
-        except ForkmuxError as error:
-            outcome.problems[one.state.name] = error
-    for row in chosen.workspaces:
+    for row in chosen.workspaces:  # first, as one whose session exists counts as started
         try:
             sessions.start(app, row.name)
             outcome.workspaces.append(row.name)
         except ForkmuxError as error:
             outcome.problems[row.name] = error
+    for one in chosen.conversations:
+        try:
+            outcome.states.append(_reopen(app, one))
+            _forget_workspace(one)
+        except ForkmuxError as error:
+            outcome.problems[one.state.name] = error
     return outcome
 
 
 def forget(app: App, chosen: Plan) -> None:
     """Leave them closed, like any that were stopped."""
     for one in chosen.conversations:
-        _forget_workspace(one.session)
+        _forget_workspace(one)
         app.runs.update(one.run.id, ending=Ending.STOPPED)
+    seen = [one.sighting for one in chosen.conversations]
+    sightings.forget(lambda sighting: sighting in seen)
     for row in chosen.workspaces:
         started.forget(row.name)
 
@@ -94,7 +86,9 @@ def _named(app: App, whole: Plan, refs: Sequence[str]) -> Plan:
             names.add(row.name)
             inside = (one for one in whole.conversations if one.session == tmux.label(row.name))
             ids |= {one.state.conversation.id for one in inside}
-        if not (row and row.is_registered) or app.conversations.named(ref):
+        if rowless := {one.state.conversation.id for one in whole.conversations if _is(one, ref)}:
+            ids |= rowless
+        elif not (row and row.is_registered) or app.conversations.named(ref):
             ids.add(resolve(app, ref).conversation.id)
     return Plan(
         [one for one in whole.conversations if one.state.conversation.id in ids],
@@ -102,45 +96,22 @@ def _named(app: App, whole: Plan, refs: Sequence[str]) -> Plan:
     )
 
 
-def _forget_workspace(session: str) -> None:
-    for run_id, name in started.by_run().items():
-        if tmux.label(name) == session:
-            started.ended(run_id)
+def _is(one: Lost, ref: str) -> bool:
+    """Whether `ref` names one with no row, which no other command would find by its name."""
+    conversation = one.state.conversation
+    return not one.state.tracked and ref in (one.state.name, conversation.id, conversation.agent_id)
 
 
-def _lost_conversations(app: App) -> list[Lost]:
-    """Each parent before its children."""
-    stopping.await_endings(app)
-    snapshot = Snapshot(app)
-    states = {state.conversation.id: state for state in snapshot.all()}  # this notices lost runs
-
-    def still_closed() -> list[Lost]:
-        lost = ((states.get(run.conversation), run) for run in app.runs.last_ended_by(Ending.LOST))
-        return [Lost(state, run) for state, run in lost if state and not state.is_open]
-
-    for child in still_closed():
-        parent = states.get(child.state.conversation.parent or "")
-        if parent and _was_likely_open(app, parent, child.run):
-            _record_as_lost(app, parent, child.run)
-    lineage = snapshot.tree.lineage
-    return sorted(still_closed(), key=lambda one: len(lineage(one.state.conversation)))
+def _stands_for_its_session(one: Lost) -> bool:
+    """An agent in a second window of a workspace does not take the place of its command."""
+    return one.sighting is None or one.sighting.run in started.by_run()
 
 
-def _was_likely_open(app: App, parent: ConversationState, child: Run) -> bool:
-    """Nothing records the end of an agent that the user started. A tied child proves it ran."""
-    if parent.is_open or parent.conversation.kind is not Kind.ROOT:
-        return False
-    if (last := app.runs.latest(parent.conversation.id)) is None:
-        return True
-    known_to_run = (child.ended or 0) if child.tied else child.started
-    known_to_run = max(known_to_run, parent.conversation.settings_seen or 0)  # resumed by hand
-    return last.ending is not Ending.LOST and (last.ended or 0) < known_to_run
-
-
-def _record_as_lost(app: App, root: ConversationState, child: Run) -> None:
-    now, session = time.time(), root.conversation.session
-    run = Run(files.new_id(), root.conversation.id, Place.WINDOW, child.socket, now, session)
-    app.runs.add(run._replace(ended=now, ending=Ending.LOST))
+def _forget_workspace(one: Lost) -> None:
+    if _stands_for_its_session(one):
+        for run_id, name in started.by_run().items():
+            if tmux.label(name) == one.session:
+                started.ended(run_id)
 
 
 def _reopen(app: App, one: Lost) -> ConversationState:
@@ -149,7 +120,18 @@ def _reopen(app: App, one: Lost) -> ConversationState:
     anchor = parent.pane if parent and one.run.place is Place.PANE else None
     tie = process_of(parent) if parent and one.run.tied else None
     placement = panes.Placement(one.run.place, one.state.name, one.session, anchor)
+    if one.sighting:
+        return _reopen_untracked(app, one, placement)
     state = reviving.revive(app, one.state, placement=placement, tie=tie, with_messages=False)
     if one.run.tied and not tie:
         app.notice(f"What {state.name} was tied to is not running, so it is now free.")
+    return state
+
+
+def _reopen_untracked(app: App, one: Lost, placement: panes.Placement) -> ConversationState:
+    state = reviving.revive_untracked(app, one.state, placement)
+    sightings.forget(lambda sighting: sighting == one.sighting)
+    sightings.note(app, state)  # or it would be lost for good if tmux ended before the next look
+    if one.state.conversation.settings.assumed:
+        app.notice(f"The last mode of {state.name} is not known, so it is in a narrow one.")
     return state

@@ -4,7 +4,7 @@ import shlex
 
 from forkmux.agents import registry
 from forkmux.core import App
-from forkmux.core.conversations import Snapshot, resolve
+from forkmux.core.conversations import Snapshot, resolve, sightings
 from forkmux.core.runs import focus, opening, panes, stopping
 from forkmux.model import ForkmuxError, NotFound, verbs
 from forkmux.store import started
@@ -53,6 +53,8 @@ def stop(app: App, name: str) -> None:
     inside.sort(key=lambda state: not state.run)  # a tied child would otherwise end with its root
     # First, or the end of tmux's last session would leave them as lost, for `restore`.
     started.forget(row.name)
+    names = [name for name, session in app.tmux.sessions().items() if session == row.session]
+    sightings.forget(lambda seen: seen.socket == app.tmux.socket and seen.session in names)
     stopping.stop(app, *inside)
     try:
         app.tmux.call("kill-session", "-t", row.session)

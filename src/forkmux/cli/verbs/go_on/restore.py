@@ -1,8 +1,9 @@
 """Reopen what was open before a reboot or the end of the tmux server.
 
 Each conversation goes back to its session, window or pane, and none is sent a
-prompt. A --cmd child would run its command again, so it is reopened only when
-it is named. A workspace that forkmux started is started again.
+prompt. An agent that was never forked comes back if forkmux has seen it. A --cmd
+child would run its command again, so it is reopened only when it is named. A
+workspace that forkmux started is started again.
 
 examples:
   forkmux restore --dry-run
@@ -27,6 +28,8 @@ def run(args: Args, app: App) -> Report:
     plan = restore.plan(app, args.refs)
     if not args.json:
         output.say(workspaces.to_restore(plan))
+        if not args.forget:
+            output.say(*workspaces.doubts(plan))
     if args.forget:
         restore.forget(app, plan)
         app.notice("They stay closed.")
