@@ -33,7 +33,7 @@ def test_a_race_is_compared_followed_up_and_picked(world, root, screen):
     dashboard = screen()
     dashboard.go("try--practice-2")
     dashboard.keys("C")
-    dashboard.shows("passed")
+    dashboard.shows("» try--practice-2")
     dashboard.keys("j", "p")
     dashboard.shows("Pick try--practice-2")
     dashboard.keys("y")

@@ -231,6 +231,16 @@ def test_whatever_a_file_holds_shows_as_text(world, root, screen):
     assert view.get("pane_title") != "stolen"
 
 
+def test_a_long_file_is_whole_for_a_key_that_comes_at_once(world, side, screen):
+    write(side, {"zebra.py": "".join(f"stripe_{number} = 1\n" for number in range(1, 20_001))})
+    view = screen("review", "side")
+    view.shows("line two")
+    view.type("J\rGcthe last\r")
+    view.shows("stripe_20000")
+    last = "zebra.py", "new", 20_000, 20_000, "the last"
+    eventually(lambda: comments(world) == [last], view.screen)
+
+
 def test_an_entrant_is_reviewed_from_its_race(world, root, screen):
     task = "RUN: echo $PWD > answer.txt"
     world.forkmux("race", root.id, "--to", "practice,practice", "--name", "try", "--prompt", task)

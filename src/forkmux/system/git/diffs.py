@@ -1,7 +1,8 @@
 """What differs between two trees, and between two histories."""
 
 import os
-from collections.abc import Sequence
+import tempfile
+from collections.abc import Iterator, Sequence
 
 from forkmux.model import NamedTuple
 from forkmux.model.changes import Change, Commit
@@ -10,7 +11,8 @@ from forkmux.system import programs
 from forkmux.system.git import Git
 
 LARGEST_SHOWN = 8_000_000  # bytes of a file
-_LISTING = "diff-tree", "-z", "-r", "-M", "--raw", "--numstat"
+_LISTING = "diff-tree", "-z", "-r", "-M", "--raw"
+_NEXT_FILE = "\ndiff --git "
 _SUBMODULE = "160000"
 _WORDS = {"A": "added", "D": "deleted", "R": "renamed"}
 
@@ -57,43 +59,54 @@ def paths(git: Git, before: str, after: str, pathspecs: Sequence[str] = ()) -> l
 
 
 def changes(git: Git, before: str, after: str) -> list[Change]:
-    return [file.change for file in _listed(git.fields(*_LISTING, before, after, "--"))]
+    fields = iter(git.fields(*_LISTING, "--numstat", before, after, "--"))
+    named: list[Change] = []
+    counts: list[list[int | None]] = []
+    for field in fields:
+        if field.startswith(":"):
+            named.append(_listed(field, fields).change)
+        else:
+            *lines, path = field.split("\t", 2)
+            counts.append([int(number) if number != "-" else None for number in lines])
+            if not path:  # a rename's two paths follow
+                next(fields), next(fields)
+    paired = zip(named, counts, strict=True)
+    return [change._replace(added=added, deleted=gone) for change, (added, gone) in paired]
 
 
 def by_file(git: Git, before: str, after: str, *, context: int = 3) -> list[FileDiff]:
     """Each changed file with its patch. One over `LARGEST_SHOWN` counts as binary."""
     settings = "-c", f"core.bigFileThreshold={LARGEST_SHOWN}", "-c", "diff.suppressBlankEmpty=false"
     git = git.with_variables(GIT_DIFF_OPTS=f"-u{context}")  # the user's would win over a flag
-    printed = git.run(*settings, *_LISTING, "--patch", before, after, "--")
-    listing, _, text = printed.partition("\0\0")
-    patches = iter(text.split("\ndiff --git "))
+    # Not through a pipe: in a thread, each of its many reads would wait for Python's lock.
+    with tempfile.NamedTemporaryFile(prefix="forkmux-") as output:
+        git.run(*settings, *_LISTING, "--patch", f"--output={output.name}", before, after, "--")
+        listing, _, text = os.fsdecode(output.read()).removesuffix("\n").partition("\0\0")
+    fields, patches = iter(listing.split("\0") if listing else []), iter(text.split(_NEXT_FILE))
     found = []
-    for file in _listed(listing.split("\0") if listing else []):
+    for file in (_listed(field, fields) for field in fields):
         # A file that became a link is printed as one that went and one that came.
         kinds = {file.old.mode[:2], file.new.mode[:2]} - {"00"}
-        found.append(file._replace(patch="\ndiff --git ".join(next(patches) for _ in kinds)))
+        own = [next(patches) for _ in kinds]
+        found.append(file._replace(change=_counted(file.change, own), patch=_NEXT_FILE.join(own)))
     return found
 
 
-def _listed(output: Sequence[str]) -> list[FileDiff]:
-    fields = iter(output)
-    named: list[FileDiff] = []
-    counts: list[list[int | None]] = []
-    for field in fields:
-        if field.startswith(":"):
-            old_mode, mode, old, new, status = field[1:].split()
-            source = next(fields) if status[0] == "R" else None
-            change = Change(next(fields), _WORDS.get(status[0], "modified"), None, None, source)
-            named.append(FileDiff(change, Version(old_mode, old), Version(mode, new), ""))
-        else:
-            *lines, path = field.split("\t", 2)
-            counts.append([int(number) if number != "-" else None for number in lines])
-            if not path:  # a rename's two paths follow
-                next(fields), next(fields)
-    return [
-        file._replace(change=file.change._replace(added=added, deleted=deleted))
-        for file, (added, deleted) in zip(named, counts, strict=True)
-    ]
+def _listed(field: str, paths: Iterator[str]) -> FileDiff:
+    """One entry of `--raw`, which its path or its two paths follow."""
+    old_mode, mode, old, new, status = field[1:].split()
+    source = next(paths) if status[0] == "R" else None
+    change = Change(next(paths), _WORDS.get(status[0], "modified"), None, None, source)
+    return FileDiff(change, Version(old_mode, old), Version(mode, new), "")
+
+
+def _counted(change: Change, patches: Sequence[str]) -> Change:
+    """With `--numstat`, git would compare each file twice."""
+    halves = [patch.partition("\n@@") for patch in patches]
+    if any("\nBinary files " in header for header, _, _ in halves):
+        return change
+    added, deleted = (sum(hunks.count(f"\n{sign}") for _, _, hunks in halves) for sign in "+-")
+    return change._replace(added=added, deleted=deleted)
 
 
 def content(git: Git, blob: str) -> str | None:

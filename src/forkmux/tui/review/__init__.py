@@ -6,7 +6,7 @@ from collections.abc import Awaitable
 from forkmux.core import App, Call
 from forkmux.core.conversations import resolve
 from forkmux.model.conversation import Conversation
-from forkmux.tui.program import Program, SingleFlow
+from forkmux.tui.program import Program
 from forkmux.tui.review.keys import COMMANDS
 from forkmux.tui.review.screen import ReviewScreen
 from forkmux.workflows.review import reading
@@ -24,11 +24,19 @@ async def open_review(program: Program, conversation: Conversation) -> None:
     program.work_ended()
 
 
-def show(review: reading.Review) -> None:
-    async def flow(program: Program) -> None:
-        await program.push_screen_wait(ReviewScreen(program.new_app(), review, _run_action))
+class _Alone(Program):
+    """The review is its first screen, which is quicker to start than one over an empty screen."""
 
-    SingleFlow(App(Call.current()), flow).run()
+    def __init__(self, review: reading.Review) -> None:
+        super().__init__(App(Call.current()))
+        self._review = review
+
+    def get_default_screen(self) -> ReviewScreen:
+        return ReviewScreen(self.new_app(), self._review, _run_action)
+
+
+def show(review: reading.Review) -> None:
+    _Alone(review).run()
 
 
 def _run_action(screen: ReviewScreen, action: str) -> Awaitable[None] | None:

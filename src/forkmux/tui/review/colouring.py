@@ -1,10 +1,10 @@
-"""Colouring files in the background, without making a key wait."""
+"""Making files ready and colouring them in the background, without making a key wait."""
 
 import asyncio
 import time
 from collections.abc import Iterable
 
-from forkmux.tui.review import syntax
+from forkmux.tui.review import layout, syntax
 from forkmux.tui.review.diff_view import DiffView
 from forkmux.tui.review.document import Document
 from forkmux.tui.review.state import Entry, State
@@ -16,18 +16,26 @@ _REDRAW = 0.5  # seconds after which a long file shows the colours that it has s
 
 
 class Colouring:
-    """It works in slices. A thread would hold Python's lock each time that a key needs it."""
+    """It colours in slices. A thread would hold Python's lock each time that a key needs it."""
 
     def __init__(self, state: State, view: DiffView) -> None:
         self._state, self._view = state, view
         self.last_key = 0.0
 
     async def colour(self, entries: Iterable[Entry]) -> None:
+        view = self._view
         for entry in entries:
             await self._give_way()
-            document = self._state.document(entry)
+            document = await asyncio.to_thread(self._laid_out, entry, view.split, view.room)
+            if view.document.is_partial and view.document.file is entry.file:
+                view.show(document, self._state.comments.get(entry.path, []), view.split)
             await self.read_lines(document)
             await self._colour(document)
+
+    def _laid_out(self, entry: Entry, split: bool, width: int) -> Document:
+        document = self._state.document(entry)
+        layout.of(document, self._state.comments.get(entry.path, []), split, width)
+        return document
 
     async def read_lines(self, document: Document) -> None:
         if document.lines is not None:

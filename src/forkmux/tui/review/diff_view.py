@@ -3,7 +3,6 @@
 import re
 from bisect import bisect_right
 from collections.abc import Sequence
-from itertools import accumulate
 
 from rich.segment import Segment
 from rich.style import Style
@@ -14,9 +13,9 @@ from textual.message import Message
 from textual.scroll_view import ScrollView
 from textual.strip import Strip
 
-from forkmux.model.comments import Side
+from forkmux.model.comments import Placed, Side
 from forkmux.model.diff.hunks import Line
-from forkmux.tui.review import items
+from forkmux.tui.review import items, layout
 from forkmux.tui.review.document import Document
 from forkmux.tui.review.drawing import CONSOLE, MATCH, Drawer, Look
 from forkmux.tui.review.items import Code, Heading, Item, Remark
@@ -43,7 +42,8 @@ class DiffView(ScrollView, can_focus=False, inherit_bindings=False):
         self.search: re.Pattern[str] | None = None
         self.chosen: set[int] = set()  # hunks
         self._drawer = Drawer(self.document, 0, False, None)
-        self._starts = [0]  # the first row of each item, and last the number of rows
+        self._comments: Sequence[Placed] = ()
+        self._starts: Sequence[int] = [0]
         self._drawn: dict[tuple[int, Look], list[Text]] = {}
         self._strips: dict[tuple[int, Look], Strip] = {}
         self._laid_out_for = 0  # a width
@@ -79,20 +79,30 @@ class DiffView(ScrollView, can_focus=False, inherit_bindings=False):
                     return item.line.new
         return 0
 
-    def show(self, document: Document, shown: Sequence[Item], split: bool) -> None:
+    @property
+    def room(self) -> int:
+        return self.content_size.width - 1  # less the scrollbar
+
+    def show(self, document: Document, comments: Sequence[Placed], split: bool) -> None:
         """In the same file, the cursor stays on its line and at its height."""
+        placed = layout.of(document, comments, split, self.room)
         cursor, height = 0, 0
         if document.path == self.document.path and self.items:
-            cursor, height = (
-                self._place_among(shown),
-                self._starts[self.cursor] - self.scroll_offset.y,
-            )
-        self.document, self.items, self.split = document, shown, split
-        self.cursor, self.anchor_place = cursor, None
-        self._lay_out(height)
+            cursor = self._place_among(placed.items)
+            height = self._starts[self.cursor] - self.scroll_offset.y
+        if placed.items != self.items:
+            self.anchor_place = None
+        self.document, self._comments, self.split = document, comments, split
+        self.items, self._starts, self.cursor = placed.items, placed.starts, cursor
+        self._laid_out_for = self.room
+        self.virtual_size = Size(0, self._starts[-1])
+        self._scroll(self._starts[cursor] - height)
+        self.redraw()
 
     def _place_among(self, shown: Sequence[Item]) -> int:
         current, number = self.items[self.cursor], self.line_number()
+        if shown[self.cursor : self.cursor + 1] == [current]:
+            return self.cursor
         if current in shown and self.cursor:
             return shown.index(current)
         if isinstance(current, Remark):
@@ -105,22 +115,13 @@ class DiffView(ScrollView, can_focus=False, inherit_bindings=False):
         return next(later, 0) if self.cursor else 0
 
     def on_resize(self) -> None:
-        if self.content_size.width != self._laid_out_for:
-            self._lay_out(self._starts[self.cursor] - self.scroll_offset.y)
+        if self.room != self._laid_out_for:
+            self.show(self.document, self._comments, self.split)
         self._reveal()
-
-    def _lay_out(self, height_of_cursor: int) -> None:
-        self._laid_out_for = self.content_size.width
-        self.redraw()
-        height = self._drawer.height if self._laid_out_for else lambda item: 0
-        self._starts = [0, *accumulate(map(height, self.items))]
-        self.virtual_size = Size(0, self._starts[-1])
-        self._scroll(self._starts[self.cursor] - height_of_cursor)
 
     def redraw(self) -> None:
         """After a change of colours, or of the search."""
-        width = self.content_size.width - 1  # less the scrollbar
-        self._drawer = Drawer(self.document, width, self.split, self.search)
+        self._drawer = Drawer(self.document, self.room, self.split, self.search)
         self._drawn, self._strips = {}, {}
         self.refresh()
 

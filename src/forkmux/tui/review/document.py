@@ -7,11 +7,20 @@ from forkmux.model.diff.hunks import FileDiff
 from forkmux.tui.review import syntax
 from forkmux.tui.review.items import Item, Note, of_file, with_comments
 
+_QUICK = 12_000  # characters of a patch that can be made ready between two frames
+
 
 class Document:
-    def __init__(self, path: str, file: FileDiff | None) -> None:
-        """One with no `file` has only comments: the file has no change, or `path` is empty."""
+    def __init__(self, path: str, file: FileDiff | None, *, at_once: bool = False) -> None:
+        """One with no `file` has only comments: the file has no change, or `path` is empty.
+
+        `at_once` takes only the start of a long one, to be shown while the rest is read.
+        """
         self.path, self.file = path, file
+        self.hunk_count = file.patch.count("\n@@") if file else 0
+        self.is_partial = at_once and file is not None and len(file.patch) > _QUICK
+        if file and self.is_partial:
+            file = file._replace(patch=file.patch[:_QUICK].rpartition("\n")[0])
         self.hunks = file.hunks() if file else []
         self.lines: list[str] | None = None  # all of the new file
         self.is_expanded = False
@@ -24,18 +33,23 @@ class Document:
 
     @property
     def last_number(self) -> int:
-        ends = [max(hunk.old.stop, hunk.new.stop) - 1 for hunk in self.hunks[-1:]]
-        if self.is_expanded and self.lines:
-            shift = self.hunks[-1].old.stop - self.hunks[-1].new.stop if self.hunks else 0
-            ends.append(len(self.lines) + max(shift, 0))
-        return max(ends, default=0)
+        """The highest on either side."""
+        if not self.hunks:
+            return len(self.lines or ())
+        last = self.hunks[-1]
+        rest = len(self.lines) - last.new.stop + 1 if self.is_expanded and self.lines else 0
+        return max(last.old.stop, last.new.stop) - 1 + rest
 
     def items(self, comments: Sequence[Placed], split: bool) -> list[Item]:
+        if not (self.file or comments):
+            return []
         whole = self.lines if self.is_expanded and self.lines else []
-        if (layout := (split, bool(whole))) not in self._items:
+        if (kind := (split, bool(whole))) not in self._items:
             if self.file:
-                self._items[layout] = of_file(self.file, self.hunks, whole, split)
+                self._items[kind] = of_file(self.file, self.hunks, whole, split)
             else:
                 about = "No change to show here" if self.path else "About the whole change"
-                self._items[layout] = [Note(about)]
-        return with_comments(self._items[layout], comments, split)
+                self._items[kind] = [Note(about)]
+        if self.is_partial:
+            return [*self._items[kind], Note("Reading the rest…")]
+        return with_comments(self._items[kind], comments, split)

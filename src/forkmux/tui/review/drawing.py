@@ -48,6 +48,8 @@ class Drawer:
         self._room = max((half if split else self._width) - gutter, 2)  # for the code
 
     def height(self, item: Item) -> int:
+        if isinstance(item, Heading):
+            return 1
         if not isinstance(item, Code):
             return len(self.rows(item, Look()))
         if self._split:
@@ -72,7 +74,7 @@ class Drawer:
         return [self._heading(item, look)]
 
     def _heading(self, item: Heading, look: Look) -> Text:
-        count = f" hunk {item.hunk + 1} of {len(self._document.hunks)} "
+        count = f" hunk {item.hunk + 1} of {self._document.hunk_count} "
         text = Text.assemble(("─", "dim"), (count, "bold reverse" if look.selected else "dim"))
         if look.chosen:
             text.append("● chosen ", "bold cyan")
@@ -104,7 +106,8 @@ class Drawer:
         sign_style = f"bold reverse {colour}" if colour else ""
         text = self._styled(line, other)
         rows: list[Text] = []
-        for piece in text.divide(self._breaks(text.plain)):
+        breaks = self._breaks(text.plain)
+        for piece in text.divide(breaks) if breaks else [text]:
             sign = " " if rows else line.sign
             gutter = " " * len(label) if rows else label
             rows.append(Text.assemble((gutter, style), (sign, sign_style), " ", piece))

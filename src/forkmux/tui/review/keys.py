@@ -73,6 +73,8 @@ COMMANDS = {
     "help": Command(Group.SHOWING, "?", "Show this"),
 }
 ACTIONS = {key: action for action, command in COMMANDS.items() for key in command.keys.split()}
+# These need no more of a long file than its start.
+NEAR = ("down", "up", "next_file", "previous_file", "switch", "back", "close", "viewed")
 TYPING = [("enter", "done"), ("ctrl+j", "new line")]
 SEARCHING = [("enter", "find"), ("escape", "cancel")]
 

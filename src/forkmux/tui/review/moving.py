@@ -90,6 +90,7 @@ def _seek(
         if not may_hold(entries[place]):
             continue
         screen.go_to_file(place)
+        screen.read_all_of_the_file()
         places = range(len(diff.items))[::by]
         if distance == 0 and diff.is_active:
             places = places[places.index(cursor) + 1 :]

@@ -63,11 +63,19 @@ class ReviewScreen(ModalScreen[None]):
     def compose(self) -> ComposeResult:
         self._arrange()
         self.show_files()
-        yield from (self._story, self._body, self.comment_box, self.search_box)
-        yield from (Static(classes="status"), self._hints)
+        yield from (self._story, self._body, Static(classes="status"), self._hints)
 
     def on_mount(self) -> None:
-        self.call_after_refresh(lambda: self.run_worker(self.app.guarded(self._follow())))
+        self.call_after_refresh(self._after_first_frame)
+
+    async def _after_first_frame(self) -> None:
+        await self._add_boxes()
+        self.run_worker(self.app.guarded(self._follow()))
+
+    async def _add_boxes(self) -> None:
+        """They are slow to set up, and the first frame shows neither."""
+        if not self.comment_box.is_attached:
+            await self.mount(self.comment_box, self.search_box, after=self._body)
 
     def on_resize(self) -> None:
         self._arrange()
@@ -109,6 +117,10 @@ class ReviewScreen(ModalScreen[None]):
         self.files.go_to(place)
         self.on_moved()
 
+    def read_all_of_the_file(self) -> None:
+        if self.diff.document.is_partial:
+            self.show_file()
+
     async def reload(self, *, since: bool | None) -> None:
         self.take(
             await self.app.read(lambda app: reading.read(app, self.conversation, since=since))
@@ -128,11 +140,12 @@ class ReviewScreen(ModalScreen[None]):
 
     # Keys and the mouse
 
-    def on_key(self, event: events.Key) -> None:
+    async def on_key(self, event: events.Key) -> None:
         self.colouring.last_key = time.monotonic()
         if self.is_typing:
             return
         event.stop()
+        await self._add_boxes()
         if self._is_unseen:  # the screen may have been in a window that nobody was looking at
             self._is_unseen = False
             self.app.begin(
@@ -143,6 +156,8 @@ class ReviewScreen(ModalScreen[None]):
 
     def do(self, action: str) -> None:
         self.app.clear_status()
+        if action not in keys.NEAR:
+            self.read_all_of_the_file()
         try:
             flow = self._run_action(self, action)
         except Exception as error:
@@ -160,7 +175,9 @@ class ReviewScreen(ModalScreen[None]):
         self.show_summary()
 
     def action_close(self) -> None:
-        if self.is_active:
+        if len(self.app.screen_stack) == 1:
+            self.app.action_leave()
+        elif self.is_active:
             self.dismiss()
 
     def on_unmount(self) -> None:
@@ -170,7 +187,7 @@ class ReviewScreen(ModalScreen[None]):
         if moved:
             moved.stop()
         if self.entry != self._shown:
-            self.show_file()
+            self.show_file(at_once=True)
 
     def on_chosen(self, chosen: scrolling.Chosen) -> None:
         chosen.stop()
@@ -199,17 +216,17 @@ class ReviewScreen(ModalScreen[None]):
         self.files.show(self.state.entries, at)
         self.diff.is_active = self.diff.is_active and self.entry is not None
         self._arrange()
-        self.show_file()
+        self.show_file(at_once=self._shown is None)
 
-    def show_file(self) -> None:
+    def show_file(self, *, at_once: bool = False) -> None:
+        """`at_once` shows the start of a long file, if the rest has not been read yet."""
         entry = self._shown = self.entry
         if entry is None:
             self.diff.show(Document("", None), [], self.split)
         else:
-            document = self.state.document(entry)
+            document = self.state.document(entry, at_once=at_once)
             self.diff.chosen = self.state.chosen_in(entry)
-            comments = self.state.comments.get(entry.path, [])
-            self.diff.show(document, document.items(comments, self.split), self.split)
+            self.diff.show(document, self.state.comments.get(entry.path, []), self.split)
             self.call_after_refresh(self._start_colouring)
         self.show_summary()
 

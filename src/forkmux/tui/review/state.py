@@ -61,10 +61,10 @@ class State:
     def count(self, stage: Stage) -> int:
         return sum(comment.stage is stage for comment, _ in self.review.comments)
 
-    def document(self, entry: Entry) -> Document:
-        if entry not in self._documents:
-            self._documents[entry] = Document(*entry)
-        return self._documents[entry]
+    def document(self, entry: Entry, *, at_once: bool = False) -> Document:
+        """A thread may call this too."""
+        document = self._documents.get(entry) or Document(*entry, at_once=at_once)
+        return document if document.is_partial else self._documents.setdefault(entry, document)
 
     def whole_file(self, path: str) -> FileDiff | None:
         return self._whole.get(path)
