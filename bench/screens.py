@@ -16,8 +16,9 @@ import psutil
 from bench.figures import Figure, ms, side_by_side, timed
 from rig import World, eventually
 
-CONVERSATIONS = 50
-IDLE_SECONDS = 60
+CONVERSATIONS, WORKTREES = 50, 10
+IDLE_SECONDS = 120  # as long as the dashboard goes without a snapshot, so that one is counted
+REAL_AGENTS = ("claude", "codex", "gemini", "opencode")
 EMPTY_APP = """
 from textual.app import App
 from textual.widgets import Static
@@ -69,13 +70,29 @@ def measure():
         root = world.start()
         root.ask("remember the plum")
         yield from key_to_prompt(world)
-        for number in range(1, CONVERSATIONS):
-            last = world.fork("branch", root, "--name", f"quest-{number}")
+        last = fill(world, root)
         yield first_frame(world)
+        yield idle(world, "all open", f"{CONVERSATIONS} idle practice agents")
         with closing(Screen(world, "forkmux", rows=150)) as dashboard:
             dashboard.await_text(last.name)
-            yield idle(world, dashboard)
             yield status_change(world, dashboard, last)
+        for row in world.conversations():
+            if row["parent"]:
+                world.forkmux("stop", row["id"])
+        yield idle(world, "forks closed", f"a root with {CONVERSATIONS - 1} closed forks")
+        for agent in REAL_AGENTS:
+            world.start(agent).ask("remember the plum")
+        yield idle(world, "real agents", f"the same, and an idle {', '.join(REAL_AGENTS)}")
+
+
+def fill(world, root):
+    """Fork until there are enough. Each worktree has changes, and an answer that is unseen."""
+    for number in range(WORKTREES):
+        task = f"RUN: echo {number} >> README.md; for n in $(seq 20); do seq 50 > {number}-$n; done"
+        world.fork("fork", root, "--name", f"work-{number}", "--prompt", task).shows("DONE")
+    for number in range(1, CONVERSATIONS - WORKTREES):
+        last = world.fork("branch", root, "--name", f"quest-{number}")
+    return last
 
 
 def key_to_prompt(world):
@@ -115,7 +132,7 @@ def first_frame(world):
         return rival
 
     empty = start("first frame", sys.executable, "-c", EMPTY_APP)
-    theirs, ours = side_by_side(empty, start("quest-1", "forkmux"))
+    theirs, ours = side_by_side(empty, start("work-1", "forkmux"))
     method = (
         f"{ms(ours)} until the rows of {CONVERSATIONS} running conversations show, "
         f"against {ms(theirs)} for a Textual app with one label"
@@ -123,17 +140,24 @@ def first_frame(world):
     return Figure("Dashboard's first frame", ours / theirs, "x", 2, method)
 
 
-def idle(world, dashboard):
+def idle(world, shape, about):
+    """In a pane of the same tmux server, with a client attached, as people keep it."""
     server = int(world.tmux("display-message", "-p", "#{pid}"))
-    dashboard.watch(6)
-    before = _cpu(dashboard.process.pid), _cpu(server)
-    dashboard.watch(IDLE_SECONDS)
-    own, tmux = _cpu(dashboard.process.pid) - before[0], _cpu(server) - before[1]
+    pane = world.open("forkmux", session="board", size=(200, 50))
+    with closing(Screen(world, "tmux", "-u", "attach", "-t", "=board", rows=50)) as client:
+        client.await_text("+1001")
+        client.watch(15)
+        before = _cpu(pane.pid), _cpu(server), _cpu(pane.pid, own=False)
+        client.watch(IDLE_SECONDS)
+        after = _cpu(pane.pid), _cpu(server), _cpu(pane.pid, own=False)
+        world.tmux("kill-session", "-t", "=board")
+    whole, tmux, children = (late - early for early, late in zip(before, after, strict=True))
     method = (
-        f"{CONVERSATIONS} running conversations for {IDLE_SECONDS} s: {ms(own)} of CPU in the "
-        f"dashboard and its tmux calls, and {ms(tmux)} in the tmux server"
+        f"{about}, {WORKTREES} with worktrees, for {IDLE_SECONDS} s: {ms(whole - children)} of CPU "
+        f"in the dashboard, {ms(children)} in its tmux and git calls, {ms(tmux)} in the tmux server"
     )
-    return Figure("Idle dashboard", (own + tmux) / IDLE_SECONDS * 100, "% of a core", 2, method)
+    share = (whole + tmux) / IDLE_SECONDS * 100
+    return Figure(f"Idle dashboard, {shape}", share, "% of a core", 1, method)
 
 
 def status_change(world, dashboard, chat):
@@ -143,7 +167,7 @@ def status_change(world, dashboard, chat):
         dashboard.watch(2 + round_ / 12)  # so that the change falls anywhere between two polls
         lags.append(timed(lambda: (chat.keys("Enter"), dashboard.await_text("busy")))())
         world.request(f"round {round_} HOLD")
-        lags.append(timed(lambda: (world.model.release(), dashboard.await_text("idle")))())
+        lags.append(timed(lambda: (world.model.release(), dashboard.await_text("done")))())
     method = f"the slowest of {len(lags)} changes, among {CONVERSATIONS} running conversations"
     return Figure("Status change shown", max(lags), "s", 1.5, method)
 
@@ -152,5 +176,6 @@ def _popups(world):
     return [p for p in world.processes() if "forkmux.runtime.keys" in (p.info["cmdline"] or ())]
 
 
-def _cpu(pid):
-    return sum(psutil.Process(pid).cpu_times()[:4])
+def _cpu(pid, *, own=True):
+    """With that of the children which have ended."""
+    return sum(psutil.Process(pid).cpu_times()[0 if own else 2 : 4])

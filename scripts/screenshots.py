@@ -60,6 +60,11 @@ ATTEMPT = r"""case $PWD in
 esac
 rm -f upload.py.old"""
 
+OVERLAPPING = {
+    "checksum": ("Verify each chunk with a checksum.", "Each chunk now carries a CRC."),
+    "guide": ("Describe the upload limits for users.", "The README has the limits."),
+}
+
 
 def set_scene(world):
     """Three projects, of which one has side quests, a race, and a fork that waits."""
@@ -97,6 +102,17 @@ def branch_out(world, root):
     world.forkmux("race", root.id, "--to", entrants, "--name", "resume", *task, "--wait", code=None)
 
 
+def overlap(world, root):
+    """Two forks that change one file. Of all the answers so far, only theirs are unseen."""
+    for row in world.conversations():
+        world.forkmux("inbox", "--seen", row["id"])
+    for name, (task, answer) in OVERLAPPING.items():
+        world.script(name, f"seq {len(task)} >> README.md; echo '{answer}'")
+        fork = world.fork("fork", root, "--name", name, "--prompt", f"{task} RUN: {name}")
+        fork.shows(answer)
+        fork.becomes("idle")
+
+
 def pictures(world):
     """Each one's name and title, while its terminal shows it."""
     root = set_scene(world)
@@ -120,10 +136,13 @@ def pictures(world):
     yield "tree", "prefix+T", client
     client.keys("Escape")
 
+    overlap(world, root)
     dashboard = world.terminal("forkmux", size=SIZE)
-    dashboard.shows("waiting for you")
-    dashboard.type("jjjj\t\t")
-    dashboard.shows("up to date")
+    dashboard.shows("forks overlap")
+    dashboard.shows("✓")
+    dashboard.keys("w")
+    dashboard.shows("also changes")
+    dashboard.shows("Done. Each")
     yield "dashboard", "forkmux", dashboard
 
     compare = world.terminal("forkmux", "compare", "resume", "--view", size=SIZE)

@@ -44,7 +44,7 @@ def test_the_most_urgent_come_first_and_the_cursor_stays_with_its_row(world, roo
     dashboard.keys("M")
     dashboard.shows("asker needs you until its dialog is answered.")
 
-    asker.answer("y")
+    asker.answer("Enter")
     dashboard.lists("first", "asker", "main", "proj", "quiet")
     dashboard.is_at("asker")
     dashboard.keys("M")
@@ -199,3 +199,21 @@ def test_at_80x24_the_preview_has_room_however_many_rows_there_are(world, root, 
     eventually(lambda: preview_lines() == 19, dashboard.screen)
     dashboard.keys("z")
     eventually(lambda: len(dashboard.names()) == 14, dashboard.screen)
+
+
+def test_a_root_that_has_crashed_is_listed_and_leads_to_its_pane(world, attach):
+    world.open("forkmux", session="board")
+    dashboard = attach("board")
+    world.forkmux("workspace", "add", "work", world.project, "--command", "practice")
+    world.forkmux("workspace", "start", "work")
+    dashboard.row("proj", "idle")
+    chat = world.chat("proj")
+    chat.ready().ask("remember the plum")
+    dashboard.row("proj", "done")
+    chat.program.kill()
+    dashboard.shows("killed by signal 9")
+    (name,) = inbox(world)
+    dashboard.row(name, "failed")
+    dashboard.go(name)
+    dashboard.keys("Enter")
+    dashboard.is_on(chat)

@@ -21,7 +21,7 @@ def test_the_fork_form_has_model_mode_and_base_and_fits_80x24(world, root, attac
     client.shows(re.compile(r"(?s)Fork proj.*Prompt.*Model.*Mode.*Base.*Race.*Then.*Esc cancel"))
     client.type("the task\t\t\t\t\tside\texpert\tr\tnowhere\r")
     client.shows(re.compile(r"(?s)Prompt +the task.*nowhere.*Esc cancel"))
-    client.shows("is no ")
+    client.shows("is not a branch")
     client.type("\t" * 8 + "\x15release\r")
     client.popup_closes()
     request = world.request("the task")
@@ -70,6 +70,8 @@ def test_a_race_is_started_and_its_winner_picked(world, root, screen):
     dashboard.type("E\r")
     dashboard.shows("A race needs a task.")
     dashboard.type("RUN: pwd > where.txt\t\ttest -e where.txt\t\t\ttry\r")
+    dashboard.shows(re.compile("(?s)try--practice-2: Its mode is edit.*Any key closes"))
+    dashboard.keys("Enter")
     dashboard.shows("The race try is on: try--practice, try--practice-2.")
     dashboard.row("try--practice-2", "done", r"\+1 -0")
     dashboard.go("try--practice-2")
@@ -89,7 +91,7 @@ def test_the_fork_form_starts_a_race_when_it_is_given_entrants(world, root, scre
     dashboard = screen()
     dashboard.row("proj")
     dashboard.type("fthe task\t\t\t\t\ttry\t\t\t\tpractice,practice:expert\r")
-    dashboard.shows("The race try is on: try--practice, try--practice-expert.")
+    dashboard.shows("try--practice-expert: Its mode is edit")
 
     def models():
         return {request.model for request in world.model.requests if "the task" in request.prompt}
@@ -102,9 +104,7 @@ def test_after_a_reboot_it_offers_to_restore_and_takes_no_key_for_that(world, ro
     world.cut_the_power()
     dashboard = screen(size=(80, 24))
     dashboard.shows(re.compile("O restores +2 that were open before the restart: proj, side"))
-    dashboard.type("/side")
-    dashboard.is_at("side")
-    dashboard.escape("/ side")
+    dashboard.go("side")
     dashboard.keys("O")
     dashboard.shows("Reopen what was open before the restart?")
     dashboard.keys("n")

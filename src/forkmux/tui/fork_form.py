@@ -72,7 +72,7 @@ def form(verb: Verb, parent: Conversation | None, agents: Sequence[str], folder:
         Field("Then", choices=["stay here", _GO]),
     ]
     by_label, name = {field.label: field for field in fields}, parent.name if parent else ""
-    doing = f"Forking {name}" if parent else "Starting an agent"
+    doing = "Starting the race" if is_race else f"Forking {name}" if parent else "Starting it"
     shown = [by_label[label] for label in _LABELS[verb].split()]
     return Form(_TITLES[verb].format(name), "fork" if verb is Verb.FORK else "start", doing, shown)
 

@@ -10,7 +10,6 @@ from weakref import WeakKeyDictionary
 from textual import events
 from textual.app import App as TextualApp
 from textual.screen import Screen
-from textual.widgets import Input, TextArea
 
 from forkmux.model import NamedTuple
 
@@ -90,7 +89,7 @@ class Keyboard:
         program = self._program
         if program.screen not in screens:  # the user has opened another since
             return False
-        in_text = isinstance(program.focused, Input | TextArea)
+        in_text = program.focused is not None  # only fields take the focus
         return time.monotonic() - self._last_press > (_PAUSE_IN_TEXT if in_text else _PAUSE)
 
     async def _withdraw_unseen_dialog(self) -> None:

@@ -16,7 +16,7 @@ from forkmux.tui.widgets import FilterInput
 from forkmux.workflows.browse import actions, monitor, polling
 from forkmux.workflows.browse.entry import Entry
 
-_AGES_EVERY = 30  # seconds between two redraws of how long each row has waited
+_AGES_EVERY = 60  # seconds between two redraws of how long each row has waited
 
 
 class LiveProgram(program.Program):

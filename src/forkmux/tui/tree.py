@@ -88,6 +88,7 @@ class TopicTree(LiveProgram):
         from forkmux.tui.review import open_review
 
         if conversation := self._selected():
+            self.begin(self.mark_seen(conversation))
             self.begin(open_review(self, conversation))
 
     def action_diff(self) -> None:

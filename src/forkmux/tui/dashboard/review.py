@@ -10,7 +10,9 @@ from forkmux.tui.dashboard.screen import Dashboard
 async def review(dashboard: Dashboard) -> None:
     from forkmux.tui.review import open_review
 
-    await open_review(dashboard, dashboard.conversation())
+    conversation = dashboard.conversation()
+    dashboard.begin(dashboard.mark_seen(conversation))
+    await open_review(dashboard, conversation)
 
 
 async def diff(dashboard: Dashboard) -> None:

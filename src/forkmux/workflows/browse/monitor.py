@@ -1,8 +1,7 @@
 """Following every conversation for as long as a screen is open, at little cost.
 
 A snapshot reads every process, so one is made only when something suggests that the agents have
-changed. Otherwise a poll is one tmux call, and a second look at the agents that had output. While
-all is quiet, that call asks only for the few facts that would show a change.
+changed. Otherwise a poll is at most one tmux call, and a second look at the agents that had output.
 """
 
 import time
@@ -15,13 +14,10 @@ from forkmux.core.delivery import notifications
 from forkmux.model import NamedTuple
 from forkmux.model.conversation import Status, Tree
 from forkmux.system import processes, tmux
+from forkmux.workflows.browse.pane_watch import PaneWatch
 
 _SNAPSHOT_EVERY = 120  # seconds
 _RECENT = 4  # seconds after its last output in which an agent may still be saving its turn
-_SIGNS = (
-    *("pane_id", "pane_pid", "pane_active", "pane_dead", "session_name"),
-    *("window_activity", "window_active_clients"),
-)
 _YOUNG = 5  # seconds in which a new process may still turn into an agent, as a wrapper does
 
 
@@ -30,7 +26,7 @@ class Sample(NamedTuple):
     tree: Tree
     panes: list[tmux.Pane]  # those of our own tmux server
     active: frozenset[str]  # the windows that have had output since the last poll
-    recent: frozenset[str]  # those that have had any in the last few seconds
+    recently: int  # an agent that has had output since this time may have news
     is_full: bool  # if not, only statuses and panes can differ from the last sample's
 
     def panes_in(self, session: str | None) -> list[tmux.Pane]:
@@ -42,49 +38,38 @@ class Monitor:
         self._app = app
         self._last: Sample | None = None
         self._fingerprint: object = None
-        self._listing = discovery.Panes()
-        self._signs: object = None
+        self._panes = PaneWatch(app.tmux)
+        self._stored: object = None  # changes when another connection writes to the database
         self._polled = self._fully_polled = 0.0
         self._first_seen = dict.fromkeys(processes.pids(), 0.0)
 
     def poll(self, *, afresh: bool = False) -> Sample | None:
         """None if nothing has happened. It also announces the forks that need that."""
         app, now = self._app, time.time()
+        before, self._stored = self._stored, app.database.execute("PRAGMA data_version").fetchone()
         due = self._sees_new_agent(now) or abs(now - self._fully_polled) > _SNAPSHOT_EVERY
-        panes = self._panes(now, afresh=afresh or due)
+        last = None if afresh or due or before != self._stored else self._last
+        panes = self._panes.panes(now, afresh=not last or _is_elsewhere(last, app.tmux))
         listed = list(panes.on(app.tmux).values())
         # tmux counts whole seconds, and an agent may record its status just after drawing it.
         since, self._polled = int(self._polled - 0.5), now
         active = frozenset(pane.window for pane in listed if pane.last_active >= since)
-        recent = active | {pane.window for pane in listed if pane.last_active >= now - _RECENT}
-        fingerprint = (
-            app.database.execute("PRAGMA data_version").fetchone(),
-            [(pane.id, pane.pid, pane.session_name, pane.in_sight) for pane in listed],
-        )
-        last, changed = self._last, None
-        if last and not (afresh or due) and fingerprint == self._fingerprint:
+        recently = min(since, int(now - _RECENT))
+        fingerprint = [(pane.id, pane.pid, pane.session_name, pane.in_sight) for pane in listed]
+        changed = None
+        if last and fingerprint == self._fingerprint:
             changed = _observed_again(last.states, panes, since)
         if last and changed is not None:
-            if not changed and not recent:
+            if not changed and not active and not _has_output(last, recently):
                 return None
-            self._last = Sample(last.states | changed, last.tree, listed, active, recent, False)
+            self._last = Sample(last.states | changed, last.tree, listed, active, recently, False)
         else:
             changed = _with_crashed_roots(app, Snapshot(app, panes).all())
             tree = Tree(state.conversation for state in changed.values())
-            self._last = Sample(changed, tree, listed, active, recent, is_full=True)
+            self._last = Sample(changed, tree, listed, active, recently, is_full=True)
             self._fingerprint, self._fully_polled = fingerprint, now
         notifications.announce(app, changed.values())
         return self._last
-
-    def _panes(self, now: float, *, afresh: bool) -> discovery.Panes:
-        """The last listing again, if it still holds."""
-        server, last, signs = self._app.tmux, self._last, None
-        if last and not afresh and _is_quiet(last, server, now):
-            signs = server.rows(["list-panes", "-a"], _SIGNS)
-        if signs is None or signs != self._signs:
-            self._listing = discovery.Panes()
-        self._signs = signs
-        return self._listing
 
     def _sees_new_agent(self, now: float) -> bool:
         self._first_seen = {pid: self._first_seen.get(pid, now) for pid in processes.pids()}
@@ -92,10 +77,13 @@ class Monitor:
         return any(process and self._app.agents.recognise(process) for process in young)
 
 
-def _is_quiet(sample: Sample, server: tmux.Server, now: float) -> bool:
-    if any(state.pane and state.pane.server != server for state in sample.states.values()):
-        return False
-    return all(pane.last_active < now - _RECENT for pane in sample.panes)
+def _has_output(sample: Sample, since: int) -> bool:
+    return any(state.pane and state.pane.last_active >= since for state in sample.states.values())
+
+
+def _is_elsewhere(sample: Sample, server: tmux.Server) -> bool:
+    """Whether some agent is on another tmux server, whose panes are not watched."""
+    return any(state.pane and state.pane.server != server for state in sample.states.values())
 
 
 def _with_crashed_roots(app: App, states: list[ConversationState]) -> dict[str, ConversationState]:
@@ -119,6 +107,8 @@ def _observed_again(
         if state.instance and (at_work or not pane or pane.last_active >= since):
             if not (again := observe_again(state, pane)):
                 return None
+            if not state.run and state.status.is_mid_turn and not again.status.is_mid_turn:
+                return None  # a snapshot notes its mode, in which `restore` would reopen it
             if pane or again.status is not state.status:
                 changed[key] = again
     return changed

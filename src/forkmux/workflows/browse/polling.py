@@ -68,10 +68,11 @@ class Poller:
                 sample, next_poll = monitor.poll(afresh=afresh), time.monotonic() + _PAUSE
             is_first, last = last is None, sample or last
             assert last is not None
-            if sample or work is not self._worktrees.summaries:
+            has_new_work = work is not self._worktrees.summaries
+            if sample or has_new_work:
                 work = self._worktrees.summaries
                 rows = overview.topic(last, root) if root else overview.everything(last)
-                facts.learn_attention(last)
+                facts.learn_attention(last, of_all=last.is_full or has_new_work)
                 if is_first:
                     yield Update(last, facts.added_to(rows, work), mistake)
                 facts.learn_tasks(last, rows)
