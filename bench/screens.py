@@ -164,7 +164,8 @@ def status_change(world, dashboard, chat):
     lags = []
     for round_ in range(12):
         chat.paste(f"round {round_} HOLD")
-        dashboard.watch(2 + round_ / 12)  # so that the change falls anywhere between two polls
+        silence = 12 if round_ % 3 == 0 else 2  # after a long one, tmux is no longer asked
+        dashboard.watch(silence + round_ / 12)  # the change falls anywhere between two polls
         lags.append(timed(lambda: (chat.keys("Enter"), dashboard.await_text("busy")))())
         world.request(f"round {round_} HOLD")
         lags.append(timed(lambda: (world.model.release(), dashboard.await_text("done")))())

@@ -4,6 +4,7 @@ It runs in the tests' throwaway account, with the practice agent.
 """
 
 import io
+import re
 import sys
 from pathlib import Path
 
@@ -97,6 +98,8 @@ def branch_out(world, root):
     quest(proxy, "keep-alive", "would that be enough?")
     quest(root, "the chunk size", "what is a good one?")
     world.forkmux("stop", "the-chunk-size")
+    for row in world.conversations():
+        world.forkmux("inbox", "--seen", row["id"])
     task = ("--prompt", "Make uploads resumable. RUN: resumable", "--check", "grep offset *.py")
     entrants = "practice,practice,practice"
     world.forkmux("race", root.id, "--to", entrants, "--name", "resume", *task, "--wait", code=None)
@@ -133,16 +136,17 @@ def pictures(world):
 
     client.prefix("T")
     client.shows("Last answer")
+    client.shows(re.compile("(?s)✓.*✗.*✗"))
     yield "tree", "prefix+T", client
     client.keys("Escape")
 
     overlap(world, root)
     dashboard = world.terminal("forkmux", size=SIZE)
     dashboard.shows("forks overlap")
-    dashboard.shows("✓")
+    dashboard.shows("✗")
     dashboard.keys("w")
     dashboard.shows("also changes")
-    dashboard.shows("Done. Each")
+    dashboard.shows("$ checksum")
     yield "dashboard", "forkmux", dashboard
 
     compare = world.terminal("forkmux", "compare", "resume", "--view", size=SIZE)

@@ -11,12 +11,12 @@ class Screen(Terminal):
     def row(self, name, *words):
         """Wait for a row with this name, and with these words after it in this order."""
         return self.shows(
-            re.compile(rf"[●○◆] {re.escape(name)} " + "".join(f".*{w}" for w in words))
+            re.compile(rf"[●○◆◇] {re.escape(name)} " + "".join(f".*{w}" for w in words))
         )
 
     def names(self):
         """Those of its rows, from the top."""
-        return re.findall(r"(?m)^│ [│├└ ]*[●○◆] (\S+)", self.screen())
+        return re.findall(r"(?m)^│ [│├└ ]*[●○◆◇] (\S+)", self.screen())
 
     def lists(self, *names):
         eventually(lambda: self.names() == list(names), self.screen)
@@ -27,7 +27,7 @@ class Screen(Terminal):
 
     def is_at(self, name):
         """Wait for the cursor, which is the row in reverse video."""
-        cursor = re.compile(rf"\x1b\[(\d+;)*7m(\x1b\[\d+m)*[^\x1b\n]*[●○◆] {re.escape(name)} ")
+        cursor = re.compile(rf"\x1b\[(\d+;)*7m(\x1b\[\d+m)*[^\x1b\n]*[●○◆◇] {re.escape(name)} ")
         eventually(lambda: cursor.search(self.screen("-e")), self.screen)
 
     def go(self, name):

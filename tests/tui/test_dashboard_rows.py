@@ -58,7 +58,7 @@ def test_a_parent_that_needs_the_user_keeps_its_place_above_its_forks(world, roo
     dashboard.lists("main", "proj", "quest")
     root.ask("and the fig?")
     dashboard.lists("proj", "main", "proj", "quest")
-    dashboard.shows(re.compile(r"└ ◆ proj +↑ on top.*\n.* └ ● quest"))
+    dashboard.shows(re.compile(r"└ ◆ proj +↑ needs you.*\n.* └ ● quest"))
 
 
 def test_only_opening_a_conversation_counts_as_seeing_it(world, root, screen):

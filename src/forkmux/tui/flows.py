@@ -58,9 +58,13 @@ async def delete(program: Program, conversation: Conversation, undo_key: str) ->
         with looking(app):
             return remove.plan(app, resolve(app, conversation.id))
 
+    def carry_out(app: App) -> None:
+        with looking(app):
+            remove.remove(app, plan)
+
     plan = await program.perform("Looking", make_plan)
     if await program.confirm(removals.question(plan), removals.lines(plan)):
-        await program.perform(f"Deleting {conversation.name}", lambda app: remove.remove(app, plan))
+        await program.perform(f"Deleting {conversation.name}", carry_out)
         program.say(f"Deleted {conversation.name}. {undo_key} brings it back.")
 
 

@@ -20,9 +20,10 @@ REASON_STYLES = {
     Reason.DONE: "bold green",
 }
 LEGEND = [
-    ("◆", "bold yellow", "It needs you"),
+    ("◆ ◇", "bold yellow", "It needs you, and is open, or closed"),
     ("● ○", "", "It is open, or closed"),
-    ("✓ ✗", "green", "Its check passed, or failed"),
+    ("✓", "green", "Its check passed"),
+    ("✗", "red", "Its check failed"),
     ("~", "yellow", "Its check is stale, as its files have changed since"),
     ("≠", "bold red", "A sync has left a conflict in it"),
     ("⚠", "bold yellow", "Another open fork changes the same file"),

@@ -27,7 +27,8 @@ class Line(NamedTuple):
         mark, mark_style = ("●", "") if entry.is_open else ("○", "dim")
         style = "bold" if entry.depth == 0 or self.is_on_top else ""
         if entry.attention:  # another shape too, for terminals with no colour
-            mark, mark_style = "◆", marks.REASON_STYLES[entry.attention.reason]
+            mark = "◆" if entry.is_open else "◇"
+            mark_style = marks.REASON_STYLES[entry.attention.reason]
         elif entry.status:
             mark_style = render.STATUS_STYLES[entry.status]
         if self.is_ancestor or entry.state == "candidate":

@@ -1,7 +1,7 @@
 """The panel that shows more of the selected row. What it shows is fetched in the background."""
 
 import asyncio
-from collections.abc import Callable, Hashable
+from collections.abc import Callable, Hashable, Sequence
 
 from rich.text import Text
 
@@ -45,8 +45,8 @@ class Preview(scrolling.Pager):
         self._fetching = True
         self.run_worker(self._fetch(), exclusive=True)
 
-    def clear(self) -> None:
-        self.follow(None, Text(), lambda app: Page([]))
+    def clear(self, instead: Sequence[Text] = ()) -> None:
+        self.follow(None, Text(), lambda app: Page([*instead]))
 
     async def _fetch(self) -> None:
         while self._wanted:

@@ -106,7 +106,7 @@ class Table:
         self._measure(outline)
         entry, name = line.entry, line.name(self._name_width)
         if line.is_ancestor and entry.attention:  # its own row is on top
-            return Text(" " * _GAP).join([name, Text("↑ on top", "dim")])
+            return Text(" " * _GAP).join([name, Text("↑ needs you", "dim")])
         cells = {
             column: render.fitted(column.cell(entry), width, keep_end=column.keep_end)
             for column, width in self._widths.items()
@@ -127,7 +127,9 @@ class Table:
         name = max((line.name_width for line in lines), default=0)
         with_parent = (line.name_width + 3 + cell_len(line.parent) for line in lines if line.parent)
         name = max(name, min(max(with_parent, default=0), room // 3), len("  NAME"))
-        self._name_width = min(name, _MOST_NAME, max(room - _LEAST_TASK, _LEAST_NAME))
+        self._name_width = min(
+            name, _MOST_NAME, max(min(room - _LEAST_TASK, room // 2), _LEAST_NAME)
+        )
         self._task_width = max(room - self._name_width, 0)
 
 

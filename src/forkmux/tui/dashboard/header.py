@@ -1,7 +1,7 @@
-"""The lines above the dashboard's rows."""
+"""What the dashboard says besides its rows: the counts, an offer, and a first welcome."""
 
 from collections import Counter, defaultdict
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 
 from rich.text import Text
 from textual.widget import Widget
@@ -72,3 +72,18 @@ def offer(names: Sequence[str], key: str) -> Text:
         f" {len(names)} that {were} open before the restart: ",
         (one_line(few(names, 8), 300), "dim"),
     )
+
+
+def welcome(key: Callable[[str], str]) -> list[Text]:
+    """`key` gives the key of an action."""
+    ways = {
+        "new_agent": "Start an agent on a task, in a worktree of this repository",
+        "new": "Register a project folder as a workspace",
+        "search": "Find a past conversation, to resume it or fork it",
+        "palette": "Find any action by typing",
+    }
+    return [
+        Text("Any agent that you start shows up here by itself."),
+        Text(),
+        *(Text.assemble((key(action), "bold cyan"), "  ", does) for action, does in ways.items()),
+    ]

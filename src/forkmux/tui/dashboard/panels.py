@@ -22,6 +22,7 @@ class Panels(Vertical):
         self._about = scrolling.Pager(classes="panel about")
         super().__init__(self._list, Horizontal(self._about, program.preview, id="more"))
         self._tab = Tab.PANE  # shown for each row that has it
+        self.instead: list[Text] = []  # for the preview, while no row is selected
         self._zoom = 0
         self._captions = Text(), Text()
 
@@ -61,7 +62,7 @@ class Panels(Vertical):
         self._show_captions(entry)
         self._about.display = self._has_about_panel() and shown is not Tab.ABOUT
         if entry is None:
-            program.preview.clear()
+            program.preview.clear(self.instead)
             return
         room = program.preview.size.width - sum(len(tab) + 3 for tab in self._tabs()) - 4
         title, sample = render.line(entry.name, "bold"), program.sample

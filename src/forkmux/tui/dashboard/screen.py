@@ -204,11 +204,13 @@ class Dashboard(LiveProgram):
         self._hints.show(self.shortcuts.hints(self.outline.selected))
 
     def show_summary(self, entries: Sequence[Entry]) -> None:
-        ways = f"{self.key('new_agent')} starts an agent, {self.key('new')} adds a workspace."
-        self.outline.empty = "Nothing matches." if entries else f"No workspace or agent yet. {ways}"
+        self.outline.empty = "Nothing matches." if entries else "No workspace or agent yet."
+        self._panels.instead = [] if entries else header.welcome(self.key)
         self._counts.show(entries)
         self._agents.update(header.who_runs_what(entries), layout=False)
         self._panels.fit_rows()
+        if not entries:
+            self.show_selected()
         before, self._open = self._open, {entry.key for entry in entries if entry.is_open}
         if before is None or before - self._open or (self._offer.display and before != self._open):
             self.call_after_refresh(self.renew_offer)

@@ -27,8 +27,12 @@ async def pick(dashboard: Dashboard) -> None:
     remove = bool(choice.removals) and await dashboard.confirm(
         removals.entrants_question(choice.removals), removals.lines(*choice.removals)
     )
-    doing = f"Picking {winner.name}"
-    await dashboard.perform(doing, lambda app: picking.pick(app, choice, remove_others=remove))
+
+    def carry_out(app: App) -> None:
+        with looking(app):
+            picking.pick(app, choice, remove_others=remove)
+
+    await dashboard.perform(f"Picking {winner.name}", carry_out)
     dashboard.say(f"Picked {winner.name}. {dashboard.key('undo')} undoes it.")
 
 
