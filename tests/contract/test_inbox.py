@@ -17,6 +17,7 @@ OPTIONS = [{"label": "Plum", "description": "a"}, {"label": "Pear", "description
 QUESTION = {"question": ASKS, "header": "Fruit", "options": OPTIONS}
 ASKING_TOOLS = {
     "claude": ("AskUserQuestion", {"multiSelect": False}),
+    "codex": ("message_user.request_user_input", {"id": "fruit"}),
     "gemini": ("ask_user", {"type": "choice"}),
     "opencode": ("question", {}),
     "kimi": ("AskUserQuestion", {}),
@@ -112,13 +113,25 @@ def test_a_dialog_is_waiting_with_its_command_until_it_is_answered(world, parent
 
 
 def test_a_question_is_waiting_with_its_words(world, real_agent, parent):
-    if real_agent not in ASKING_TOOLS:
-        pytest.skip("it asks without waiting for the answer")
     tool, more = ASKING_TOOLS[real_agent]
     asked = json.dumps({"questions": [QUESTION | more]}, separators=(",", ":"))
     parent.ask("hello")
+    if real_agent == "codex":  # which waits for an answer only in plan mode
+        parent.keys("BTab")
+        parent.shows("Plan mode")
     world.forkmux("send", "proj", f"TOOL: {tool} {asked}")
     eventually(lambda: awaited(world, "proj", "waiting")["detail"] == ASKS, parent.screen)
+
+
+def test_a_plan_is_waiting_with_its_question_and_none_of_its_steps(world):
+    plan = "# Plan\n1. Is it ripe?\n2. Pick it."
+    chat = world.start("claude", "--permission-mode", "plan")
+    request = json.dumps(chat.ask("plan it").body)
+    path = re.search(r'/tmp/[^ "`\\]*/plans/[\w.-]+\.md', request)[0]
+    chat.ask(f"TOOL: Write {json.dumps({'file_path': path, 'content': plan})}")
+    chat.say("TOOL: ExitPlanMode {}")
+    chat.shows("Would you like to proceed")
+    assert awaited(world, "proj", "waiting")["detail"] == "Would you like to proceed?"
 
 
 def test_an_error_is_failed_and_a_usage_limit_is_limited(world, real_agent, monkeypatch):

@@ -40,6 +40,7 @@ def conversation(state: ConversationState) -> Conversation:
 
     tracker = Tracker(state.app)
     row, worktree = state.conversation, state.conversation.worktree
+    is_deleted = state.tracked and state.app.conversations.get(row.id) is None
     return Conversation(
         id=row.id,
         name=row.name,
@@ -52,7 +53,7 @@ def conversation(state: ConversationState) -> Conversation:
         worktree=worktree and Worktree(worktree.path, worktree.branch, worktree.base, row.port),
         lane=tuple(row.lane),
         task=tracker.task_of(state),
-        attention=tracker.of(state),
+        attention=None if is_deleted else tracker.of(state),
         host=None,
     )
 

@@ -52,12 +52,23 @@ class Inbox(Table[Known]):
     name = "inbox"
     fields = Known._fields
 
+    def __init__(self, database: sqlite3.Connection) -> None:
+        super().__init__(database)
+        self._rows: dict[str, Known] = {}
+        self._version: object = None  # of the database, when those were read
+
     def started(self) -> float:
         (moment,) = self._database.execute("SELECT min(started) FROM inbox_start").fetchone()
         return float(moment or 0)
 
     def of(self, conversation: str) -> Known:
-        return self.get(conversation) or Known(conversation)
+        """A screen asks at every poll, so a row is kept until anyone writes to the database."""
+        by_others = self._database.execute("PRAGMA data_version").fetchone()
+        if (version := (by_others, self._database.total_changes)) != self._version:
+            self._version, self._rows = version, {}
+        if conversation not in self._rows:
+            self._rows[conversation] = self.get(conversation) or Known(conversation)
+        return self._rows[conversation]
 
     def save(self, conversation: str, **changes: object) -> None:
         """Only these fields, as another process may be saving others."""

@@ -89,7 +89,7 @@ def shows_dialog(pane: Pane) -> bool:
 
 def dialog_in(shown: str) -> base.Dialog | None:
     """A dialog stands under a rule. What it would run or write is between two dashed ones."""
-    blocks = re.split(r"(?m)^─{10,}.*\n", shown)
+    blocks = re.split(r"(?m)^ *[─▔]{10,}.*\n", shown)
     body = next((block for block in reversed(blocks) if re.search(_DIALOG, block)), None)
     if body is None:
         return None

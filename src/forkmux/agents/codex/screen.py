@@ -81,6 +81,7 @@ def dialog_in(shown: str) -> Dialog:
         rows = rows[rows.index("") :]
     opening = [number for number, row in enumerate(rows) if row.startswith("  Would you like to ")]
     if not opening:
-        return Dialog(dialogs.question(rows))
+        asked = [row for row in rows if not re.match(r" *Question \d+/\d+", row)]
+        return Dialog(dialogs.question(asked))
     rows = rows[opening[-1] :]
     return Dialog(dialogs.command(rows) or " ".join(dialogs.paragraphs(rows)))

@@ -35,13 +35,21 @@ def note_visit(app: App, state: ConversationState) -> None:
     Inbox(app.database).save(state.conversation.id, seen=time.time())
 
 
-def last_in_sight(pane_pids: Iterable[int | None]) -> float:
-    """The latest time for any of these panes, or 0."""
-    latest, place = 0.0, str(folder())
-    for pid in filter(None, pane_pids):
-        with suppress(OSError):
-            latest = max(latest, os.stat(f"{place}/{pid}").st_mtime)
-    return latest
+class Visits:
+    """What the hooks have noted."""
+
+    def __init__(self) -> None:
+        self._folder = str(folder())
+
+    def since(self, moment: float, pane_pids: Iterable[int | None]) -> bool:
+        """Whether any of these panes has been in sight since then."""
+        return any(self._last(pid) >= moment for pid in set(pane_pids) if pid)
+
+    def _last(self, pane_pid: int) -> float:
+        try:
+            return os.stat(f"{self._folder}/{pane_pid}").st_mtime
+        except OSError:
+            return 0
 
 
 def pid_of(identity: str) -> int:

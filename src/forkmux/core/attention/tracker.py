@@ -29,6 +29,7 @@ class Tracker:
         self._started = self._inbox.started()
         self._learner = Learner(app, self._inbox, self._started)
         self._dialogs = Dialogs(app, self._inbox, self._learner)
+        self._visits = seen.Visits()
         self._conflicts = Conflicts(app)
         self._remembered: set[tuple[str, str]] = set()  # roots, each with its process
 
@@ -44,8 +45,6 @@ class Tracker:
         if state.status is Status.BUSY:  # perhaps with resolving its conflict
             return None
         news = self._of_open(state, known) if state.is_open else self._of_closed(state, known)
-        if news and state.tracked and not self._app.conversations.get(known.id):
-            return None  # it has just been deleted
         reasons = filter(None, [news, self._conflicts.of(state.conversation)])
         return min(reasons, key=lambda attention: attention.urgency, default=None)
 
@@ -96,9 +95,9 @@ class Tracker:
         if state.pane.in_sight or self._was_visited(state, known, known.ended):
             self._inbox.save(known.id, seen=max(time.time(), known.ended))
             return None
-        is_resumed = known.ended < state.instance.process.started - _CLOCK_STEP
-        if is_resumed and known.pane_pid is None and state.run is None:
-            return None  # its turn was in some other terminal, of which we know nothing
+        is_unplaced = known.pane_pid is None and state.run is None
+        if is_unplaced and known.ended < state.instance.process.started - _CLOCK_STEP:
+            return None  # it was resumed, after a turn in some terminal that we know nothing of
         if known.pane_pid != state.pane.pid:
             self._inbox.save(known.id, pane_pid=state.pane.pid)
         return news
@@ -107,7 +106,8 @@ class Tracker:
         conversation = state.conversation
         if conversation.kind is Kind.ROOT and (root := crashes.crash_of(self._app, known.id)):
             crashed = root.ended or 0
-            if max(known.seen, seen.last_in_sight([seen.pid_of(root.pane_process)])) >= crashed:
+            pane_pid = seen.pid_of(root.pane_process)
+            if known.seen >= crashed or self._visits.since(crashed, [pane_pid]):
                 return None
             return Attention(Reason.FAILED, crashed, root.problem or "")
         run = self._app.runs.latest(known.id)
@@ -125,16 +125,21 @@ class Tracker:
             return Attention(Reason.FAILED, run.ended or 0, _how_it_crashed(run))
         if run.ending is Ending.LEFT or state.conversation.command is not None:
             return None  # whoever quits an agent has it in front of them
+        if run.pane is None and known.pane_pid is None:
+            return None  # it was stopped in a pane of the user's, whose visits cannot be found
         known = self._learner.about_closed(state, known, run)
         if known.outcome is None or (known.outcome is Reason.DONE and not known.detail):
             return None  # it was closed in the middle of a turn
+        if known.ended > (run.ended or 0):
+            return None  # the user has resumed it by hand since, and left it again
         return Attention(known.outcome, known.ended, known.detail)
 
     def _was_visited(self, state: ConversationState, known: Known, since: float) -> bool:
         pids = [state.pane.pid if state.pane else None, known.pane_pid]
-        if state.tracked and not (state.run and state.run.started < since):
+        is_from_earlier_run = state.run.started > since if state.run else not state.is_open
+        if is_from_earlier_run:
             pids += map(seen.pid_of, self._inbox.supervisors(known.id))
-        return seen.last_in_sight(pids) >= since
+        return self._visits.since(since, pids)
 
 
 def _how_it_crashed(run: Run) -> str:
