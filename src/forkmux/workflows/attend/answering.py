@@ -2,7 +2,9 @@
 
 import queue
 import time
+from collections import deque
 from collections.abc import Iterator
+from contextlib import suppress
 
 from forkmux.core import App
 from forkmux.core.attention import mark_seen
@@ -12,7 +14,7 @@ from forkmux.core.runs import sending
 from forkmux.model import ForkmuxError, NamedTuple
 from forkmux.model.conversation import Conversation, Message, Status
 from forkmux.store import drafts
-from forkmux.workflows.attend.dialogs import Dialogs, Key, Outcome, Transcript
+from forkmux.workflows.attend.dialogs import Dialogs, Effect, Key, Outcome, Transcript
 
 # Seconds between looks. One that does not run can be found only among all the processes.
 _AT_DIALOG, _RUNNING, _NOT_RUNNING = 0.15, 0.3, 2
@@ -56,6 +58,7 @@ def follow(
     dialogs = Dialogs(app, state, transcript)
     dialogs.look()
     last: View | None = None
+    waiting: deque[Press | None] = deque()
     exchange, read = Exchange(), 0.0
     while True:
         state, screen = dialogs.state, dialogs.screen
@@ -70,19 +73,37 @@ def follow(
                 mark_seen(app, state)  # a turn has ended before the user's eyes
             yield (last := view)
         pause = _AT_DIALOG if view.dialog else _RUNNING if state.instance else _NOT_RUNNING
-        try:
-            press = presses.get(timeout=pause)
-        except queue.Empty:
+        with suppress(queue.Empty):
+            waiting.append(presses.get(block=not waiting, timeout=pause))
+            while True:
+                waiting.append(presses.get_nowait())
+        if not waiting:
             dialogs.look()
-            continue
-        if press is None:
+        elif press := waiting.popleft():
+            if dialogs.is_in_text_field:
+                press = _with_rest_of_word(press, waiting)
+            yield dialogs.press(press.dialog, press.key)
+        else:
             return
-        yield dialogs.press(press.dialog, press.key)
 
 
 def send(app: App, conversation: Conversation, text: str) -> Message:
     """It is queued while the agent is busy or at a dialog, and revives a closed one."""
     return sending.send(app, resolve(app, conversation.id), text)
+
+
+def _with_rest_of_word(press: Press, waiting: deque[Press | None]) -> Press:
+    """Checking the screen after every letter would not keep up with a typist."""
+    while press.key.effect is Effect.TYPES and not press.key.text.endswith(" "):
+        following = waiting[0] if waiting else None
+        if not following or (following.dialog, following.key.effect) != (
+            press.dialog,
+            Effect.TYPES,
+        ):
+            break
+        waiting.popleft()
+        press = Press(press.dialog, Key(press.key.text + following.key.text, Effect.TYPES))
+    return press
 
 
 def _exchange(app: App, state: ConversationState, transcript: Transcript) -> Exchange:

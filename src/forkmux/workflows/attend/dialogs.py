@@ -10,17 +10,18 @@ import time
 from collections import deque
 from enum import Enum, auto
 
-from forkmux.agents.kit import terminal
 from forkmux.core import App
 from forkmux.core.conversations import ConversationState, transcripts
 from forkmux.core.conversations.snapshot import look_again
-from forkmux.model import NamedTuple, screen_rows
+from forkmux.model import NamedTuple
 from forkmux.model.conversation import Status
 from forkmux.model.turns import Turn
-from forkmux.system import terminal_input, waiting
-from forkmux.system.tmux import Pane, TmuxError
+from forkmux.system import waiting
+from forkmux.system.terminals import reading
+from forkmux.workflows.attend import screen_rows
 
 _REACTION, _UNSEEN_REACTION = 1.5, 0.3  # seconds for a key to show, and for one that may not
+_AFTER_TEXT = 0.2  # seconds. Codex and Gemini CLI take an earlier Enter for part of the text
 _REST_OF_FRAME = 0.2  # seconds. An agent may wipe its screen before it draws the next frame
 # A row that changes this often within this many seconds is an animation, or a tool's output.
 _ANIMATION_CHANGES, _ANIMATION_SECONDS = 3, 5
@@ -38,7 +39,7 @@ class Effect(Enum):
 
 
 class Key(NamedTuple):
-    text: str  # what a terminal sends for it, or the pasted text
+    text: str  # what a terminal sends for it, or for a word's keys, or the pasted text
     effect: Effect
 
 
@@ -81,7 +82,7 @@ class Dialogs:
         self._frame: _Frame | None = None
         self._changes: deque[tuple[float, set[int]]] = deque(maxlen=50)  # that no key caused
         self._word: str | None = None  # the last that was typed, while in a text field
-        self._moved = -math.inf  # when a key last moved the selection
+        self._edited = -math.inf  # when a key last moved the selection, or typed
         self._is_erased = False  # a held Backspace has nothing more to take
 
     @property
@@ -89,13 +90,18 @@ class Dialogs:
         """The agent's, with its colours, if it is at a dialog."""
         return self._frame.captured if self._frame else None
 
+    @property
+    def is_in_text_field(self) -> bool:
+        """What was typed last has shown up as text, so more of that cannot answer."""
+        return self._word is not None
+
     def look(self) -> None:
         before, self._frame = self._frame, self._capture()
-        if before and self._word is not None:  # a half-drawn frame must not cut typing short
+        if before and self.is_in_text_field:  # a half-drawn frame must not cut typing short
             waiting.until(lambda: self._is_like(before), _REST_OF_FRAME)
         if before and self._frame and before.progress == self._frame.progress:
             if changes := _changes(before, self._frame):
-                if self._is_rest_of_a_move(before, self._frame):
+                if self._is_rest_of_an_edit(before, self._frame):
                     return
                 if not changes <= self._animated():
                     self._renumber()
@@ -106,16 +112,15 @@ class Dialogs:
 
     def press(self, number: int, key: Key) -> Outcome:
         """Pass on a key that the user pressed while they saw the dialog with this number."""
-        entry = self.state.agent.input
-        if self._word is not None and key.text == "\r" and isinstance(entry, terminal.PasteInput):
-            time.sleep(entry.settle)
+        if self.is_in_text_field and key.text == "\r":
+            time.sleep(_AFTER_TEXT)
         # Another screen may show the same dialog.
         with self._app.lock("answer"):
             self.look()
             before, pane = self._frame, self.state.pane
             if number != self.number or not before or not pane:
                 return Outcome.GONE
-            if terminal_input.is_unread(before.device):
+            if reading.has_unread_keys(before.device):
                 self._renumber()
                 return Outcome.NOT_READING
             if key.effect is Effect.PASTES:
@@ -126,9 +131,9 @@ class Dialogs:
                 self._renumber()
         return Outcome.PASSED
 
-    def _is_rest_of_a_move(self, before: _Frame, now: _Frame) -> bool:
+    def _is_rest_of_an_edit(self, before: _Frame, now: _Frame) -> bool:
         """An agent may draw a new selection first, and its text field or its hints after that."""
-        is_recent = time.monotonic() - self._moved < _REACTION and before.written == now.written
+        is_recent = time.monotonic() - self._edited < _REACTION and before.written == now.written
         return is_recent and screen_rows.keeps_its_words(before.rows, now.rows)
 
     def _is_like(self, before: _Frame) -> bool:
@@ -144,7 +149,7 @@ class Dialogs:
 
         def has_reacted() -> bool:
             now = self._frame = self._capture()
-            if not now or (self._word is not None and now.cursor != before.cursor):
+            if not now or (self.is_in_text_field and now.cursor != before.cursor):
                 return True
             return not screen_rows.changed(before.rows, now.rows) <= animated
 
@@ -160,13 +165,13 @@ class Dialogs:
             return is_the_same()
 
         is_blank = key.effect is Effect.TYPES and not screen_rows.essence(key.text)
-        is_in_field = self._word is not None
+        is_in_field = self.is_in_text_field
         may_not_show = is_in_field and is_blank
         may_not_show |= key.effect is Effect.ERASES and self._is_erased
         timeout = _UNSEEN_REACTION if may_not_show else _REACTION
         has_shown = bool(waiting.until(has_reacted, timeout, slowest=0.05))
         self._is_erased = key.effect is Effect.ERASES and not has_shown
-        if key.effect is Effect.ANSWERS or terminal_input.is_unread(before.device):
+        if key.effect is Effect.ANSWERS or reading.has_unread_keys(before.device):
             return False
         patience = _REACTION if is_in_field and key.effect is not Effect.MOVES else _REST_OF_FRAME
         if not (is_the_same() or waiting.until(becomes_the_same, patience)):
@@ -175,7 +180,7 @@ class Dialogs:
         return True
 
     def _only_edits(self, key: Key, old: list[screen_rows.Row], new: list[screen_rows.Row]) -> bool:
-        is_in_field = self._word is not None
+        is_in_field = self.is_in_text_field
         if key.effect is Effect.ERASES and is_in_field:
             return True
         if key.effect in (Effect.MOVES, Effect.ERASES):
@@ -189,16 +194,17 @@ class Dialogs:
         return screen_rows.gains_only(old, new, key.text)
 
     def _note_typing(self, key: Key) -> None:
+        self._edited = time.monotonic()
         if key.effect is Effect.MOVES:
-            self._word, self._moved = None, time.monotonic()
-        elif key.effect is Effect.TYPES and screen_rows.essence(key.text):
+            self._word = None
+        elif key.effect is Effect.TYPES and screen_rows.essence(key.text[-1]):
             self._word = (self._word or "")[-8:] + key.text
-        elif self._word is not None or key.effect is Effect.PASTES:
+        elif self.is_in_text_field or key.effect is Effect.PASTES:
             self._word = ""
 
     def _renumber(self) -> None:
         self.number += 1
-        self._word, self._moved = None, -math.inf
+        self._word, self._edited = None, -math.inf
 
     def _animated(self) -> set[int]:
         since = time.monotonic() - _ANIMATION_SECONDS
@@ -213,7 +219,7 @@ class Dialogs:
         turns = self._transcript.turns(self._app, state)
         progress = (state.instance.process.identity, len(turns), [t.steps for t in turns[-1:]])
         draft = state.agent.input.draft(state.instance)
-        if not (shown := _screen_of(state.pane)):
+        if not (shown := reading.screen_of(state.pane)):
             return None
         cursor, device, captured = shown
         rows = screen_rows.rows(captured)
@@ -227,17 +233,3 @@ class Dialogs:
 def _changes(before: _Frame, after: _Frame) -> set[int]:
     places = screen_rows.changed(before.rows, after.rows)
     return places if before.written == after.written else places | {_TRANSCRIPT}
-
-
-def _screen_of(pane: Pane) -> tuple[str, str, str] | None:
-    """Where its cursor is, its terminal's device, and what it shows."""
-    facts = ["display-message", "-p", "-t", pane.id, "#{cursor_x},#{cursor_y} #{pane_tty}"]
-    try:
-        printed = pane.server.chain(facts, ["capture-pane", "-p", "-e", "-t", pane.id])
-    except TmuxError as error:
-        if error.target_is_gone:
-            return None
-        raise
-    first, _, captured = printed.partition("\n")
-    cursor, _, device = first.partition(" ")
-    return cursor, device, captured

@@ -3,7 +3,7 @@
 from typing import BinaryIO, Literal
 
 from forkmux.core import App
-from forkmux.core.conversations import ConversationState, transcripts
+from forkmux.core.conversations import ConversationState, resolve, transcripts
 from forkmux.core.delivery import await_turn, deliver
 from forkmux.core.runs import command_output, sending
 from forkmux.model import NotFound, UsageError
@@ -34,16 +34,17 @@ def await_answer(
     return watch.state, watch.answer
 
 
-def last_turns(app: App, state: ConversationState, count: int) -> list[Turn]:
+def last_turns(app: App, ref: str | None, count: int) -> tuple[ConversationState, list[Turn]]:
     """A `--cmd` child has one: its command, and the end of what that has printed."""
     if count < 1:
         raise UsageError("--turns must be 1 or more.", "Leave it out for the last answer.")
-    if state.conversation.command is not None:
-        return [_as_turn(app, state, state.conversation.command.removeprefix(DEV_FIRST_LINE))]
+    state = resolve(app, ref)
+    if (command := state.conversation.command) is not None:
+        return state, [_as_turn(app, state, command.removeprefix(DEV_FIRST_LINE))]
     turns = transcripts.turns(app, state)[-count:]
     if state.status.is_mid_turn:
         app.notice(f"{state.name} is {state.status}, so its last turn is not finished.")
-    return turns
+    return state, turns
 
 
 def _as_turn(app: App, state: ConversationState, command: str) -> Turn:

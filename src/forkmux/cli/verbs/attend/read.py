@@ -4,7 +4,6 @@ For a --cmd child, it prints the end of the command's output.
 """
 
 from forkmux.cli.verbs import App, Args, Parser, Report
-from forkmux.core.conversations import resolve
 from forkmux.model import ForkmuxError
 from forkmux.present import messages
 from forkmux.present.cells import Aside
@@ -18,8 +17,7 @@ def configure(parser: Parser) -> None:
 
 
 def run(args: Args, app: App) -> Report:
-    state = resolve(app, args.ref)
-    turns = last_turns(app, state, 1 if args.turns is None else args.turns)
+    state, turns = last_turns(app, args.ref, 1 if args.turns is None else args.turns)
     reading = messages.reading(state, turns)
     if args.json or args.turns:
         return Report(reading, messages.transcript(reading))
