@@ -1,7 +1,7 @@
 """`copy` and `link`: giving a worktree the ignored files that the project needs."""
 
 import os
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
 
 from forkmux.core import App
@@ -12,18 +12,21 @@ from forkmux.store.project_file import WorktreeConfig
 from forkmux.system import copying
 from forkmux.system.git import Git, globs, worktrees
 
+_Matches = Mapping[str, Sequence[str]]  # the ignored paths that each pattern names
+
 
 def supply(app: App, config: WorktreeConfig, origin: Git, git: Git) -> None:
     """From the checkout `origin`. What the worktree has already stays as it is."""
     if not (config.copy or config.link):
         return
     ignored = globs.ignored_paths(origin)
-    wanted = _named(app, origin, ignored, config.link)
-    venvs = [venv for name in wanted if (venv := copying.venv_around(origin.top, name))]
-    links = [name for name in wanted if not copying.venv_around(origin.top, name)]
-    links = [name for name in links if _link(origin, git, name)]
-    _report_unmatched(app, origin, ignored, config)
-    copies = [name for name in _named(app, origin, ignored, config.copy) if _has_room(git, name)]
+    matches = {p: globs.matching(origin.top, ignored, p) for p in {*config.link, *config.copy}}
+    wanted = _named(app, origin, matches, config.link)
+    venv_of = {name: copying.venv_around(origin.top, name) for name in wanted}
+    venvs = [venv for venv in venv_of.values() if venv]
+    links = [name for name in wanted if not venv_of[name] and _link(origin, git, name)]
+    _report_unmatched(app, origin, matches, config)
+    copies = [name for name in _named(app, origin, matches, config.copy) if _has_room(git, name)]
     with app.progress_if_slow(f"Copying {few(copies, 3)}"):
         venvs += copying.copy(origin.top, git.top, copies, never=worktrees.all_tops(git))
     supplied.record(app, git, links, copies)
@@ -38,9 +41,9 @@ def report_venvs(app: App, venvs: Sequence[str]) -> None:
         )
 
 
-def _named(app: App, origin: Git, ignored: Sequence[str], patterns: Sequence[str]) -> list[str]:
+def _named(app: App, origin: Git, matches: _Matches, patterns: Sequence[str]) -> list[str]:
     """With none that is inside another, or that leads out of the repository."""
-    found = {name for pattern in patterns for name in globs.matching(origin.top, ignored, pattern)}
+    found = {name for pattern in patterns for name in matches[pattern]}
     tops = origin.top, worktrees.users_checkout(origin).top
     outside = {name for name in found if not _is_inside(origin.top / name, tops)}
     if outside:
@@ -74,14 +77,12 @@ def _link(origin: Git, git: Git, name: str) -> bool:
     return True
 
 
-def _report_unmatched(
-    app: App, origin: Git, ignored: Sequence[str], config: WorktreeConfig
-) -> None:
-    if unmatched := [glob for glob in config.copy if not globs.matching(origin.top, ignored, glob)]:
+def _report_unmatched(app: App, origin: Git, matches: _Matches, config: WorktreeConfig) -> None:
+    if unmatched := [glob for glob in config.copy if not matches[glob]]:
         app.notice(f"The parent has no ignored file to copy for {few(unmatched)}.")
     # What the fork writes there would not be shared, as the user thinks it is.
     for pattern in config.link:
-        found, path = globs.matching(origin.top, ignored, pattern), origin.top / pattern
+        found, path = matches[pattern], origin.top / pattern
         if not found:
             is_there = os.path.lexists(path)
             reason = "git does not ignore it" if is_there else "the parent has no such ignored file"

@@ -52,14 +52,14 @@ class Opened(NamedTuple):
 def open_agent(app: App, steps: Steps, request: OpenRequest) -> Opened:
     """Start it, and wait until it is up. Call `settle` once the operation stands."""
     conversation, agent = request.conversation, request.agent
-    launch = _launch(app, steps, request)
+    owner = worktree_owner(app, conversation)
+    worktree = owner.worktree if owner else None
+    launch = _launch(app, steps, request, has_venv=bool(worktree and worktree.venv))
     conversation = conversation._replace(agent_id=launch.id)
     tie = request.owner.identity if request.owner and request.tied else None
     environ = accounts.for_launch(agent.environ, launch.env)
     command = PaneCommand(launch.argv, environ, conversation.cwd, tie, request.root, swept=True)
     wrapper = wrapped.wrapper_of(agent)
-    owner = worktree_owner(app, conversation)
-    worktree = owner.worktree if owner else None
     if owner and worktree:
         from forkmux.core.runs import environment
 
@@ -102,7 +102,7 @@ def open_untracked(app: App, agent: Agent, cwd: str, session: str) -> Pane:
     return panes.open_program(app, launch.argv, environ, cwd, session)
 
 
-def _launch(app: App, steps: Steps, request: OpenRequest) -> base.Launch:
+def _launch(app: App, steps: Steps, request: OpenRequest, *, has_venv: bool) -> base.Launch:
     """Prepare its start, say how to start it, and record its id and its first messages."""
     conversation, agent = request.conversation, request.agent
     if conversation.command is not None:
@@ -110,8 +110,6 @@ def _launch(app: App, steps: Steps, request: OpenRequest) -> base.Launch:
     accounts.require_repeatable(agent, request.settings, conversation)
     origin = conversation.worktree.origin if conversation.worktree else None
     wanted = base.LaunchRequest(request.resume, conversation.cwd, request.settings)
-    owner = worktree_owner(app, conversation)
-    has_venv = bool(owner and owner.worktree and owner.worktree.venv)
     wanted = wanted._replace(tied=request.tied, trusted_like=origin, keeps_path=has_venv)
     prompt, prefill = request.prompt, request.prefill
     if not catalog.wrapper_path(agent):  # else they wait until what it starts has been checked

@@ -66,6 +66,11 @@ def reports(folder: Path) -> list[Path]:
     return [path for path in sorted(folder.resolve().glob("RETURN*.md")) if is_note(path)]
 
 
+def is_awaited(app: App, report: Path) -> bool:
+    """Whether the message that tells the parent of it has yet to arrive."""
+    return any(str(report) in message.text for message in app.messages.undelivered())
+
+
 def signature(fork: Conversation) -> str:
     """The last line of its report."""
     return f"\n<!-- The report of {fork.id} -->\n"

@@ -1,5 +1,7 @@
 """Removing the closed forks that hold nothing any more, as one operation."""
 
+from collections.abc import Callable
+
 from forkmux.core import App, journal
 from forkmux.core.conversations import ConversationState, Snapshot
 from forkmux.model import ForkmuxError, NamedTuple, counted, few
@@ -47,6 +49,17 @@ def plan(app: App, *, everywhere: bool = False, teardown: bool = True) -> Cleani
         cleaning.removals.append(remove.with_teardowns(app, removal) if teardown else removal)
         cleaning.spent.extend(found)
         going |= {member.conversation.id for member in removal.to_delete}
+    return cleaning
+
+
+def plan_and_clean(
+    app: App, agree: Callable[[Cleaning], None], *, dry_run: bool, everywhere: bool, teardown: bool
+) -> Cleaning:
+    """`agree` is called if there is anything to remove, and raises to keep it."""
+    cleaning = plan(app, everywhere=everywhere, teardown=teardown and not dry_run)
+    if cleaning.spent and not dry_run:
+        agree(cleaning)
+        clean(app, cleaning)
     return cleaning
 
 

@@ -204,9 +204,8 @@ def _delete(app: App, steps: journal.Steps, state: ConversationState) -> None:
 def _delete_reports(app: App, steps: journal.Steps, fork: Conversation) -> None:
     """But for one that its parent has yet to be told of."""
     parent = app.conversations.get(fork.parent or "")
-    awaited = [message.text for message in app.messages.undelivered()]
     for report in notes.reports(Path(parent.cwd)) if parent else ():
-        if notes.is_report_of(report, fork) and not any(str(report) in t for t in awaited):
+        if notes.is_report_of(report, fork) and not notes.is_awaited(app, report):
             steps.record(trash.ReportDeleted(str(report.parent), notes.text_of(report)))
             report.unlink()
 

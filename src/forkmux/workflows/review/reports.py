@@ -12,8 +12,7 @@ from forkmux.model.conversation import Conversation
 def clear_way(app: App, folder: Path, fork: Conversation, parent: ConversationState) -> None:
     """Delete this fork's earlier report, and those that the parent has had its turn to read."""
     may_be_reading = parent.is_open and idle.mid_turn(app, parent)
-    awaited = [message.text for message in app.messages.undelivered()]
     for report in notes.reports(folder):
-        is_unread = may_be_reading or any(str(report) in text for text in awaited)
+        is_unread = may_be_reading or notes.is_awaited(app, report)
         if notes.is_report_of(report, fork) or not is_unread:
             report.unlink(missing_ok=True)

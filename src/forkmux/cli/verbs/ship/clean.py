@@ -22,12 +22,15 @@ def configure(parser: Parser) -> None:
 
 
 def run(args: Args, app: App) -> Report:
-    plan = clean.plan(app, everywhere=args.all, teardown=args.teardown and not args.dry_run)
+    def agree(plan: clean.Cleaning) -> None:
+        question = cleaning.question(plan)
+        output.require_yes(args, question.text, question.lines)
+
+    plan = clean.plan_and_clean(
+        app, agree, dry_run=args.dry_run, everywhere=args.all, teardown=args.teardown
+    )
     if args.dry_run or not plan.spent:
         outcome = f"{cleaning.total(plan)} can go." if plan.spent else "There is nothing to clean."
         return Report(cleaning.cleaned(plan), [*(f"  {x}" for x in cleaning.lines(plan)), outcome])
-    question = cleaning.question(plan)
-    output.require_yes(args, question.text, question.lines)
-    clean.clean(app, plan)
     outcome = f"Removed {cleaning.total(plan)}. `forkmux undo` reverses that."
     return Report(cleaning.cleaned(plan), [outcome])
