@@ -387,3 +387,16 @@ def test_no_key_reaches_an_input_box_that_holds_the_dialog_back(world, monkeypat
     screen.type("1")
     screen.shows("Reply 1")
     assert world.glance(chat.id, lambda app, s: s.agent.input.draft(s.instance)) == "my draft"
+
+
+def test_a_dialog_that_is_wider_and_taller_than_the_screen_can_be_read_whole(world):
+    chat = start(world)
+    world.forkmux("send", chat.id, "RUN: echo " + " ".join(f"word{n}" for n in range(200)))
+    screen = reply_to(world, chat)
+    screen.shows("Run it?")
+    screen.shows("more lines above")
+    seen = set(screen.screen().split())
+    screen.keys("PageUp", "PageUp", "PageUp")
+    screen.hides("above")
+    assert "RUN:" in screen.screen()
+    assert {"word100", "word199"} <= seen

@@ -12,7 +12,7 @@ from textual.timer import Timer
 from textual.widgets import Static
 
 from forkmux.core import App
-from forkmux.model import one_line, printable
+from forkmux.model import counted, one_line, printable
 from forkmux.model.conversation import Conversation
 from forkmux.present.failures import explained
 from forkmux.tui import dialogs, forms, render, scrolling, widgets
@@ -40,6 +40,7 @@ class Reply(dialogs.Dialog[None]):
     AUTO_FOCUS = ""
     DEFAULT_CSS = """
     Reply #keys-go-to { height: auto; padding: 0 1; }
+    Reply .panel { border-subtitle-color: ansi_default; }
     Reply .field { padding: 0 1; }
     """
 
@@ -64,6 +65,8 @@ class Reply(dialogs.Dialog[None]):
         self._field.can_focus = False
         self._show_controls()
         self.set_interval(1, self._save_draft)
+        self.watch(self._pager, "scroll_y", self._show_scrolling)
+        self.watch(self._pager, "show_vertical_scrollbar", self._show_scrolling)
         self.run_worker(self._follow())
 
     def on_unmount(self) -> None:
@@ -129,6 +132,13 @@ class Reply(dialogs.Dialog[None]):
             pager.show(pages.exchange(view, self._conversation.name), wrap=True)
         if from_the_start:
             self.call_after_refresh(pager.move, "last" if view.dialog else "first")
+
+    def _show_scrolling(self) -> None:
+        """The start of a tall dialog may be out of view, and the user has to know that."""
+        above = round(self._pager.scroll_y)
+        self._pager.border_subtitle = f"{counted(above, 'more line')} above" if above else ""
+        # Textual does not move a scrollbar that appears only after the scrolling.
+        self._pager.vertical_scrollbar.position = above
 
     def _show_controls(self) -> None:
         is_at_dialog = self._dialog is not None and not self._router.is_writing
