@@ -9,8 +9,10 @@ from forkmux.present.shapes import Conversation
 
 def conversations(*, open_only: bool = False, call: Caller = None) -> tuple[Conversation, ...]:
     """Every conversation, with the live agents that were never forked."""
+    from forkmux.workflows.attend.inbox import look
+
     with serving(call) as app:
-        snapshot = Snapshot(app)
+        snapshot = look(app)
         return tuple(map(shapes.conversation, snapshot.open() if open_only else snapshot.all()))
 
 

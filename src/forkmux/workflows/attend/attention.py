@@ -20,7 +20,7 @@ class Counts(NamedTuple):
 
 def count(app: App) -> Counts:
     """How many agents have each status, and how many need the user. News is announced."""
-    snapshot = Snapshot(app)
+    snapshot = inbox.look(app)
     states = snapshot.all()
     notifications.announce(app, states)
     counts = Counter(state.status for state in states if state.conversation.command is None)

@@ -2,7 +2,7 @@
 
 from forkmux.core import App
 from forkmux.core.attention import Tracker, crashes, mark_seen, seen
-from forkmux.core.conversations import ConversationState, Snapshot, resolve
+from forkmux.core.conversations import ConversationState, Snapshot, resolve, sightings
 from forkmux.core.runs import focus
 from forkmux.model import NamedTuple
 from forkmux.model.attention import Attention, Reason
@@ -20,8 +20,15 @@ class Visit(NamedTuple):
     has_pane: bool = True  # False for a crash of which nothing is left to look at
 
 
+def look(app: App) -> Snapshot:
+    """A snapshot for a list, which also notes the user's own agents for `restore`."""
+    snapshot = Snapshot(app)
+    sightings.update(app, snapshot.open())
+    return snapshot
+
+
 def items(app: App, snapshot: Snapshot | None = None) -> list[Item]:
-    states = (snapshot or Snapshot(app)).all()
+    states = (snapshot or look(app)).all()
     states += crashes.untracked(app, besides=states)
     needing = Tracker(app).needing(states)
     found = (Item(s, needing[s.conversation.id]) for s in states if s.conversation.id in needing)

@@ -2,9 +2,9 @@
 
 from forkmux.api import attending
 from forkmux.cli.verbs import App, Args, Parser, Report
-from forkmux.core.conversations import Snapshot
 from forkmux.present import listing
 from forkmux.present.cells import Aside, Line
+from forkmux.workflows.attend import inbox
 
 
 def configure(parser: Parser) -> None:
@@ -14,7 +14,7 @@ def configure(parser: Parser) -> None:
 def run(args: Args, app: App) -> Report:
     if args.json:
         return Report(attending.conversations(open_only=args.open, call=app))
-    snapshot = Snapshot(app)
+    snapshot = inbox.look(app)
     outline = (row for root in snapshot.tree.roots() for row in snapshot.tree.outline(root))
     rows = [(guide, snapshot.of(conversation)) for guide, conversation in outline]
     if args.open:
