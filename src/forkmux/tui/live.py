@@ -13,10 +13,12 @@ from forkmux.present.failures import explained
 from forkmux.tui import preview, program
 from forkmux.tui.outline import Outline
 from forkmux.tui.widgets import FilterInput
-from forkmux.workflows.browse import actions, monitor, polling
+from forkmux.workflows.browse import monitor, polling
 from forkmux.workflows.browse.entry import Entry
 
 _AGES_EVERY = 60  # seconds between two redraws of how long each row has waited
+_HEAD_START = 0.2  # seconds. A quick first poll spares the screen from being drawn twice
+_FIRST_DRAW = 0.1  # seconds that the first rows have to themselves
 
 
 class LiveProgram(program.Program):
@@ -28,6 +30,7 @@ class LiveProgram(program.Program):
         self.outline, self.words, self.preview = outline, FilterInput(), preview.Preview(self)
         self.poller = polling.Poller(self.new_app, topic)
         self._has_polled = asyncio.Event()
+        self._has_drawn = threading.Event()
         self._listed: Sequence[Entry] | None = None
         self._awaited = topic.id if topic else None  # the row to select as soon as it appears
 
@@ -52,10 +55,12 @@ class LiveProgram(program.Program):
         self._awaited = key
         self.poller.refresh()
 
-    async def mark_seen(self, *conversations: Conversation) -> None:
+    async def mark_seen(self, *conversations: Conversation, dismiss: bool = False) -> None:
+        from forkmux.workflows.browse import actions
+
         known = self.sample.states
         states = [known[one.id] for one in conversations if one.id in known]
-        await self.read(lambda app: actions.mark_as_seen(app, states))
+        await self.read(lambda app: actions.mark_as_seen(app, states, dismiss=dismiss))
         self.poller.refresh()
 
     def work_ended(self) -> None:
@@ -65,15 +70,19 @@ class LiveProgram(program.Program):
         await self._has_polled.wait()
 
     def on_load(self) -> None:
-        threading.Thread(target=self._poll, daemon=True).start()
+        has_rows = threading.Event()
+        threading.Thread(target=self._poll, args=[has_rows], daemon=True).start()
+        has_rows.wait(_HEAD_START)
 
     def on_mount(self) -> None:
         self.set_interval(_AGES_EVERY, self._show_ages)
 
-    def _poll(self) -> None:
+    def _poll(self, has_rows: threading.Event) -> None:
         for update in self.poller.updates():
             if not self.call_later(self._receive, update):  # the user has quit
                 return
+            has_rows.set()
+            self._has_drawn.wait(1)  # tasks and git would hold up the first rows
 
     def on_moved(self) -> None:
         self.show_selected()
@@ -87,7 +96,9 @@ class LiveProgram(program.Program):
             self.outline.refresh()
 
     def _receive(self, update: polling.Update | Exception) -> None:
-        self._has_polled.set()
+        if not self._has_polled.is_set():
+            self._has_polled.set()
+            self.set_timer(_FIRST_DRAW, self._has_drawn.set)
         if isinstance(update, Exception):
             self.show_trouble(explained(update))
             return

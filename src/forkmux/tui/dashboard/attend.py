@@ -64,7 +64,7 @@ async def seen(dashboard: Dashboard) -> None:
     if entry.attention and (until := _STAY_UNTIL.get(entry.attention.reason)):
         dashboard.say(f"{entry.name} needs you until {until}.", "yellow")
         return
-    await dashboard.mark_seen(conversation)
+    await dashboard.mark_seen(conversation, dismiss=True)
     dashboard.say(f"Marked {conversation.name} as seen.")
 
 
@@ -74,5 +74,5 @@ async def all_seen(dashboard: Dashboard) -> None:
         for entry in dashboard.outline.entries
         if entry.conversation and entry.attention and entry.attention.reason not in _STAY_UNTIL
     ]
-    await dashboard.mark_seen(*unseen)
+    await dashboard.mark_seen(*unseen, dismiss=True)
     dashboard.say(f"Marked {counted(len(unseen), 'conversation')} as seen.")

@@ -45,10 +45,11 @@ class Panels(Vertical):
 
     def fit_rows(self) -> None:
         """The rows take what they need, up to about half of the screen."""
-        outline, most = self._program.outline, self.size.height // 2 - 2
+        height = self.size.height or self.app.size.height - 4  # before the first layout
+        outline, most = self._program.outline, height // 2 - 2
         rows = min(max(len(outline.entries), len(outline.items)), most)  # whatever the filter hides
         if self.has_class("only-rows"):
-            rows = self.size.height - 3
+            rows = height - 3
         outline.styles.height = max(rows, 1)
         self.headings.refresh()
 

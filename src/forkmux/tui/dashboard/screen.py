@@ -22,7 +22,7 @@ from forkmux.tui.live import LiveProgram
 from forkmux.tui.outline import Outline
 from forkmux.workflows.browse.entry import Entry, by_urgency
 
-_REST = 0.5  # seconds for which the cursor stays on a fork before git looks at it again
+_REST = 0.5  # seconds before a look that nobody waits for: at a worktree, or for what to restore
 
 
 class Dashboard(LiveProgram):
@@ -213,7 +213,7 @@ class Dashboard(LiveProgram):
             self.show_selected()
         before, self._open = self._open, {entry.key for entry in entries if entry.is_open}
         if before is None or before - self._open or (self._offer.display and before != self._open):
-            self.call_after_refresh(self.renew_offer)
+            self.set_timer(_REST, self.renew_offer)
 
     async def _offer_to_restore(self) -> None:
         def find(app: App) -> list[str]:

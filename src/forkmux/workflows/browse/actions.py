@@ -5,8 +5,8 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import TypeAlias
 
-from forkmux.core import App, attention
-from forkmux.core.attention import crashes
+from forkmux.core import App
+from forkmux.core.attention import crashes, seen
 from forkmux.core.conversations import ConversationState, resolve
 from forkmux.core.delivery import deliver
 from forkmux.core.runs import focus, reviving, sending, stopping
@@ -53,9 +53,13 @@ def stop(app: App, entry: Entry) -> None:
         stopping.stop(app, resolve(app, entry.key))
 
 
-def mark_as_seen(app: App, states: Sequence[ConversationState]) -> None:
+def mark_as_seen(app: App, states: Sequence[ConversationState], *, dismiss: bool) -> None:
+    """One that has met a usage limit stays in the inbox unless it is dismissed."""
     for state in states:
-        attention.mark_seen(app, state)
+        if dismiss:
+            seen.mark_seen(app, state)
+        else:
+            seen.note_visit(app, state)
 
 
 def send_to_each(app: App, recipients: Sequence[Conversation], text: str) -> list[Delivery]:
