@@ -149,6 +149,13 @@ def pictures(world):
     dashboard.shows("$ checksum")
     yield "dashboard", "forkmux", dashboard
 
+    review = world.terminal("forkmux", "review", "resume--practice", size=SIZE)
+    review.shows("Says")
+    review.press_until("Enter", "c comment")
+    review.type("jjjcWhat if the server has lost the file?\r")
+    review.shows("S send")
+    yield "review", "forkmux review resume--practice", review
+
     compare = world.terminal("forkmux", "compare", "resume", "--view", size=SIZE)
     compare.shows("server.received")
     yield "compare", "forkmux compare resume --view", compare

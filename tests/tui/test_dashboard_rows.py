@@ -77,13 +77,12 @@ def test_only_opening_a_conversation_counts_as_seeing_it(world, root, screen):
     for name, key, shown, leave in [
         ("read", "o", "Space page", "q"),
         ("replied", "Space", "type a reply", "Escape"),
-        ("reviewed", "v", "reviewed.txt", "q"),
+        ("reviewed", "v", "Says ", "q"),
     ]:
         dashboard.go(name)
         dashboard.keys(key)
-        dashboard.hides("? help" if key != "v" else "TASK")
         dashboard.shows(shown)
-        dashboard.keys(leave)
+        dashboard.press_until(leave, ": actions")
         dashboard.row(name, "idle")
     assert inbox(world) == ["rest"]
     dashboard.run("all seen")
