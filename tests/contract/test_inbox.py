@@ -7,6 +7,7 @@ import psutil
 import pytest
 
 from forkmux.testing import scripted
+from forkmux.workflows.review import reading
 from rig import eventually
 from rig.inbox import awaited, listed, noted
 from rig.repositories import write
@@ -150,6 +151,7 @@ def test_an_error_is_failed_and_a_usage_limit_is_limited(world, real_agent, monk
     attention = awaited(world, "proj", "limited")
     assert "balance is too low" in attention["detail"]
     world.attach(size=(200, 50))
+    world.glance(chat.id, lambda app, state: reading.note_seen(app, state.conversation))
     assert awaited(world, "proj", "limited") == attention
     chat.ask("try once more")
     assert listed(world) == {}

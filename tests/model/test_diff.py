@@ -2,10 +2,11 @@ import random
 
 import pytest
 
-from forkmux.model import UsageError, comments, findings
+from forkmux.model import UsageError
 from forkmux.model.diff.following import Place, followed
 from forkmux.model.diff.hunks import Line, patched, split_lines, unchanged_between
 from forkmux.model.diff.words import differing, paired
+from forkmux.model.review import comments, findings
 from forkmux.system.git import checkout, diffs, snapshots
 from rig.repositories import write
 
@@ -110,6 +111,10 @@ MOVES = {
     "a move out": ({"f": LINES[:9] + LINES[12:], "g": ["x", *LINES[9:12]]}, Place("g", 2, 4)),
     "an indent": ({"f": ["if x:", *(f"  {line}" for line in LINES)]}, Place("f", 11, 13)),
     "an edit": ({"f": ["new", *LINES[:10], "edited", *LINES[11:]]}, Place("f", 11, 13, True)),
+    "a rewrite, and their like in a new file": (
+        {"f": [*LINES[:9], "a", "b", "c", *LINES[12:]], "g": LINES[9:12]},
+        Place("f", 10, 12, True),
+    ),
     "a line put inside": ({"f": [*LINES[:10], "new", *LINES[10:]]}, Place("f", 10, 13, True)),
     "their removal": ({"f": LINES[:9] + LINES[12:]}, Place("f", 10, 10, True)),
     "the file's removal": ({}, Place("f", 1, 1, True)),
@@ -156,14 +161,23 @@ def test_a_line_is_paired_with_the_one_that_is_most_like_it():
         "- [P1] `src/a.py:L12-L14`: ",
         "- [src/a.py:12-14](/w/src/a.py#L12): ",
         "### src/a.py:12-14\n",
+        "**File:** `src/a.py:12-14`\n",
     ],
 )
 def test_findings_are_read_as_models_write_them(start):
     rest = "It leaks.\n```\nsrc/a.py:1: in a quote\n```\nSee http://host:80 at 10:30."
-    answer = f"I found two.\n\n{start}{rest}\n\nsrc/a.py:3:7: Off by one."
+    answer = f"I found two:\n\n{start}{rest}\n\nsrc/a.py:3:7: Off by one."
     assert findings.read(answer, {"src/a.py": "src/a.py"}.get) == [
         (Place("src/a.py", 12, 14), rest),
         (Place("src/a.py", 3, 3), "Off by one."),
+    ]
+
+
+def test_no_finding_is_lost_for_want_of_a_line():
+    answer = "The retry was never written.\n- `src/a.py`: It has no test.\nNote: see above."
+    assert findings.read(answer, {"src/a.py": "src/a.py"}.get) == [
+        (Place("", 0, 0), "The retry was never written."),
+        (Place("src/a.py", 0, 0), "It has no test.\nNote: see above."),
     ]
 
 

@@ -91,6 +91,58 @@ def test_comments_on_lines_ranges_files_and_all_are_edited_and_deleted(world, vi
     view.shows("It has 4 comments.")
 
 
+def test_keys_typed_before_the_first_frame_make_the_same_comment(world, side, screen):
+    view = screen("review", "side")
+    view.type("cAsk why")
+    eventually(lambda: comments(world) == [(APP, "new", None, None, "Ask why")], view.screen)
+
+
+def test_a_comment_that_is_cleared_or_made_too_long_is_not_lost(world, view):
+    view.type("/line two\rcmend\rjc\x15\r")
+    view.shows("y brings it back")
+    view.type("y")
+    view.shows("1 comment to send")
+    view.type("}c\x1b[200~" + "x" * 2000 + "\x1b[201~")
+    for _ in range(10):
+        view.type("\x1b[200~" + "x" * 2000 + "\x1b[201~")
+    view.shows("Not saved.")
+    view.escape("Comment on")
+    assert comments(world) == [(APP, "new", 3, 3, "mend" + "x" * 18_000)]
+
+
+def test_what_is_sent_has_the_lines_as_they_are_and_counts_what_a_script_added(world, side, view):
+    view.type("/line two\rcmend\r/line 19\rVkcwhy remove it?\r")
+    view.shows("2 comments to send")
+    write(side, {APP: "a new top\n" + read(side)[APP]})
+    world.forkmux("review", "side", "--comment", "zebra.py:1", "and this")
+    view.keys("S")
+    view.shows("It has 3 comments.")
+    prompt = world.request("I reviewed").prompt
+    assert f"{APP}:4\n```\nline two" in prompt
+    assert f"{APP}:19-20 (lines that you removed, by their old numbers)\n```\nline 18" in prompt
+    assert "+a new top" in world.forkmux("diff", "side", "--since-review").out
+
+
+def test_a_comment_on_what_a_fix_removed_keeps_its_number_in_the_whole_change(world, side, screen):
+    write(side, {APP: "a\nb\n" + read(side)[APP]})
+    world.forkmux("review", "side", "--viewed", APP)
+    edit(side, APP, "line nineteen", "line XIX")
+    view = screen("review", "side")
+    view.shows("since your review")
+    view.type("vKv/nineteen\rcit was better\r")  # a mark that is taken back leaves the older one
+    view.shows("1 comment to send")
+    (comment,) = world.forkmux("review", "side", "--json").json["comments"]
+    assert [comment[key] for key in ("side", "line", "outdated")] == ["old", 22, False]
+    assert "line two" not in world.forkmux("diff", "side", "--since-review").out
+
+
+def test_between_two_hunks_there_is_nothing_to_apply(view):
+    view.keys("z", "Enter")
+    view.shows("line 9")
+    view.type("jjjjjjjjjja")
+    view.shows("There is nothing to apply here.")
+
+
 def test_after_the_agents_turn_only_the_fix_shows_and_its_hunk_can_be_applied(world, view):
     fix = f"sed -i.log s/nineteen/XIX/ {APP}"
     view.type(f"/nineteen\rcRUN: {fix}\rS")
@@ -105,6 +157,7 @@ def test_after_the_agents_turn_only_the_fix_shows_and_its_hunk_can_be_applied(wo
     view.shows("Applied 1 file, +1 -1.")
     assert read(world.project)[APP] == before[0][APP].replace("line 19", "line XIX")
     view.shows(re.compile(r"side  idle  2 files, \+3 -1"))
+    assert "XIX" not in world.forkmux("diff", "side", "--since-review").out
     view.keys("u")
     view.shows("Undo the apply of side?")
     view.keys("y")

@@ -5,6 +5,7 @@ from pathlib import Path
 
 import pytest
 
+from rig import eventually
 from rig.repositories import commit, read, read_commit, write
 
 LINES = "".join(f"line {number}\n" for number in range(1, 31))
@@ -22,8 +23,10 @@ def start_fork(dashboard, prompt, agent, name, mode):
     dashboard.keys("f")
     dashboard.shows("own worktree")
     dashboard.type(f"{prompt}\t")
+    dashboard.shows(prompt.split()[-1])
     choose(dashboard, agent)
     dashboard.type(f"\t\t\t\t{name}\t\t")
+    dashboard.shows(re.compile(rf"Name +{name}"))
     choose(dashboard, mode)
     dashboard.keys("Enter")
     dashboard.shows(re.compile(rf"Opened {name}|Any key closes"))
@@ -34,9 +37,13 @@ def start_fork(dashboard, prompt, agent, name, mode):
 
 def choose(form, choice):
     """Its first letter goes from one choice that has it to the next."""
-    while f"●\xa0{choice}" not in (before := form.screen()):
+    while choice not in (before := chosen(form)):
         form.keys(choice[0])
-        form.shows(re.compile(rf"\A(?!{re.escape(before)})"))
+        eventually(lambda: chosen(form) != before, form.screen)
+
+
+def chosen(form):
+    return re.findall(r"●\xa0(\S+)", form.screen())
 
 
 @pytest.mark.parametrize(("asker", "author"), PAIRS)

@@ -1,8 +1,7 @@
 """Listing conversations, and talking to them."""
 
 from forkmux.api.serving import Caller, serving
-from forkmux.core.conversations import Snapshot, resolve, transcripts
-from forkmux.model import UsageError
+from forkmux.core.conversations import Snapshot, resolve
 from forkmux.present import messages, shapes
 from forkmux.present.shapes import Conversation
 
@@ -54,11 +53,7 @@ def wait(*refs: str, timeout: float | None = None, call: Caller = None) -> tuple
 
 def read(ref: str | None = None, *, turns: int = 1, call: Caller = None) -> messages.Reading:
     """A conversation with its last answer, and its last `turns` prompts and answers."""
-    if turns < 1:
-        raise UsageError("--turns must be 1 or more.", "Leave it out for the last answer.")
+    from forkmux.workflows.attend.messages import last_turns
+
     with serving(call) as app:
-        state = resolve(app, ref)
-        last = transcripts.turns(app, state)[-turns:]
-        if state.status.is_mid_turn:
-            app.notice(f"{state.name} is {state.status}, so its last turn is not finished.")
-        return messages.reading(state, last)
+        return messages.reading(*last_turns(app, ref, turns))

@@ -6,8 +6,8 @@ from forkmux.api.serving import Caller, serving
 from forkmux.core import App
 from forkmux.core.conversations import ConversationState, resolve
 from forkmux.model import forkmux_words, names
-from forkmux.model.comments import Stage, parse_place
 from forkmux.model.conversation import Context, Permission
+from forkmux.model.review.comments import Stage, parse_place
 from forkmux.present import messages, reviews
 from forkmux.workflows.review import changesets, comments as commenting, opinions, reading, viewing
 
@@ -56,7 +56,8 @@ def review(
 def _send(app: App, state: ConversationState, whole: changesets.Changeset) -> messages.Message:
     from forkmux.core.runs import sending
 
-    return messages.message(state, sending.require_not_failed(state, commenting.send(app, whole)))
+    sent = commenting.send(app, whole, reviewed=whole)
+    return messages.message(state, sending.require_not_failed(state, sent))
 
 
 def second_opinion(

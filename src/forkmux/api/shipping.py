@@ -55,8 +55,11 @@ def clean(
 ) -> tuple[cleaning.Cleaned, ...]:
     """Remove the closed forks whose work is applied, merged or empty. `undo` brings them back."""
     with serving(call) as app:
-        plan = cleaner.plan(app, everywhere=everywhere, teardown=teardown and not dry_run)
-        if plan.spent and not dry_run:
-            agree(cleaning.question(plan), yes, confirm)
-            cleaner.clean(app, plan)
+        plan = cleaner.plan_and_clean(
+            app,
+            lambda found: agree(cleaning.question(found), yes, confirm),
+            dry_run=dry_run,
+            everywhere=everywhere,
+            teardown=teardown,
+        )
         return cleaning.cleaned(plan)

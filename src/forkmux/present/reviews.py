@@ -4,8 +4,8 @@ from collections.abc import Sequence
 
 from forkmux.model import NamedTuple, counted, printable
 from forkmux.model.changes import Change, stat, summary
-from forkmux.model.comments import Placed, Stage, label
 from forkmux.model.diff.following import Place
+from forkmux.model.review.comments import Placed, Stage, label
 from forkmux.present import messages, work
 from forkmux.present.cells import Lines
 from forkmux.workflows.review import opinions, reading

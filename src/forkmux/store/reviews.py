@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from typing import Any
 
 from forkmux.model import NamedTuple
-from forkmux.model.comments import Comment, Side, Stage
+from forkmux.model.review.comments import Comment, Side, Stage
 from forkmux.store.database import Table
 
 
@@ -49,9 +49,9 @@ class Marks(Table[Mark]):
         """Oldest first."""
         return self._select("WHERE conversation = ? ORDER BY created", conversation)
 
-    def clear(self, conversation: str, path: str) -> None:
-        query = "DELETE FROM review_marks WHERE conversation = ? AND path = ?"
-        self._database.execute(query, [conversation, json.dumps(path)])
+    def clear(self, conversation: str, path: str, version: str) -> None:
+        query = "DELETE FROM review_marks WHERE conversation = ? AND path = ? AND version = ?"
+        self._database.execute(query, [conversation, json.dumps(path), version])
 
     def _encode(self, field: str, value: Any) -> object:
         return json.dumps(value) if field == "path" else value

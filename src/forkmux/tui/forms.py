@@ -167,7 +167,9 @@ class FormDialog(dialogs.Dialog[Values]):
             lines = [*render.prose(failure.cause, "red"), *detail, *render.prose(failure.hint)]
             parts.append(Static(Text("\n").join(lines), classes="failure"))
         more = [("tab", "next field")] if len(self._inputs) > 1 else []
-        keys = Hints(("enter", form.verb), *more, ("ctrl+j", "new line"), ("escape", "cancel"))
+        if any(isinstance(widget, TextField) for widget in self._inputs.values()):
+            more.append(("ctrl+j", "new line"))
+        keys = Hints(("enter", form.verb), *more, ("escape", "cancel"))
         yield self.box(form.title, *parts, keys)
 
     def action_submit(self) -> None:

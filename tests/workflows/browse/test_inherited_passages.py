@@ -1,9 +1,12 @@
 """A search shows a passage once, however many forks have inherited it."""
 
+import re
+
 
 def found(world, *words):
-    hits = world.forkmux("search", *words, "--json").json
-    return {hit["name"]: (hit["turn"], hit["match"]) for hit in hits}
+    shown = world.forkmux("search", *words).out
+    hits = re.findall(r"(?m)^(\S+)  .*\n.*\n  turn (\d+): (.*)", shown)
+    return {name: (int(turn), match) for name, turn, match in hits}
 
 
 def test_an_inherited_passage_is_its_first_holders_and_a_forks_own_is_the_forks(world, root):
@@ -19,6 +22,7 @@ def test_an_inherited_passage_is_its_first_holders_and_a_forks_own_is_the_forks(
     }
     assert list(found(world, "remember", "--limit", "1")) == list(found(world, "→")) == ["proj"]
     assert list(found(world, "remember", "pear")) == ["other"]
+    assert len(world.forkmux("search", "plum", "--json").json) == 4
 
 
 def test_one_fork_stands_for_a_parent_that_the_search_leaves_out(world, root):

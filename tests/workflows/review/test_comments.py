@@ -153,6 +153,13 @@ def test_a_viewed_file_is_reviewed_until_it_changes_and_the_others_never_were(wo
     assert (review(world)["viewed"], news(world)) == (["moved.py"], ["+two", "+unseen"])
 
 
+def test_comments_do_not_become_the_task(world, root, project):
+    world.fork("branch", root, "--name", "side").ask("mend the big walrus")
+    review(world, "--comment", "README.md:1", "why is this here?", "--send")
+    world.forkmux("wait", "side")
+    assert world.conversation("side")["task"] == "mend the big walrus"
+
+
 def test_with_no_worktree_it_is_the_checkouts_uncommitted_changes(world, project, root):
     before = state(world, project), world.git("for-each-ref")
     found = review(world, "--comment", "README.md:1", "why?", name=root.id)

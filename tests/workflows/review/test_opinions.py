@@ -75,6 +75,15 @@ def test_the_reviewer_cannot_write_though_the_author_may(world, project, monkeyp
     assert not (project / "written").exists()
 
 
+def test_findings_outlast_a_later_question_to_the_reviewer(world, side, monkeypatch):
+    answering(monkeypatch, f"{APP}:6: It is wrong.")
+    review(world, "--ask", "practice")
+    world.forkmux("wait", "side--review")
+    world.forkmux("send", "side--review", "are you sure?")
+    world.forkmux("wait", "side--review")
+    assert [comment["text"] for comment in collected(world)["comments"]] == ["It is wrong."]
+
+
 def test_a_reviewer_that_is_closed_early_is_reported_once(world, side, monkeypatch):
     answering(monkeypatch, None)
     review(world, "--ask", "practice")

@@ -1,5 +1,6 @@
 """Applying some files or some hunks."""
 
+import shutil
 from functools import partial
 
 import pytest
@@ -70,6 +71,37 @@ def test_a_path_with_no_change_applies_nothing(world, project, two_hunks, wrong)
     before = state(world, project)
     assert "has no change in" in world.forkmux("apply", "side", "--", APP, wrong, code=2).err
     assert state(world, project) == before
+
+
+@pytest.mark.parametrize("typed", [".", "README.md", "*.py"])
+def test_a_path_that_has_a_meaning_in_a_subfolder_is_never_read_from_the_top(
+    world, project, two_hunks, typed
+):
+    write(project, {"docs/README.md": "docs\n"})
+    write(two_hunks.path, {"README.md": "changed\n"})
+    before = state(world, project)
+    refused = world.forkmux("apply", "side", "--", typed, cwd=project / "docs", code=2)
+    assert ("has no change in" in refused.err, state(world, project)) == (True, before)
+
+
+def test_a_file_that_replaces_a_folder_brings_its_deletions_and_the_reverse(world, app):
+    write(world.project, {"a/x.txt": "x\n" * 9, "a/y.txt": "y\n", "b": "b\n"})
+    commit(world, world.project)
+    fork = Fork(app, world.project)
+    shutil.rmtree(fork.path / "a")
+    (fork.path / "b").unlink()
+    write(fork.path, {"a": "now a file\n", "b/moved.txt": "x\n" * 9, "c.txt": "left out\n"})
+    shown = world.forkmux("diff", "side", "--json", "--", "[a]").json
+    applied = world.forkmux("apply", "side", "--json", "--", "[a]").json
+    for told in (shown, applied):
+        assert [file["path"] for file in told["files"]] == ["a", "a/y.txt", "b", "b/moved.txt"]
+    assert fork.changed() == ["c.txt"]
+
+
+def test_a_file_with_no_hunks_is_applied_whole(project, two_hunks):
+    write(two_hunks.path, {"logo.png": b"\0"})
+    apply_hunks(two_hunks, "logo.png", 0)
+    assert (project / "logo.png").read_bytes() == b"\0"
 
 
 def test_a_hunk_goes_in_beside_the_parents_edits_and_the_other_outlives_a_sync(project, two_hunks):

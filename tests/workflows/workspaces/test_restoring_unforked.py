@@ -39,6 +39,15 @@ def settings(world, chat):
     return world.glance(chat.id, settings_of)
 
 
+def test_the_dashboard_sees_them_too(world):
+    started(world)
+    dashboard = world.terminal("forkmux")
+    dashboard.shows("walrus")
+    dashboard.close()
+    end_tmux(world)
+    assert lost(world) == ["proj"]
+
+
 @pytest.mark.parametrize("disaster", [end_tmux, World.cut_the_power])
 @pytest.mark.parametrize("look", ["ls", "status", "inbox"])
 def test_one_that_was_seen_comes_back_in_its_session_and_stays_untracked(world, disaster, look):

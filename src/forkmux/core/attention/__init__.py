@@ -3,5 +3,5 @@
 `Tracker` compares what an agent has recorded with when its pane was last in sight.
 """
 
-from forkmux.core.attention.seen import mark_seen
+from forkmux.core.attention.seen import mark_seen, note_visit
 from forkmux.core.attention.tracker import Tracker

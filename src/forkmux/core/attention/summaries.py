@@ -6,6 +6,7 @@ from collections.abc import Sequence
 from forkmux.core.conversations.transcripts import SYNC_NEWS
 from forkmux.model import Environ, forkmux_words, one_line
 from forkmux.model.attention import Attention, Reason
+from forkmux.model.review import comments
 from forkmux.model.turns import NOT_TYPED, REFUSED, Action, Decided, Decision, ErrorKind, Turn
 
 DETAIL_WIDTH = 200
@@ -24,6 +25,7 @@ def task_in(turns: Sequence[Turn]) -> str | None:
     """The user's last prompt that says something by itself, or else their first."""
     prompts = (forkmux_words.split(turn.prompt).users.strip() for turn in turns)
     typed = [prompt for prompt in prompts if prompt and prompt not in NOT_TYPED]
+    typed = [prompt for prompt in typed if not prompt.startswith(comments.OPENING)]
     return next(filter(_names_a_task, reversed(typed)), typed[0] if typed else None)
 
 

@@ -24,10 +24,13 @@ def followed(place: Place, code: Sequence[str], changes: Sequence[FileDiff]) -> 
     if not place.first:  # it is about the whole file
         return place._replace(path=file.path)
     first, last = _moved(hunks, place.first, is_end=False), _moved(hunks, place.last, is_end=True)
-    touched = any(h.old.start <= place.last and h.old.stop > place.first for h in hunks)
-    if not touched and file.change.added is not None:
+    touching = [h for h in hunks if h.old.start <= place.last and h.old.stop > place.first]
+    if not touching and file.change.added is not None:
         return Place(file.path, first, last)
-    elsewhere = _among_added(code, [file]) or _among_added(code, changes)
+    elsewhere = _among_added(code, [file])
+    # Lines that were rewritten where they stood have not moved, whichever file has their like.
+    if not elsewhere and sum(len(hunk.new) for hunk in touching) < len(code):
+        elsewhere = _among_added(code, changes)
     return elsewhere or Place(file.path, first, max(first, last), is_outdated=True)
 
 

@@ -30,11 +30,13 @@ def trial(
     base: str | None = None,
     markers: str | None = None,
     strict: bool = False,
+    theirs_win: bool = False,
 ) -> Merged:
     """Merge two commits. `markers` is their name in conflict markers.
 
     Without it, a conflicted path has our version, or theirs if we have none.
     With `strict`, `merge=union` has conflicts too: it would take in their unchanged lines.
+    With `theirs_win`, lines that both sides have changed are theirs, and no conflict.
     `merge-tree --write-tree` is too new: it came in git 2.38, and takes a base only from 2.40.
     """
     bases = [base] if base else git.merge_bases(ours, theirs)
@@ -48,7 +50,8 @@ def trial(
         snapshots.scratch_index(unfiltered.with_files_in(Path(folder)), copied=False) as scratch,
     ):
         scratch.run(*snapshots.WHOLE, "read-tree", ours)
-        merge = *(_NO_UNION if strict else ()), "merge-recursive", *bases, "--", ours, theirs
+        command = ("merge-recursive", "--theirs") if theirs_win else ("merge-recursive",)
+        merge = *(_NO_UNION if strict else ()), *command, *bases, "--", ours, theirs
         result = scratch.with_variables(**sides).attempt(*snapshots.WHOLE, *merge)
         stages = scratch.fields(*snapshots.WHOLE, "ls-files", "-z", "--unmerged")
         if result.code and not stages:

@@ -26,16 +26,15 @@ def choose(screen: ReviewScreen) -> None:
 def _under_cursor(screen: ReviewScreen) -> set[int]:
     _require_worktree(screen)
     diff, entry = screen.diff, screen.entry
-    shown = diff.selected_hunks() if diff.is_active else set()
-    hunks = (
-        {n for hunk in shown or [None] for n in screen.state.to_apply(entry, hunk)}
-        if entry
-        else set()
-    )
+    hunks: set[int] = set()
+    if entry and diff.is_active and diff.is_among_lines:
+        for shown in diff.selected_hunks():
+            hunks |= screen.state.to_apply(entry, shown)
+    elif entry:
+        hunks = screen.state.to_apply(entry, None)
     if not hunks:
-        raise ForkmuxError(
-            "There is nothing to apply here.", "The parent has these lines as they are."
-        )
+        hint = "The parent has these lines as they are."
+        raise ForkmuxError("There is nothing to apply here.", hint)
     return hunks
 
 
@@ -46,8 +45,9 @@ async def apply(screen: ReviewScreen) -> None:
         hunks = _under_cursor(screen)
         assert screen.entry
         chosen = {screen.entry.path: hunks}
-    files = [file for file in state.review.whole.files if file.path in chosen]
-    wanted = [parts.some_hunks(file, chosen[file.path]) for file in files]
+    files = state.review.whole.files
+    wanted = [parts.some_hunks(file, chosen[file.path]) for file in files if file.path in chosen]
+    wanted = parts.with_displaced(wanted, files)
     whole_files = sum(part.hunks is None for part in wanted)
     hunks_apart = sum(len(part.hunks or ()) for part in wanted)
     counts = [(whole_files, "file"), (hunks_apart, "hunk")]

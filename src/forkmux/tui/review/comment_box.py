@@ -7,8 +7,7 @@ from textual.containers import Vertical
 from textual.message import Message
 
 from forkmux.core import App
-from forkmux.model.comments import Comment, Placed, Stage, label
-from forkmux.model.diff.following import Place
+from forkmux.model.review.comments import Comment, Placed, Stage, label
 from forkmux.present.failures import explained
 from forkmux.tui.forms import Field, TextField
 from forkmux.tui.program import Program
@@ -18,17 +17,19 @@ from forkmux.workflows.review import comments
 
 
 class Written(Message):
-    def __init__(self, comment: Comment, place: Place) -> None:
+    def __init__(self, comment: Comment, before: Placed) -> None:
         super().__init__()
-        self.comment, self.place = comment, place
+        self.comment, self.before = comment, before
 
 
 class CommentBox(Vertical):
     app: Program
-    BINDINGS = [Binding("enter,escape", "finish", priority=True)]
+    BINDINGS = [
+        Binding("enter", "finish", priority=True),
+        Binding("escape", "leave", priority=True),
+    ]
     DEFAULT_CSS = """
     CommentBox {
-        display: none;
         height: auto;
         padding: 0 1;
         border: round ansi_cyan;
@@ -39,15 +40,17 @@ class CommentBox(Vertical):
     def __init__(self, own: App) -> None:
         """`own` is for the screen's thread, which saves so that no change overtakes another."""
         super().__init__()
+        self.display = False
         self._own = own
         self._field = TextField(Field("Comment", placeholder="It is saved as you type."))
         self._original: Placed | None = None
+        self._saved: Comment | None = None
 
     def compose(self) -> ComposeResult:
         yield labelled(">", self._field)
 
     def open(self, placed: Placed) -> None:
-        self._original, self.display = placed, True
+        self._original, self._saved, self.display = placed, placed.comment, True
         self.border_title = Text(f"Comment on {visible(label(placed.place))}", "bold")
         self._field.load_text(placed.comment.text)
         self._field.move_cursor(self._field.document.end)
@@ -57,14 +60,22 @@ class CommentBox(Vertical):
         self._save()
 
     def action_finish(self) -> None:
-        if self._original and (comment := self._save()):
-            self.post_message(Written(comment, self._original.place))
+        if self._save():
+            self._close()
+
+    def action_leave(self) -> None:
+        self._save()
+        self._close()
+
+    def _close(self) -> None:
+        if self._original and self._saved:
+            self.post_message(Written(self._saved, self._original))
             self._original, self.display = None, False
 
-    def _save(self) -> Comment | None:
-        """None if it could not be saved. A draft or a sent comment that is edited is to be sent."""
+    def _save(self) -> bool:
+        """A draft or a sent comment that is edited is to be sent."""
         if self._original is None:
-            return None
+            return False
         comment = self._original.comment
         if self._field.text != comment.text:
             comment = comment._replace(text=self._field.text, stage=Stage.PENDING)
@@ -73,6 +84,7 @@ class CommentBox(Vertical):
         except Exception as error:
             failure = explained(error)
             self.app.say(f"Not saved. {failure.cause} {failure.hint}", "red")
-            return None
+            return False
         self.app.clear_status()
-        return comment
+        self._saved = comment
+        return True

@@ -3,14 +3,14 @@
 from forkmux.core import App
 from forkmux.core.conversations import resolve
 from forkmux.model import ForkmuxError, counted
-from forkmux.model.comments import Placed, Side, Stage
 from forkmux.model.conversation import Delivery
 from forkmux.model.diff.following import Place
+from forkmux.model.review.comments import Placed, Side, Stage
 from forkmux.present import messages
 from forkmux.tui.forms import Field, Form, Values
 from forkmux.tui.review.items import Remark
 from forkmux.tui.review.screen import ReviewScreen
-from forkmux.workflows.review import comments, viewing
+from forkmux.workflows.review import changesets, comments, viewing
 
 
 def enter(screen: ReviewScreen) -> None:
@@ -45,11 +45,11 @@ def comment(screen: ReviewScreen) -> None:
 
 
 def _selected(screen: ReviewScreen) -> tuple[Side, dict[int, str]]:
-    """The lines by their numbers. Of a range with both old and new lines, the new ones count."""
+    """The lines by their numbers. Of a range with removed and added lines, the added count."""
     lines = screen.diff.selected_lines()
     is_on_old = screen.split and screen.diff.side is Side.OLD
-    has_removed, has_new = any(one.sign == "-" for one in lines), any(one.new for one in lines)
-    if has_removed and (is_on_old or not has_new):
+    signs = {line.sign for line in lines}
+    if "-" in signs and (is_on_old or "+" not in signs):
         return Side.OLD, {line.old: line.text for line in lines if line.old}
     return Side.NEW, {line.new: line.text for line in lines if line.new}
 
@@ -104,11 +104,10 @@ def keep(screen: ReviewScreen) -> None:
 
 
 async def send(screen: ReviewScreen) -> None:
-    state, count = screen.state, screen.state.count(Stage.PENDING)
-    whole = state.review.whole
+    state, whole = screen.state, screen.state.review.whole
 
     def work(app: App) -> messages.Message:
-        message = comments.send(app, whole)
+        message = comments.send(app, changesets.of(app, whole.conversation), reviewed=whole)
         return messages.message(resolve(app, whole.conversation.id), message)
 
     state.last_dropped = None
@@ -120,7 +119,8 @@ async def send(screen: ReviewScreen) -> None:
     if sent.state == Delivery.FAILED:
         hint = f"It is kept: `forkmux send {sent.name} --retry`."
         raise ForkmuxError(f"The message did not reach {sent.name}. {sent.problem}", hint)
-    screen.app.say(f"{messages.outcome(sent)} It has {counted(count, 'comment')}.")
+    count = counted(state.count(Stage.SENT), "comment")
+    screen.app.say(f"{messages.outcome(sent)} It has {count}.")
 
 
 async def second_opinion(screen: ReviewScreen) -> None:

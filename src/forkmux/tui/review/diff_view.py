@@ -13,8 +13,8 @@ from textual.message import Message
 from textual.scroll_view import ScrollView
 from textual.strip import Strip
 
-from forkmux.model.comments import Placed, Side
 from forkmux.model.diff.hunks import Line
+from forkmux.model.review.comments import Placed, Side
 from forkmux.tui.review import items, layout
 from forkmux.tui.review.document import Document
 from forkmux.tui.review.drawing import CONSOLE, MATCH, Drawer, Look
@@ -52,6 +52,11 @@ class DiffView(ScrollView, can_focus=False, inherit_bindings=False):
     @property
     def current(self) -> Item | None:
         return self.items[self.cursor] if self.items else None
+
+    @property
+    def is_among_lines(self) -> bool:
+        """Whether the selection is past the notes and comments on the whole file."""
+        return any(isinstance(item, Code | Heading) for item in self.items[: self.selection().stop])
 
     def selected_hunks(self) -> set[int]:
         """A comment counts as in the hunk that it hangs from."""

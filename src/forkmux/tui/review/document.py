@@ -2,8 +2,8 @@
 
 from collections.abc import Iterator, Sequence
 
-from forkmux.model.comments import Placed
 from forkmux.model.diff.hunks import FileDiff
+from forkmux.model.review.comments import Placed
 from forkmux.tui.review import syntax
 from forkmux.tui.review.items import Item, Note, of_file, with_comments
 

@@ -9,15 +9,15 @@ from rich.console import Console
 from rich.text import Text
 
 from forkmux.model import NamedTuple, printable
-from forkmux.model.comments import Side, Stage
 from forkmux.model.diff.hunks import Line
 from forkmux.model.diff.words import differing
+from forkmux.model.review.comments import Side, Stage
 from forkmux.tui import render
 from forkmux.tui.review.document import Document
 from forkmux.tui.review.items import Code, Heading, Item, Note, Remark
 
 CONSOLE = Console()  # only for its knowledge of style names
-MATCH = "black on yellow not dim not reverse"
+MATCH = "black on yellow underline not dim not reverse"  # a line shows under NO_COLOR too
 _LONGEST_LINE = 50_000  # characters that are shown
 _MOST_QUOTED = 6  # lines
 _COLOURS = {"+": "green", "-": "red"}

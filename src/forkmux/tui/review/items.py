@@ -4,9 +4,9 @@ from bisect import bisect_right
 from collections.abc import Iterator, Sequence
 
 from forkmux.model import NamedTuple
-from forkmux.model.comments import Placed, Side
 from forkmux.model.diff.hunks import FileDiff, Hunk, Line, unchanged_between
 from forkmux.model.diff.words import paired
+from forkmux.model.review.comments import Placed, Side
 
 
 class Note(NamedTuple):
@@ -93,9 +93,11 @@ def with_comments(items: list[Item], comments: Sequence[Placed], split: bool) ->
     if not comments:
         return items
     shown: dict[Side, dict[int, int]] = {Side.OLD: {}, Side.NEW: {}}  # places, by line number
+    old_text: dict[int, str] = {}
     for place, item in enumerate(items):
         for line in lines_in(item, split):
             shown[Side.OLD][line.old], shown[Side.NEW][line.new] = place, place
+            old_text[line.old] = line.text
     top = sum(isinstance(item, Note) for item in items)
     remarks = []
     for placed in comments:
@@ -103,6 +105,8 @@ def with_comments(items: list[Item], comments: Sequence[Placed], split: bool) ->
         numbers = sorted(filter(None, places))
         earlier = numbers[: bisect_right(numbers, last)]
         is_above = first in places and last in places and not is_outdated
+        if is_above and placed.comment.side is Side.OLD:  # it may be from the other view
+            is_above = old_text[last] == placed.comment.code[-1]
         remarks.append((places[earlier[-1]] + 1 if earlier else top, Remark(placed, not is_above)))
     merged = list(items)
     for earlier_remarks, (place, remark) in enumerate(sorted(remarks, key=lambda pair: pair[0])):

@@ -5,7 +5,7 @@ from enum import StrEnum
 from rich.text import Text
 
 from forkmux.model import NamedTuple
-from forkmux.model.comments import Stage
+from forkmux.model.review.comments import Stage
 from forkmux.tui import render
 from forkmux.tui.review.items import Item, Remark
 from forkmux.tui.review.state import State

@@ -5,7 +5,7 @@ from functools import lru_cache
 from itertools import accumulate
 
 from forkmux.model import NamedTuple
-from forkmux.model.comments import Placed
+from forkmux.model.review.comments import Placed
 from forkmux.tui.review.document import Document
 from forkmux.tui.review.drawing import Drawer
 from forkmux.tui.review.items import Item

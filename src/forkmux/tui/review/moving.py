@@ -4,7 +4,7 @@ from collections.abc import Callable
 from functools import partial
 
 from forkmux.model import one_line
-from forkmux.model.comments import Side
+from forkmux.model.review.comments import Side
 from forkmux.tui.review.drawing import visible
 from forkmux.tui.review.items import Heading, Item, Remark, lines_in
 from forkmux.tui.review.screen import ReviewScreen

@@ -57,6 +57,7 @@ class ReviewScreen(ModalScreen[None]):
         self._body = Horizontal(self._list, self.diff)
         self._story, self._hints = Static(Text(), id="story"), widgets.Hints()
         self._is_unseen = self._keeps_list = False
+        self._mounting: Awaitable[None] | None = None
         self._shown: Entry | None = None
         self._titles: tuple[Text, ...] = ()
 
@@ -74,8 +75,9 @@ class ReviewScreen(ModalScreen[None]):
 
     async def _add_boxes(self) -> None:
         """They are slow to set up, and the first frame shows neither."""
-        if not self.comment_box.is_attached:
-            await self.mount(self.comment_box, self.search_box, after=self._body)
+        if self._mounting is None:
+            self._mounting = self.mount(self.comment_box, self.search_box, after=self._body)
+        await self._mounting
 
     def on_resize(self) -> None:
         self._arrange()
@@ -206,7 +208,10 @@ class ReviewScreen(ModalScreen[None]):
 
     def on_written(self, written: Written) -> None:
         self.set_focus(None)
-        self.state.put(written.comment, written.place)
+        self.state.put(written.comment, written.before.place)
+        if written.before.comment.text and not written.comment.text.strip():
+            self.state.last_dropped = written.before
+            self.app.say("Deleted the comment. y brings it back.")
         self.show_files()
 
     # Drawing
@@ -285,7 +290,10 @@ class ReviewScreen(ModalScreen[None]):
             is_in_use = self.is_typing or self.diff.anchor_place is not None
             if is_due and self.is_active and not is_in_use:
                 is_due, shows_fix = False, self.awaits_fix and not seen.status.is_mid_turn
-                self.awaits_fix &= not shows_fix
+                if shows_fix:
+                    self.awaits_fix = False
+                    if not sentences:
+                        self.app.clear_status()  # which may say that the message is queued
                 await self.reload(
                     since=self.state.review.is_since or (None if shows_fix else False)
                 )

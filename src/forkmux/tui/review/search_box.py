@@ -21,10 +21,11 @@ class SearchBox(Vertical):
         Binding("enter", "finish(True)", priority=True),
         Binding("escape", "finish(False)", priority=True),
     ]
-    DEFAULT_CSS = "SearchBox { display: none; height: 1; padding: 0 1; }"
+    DEFAULT_CSS = "SearchBox { height: 1; padding: 0 1; }"
 
     def __init__(self) -> None:
         super().__init__()
+        self.display = False
         self.words = FilterInput("search; a capital letter makes it exact")
 
     def compose(self) -> ComposeResult:

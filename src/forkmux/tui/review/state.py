@@ -3,9 +3,9 @@
 from collections import defaultdict
 
 from forkmux.model import NamedTuple
-from forkmux.model.comments import Comment, Placed, Stage
 from forkmux.model.diff.following import Place
 from forkmux.model.diff.hunks import FileDiff, Hunk
+from forkmux.model.review.comments import Comment, Placed, Stage
 from forkmux.tui.review.document import Document
 from forkmux.workflows.review.reading import Review
 

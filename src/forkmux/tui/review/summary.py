@@ -6,8 +6,8 @@ from rich.text import Text
 
 from forkmux.model import counted, few, one_line
 from forkmux.model.changes import summary
-from forkmux.model.comments import Stage
 from forkmux.model.conversation import Status
+from forkmux.model.review.comments import Stage
 from forkmux.tui import render
 from forkmux.tui.review.drawing import visible
 from forkmux.tui.review.state import Entry, State

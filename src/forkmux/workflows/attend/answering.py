@@ -7,7 +7,7 @@ from collections.abc import Iterator
 from contextlib import suppress
 
 from forkmux.core import App
-from forkmux.core.attention import mark_seen
+from forkmux.core.attention import note_visit
 from forkmux.core.conversations import ConversationState, resolve, transcripts
 from forkmux.core.delivery import deliver
 from forkmux.core.runs import sending
@@ -54,7 +54,7 @@ def follow(
 ) -> Iterator[View | Outcome]:
     """Each new view, and how each press went, until None is put among the presses."""
     state, transcript = resolve(app, conversation.id), Transcript()
-    mark_seen(app, state)
+    note_visit(app, state)
     dialogs = Dialogs(app, state, transcript)
     dialogs.look()
     last: View | None = None
@@ -70,7 +70,7 @@ def follow(
         )
         if view != last:
             if last and not state.status.is_mid_turn and _is_in_sight(app):
-                mark_seen(app, state)  # a turn has ended before the user's eyes
+                note_visit(app, state)  # a turn has ended before the user's eyes
             yield (last := view)
         pause = _AT_DIALOG if view.dialog else _RUNNING if state.instance else _NOT_RUNNING
         with suppress(queue.Empty):

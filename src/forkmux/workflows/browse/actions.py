@@ -12,7 +12,7 @@ from forkmux.core.delivery import deliver
 from forkmux.core.runs import focus, reviving, sending, stopping
 from forkmux.model import ForkmuxError, NotFound, names, printable
 from forkmux.model.conversation import Conversation, Delivery
-from forkmux.system import files, paths, programs, tmux
+from forkmux.system import editor, files, paths, tmux
 from forkmux.workflows.browse.entry import Entry
 from forkmux.workflows.workspaces import sessions
 
@@ -109,7 +109,4 @@ def save_pane(pane: tmux.Pane, name: str) -> Path:
 def edit_config(app: App) -> None:
     path = paths.config_file()
     path.parent.mkdir(parents=True, exist_ok=True)
-    editor = app.call.environ.get("EDITOR") or app.call.environ.get("VISUAL") or "vi"
-    # As git does it: the variable is a shell command, and the path an argument of its own.
-    if code := programs.interact(["sh", "-c", f'{editor} "$@"', "sh", str(path)]):
-        raise ForkmuxError(f"{editor} exited with code {code}.", "Check $EDITOR.")
+    editor.edit(path, app.call.environ)

@@ -8,7 +8,7 @@ import time
 
 from forkmux.core import App
 from forkmux.core.attention import crashes
-from forkmux.core.conversations import ConversationState, Snapshot, discovery
+from forkmux.core.conversations import ConversationState, Snapshot, discovery, sightings
 from forkmux.core.conversations.snapshot import observe_again
 from forkmux.core.delivery import notifications
 from forkmux.model import NamedTuple
@@ -64,7 +64,9 @@ class Monitor:
                 return None
             self._last = Sample(last.states | changed, last.tree, listed, active, recently, False)
         else:
-            changed = _with_crashed_roots(app, Snapshot(app, panes).all())
+            snapshot = Snapshot(app, panes)
+            sightings.update(app, snapshot.open())
+            changed = _with_crashed_roots(app, snapshot.all())
             tree = Tree(state.conversation for state in changed.values())
             self._last = Sample(changed, tree, listed, active, recently, is_full=True)
             self._fingerprint, self._fully_polled = fingerprint, now

@@ -35,9 +35,18 @@ class Hit(NamedTuple):
 
 
 def search(
-    app: App, words: str, *, agent: str | None = None, folder: str | None = None, limit: int = 20
+    app: App,
+    words: str,
+    *,
+    agent: str | None = None,
+    folder: str | None = None,
+    limit: int = 20,
+    with_inherited: bool = False,
 ) -> list[Hit]:
-    """The best first. `folder` includes those inside it, and `agent` its providers."""
+    """The best first. `folder` includes those inside it, and `agent` its providers.
+
+    `with_inherited` lists a fork even for a passage that it has from its parent.
+    """
     if len(words) > _LONGEST_QUERY:
         raise UsageError(f"The query is over {_LONGEST_QUERY:,} characters.", "Use a few words.")
     query = passages.query(words)
@@ -51,7 +60,7 @@ def search(
         inside = not folder or real(listed.stored.handle.cwd).startswith(real(folder))
         return inside and (not agent or agent in listed.agent_names)
 
-    return _look_up(app, is_wanted, query, limit)
+    return _look_up(app, is_wanted, query, limit, with_inherited=with_inherited)
 
 
 def past(app: App, folder: str) -> list[Hit]:
@@ -67,19 +76,31 @@ def state_of(app: App, hit: Hit, snapshot: Snapshot | None = None) -> Conversati
 
 
 def _look_up(
-    app: App, is_wanted: Callable[[Listed], bool], query: Query | None, limit: int | None
+    app: App,
+    is_wanted: Callable[[Listed], bool],
+    query: Query | None,
+    limit: int | None,
+    *,
+    with_inherited: bool = True,
 ) -> list[Hit]:
     with app.lock("search"):
-        return search_index.using(lambda index: _hits(app, index, is_wanted, query, limit))
+        tree = Tree([] if with_inherited else app.conversations.all())
+        return search_index.using(lambda index: _hits(app, index, is_wanted, query, limit, tree))
 
 
 def _hits(
-    app: App, index: Index, wants: Callable[[Listed], bool], query: Query | None, limit: int | None
+    app: App,
+    index: Index,
+    wants: Callable[[Listed], bool],
+    query: Query | None,
+    limit: int | None,
+    tree: Tree,
 ) -> list[Hit]:
+    """A passage is shown once among the relatives in `tree`."""
     entries = index.entries()
     listed = indexing.listing(app, index, entries)
     wanted = {key: one for key, one in listed.items() if wants(one)}
-    above = inherited.ancestors(Tree(app.conversations.all()), listed, wanted) if query else {}
+    above = inherited.ancestors(tree, listed, wanted)
     needed = wanted | {key: listed[key] for keys in above.values() for key in keys}
     indexing.refresh(app, index, entries, needed)
     ranks = index.ranks(query) if query else dict.fromkeys(wanted, 0.0)

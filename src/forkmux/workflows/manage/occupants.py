@@ -73,6 +73,8 @@ def _depends_on(state: ConversationState, folder: Path) -> bool:
 def _other_programs(app: App, states: Sequence[ConversationState], folder: Path) -> list[Process]:
     table, myself = processes.Table(), Process(app.call.pid)
     expected = {process.pid for process in (myself, *myself.ancestors())}
+    # A screen asks git about the worktrees in the background.
+    expected |= {p.pid for p in table.descendants(myself.pid) if p.program == "git"}
     for state in states:
         top = processes.identified(state.run.supervisor) if state.run else process_of(state)
         if top:

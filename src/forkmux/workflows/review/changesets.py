@@ -80,8 +80,18 @@ def meanings(app: App, changeset: Changeset, typed: str) -> Iterator[str]:
     # Only the folders are resolved, since the file itself may be a link.
     for path in (whole, whole.parent.resolve() / whole.name):
         yield from (str(path.relative_to(top)) for top in tops if path.is_relative_to(top))
-    if not os.path.isabs(typed) and not (plain := os.path.normpath(typed)).startswith("../"):
+    plain = os.path.normpath(typed)
+    if not os.path.isabs(plain) and not _means_here(Path(app.call.cwd).resolve(), tops, plain):
         yield plain
+
+
+def _means_here(folder: Path, tops: Sequence[Path], typed: str) -> bool:
+    """Whether a relative path can only be meant from the caller's folder, as `.` and `*.py` are."""
+    first = typed.partition("/")[0]
+    inside = [folder.relative_to(top) for top in tops if folder.is_relative_to(top)]
+    if first == ".." or (inside and any(sign in first for sign in "*?[")):
+        return True
+    return any(os.path.lexists(top / place / first) for top in tops for place in inside)
 
 
 def named(app: App, changeset: Changeset, typed: Sequence[str]) -> list[FileDiff]:

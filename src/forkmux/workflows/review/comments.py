@@ -7,10 +7,18 @@ from functools import cache
 from forkmux.core import App
 from forkmux.core.conversations import Snapshot
 from forkmux.model import ForkmuxError, NotFound, UsageError, counted, printable
-from forkmux.model.comments import LONGEST_COMMENT, Comment, Placed, Side, Stage, label, message
 from forkmux.model.conversation import Message, command
 from forkmux.model.diff.following import Place, followed, nearest
 from forkmux.model.diff.hunks import FileDiff
+from forkmux.model.review.comments import (
+    LONGEST_COMMENT,
+    Comment,
+    Placed,
+    Side,
+    Stage,
+    label,
+    message,
+)
 from forkmux.store import database
 from forkmux.store.reviews import Comments
 from forkmux.system import files
@@ -91,13 +99,18 @@ def placed(app: App, shown: Changeset) -> list[Placed]:
         else:
             place = nearest(comment.place, comment.code, shown.lines(tree, comment.path) or [])
         if comment.side is Side.OLD:
+            # Removed lines cannot change. A diff that starts from other files may not have them.
+            place = comment.place if place.is_outdated else place
             place = place._replace(path=renamed.get(place.path, place.path))
         found.append(Placed(comment, place))
     return sorted(found, key=lambda one: one.place[:3])
 
 
-def send(app: App, whole: Changeset) -> Message:
-    """Send those that are pending as one message. It makes `whole` the reviewed change."""
+def send(app: App, whole: Changeset, *, reviewed: Changeset) -> Message:
+    """Send those that are pending as one message, with their places in `whole`.
+
+    `reviewed` is what the user has seen, which on a screen may be older.
+    """
     from forkmux.core.runs import sending
 
     conversation, store = whole.conversation, Comments(app.database)
@@ -115,7 +128,7 @@ def send(app: App, whole: Changeset) -> Message:
             # A message that failed is kept for `send --retry`, and so it counts.
             messages = app.messages.to(conversation.id)
             if any(one.created >= began and one.text == text for one in messages):
-                viewing.mark_reviewed(app, whole)
+                viewing.mark_reviewed(app, reviewed)
                 for earlier, _ in everything:
                     if earlier.stage is Stage.SENT:
                         store.drop(earlier.id)

@@ -1,5 +1,6 @@
 """A second opinion: what the reviewer is asked, and its findings as draft comments."""
 
+from collections.abc import Sequence
 from functools import cache
 from pathlib import PurePath
 
@@ -7,10 +8,12 @@ from forkmux.agents import Ability, base
 from forkmux.core import App, budget
 from forkmux.core.conversations import ConversationState, Snapshot, transcripts
 from forkmux.core.delivery import idle
-from forkmux.model import ForkmuxError, NamedTuple, clipped, findings, one_line, printable
-from forkmux.model.comments import LONGEST_COMMENT, Side, Stage
+from forkmux.model import ForkmuxError, NamedTuple, clipped, one_line, printable
 from forkmux.model.conversation import Conversation, Status
 from forkmux.model.diff.following import Place
+from forkmux.model.review import findings
+from forkmux.model.review.comments import LONGEST_COMMENT, Side, Stage
+from forkmux.model.turns import Turn
 from forkmux.store import database
 from forkmux.store.reviews import Comments, Opinion, Opinions
 from forkmux.workflows.review import comments
@@ -86,11 +89,11 @@ def _collect(app: App, shown: Changeset, state: ConversationState) -> News:
     news, store = News(state.name, state.status), Opinions(app.database)
     if state.is_open and (state.status is not Status.IDLE or idle.mid_turn(app, state)):
         return news
-    turn = next(reversed(transcripts.own_turns(app, state)), None)
+    turn = _turn_with_opinion(transcripts.own_turns(app, state))
     if turn and turn.error:
         store.drop(state.conversation.id)
         return news._replace(problem=one_line(turn.error.text, 300))
-    if not (turn and turn.steps and isinstance(turn.steps[-1], str)):
+    if not (turn and _has_answer(turn)):
         if state.is_open:  # it has not begun, or the user has interrupted it and may go on
             return news
         store.drop(state.conversation.id)
@@ -98,6 +101,15 @@ def _collect(app: App, shown: Changeset, state: ConversationState) -> News:
     drafts = _add_drafts(app, shown, state.conversation, turn.answer)
     _dismiss(app, state)
     return news._replace(drafts=drafts)
+
+
+def _turn_with_opinion(turns: Sequence[Turn]) -> Turn | None:
+    """The first that was answered, whatever the user has asked the reviewer since."""
+    return next(filter(_has_answer, turns), turns[-1] if turns else None)
+
+
+def _has_answer(turn: Turn) -> bool:
+    return not turn.error and bool(turn.steps) and isinstance(turn.steps[-1], str)
 
 
 def _add_drafts(app: App, shown: Changeset, reviewer: Conversation, answer: str) -> int:

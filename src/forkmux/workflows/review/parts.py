@@ -29,9 +29,27 @@ class Part(NamedTuple):
 def some_hunks(file: FileDiff, places: set[int]) -> Part:
     """`places` count among its hunks. Only a file that is text on both sides can be divided."""
     hunks = file.hunks()
-    if len(places) == len(hunks) or not (file.old.is_regular and file.new.is_regular):
+    if len(places) >= len(hunks) or not (file.old.is_regular and file.new.is_regular):
         return Part(file)
     return Part(file, [hunks[place] for place in sorted(places)])
+
+
+def with_displaced(parts: Sequence[Part], files: Sequence[FileDiff]) -> list[Part]:
+    """A file that takes the name of a folder needs that folder to go, and the other way round."""
+    chosen = {part.file.path for part in parts}
+    made = {part.file.path for part in parts if part.file.change.status != "deleted"}
+    folders = {folder for path in made for folder in _folders_of(path)}
+    displaced = [
+        Part(file)
+        for file in files
+        if file.path not in chosen
+        and (file.old_path in folders or not made.isdisjoint(_folders_of(file.old_path)))
+    ]
+    return with_displaced([*parts, *displaced], files) if displaced else list(parts)
+
+
+def _folders_of(path: str) -> list[str]:
+    return [path[:place] for place, sign in enumerate(path) if sign == "/"]
 
 
 def tree_with(parts: Sequence[Part], work: Work) -> str:
@@ -50,12 +68,13 @@ def tree_with_paths(app: App, typed: Sequence[str], work: Work) -> str:
     files = diffs.by_file(git, work.merge_base, work.commit)
     trees = work.merge_base, work.commit, work.commit
     whole = Changeset(checkouts.conversation, git, checkouts, *trees, files)
-    return _tree(git, work.merge_base, [Part(file) for file in changesets.named(app, whole, typed)])
+    return narrowed(whole, changesets.named(app, whole, typed)).tree
 
 
 def narrowed(changeset: Changeset, files: Sequence[FileDiff]) -> Changeset:
-    tree = _tree(changeset.git, changeset.base, [Part(file) for file in files])
-    return changeset._replace(tree=tree, files=list(files))
+    parts = with_displaced([Part(file) for file in files], changeset.files)
+    tree, paths = _tree(changeset.git, changeset.base, parts), {file.path for file, _ in parts}
+    return changeset._replace(tree=tree, files=[f for f in changeset.files if f.path in paths])
 
 
 def _is_same(shown: FileDiff, now: FileDiff | None) -> bool:

@@ -8,9 +8,9 @@ from forkmux.core import App
 from forkmux.core.conversations import ConversationState, Snapshot, transcripts
 from forkmux.core.worktrees import changes, checking
 from forkmux.model import ForkmuxError, NamedTuple
-from forkmux.model.comments import Placed
 from forkmux.model.conversation import Conversation
 from forkmux.model.diff.hunks import FileDiff, split_lines
+from forkmux.model.review.comments import Placed
 from forkmux.system import editor
 from forkmux.system.git import Git, diffs
 from forkmux.workflows.review import changesets, comments, viewing
@@ -80,9 +80,9 @@ def task_of(app: App, state: ConversationState) -> str | None:
 
 
 def note_seen(app: App, conversation: Conversation) -> None:
-    from forkmux.core.attention import mark_seen
+    from forkmux.core.attention import note_visit
 
-    mark_seen(app, Snapshot(app).of(conversation))
+    note_visit(app, Snapshot(app).of(conversation))
 
 
 def new_lines(git: Git, file: FileDiff | None) -> list[str]:

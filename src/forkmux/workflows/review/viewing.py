@@ -23,8 +23,11 @@ def mark_viewed(app: App, whole: Changeset, file: FileDiff) -> None:
 
 
 def unmark(app: App, whole: Changeset, file: FileDiff) -> None:
-    for path in {file.path, file.old_path}:
-        Marks(app.database).clear(whole.conversation.id, path)
+    """A review of an earlier version of the file still counts."""
+    marks, key = Marks(app.database), whole.conversation.id
+    marks.clear(key, file.path, " ".join(file.new))
+    if file.old_path != file.path:
+        marks.clear(key, file.old_path, "")
 
 
 def mark_reviewed(app: App, whole: Changeset) -> None:
@@ -34,7 +37,7 @@ def mark_reviewed(app: App, whole: Changeset) -> None:
 def _put(app: App, whole: Changeset, path: str, version: str) -> None:
     marks, key = Marks(app.database), whole.conversation.id
     with database.transaction(app.database):
-        marks.clear(key, path)
+        marks.clear(key, path, version)
         marks.add(Mark(key, path, time.time(), whole.base, whole.tree, version))
 
 
@@ -76,7 +79,7 @@ def _carried(whole: Changeset, base: str, reviewed: str) -> str | None:
     if base == whole.base:
         return reviewed
     old, ours, new = (patches.as_commit(git, tree) for tree in (base, reviewed, whole.base))
-    merged = merges.trial(git, ours, new, base=old)
-    # Where they conflict it has the reviewed version, which is of no use once the file has gone in.
+    merged = merges.trial(git, ours, new, base=old, theirs_win=True)
+    # A file that one side deleted is as it was reviewed, which is of no use once it has gone in.
     settled = set(merged.conflicts) - {path for f in whole.files for path in (f.path, f.old_path)}
     return snapshots.with_paths_from(git, merged.tree, whole.base, settled)

@@ -1,9 +1,9 @@
 """Search the prompts and answers of every agent's conversations.
 
 Every word must be in the conversation, whole or as the start of a longer word.
-Nothing in a query is syntax. A passage that forks have inherited is shown once.
-To go on from a hit, give its first line's name or id to `forkmux jump` or
-`forkmux fork`.
+Nothing in a query is syntax. A passage that forks have inherited is shown once,
+but --json lists every conversation that has it. To go on from a hit, give its
+first line's name or id to `forkmux jump` or `forkmux fork`.
 
 examples:
   forkmux search retry upload
@@ -29,7 +29,11 @@ def configure(parser: Parser) -> None:
 
 def run(args: Args, app: App) -> Report:
     folder = args.folder and os.path.expanduser(args.folder)
-    found = search(app, " ".join(args.words), agent=args.agent, folder=folder, limit=args.limit)
+    words, limit = " ".join(args.words), args.limit
+    # A script asks which conversations hold the words, and a person where they were said.
+    found = search(
+        app, words, agent=args.agent, folder=folder, limit=limit, with_inherited=args.json
+    )
     if not args.json:  # which alone needs to know what is running
         return Report(None, hits.lines(found, args.limit))
     snapshot = Snapshot(app)

@@ -6,7 +6,8 @@ Exits 1 if it finds a fault. Warnings do not count.
 from forkmux.api import serving
 from forkmux.cli.verbs import App, Args, Parser, Report
 from forkmux.model import UsageError
-from forkmux.present import diagnosis, failures
+from forkmux.present import failures
+from forkmux.present.install import diagnosis
 from forkmux.workflows.install.doctor.examine import examine
 from forkmux.workflows.install.doctor.selftest import selftest
 

@@ -8,7 +8,7 @@ $FORKLANE_CONFIG_DIR (~/.config/forklane).
 from forkmux.cli import output
 from forkmux.cli.verbs import App, Args, Parser, Report
 from forkmux.model import verbs
-from forkmux.present import imports
+from forkmux.present.install import imports
 from forkmux.workflows.install import old_tools
 from forkmux.workflows.install.importing.plan import Import
 

@@ -9,7 +9,7 @@ import argparse
 
 from forkmux.cli import output
 from forkmux.cli.verbs import App, Args, Parser, Report
-from forkmux.present import setup
+from forkmux.present.install import setup
 from forkmux.workflows.install.setup.carry_out import carry_out, needs_reload
 from forkmux.workflows.install.setup.plan import Choices, Plan
 

@@ -10,6 +10,7 @@ from forkmux.model.errors import UsageError
 from forkmux.model.text import clipped, fenced, printable
 
 LONGEST_COMMENT = 20_000  # characters
+OPENING = "I reviewed your changes. Please deal with each comment below"
 _MOST_QUOTED, _WIDEST_QUOTED = 40, 400  # lines, and characters of each
 
 
@@ -70,10 +71,7 @@ def parse_place(text: str) -> Place:
 
 
 def message(comments: Sequence[Placed], top: str) -> str:
-    opening = (
-        "I reviewed your changes. Please deal with each comment below, and then say what you did "
-        f"about it. Paths start at {top}."
-    )
+    opening = f"{OPENING}, and then say what you did about it. Paths start at {top}."
     parts = (_paragraph(number, one) for number, one in enumerate(comments, 1))
     return "\n\n".join([opening, *parts])
 

@@ -19,11 +19,14 @@ and the number of the line in the new file, in the form `PATH:LINE: what is wron
 or `PATH:FIRST-LAST: ...`. If there is nothing to mend, answer only: {_NONE}"""
 _LONGEST_TASK, _WIDEST_LINE = 8000, 1000  # characters
 # Models put a place in a list, a heading, bold type, code type or a link.
-_FINDING = re.compile(
-    r"[\s>#]*(?:[-*+•]\s+|\**\d+[.)]\s+)?(?:\[P\d\]\s*)?[*`\[]*"
-    r"(?P<path>[^*`\n]+?):L?(?P<first>[1-9]\d{0,8})(?:\s?[-–]\s?L?(?P<last>\d{1,9}))?(?::\d+)?"
-    r"[*`\]]*(?:\([^)]*\))?[*`]*(?:\s*[:–—-])?[*]*\s*(?P<text>.*)"
+_LEAD = (
+    r"[\s>#]*(?:[-*+•]\s+|\**\d+[.)]\s+)?(?:\[P\d\]\s*)?"
+    r"(?:\**(?:File|Location):\**\s*)?[*`\[]*"
 )
+_ON_A_FILE = re.compile(_LEAD + r"(?P<path>[^*`:\n]+)[*`]*:[*]*\s+(?P<text>\S.*)")
+_LINES = r"L?(?P<first>[1-9]\d{0,8})(?:\s?[-–]\s?L?(?P<last>\d{1,9}))?(?::\d+)?"
+_TEXT = r"[*`\]]*(?:\([^)]*\))?[*`]*(?:\s*[:–—-])?[*]*\s*(?P<text>.*)"
+_ON_LINES = re.compile(_LEAD + r"(?P<path>[^*`\n]+?):" + _LINES + _TEXT)
 
 
 class Finding(NamedTuple):
@@ -62,20 +65,35 @@ def _numbered(file: FileDiff) -> str:
 
 
 def read(answer: str, file_named: Callable[[str], str | None]) -> list[Finding]:
-    """`file_named` gives the true path, if there is one. An answer that names none stays whole."""
-    found: list[tuple[Place, list[str]]] = []
+    """`file_named` gives the true path, if there is one. Leading text is on the whole change."""
+    if answer.strip(" \n*`.").lower() == _NONE.rstrip(".").lower():
+        return []
+    found: list[tuple[Place, list[str]]] = [(Place("", 0, 0), [])]
     in_code = False
     for line in answer.strip().split("\n"):
-        start = None if in_code else _FINDING.match(line[:2000])
-        if start and (path := file_named(start["path"].strip())):
-            first = int(start["first"])
-            place = Place(path, first, max(first, int(start["last"] or 0)))
-            found.append((place, [line[start.start("text") :]]))
-        elif found:
+        if not in_code and (start := _start_of_finding(line, file_named)):
+            found.append((start.place, [start.text]))
+        else:
             found[-1][1].append(line)
         in_code ^= line.lstrip().startswith("```")
-    if found:
-        texts = ((place, "\n".join(lines).strip()) for place, lines in found)
-        return [Finding(place, text) for place, text in texts if text]
-    is_all_clear = answer.strip(" \n*`.").lower() in ("", _NONE.rstrip(".").lower())
-    return [] if is_all_clear else [Finding(Place("", 0, 0), answer.strip())]
+    texts = ((place, "\n".join(lines).strip()) for place, lines in found)
+    findings = [Finding(place, text) for place, text in texts if text]
+    if len(findings) > 1 and not findings[0].place.path and _only_introduces(findings[0].text):
+        return findings[1:]
+    return findings
+
+
+def _start_of_finding(line: str, file_named: Callable[[str], str | None]) -> Finding | None:
+    if (start := _ON_LINES.match(line[:2000])) and (path := file_named(start["path"].strip())):
+        first = int(start["first"])
+        place = Place(path, first, max(first, int(start["last"] or 0)))
+    elif (start := _ON_A_FILE.match(line[:2000])) and (path := file_named(start["path"].strip())):
+        place = Place(path, 0, 0)
+    else:
+        return None
+    return Finding(place, line[start.start("text") :])
+
+
+def _only_introduces(text: str) -> bool:
+    """As "## Findings" and "I found two problems:" do."""
+    return "\n" not in text and len(text) < 100 and (text[0] == "#" or text.rstrip("*")[-1:] == ":")

@@ -23,7 +23,7 @@ CREATE TABLE review_marks (
     base TEXT NOT NULL,
     tree TEXT NOT NULL,
     version TEXT NOT NULL,
-    PRIMARY KEY (conversation, path)
+    PRIMARY KEY (conversation, path, version)
 );
 
 -- Second opinions whose findings have not come back yet. `id` is the reviewer's.

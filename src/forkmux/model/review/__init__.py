@@ -1,0 +1,1 @@
+"""Comments on a diff, from the user and from a second agent."""

@@ -1,0 +1,1 @@
+"""What the commands that set forkmux up have to say."""
