@@ -12,6 +12,7 @@ from rich.text import Text
 from textual import events
 from textual.app import App as TextualApp, ComposeResult
 from textual.binding import Binding
+from textual.reactive import Reactive
 from textual.widgets import Static
 
 from forkmux.core import App
@@ -31,12 +32,13 @@ class Program(TextualApp[str]):
     CSS_PATH = Path(__file__).with_name("screens.tcss")
     ENABLE_COMMAND_PALETTE = False
     ALLOW_SELECT = False
+    # Setting it on the instance would have the styles parsed twice.
+    theme = Reactive("ansi-dark", init=False)
     BINDINGS = [Binding("ctrl+c,ctrl+q", "leave", priority=True)]
 
     def __init__(self, origin: App) -> None:
         # Said here and not only by the theme, or NO_COLOR would paint black on black.
         super().__init__(ansi_color=True)
-        self.theme = "ansi-dark"
         self.animation_level = "none"
         self.origin = origin  # says where the user is
         self.config = origin.config  # the last that could be read

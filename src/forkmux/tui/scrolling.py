@@ -138,7 +138,8 @@ class Rows(_Lines, Generic[Item]):
         before, self.cursor = self.cursor, max(min(place, len(self.items) - 1), 0)
         self.reveal()
         if self.cursor != before:
-            self.refresh()
+            self.refresh_line(before)
+            self.refresh_line(self.cursor)
             self.post_message(Moved())
 
     def render_line(self, y: int) -> Strip:

@@ -33,9 +33,8 @@ class Colouring:
             await self._colour(document)
 
     def _laid_out(self, entry: Entry, split: bool, width: int) -> Document:
-        document = self._state.document(entry)
-        layout.of(document, self._state.comments.get(entry.path, []), split, width)
-        return document
+        comments = self._state.comments.get(entry.path, [])
+        return self._state.prepared(entry, lambda one: layout.of(one, comments, split, width))
 
     async def read_lines(self, document: Document) -> None:
         if document.lines is not None:

@@ -8,7 +8,7 @@ from rich.segment import Segment
 from rich.style import Style
 from rich.text import Text
 from textual import events
-from textual.geometry import Size
+from textual.geometry import Region, Size
 from textual.message import Message
 from textual.scroll_view import ScrollView
 from textual.strip import Strip
@@ -120,9 +120,16 @@ class DiffView(ScrollView, can_focus=False, inherit_bindings=False):
         return next(later, 0) if self.cursor else 0
 
     def on_resize(self) -> None:
+        self._fit()
+        self._reveal()
+
+    def render_lines(self, crop: Region) -> list[Strip]:
+        self._fit()  # the news of a new size comes some frames after the size
+        return super().render_lines(crop)
+
+    def _fit(self) -> None:
         if self.room != self._laid_out_for:
             self.show(self.document, self._comments, self.split)
-        self._reveal()
 
     def redraw(self) -> None:
         """After a change of colours, or of the search."""

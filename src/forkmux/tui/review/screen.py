@@ -57,9 +57,8 @@ class ReviewScreen(ModalScreen[None]):
         self._body = Horizontal(self._list, self.diff)
         self._story, self._hints = Static(Text(), id="story"), widgets.Hints()
         self._is_unseen = self._keeps_list = False
-        self._mounting: Awaitable[None] | None = None
         self._shown: Entry | None = None
-        self._titles: tuple[Text, ...] = ()
+        self._files_title, self._diff_titles = Text(), (Text(), Text())
 
     def compose(self) -> ComposeResult:
         self._arrange()
@@ -75,9 +74,8 @@ class ReviewScreen(ModalScreen[None]):
 
     async def _add_boxes(self) -> None:
         """They are slow to set up, and the first frame shows neither."""
-        if self._mounting is None:
-            self._mounting = self.mount(self.comment_box, self.search_box, after=self._body)
-        await self._mounting
+        if not self.comment_box.is_attached:
+            await self.mount(self.comment_box, self.search_box, after=self._body)
 
     def on_resize(self) -> None:
         self._arrange()
@@ -247,10 +245,11 @@ class ReviewScreen(ModalScreen[None]):
         if story != self._story.content:
             self._story.update(story)
         name = summary.file_title(state, self.files.cursor, self.diff.size.width or width)
-        titles = summary.files_title(state), name, summary.progress(state, self.reviewers)
-        if titles != self._titles:  # setting one redraws its whole panel
-            self._titles = titles
-            self._list.border_title, self.diff.border_title, self.diff.border_subtitle = titles
+        # Setting a title redraws its whole panel.
+        if (files_title := summary.files_title(state)) != self._files_title:
+            self._files_title = self._list.border_title = files_title
+        if (titles := (name, summary.progress(state, self.reviewers))) != self._diff_titles:
+            self._diff_titles = self.diff.border_title, self.diff.border_subtitle = titles
         if self.is_typing:
             self._hints.show(keys.TYPING if self.comment_box.display else keys.SEARCHING)
         else:

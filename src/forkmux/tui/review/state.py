@@ -1,6 +1,7 @@
 """The review as the screen holds it: its list of files, and what is chosen to be applied."""
 
 from collections import defaultdict
+from collections.abc import Callable
 
 from forkmux.model import NamedTuple
 from forkmux.model.diff.following import Place
@@ -62,9 +63,14 @@ class State:
         return sum(comment.stage is stage for comment, _ in self.review.comments)
 
     def document(self, entry: Entry, *, at_once: bool = False) -> Document:
-        """A thread may call this too."""
         document = self._documents.get(entry) or Document(*entry, at_once=at_once)
         return document if document.is_partial else self._documents.setdefault(entry, document)
+
+    def prepared(self, entry: Entry, prepare: Callable[[Document], object]) -> Document:
+        """For a thread. A new one is kept only once it is ready, or a key would wait for it."""
+        document = self._documents.get(entry) or Document(*entry)
+        prepare(document)
+        return self._documents.setdefault(entry, document)
 
     def whole_file(self, path: str) -> FileDiff | None:
         return self._whole.get(path)

@@ -11,6 +11,8 @@ examples:
   forkmux review webapp--codex --ask claude
 """
 
+import sys
+
 from forkmux.cli import output
 from forkmux.cli.verbs import App, Args, Parser, Report
 from forkmux.model import UsageError
@@ -57,6 +59,8 @@ def _show_screen(app: App, ref: str | None) -> None:
     from forkmux.core.conversations import resolve
     from forkmux.workflows.review import reading
 
+    # Threads run git and lay out long files. By default, each hand-over would take 5 ms.
+    sys.setswitchinterval(0.0005)
     conversation = resolve(app, ref, eldest=True).conversation
     review = reading.read_meanwhile(app, conversation)  # git works while Textual is imported
     from forkmux.tui.review import show
