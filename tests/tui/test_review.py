@@ -205,6 +205,11 @@ def test_apply_all_takes_only_what_was_shown(world, side, view):
     view.shows("Commenting")
 
 
+def test_a_wide_screen_with_no_files_says_so_in_full(world, root, screen):
+    world.fork("fork", root, "--name", "side")
+    screen("review", "side", size=(120, 40)).shows("no work since it was forked or last applied.")
+
+
 def test_viewed_files_are_remembered_until_they_change(world, side, view, screen):
     view.keys("v")
     view.shows(re.compile(r"(?s)1 of 2 viewed.*✓ M src/app.py.*def stripes"))

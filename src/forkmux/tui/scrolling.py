@@ -58,6 +58,7 @@ class Pager(_Lines):
         self._title = Text()
         self._source = self._lines = lines
         self._wraps, self._at_end = wrap, at_end
+        self._fitted_to = 0  # a width
 
     def show(self, lines: Sequence[Text], *, wrap: bool = False, at_end: bool = False) -> None:
         """It stays scrolled as it was, unless it is to follow the end."""
@@ -77,12 +78,18 @@ class Pager(_Lines):
         self.scroll_to(0, 0, animate=False, force=True)
 
     def on_resize(self) -> None:
-        self._lines = self._wrapped(self.content_size.width) if self._wraps else self._source
+        self._fitted_to = self.content_size.width
+        self._lines = self._wrapped(self._fitted_to) if self._wraps else self._source
         widest = max((line.cell_len for line in self._lines), default=0)
         self.virtual_size = Size(widest, len(self._lines))
         self.refresh()
         if self._at_end:
             self.call_after_refresh(self.move, "last")
+
+    def render_lines(self, crop: Region) -> list[Strip]:
+        if self._fitted_to != self.content_size.width:  # the news of that comes a frame late
+            self.on_resize()
+        return super().render_lines(crop)
 
     def get_content_height(self, container: Size, viewport: Size, width: int) -> int:
         """For a pager whose height is `auto`."""

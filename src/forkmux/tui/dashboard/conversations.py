@@ -6,7 +6,7 @@ from rich.cells import cell_len
 
 from forkmux.core import App
 from forkmux.core.conversations import resolve
-from forkmux.model import few, one_line
+from forkmux.model import few
 from forkmux.present.listing import short_path
 from forkmux.tui import dialogs, flows, fork_dialog, forms, render
 from forkmux.tui.dashboard import search_dialog
@@ -61,6 +61,9 @@ async def _open_found(dashboard: Dashboard, dialog: search_dialog.SearchDialog) 
         dashboard.select(opened.first.id)
 
 
+_LINE_WIDTH = 70  # columns that a dialog shows without wrapping
+
+
 class _RestoreQuestion(dialogs.Confirmation):
     KEYS = [("y", "reopen them"), ("f", "leave them closed for good"), ("n", "not now")]
 
@@ -86,10 +89,11 @@ def _to_restore(plan: Plan) -> list[str]:
     rows = [(one.name, one.agent, one.cwd) for one in lost]
     rows += [(row.name, "workspace", row.folder) for row in plan.workspaces]
     width = min(max(cell_len(name) for name, _, _ in rows), 28)
-    return [
-        f"{render.cell(name, width)}  {render.cell(kind, 10)}  {one_line(short_path(folder), 200)}"
-        for name, kind, folder in rows
-    ]
+    lines = []
+    for name, kind, folder in rows:
+        place = render.cell(short_path(folder), _LINE_WIDTH - width - 14, keep_end=True)
+        lines.append(f"{render.cell(name, width)}  {render.cell(kind, 10)}  {place}".rstrip())
+    return lines
 
 
 async def _reopen(dashboard: Dashboard, plan: Plan) -> None:

@@ -84,7 +84,8 @@ class ReviewScreen(ModalScreen[None]):
     def _arrange(self) -> None:
         """On a narrow screen the files are above the diff, and make way while it is being read."""
         width, height = self.app.size
-        is_wide, styles = width >= _WIDE, self._list.styles
+        # With no files, the list has a sentence, which needs the whole width.
+        is_wide, styles = width >= _WIDE and bool(self.state.entries), self._list.styles
         self._body.styles.layout = "horizontal" if is_wide else "vertical"
         styles.width = min(width * 3 // 10, 52) if is_wide else "1fr"
         styles.height = "1fr" if is_wide else min(max(len(self.state.entries), 1), height // 4) + 2
