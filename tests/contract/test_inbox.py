@@ -157,6 +157,18 @@ def test_an_error_is_failed_and_a_usage_limit_is_limited(world, real_agent, monk
     assert listed(world) == {}
 
 
+def test_a_limited_fork_that_was_looked_at_stays_when_it_closes(world, app, monkeypatch):
+    world.install("claude")
+    refuse(world, monkeypatch, "claude", 400, NO_CREDIT)
+    fresh = "--no-fork", "--to", "claude", "--name", "side", "--prompt", "all is spent"
+    world.forkmux("branch", *fresh, env=NO_RETRIES)
+    awaited(world, "side", "limited")
+    world.forkmux("stop", "side")
+    reading.note_seen(app, app.conversations.named("side"))
+    assert listed(world) == listed(world) == {"side": "limited"}
+    assert world.forkmux("inbox", "--seen", "side", "--json").json == []
+
+
 def test_the_quota_dialog_of_gemini_cli_is_limited(world, monkeypatch):
     error = {"message": "You exceeded your current quota.", "details": [DAILY_QUOTA]}
     refuse(world, monkeypatch, "gemini", 429, error)
@@ -212,7 +224,10 @@ def test_a_root_that_was_never_forked_is_failed_after_a_crash(world, agent):
     kill(shell.program)
     assert awaited(world, name, "failed") == awaited(world, name, "failed")
     assert world.forkmux("inbox", "--json").json[0]["task"] == "remember the plum"
+    assert "the plum" in world.forkmux("read", name).out
     assert world.forkmux("inbox", "--seen", name, "--json").json == []
+    world.forkmux("send", name, "which fruit?")
+    assert any("the plum" in text for text in world.request("which fruit?").texts("user"))
 
 
 def test_a_root_under_childmux_is_failed_after_a_crash(world, agent):

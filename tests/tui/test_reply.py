@@ -289,6 +289,44 @@ def test_a_reply_is_kept_until_it_is_sent(world, root):
     eventually(lambda: not list((world.state / "drafts").iterdir()))
 
 
+def test_a_reply_that_is_sent_from_one_screen_leaves_the_other(world, root):
+    first, second = reply_to(world, root), reply_to(world, root)
+    first.shows("ECHO: remember the plum")
+    first.type("only once")
+    second.shows("Reply only once")
+    first.keys("Enter")
+    second.hides("Reply only once")
+
+
+def test_a_pasted_log_with_colours_stays_one_paste(world, root):
+    screen = reply_to(world, root)
+    screen.shows("ECHO: remember the plum")
+    screen.paste("log: \x1b[1mFAILED\x1b[0m test_x\x1bc\nwhy?")
+    screen.shows("why?")
+    screen.keys("Enter")
+    world.request("why?")
+    assert prompts(world)[1:] == ["log: FAILED test_x␛c\nwhy?"]
+
+
+def test_it_shows_the_prompt_that_is_under_way(world, root):
+    root.say("think HOLD")
+    reply_to(world, root).shows(re.compile(r"(?s)You: think HOLD.*No answer yet"))
+
+
+@pytest.mark.parametrize("agent", ["codex", "gemini"])
+def test_it_follows_an_agent_through_its_question_of_trust(world, agent):
+    world.install(agent)
+    arguments = scripted.scripted_setup(agent).arguments
+    pane = world.open(agent, *arguments, cwd=world.repository("unknown"))
+    pane.shows(re.compile("(?i)trust"))
+    eventually(lambda: (row := world.conversation(pane.id)) and row["status"] == "waiting")
+    screen = reply_to(world, pane)
+    press(screen, "Enter")
+    screen.shows(re.compile(rf"{agent}  idle"))
+    screen.type("which fruit?")
+    screen.press_until("Enter", "ECHO: which fruit?")
+
+
 def test_a_reply_that_cannot_be_sent_comes_back(world, root):
     child = world.fork("child", root, "--cmd", "cat")
     screen = reply_to(world, child)

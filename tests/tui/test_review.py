@@ -205,6 +205,11 @@ def test_apply_all_takes_only_what_was_shown(world, side, view):
     view.shows("Commenting")
 
 
+def test_a_fork_that_is_deleted_meanwhile_is_said_to_be(world, view):
+    world.forkmux("rm", "side", "--yes")
+    view.press_until("R", "side has been deleted.")
+
+
 def test_a_wide_screen_with_no_files_says_so_in_full(world, root, screen):
     world.fork("fork", root, "--name", "side")
     screen("review", "side", size=(120, 40)).shows("no work since it was forked or last applied.")

@@ -82,10 +82,11 @@ class Inbox(Table[Known]):
             )
 
     def closed_unseen(self) -> set[str]:
-        """The conversations that were closed after the user last saw them."""
+        """The conversations that were closed after the user last saw them, or at a usage limit."""
         query = (
             "SELECT conversation FROM runs LEFT JOIN inbox ON inbox.id = conversation"
-            " WHERE runs.ended > ? AND runs.ended > coalesce(inbox.seen, 0)"
+            " WHERE runs.ended > ? AND (runs.ended > coalesce(inbox.seen, 0)"
+            " OR inbox.outcome = 'limited' AND inbox.ended > inbox.dismissed)"
         )
         return {key for (key,) in self._database.execute(query, [self.started()])}
 
@@ -126,9 +127,9 @@ class Roots(Table[Root]):
                 list((root._asdict() | {"variables": json.dumps(root.variables)}).values()),
             )
 
-    def remove(self, root: Root) -> None:
+    def remove(self, process: str) -> None:
         with suppress(sqlite3.OperationalError):
-            self._database.execute("DELETE FROM inbox_roots WHERE process = ?", [root.process])
+            self._database.execute("DELETE FROM inbox_roots WHERE process = ?", [process])
 
     def _decode(self, row: Sequence[Any]) -> Root:
         root = Root._make(row)

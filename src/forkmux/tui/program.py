@@ -19,6 +19,7 @@ from forkmux.core import App
 from forkmux.core.call import Event, EventKind, Question
 from forkmux.model import Declined, ForkmuxError, one_line
 from forkmux.present.failures import explained
+from forkmux.tui import pastes
 from forkmux.tui.dialogs import Confirmation, Notice
 from forkmux.tui.keyboard import Keyboard, Typed
 
@@ -39,6 +40,7 @@ class Program(TextualApp[str]):
     def __init__(self, origin: App) -> None:
         # Said here and not only by the theme, or NO_COLOR would paint black on black.
         super().__init__(ansi_color=True)
+        pastes.keep_whole()
         self.animation_level = "none"
         self.origin = origin  # says where the user is
         self.config = origin.config  # the last that could be read

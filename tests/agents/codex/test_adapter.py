@@ -283,6 +283,19 @@ def test_panes_that_share_the_daemon_are_told_apart_and_their_forks_do_without_i
     assert first.now()["status"] == "idle"
 
 
+def test_a_thread_that_the_daemon_still_holds_is_restored_through_it(world, codex):
+    chat = Chat(world, "codex", world.open("codex").id).ready()
+    chat.ask("remember the plum")
+    chat.say("RUN: touch approved")
+    chat.becomes("waiting")
+    world.forkmux("ls")
+    world.tmux("kill-server")
+    (row,) = world.forkmux("restore", "--json").json
+    again = world.chat(row)
+    again.answer("Enter", "Would you like to run")
+    eventually((world.project / "approved").exists, again.screen)
+
+
 def test_a_trust_dialog_is_left_to_the_user_and_the_prompt_waits_for_them(world, codex):
     parent = world.start("practice", "--mode", "ask", cwd=world.repository("unknown"))
     parent.ask("remember the plum")

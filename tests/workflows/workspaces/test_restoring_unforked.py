@@ -8,6 +8,7 @@ import pytest
 from forkmux.core.conversations import settings_of
 from forkmux.model.conversation import Permission
 from rig import World, eventually
+from rig.inbox import awaited, listed
 
 REMINDER = "`forkmux restore` reopens it"
 
@@ -37,6 +38,26 @@ def rows(world):
 
 def settings(world, chat):
     return world.glance(chat.id, settings_of)
+
+
+def test_its_unseen_answer_comes_back_with_it_and_stopping_it_is_no_crash(world):
+    world.forkmux("setup", "--yes")
+    started(world)
+    awaited(world, "proj", "done")
+    end_tmux(world)
+    (row,) = world.forkmux("restore", "--json").json
+    chat = world.chat(row)
+    awaited(world, "proj", "done")
+    world.forkmux("stop", "proj")
+    eventually(lambda: not chat.exists() or "Press a key" in chat.screen())
+    assert listed(world) == {}
+
+
+def test_a_command_that_restore_would_leave_closed_brings_no_reminder(world, root):
+    world.fork("child", root, "--cmd", "sleep 600")
+    end_tmux(world)
+    world.forkmux("restore")
+    assert world.forkmux("ls").err == ""
 
 
 def test_the_dashboard_sees_them_too(world):

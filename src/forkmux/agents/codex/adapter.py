@@ -20,6 +20,8 @@ class Launcher(Part, parts.Launcher):
     def launch(self, request: LaunchRequest) -> Launch:
         cwd, settings, prompt = request.cwd, request.settings, request.prompt
         program, providers = arguments.split(self.agent.command)
+        if request.id and self._has_to_join_daemon(request.id, request):
+            return Launch([*program, "resume", *FLAGS.words(providers), request.id], request.id)
         mode = settings.mode
         if not mode and settings.permission is not None:
             mode = permissions.mode_for(settings.permission)
@@ -47,6 +49,13 @@ class Launcher(Part, parts.Launcher):
         if prompt and not prompt.startswith("!") and len(prompt.encode()) <= LONGEST_ARGUMENT:
             return Launch([*argv, "--", prompt], thread, took_text=True)
         return Launch(argv, thread)
+
+    def _has_to_join_daemon(self, thread: str, request: LaunchRequest) -> bool:
+        """The daemon outlives its pane and keeps the thread, which no other Codex can then open."""
+        from forkmux.agents.codex.observing import is_in_daemon
+
+        # There the thread keeps the settings that it has, so it could not be narrowed.
+        return not request.settings.narrowed and is_in_daemon(self.home, thread)
 
 
 ADAPTER = Adapter(

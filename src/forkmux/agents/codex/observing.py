@@ -102,6 +102,10 @@ def _downwards(process: processes.Process) -> Iterator[processes.Process]:
     yield from processes.Table().descendants(process.pid)
 
 
+def is_in_daemon(home: Path, thread: str) -> bool:
+    return thread in _held_by(_daemon(home))
+
+
 def _daemon(home: Path) -> processes.Process | None:
     pid = records.load(home / "app-server-daemon/daemon.pid").get("pid")
     return processes.find(pid) if isinstance(pid, int) else None

@@ -74,6 +74,8 @@ def _draft(bright: list[str], plain: list[str]) -> str:
 
 def dialog_in(shown: str) -> Dialog:
     """A dialog has no frame. It follows the last thing that was said, whose mark is in column 0."""
+    if locked := re.search(r"(?m)^ *🔒 +(.+?)(?:  |$)", shown):
+        return Dialog(locked[1])
     rows = dialogs.before_answers(shown.splitlines())
     said = [number for number, row in enumerate(rows) if row[:1].strip()]
     rows = rows[said[-1] + 1 :] if said else rows

@@ -12,7 +12,6 @@ from forkmux.core.attention import seen
 from forkmux.core.conversations import ConversationState, tracking
 from forkmux.core.conversations.state import closed
 from forkmux.model import ForkmuxError
-from forkmux.model.conversation import Account, Conversation
 from forkmux.store.inbox import Root, Roots
 from forkmux.system import processes, tmux
 
@@ -29,7 +28,7 @@ def remember(app: App, state: ConversationState) -> None:
         # Whoever started it has seen how the last agent in this pane ended.
         for earlier in roots.in_pane(first.identity):
             if not processes.identified(earlier.process):
-                roots.remove(earlier)
+                roots.remove(earlier.process)
         place = state.pane.server.socket, first.identity
         agent = conversation.agent, conversation.agent_id, conversation.cwd
         roots.put(Root(conversation.id, *agent, state.agent.account().variables, process, *place))
@@ -43,7 +42,7 @@ def record_exit(app: App, pane_pid: int, problem: str | None) -> None:
             if problem:
                 roots.put(root._replace(ended=time.time(), problem=problem))
             else:
-                roots.remove(root)
+                roots.remove(root.process)
 
 
 def crash_of(app: App, conversation: str) -> Root | None:
@@ -55,7 +54,7 @@ def untracked(app: App, besides: Iterable[ConversationState]) -> list[Conversati
     """Those that have crashed and have no row, and so are in no snapshot any more."""
     listed = {state.conversation.id for state in besides}
     gone = (root for root in Roots(app.database).all() if root.id not in listed)
-    return [closed(app, _conversation(r), tracked=False) for r in gone if _if_crashed(app, r)]
+    return [closed(app, tracking.remembered(r), tracked=False) for r in gone if _if_crashed(app, r)]
 
 
 def pane_of(root: Root) -> tmux.Pane | None:
@@ -76,7 +75,7 @@ def _if_crashed(app: App, root: Root) -> Root | None:
             return root
         if _is_supervised(root):  # which is about to say how it ended
             return None
-    roots.remove(root)
+    roots.remove(root.process)
     return None
 
 
@@ -85,7 +84,7 @@ def _left_signs(app: App, root: Root) -> bool:
     if run and run.supervisor == root.process:  # `forkmux stop` has ended it
         return False
     try:
-        agent = accounts.recorded_agent(app, _conversation(root))
+        agent = accounts.recorded_agent(app, tracking.remembered(root))
         return agent.observer.crashed(seen.pid_of(root.process))
     except (ForkmuxError, OSError):
         return False
@@ -94,9 +93,3 @@ def _left_signs(app: App, root: Root) -> bool:
 def _is_supervised(root: Root) -> bool:
     first = processes.identified(root.pane_process)
     return first is not None and any("forkmux.runtime." in word for word in first.argv)
-
-
-def _conversation(root: Root) -> Conversation:
-    account = Account(root.variables)
-    nameless = Conversation(root.id, "", root.agent, root.agent_id, root.cwd, 0, account=account)
-    return nameless._replace(name=tracking.long_name(nameless))

@@ -103,21 +103,26 @@ class Tracker:
         return news
 
     def _of_closed(self, state: ConversationState, known: Known) -> Attention | None:
-        conversation = state.conversation
-        if conversation.kind is Kind.ROOT and (root := crashes.crash_of(self._app, known.id)):
-            crashed = root.ended or 0
+        is_root, run = state.conversation.kind is Kind.ROOT, self._app.runs.latest(known.id)
+        root = crashes.crash_of(self._app, known.id) if is_root else None
+        if root and (crashed := root.ended) and not (run and run.started > crashed):
             pane_pid = seen.pid_of(root.pane_process)
             if known.seen >= crashed or self._visits.since(crashed, [pane_pid]):
                 return None
             return Attention(Reason.FAILED, crashed, root.problem or "")
-        run = self._app.runs.latest(known.id)
-        if not (run and run.ended) or run.ended <= max(self._started, known.seen):
+        if not (run and run.ended) or run.ended <= self._started:
+            return None
+        if run.ended <= known.seen and known.outcome is not Reason.LIMITED:
             return None
         news = self._left_by(state, known, run)
+        is_standing = news and news.since > max(self._started, known.dismissed)
+        if news and is_standing and news.reason is Reason.LIMITED:  # a look does not help
+            return news
         is_new = news and news.since > max(self._started, known.seen)
         if news and is_new and not self._was_visited(state, known, news.since):
             return news
-        self._inbox.save(known.id, seen=run.ended)  # so that no list looks at it again
+        if known.seen < run.ended:
+            self._inbox.save(known.id, seen=run.ended)  # so that no list looks at it again
         return None
 
     def _left_by(self, state: ConversationState, known: Known, run: Run) -> Attention | None:

@@ -10,6 +10,7 @@ from forkmux.core.conversations import discovery, tracking
 from forkmux.core.conversations.snapshot import Snapshot, state_of
 from forkmux.core.conversations.state import ConversationState, closed
 from forkmux.model import ForkmuxError, NotFound
+from forkmux.store.inbox import Roots
 from forkmux.system import paths, tmux
 
 _SHORTEST_AGENT_ID = 8
@@ -72,7 +73,7 @@ def _named(app: App, ref: str, snapshot: Snapshot) -> ConversationState:
     store = app.conversations
     if row := store.named(ref) or store.get(ref) or store.with_agent_id(ref):
         return snapshot.of(row)
-    for find in (_untracked, _workspace, _prefixed, _stored) if ref else ():
+    for find in (_untracked, _workspace, _crashed, _prefixed, _stored) if ref else ():
         if state := _only(find(app, ref, snapshot), f"{ref} could mean several conversations."):
             return state
     import difflib
@@ -106,6 +107,14 @@ def _workspace(app: App, ref: str, snapshot: Snapshot) -> list[ConversationState
             # Its forks open in the same session, and have names of their own.
             return [state for state in states if state.conversation.parent is None] or states
     return []
+
+
+def _crashed(app: App, ref: str, snapshot: Snapshot) -> list[ConversationState]:
+    """One that was never forked, and that the inbox lists."""
+    crashed = (tracking.remembered(root) for root in Roots(app.database).all() if root.ended)
+    named = [one for one in crashed if ref in (one.id, one.name)]
+    running = {state.conversation.id: state for state in snapshot.open()} if named else {}
+    return [running.get(one.id) or closed(app, one, tracked=False) for one in named]
 
 
 def _prefixed(app: App, ref: str, snapshot: Snapshot) -> list[ConversationState]:

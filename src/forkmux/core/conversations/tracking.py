@@ -13,7 +13,8 @@ from forkmux.agents import Agent, Handle
 from forkmux.core import App
 from forkmux.core.conversations.discovery import Running
 from forkmux.model import ForkmuxError, NotFound, names
-from forkmux.model.conversation import Conversation, Settings
+from forkmux.model.conversation import Account, Conversation, Settings
+from forkmux.store.inbox import Root
 from forkmux.system import files, paths
 
 _PRIME = 2**48 - 59
@@ -33,6 +34,13 @@ def untracked(running: Running) -> Conversation:
 def stored_untracked(agent: Agent, handle: Handle) -> Conversation:
     """One that is in the agent's store and does not run."""
     return _root(agent, handle.id, handle.cwd, handle.id)
+
+
+def remembered(root: Root) -> Conversation:
+    """One that ran in a pane. It has its long name, as the next agent there takes the plain one."""
+    account = Account(root.variables)
+    nameless = Conversation(root.id, "", root.agent, root.agent_id, root.cwd, 0, account=account)
+    return nameless._replace(name=long_name(nameless))
 
 
 def long_name(conversation: Conversation) -> str:

@@ -3,7 +3,7 @@
 import time
 
 from forkmux.core import App
-from forkmux.core.conversations import ConversationState
+from forkmux.core.conversations import ConversationState, Snapshot
 from forkmux.core.runs import reviving, tidy
 from forkmux.model import ForkmuxError
 from forkmux.system import programs, tmux
@@ -35,6 +35,25 @@ def show(app: App, state: ConversationState) -> str | None:
 def go_to(app: App, pane: tmux.Pane) -> str | None:
     """Switch the user's client, or attach. With no terminal, return the command that would."""
     return None if _select(app, pane) else _attach(app, pane)
+
+
+def keep_clients_attached(app: App, closing: ConversationState) -> None:
+    """tmux detaches them when a session's last pane closes. They go to an open ancestor."""
+    if not (pane := closing.pane) or not closing.run:
+        return
+    others = [other for other in pane.server.panes() if other.id != pane.id]
+    if not others or any(other.session == pane.session for other in others):
+        return
+    snapshot = Snapshot(app)
+    above = (snapshot.of(one).pane for one in snapshot.tree.lineage(closing.conversation)[-2::-1])
+    parent = next((found for found in above if found and found.server == pane.server), None)
+    for client in pane.server.clients():
+        if client.session != pane.session:
+            continue
+        if parent:
+            _select(app.serving(app.call._replace(tmux=pane.server, client=client.name)), parent)
+        else:
+            pane.server.call("switch-client", "-c", client.name, "-t", others[0].session)
 
 
 def users_client(app: App) -> tmux.Client | None:

@@ -11,6 +11,7 @@ from forkmux.core.runs import panes
 from forkmux.model import ForkmuxError
 from forkmux.model.conversation import Ending, Place, Run
 from forkmux.store import sightings
+from forkmux.store.inbox import Roots
 from forkmux.system import files, processes, waiting
 from forkmux.system.tmux import Server
 
@@ -40,6 +41,7 @@ def stop(app: App, *states: ConversationState, wait: bool = True) -> None:
 
 def _stop_users_own(app: App, state: ConversationState, process: processes.Process) -> None:
     sightings.forget(process.identity)
+    Roots(app.database).remove(process.identity)  # or the inbox would take this for a crash
     if state.tracked:  # so that its side quests do not take this for the user's leaving
         socket, now = (state.pane.server if state.pane else app.tmux).socket, time.time()
         run = Run(files.new_id(), state.conversation.id, Place.WINDOW, socket, now)

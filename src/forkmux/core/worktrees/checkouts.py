@@ -36,6 +36,8 @@ def checkouts_of(app: App, conversation: Conversation) -> Checkouts:
     fork = checkout.at(worktree.path, app.environ)
     parent = parent_checkout(app, conversation, fork)
     if fork is None or parent is None or fork.common != parent.common:
+        if app.conversations.get(conversation.id) is None:  # while a screen was showing it
+            raise tracking.deleted(conversation.name)
         raise _astray(conversation, worktree, parent)
     if not fork.resolve(worktree.base):
         cause = f"The ref {worktree.base}, which marks where {conversation.name} began, is gone."

@@ -34,6 +34,7 @@ CREATE TABLE inbox_roots (
     problem TEXT
 );
 
-CREATE TRIGGER inbox_forgets AFTER DELETE ON conversations BEGIN
+-- A root lives on without its row.
+CREATE TRIGGER inbox_forgets AFTER DELETE ON conversations WHEN OLD.kind != 'root' BEGIN
     DELETE FROM inbox WHERE id = OLD.id;
 END;

@@ -29,7 +29,10 @@ async def attach(dashboard: Dashboard) -> None:
 async def reply(dashboard: Dashboard) -> None:
     from forkmux.tui.reply import reply
 
-    await reply(dashboard, dashboard.conversation())
+    if (conversation := dashboard.conversation()).command is not None:  # it takes no messages
+        await read(dashboard)
+        return
+    await reply(dashboard, conversation)
     dashboard.work_ended()
 
 

@@ -65,7 +65,9 @@ def exchange(view: View, name: str) -> list[Text]:
     told, lines = view.exchange, []
     if prompt := one_line(forkmux_words.shown(told.prompt), 300):
         lines += [Text.assemble(("You: ", "cyan"), (prompt, "dim")), Text()]
-    lines += render.prose(told.answer.strip()) if told.answer else [Text("No answer yet.", "dim")]
+    is_over = told.prompt and not view.status.is_mid_turn
+    silence = Text("It gave no answer." if is_over else "No answer yet.", "dim")
+    lines += render.prose(told.answer.strip()) if told.answer else [silence]
     if told.trouble:
         lines += [Text(), *render.prose(told.trouble, "red")]
     if view.status is Status.WAITING:

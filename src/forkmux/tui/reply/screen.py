@@ -64,7 +64,7 @@ class Reply(dialogs.Dialog[None]):
     def on_mount(self) -> None:
         self._field.can_focus = False
         self._show_controls()
-        self.set_interval(1, self._save_draft)
+        self.set_interval(1, self._keep_draft_in_step)
         self.watch(self._pager, "scroll_y", self._show_scrolling)
         self.watch(self._pager, "show_vertical_scrollbar", self._show_scrolling)
         self.run_worker(self._follow())
@@ -97,6 +97,9 @@ class Reply(dialogs.Dialog[None]):
         return self._view.dialog if self._view else None
 
     def _show(self, view: answering.View) -> None:
+        if view.conversation.id != self._conversation.id:
+            answering.save_draft(self._conversation.id, "")
+            self._conversation, self._saved = view.conversation, ""
         is_first, before, self._view = self._view is None, self._dialog, view
         is_another = (before and before.number) != (view.dialog and view.dialog.number)
         if is_another or is_first:
@@ -235,6 +238,15 @@ class Reply(dialogs.Dialog[None]):
                 answering.save_draft(conversation.id, f"{text}\n{later}".strip())
             raise
         program.say(*pages.outcome(message, self._title))
+
+    def _keep_draft_in_step(self) -> None:
+        """Another screen may have sent it, or added to it."""
+        self._save_draft()
+        stored = printable(answering.saved_draft(self._conversation.id))
+        if stored.strip() != self._saved.strip():
+            self._field.load_text(stored)
+            self._field.move_cursor(self._field.document.end)
+            self._saved = self._field.text
 
     def _save_draft(self) -> None:
         if self._field.text != self._saved:

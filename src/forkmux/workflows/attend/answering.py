@@ -8,7 +8,7 @@ from contextlib import suppress
 
 from forkmux.core import App
 from forkmux.core.attention import note_visit
-from forkmux.core.conversations import ConversationState, resolve, transcripts
+from forkmux.core.conversations import ConversationState, Snapshot, resolve, transcripts
 from forkmux.core.delivery import deliver
 from forkmux.core.runs import sending
 from forkmux.model import ForkmuxError, NamedTuple
@@ -39,6 +39,7 @@ class Exchange(NamedTuple):
 
 
 class View(NamedTuple):
+    conversation: Conversation
     status: Status
     dialog: Dialog | None
     exchange: Exchange
@@ -58,16 +59,23 @@ def follow(
     dialogs = Dialogs(app, state, transcript)
     dialogs.look()
     last: View | None = None
+    last_open = state
     waiting: deque[Press | None] = deque()
     exchange, read = Exchange(), 0.0
     while True:
+        if not dialogs.state.is_open and (successor := _successor(app, last_open)):
+            dialogs.state = successor
+            dialogs.look()
+        if dialogs.state.is_open:
+            last_open = dialogs.state
         state, screen = dialogs.state, dialogs.screen
         is_due = not last or last.status is not state.status or time.monotonic() - read > _REREAD
         if screen is None and is_due:
             exchange, read = _exchange(app, state, transcript), time.monotonic()
-        view = View(
-            state.status, None if screen is None else Dialog(dialogs.number, screen), exchange
-        )
+        if state.conversation.id != conversation.id:
+            conversation = state.conversation
+        dialog = None if screen is None else Dialog(dialogs.number, screen)
+        view = View(conversation, state.status, dialog, exchange)
         if view != last:
             if last and not state.status.is_mid_turn and _is_in_sight(app):
                 note_visit(app, state)  # a turn has ended before the user's eyes
@@ -90,6 +98,15 @@ def follow(
 def send(app: App, conversation: Conversation, text: str) -> Message:
     """It is queued while the agent is busy or at a dialog, and revives a closed one."""
     return sending.send(app, resolve(app, conversation.id), text)
+
+
+def _successor(app: App, gone: ConversationState) -> ConversationState | None:
+    """One that the user started goes by its process, and gets another id once its agent has one."""
+    before = gone.conversation
+    if gone.tracked or before.agent_id or not gone.pane:
+        return None
+    now = Snapshot(app).in_pane(gone.pane.server, gone.pane.id)
+    return now if now and now.conversation.agent == before.agent else None
 
 
 def _with_rest_of_word(press: Press, waiting: deque[Press | None]) -> Press:
@@ -115,12 +132,12 @@ def _exchange(app: App, state: ConversationState, transcript: Transcript) -> Exc
     except ForkmuxError as error:
         return Exchange(trouble=error.cause, undelivered=undelivered)
     own = turns[transcripts.count_inherited(app, state.conversation, turns) :]
-    if own and own[-1].error:
-        trouble = own[-1].error.text
-    last = next((turn for turn in reversed(own) if turn.answer), own[-1] if own else None)
-    if last is None:
+    if not own:
         return Exchange(trouble=trouble, undelivered=undelivered)
-    return Exchange(last.prompt, last.answer, trouble, undelivered)
+    last = own[-1]
+    trouble = last.error.text if last.error else trouble
+    answer = "" if last.answer == trouble else last.answer  # Claude Code records an error as both
+    return Exchange(last.prompt, answer, trouble, undelivered)
 
 
 def _is_in_sight(app: App) -> bool:

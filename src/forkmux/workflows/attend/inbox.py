@@ -36,11 +36,7 @@ def items(app: App, snapshot: Snapshot | None = None) -> list[Item]:
 
 
 def dismiss(app: App, ref: str) -> ConversationState:
-    """Mark one as seen. A root that has crashed is known only to the inbox."""
-    snapshot = Snapshot(app)
-    crashed = crashes.untracked(app, besides=snapshot.all())
-    named = (s for s in crashed if ref in (s.name, s.conversation.id, s.conversation.agent_id))
-    state = next(named, None) or resolve(app, ref, snapshot)
+    state = resolve(app, ref)
     mark_seen(app, state)
     return state
 

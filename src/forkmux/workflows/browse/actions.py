@@ -50,7 +50,9 @@ def stop(app: App, entry: Entry) -> None:
     if entry.workspace:
         sessions.stop(app, entry.workspace.name)
     else:
-        stopping.stop(app, resolve(app, entry.key))
+        state = resolve(app, entry.key)
+        focus.keep_clients_attached(app, state)
+        stopping.stop(app, state)
 
 
 def mark_as_seen(app: App, states: Sequence[ConversationState], *, dismiss: bool) -> None:

@@ -80,7 +80,9 @@ def _other_programs(app: App, states: Sequence[ConversationState], folder: Path)
         if top:
             expected |= {top.pid, *(process.pid for process in table.descendants(top.pid))}
     others = (p for p in table.by_pid.values() if p.pid not in expected and p.program != "tmux")
-    return [p for p in others if _is_in(p.cwd(), folder)]
+    inside = (p for p in others if _is_in(p.cwd(), folder))
+    # The tmux key that has opened this popup waits for it, in the pane's folder.
+    return [p for p in inside if not any("forkmux.runtime.keys" in word for word in p.argv)]
 
 
 def _is_in(path: str | None, folder: Path) -> bool:

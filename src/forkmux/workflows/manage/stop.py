@@ -4,12 +4,14 @@ import signal
 
 from forkmux.core import App
 from forkmux.core.conversations import ConversationState, Snapshot
-from forkmux.core.runs import stopping
+from forkmux.core.runs import focus, stopping
 from forkmux.model import ForkmuxError
 
 
 def stop(app: App, *states: ConversationState) -> list[ConversationState]:
     """Returns them as they are afterwards. An agent may keep one running elsewhere."""
+    for state in states:
+        focus.keep_clients_attached(app, state)
     stopping.stop(app, *states)
     snapshot = Snapshot(app)
     return [snapshot.of(state.conversation) for state in states]

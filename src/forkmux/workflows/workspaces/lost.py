@@ -61,7 +61,8 @@ def is_anything(app: App) -> bool:
         return True
     if ended := {run.conversation for run in app.runs.last_ended_by(Ending.LOST)}:
         resumed_by_hand = {sighting.conversation for sighting in stored.every()}
-        if any(map(app.conversations.get, ended - resumed_by_hand)):
+        rows = map(app.conversations.get, ended - resumed_by_hand)
+        if any(row and row.command is None for row in rows):  # a command is run again only by name
             return True
     return bool(stopped_workspaces(app))
 
