@@ -1,6 +1,7 @@
 """`restore` brings back the agents that were never forked, if a command has seen them."""
 
 import sqlite3
+import time
 from contextlib import closing
 
 import pytest
@@ -41,9 +42,11 @@ def settings(world, chat):
 
 
 def test_its_unseen_answer_comes_back_with_it_and_stopping_it_is_no_crash(world):
+    world.install("claude")
     world.forkmux("setup", "--yes")
-    started(world)
-    awaited(world, "proj", "done")
+    started(world, agent="claude")
+    ended = awaited(world, "proj", "done")["since"]
+    eventually(lambda: time.time() > ended + 3)  # so that it is plainly older than the next process
     end_tmux(world)
     (row,) = world.forkmux("restore", "--json").json
     chat = world.chat(row)
