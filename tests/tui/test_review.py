@@ -229,6 +229,7 @@ def test_viewed_files_are_remembered_until_they_change(world, side, view, screen
 
 
 def test_the_mouse_chooses_a_file_and_a_range(world, view):
+    view.shows("Outside its lane")  # that line moves the others down
     view.click_on("A zebra.py")
     view.shows("return 7")
     row = next(y for y, line in enumerate(view.screen().split("\n"), 1) if "def stripes" in line)
