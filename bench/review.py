@@ -94,7 +94,7 @@ def keys(world, shape, about):
             )
         for _ in range(20):
             press("next line", "j", "▶")
-        for _ in range(5):
+        for _ in range(20):
             press("next hunk", "]", "▶")
     # Not the slowest, which is whichever the scheduler held up.
     slow = {

@@ -1,12 +1,14 @@
 """Making files ready and colouring them in the background, without making a key wait."""
 
 import asyncio
+import threading
 import time
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 
 from forkmux.tui.review import layout, syntax
 from forkmux.tui.review.diff_view import DiffView
 from forkmux.tui.review.document import Document
+from forkmux.tui.review.items import Item
 from forkmux.tui.review.state import Entry, State
 from forkmux.workflows.review import reading
 
@@ -21,6 +23,8 @@ class Colouring:
     def __init__(self, state: State, view: DiffView) -> None:
         self._state, self._view = state, view
         self.last_key = 0.0
+        # Cancelling does not stop a thread, and a second must not begin on the same file.
+        self._laying_out = threading.Lock()
 
     async def colour(self, entries: Iterable[Entry]) -> None:
         view = self._view
@@ -33,8 +37,18 @@ class Colouring:
             await self._colour(document)
 
     def _laid_out(self, entry: Entry, split: bool, width: int) -> Document:
-        comments = self._state.comments.get(entry.path, [])
-        return self._state.prepared(entry, lambda one: layout.of(one, comments, split, width))
+        def lay_out(document: Document) -> None:
+            layout.of(document, self._state.comments.get(entry.path, []), split, width, self._paced)
+
+        with self._laying_out:
+            return self._state.prepared(entry, lay_out)
+
+    def _paced(self, items: Iterable[Item]) -> Iterator[Item]:
+        """The thread would take half of Python's time from a key that is being answered."""
+        for item in items:
+            if (rest := self.last_key + _AFTER_A_KEY - time.monotonic()) > 0:
+                time.sleep(rest)
+            yield item
 
     async def read_lines(self, document: Document) -> None:
         if document.lines is not None:

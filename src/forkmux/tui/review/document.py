@@ -1,6 +1,6 @@
 """One file's diff, made ready to show. Its colours and its unchanged lines come later."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 
 from forkmux.model.diff.hunks import FileDiff
 from forkmux.model.review.comments import Placed
@@ -8,6 +8,8 @@ from forkmux.tui.review import syntax
 from forkmux.tui.review.items import Item, Note, of_file, with_comments
 
 _QUICK = 12_000  # characters of a patch that can be made ready between two frames
+# It passes the items on, and may pause between them.
+Pace = Callable[[Iterable[Item]], Iterable[Item]]
 
 
 class Document:
@@ -40,13 +42,13 @@ class Document:
         rest = len(self.lines) - last.new.stop + 1 if self.is_expanded and self.lines else 0
         return max(last.old.stop, last.new.stop) - 1 + rest
 
-    def items(self, comments: Sequence[Placed], split: bool) -> list[Item]:
+    def items(self, comments: Sequence[Placed], split: bool, pace: Pace) -> list[Item]:
         if not (self.file or comments):
             return []
         whole = self.lines if self.is_expanded and self.lines else []
         if (kind := (split, bool(whole))) not in self._items:
             if self.file:
-                self._items[kind] = of_file(self.file, self.hunks, whole, split)
+                self._items[kind] = list(pace(of_file(self.file, self.hunks, whole, split)))
             else:
                 about = "No change to show here" if self.path else "About the whole change"
                 self._items[kind] = [Note(about)]

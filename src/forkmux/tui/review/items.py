@@ -36,21 +36,22 @@ class Remark(NamedTuple):
 Item = Note | Heading | Code | Remark
 
 
-def of_file(file: FileDiff, hunks: Sequence[Hunk], whole: Sequence[str], split: bool) -> list[Item]:
+def of_file(
+    file: FileDiff, hunks: Sequence[Hunk], whole: Sequence[str], split: bool
+) -> Iterator[Item]:
     """With `whole`, which are the lines of the new file, nothing is left out between the hunks."""
-    items: list[Item] = [Note(text) for text in _notes(file, hunks)]
+    yield from map(Note, _notes(file, hunks))
     before = None
     for place, hunk in enumerate(hunks):
         if whole:
-            items += (Code(None, line, line) for line in unchanged_between(before, hunk, whole))
-        items.append(Heading(place, hunk.heading))
+            yield from (Code(None, line, line) for line in unchanged_between(before, hunk, whole))
+        yield Heading(place, hunk.heading)
         if split:
-            items += (Code(place, new, old) for old, new in paired(hunk.lines))
+            yield from (Code(place, new, old) for old, new in paired(hunk.lines))
         else:
-            items += _unified(place, hunk)
+            yield from _unified(place, hunk)
         before = hunk
-    items += (Code(None, line, line) for line in unchanged_between(before, None, whole))
-    return items
+    yield from (Code(None, line, line) for line in unchanged_between(before, None, whole))
 
 
 def _unified(place: int, hunk: Hunk) -> Iterator[Code]:
