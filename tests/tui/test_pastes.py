@@ -1,7 +1,7 @@
 import pytest
 from textual import events
 
-from forkmux.tui.pastes import WholePastes
+from forkmux.tui.keyboard.pastes import WholePastes
 
 TYPED = "a\x1b[200~\x1b[31mred\x1b[0m\r\x1b[Ax\x1b[201~\x1b[A\x1b[200~two\x1b[201~b"
 

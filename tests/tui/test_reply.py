@@ -93,8 +93,8 @@ def test_approving_replying_and_refusing_without_leaving(world, agent):
     screen.shows("DONE:")
     assert runs(world) == 1
 
-    screen.type("RUN: touch y\r")
-    screen.shows(ASKS[agent])
+    screen.type("RUN: touch y")
+    screen.press_until("Enter", ASKS[agent])  # so soon after a dialog, it may ask for a second
     press(screen, "Escape")
     screen.shows("Esc leave")
     chat.becomes("idle")

@@ -19,9 +19,8 @@ from forkmux.core import App
 from forkmux.core.call import Event, EventKind, Question
 from forkmux.model import Declined, ForkmuxError, one_line
 from forkmux.present.failures import explained
-from forkmux.tui import pastes
 from forkmux.tui.dialogs import Confirmation, Notice
-from forkmux.tui.keyboard import Keyboard, Typed
+from forkmux.tui.keyboard import Keyboard, Typed, pastes
 
 T = TypeVar("T")
 Ask = Callable[[Question], bool]
