@@ -2,7 +2,6 @@
 
 import json
 import re
-import sys
 import threading
 
 import pytest
@@ -10,9 +9,9 @@ import pytest
 from forkmux.system import programs
 from forkmux.testing import scripted
 from rig import Chat, eventually
+from rig.replying import READY, press, prompts, reply_to, start
 
 AGENTS = ["practice", "claude", "codex", "gemini", "opencode"]
-READY = "Your keys go to"
 ASKS = {
     "practice": "Run it?",
     "claude": "Do you want to proceed?",
@@ -24,22 +23,6 @@ OPTIONS = [{"label": "Files", "description": "plain"}, {"label": "Table", "descr
 QUESTIONS = [
     {"question": f"Which {name}?", "header": name, "options": OPTIONS} for name in ("store", "lock")
 ]
-_OPENER = """
-import sys
-import threading
-from forkmux.core import App, Call
-from forkmux.core.conversations import resolve
-from forkmux.tui.program import SingleFlow
-from forkmux.tui.reply import reply
-
-app = App(Call.current())
-conversation = resolve(app, sys.argv[1]).conversation
-SingleFlow(app, lambda program: reply(program, conversation)).run()
-"""
-
-
-def start(world, agent="practice", **options):
-    return world.start(agent, *(["--mode", "ask"] if agent == "practice" else []), **options)
 
 
 def at_dialog(world, agent="practice", command="touch x; echo ran >> runs", **options):
@@ -49,23 +32,9 @@ def at_dialog(world, agent="practice", command="touch x; echo ran >> runs", **op
     return chat
 
 
-def reply_to(world, chat, size=(80, 24)):
-    return world.terminal(sys.executable, "-c", _OPENER, getattr(chat, "id", chat), size=size)
-
-
 def runs(world):
     path = world.project / "runs"
     return len(path.read_text().split()) if path.exists() else 0
-
-
-def press(screen, *keys):
-    """As a user who reads first."""
-    screen.shows(READY)
-    screen.keys(*keys)
-
-
-def prompts(world):
-    return list(dict.fromkeys(request.prompt for request in world.model.requests))
 
 
 @pytest.fixture
@@ -272,47 +241,6 @@ def test_a_reply_that_is_being_typed_stays_one_when_a_dialog_appears(world):
     assert prompts(world)[1:] == ["yes, 1 and 2"]
 
 
-def test_a_reply_is_kept_until_it_is_sent(world, root):
-    screen = reply_to(world, root)
-    screen.shows("ECHO: remember the plum")
-    screen.paste("[/bold] one\n$(two)")
-    screen.shows("$(two)")
-    screen.keys("Escape")
-    assert screen.exit_code() == 0
-
-    screen = reply_to(world, root)
-    screen.shows("$(two)")
-    screen.shows("ECHO: remember the plum")
-    screen.keys("Enter")
-    world.request_for("[/bold] one\n$(two)")
-    screen.shows("Sent to")
-    eventually(lambda: not list((world.state / "drafts").iterdir()))
-
-
-def test_a_reply_that_is_sent_from_one_screen_leaves_the_other(world, root):
-    first, second = reply_to(world, root), reply_to(world, root)
-    first.shows("ECHO: remember the plum")
-    first.type("only once")
-    second.shows("Reply only once")
-    first.keys("Enter")
-    second.hides("Reply only once")
-
-
-def test_a_pasted_log_with_colours_stays_one_paste(world, root):
-    screen = reply_to(world, root)
-    screen.shows("ECHO: remember the plum")
-    screen.paste("log: \x1b[1mFAILED\x1b[0m test_x\x1bc\nwhy?")
-    screen.shows("why?")
-    screen.keys("Enter")
-    world.request("why?")
-    assert prompts(world)[1:] == ["log: FAILED test_x␛c\nwhy?"]
-
-
-def test_it_shows_the_prompt_that_is_under_way(world, root):
-    root.say("think HOLD")
-    reply_to(world, root).shows(re.compile(r"(?s)You: think HOLD.*No answer yet"))
-
-
 @pytest.mark.parametrize("agent", ["codex", "gemini"])
 def test_it_follows_an_agent_through_its_question_of_trust(world, agent):
     world.install(agent)
@@ -325,35 +253,6 @@ def test_it_follows_an_agent_through_its_question_of_trust(world, agent):
     screen.shows(re.compile(rf"{agent}  idle"))
     screen.type("which fruit?")
     screen.press_until("Enter", "ECHO: which fruit?")
-
-
-def test_a_reply_that_cannot_be_sent_comes_back(world, root):
-    child = world.fork("child", root, "--cmd", "cat")
-    screen = reply_to(world, child)
-    screen.shows("No answer yet")
-    screen.type("hello\r")
-    screen.shows("Any key closes")
-    screen.keys("Space")
-    screen.shows("Reply hello")
-
-
-def test_a_reply_revives_a_closed_conversation(world, root):
-    child = world.fork("child", root, "which fruit?")
-    world.forkmux("wait", child.name)
-    world.forkmux("stop", child.name)
-    screen = reply_to(world, child.name)
-    screen.shows("ECHO: which fruit?")
-    screen.type("and now?\r")
-    screen.shows("ECHO: and now?")
-
-
-def test_opening_it_takes_the_conversation_out_of_the_inbox(world):
-    world.forkmux("ls")
-    chat = world.start()
-    chat.ask("hello")
-    assert chat.now()["attention"]["reason"] == "done"
-    reply_to(world, chat).shows("ECHO: hello")
-    assert chat.now()["attention"] is None
 
 
 def test_a_key_never_reaches_an_identical_call_that_was_already_queued(world, monkeypatch):
