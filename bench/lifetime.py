@@ -63,7 +63,7 @@ def measure():
         )
 
         world.install("claude")
-        world.forkmux("setup", "--yes")
+        world.set_up()
         child = world.fork("child", _primed(world))
         supervisor, calls = psutil.Process(child.pid), 5
         before = _wakeups(supervisor)

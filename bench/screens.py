@@ -96,7 +96,7 @@ def fill(world, root):
 
 
 def key_to_prompt(world):
-    world.forkmux("setup", "--yes")
+    world.set_up()
     world.tmux("set-buffer", "an excerpt")
     bare = timed(lambda: subprocess.run([sys.executable, "-c", "pass"], env=world.env, check=True))
     with closing(Screen(world, "tmux", "-u", "attach")) as client:

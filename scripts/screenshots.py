@@ -76,7 +76,7 @@ def set_scene(world):
     (folders["webapp"] / "upload.py").write_text(UPLOAD)
     world.run("sh", "-c", "git add .; git commit -qm Upload", cwd=folders["webapp"])
     world.script("resumable", ATTEMPT)
-    world.forkmux("setup", "--yes")
+    world.set_up()
     for name, folder in folders.items():
         world.forkmux("workspace", "add", name, folder, "--command", "practice")
 

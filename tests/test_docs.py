@@ -57,7 +57,7 @@ def test_the_first_day_runs_as_written_on_claude_code_and_codex(world):
     world.project = world.repository("webapp")
     world.install("claude", "codex")
     dotfiles = set(world.home.glob(".*"))
-    world.forkmux("setup", "--yes")
+    world.set_up()
     world.terminal("bash", "-ic", "claude", size=(200, 50))
     eventually(world.panes)
     world.chat(eventually(lambda: [row for row in world.conversations() if row["pane"]])[0]).ready()

@@ -28,5 +28,5 @@ def can(agent):
 @pytest.fixture
 def parent(world, agent):
     """A conversation that the user started after `forkmux setup`. It asks before `touch`."""
-    world.forkmux("setup", "--yes")
+    world.set_up()
     return world.start(agent, *(["--mode", "ask"] if agent == "practice" else []))

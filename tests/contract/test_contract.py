@@ -76,7 +76,7 @@ def test_a_branch_with_no_message_survives_deletion_undo_and_a_restart(world, pa
 
 
 def test_a_fork_works_in_its_worktree_and_is_no_wider_than_its_parent(world, agent, can, app):
-    world.forkmux("setup", "--yes")
+    world.set_up()
     parent = world.start(agent)
     parent.ask("remember the plum")
     context = [] if can(Ability.FORK_ELSEWHERE) else ["--context", "brief"]

@@ -136,7 +136,7 @@ def test_a_plan_is_waiting_with_its_question_and_none_of_its_steps(world):
 
 
 def test_an_error_is_failed_and_a_usage_limit_is_limited(world, real_agent, monkeypatch):
-    world.forkmux("setup", "--yes")
+    world.set_up()
     refuse(world, monkeypatch, real_agent, 400, NO_CREDIT)
     chat = world.start(real_agent, env=NO_RETRIES)
     request = chat.say("please FAIL")
@@ -207,7 +207,7 @@ def test_a_fork_has_none_of_its_parents_turns_and_then_a_conflict_and_a_crash(wo
 def test_a_root_that_was_never_forked_is_failed_after_a_crash(world, agent):
     if agent not in LEAVES_SIGNS_OF_A_CRASH:
         pytest.skip("only `childmux` can tell that it has crashed")
-    world.forkmux("setup", "--yes")
+    world.set_up()
     shell = world.open()
     program = "python -m forkmux.agents.practice.program" if agent == "practice" else agent
 
@@ -231,7 +231,7 @@ def test_a_root_that_was_never_forked_is_failed_after_a_crash(world, agent):
 
 
 def test_a_root_under_childmux_is_failed_after_a_crash(world, agent):
-    world.forkmux("setup", "--yes")
+    world.set_up()
     terminal = world.terminal("childmux", agent, *scripted.scripted_setup(agent).arguments)
     eventually(world.panes)
     chat = world.chat(eventually(lambda: [r for r in world.conversations() if r["pane"]])[0])

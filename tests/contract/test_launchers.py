@@ -11,7 +11,7 @@ def real(world, agent):
     """The agent's program, which is then no longer on PATH."""
     if agent == "practice":
         pytest.skip("it is a module of ours")
-    world.forkmux("setup", "--yes")
+    world.set_up()
     (folder := world.home / "my agents").mkdir()
     return (world.bin / agent).rename(folder / agent)
 

@@ -87,7 +87,7 @@ def has_saved(chat, condition):
 @pytest.mark.parametrize("source", [*AGENTS, pytest.param("kimi", marks=pytest.mark.kimi)])
 def test_a_fork_at_any_moment_has_a_history_that_the_api_accepts(world, source):
     world.install(*AGENTS, source)
-    world.forkmux("setup", "--yes")
+    world.set_up()
     parent = world.start(source)
     forks = Forks(world, parent)
 

@@ -8,7 +8,7 @@ AGENTS = ("claude", "codex", "gemini", "opencode")
 @pytest.mark.parametrize("source", AGENTS)
 def test_every_target_gets_the_prompt_and_the_answer_in_their_roles(world, source):
     world.install(*AGENTS)
-    world.forkmux("setup", "--yes")
+    world.set_up()
     parent = world.start(source)
     parent.ask("remember the plum")
     for target in AGENTS:

@@ -179,6 +179,13 @@ class World:
         where = {"TMUX": f"{self.socket},0,0", "TMUX_PANE": inside.id} if inside else {}
         return self.run("forkmux", *arguments, env={**where, **(env or {})}, **options)
 
+    def set_up(self, *arguments):
+        """`forkmux setup`, with each agent's own review of the hooks done."""
+        done = self.forkmux("setup", "--yes", *arguments)
+        for agent in self._installed:
+            scripted_setup(agent).trust_hooks(self.home, self.env)
+        return done
+
     def git(self, *arguments, **options):
         return self.run("git", *arguments, **options).out
 

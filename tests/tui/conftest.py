@@ -77,7 +77,7 @@ def attach(world):
     """Attach a client, once a session is there."""
 
     def attached(session="main", size=(100, 30)):
-        world.forkmux("setup", "--yes")
+        world.set_up()
         client = world.attach(session, size)
         client.__class__ = Client
         return client

@@ -74,7 +74,7 @@ def test_approving_replying_and_refusing_without_leaving(world, agent):
 
 @pytest.mark.parametrize("agent", ["claude", "codex", "gemini", "opencode"])
 def test_a_key_for_a_dialog_that_was_answered_elsewhere_stays_out_of_the_input_box(world, agent):
-    world.forkmux("setup", "--yes")  # OpenCode is then read through our plugin
+    world.set_up()  # OpenCode is then read through our plugin
     chat = at_dialog(world, agent)
     screen = reply_to(world, chat)
     screen.shows(READY)

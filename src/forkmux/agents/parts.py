@@ -200,11 +200,18 @@ class Asker(Protocol):
 
 
 class Integration(Protocol):
-    """How the user asks for a child from inside the agent."""
+    """What runs inside the agent: the way to ask for a child, and the hooks of its turns."""
 
     def features(self, hook: Sequence[str]) -> list[Feature]:
         """What `setup` installs. `hook` is the command that handles this agent's hook calls."""
         return []
+
+    def checkpoints(self, hook: Sequence[str]) -> Feature | None:
+        """What has it run `hook` as a turn starts and ends. `kit.turn_hooks` has the usual form.
+
+        `hook` takes "start" or "end", and then the key under which its JSON has `Turn.event_id`.
+        """
+        return None
 
     def read_hook(self, payload: Mapping[str, Any]) -> base.HookCall | None:
         """Act on a hook call, and return the request for a child if it is one."""

@@ -16,6 +16,7 @@ _PRESETS = {"child": CHILD, "branch": BRANCH, "fork": FORK}
 _CHOICES: dict[str, Mapping[str, Any]] = {
     "kind": _PRESETS,
     "context": {context.value: context for context in Context},
+    "files": {"now": False, "then": True},
     "mode": {mode.word: mode for mode in Permission},
     "place": {place.value: place for place in Place},
     "split": {"horizontal": Split.SIDE_BY_SIDE, "vertical": Split.STACKED},
@@ -34,6 +35,7 @@ class ForkOptions(TypedDict, total=False):
     model: str | None
     context: Literal["history", "brief", "none"] | None
     at: int | None
+    files: Literal["now", "then"] | None
     summarize: str | None
     bypass: bool | None
     mode: Literal["read-only", "ask", "edit", "bypass"] | None
@@ -98,6 +100,9 @@ def request(ref: str | None, options: ForkOptions) -> ForkRequest:
         given[key] = choices[given[key]]
     if "main_pid" in given:
         given.setdefault("tied", True)
+    if given.pop("files", False):
+        given["files_then"] = True
+        given.setdefault("worktree", True)
     if "lane" in given:
         given["lane"] = _lane(given["lane"])
     preset: ForkRequest = given.pop("kind", FORK)

@@ -9,6 +9,7 @@ from forkmux.api.attending import (
 )
 from forkmux.api.commenting import review as review
 from forkmux.api.forking import fork as fork, new as new
+from forkmux.api.going_back import bisect as bisect, blame as blame, log as log, rewind as rewind
 from forkmux.api.removing import remove as remove, undo as undo
 from forkmux.api.reviewing import apply as apply, diff as diff, sync as sync
 from forkmux.api.shipping import clean as clean, land as land
@@ -32,6 +33,9 @@ from forkmux.model import (
 )
 from forkmux.model.attention import Attention as Attention, Reason as Reason
 from forkmux.present.cleaning import Cleaned as Cleaned
+from forkmux.present.go_back.bisect import Bisected as Bisected
+from forkmux.present.go_back.blame import Blame as Blame
+from forkmux.present.go_back.log import Turn as Turn
 from forkmux.present.landings import Landed as Landed
 from forkmux.present.messages import Message as Message, Reading as Reading
 from forkmux.present.operations import Undone as Undone

@@ -2,6 +2,7 @@
 
 from forkmux.api.serving import Caller, Confirm, agree, serving
 from forkmux.core.call import Question
+from forkmux.core.checkpoints import forgetting
 from forkmux.core.conversations import resolve
 from forkmux.present import operations, removals, shapes
 from forkmux.workflows.manage import remove as removing, undo as undoing
@@ -21,7 +22,13 @@ def remove(
     Returns those that it has deleted. `undo` brings them back, unless `purge` is set.
     """
     with serving(call) as app:
-        removal = removing.plan(app, resolve(app, ref), purge=purge, teardown=teardown)
+        state = resolve(app, ref)
+        if purge and not state.tracked and forgetting.has_any(state.conversation):
+            agree(Question(removals.checkpoints_question(state.name)), yes, confirm)
+            forgetting.forget(app, [state.conversation])
+            app.notice(f"Deleted the checkpoints of {state.name}.")
+            return ()
+        removal = removing.plan(app, state, purge=purge, teardown=teardown)
         agree(Question(removals.question(removal), tuple(removals.lines(removal))), yes, confirm)
         removing.remove(app, removal)
         deleted = map(shapes.conversation, removal.to_delete)
@@ -31,7 +38,7 @@ def remove(
 def undo(
     ref: str | None = None, *, yes: bool = False, confirm: Confirm = None, call: Caller = None
 ) -> operations.Undone:
-    """Reverse the last rm, clean, apply or pick on `ref`, or else in the caller's repository.
+    """Reverse the last rm, clean, apply, pick or rewind on `ref`, or else in this repository.
 
     If that repository has none, the last one elsewhere is undone only by agreement.
     """

@@ -2,14 +2,20 @@
 
 from collections.abc import Sequence
 from functools import partial
+from typing import TYPE_CHECKING
 
 from forkmux.api.serving import Caller, serving
+from forkmux.core import App
 from forkmux.core.conversations import resolve
 from forkmux.core.delivery.idle import TIMEOUT as TIMEOUT
 from forkmux.core.worktrees import changes
+from forkmux.model import UsageError
 from forkmux.present import work
 from forkmux.present.work import Applied, Diff, Synced
 from forkmux.workflows.review import apply as applying, parts, selecting, sync as syncing
+
+if TYPE_CHECKING:
+    from forkmux.workflows.go_back.log import TurnDiff
 
 
 def diff(
@@ -17,6 +23,7 @@ def diff(
     *,
     paths: Sequence[str] = (),
     since_review: bool = False,
+    turn: int | None = None,
     patch: bool = True,
     binary: bool = False,
     call: Caller = None,
@@ -24,14 +31,34 @@ def diff(
     """A fork's own work, committed or not. With `binary`, the patch holds binary files too.
 
     `paths` keeps it to those files, and `since_review` to what has changed since the last review.
+    With `turn`, it is what that turn of any conversation changed.
     """
     with serving(call) as app:
+        if turn is not None:
+            from forkmux.present.go_back import log
+
+            changed = turn_diff(app, ref, turn, paths, since_review=since_review)
+            return log.diff(changed, changed.patch(binary=binary) if patch else None)
         conversation = resolve(app, ref, eldest=True).conversation
         if paths or since_review:
             part = selecting.select(app, conversation, paths, since_review=since_review)
             return work.diff_of_part(part, part.shown.patch(binary=binary) if patch else None)
         found = changes.work_of(app, conversation)
         return work.diff(found, found.patch(binary=binary) if patch else None)
+
+
+def turn_diff(
+    app: App, ref: str | None, turn: int, paths: Sequence[str], *, since_review: bool
+) -> "TurnDiff":
+    from forkmux.present.go_back.log import remark
+    from forkmux.workflows.go_back import log
+
+    if since_review:
+        raise UsageError("--turn and --since-review name different changes.", "Keep one of them.")
+    found = log.turn_diff(app, log.meant(app, ref), turn, paths)
+    if said := remark(found.files):
+        app.notice(said)
+    return found
 
 
 def sync(

@@ -22,6 +22,8 @@ def add_task_options(add: Callable[..., Any]) -> None:
     about = "default: history for the same agent, a brief for another"
     add("--context", choices=[context.value for context in Context], help=about)
     add("--at", type=int, metavar="N", help="keep the first N turns; -N drops the last N")
+    about = "then: a worktree with the files as they were after turn N (default: now)"
+    add("--files", choices=["now", "then"], help=about)
     add("--prompt", metavar="TEXT", help="the first message")
     add("--prompt-file", metavar="FILE", help="read that from a file; - is stdin")
     modes = [mode.word for mode in Permission]

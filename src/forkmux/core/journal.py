@@ -32,6 +32,8 @@ STEPS = {
     "removal.Hidden": "forkmux.workflows.manage.trash:Hidden",
     "removal.ReportDeleted": "forkmux.workflows.manage.trash:ReportDeleted",
     "removal.TranscriptDeleted": "forkmux.workflows.manage.trash:TranscriptDeleted",
+    "rewind.Pinned": "forkmux.workflows.go_back.steps:Pinned",
+    "rewind.Replaced": "forkmux.workflows.go_back.steps:Replaced",
     "shipping.Committing": "forkmux.workflows.ship.committing:Committing",
     "shipping.ScratchMade": "forkmux.workflows.ship.scratch:ScratchMade",
     "user_files.MakeFolder": "forkmux.workflows.install.setup.carry_out:MakeFolder",
@@ -107,11 +109,22 @@ def begin(app: App, kind: str, summary: str, *, undoable: bool = False) -> Itera
         _settle(app, committed, Phase.FINISHING)
 
 
+@contextmanager
+def temporary(app: App, kind: str, summary: str) -> Iterator[Steps]:
+    """An operation whose steps are reversed after the block, however that ends."""
+    operation = app.operations.begin(kind, summary, processes.myself().identity)
+    try:
+        yield Steps(app, operation)
+    finally:
+        _settle(app, operation, Phase.REVERSING)
+
+
 def last(app: App) -> Operation:
     """The newest operation that can be undone."""
     if operation := next(iter(app.operations.done()), None):
         return operation
-    raise ForkmuxError("There is nothing to undo.", "`undo` reverses rm, clean, apply and pick.")
+    hint = "`undo` reverses rm, clean, apply, pick and rewind."
+    raise ForkmuxError("There is nothing to undo.", hint)
 
 
 def undo(app: App, chosen: Operation | None = None) -> Operation:
@@ -126,7 +139,7 @@ def undo(app: App, chosen: Operation | None = None) -> Operation:
                 if isinstance(step, Checks):
                     step.check(app)
         except ForkmuxError as error:
-            if operation.kind == "apply" and app.operations.done()[1:]:
+            if operation.kind in ("apply", "rewind") and app.operations.done()[1:]:
                 error.hint += " `forkmux undo --skip` makes it final, to reach the one before."
             raise
         try:

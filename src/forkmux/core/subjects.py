@@ -20,10 +20,10 @@ def of(app: App, operation: Operation) -> Subjects:
     others, folders, saved = [], set(), []
     repository = None
     for _, kind, data in app.operations.steps(operation):
-        if "conversation" in data:
-            others.append(data["conversation"])
+        others += [data[key] for key in ("replaced", "conversation") if key in data]
         if base := re.fullmatch(r"refs/forkmux/(\w+)/base", data.get("base", "")):
-            (applied if kind == "merging.Applied" else others).append(base[1])
+            heir = app.conversations.with_base(base[0])  # a rewind hands a worktree on
+            (applied if kind == "merging.Applied" else others).append(heir.id if heir else base[1])
         folders |= {data[key] for key in ("top", "path") if key in data}
         saved += [data[key] for key in ("saved", "folder") if key in data]
         repository = data.get("common", repository)

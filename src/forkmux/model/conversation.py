@@ -120,6 +120,11 @@ class Worktree(NamedTuple):
     start: str | None = None  # the full ref or the commit of `new --base` or `--pr`
     venv: str | None = None  # the Python environment that its set-up made, from its top
 
+    @property
+    def first_owner(self) -> str:
+        """The id of the conversation that it was made for. A rewind hands it on to another."""
+        return self.base.split("/")[2]
+
     def ref(self, purpose: str) -> str:
         """Another of the fork's own refs."""
         return self.base.removesuffix("base") + purpose
@@ -155,6 +160,7 @@ class Conversation(NamedTuple):
     landing: Landing | None = None
     remote_branch: RemoteBranch | None = None
     pull_request: PullRequest | None = None
+    history_from: str | None = None  # the id of the one whose turns it inherited, if not its parent
 
     @property
     def is_dev_server(self) -> bool:

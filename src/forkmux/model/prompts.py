@@ -51,13 +51,17 @@ def keep_within(lane: Sequence[str]) -> str | None:
     return f"Keep your changes within: {', '.join(lane)}" if lane else None
 
 
-def in_worktree(parent: str | None, fork: Conversation, check: str | None) -> str:
+def in_worktree(
+    parent: str | None, fork: Conversation, check: str | None, turn: int | None = None
+) -> str:
     worktree = fork.worktree
     assert worktree is not None
     place = f"work in {fork.cwd}, in your own git worktree on the branch {worktree.branch}."
     origin = worktree.origin
     if worktree.start:
         began = f"It began as a clean checkout of {short_ref(worktree.start)}."
+    elif turn is not None:
+        began = f"It began as a copy of {origin} as that was at this point of the conversation."
     else:
         began = f"It began as a copy of {origin}, uncommitted work included."
     if parent:

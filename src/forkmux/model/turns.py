@@ -104,6 +104,9 @@ class Turn(NamedTuple):
     todos: tuple[Todo, ...] | None = None  # the whole list, if this turn changed it
     error: TurnError | None = None  # why it broke off
     mid_turn: bool = False  # its prompt was typed while the agent worked on the one before
+    event_id: str | None = None  # what the agent's hooks call it, which a mid-turn prompt shares
+    # When the model first answered a mid-turn prompt, if the hook for that ran as it was typed.
+    taken_up: float | None = None
 
     @property
     def answer(self) -> str:

@@ -7,7 +7,7 @@ _LISTED = {
     "Start": "child branch fork new race run",
     "Attend": "inbox ls tree status search read send wait jump next",
     "Review": "review diff check dev exec path compare sync",
-    "Go back": "undo",
+    "Go back": "log blame bisect rewind undo",
     "Go on": "restore brief digest",
     "Ship": "apply pick land return clean",
     "Tidy": "stop untie rename rm",
@@ -18,7 +18,7 @@ NAMES = tuple(verb for verbs in GROUPS.values() for verb in verbs)
 # Workspaces may have had these names before the verbs did, so `forkmux NAME` still finds them.
 _SHARED = (
     *("new", "init", "trust", "path", "exec", "check", "dev", "land", "clean"),
-    *("inbox", "review"),
+    *("inbox", "review", "log", "blame", "bisect", "rewind"),
 )
 # The words that `forkmux NAME` cannot take for a name.
 RESERVED = (*(name for name in NAMES if name not in _SHARED), "help")

@@ -23,6 +23,9 @@ def opened(forked: Forked, *, in_tmux: bool) -> Iterator[str]:
     if worktree := conversation.worktree:
         start = f", from {short_ref(worktree.start)}" if worktree.start else ""
         yield f"It works in {paths.short(worktree.path)}, on the branch {worktree.branch}{start}."
+    if forked.files_after is not None:
+        moment = f"after turn {forked.files_after}" if forked.files_after else "at the start"
+        yield f"Its files are as they were {moment}."
     if forked.mode:
         yield forked.mode
     if forked.hint:

@@ -27,6 +27,10 @@ def question(removal: Removal) -> str:
     return f"{text} This cannot be undone." if removal.purge else text
 
 
+def checkpoints_question(name: str) -> str:
+    return f"Delete the checkpoints of {name}? This cannot be undone."
+
+
 def entrants_question(removals: list[Removal]) -> str:
     return f"Remove the {counted(len(removals), 'other entrant')}?"
 
@@ -51,6 +55,8 @@ def _lines(removal: Removal) -> Iterator[str]:
             yield f"These need the worktree of {owner} to go on: {few(conversations)}."
     for operation in removal.made_final:
         yield f"It also makes {operation.summary} final."
+    if removal.loses_checkpoints:
+        yield f"The checkpoints of {few(removal.loses_checkpoints)} are deleted too."
     if removal.top.conversation.kind is Kind.ROOT:
         yield f"{removal.top.name} itself is only untracked: it and its transcript stay."
 

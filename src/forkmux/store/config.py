@@ -57,6 +57,18 @@ class Config(NamedTuple):
     worktree_setup: str | None = None
     # Seconds that a check or a teardown may take.
     check_timeout: float = 600
+    # Whether agents save the files at each turn, for `log`, `blame`, `bisect` and `rewind`.
+    checkpoints: bool = True
+    # Folders whose repositories get no checkpoints.
+    no_checkpoints_in: tuple[str, ...] = ()
+    # How long a checkpoint is kept.
+    checkpoint_days: float = 30
+    # The space that one repository's checkpoints may take. The oldest go first.
+    checkpoint_megabytes: float = 1000
+    # A checkpoint skips an untracked file that is larger than this.
+    checkpoint_file_megabytes: float = 10
+    # Seconds that a turn waits for a checkpoint before it goes on without one. 0 is no limit.
+    checkpoint_timeout: float = 3
     # Folders whose subfolders the dashboard offers as workspaces.
     scan_paths: tuple[str, ...] = ("~/projects",)
     # Where to announce a fork that finishes or waits out of sight.

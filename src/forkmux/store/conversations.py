@@ -75,6 +75,10 @@ class Conversations(Table[Conversation]):
     def with_agent_id(self, agent_id: str) -> Conversation | None:
         return self._first("WHERE agent_id = ? AND deleted IS NULL", agent_id)
 
+    def with_base(self, ref: str) -> Conversation | None:
+        """The one whose worktree has this base, even if it is deleted."""
+        return self._first("WHERE instr(worktree, ?)", json.dumps(ref))
+
     def starting_with(self, prefix: str) -> list[Conversation]:
         """Those whose own id, or whose agent's id, starts with `prefix`."""
         clause = "WHERE deleted IS NULL AND (instr(id, ?) = 1 OR instr(agent_id, ?) = 1)"

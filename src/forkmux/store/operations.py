@@ -61,6 +61,17 @@ class Operations:
         # The + keeps SQLite from starting with every operation that is done.
         return self._select(f"+state = 'done' AND id IN ({steps})", data)
 
+    def rewinds_of(self, conversation: str) -> list[Operation]:
+        """Those that can be undone, and that replaced it or made it."""
+        return self._rewinds(json.dumps(conversation))
+
+    def replacing(self, conversation: str) -> list[Operation]:
+        return self._rewinds(json.dumps({"replaced": conversation})[1:-1])
+
+    def _rewinds(self, holding: str) -> list[Operation]:
+        steps = "SELECT operation FROM steps WHERE kind = 'rewind.Replaced' AND instr(data, ?)"
+        return self._select(f"+state = 'done' AND id IN ({steps})", holding)
+
     def set_stuck(self, operation: Operation, problem: str, owner: str) -> bool:
         """Note why it cannot go on, and let any process try again. False if that was known."""
         query = "UPDATE problems SET problem = ? WHERE operation = ?"

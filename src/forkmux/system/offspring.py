@@ -5,7 +5,7 @@ from forkmux.system.processes import Process, Table
 MARK = "FORKMUX_RUN"  # the run's id, in the environment of all that it starts
 GRACE = 2  # seconds from SIGTERM to SIGKILL
 # Our own background processes, which serve other conversations too.
-_WORKERS = {"forkmux.runtime.courier", "forkmux.runtime.lookout"}
+_WORKERS = {"forkmux.runtime.courier", "forkmux.runtime.lookout", "forkmux.runtime.upkeep"}
 
 
 def below(table: Table, pid: int, spare: tuple[str, ...]) -> list[Process]:

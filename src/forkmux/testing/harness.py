@@ -67,6 +67,7 @@ class Harness(Throwaway):
     def start(self, name: str) -> tmux.Pane:
         self.forkmux("setup", "--yes")
         setup, command = scripted_setup(name), catalog.Catalog({}).get(name, self.environ).command
+        setup.trust_hooks(self.home, self.environ)
         pane = self.server.create(
             ["new-session", "-d", "-x", "200", "-y", "50"],
             ["sh", "-c", _RUN, "sh", *command, *setup.arguments],

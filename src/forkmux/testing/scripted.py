@@ -24,7 +24,7 @@ from typing import Any, ClassVar
 
 from forkmux.agents import registry
 from forkmux.agents.spec import load
-from forkmux.model import NamedTuple, UsageError
+from forkmux.model import Environ, NamedTuple, UsageError
 from forkmux.testing.api_rules.common import WINDOW, Api, Breach, Posted
 
 PAUSE = ": pause"  # among events: the rest of the stream is held back until `release()`
@@ -117,6 +117,9 @@ class ScriptedSetup:
 
     def trust(self, home: Path, folder: Path) -> None:
         """Record that the user trusts a folder."""
+
+    def trust_hooks(self, home: Path, environ: Environ) -> None:
+        """Record that the user has reviewed the hooks which `forkmux setup` added."""
 
     def shell_arguments(self, command: str) -> dict[str, Any]:
         return {"command": command}

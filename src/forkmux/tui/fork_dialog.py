@@ -7,7 +7,7 @@ from forkmux.core import App
 from forkmux.core.conversations import ConversationState, resolve
 from forkmux.model.conversation import Conversation
 from forkmux.tui import flows, fork_form
-from forkmux.tui.fork_form import Opened, Verb
+from forkmux.tui.fork_form import AtTurn, Opened, Verb
 from forkmux.tui.program import Program, SingleFlow
 from forkmux.workflows.browse import actions
 
@@ -19,14 +19,15 @@ async def ask_and_fork(
     *,
     verb: Verb = Verb.FORK,
     folder: str = "",
+    turn: AtTurn | None = None,
 ) -> Opened | None:
     """`find` is for a parent that cannot be looked up by its id, and `folder` for no parent."""
     # Not in a thread: a prompt typed in the meantime would reach the dashboard as commands.
     agents = actions.agents_for_fork(program.new_app(), parent)
     if parent and not find:
         find = partial(_by_id, parent.id)
-    form = fork_form.form(verb, parent, agents, folder)
-    if not (opened := await form.fill(program, partial(fork_form.start, verb, find))):
+    form = fork_form.form(verb, parent, agents, folder, turn)
+    if not (opened := await form.fill(program, partial(fork_form.start, verb, find, turn))):
         return None
     program.say(" ".join([opened.news, *opened.remarks]))
     if opened.follow:

@@ -17,6 +17,7 @@ from forkmux.workflows.fork.request import BRANCH, CHILD, FORK, ForkRequest
 from forkmux.workflows.race import race
 
 _AUTO, _OWN_FILES, _GO = "auto", "own worktree", "go there"
+_THEN, _NOW = "as they were then", "as they are now"
 _MODES = {mode.word: mode for mode in Permission}
 
 
@@ -45,6 +46,13 @@ _TITLES = {
 _PRESETS = {Verb.CHILD: CHILD, Verb.BRANCH: BRANCH._replace(focus=False)}
 
 
+class AtTurn(NamedTuple):
+    """A fork is to keep only so many turns."""
+
+    number: int
+    has_files: bool
+
+
 class Opened(NamedTuple):
     first: Conversation  # the fork, or the first entrant
     news: str
@@ -52,7 +60,9 @@ class Opened(NamedTuple):
     follow: bool = False  # the user wants to go there
 
 
-def form(verb: Verb, parent: Conversation | None, agents: Sequence[str], folder: str) -> Form:
+def form(
+    verb: Verb, parent: Conversation | None, agents: Sequence[str], folder: str, turn: AtTurn | None
+) -> Form:
     is_race = verb is Verb.RACE
     entrants = ",".join([*agents, *agents][:2]) if is_race else ""
     fields = [
@@ -74,11 +84,20 @@ def form(verb: Verb, parent: Conversation | None, agents: Sequence[str], folder:
     by_label, name = {field.label: field for field in fields}, parent.name if parent else ""
     doing = "Starting the race" if is_race else f"Forking {name}" if parent else "Starting it"
     shown = [by_label[label] for label in _LABELS[verb].split()]
-    return Form(_TITLES[verb].format(name), "fork" if verb is Verb.FORK else "start", doing, shown)
+    title = _TITLES[verb].format(name)
+    if turn:
+        files = Field("Files", choices=[_THEN, _NOW] if turn.has_files else [_NOW])
+        shown = [files if f.label == "Files" else f for f in shown if f.label != "Base"]
+        title += f" from the end of turn {turn.number}" if turn.number else " from the start"
+    return Form(title, "fork" if verb is Verb.FORK else "start", doing, shown)
 
 
 def start(
-    verb: Verb, find_parent: Callable[[App], ConversationState] | None, values: Values, app: App
+    verb: Verb,
+    find_parent: Callable[[App], ConversationState] | None,
+    turn: AtTurn | None,
+    values: Values,
+    app: App,
 ) -> Opened:
     def given(label: str) -> str | None:
         return values.get(label, "").strip() or None
@@ -96,7 +115,9 @@ def start(
         lane=lanes.parse(lane) if (lane := given("Lane")) else (),
         name=given("Name"),
     )
-    if "Files" in values:
+    if turn:
+        request = request._replace(at=turn.number, files_then=values["Files"] == _THEN)
+    elif "Files" in values:
         request = request._replace(worktree=values["Files"] == _OWN_FILES)
     there = app.serving(app.call._replace(cwd=folder))
     if verb is Verb.RACE or given("Race"):

@@ -10,6 +10,7 @@ from rich.text import Text
 from forkmux.model import ForkmuxError, counted, printable
 from forkmux.model.conversation import Status
 from forkmux.present import listing
+from forkmux.present.cells import Cell
 
 STATUS_STYLES = listing.STATUS_STYLES | {Status.WAITING: "bold yellow", Status.FAILED: "bold red"}
 _LONGEST_PROSE = 20_000  # characters
@@ -42,6 +43,12 @@ def cell(text: str, width: int, style: str = "", *, keep_end: bool = False) -> T
 def line(text: str, style: str = "") -> Text:
     """One line, however long."""
     return Text(printable(text).replace("\n", " ").replace("\t", " "), style)
+
+
+def styled(cells: Cell | list[Cell]) -> Text:
+    """A line that a command would print."""
+    parts = cells if isinstance(cells, list) else [cells]
+    return Text.assemble(*(line(part) if isinstance(part, str) else line(*part) for part in parts))
 
 
 def fitted(text: Text, width: int, *, keep_end: bool = False) -> Text:

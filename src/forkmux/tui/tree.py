@@ -26,6 +26,7 @@ class TopicTree(LiveProgram):
         *scrolling.ROW_BINDINGS,
         Binding("enter", "jump", "jump", priority=True),
         Binding("ctrl+r", "review", "review", priority=True),
+        Binding("ctrl+t", "timeline", "turns", priority=True),
         Binding("ctrl+d", "diff", "diff", priority=True),
         Binding("ctrl+y", "apply", "apply", priority=True),
         Binding("ctrl+x", "delete", "delete", priority=True),
@@ -90,6 +91,12 @@ class TopicTree(LiveProgram):
         if conversation := self._selected():
             self.begin(self.mark_seen(conversation))
             self.begin(open_review(self, conversation))
+
+    def action_timeline(self) -> None:
+        from forkmux.tui.timeline import open_timeline
+
+        if conversation := self._selected():
+            self.begin(open_timeline(self, conversation))
 
     def action_diff(self) -> None:
         from forkmux.tui import shipping

@@ -40,7 +40,7 @@ def install_plugin(world):
 def test_slash_child_forks_once_and_costs_the_parent_no_model_call(world, installed):
     world.install("claude")
     if "setup" in installed:
-        world.forkmux("setup", "--yes")
+        world.set_up()
     if "plugin" in installed:
         install_plugin(world)
     parent = world.start("claude", "--permission-mode", "acceptEdits")
@@ -67,7 +67,7 @@ def test_the_plugin_says_when_forkmux_is_missing(world):
 
 def test_the_hook_runs_for_slash_child_alone(world):
     world.install("claude")
-    world.forkmux("setup", "--yes")
+    world.set_up()
     path, log = world.home / ".claude/settings.json", world.home / "hook calls"
     settings = json.loads(path.read_text())
     ((group,),) = settings["hooks"].values()

@@ -201,7 +201,7 @@ def test_a_shell_escape_forks_mid_call_and_a_tied_child_really_stops(world):
 
 
 def test_the_hook_and_the_rule_are_opt_in_and_reach_no_further_than_a_prompt(world, codex):
-    world.forkmux("setup", "--yes")
+    world.set_up()
     assert (codex.home / "skills/child/SKILL.md").exists()
     assert not (codex.home / "hooks.json").exists()
     assert not (codex.home / "rules/forkmux.rules").exists()
@@ -262,7 +262,7 @@ def test_panes_that_share_the_daemon_are_told_apart_and_their_forks_do_without_i
 
     first = start()
     first.ask("the first pane")
-    world.forkmux("setup", "--yes")
+    world.set_up()
     second = start()
     assert eventually(lambda: second.now()["agent_id"]) != first.now()["agent_id"]
     second.ask("the second pane")

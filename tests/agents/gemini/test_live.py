@@ -88,7 +88,7 @@ def test_it_is_followed_through_compaction_clear_and_resume_without_hooks(world,
 
 
 def test_the_extension_names_a_new_conversation_and_forks_with_no_model_call(world, gemini):
-    world.forkmux("setup", "--yes")
+    world.set_up()
     chat = world.start("gemini")
     eventually(lambda: chat.now()["agent_id"], chat.screen)
     chat.ask("the word is plum")

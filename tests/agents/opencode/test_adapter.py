@@ -74,7 +74,7 @@ def test_without_setup_the_conversation_on_screen_is_found_and_a_tool_call_forks
 
 
 def test_slash_child_costs_no_model_call_and_keeps_text_text(world, opencode, app):
-    world.forkmux("setup", "--yes")
+    world.set_up()
     parent = world.start("opencode", "--model", "scripted/two")
     parent.ask("about plums")
     assert not [c for c in psutil.Process(parent.pid).net_connections() if c.status == "LISTEN"]
@@ -118,7 +118,7 @@ def test_slash_child_costs_no_model_call_and_keeps_text_text(world, opencode, ap
 
 
 def test_a_fork_has_what_the_parent_has_after_a_compaction_and_an_undo(world, opencode):
-    world.forkmux("setup", "--yes")
+    world.set_up()
     parent = world.start("opencode", "--auto")
     parent.ask("RUN: echo new > made.txt; echo broken; exit 3")
     command(parent, "/compact")
@@ -227,7 +227,7 @@ def test_its_free_hosted_models_are_no_login(world, opencode):
 
 
 def test_a_tool_call_forks_its_own_conversation_after_the_user_has_moved_on(world, opencode):
-    world.forkmux("setup", "--yes")
+    world.set_up()
     parent = world.start("opencode")
     parent.say("RUN: until [ -e go ]; do sleep 0.1; done; child carry on")
     (before,) = opencode.history.stored()

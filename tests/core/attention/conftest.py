@@ -8,7 +8,7 @@ def desk(world):
     """A user who has run `setup`, and is looking at a shell. `go` selects a pane's window."""
 
     class Desk:
-        world.forkmux("setup", "--yes")
+        world.set_up()
         shell = world.open()
         terminal = world.attach()
 

@@ -71,7 +71,7 @@ def test_every_way_of_leaving_counts_for_the_turn_that_was_watched_and_no_later(
 
 
 def test_attaching_for_a_moment_counts_and_selecting_with_no_client_does_not(world):
-    world.forkmux("setup", "--yes")
+    world.set_up()
     world.open()
     chat = world.start()
     finish(chat)
@@ -114,7 +114,7 @@ def test_with_no_setup_the_inbox_says_so_and_a_pane_in_sight_is_still_seen(world
     world.forkmux("jump", "proj", inside=shell)
     world.tmux("select-window", "-t", shell.id)
     assert listed(world) == {}
-    world.forkmux("setup", "--yes")
+    world.set_up()
     finish(chat)
     assert world.forkmux("inbox").err == ""
 
@@ -122,6 +122,6 @@ def test_with_no_setup_the_inbox_says_so_and_a_pane_in_sight_is_still_seen(world
 def test_the_state_folder_may_have_any_name(world):
     state = world.root / 'it\'s "$HOME" #(touch ran) #S ~ 漢; {}'
     world.env["XDG_STATE_HOME"], world.state = str(state), state / "forkmux"
-    world.forkmux("setup", "--yes")
+    world.set_up()
     noted(world, world.open(), world.attach)
     assert not list(world.root.rglob("ran"))

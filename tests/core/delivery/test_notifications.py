@@ -66,7 +66,7 @@ def test_what_happens_on_screen_is_not_announced(world, told):
 
 
 def test_a_turn_that_the_user_typed_and_left_is_announced(world, told):
-    world.forkmux("setup", "--yes")
+    world.set_up()
     parent, _ = parent_on_screen(world)
     fork = world.fork("branch", parent, "--name", "side", inside=parent)
     assert world.focus() == fork.id
@@ -78,7 +78,7 @@ def test_a_turn_that_the_user_typed_and_left_is_announced(world, told):
 
 
 def test_the_next_key_goes_round_those_that_wait(world, told):
-    world.forkmux("setup", "--yes")
+    world.set_up()
     parent, terminal = parent_on_screen(world, "--mode", "ask")
     terminal.prefix("N")
     terminal.shows("No conversation waits")

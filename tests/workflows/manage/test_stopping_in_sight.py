@@ -20,7 +20,7 @@ def test_with_no_parent_the_user_stays_in_tmux(world, project, root):
 
 
 def test_the_key_that_deletes_does_not_warn_of_its_own_programs(world, project, root):
-    world.forkmux("setup", "--yes")
+    world.set_up()
     world.fork("fork", root, "--name", "side")
     client = world.attach("side", size=(120, 40))
     client.prefix("X")

@@ -43,7 +43,7 @@ def settings(world, chat):
 
 def test_its_unseen_answer_comes_back_with_it_and_stopping_it_is_no_crash(world):
     world.install("claude")
-    world.forkmux("setup", "--yes")
+    world.set_up()
     started(world, agent="claude")
     ended = awaited(world, "proj", "done")["since"]
     eventually(lambda: time.time() > ended + 3)  # so that it is plainly older than the next process

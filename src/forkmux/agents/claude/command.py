@@ -1,4 +1,4 @@
-"""`/child`: a command for Claude Code to list, and a hook that answers it in the model's place."""
+"""What `setup` installs for Claude Code. A hook answers `/child` in the model's place."""
 
 import json
 import shlex
@@ -7,9 +7,11 @@ from typing import Any
 
 from forkmux.agents import Part, base, parts
 from forkmux.agents.claude import arguments
+from forkmux.agents.kit import turn_hooks
 from forkmux.model.edits import Feature, JsonItem, OwnFile
 
 EVENT = "UserPromptExpansion"  # it fires for slash commands only, and never for a tool call
+_MOMENTS = {"UserPromptSubmit": "start", "Stop": "end", "StopFailure": "end"}  # Esc fires none
 # Without `name`, the plugin's copy answers only to /forkmux:child.
 COMMAND = """\
 ---
@@ -33,6 +35,14 @@ class Integration(Part, parts.Integration):
         command = OwnFile(self.home / "commands/child.md", COMMAND)
         hooked = JsonItem(self.home / "settings.json", ("hooks", EVENT), handler)
         return [Feature("/child in Claude Code", (command, hooked))]
+
+    def checkpoints(self, hook: Sequence[str]) -> Feature:
+        edits = []
+        for event, moment in _MOMENTS.items():
+            # A hook runs in whichever folder the shell tool has changed into.
+            handler = turn_hooks.handler(hook, moment, "prompt_id", expanded="CLAUDE_PROJECT_DIR")
+            edits.append(JsonItem(self.home / "settings.json", ("hooks", event), handler))
+        return Feature(turn_hooks.purpose("Claude Code"), tuple(edits))
 
     def read_hook(self, payload: Mapping[str, Any]) -> base.HookCall | None:
         if payload.get("command_name") not in ("child", "forkmux:child"):

@@ -33,6 +33,7 @@ class _Turn(reading.OpenTurn):
     def __init__(self, before: "_Turn | None", prompt: str, record: Record) -> None:
         super().__init__(prompt, record.get("uuid"), records.seconds(record.get("timestamp")))
         self.before = before  # None for what comes before the first prompt
+        self.event_id = string(record.get("promptId")) or None
         self.end: int | None = None  # where in the file the next prompt is
         self.tasks: Tasks = before.tasks if before else Tasks()
         self.replies: dict[str, Usage] = {}  # by message, as each of its blocks repeats the count
@@ -113,8 +114,9 @@ class History:
             turn = self._begin(turn, _PLAN_PROMPT, record)
             turn.steps += plan
         elif (prompt := prompt_in(record)) is not None:
-            turn = self._begin(turn, prompt, record)
-            turn.mid_turn = content.is_mid_turn(record)
+            running, turn = turn, self._begin(turn, prompt, record)
+            if content.is_mid_turn(record):
+                turn.mid_turn, turn.event_id = True, running.event_id
         elif kind == "assistant":
             _read_answer(turn, record, self._asking)
         elif kind == "user":
@@ -155,6 +157,8 @@ def _read_answer(turn: _Turn, record: Record, asking: dict[str, Record]) -> None
         return
     turn.ended = records.seconds(record.get("timestamp"))
     turn.started = turn.started or turn.ended
+    if turn.mid_turn and turn.taken_up is None:
+        turn.taken_up = turn.ended
     turn.error = _error(record) if record.get("isApiErrorMessage") else None
     if used := inside(message, "usage"):
         model = string(message.get("model")) or None

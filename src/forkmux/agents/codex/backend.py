@@ -67,7 +67,7 @@ class Backend(Part, parts.Backend, parts.Asker):
     def _config(self, options: Sequence[str], where: Record, *calls: _Call) -> list[Record]:
         """What all the layers of config add up to, and then the result of each further call."""
         command = arguments.subcommand(self.agent.command, options=options)
-        read, *results = _ask_server(command, self.environ, ("config/read", where), *calls)
+        read, *results = ask_server(command, self.environ, ("config/read", where), *calls)
         config, given = read["config"], self._given(options)
         # The server takes no `--profile`. That layer lies under `--config`.
         if name := arguments.value(given, "--profile"):
@@ -85,7 +85,7 @@ class Backend(Part, parts.Backend, parts.Asker):
         return str(local)
 
 
-def _ask_server(command: Sequence[str], environ: Environ, *calls: _Call) -> list[Record]:
+def ask_server(command: Sequence[str], environ: Environ, *calls: _Call) -> list[Record]:
     hello = ("initialize", {"clientInfo": {"name": "forkmux", "version": __version__}})
     results = []
     with programs.converse([*command, "app-server"], env=environ, cwd="/") as (requests, replies):

@@ -8,9 +8,12 @@ from typing import Any
 
 from forkmux.agents import Part, base, parts
 from forkmux.agents.codex.screen import TITLE_ITEMS
+from forkmux.agents.kit import turn_hooks
 from forkmux.model.edits import Feature, JsonItem, OwnFile, TomlKey
 from forkmux.system import programs
 
+_REVIEW = 'The next Codex to start says "Hooks need review". Trust the forkmux hooks.'
+_INTERRUPT_SECONDS = 3  # the most that Codex allows
 _SKILL = """\
 ---
 name: child
@@ -55,10 +58,19 @@ class Integration(Part, parts.Integration):
                 ),
                 widens="Codex may run `child -- PROMPT`, and a hook on each prompt, outside its "
                 "sandbox without asking.",
-                afterwards='The next Codex to start says "Hooks need review". '
-                "Trust the forkmux hook.",
+                afterwards=_REVIEW,
             ),
         ]
+
+    def checkpoints(self, hook: Sequence[str]) -> Feature:
+        handlers = {
+            "UserPromptSubmit": turn_hooks.handler(hook, "start", "turn_id"),
+            "Stop": turn_hooks.handler(hook, "end", "turn_id"),
+            "Interrupt": turn_hooks.handler(hook, "end", "turn_id", timeout=_INTERRUPT_SECONDS),
+        }
+        path = self.home / "hooks.json"
+        edits = tuple(JsonItem(path, ("hooks", event), one) for event, one in handlers.items())
+        return Feature(turn_hooks.purpose("Codex"), edits, afterwards=_REVIEW)
 
     def read_hook(self, payload: Mapping[str, Any]) -> base.HookCall | None:
         asked = re.fullmatch(r"(?s)\$child(?:\s+(.*))?", str(payload.get("prompt", "")))

@@ -20,6 +20,7 @@ CALLS = ("function_call", "custom_tool_call", "local_shell_call")
 OUTPUTS = ("function_call_output", "custom_tool_call_output")
 _CALL_ID = re.compile(rb'"call_id": ?"([^"]+)"')
 _TIMESTAMP = re.compile(rb'"timestamp": ?"([\w:.+-]+)"')
+_TASK_ID = re.compile(rb'"turn_id": ?"([\w-]+)"')
 _MODEL = re.compile(rb'"model": ?"([^"]+)"')
 _TOKENS_SO_FAR = re.compile(rb'"total_token_usage": ?(\{[^}]*\})')
 _TOKENS = [f"{kind}_tokens" for kind in names("total input output cached_input cache_write_input")]
@@ -129,6 +130,7 @@ class _Reader:
         self._ended_by_user: set[str] = set()
         self._goal = ""
         self._in_task = False
+        self._task_id: str | None = None
         self._model: str | None = None
         self._tokens = records.counts({}, *_TOKENS)
         self.has_spoken = False  # a turn has begun, though it may have been rolled back since
@@ -158,6 +160,7 @@ class _Reader:
 
     def _task_started(self, line: bytes) -> None:
         self._task_start, self._turn, self._in_task = self.number, None, True
+        self._task_id = found[1].decode() if (found := _TASK_ID.search(line)) else None
 
     def _task_ended(self, line: bytes) -> None:
         if self._turn and (found := _TIMESTAMP.search(line)):
@@ -183,6 +186,7 @@ class _Reader:
     def _begin(self, prompt: str, record: records.Record) -> _Turn:
         turn = _Turn(prompt, record, self._task_start or self._user_message or self.number)
         turn.mid_turn = self._in_task and self._turn is not None
+        turn.event_id = self._task_id if self._in_task else None
         turn.plan = self.turns[-1].plan if self.turns else ""
         turn.groups["approval"] = content.approval(prompt, turn.plan)
         self.turns.append(turn)

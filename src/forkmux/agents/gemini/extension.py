@@ -1,16 +1,19 @@
-"""The extension that `setup` installs: /child, and hooks that name each conversation."""
+"""The extensions that `setup` installs: one for /child and for naming each conversation, and one
+for checkpoints."""
 
 import json
 import shlex
 import time
 from collections.abc import Mapping, Sequence
 from itertools import dropwhile, takewhile
+from pathlib import Path
 from typing import Any
 
 from forkmux import __version__
 from forkmux.agents import Part, base, parts
 from forkmux.agents.catalog import Catalog
 from forkmux.agents.gemini import SPEC, identity
+from forkmux.agents.kit import turn_hooks
 from forkmux.model.edits import Feature, OwnFile
 from forkmux.system import processes
 
@@ -21,7 +24,6 @@ _REQUEST = "Tell the user that /child needs hooks and a trusted folder. Do not a
 class Integration(Part, parts.Integration):
     def features(self, hook: Sequence[str]) -> list[Feature]:
         folder = self.home / "extensions/forkmux"
-        manifest = {"name": "forkmux", "version": __version__, "description": "Fork into tmux."}
         # Any exit code above 1 would block every prompt, as would a forkmux that is gone.
         run = {"name": "forkmux", "type": "command", "command": f"{shlex.join(hook)} || exit 1"}
         hooks = {event: [{"hooks": [run]}] for event in ("SessionStart", "BeforeAgent")}
@@ -30,13 +32,22 @@ class Integration(Part, parts.Integration):
             f'prompt = "{_REQUEST}{{{{args}}}}"\n'
         )
         edits = (
-            OwnFile(folder / "gemini-extension.json", json.dumps(manifest, indent=2) + "\n"),
-            OwnFile(folder / "hooks/hooks.json", json.dumps({"hooks": hooks}, indent=2) + "\n"),
+            *_extension(folder, "Fork into tmux.", hooks),
             OwnFile(folder / "commands/child.toml", command),
         )
         title = "/child in Gemini CLI, and finding its conversations before their first prompt"
         restart = "Restart Gemini CLI. It reports /child as blocked, since no model is called."
         return [Feature(title, edits, afterwards=restart)]
+
+    def checkpoints(self, hook: Sequence[str]) -> Feature:
+        hooks = {
+            event: [turn_hooks.handler(hook, moment, name="forkmux checkpoint")]
+            for event, moment in (("BeforeAgent", "start"), ("AfterAgent", "end"))
+        }
+        folder = self.home / "extensions/forkmux-checkpoints"
+        edits = _extension(folder, "Save the files at each turn.", hooks)
+        restart = "Gemini CLI takes checkpoints from its next start."
+        return Feature(turn_hooks.purpose("Gemini CLI"), edits, afterwards=restart)
 
     def read_hook(self, payload: Mapping[str, Any]) -> base.HookCall | None:
         session, prompt = payload.get("session_id"), str(payload.get("prompt"))
@@ -55,6 +66,14 @@ class Integration(Part, parts.Integration):
     def hook_reply(self, message: str) -> str:
         # `"continue": false` reads better on screen, but leaves the request in the history.
         return json.dumps({"decision": "deny", "reason": message})
+
+
+def _extension(folder: Path, about: str, hooks: Mapping[str, object]) -> tuple[OwnFile, ...]:
+    manifest = {"name": folder.name, "version": __version__, "description": about}
+    return (
+        OwnFile(folder / "gemini-extension.json", json.dumps(manifest, indent=2) + "\n"),
+        OwnFile(folder / "hooks/hooks.json", json.dumps({"hooks": hooks}, indent=2) + "\n"),
+    )
 
 
 def _caller() -> processes.Process | None:

@@ -72,6 +72,8 @@ class OpenTurn:
         self.todos: tuple[Todo, ...] | None = None
         self.error: turns.TurnError | None = None
         self.mid_turn = False
+        self.event_id: str | None = None
+        self.taken_up: float | None = None
         self.usage: dict[str | None, Usage] = {}  # by model
         self.tokens = 0
         self.calls: dict[str, tuple[int, Action]] = {}  # by id, each with its place in `steps`
@@ -110,6 +112,8 @@ def finished(opened: Iterable[OpenTurn]) -> list[Turn]:
                 todos=turn.todos,
                 error=turn.error,
                 mid_turn=turn.mid_turn,
+                event_id=turn.event_id,
+                taken_up=turn.taken_up,
             )
         )
     return found

@@ -145,7 +145,7 @@ ADAPTER = Adapter(
     archive=sessions.Sessions,
     backend="forkmux.agents.opencode.backend:Backend",
     asker="forkmux.agents.opencode.backend:Backend",
-    integration=bridge.Integration,
+    integration="forkmux.agents.opencode.integration:Integration",
 )
 
 

@@ -1,24 +1,19 @@
 """Our end of plugin/bridge.js, which runs inside OpenCode's terminal interface."""
 
 import json
-import os
-from collections.abc import Mapping, Sequence
 from pathlib import Path
-from typing import Any
 
-from forkmux.agents import Part, parts
-from forkmux.agents.base import Handover, HookCall, Observation
+from forkmux.agents.base import Handover, Observation
 from forkmux.agents.kit import records
 from forkmux.agents.opencode.arguments import Choice
 from forkmux.model import Environ, ForkmuxError, NamedTuple
 from forkmux.model.conversation import Status
-from forkmux.model.edits import Feature, JsonItem
 from forkmux.system import files, paths, processes
 from forkmux.system.waiting import until
 
 NO_MESSAGE = "OpenCode makes a conversation only with its first message. Send one first."
 
-_PLUGIN = Path(__file__).with_name("plugin")
+PLUGIN = Path(__file__).with_name("plugin")
 _CONFIG = "OPENCODE_TUI_CONFIG"
 _FOLDERS = "opencode-bridges"  # in our state folder
 _TIMEOUT = 30  # seconds
@@ -79,21 +74,4 @@ def left_behind(pid: int) -> bool:
 
 def variables(environ: Environ) -> dict[str, str]:
     """What loads the plugin with no set-up. There is room for one file, and the user's stays."""
-    return {} if environ.get(_CONFIG) else {_CONFIG: str(_PLUGIN / "tui.json")}
-
-
-class Integration(Part, parts.Integration):
-    def features(self, hook: Sequence[str]) -> list[Feature]:
-        path = self.home.absolute() / "tui.json"
-        if os.path.exists(path) and not records.load(path):
-            # It has comments, which an edit would lose. OpenCode reads this one as well.
-            path = path.with_suffix(".jsonc")
-        restart = "Restart any OpenCode that is running."
-        bridge = JsonItem(path, ("plugin",), (_PLUGIN / "bridge.js").as_uri())
-        child = [(_PLUGIN / "child.js").as_uri(), {"hook": list(hook)}]
-        edits = (bridge, JsonItem(path, ("plugin",), child))
-        return [Feature("/child in OpenCode, and its exact status", edits, afterwards=restart)]
-
-    def read_hook(self, payload: Mapping[str, Any]) -> HookCall | None:
-        text = payload.get("child")
-        return HookCall(text, payload.get("session")) if isinstance(text, str) else None
+    return {} if environ.get(_CONFIG) else {_CONFIG: str(PLUGIN / "tui.json")}

@@ -104,6 +104,7 @@ def turns(session: Record, messages: Iterable[Message]) -> list[Turn]:
         if prompt is not None:
             found.append(reading.OpenTurn(prompt, message.info.get("id"), created))
             found[-1].mid_turn = 0 < (created or 0) < busy_until
+            found[-1].event_id = string(message.info.get("id")) or None
         elif found and message.from_user:
             found[-1].steps += [s for part in message.parts for s in drafts.approval(part, created)]
         # A compaction's summary answers nobody.

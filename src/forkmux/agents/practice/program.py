@@ -18,7 +18,7 @@ from collections.abc import Iterator
 from forkmux.agents.kit import records
 from forkmux.agents.practice import replies, store
 from forkmux.model import one_line, printable
-from forkmux.system import files, processes, programs
+from forkmux.system import files, paths, processes, programs
 
 _PASTE_START, _PASTE_END = "\x1b[200~", "\x1b[201~"
 
@@ -65,13 +65,22 @@ class Session:
         self.show(_drawn(record), status)
 
     def submit(self, prompt: str) -> None:
+        self.checkpoint("start")
         self.record(store.entry("user", prompt, model=self.model, mode=self.mode), "busy")
         threading.Thread(target=self.answer, daemon=True).start()
 
     def answer(self) -> None:
         while command := (step := replies.next_step(self.history(), self.model)).get("run"):
             self.record(self.run(command), "busy")
+        self.checkpoint("end")
         self.record(store.entry("assistant", step["say"]), "idle")
+
+    def checkpoint(self, moment: str) -> None:
+        """It has no hooks to install, and takes checkpoints once `setup` has been run."""
+        if (paths.state_location() / "setup.json").exists():
+            self.show(status="busy")
+            hook = programs.own("forkmux.runtime.checkpoint", "practice", moment)
+            programs.run(hook, stdin=records.line({"session_id": self.id}))
 
     def run(self, command: str) -> records.Record:
         if self.mode == "ask":

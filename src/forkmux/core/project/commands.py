@@ -21,7 +21,8 @@ _VENVS = (".venv", "venv", "*", "*/.venv", "*/venv")
 class SetupFailed(ForkmuxError):
     def __init__(self, code: int, log: Path, place: str) -> None:
         hint = f"Its output is in {paths.short(log)}. Correct {place}, and try again."
-        super().__init__(f"The set-up command exited with {code}.", hint)
+        self.failure = f"The set-up command exited with {code}"
+        super().__init__(f"{self.failure}.", hint)
 
 
 class SetUpBegun(NamedTuple):

@@ -108,8 +108,8 @@ def for_fork(app: App, fork: Conversation, git: Git, environ: Environ) -> Redire
     own |= {
         "FORKMUX_PORT": str(ports.of(app, fork)),
         # From its folder, so that a teardown finds what a set-up named, even after a rename.
-        "FORKMUX_NAME": git.top.name.removesuffix(f"-{fork.id[:6]}"),
-        "FORKMUX_ID": fork.id,
+        "FORKMUX_NAME": git.top.name.removesuffix(f"-{fork.worktree.first_owner[:6]}"),
+        "FORKMUX_ID": fork.worktree.first_owner,
         "FORKMUX_ORIGIN": fork.worktree.origin,
     }
     venv = git.top / (fork.worktree.venv or "")

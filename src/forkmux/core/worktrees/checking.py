@@ -74,7 +74,7 @@ def run_check(
     if notice := own.notice():
         app.notice(f"The check of {fork.name}: {notice}")
     with (
-        _hangups_as_ctrl_c(),
+        hangups_as_ctrl_c(),
         _awaited_at_exit() as leaving,
         journal.begin(app, "check", f"the check of {fork.name}") as steps,
     ):
@@ -96,7 +96,7 @@ def run_check(
 
 
 @contextmanager
-def _hangups_as_ctrl_c() -> Iterator[None]:
+def hangups_as_ctrl_c() -> Iterator[None]:
     """So that what the check wrote is still put back when our pane is closed."""
     may_handle = threading.current_thread() is threading.main_thread()
     numbers = (signal.SIGHUP, signal.SIGTERM) if may_handle else ()

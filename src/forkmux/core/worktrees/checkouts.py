@@ -21,7 +21,7 @@ class Checkouts(NamedTuple):
     @property
     def markers(self) -> str:
         """The parent's name in conflict markers. No file has it for any other reason."""
-        return f"parent-of-{self.conversation.id}"
+        return f"parent-of-{self.worktree.first_owner}"
 
     def command(self, verb: str) -> str:
         return command(verb, self.conversation)
@@ -62,7 +62,10 @@ def parent_checkout(app: App, conversation: Conversation, fork: Git | None) -> G
 
 def _no_worktree(app: App, conversation: Conversation) -> ForkmuxError:
     forks = [c.name for c in app.conversations.all() if c.parent == conversation.id and c.worktree]
-    if forks:
+    heir = app.conversations.get(conversation.parent or "")
+    if heir and heir.worktree and heir.history_from == conversation.id:
+        hint = f"A rewind has handed its worktree to {heir.name}. Name that one."
+    elif forks:
         hint = f"Name one of its forks: {few(forks)}."
     elif conversation.parent:
         back = command("return", conversation)

@@ -6,6 +6,7 @@ import time
 from pathlib import Path
 
 from forkmux.core import App
+from forkmux.core.conversations import ConversationState
 from forkmux.core.journal import Steps
 from forkmux.core.project import commands, supplied, supplying, trust
 from forkmux.core.runs import ports
@@ -13,10 +14,11 @@ from forkmux.core.worktrees import merging, notes, rule_files
 from forkmux.core.worktrees.steps import Made
 from forkmux.model import ForkmuxError, NamedTuple, UsageError, few, lanes
 from forkmux.model.conversation import Conversation, Worktree
+from forkmux.model.turns import turns_to_keep
 from forkmux.store.config import Config
 from forkmux.store.project_file import WorktreeConfig
 from forkmux.system import paths, processes
-from forkmux.system.git import Git, checkout, submodules, worktrees
+from forkmux.system.git import Git, checkout, diffs, objects, submodules, worktrees
 
 
 class Start(NamedTuple):
@@ -28,6 +30,32 @@ class Start(NamedTuple):
     taken: float
     config: WorktreeConfig  # trusted
     ref: str | None = None  # set if these are the files of a ref, and not the parent's
+    turn: int | None = None  # set if they are the parent's as they were after so many turns
+
+
+def at_turn(app: App, parent: ConversationState, at: int) -> Start:
+    """The parent's files after that turn. Only the agents' settings are today's."""
+    from forkmux.core.checkpoints import history, recording, then
+
+    git = then.checkout_of(app, parent)
+    turns = history.of(app, parent)
+    keep = turns_to_keep(at, len(turns))
+    wanted, caveat = then.after(app, parent, turns, keep)
+    config = trust.config(app, git)
+    own, now = wanted.store.git(app.environ), recording.look(app, git).tree or ""
+    then.require_same_repository(git, wanted)
+    settings = list(filter(rule_files.is_settings, diffs.paths(own, wanted.tree, now)))
+    if settings:
+        app.notice(f"The fork gets today's {few(settings)}, so that it may do no more than now.")
+    if caveat:
+        app.warn(caveat)
+    if skipped := wanted.checkpoint.skipped:
+        app.notice(f"That checkpoint left out {few(skipped)}.")
+    tree = objects.with_paths_from(own, wanted.tree, now, settings)
+    wanted = wanted._replace(checkpoint=wanted.checkpoint._replace(tree=tree))
+    commit = then.commit_in(git, wanted, merging.PARENT_SNAPSHOT)
+    subfolder = os.path.relpath(os.path.realpath(parent.conversation.cwd), git.top)
+    return Start(git, commit, subfolder, time.time(), config, turn=keep)
 
 
 def at_ref(git: Git, cwd: str, ref: str, config: WorktreeConfig) -> Start:
@@ -61,7 +89,9 @@ def snapshot(app: App, cwd: str) -> Start | None:
     return Start(git, commit, subfolder, time.time(), config)
 
 
-def create(app: App, steps: Steps, fork: Conversation, start: Start) -> Conversation:
+def create(
+    app: App, steps: Steps, fork: Conversation, start: Start, *, for_agent: bool = True
+) -> Conversation:
     """Returns the fork as it is in its worktree, which is ready to work in."""
     name, lane = fork.name, fork.lane
     origin = start.git
@@ -80,7 +110,8 @@ def create(app: App, steps: Steps, fork: Conversation, start: Start) -> Conversa
     with app.progress_if_slow(f"Checking out the files for {name}"):
         copies = worktrees.check_out(git, origin, merging.users_files(origin, included))
         submodules.fill(git, origin)
-        copies += rule_files.carry(app, origin, git, start.subfolder)
+        if for_agent:
+            copies += rule_files.carry(app, origin, git, start.subfolder)
         supplied.record(app, git, [], copies)
     cwd = path / start.subfolder
     cwd.mkdir(parents=True, exist_ok=True)
@@ -100,8 +131,8 @@ def _made_ready(app: App, steps: Steps, fork: Conversation, git: Git, start: Sta
     try:
         fork = commands.set_up(app, fork, git, config)
     except commands.SetupFailed as error:
-        cause = f"{error.cause.removesuffix('.')}, so no fork was made."
-        raise ForkmuxError(cause, error.hint) from None
+        error.cause = f"{error.failure}, so no fork was made."
+        raise
     supplied.mark_ready(git)
     return fork
 

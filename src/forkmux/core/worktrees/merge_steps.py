@@ -5,23 +5,22 @@ import shutil
 from pathlib import Path
 
 from forkmux.core import App, journal
+from forkmux.core.checkpoints import recording
 from forkmux.core.delivery import idle
 from forkmux.core.worktrees import merging, notes
 from forkmux.model import ForkmuxError, NamedTuple, NeedsUser, few
 from forkmux.model.text import listing
 from forkmux.system import files, paths
 from forkmux.system.git import Git, checkout, diffs, filters, merges, snapshots, submodules, writing
+from forkmux.system.git.objects import writing_to
 
 
 def write_files(
     app: App, steps: journal.Steps, git: Git, before: str, after: str, source: Git | None
 ) -> None:
     """`before` and `after` are commits. `source` is the checkout that `after` has news from."""
-    folder = paths.state_dir("originals") / files.new_id()
-    steps.record(kept := OriginalsKept(str(git.top), before, str(folder)))
-    kept.take(git, after)
-    steps.record(FilesMoved(str(git.top), before, after))
-    writing.move(git, before, after)
+    with recording.arrival(app, git, source):
+        write_plain_files(steps, git, before, after)
     # A tree has only a submodule's commit, so the next snapshot would take that change back.
     for entry in diffs.entries(git, before, after):
         if not entry.is_submodule:
@@ -31,6 +30,23 @@ def write_files(
             _switch(app, steps, inner, entry.object, original)
         elif original:
             submodules.add(git, entry.path, original, entry.object)
+
+
+def write_plain_files(
+    steps: journal.Steps, git: Git, before: str, after: str, *, objects: Path | None = None
+) -> None:
+    """It leaves submodules as they are. `objects` has the commits, if the repository does not."""
+    folder = paths.state_dir("originals") / files.new_id()
+    elsewhere = str(objects) if objects else None
+    steps.record(kept := OriginalsKept(str(git.top), before, str(folder), elsewhere))
+    kept.take(git, after)
+    steps.record(FilesMoved(str(git.top), before, after, elsewhere))
+    writing.move(git, before, after)
+
+
+def _checkout(app: App, top: str, elsewhere: str | None) -> Git | None:
+    git = checkout.at(top, app.environ)
+    return writing_to(git, Path(elsewhere)) if git and elsewhere else git
 
 
 def _switch(app: App, steps: journal.Steps, inner: Git, commit: str, original: Git | None) -> None:
@@ -63,6 +79,7 @@ class OriginalsKept(NamedTuple):
     top: str
     before: str  # a commit of the files
     folder: str
+    objects: str | None = None  # the folder that has that commit, if the repository does not
 
     def take(self, git: Git, after: str) -> None:
         for name in snapshots.plain_files(git, diffs.paths(git, self.before, after)):
@@ -70,7 +87,7 @@ class OriginalsKept(NamedTuple):
             shutil.copymode(git.top / name, Path(self.folder, name))
 
     def reverse(self, app: App) -> None:
-        if git := checkout.at(self.top, app.environ):
+        if git := _checkout(app, self.top, self.objects):
             with app.repository_lock(git.common):
                 writing.settle(git)
                 if names := self._inexactly_restored(app, git):
@@ -102,23 +119,25 @@ class FilesMoved(NamedTuple):
     top: str
     before: str  # commits
     after: str
+    objects: str | None = None  # for a rewind, the folder that has those commits
 
     def check(self, app: App) -> None:
-        git = checkout.at(self.top, app.environ)
+        git = _checkout(app, self.top, self.objects)
+        done = "rewound" if self.objects else "applied"
         if git is None:
-            cause = f"{self.top}, where the work was applied, has been moved or deleted."
+            cause = f"{self.top}, where the work was {done}, has been moved or deleted."
             raise ForkmuxError(cause, "Move it back, and try again.")
         merging.require_settled(git, "the work cannot be taken out")
         idle.wait_for(app, idle.working_in(git.top), idle.TIMEOUT)
         now, back = self._way_back(app, git)
         if back.conflicts:
-            cause = "The applied lines have been edited since, so nothing was undone."
+            cause = f"The {done} lines have been edited since, so nothing was undone."
             hint = "Take those edits out, and try again."
             raise NeedsUser(cause, hint, detail=listing(back.conflicts))
         merging.require_clear_way(app, git, now, back.tree)
 
     def reverse(self, app: App) -> None:
-        git = checkout.at(self.top, app.environ)
+        git = _checkout(app, self.top, self.objects)
         if git is None:
             return
         with app.repository_lock(git.common):

@@ -49,6 +49,12 @@ def is_copy(top: Path, origin: Path, name: str) -> bool:
     return all((origin / n).is_file() and filecmp.cmp(top / n, origin / n, False) for n in inside)
 
 
+def is_settings(name: str) -> bool:
+    """Whether a file can allow or forbid an agent something. An older one could allow more."""
+    globs = (glob for spec in registry.adapted() for glob in spec.project_files.settings)
+    return any(Path(name).match(glob) for glob in globs)
+
+
 def _globs() -> list[str]:
     known = (spec.project_files for spec in registry.adapted())
     return list(dict.fromkeys(glob for one in known for glob in (*one.settings, *one.others)))

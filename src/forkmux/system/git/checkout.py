@@ -7,30 +7,9 @@ from pathlib import Path
 
 from forkmux.model import Environ, ForkmuxError, NamedTuple
 from forkmux.system import programs, waiting
+from forkmux.system.spawning import git as starting
+from forkmux.system.spawning.git import OUR_EMAIL as OUR_EMAIL, users_own as users_own
 
-# They aim git at another repository, or hold settings meant for someone else's git command.
-_FOREIGN = r"""(?x) GIT_( DIR | (IMPLICIT_)?WORK_TREE | COMMON_DIR | INDEX_FILE
-    | OBJECT_DIRECTORY | ALTERNATE_OBJECT_DIRECTORIES | QUARANTINE_PATH
-    | GRAFT_FILE | SHALLOW_FILE | NO_REPLACE_OBJECTS | REPLACE_REF_BASE
-    | NAMESPACE | PREFIX | INTERNAL_SUPER_PREFIX | (LITERAL|GLOB|NOGLOB|ICASE)_PATHSPECS
-    | CONFIG | CONFIG_(PARAMETERS|COUNT|KEY_.*|VALUE_.*) )"""
-
-_SETTINGS = (
-    "core.hooksPath=/dev/null",  # hooks are for the user's own commits and checkouts
-    "core.quotePath=false",
-    "core.safecrlf=false",
-    "core.splitIndex=false",  # a scratch index would expire the real one's shared half
-    "log.showSignature=false",
-    "merge.directoryRenames=false",  # or a new file conflicts with a move of its neighbours
-    "submodule.recurse=false",
-)
-OUR_EMAIL = "forkmux@localhost"
-_VARIABLES = {
-    "GIT_OPTIONAL_LOCKS": "0",  # looking must not rewrite the user's index
-    "GIT_TERMINAL_PROMPT": "0",
-    **{f"GIT_{role}_NAME": "forkmux" for role in ("AUTHOR", "COMMITTER")},
-    **{f"GIT_{role}_EMAIL": OUR_EMAIL for role in ("AUTHOR", "COMMITTER")},
-}
 _UNDER_WAY = {
     "rebase-merge": "rebase",
     "rebase-apply/applying": "am",
@@ -53,8 +32,7 @@ class Git(NamedTuple):
     def attempt(
         self, *arguments: str, stdin: bytes = b"", shielded: bool = False
     ) -> programs.Result:
-        settings = (word for setting in _SETTINGS for word in ("-c", setting))
-        argv, environ = ["git", *settings, *arguments], {**self.environ, **_VARIABLES}
+        argv, environ = starting.argv(arguments), {**self.environ, **starting.VARIABLES}
         return programs.run(argv, stdin=stdin, env=environ, cwd=self.top, shielded=shielded)
 
     def run(self, *arguments: str, stdin: bytes = b"", shielded: bool = False) -> str:
@@ -155,12 +133,6 @@ class Git(NamedTuple):
             elif line.startswith("branch "):
                 found[path] = line.removeprefix("branch refs/heads/")
         return found
-
-
-def users_own(environ: Environ) -> dict[str, str]:
-    """An environment in which git finds its repository from the folder that it runs in."""
-    foreign = {name for name in environ if name.startswith("GIT_") and re.fullmatch(_FOREIGN, name)}
-    return {name: value for name, value in environ.items() if name not in foreign}
 
 
 def containing(folder: str | Path, environ: Environ) -> Git | None:

@@ -9,6 +9,7 @@ from forkmux.model.changes import Change, Commit
 from forkmux.model.diff.hunks import FileDiff, Version
 from forkmux.system import programs
 from forkmux.system.git import Git
+from forkmux.system.git.checkout import failure
 
 LARGEST_SHOWN = 8_000_000  # bytes of a file
 _LISTING = "diff-tree", "-z", "-r", "-M", "--raw"
@@ -59,7 +60,25 @@ def paths(git: Git, before: str, after: str, pathspecs: Sequence[str] = ()) -> l
 
 
 def changes(git: Git, before: str, after: str) -> list[Change]:
-    fields = iter(git.fields(*_LISTING, "--numstat", before, after, "--"))
+    return _changes(git.fields(*_LISTING, "--numstat", before, after, "--"))
+
+
+def changes_of_each(git: Git, pairs: Sequence[tuple[str, str]]) -> list[list[Change]]:
+    """For many pairs of trees, with one git."""
+    headings = [f"{before} {after}\n" for before, after in pairs]
+    result = git.attempt(*_LISTING, "--numstat", "--stdin", stdin="".join(headings).encode())
+    if result.code:
+        raise failure(git.top, result)
+    output, found, end = os.fsdecode(result.output), [], 0
+    for heading, following in zip(headings, [*headings[1:], None], strict=False):
+        start = output.index(heading, end) + len(heading)
+        end = output.index(following, start) if following else len(output)
+        found.append(_changes(output[start:end].split("\0")[:-1]))
+    return found
+
+
+def _changes(listing: Sequence[str]) -> list[Change]:
+    fields = iter(listing)
     named: list[Change] = []
     counts: list[list[int | None]] = []
     for field in fields:
@@ -115,17 +134,20 @@ def content(git: Git, blob: str) -> str | None:
     return None if result.code else os.fsdecode(result.output)
 
 
-def patch(git: Git, before: str, after: str, *, binary: bool = False) -> str:
+def patch(
+    git: Git, before: str, after: str, *, binary: bool = False, only: Sequence[str] = ()
+) -> str:
     """The same on every machine, and fit for `git apply`."""
     flags = ["--binary"] if binary else []
-    text = git.run("diff-tree", "-r", "-M", "--patch", *flags, before, after, "--")
+    command = "--literal-pathspecs", "diff-tree", "-r", "-M", "--patch"
+    text = git.run(*command, *flags, before, after, "--", *only)
     return text and text + "\n"
 
 
-def page(git: Git, before: str, after: str) -> None:
+def page(git: Git, before: str, after: str, *, only: Sequence[str] = ()) -> None:
     """Show a diff as `git diff` does for the user, with their pager, colours and diff driver."""
-    argv = ["git", "diff", "--find-renames", "--no-relative", before, after, "--"]
-    programs.interact(argv, env=git.environ, cwd=git.top)
+    command = "git", "--literal-pathspecs", "diff", "--find-renames", "--no-relative"
+    programs.interact([*command, before, after, "--", *only], env=git.environ, cwd=git.top)
 
 
 def commits(git: Git, tip: str, *known: str) -> list[Commit]:

@@ -6,6 +6,8 @@ from collections.abc import Iterator, Mapping
 from pathlib import Path
 from typing import Any
 
+from forkmux.agents.codex.backend import ask_server
+from forkmux.model import Environ
 from forkmux.system.files import new_id
 from forkmux.testing.api_rules import responses
 from forkmux.testing.scripted import PAUSE, Event, Reply, Request, Response, Said, ScriptedSetup
@@ -64,6 +66,15 @@ class Setup(ScriptedSetup):
         table = f"[projects.{json.dumps(os.path.realpath(folder), ensure_ascii=False)}]"
         if table not in (config := path.read_text()):
             path.write_text(f'{config}\n{table}\ntrust_level = "trusted"\n')
+
+    def trust_hooks(self, home: Path, environ: Environ) -> None:
+        path = home / ".codex/config.toml"
+        (listed,) = ask_server(["codex"], environ, ("hooks/list", {}))
+        config = path.read_text()
+        for hook in listed["data"][0]["hooks"]:
+            if (table := f"[hooks.state.{json.dumps(hook['key'])}]") not in config:
+                config += f'\n{table}\ntrusted_hash = "{hook["currentHash"]}"\n'
+        path.write_text(config)
 
     def read(self, path: str, body: Mapping[str, Any]) -> Request | Response:
         if schema := body.get("text", {}).get("format", {}).get("schema"):

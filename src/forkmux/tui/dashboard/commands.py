@@ -11,6 +11,7 @@ class Group(StrEnum):
     START = "start"
     ATTEND = "attend"
     REVIEW = "review"
+    GO_BACK = "go_back"
     SHIP = "ship"
     CONVERSATIONS = "conversations"
     WORKSPACES = "workspaces"
@@ -59,6 +60,10 @@ COMMANDS = {
         sync=("y", "Merge the parent's new work into the fork"),
     ),
     **_group(
+        Group.GO_BACK,
+        timeline=("l", "See each turn's change, and fork or rewind there", "log history bisect"),
+    ),
+    **_group(
         Group.SHIP,
         apply=("A", "Bring the fork's work into its parent, after asking"),
         pick=("p", "End its race with it as the winner, after asking"),
@@ -70,7 +75,7 @@ COMMANDS = {
         Group.CONVERSATIONS,
         rename=("r", "Rename it"),
         delete=("X,ctrl+x", "Delete it and its forks, after asking", "rm remove"),
-        undo=("u", "Undo the last delete, clean, apply or pick"),
+        undo=("u", "Undo the last delete, clean, apply, pick or rewind"),
         resume=("R", "Resume a past conversation of this folder"),
         search=("S", "Search every conversation", "find"),
         restore=("O", "Reopen what was open before a reboot", "restart"),

@@ -36,7 +36,7 @@ def page(keymap: Keymap, width: int) -> list[Text]:
 
 
 def _section(keymap: Keymap, group: Group) -> list[Text]:
-    lines = [Text(group.capitalize(), "bold")]
+    lines = [Text(group.replace("_", " ").capitalize(), "bold")]
     for action, command in COMMANDS.items():
         if command.group is group:
             keys = render.cell(_keys(keymap, action), _KEYS, "bold cyan")

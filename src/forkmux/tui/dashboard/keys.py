@@ -62,7 +62,7 @@ def likely(entry: Entry | None) -> list[str]:
     if has_work:
         actions += ["land", "apply", "check", "diff", "sync", "hand_back"]
     if conversation:
-        actions += ["fork", "review", "child", "branch", "race"]
+        actions += ["fork", "review", "timeline", "child", "branch", "race"]
     if not entry.is_open:
         actions.append("start")
     actions += ["new_agent", *(["stop"] if entry.is_open else [])]

@@ -74,6 +74,9 @@ class DiffView(ScrollView, can_focus=False, inherit_bindings=False):
         chosen = self.items[self.selection().start : self.selection().stop]
         return [line for item in chosen for line in items.lines_in(item, self.split)]
 
+    def lines_at_cursor(self) -> list[Line]:
+        return list(items.lines_in(self.current, self.split)) if self.current else []
+
     def line_number(self) -> int:
         """In the new file: that of the cursor, or of the nearest line that is still there."""
         for places in (range(self.cursor, len(self.items)), range(self.cursor, -1, -1)):

@@ -68,6 +68,7 @@ COMMANDS = {
     "split": Command(Group.SHOWING, "s", "Side by side, or unified"),
     "expand": Command(Group.SHOWING, "z", "The whole file, or only its hunks"),
     "about": Command(Group.SHOWING, "i", "Read all of the task and the conclusion"),
+    "blame": Command(Group.SHOWING, "b", "Read the prompt that wrote the line, and its answer"),
     "edit": Command(Group.SHOWING, "e", "Open $EDITOR at the line"),
     "reload": Command(Group.SHOWING, "R", "Read the files again"),
     "help": Command(Group.SHOWING, "?", "Show this"),

@@ -16,7 +16,7 @@ from forkmux.core import App
 from forkmux.model.conversation import Status
 from forkmux.tui import scrolling, widgets
 from forkmux.tui.program import Program
-from forkmux.tui.review import keys, summary
+from forkmux.tui.review import authorship, keys, summary
 from forkmux.tui.review.colouring import Colouring
 from forkmux.tui.review.comment_box import CommentBox, Written
 from forkmux.tui.review.diff_view import Clicked, DiffView
@@ -53,6 +53,7 @@ class ReviewScreen(ModalScreen[None]):
         self.own = own  # for the screen's own thread
         self.diff, self.comment_box, self.search_box = DiffView(), CommentBox(own), SearchBox()
         self.colouring = Colouring(self.state, self.diff)
+        self._authorship = authorship.Authorship()
         self._list = Vertical(self.files, classes="panel")
         self._body = Horizontal(self._list, self.diff)
         self._story, self._hints = Static(Text(), id="story"), widgets.Hints()
@@ -249,7 +250,9 @@ class ReviewScreen(ModalScreen[None]):
         # Setting a title redraws its whole panel.
         if (files_title := summary.files_title(state)) != self._files_title:
             self._files_title = self._list.border_title = files_title
-        if (titles := (name, summary.progress(state, self.reviewers))) != self._diff_titles:
+        self._follow_cursor()
+        facts = summary.progress(state, self.reviewers), self._authorship.text
+        if (titles := (name, Text("  ").join(filter(None, facts)))) != self._diff_titles:
             self._diff_titles = self.diff.border_title, self.diff.border_subtitle = titles
         if self.is_typing:
             self._hints.show(keys.TYPING if self.comment_box.display else keys.SEARCHING)
@@ -257,6 +260,18 @@ class ReviewScreen(ModalScreen[None]):
             self._hints.show(keys.likely(state, self.diff.current if self.diff.is_active else None))
 
     # In the background
+
+    def _follow_cursor(self) -> None:
+        if not (self.about and self.about.has_checkpoints):
+            return
+        line = authorship.line_of(self.diff, self.state.review.shown)
+        if line != self._authorship.wanted:
+            self._authorship.wanted = line
+            self.run_worker(self._look_up_line(), group="line", exclusive=True, exit_on_error=False)
+
+    async def _look_up_line(self) -> None:
+        await self._authorship.look_up(self.app, self.state.review.shown)
+        self.show_summary()
 
     def _start_colouring(self) -> None:
         """This file and then its neighbours, so that those are ready when the user gets there."""

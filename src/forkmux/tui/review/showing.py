@@ -2,10 +2,11 @@
 
 from rich.text import Text
 
+from forkmux.core import App
 from forkmux.model import ForkmuxError
 from forkmux.tui import render
 from forkmux.tui.dialogs import Reader
-from forkmux.tui.review import keys, summary
+from forkmux.tui.review import authorship, keys, summary
 from forkmux.tui.review.screen import ReviewScreen
 from forkmux.workflows.review import reading
 
@@ -46,6 +47,25 @@ def about(screen: ReviewScreen) -> None:
             lines += [Text(heading, "bold cyan"), *render.prose(text), Text()]
     nothing = [Text("It has had no task, and has said nothing.", "dim")]
     screen.app.push_screen(Reader(screen.conversation.name, lines or nothing, wrap=True))
+
+
+async def blame(screen: ReviewScreen) -> None:
+    from forkmux.present.go_back.blame import lines
+    from forkmux.workflows.go_back import blame as blaming
+
+    shown = screen.state.review.shown
+    if (line := authorship.line_of(screen.diff, shown)) is None:
+        screen.app.say("Put the cursor on a line that the file has now.", "yellow")
+        return
+
+    def read(app: App) -> list[Text]:
+        verdict = blaming.blame(app, shown.git, line.path, line.number)
+        if verdict.text != line.text:
+            raise ForkmuxError(f"{line.path} has changed since it was read.", "R reads it again.")
+        return [render.styled(one) for one in lines(verdict)]
+
+    page = await screen.app.perform("Looking", read)
+    await screen.app.keyboard.open(lambda: Reader("Who wrote this line", page, wrap=True))
 
 
 async def edit(screen: ReviewScreen) -> None:

@@ -22,6 +22,7 @@ class Forked(NamedTuple):
     mode: str | None = None  # a sentence on what it may do, unless that has been reported
     prompt: Message | None = None
     hint: str | None = None  # to show in passing, and never as something to dismiss
+    files_after: int | None = None  # the turn whose files it has, unless it has today's
 
 
 def fork(app: App, request: ForkRequest) -> Forked:
@@ -51,7 +52,8 @@ def fork(app: App, request: ForkRequest) -> Forked:
     inside_tmux = app.call.pane or (source.caller and source.caller.pane)
     beside = bool(inside_tmux and source.anchor and source.anchor.session == opened.pane.session)
     hint = None if plan.inherited.depth else work_dir.init_hint(app, request)  # not for an agent
-    return Forked(opened.state, parent, plan.context.context, beside, mode, prompt, hint)
+    turn = request.start.turn if request.start else None
+    return Forked(opened.state, parent, plan.context.context, beside, mode, prompt, hint, turn)
 
 
 def _open_request(plan: ForkPlan, conversation: Conversation) -> opening.OpenRequest:

@@ -36,7 +36,7 @@ def with_start(
 
 def _check(request: ForkRequest, base: str | None, number: int | None) -> None:
     of_a_parent = (request.source, request.session, request.at, request.summarize, request.excerpt)
-    has_history = request.context not in (None, Context.NONE)
+    has_history = request.files_then or request.context not in (None, Context.NONE)
     if has_history or any(option is not None for option in of_a_parent):
         cause = "`new` has no parent conversation, so there is no history to choose."
         raise UsageError(cause, "Use `forkmux fork` to go on from a conversation.")

@@ -13,7 +13,7 @@ from forkmux.model import ForkmuxError, NamedTuple, UsageError, names
 from forkmux.model.conversation import Context, Conversation, Kind, Permission
 from forkmux.store import database
 from forkmux.system import files
-from forkmux.workflows.fork import context, inheritance, sources
+from forkmux.workflows.fork import context, inheritance, sources, work_dir
 from forkmux.workflows.fork.context import ForkContext
 from forkmux.workflows.fork.request import ForkRequest
 
@@ -28,20 +28,17 @@ class ForkPlan(NamedTuple):
 
 
 def make_plan(app: App, request: ForkRequest) -> ForkPlan:
-    _check(request)
+    check(request)
     source = sources.find(app, request)
     opening.check_room(app, len(open_runs(app)))
     inherited = inheritance.decide(app, request, source)
     known = context.gather(app, request, source.parent, inherited.agent, inherited.settings)
     if request.worktree and request.start is None:
-        from forkmux.core.worktrees import creation
-
-        cwd = source.parent.conversation.cwd if source.parent else app.call.cwd
-        request = request._replace(start=creation.snapshot(app, cwd))
+        request = request._replace(start=work_dir.starting_files(app, request, source.parent))
     return ForkPlan(request, source, inherited, known)
 
 
-def _check(request: ForkRequest) -> None:
+def check(request: ForkRequest) -> None:
     if request.name is not None:
         names.checked(request.name)
     for text in filter(None, (request.prompt, request.excerpt)):
@@ -53,6 +50,12 @@ def _check(request: ForkRequest) -> None:
     if request.command is not None and (any(for_agents) or wants_history):
         cause = "--cmd runs a shell command, which takes no prompt, agent, model or history."
         raise UsageError(cause, "Put the whole command in quotes after --cmd.")
+    if request.files_then and request.at is None:
+        hint = "Add --at N. `forkmux log` lists the turns."
+        raise UsageError("--files then needs a turn.", hint)
+    if request.files_then and not request.worktree:
+        hint = "Leave out --no-worktree. `forkmux rewind` puts this folder's own files back."
+        raise UsageError("--files then needs a worktree.", hint)
     if request.command is not None and not request.command.strip():
         raise UsageError("--cmd is empty.", "Give a shell command.")
 

@@ -9,7 +9,7 @@ from forkmux.model.layout import Split
 from forkmux.model.shipping import RemoteBranch
 
 if TYPE_CHECKING:
-    from forkmux.core.worktrees.creation import Start
+    from forkmux.core.worktrees.creation import Start as Start
 else:
     Start = object  # a name in quotes would be compiled at every start
 
@@ -26,6 +26,7 @@ class ForkRequest(NamedTuple):
     agent: str | None = None
     context: Context | None = None  # None: history for the same agent, a brief for another
     at: int | None = None
+    files_then: bool = False  # its files are those after turn `at`
     summarize: str | None = None  # the agent that writes the brief
 
     name: str | None = None

@@ -5,9 +5,9 @@ from pathlib import Path
 from forkmux.agents import Ability
 from forkmux.core import App, journal
 from forkmux.core.conversations import ConversationState
-from forkmux.model import NamedTuple, forkmux_words, prompts
+from forkmux.model import NamedTuple, UsageError, forkmux_words, prompts
 from forkmux.model.conversation import Conversation, Worktree
-from forkmux.workflows.fork.request import ForkRequest
+from forkmux.workflows.fork.request import ForkRequest, Start
 
 
 class WorkDir(NamedTuple):
@@ -16,6 +16,19 @@ class WorkDir(NamedTuple):
     worktree: Worktree | None = None
     port: int | None = None
     shared_folder: bool = False  # a worktree was wanted, and there is no repository
+
+
+def starting_files(
+    app: App, request: ForkRequest, parent: ConversationState | None
+) -> Start | None:
+    """None if there is no repository."""
+    from forkmux.core.worktrees import creation
+
+    if not request.files_then:
+        return creation.snapshot(app, parent.conversation.cwd if parent else app.call.cwd)
+    if parent is None or request.at is None:
+        raise UsageError("--files then needs a conversation.", "Name one with --from.")
+    return creation.at_turn(app, parent, request.at)
 
 
 def prepare(app: App, steps: journal.Steps, request: ForkRequest, fork: Conversation) -> WorkDir:
@@ -30,7 +43,9 @@ def prepare(app: App, steps: journal.Steps, request: ForkRequest, fork: Conversa
         warning = prompts.shared_folder(parent.name) if parent else None
         return WorkDir(fork.cwd, prompts.paragraphs(warning, lane) or None, shared_folder=True)
     made = creation.create(app, steps, fork, start)
-    note = prompts.in_worktree(parent.name if parent else None, made, start.config.check)
+    note = prompts.in_worktree(
+        parent.name if parent else None, made, start.config.check, start.turn
+    )
     return WorkDir(made.cwd, note, made.worktree, made.port)
 
 

@@ -7,6 +7,7 @@ from pathlib import Path
 
 from forkmux.agents import Ability
 from forkmux.core import App, journal, subjects
+from forkmux.core.checkpoints import forgetting
 from forkmux.core.conversations import ConversationState, Snapshot, sightings, tracking, transcripts
 from forkmux.core.conversations.state import closed, process_of
 from forkmux.core.delivery import deliver
@@ -38,6 +39,7 @@ class Removal(NamedTuple):
     bystanders: list[occupants.Bystanders]
     purge: bool
     made_final: list[Operation]  # earlier deletions, which a purge takes along
+    loses_checkpoints: list[str]  # names
 
     @property
     def to_delete(self) -> list[ConversationState]:
@@ -71,6 +73,7 @@ def plan(
         bystanders=list(occupants.bystanders(app, snapshot, to_delete)),
         purge=purge,
         made_final=trash.deletions_below(app, {state.conversation.id}) if purge else [],
+        loses_checkpoints=[m.name for m in members if purge and forgetting.has_any(m.conversation)],
     )
     return with_teardowns(app, removal) if teardown else removal
 
@@ -97,7 +100,8 @@ def remove(app: App, removal: Removal) -> None:
         carry_out(app, steps, removal)
     if removal.purge:
         this = [op for op in app.operations.done() if op.id == steps.operation.id]
-        trash.empty(app, this + trash.deletions_below(app, {removal.top.conversation.id}, this))
+        below = trash.deletions_below(app, {removal.top.conversation.id}, this)
+        trash.empty(app, this + below, is_named=True)
 
 
 def carry_out(app: App, steps: journal.Steps, removal: Removal) -> None:

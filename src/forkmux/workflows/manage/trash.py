@@ -4,10 +4,11 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from forkmux.core import App, accounts, journal
+from forkmux.core.checkpoints import forgetting
 from forkmux.core.conversations import tracking, transcripts
 from forkmux.core.worktrees import notes
 from forkmux.model import ForkmuxError, NamedTuple, names
-from forkmux.model.conversation import Conversation, command
+from forkmux.model.conversation import Conversation, Kind, command
 from forkmux.store import database, drafts, search_index
 from forkmux.store.operations import Operation
 from forkmux.system import files, paths
@@ -89,9 +90,13 @@ def deletions_below(app: App, ids: set[str], besides: Sequence[Operation] = ()) 
     return sorted(found - {*besides}, reverse=True)
 
 
-def empty(app: App, operations: list[Operation]) -> None:
-    """Make them final, and leave no word of what they deleted."""
+def empty(app: App, operations: list[Operation], *, is_named: bool = False) -> None:
+    """Make them final, and leave no word of what they deleted.
+
+    A root may still be in use, so it keeps its checkpoints unless the user has named it.
+    """
     deleted = [one for operation in operations for one in _deleted_by(app, operation)]
+    forgetting.forget(app, [one for one in deleted if is_named or one.kind is not Kind.ROOT])
     for operation in reversed(operations):
         journal.expire(app, operation)
     if not deleted:

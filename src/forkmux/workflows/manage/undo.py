@@ -13,7 +13,7 @@ from forkmux.system import paths
 from forkmux.system.git import checkout, writing
 
 _SHORTEST_PREFIX = 4
-_UNDOABLE = ("apply", "clean", "pick", "rm")
+_UNDOABLE = ("apply", "clean", "pick", "rewind", "rm")
 _HALF_DONE = (Phase.RUNNING, Phase.REVERSING, Phase.UNDOING)
 
 

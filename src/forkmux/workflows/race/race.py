@@ -15,13 +15,12 @@ from forkmux.core.conversations.snapshot import open_runs
 from forkmux.core.delivery import deliver, idle
 from forkmux.core.delivery.await_turn import Progress, Watch
 from forkmux.core.runs import opening, stopping
-from forkmux.core.worktrees import creation
 from forkmux.model import ForkmuxError, NamedTuple, NeedsUser, NotFound, TimedOut, names, races
 from forkmux.model.conversation import Context, Conversation
 from forkmux.model.races import Entry
 from forkmux.model.turns import turns_to_keep
 from forkmux.system import log, waiting
-from forkmux.workflows.fork import inheritance, sources
+from forkmux.workflows.fork import inheritance, planning, sources, work_dir
 from forkmux.workflows.fork.fork import fork
 from forkmux.workflows.fork.request import ForkRequest
 from forkmux.workflows.race.steps import Entered
@@ -36,6 +35,7 @@ class Started(NamedTuple):
 def start(app: App, task: ForkRequest, entries: Sequence[Entry], check: str | None) -> Started:
     """`task` is the fork that each entrant is, less its agent and model. `task.race` names it."""
     deliver.check_text(task.prompt or "")
+    planning.check(task)
     source = sources.find(app, task)
     opening.check_room(app, len(open_runs(app)) + len(entries) - 1)
     name = _name(app, task)
@@ -147,7 +147,7 @@ def _starting_line(
 ) -> dict[str, Any]:
     """What every entrant's request shares, fixed before the first one starts."""
     parent = source.parent
-    files = creation.snapshot(app, parent.conversation.cwd if parent else app.call.cwd)
+    files = work_dir.starting_files(app, task, parent)
     if files is None:
         cause = "A race needs a git repository, to give each entrant files of its own."
         raise ForkmuxError(cause, "Run `git init` in the parent's folder.")
@@ -156,7 +156,8 @@ def _starting_line(
         return {"start": files}
     # A name, because a state belongs to the thread that made it.
     ref = parent.conversation.id if parent.tracked or parent.is_open else task.source
-    return {"start": files, "source": ref, "at": _last_turn(app, task, parent, source.caller)}
+    at = _last_turn(app, task, parent, source.caller) if files.turn is None else files.turn
+    return {"start": files, "source": ref, "at": at}
 
 
 def _last_turn(

@@ -2,11 +2,10 @@
 
 import os
 from collections.abc import Iterator, Sequence
-from fnmatch import fnmatchcase
 from pathlib import Path
 
 from forkmux.core import App
-from forkmux.core.worktrees import merging, notes
+from forkmux.core.worktrees import merging, notes, typed_paths
 from forkmux.core.worktrees.changes import Work, measured
 from forkmux.core.worktrees.checkouts import Checkouts, checkouts_of
 from forkmux.model import ForkmuxError, NamedTuple, UsageError
@@ -74,44 +73,21 @@ def _checkout_of(app: App, conversation: Conversation) -> Git:
 
 
 def meanings(app: App, changeset: Changeset, typed: str) -> Iterator[str]:
-    """What a path may be from the top: as seen from the caller's folder, and else as it stands."""
-    tops = [changeset.git.top, *([changeset.checkouts.parent.top] if changeset.checkouts else [])]
-    whole = Path(os.path.normpath(os.path.join(app.call.cwd, typed)))
-    # Only the folders are resolved, since the file itself may be a link.
-    for path in (whole, whole.parent.resolve() / whole.name):
-        yield from (str(path.relative_to(top)) for top in tops if path.is_relative_to(top))
-    plain = os.path.normpath(typed)
-    if not os.path.isabs(plain) and not _means_here(Path(app.call.cwd).resolve(), tops, plain):
-        yield plain
-
-
-def _means_here(folder: Path, tops: Sequence[Path], typed: str) -> bool:
-    """Whether a relative path can only be meant from the caller's folder, as `.` and `*.py` are."""
-    first = typed.partition("/")[0]
-    inside = [folder.relative_to(top) for top in tops if folder.is_relative_to(top)]
-    if first == ".." or (inside and any(sign in first for sign in "*?[")):
-        return True
-    return any(os.path.lexists(top / place / first) for top in tops for place in inside)
+    return typed_paths.meanings(app.call.cwd, _tops(changeset), typed)
 
 
 def named(app: App, changeset: Changeset, typed: Sequence[str]) -> list[FileDiff]:
     """The changed files that these files, folders and patterns name. Each must name some."""
     chosen: set[str] = set()
     for word in typed:
-        options = (_matching(changeset.files, path) for path in meanings(app, changeset, word))
-        if not word or not (matched := next(filter(None, options), None)):
+        matched = typed_paths.matching(app.call.cwd, _tops(changeset), word, changeset.changes)
+        if not matched:
             cause = f"{changeset.conversation.name} has no change in {word[:200]!r}."
             listing = f"{command('review', changeset.conversation)} --list"
             raise UsageError(cause, f"`{listing}` lists its files.")
-        chosen.update(file.path for file in matched)
+        chosen.update(change.path for change in matched)
     return [file for file in changeset.files if file.path in chosen]
 
 
-def _matching(files: Sequence[FileDiff], wanted: str) -> list[FileDiff]:
-    """A name such as [id].tsx is a pattern only if no file has it."""
-
-    def is_inside(path: str) -> bool:
-        return wanted in (".", path) or path.startswith(f"{wanted}/")
-
-    exact = [file for file in files if is_inside(file.path) or is_inside(file.old_path)]
-    return exact or [file for file in files if fnmatchcase(file.path, wanted)]
+def _tops(changeset: Changeset) -> list[Path]:
+    return [changeset.git.top, *([changeset.checkouts.parent.top] if changeset.checkouts else [])]

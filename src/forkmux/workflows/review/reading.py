@@ -11,6 +11,7 @@ from forkmux.model import ForkmuxError, NamedTuple
 from forkmux.model.conversation import Conversation
 from forkmux.model.diff.hunks import FileDiff, split_lines
 from forkmux.model.review.comments import Placed
+from forkmux.store.checkpoints import store
 from forkmux.system import editor
 from forkmux.system.git import Git, diffs
 from forkmux.workflows.review import changesets, comments, viewing
@@ -59,6 +60,7 @@ class Background(NamedTuple):
     conflicts: list[str]  # that a sync has left
     check: checking.Known | None
     has_check: bool
+    has_checkpoints: bool
 
 
 def background(app: App, whole: Changeset) -> Background:
@@ -66,11 +68,12 @@ def background(app: App, whole: Changeset) -> Background:
     turns = transcripts.turns_if_readable(app, state)
     own = turns[transcripts.count_inherited(app, state.conversation, turns) :]
     told = task_of(app, state), transcripts.last_answer(own)
+    has_checkpoints = store.of(whole.git).has_objects()
     if (work := whole.work()) is None:
-        return Background(*told, None, [], None, False)
+        return Background(*told, None, [], None, False, has_checkpoints)
     check = checking.known(app, work.checkouts, work.commit)
     has_check = checking.command_for(app, work.checkouts, to_run=False) is not None
-    return Background(*told, work, changes.open_conflicts(work), check, has_check)
+    return Background(*told, work, changes.open_conflicts(work), check, has_check, has_checkpoints)
 
 
 def task_of(app: App, state: ConversationState) -> str | None:

@@ -1,4 +1,4 @@
-"""Reverse the last rm, clean, apply or pick.
+"""Reverse the last rm, clean, apply, pick or rewind.
 
 In a repository, that is the last one made there. With a REF, it is the last
 one on that conversation, wherever it was made.
@@ -50,7 +50,7 @@ def _skip(args: Args, app: App) -> Report:
 
     serving.prepare(app)
     operation = undo.meant(app, args.ref, if_elsewhere).operation
-    if operation.kind != "apply":
+    if operation.kind not in ("apply", "rewind"):
         output.notice("What it deleted, unapplied work included, will be lost for good.")
     output.require_yes(args, f"Make {operation.summary} final?")
     trash.empty(app, [operation])

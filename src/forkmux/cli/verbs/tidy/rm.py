@@ -13,7 +13,7 @@ from forkmux.workflows.manage import trash
 
 def configure(parser: Parser) -> None:
     parser.add_argument("ref", metavar="REF", nargs="?", help=REF_HELP)
-    about = "for good; with no REF, all that was deleted earlier"
+    about = "for good, with its checkpoints; with no REF, all that was deleted earlier"
     parser.add_argument("--purge", action="store_true", help=about)
     parser.add_no_teardown()
     parser.add_yes()
@@ -27,7 +27,7 @@ def run(args: Args, app: App) -> Report:
         what = counted(len(earlier), "earlier deletion")
         if earlier:
             output.require_yes(args, f"Make {what} final?")
-        trash.empty(app, earlier)
+        trash.empty(app, earlier, is_named=args.ref is not None)
         return Report([], [f"Purged {what}."])
     deleted = removing.remove(
         args.ref,

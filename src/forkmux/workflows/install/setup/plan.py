@@ -16,6 +16,12 @@ from forkmux.system.paths import short
 from forkmux.workflows.install.setup import alias, tmux_block
 from forkmux.workflows.install.setup.revision import Revision
 
+_CHECKPOINTS = (
+    "This turns on checkpoints: at each turn in a git repository, the files are saved on this "
+    "machine for {days:g} days, for `log`, `blame`, `bisect` and `rewind`. `checkpoints = false` "
+    "in the config leaves them out."
+)
+
 
 class Choices(NamedTuple):
     """What is not given stays as it was chosen last time."""
@@ -39,6 +45,7 @@ class Plan:
         self.previous = setup_record.load()
         self.record = _chosen(app, self.previous or setup_record.SetupRecord(), choices)
         self.features: list[Feature] = []
+        self.checkpoints: list[Feature] = []  # among the features
         self.tmux: tmux_block.TmuxSetup | None = None
         self.notices: list[str] = []
         self.problems: list[Problem] = []
@@ -47,6 +54,9 @@ class Plan:
         self._untouched: set[str] = set()  # files that stay as they are
         self._gather(app)
         self.revisions = self._revise()
+        changed = (feature for revision in self.changes for feature in self.features_in(revision))
+        if any(feature in self.checkpoints for feature in changed):
+            self.notices.append(_CHECKPOINTS.format(days=app.config.checkpoint_days))
 
     @property
     def changes(self) -> list[Revision]:
@@ -62,7 +72,8 @@ class Plan:
 
     def _gather(self, app: App) -> None:
         for name in self.record.agents:
-            for feature in agent_features(app.agents.get(name, app.environ)):
+            agent = app.agents.get(name, app.environ)
+            for feature in agent_features(agent):
                 allowed = not feature.widens or name in self.record.allowed
                 if allowed and not self.uninstall:
                     self.features.append(feature)
@@ -71,6 +82,7 @@ class Plan:
                 if not allowed and not self.uninstall:
                     offer = f"`forkmux setup --allow {name}` adds: {feature.purpose}."
                     self.notices.append(f"{offer} {feature.widens}")
+            self._gather_checkpoints(app, agent)
         if self.uninstall:
             return
         with self._skipping_on_error(tmux_block.all_places):
@@ -87,6 +99,18 @@ class Plan:
                 self.features.append(feature)
                 if not feature.edits and feature.afterwards:
                     self.notices.append(feature.afterwards)
+
+    def _gather_checkpoints(self, app: App, agent: Agent) -> None:
+        hook = programs.own("forkmux.runtime.checkpoint", agent.spec.name)
+        if (feature := agent.integration.checkpoints(hook)) is None:
+            return
+        if self.uninstall or not app.config.checkpoints:
+            self._unwanted.append(feature)
+        elif feature.edits:
+            self.features.append(feature)
+            self.checkpoints.append(feature)
+        elif feature.afterwards:
+            self.notices.append(feature.afterwards)
 
     @contextmanager
     def _skipping_on_error(self, places: Callable[[], Feature]) -> Iterator[None]:

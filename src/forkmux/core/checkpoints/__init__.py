@@ -1,0 +1,1 @@
+"""Each turn's files: reading the checkpoints that agents' hooks take, and adding our own."""

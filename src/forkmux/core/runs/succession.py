@@ -1,0 +1,64 @@
+"""One conversation taking the place of another: in the tree, in its worktree and on the screen."""
+
+from contextlib import suppress
+
+from forkmux.core import App
+from forkmux.core.conversations import ConversationState
+from forkmux.core.runs import labels
+from forkmux.model.conversation import Conversation, Kind, Place
+from forkmux.store import database
+from forkmux.store.reviews import Comments, Marks
+from forkmux.system import tmux
+
+# What belongs to the work, and not to the history.
+_OF_THE_WORK = ("worktree", "lane", "race", "port", "landing", "remote_branch", "pull_request")
+
+
+def hand_over(app: App, old: Conversation, new: Conversation) -> None:
+    """`new` is a fork of `old`. A root keeps its place, and any other goes below `new`.
+
+    So `apply` and `return` work as before, and deleting `old` takes nothing along.
+    """
+    if old.kind is Kind.ROOT:
+        app.conversations.update(new.id, history_from=old.id)
+        return
+    with database.transaction(app.database):
+        app.conversations.update(
+            new.id, parent=old.parent, history_from=old.id, question=old.question, depth=old.depth
+        )
+        app.conversations.update(old.id, parent=new.id, history_from=old.history_from or old.parent)
+        _move_work(app, old, new)
+
+
+def hand_back(app: App, old: Conversation, new: Conversation) -> None:
+    """The reverse, if `new` has the place. It becomes a fork of `old` again."""
+    with database.transaction(app.database):
+        if old.parent == new.id:
+            app.conversations.update(old.id, parent=new.parent)
+            _move_work(app, new, old)
+        app.conversations.update(new.id, parent=old.id, history_from=None)
+
+
+def _move_work(app: App, source: Conversation, target: Conversation) -> None:
+    blank = Conversation._field_defaults
+    app.conversations.update(target.id, **{key: getattr(source, key) for key in _OF_THE_WORK})
+    app.conversations.update(source.id, **{key: blank[key] for key in _OF_THE_WORK})
+    for table in (Comments, Marks):
+        table(app.database).replace_all("conversation", source.id, target.id)
+
+
+def swap_panes(app: App, leaving: ConversationState, coming: ConversationState) -> None:
+    """`coming` has just opened in a window of its own, which `leaving` gets instead."""
+    here, there = leaving.pane, coming.pane
+    is_root = Kind.ROOT in (leaving.conversation.kind, coming.conversation.kind)
+    if coming.run:
+        # Whoever quits a window of ours is taken to its parent, which a root's successor replaces.
+        place = leaving.run.place if leaving.run else coming.run.place
+        app.runs.update(coming.run.id, place=Place.PANE if is_root else place)
+    if not (here and there) or here.server != there.server:
+        return
+    with suppress(tmux.TmuxError):  # one of them has just closed
+        here.server.call("swap-pane", "-dZ", "-s", there.id, "-t", here.id)
+        if here.window_panes > 1 and not is_root and (moved := there.fresh()):
+            with app.lock("layout"):
+                labels.show(moved, coming.conversation)

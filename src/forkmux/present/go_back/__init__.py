@@ -1,0 +1,1 @@
+"""What `log`, `blame`, `bisect` and `rewind` tell."""

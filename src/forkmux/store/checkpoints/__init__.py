@@ -1,0 +1,1 @@
+"""Where checkpoints are kept: for each repository, a private one of ours and a list."""

@@ -1,0 +1,1 @@
+"""Starting a program before Python has imported anything that takes time."""

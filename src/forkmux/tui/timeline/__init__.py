@@ -1,0 +1,34 @@
+"""The timeline: a conversation's turns, each with its diff, and keys to go back to one."""
+
+from forkmux.core import App
+from forkmux.core.conversations import ConversationState, resolve
+from forkmux.model.conversation import Conversation
+from forkmux.tui.program import Program, SingleFlow
+from forkmux.tui.timeline.screen import Timeline, Went
+from forkmux.workflows.go_back import log
+
+
+async def open_timeline(program: Program, conversation: Conversation) -> Went | None:
+    """Show it over another screen, until it is closed or the user has gone back."""
+    return await _open(program, conversation.name, conversation.id)
+
+
+def show(app: App, state: ConversationState) -> None:
+    async def flow(program: Program) -> str | None:
+        went = await _open(program, state.name, log.ref_of(state))
+        return went.news if went else None
+
+    if news := SingleFlow(app, flow).run():
+        print(news)
+
+
+async def _open(program: Program, name: str, ref: str) -> Went | None:
+    with program.keyboard.held():
+        found = await program.perform(
+            f"Reading the turns of {name}", lambda app: log.read(app, resolve(app, ref))
+        )
+    went = await program.keyboard.open(lambda: Timeline(ref, found))
+    program.work_ended()
+    if went:
+        program.say(went.news)
+    return went

@@ -1,0 +1,1 @@
+"""Going back through a conversation's turns: `log`, `blame`, `bisect` and `rewind`."""
