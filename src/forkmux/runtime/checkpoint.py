@@ -3,19 +3,24 @@
 The turn waits for it, so `git status` is started first, and the rest is imported meanwhile.
 """
 
+import gc
 import os
 import sys
 
-from forkmux.system.spawning.git import EarlyStatus
+from forkmux.system.spawning import git
 
 if __name__ == "__main__":
+    gc.disable()
     if os.getpgrp() != os.getpid():
         os.setpgid(0, 0)  # so that it can end all that it has started
     try:
-        early = EarlyStatus()
-    except FileNotFoundError:  # git is not installed
-        sys.exit()
-    from forkmux.store.checkpoints import hook
+        is_wanted = any(map(git.may_be_in_checkout, [".", *sys.argv[4:]]))
+        early = git.EarlyStatus() if is_wanted else None
+    except FileNotFoundError:  # the folder is gone, or git is not installed
+        early = None
+    call = sys.stdin.buffer.read()
+    if early:
+        from forkmux.store.checkpoints import hook
 
-    hook.run(early, *sys.argv[1:])
-    hook.leave()
+        hook.run(early, call, *sys.argv[1:])
+        hook.leave()

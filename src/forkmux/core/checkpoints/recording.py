@@ -33,5 +33,5 @@ def arrival(app: App, git: Git, source: Git | None) -> Iterator[None]:
 
 def _take(app: App, git: Git, about: Checkpoint) -> Checkpoint:
     taken = taking.take(kept := store.of(git), git, status.of(git), app.config, about)
-    schedule.start_if_due([kept])
+    schedule.start_if_due(app.config, kept)
     return taken

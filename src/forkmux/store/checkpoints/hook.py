@@ -3,7 +3,6 @@
 import json
 import os
 import signal
-import sys
 from collections.abc import Callable
 from contextlib import suppress
 from typing import NoReturn
@@ -14,18 +13,20 @@ from forkmux.store.checkpoints import schedule, settings, store, taking
 from forkmux.store.checkpoints.store import Store
 from forkmux.store.config import Config
 from forkmux.system.git import Git, checkout, status
-from forkmux.system.spawning.git import EarlyStatus
+from forkmux.system.spawning.git import EarlyStatus, may_be_in_checkout
 
 
-def run(early: EarlyStatus, agent: str, moment: str, turn_key: str = "", project: str = "") -> None:
+def run(
+    early: EarlyStatus, given: bytes, agent: str, moment: str, turn_key: str = "", project: str = ""
+) -> None:
     """`turn_key` is where the hook's JSON has the turn's id. `project` is where the agent began.
 
     This process must lead its own process group.
     """
     _set_time_limit(Config().checkpoint_timeout, leave)
-    call = json.loads(sys.stdin.buffer.read())
+    call = json.loads(given)
     try:
-        around = checkout.containing(".", os.environ)
+        around = _containing(".")
         git = _checkout(around, project)
     except (OSError, ForkmuxError):  # the folder is gone, or git will not work in it
         return
@@ -60,8 +61,12 @@ def _checkout(around: Git | None, project: str) -> Git | None:
     """An agent that has changed into a submodule, or into another project, still has its own."""
     if not project or os.path.realpath(project) == os.getcwd():
         return around
-    own = checkout.containing(project, os.environ)
+    own = _containing(project)
     return around if own is None or (around and around.common == own.common) else own
+
+
+def _containing(folder: str) -> Git | None:
+    return checkout.containing(folder, os.environ) if may_be_in_checkout(folder) else None
 
 
 def _take(kept: Store, git: Git, early: EarlyStatus | None, about: Checkpoint) -> None:
@@ -76,13 +81,22 @@ def _take(kept: Store, git: Git, early: EarlyStatus | None, about: Checkpoint) -
         leave()
 
     _set_time_limit(config.checkpoint_timeout, give_up)
-    if schedule.is_catching_up(kept):
+    if schedule.is_at_work(kept, "catch-up"):
         _note_gap(git, about, "An earlier one, which had taken too long, was still being finished.")
         return
     printed = early.output() if early else None
-    taking.take(kept, git, status.parse(printed) if printed else status.of(git), config, about)
-    signal.setitimer(signal.ITIMER_REAL, 0)
-    schedule.start_if_due([kept])
+    found = status.parse(printed) if printed else status.of(git)
+    taking.take(kept, git, found, config, about, when_read=_let_the_turn_go_on)
+    schedule.start_if_due(config, kept)
+
+
+def _let_the_turn_go_on() -> None:
+    """This process ends, and a copy of it does the rest. That has its locks, and no time limit."""
+    if os.fork():
+        os._exit(0)
+    nowhere = os.open(os.devnull, os.O_RDWR)
+    for stream in (0, 1, 2):  # an agent may wait until they close
+        os.dup2(nowhere, stream)
 
 
 def _set_time_limit(seconds: float, then: Callable[[], NoReturn]) -> None:

@@ -17,6 +17,7 @@ from forkmux.model.checkpoints import Checkpoint
 from forkmux.system import files, paths
 from forkmux.system.git import Git, checkout
 
+MEGABYTE = 1_000_000
 _DEFAULTS = Checkpoint._field_defaults
 
 
@@ -104,17 +105,23 @@ class Store(NamedTuple):
         """Call it with the lock held."""
         files.write(self._list, b"".join(map(_encoded, checkpoints)))
 
-    def unpacked(self) -> float:
-        """How much has been added since the last packing: one for each checkpoint and megabyte."""
+    def packed_size(self) -> int:
+        """The bytes that its objects took when they were last packed."""
         with suppress(FileNotFoundError, ValueError):
-            return float((self.folder / "unpacked").read_text())
+            return int((self.folder / "packed").read_text())
         return 0
 
-    def set_unpacked(self, amount: float) -> None:
-        (self.folder / "unpacked").write_text(f"{amount:.1f}")
+    def note_packed_size(self) -> None:
+        size = sum(path.stat().st_size for path in self.objects.glob("pack/*"))
+        files.write(self.folder / "packed", str(size))
 
     def _content(self) -> bytes:
-        return self._list.read_bytes() if self._list.exists() else b""
+        if not self.exists():
+            return b""
+        # A hook lets its turn go on a moment before it has listed its checkpoint.
+        with self.lock("listing", shared=True), suppress(FileNotFoundError):
+            return self._list.read_bytes()
+        return b""
 
 
 def of(git: Git) -> Store:

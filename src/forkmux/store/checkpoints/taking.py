@@ -6,18 +6,18 @@ Apart from one `git status`, the work grows with the uncommitted files and not w
 import os
 import stat
 import zlib
+from collections.abc import Callable
 from pathlib import Path
 
 from forkmux.model import ForkmuxError, NamedTuple
 from forkmux.model.checkpoints import Checkpoint
-from forkmux.store.checkpoints.store import Store, now
+from forkmux.store.checkpoints.store import MEGABYTE, Store, now
 from forkmux.store.config import Config
 from forkmux.system import files
 from forkmux.system.git import Git, objects
 from forkmux.system.git.checkout import listed
 from forkmux.system.git.status import Status
 
-MEGABYTE = 1_000_000
 MOST_UNTRACKED = 10_000  # files. More are a folder of dependencies that should be ignored
 _MOST_WRITTEN = 100  # files whose times are kept
 _OWN_INDEX = (
@@ -31,31 +31,31 @@ class _Sorted(NamedTuple):
     skipped: list[str]
 
 
-def take(store: Store, git: Git, status: Status, config: Config, about: Checkpoint) -> Checkpoint:
-    """Store the files, and list them as `about` says."""
+def take(
+    store: Store,
+    git: Git,
+    status: Status,
+    config: Config,
+    about: Checkpoint,
+    when_read: Callable[[], None] = lambda: None,
+) -> Checkpoint:
+    """Store the files, and list them as `about` says. After `when_read` they may change again."""
     kept, skipped = _sort(git, status, config.checkpoint_file_megabytes * MEGABYTE)
     index = store.indexes / f"{zlib.crc32(os.fsencode(git.top)):08x}-{status.head}"
+    # In the user's repository, for their filters and attributes, but with none of its objects.
+    reader = git.with_variables(GIT_INDEX_FILE=index, GIT_OBJECT_DIRECTORY=store.objects)
     with store.lock():
         if not store.has_objects():
             store.create_objects(git)
         base = _tree_of(store, git, status.head) if status.head else None
-        last = index.stat().st_mtime if index.exists() else 0
-        fresh = {path: found for path, found in kept.items() if found.st_mtime >= last}
-        entries = _store_files(store, git, index, status, list(kept)) if kept else {}
-        gone = [*status.deleted, *(path for path in kept if path not in entries)]
-        is_clean = base and not gone and not entries
-        tree = base if is_clean else objects.tree_with(store.git(git.environ), base, gone, entries)
-        newest = sorted(fresh, key=lambda path: -fresh[path].st_mtime)[:_MOST_WRITTEN]
-        taken = about._replace(
-            time=now(),
-            tree=tree,
-            head=status.head,
-            skipped=tuple(skipped),
-            written={path: round(fresh[path].st_mtime, 3) for path in newest},
-        )
-        store.append(taken)
-        added = sum(found.st_size for found in fresh.values()) / MEGABYTE
-        store.set_unpacked(store.unpacked() + 1 + added)
+        last_read = index.stat().st_mtime if index.exists() else 0
+        if kept:
+            _read_files(reader, index, status, list(kept))
+        taken = about._replace(time=now(), head=status.head, skipped=tuple(skipped))
+        with store.lock("listing"):
+            when_read()
+            tree = _tree(store, reader, base, status, list(kept))
+            store.append(taken := taken._replace(tree=tree, written=_written(kept, last_read)))
     return taken
 
 
@@ -92,21 +92,29 @@ def _tree_of(store: Store, git: Git, head: str) -> str:
     return tree
 
 
-def _store_files(
-    store: Store, git: Git, index: Path, status: Status, paths: list[str]
-) -> dict[str, str]:
-    """Each one's mode and blob. Our index spares git from reading those that it has read before."""
+def _read_files(reader: Git, index: Path, status: Status, paths: list[str]) -> None:
+    """Into the store and our index, which spares git from reading those that it has read before."""
     Path(f"{index}.lock").unlink(missing_ok=True)  # left by a git that was killed
-    # In the user's repository, for their filters and attributes, but with none of its objects.
-    own = git.with_variables(GIT_INDEX_FILE=index, GIT_OBJECT_DIRECTORY=store.objects)
     update = *_OWN_INDEX, "update-index", "-z", "--replace"
     # git keeps a committed file's line endings, and its mode where the disk has none.
-    known = _entries(own) if status.committed and index.exists() else {}
+    known = _entries(reader) if status.committed and index.exists() else {}
     if new := [f"{entry}\t{path}" for path, entry in status.committed.items() if path not in known]:
-        own.run(*update, "--index-info", stdin=listed(new))
-    own.run(*update, "--add", "--remove", "--stdin", stdin=listed(paths))
-    entries = _entries(own)
-    return {path: entries[path] for path in paths if path in entries}
+        reader.run(*update, "--index-info", stdin=listed(new))
+    reader.run(*update, "--add", "--remove", "--stdin", stdin=listed(paths))
+
+
+def _tree(store: Store, reader: Git, base: str | None, status: Status, paths: list[str]) -> str:
+    if base and not paths and not status.deleted:
+        return base
+    entries = _entries(reader) if paths else {}
+    present = {path: entries[path] for path in paths if path in entries}
+    gone = [*status.deleted, *(path for path in paths if path not in present)]
+    return objects.tree_with(store.git(reader.environ), base, gone, present)
+
+
+def _written(kept: dict[str, os.stat_result], since: float) -> dict[str, float]:
+    times = sorted(((found.st_mtime, path) for path, found in kept.items()), reverse=True)
+    return {path: round(time, 3) for time, path in times[:_MOST_WRITTEN] if time >= since}
 
 
 def _entries(git: Git) -> dict[str, str]:

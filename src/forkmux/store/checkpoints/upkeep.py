@@ -32,7 +32,7 @@ def tidy(store: Store, config: Config, environ: Environ, forget: Collection[str]
     with store.lock("upkeep"):
         oldest = time.time() - config.checkpoint_days * 86400
         while store.exists() and (kept := _pack(store, environ, oldest, forget)):
-            if size(store) <= config.checkpoint_megabytes * taking.MEGABYTE:
+            if size(store) <= config.checkpoint_megabytes * stores.MEGABYTE:
                 return
             if len({checkpoint.tree for checkpoint in kept} - {None}) <= 1:
                 return
@@ -67,7 +67,7 @@ def _pack(
         files.remove(store.indexes)  # they may name objects that are about to go
         store.indexes.mkdir()
         _replace_objects(store, staging)
-        store.set_unpacked(0)
+        store.note_packed_size()
     return kept
 
 

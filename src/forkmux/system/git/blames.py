@@ -16,8 +16,8 @@ class Blamed(NamedTuple):
 
 
 def line(git: Git, tip: str, path: str, number: int) -> Blamed:
-    """It follows renames, and lines that were moved within a file or between two."""
-    flags = "--porcelain", "--no-textconv", "--no-ignore-revs-file", "-M", "-C"
+    """It follows renames. With -M it would follow moves, but take a copy for one too."""
+    flags = "--porcelain", "--no-textconv", "--no-ignore-revs-file"
     printed = git.run("blame", *flags, f"-L{number},{number}", tip, "--", path)
     first, *rest = printed.split("\n")
     facts = dict(entry.partition(" ")[::2] for entry in rest)

@@ -51,6 +51,14 @@ def users_own(environ: "Mapping[str, str]") -> dict[str, str]:
     }
 
 
+def may_be_in_checkout(folder: str) -> bool:
+    """Whether it, or a folder above it, has a `.git`."""
+    folder = os.path.realpath(folder)
+    while not os.path.exists(f"{folder}/.git") and folder != "/":
+        folder = os.path.dirname(folder)
+    return os.path.exists(f"{folder}/.git")
+
+
 class EarlyStatus:
     """`STATUS` of the checkout around this process's folder. It runs while Python imports."""
 

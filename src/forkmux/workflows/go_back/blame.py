@@ -104,6 +104,9 @@ class _Tracer:
     def trace(self, place: _Place) -> tuple[Origin, list[Author], _Place]:
         while True:
             before, place = self._first_seen(place)
+            if before and (moved := self._moved(before, place)):
+                place = moved
+                continue
             origin, found = self._origin(before, place)
             is_settled = origin is Origin.TURN and not self._may_be_replayed(before, place)
             if is_settled or not (earlier := self._earlier(before, place)):
@@ -122,6 +125,15 @@ class _Tracer:
         number = changed[commits.index(found.commit)]
         first = place._replace(checkpoint=own[number], path=found.path, line=found.line)
         return own[number - 1] if number else None, first
+
+    def _moved(self, before: Checkpoint, place: _Place) -> _Place | None:
+        """Where it was until then, if it was only moved within its file or from another."""
+        text = (self.lines(place.checkpoint, place.path) or [])[place.line - 1]
+        changes = diffs.by_file(
+            self._git, before.tree or "", place.checkpoint.tree or "", context=0
+        )
+        found = lines.moved_from(text, changes)
+        return _Place(before, *found, place.by_likeness) if found else None
 
     def _origin(self, before: Checkpoint | None, place: _Place) -> tuple[Origin, list[Author]]:
         if before is None:

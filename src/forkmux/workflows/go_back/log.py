@@ -82,7 +82,7 @@ def read(app: App, state: ConversationState) -> Log:
         for turn, pair, idle in zip(turns, own, between, strict=True)
     ]
     if changes:
-        schedule.start_if_due([])
+        schedule.start_if_due(app.config)
     is_lacking = turns and not (turns[-1].pair or turns[-1].problem or turns[-1].before)
     return Log(state, entries, then.why_none(app, state, []) if is_lacking else None)
 

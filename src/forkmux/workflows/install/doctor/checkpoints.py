@@ -6,7 +6,7 @@ from functools import partial
 from forkmux.core import App
 from forkmux.model import counted
 from forkmux.store.checkpoints import schedule, store as stores, upkeep
-from forkmux.store.checkpoints.taking import MEGABYTE
+from forkmux.store.checkpoints.store import MEGABYTE
 from forkmux.system.paths import short
 from forkmux.workflows.install.doctor.finding import Finding, Level
 
@@ -27,7 +27,7 @@ def findings(app: App) -> Iterator[Finding]:
         if problem := next((one.problem for one in store.read()[-1:]), None):
             hint = "Correct that, or add it to `no_checkpoints_in` in the config."
             yield Finding(Level.WARNING, f"The last one in {place} failed. {problem}", hint)
-    schedule.start_if_due([])
+    schedule.start_if_due(app.config)
 
 
 def _pack(app: App, store: stores.Store, place: str) -> str:

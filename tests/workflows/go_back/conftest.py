@@ -1,0 +1,8 @@
+import pytest
+
+from rig.turns import Talk
+
+
+@pytest.fixture
+def talk(world):
+    return Talk(world)

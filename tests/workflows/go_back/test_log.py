@@ -1,0 +1,151 @@
+"""`log`, `diff --turn` and `--files then`."""
+
+import re
+
+from rig import eventually
+from rig.repositories import commit, edit, read, state, traces, write
+from rig.turns import Talk
+
+
+def test_each_turn_has_its_own_changes_and_not_the_users(world, talk):
+    talk.turn("add [b]two[/b]\n\x1b[2Jfiles", {"a.txt": "1\n2\n", "b.bin": b"\0"})
+    write(world.project, {"mine.txt": "mine\n"})
+    talk.turn("only talk")
+    talk.turn("rename", {"a.txt": None, "c.txt": "1\n2\n"})
+    turns = talk.log()
+    keys = "turn", "files", "added", "deleted", "checkpoint", "edited_before"
+    assert [[turn[key] for key in keys] for turn in turns] == [
+        [1, ["a.txt", "b.bin"], 2, 0, True, []],
+        [2, [], 0, 0, True, ["mine.txt"]],
+        [3, ["c.txt"], 0, 0, True, []],
+    ]
+    shown = world.forkmux("log").out  # it is the only one that has worked here
+    assert re.search(
+        r"1  \d\d:\d\d  add \[b\]two\[/b\] ␛\[2Jfiles\n +\+2 -0  a.txt, b.bin\n", shown
+    )
+    assert "between turns: mine.txt" in shown
+    assert [turn["turn"] for turn in world.forkmux("log", "-n", "1", "--json").json] == [3]
+
+
+def test_with_several_that_have_ended_it_lists_them(world, talk):
+    other = Talk(world)
+    talk.turn("the upload")
+    other.turn("the download")
+    listed = world.forkmux("log", code=1).err
+    assert re.search(rf"{other.id}.*the download\n.*{talk.id}.*the upload", listed)
+
+
+def test_a_turn_with_no_end_runs_to_the_next_checkpoint_and_says_so(world, talk):
+    talk.turn("interrupted", {"a.txt": "a\n"}, end=False)
+    talk.turn("unhooked", {"b.txt": "b\n"}, start=False, end=False)
+    talk.turn("interrupted too", {"c.txt": "c\n"}, end=False)
+    talk.turn("whole", {"d.txt": "d\n"})
+    talk.turn("the last", {"e.txt": "e\n"}, end=False)
+    assert "no checkpoint after turn 5" in fork_then(world, talk, 5, code=1).err
+    assert talk.changed() == [None, None, ["c.txt"], ["d.txt"], ["e.txt"]]
+    write(world.project, {"later.txt": "mine\n"})
+    assert [(t["files"], t["doubt"]) for t in talk.log()[3:]] == [
+        (["d.txt"], None),
+        (["e.txt"], "unended"),
+    ]
+    assert "cut short" in fork_then(world, talk, 3).err
+
+
+def test_a_running_turn_shows_what_it_has_changed_so_far(world):
+    world.set_up()
+    chat = world.start()
+    chat.say("RUN: touch begun; tail -f README.md")
+    eventually((world.project / "begun").exists)
+    (turn,) = world.forkmux("log", "--json").json
+    assert (turn["files"], turn["doubt"]) == (["begun"], "running")
+    assert "has not ended" in world.forkmux("fork", "--at=1", "--files=then", code=1).err
+
+
+def test_a_turn_in_a_shared_folder_says_so(world, talk):
+    with talk.working("mine"):
+        Talk(world).turn("theirs", {"b.txt": "b\n"})
+    talk.turn("alone", {"c.txt": "c\n"})
+    assert [turn["doubt"] for turn in talk.log()] == ["shared", None]
+
+
+def test_the_diff_of_a_turn(world, talk):
+    talk.turn("first", {"a.txt": "a\n", "docs/[id].md": "b\n", "c.bin": b"\0\1"})
+    talk.turn("second", {"a.txt": "changed\n"})
+    talk.turn("third", start=False, end=False)
+
+    def diff(*arguments, **options):
+        return world.forkmux("diff", talk.id, "--turn", *arguments, **options)
+
+    world.git("apply", "--reverse", stdin=diff("-2").out)
+    world.git("apply", "--reverse", stdin=diff("1").out)
+    assert read(world.project) == {"README.md": "hello\n"}
+    assert [file["path"] for file in diff("1", "--json", "--", "docs").json["files"]] == [
+        "docs/[id].md"
+    ]
+    assert "a.txt" not in diff("1", "--", "docs/[id].md").out
+    assert "3 files, +2 -0" in diff("1", "--stat").out
+    assert "has 3 turns" in diff("4", code=2).err
+    assert "has no checkpoint" in diff("3", code=1).err
+    assert "no change in 'nope'" in diff("1", "--", "nope", code=2).err
+
+
+def fork_then(world, talk, at, *arguments, **options):
+    return world.forkmux("fork", talk.id, f"--at={at}", "--files=then", *arguments, **options)
+
+
+def test_a_fork_gets_the_files_of_then_and_brings_back_only_its_own_work(world, project, talk):
+    world.set_up()
+    talk.turn("first", {"a.txt": "good\n"})
+    then = read(project)
+    write(project, {"mine.txt": "between the turns\n"})
+    with talk.working("second"):
+        write(project, {"a.txt": "bad\n", "b.txt": "b\n"})
+        commit(world, project)
+    before = state(world, project)
+    side = world.chat(fork_then(world, talk, 1, "--name=side", "--json").json)
+    del then["debug.log"]
+    assert (read(side.row["cwd"]), state(world, project)) == (then, before)
+    assert world.forkmux("diff", "side", "--json").json["files"] == []
+
+    side.ready().ask("RUN: echo own > own.txt")
+    turns = world.forkmux("log", "side", "--json").json
+    assert [(t["files"], t["inherited_from"]) for t in turns] == [
+        (["a.txt"], "proj"),
+        (["own.txt"], None),
+    ]
+    deeper = world.fork("fork", "side", "--at=1", "--files=then")
+    assert read(deeper.row["cwd"]) == then
+    world.forkmux("apply", "side")
+    assert read(project) == before[0] | {"own.txt": "own\n"}
+
+
+def test_the_start_a_child_and_a_race_can_have_them_too(world, talk):
+    talk.turn("first", {"a.txt": "first\n"})
+    talk.turn("second", {"a.txt": "second\n"})
+    assert read(fork_then(world, talk, 0, "--json").json["cwd"]) == {"README.md": "hello\n"}
+    child = world.fork("child", "proj", "--at=-1", "--files=then", "--free")
+    race = "race", "proj", "--to=practice,practice", "--prompt=go", "--at=1", "--files=then"
+    for row in [child.row, *world.forkmux(*race, "--json").json]:
+        assert read(row["cwd"])["a.txt"] == "first\n"
+
+
+def test_with_no_checkpoint_there_it_is_an_error_and_nothing_is_made(world, talk):
+    talk.turn("first", {"a.txt": "a\n"})
+    for prompt in ("second", "third"):
+        talk.turn(prompt, {"a.txt": prompt}, start=False, end=False)
+    before = traces(world)
+    for at in (2, 3):
+        assert "These turns have one: 1." in fork_then(world, talk, at, code=1).err
+    assert "needs a worktree" in fork_then(world, talk, 1, "--no-worktree", code=2).err
+    assert "needs a turn" in world.forkmux("fork", talk.id, "--files=then", code=2).err
+    world.forkmux("new", "--files=then", code=2)
+    assert (traces(world), world.conversations()) == (before, [])
+
+
+def test_a_fork_of_then_keeps_todays_limits_on_the_agent(world, talk):
+    settings = ".claude/settings.json"
+    talk.turn("first", {settings: '{"allow":\n"all"\n}'})
+    edit(world.project, settings, '"all"', '"little"')
+    made = fork_then(world, talk, 1, "--json")
+    assert settings in made.err
+    assert "little" in read(made.json["cwd"])[settings]
