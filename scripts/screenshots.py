@@ -65,6 +65,11 @@ OVERLAPPING = {
     "checksum": ("Verify each chunk with a checksum.", "Each chunk now carries a CRC."),
     "guide": ("Describe the upload limits for users.", "The README has the limits."),
 }
+TURNS = {
+    "retry": ("Retry a chunk that fails.", "sed -i 's/put(/retry(/' upload.py", "It tries again."),
+    "smaller": ("Make the chunks smaller.", "echo 'CHUNK_SIZE = 64' >> upload.py", "64 KB each."),
+    "limits": ("Write down the limits.", "seq 12 > LIMITS.md", "They are in LIMITS.md."),
+}
 
 
 def set_scene(world):
@@ -116,6 +121,15 @@ def overlap(world, root):
         fork.becomes("idle")
 
 
+def go_on(world, root):
+    """The root edits its own files, in three more turns."""
+    for name, (task, command, answer) in TURNS.items():
+        world.script(name, f"{command}; echo '{answer}'")
+        root.enter(f"{task} RUN: {name}")
+        root.shows(answer)
+        root.becomes("idle")
+
+
 def pictures(world):
     """Each one's name and title, while its terminal shows it."""
     root = set_scene(world)
@@ -159,6 +173,13 @@ def pictures(world):
     compare = world.terminal("forkmux", "compare", "resume", "--view", size=SIZE)
     compare.shows("server.received")
     yield "compare", "forkmux compare resume --view", compare
+
+    go_on(world, root)
+    timeline = world.terminal("forkmux", "log", "webapp", "--browse", size=SIZE)
+    timeline.shows("Prompt")
+    timeline.keys("k")
+    timeline.shows("+CHUNK_SIZE")
+    yield "timeline", "forkmux log --browse", timeline
 
 
 def as_svg(terminal, name, title):

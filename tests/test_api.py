@@ -14,6 +14,7 @@ import pytest
 
 import forkmux
 from rig.repositories import commit, write
+from rig.turns import Talk
 from rig.world import REPOSITORY
 
 PAGE = (REPOSITORY / "docs/python.md").read_text()
@@ -131,6 +132,23 @@ def test_records_of_what_cannot_be_done_twice_have_the_verbs_keys(world, root, s
     assert [change.path for change in synced.files] == ["news.txt"]
     assert len(synced.commits) == 1
     assert json.loads(json.dumps(forkmux.as_json(synced)))["commits"][0].keys() == {"id", "subject"}
+
+
+def test_going_back_gives_what_the_verbs_print(app, world):
+    talk = Talk(world)
+    talk.turn("first", {"a.txt": "a\n"})
+    talk.turn("second", {"b.txt": "b\n"})
+    printed = {
+        ("log",): forkmux.log(),
+        ("blame", "b.txt:1"): forkmux.blame("b.txt", 1),
+        ("diff", "--turn=2"): forkmux.diff(turn=2),
+    }
+    for command, record in printed.items():
+        assert forkmux.as_json(record) == world.forkmux(*command, "--json").json
+    assert forkmux.bisect(check="! test -e b.txt").files == ("b.txt",)
+    with pytest.raises(forkmux.NeedsUser, match="Rewind"):
+        forkmux.rewind(at=1)
+    assert forkmux.fork(talk.id, at=1, files="then").worktree
 
 
 def test_a_conflict_stops_apply_and_is_in_the_record_of_sync(world, side):

@@ -5,7 +5,7 @@ import signal
 import sys
 
 from rig import eventually
-from rig.repositories import trusted, write
+from rig.repositories import read, trusted, write
 from rig.world import REPOSITORY
 
 
@@ -137,6 +137,36 @@ def test_pick(world, root, everything):
     eventually(lambda: not world.conversation(entrants[1]))
     world.forkmux("undo")
     assert without_talk(everything()) == without_talk(before)
+
+
+def test_rewind_and_its_undo(world):
+    world.set_up()
+    chat = world.start()
+    chat.ask("RUN: echo one > a.txt")
+    first = read(world.project)
+    chat.ask("RUN: echo two > a.txt; echo new > b.txt")
+    second, window = read(world.project), chat.get("window_id")
+
+    def is_as_before():
+        in_place = world.chat("proj").get("window_id") == window
+        return in_place and read(world.project) == second and not pins()
+
+    def pins():
+        return list(world.state.glob("checkpoints/*/pins/*"))
+
+    rewind = "rewind", "proj", "--at=1", "--yes"
+    for said in deaths(world, *rewind):
+        if not said:
+            break
+        assert "Rolled back the rewind" in said
+        assert is_as_before()
+    assert read(world.project) == first
+    for said in deaths(world, "undo"):
+        if not said:  # it died before it began
+            world.forkmux("undo")
+        assert is_as_before()
+        world.forkmux(*rewind)
+    assert is_as_before()
 
 
 def test_setup(world, everything):

@@ -91,7 +91,7 @@ class Day:
             assert edited
             assert self.files() == now
             return
-        # git's merge carries an edit along with a rename, so it is the texts that must all be there.
+        # git's merge carries an edit along with a rename, so only the texts must be the same.
         expected = [(now if name in edited else before).get(name) for name in names]
         assert sorted(self.files().values()) == sorted(filter(None, expected))
         assert edited or self.files() == before

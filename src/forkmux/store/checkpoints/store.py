@@ -62,6 +62,10 @@ class Store(NamedTuple):
         name = f"checkpoints-{purpose}-{self.folder.name.rpartition('-')[2]}"
         return files.locked(paths.state_dir("locks") / name, **how)
 
+    def listing(self, *, shared: bool = False) -> AbstractContextManager[bool]:
+        """Has readers wait for a checkpoint whose hook has already let the turn go on."""
+        return files.locked(self.folder / "listing", shared=shared)
+
     def has_objects(self) -> bool:
         """False while it has only gaps."""
         return self.pins.exists()
@@ -116,10 +120,7 @@ class Store(NamedTuple):
         files.write(self.folder / "packed", str(size))
 
     def _content(self) -> bytes:
-        if not self.exists():
-            return b""
-        # A hook lets its turn go on a moment before it has listed its checkpoint.
-        with self.lock("listing", shared=True), suppress(FileNotFoundError):
+        with suppress(FileNotFoundError), self.listing(shared=True):
             return self._list.read_bytes()
         return b""
 

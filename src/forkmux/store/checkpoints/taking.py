@@ -52,7 +52,7 @@ def take(
         if kept:
             _read_files(reader, index, status, list(kept))
         taken = about._replace(time=now(), head=status.head, skipped=tuple(skipped))
-        with store.lock("listing"):
+        with store.listing():
             when_read()
             tree = _tree(store, reader, base, status, list(kept))
             store.append(taken := taken._replace(tree=tree, written=_written(kept, last_read)))
