@@ -132,6 +132,26 @@ def test_claude_code_keeps_its_project_and_gives_a_queued_prompt_its_own_files(w
     assert turns == [(files, True, None) for files in (["one.txt"], [], ["two.txt"], [])]
 
 
+def test_a_child_that_works_during_its_parents_turn_has_its_own_turn_and_says_it_is_shared(world):
+    world.install("claude")
+    world.script("until-there", 'while ! test -e "$1"; do sleep 0.1; done')
+    world.set_up()
+    chat = world.start("claude", "--allowedTools=Bash")
+    chat.say("RUN: until-there childs.txt; touch parents.txt")
+    eventually(lambda: world.commands("until-there"))
+    task = "RUN: touch childs.txt; until-there ~/go; echo a > late.txt"
+    child = world.fork("child", chat, "--prompt", task)
+    chat.shows("DONE")
+    chat.becomes("idle")
+    (world.home / "go").touch()
+    world.forkmux("wait", child.name)
+    parents, own = log(world, child.name)
+    assert (parents["inherited_from"], parents["doubt"]) == ("proj", "shared")
+    assert (own["files"], own["doubt"]) == (["childs.txt", "late.txt", "parents.txt"], "shared")
+    found = blame(world, "late.txt:1")
+    assert (found["conversation"]["name"], found["certain"]) == (child.name, True)
+
+
 def test_codex_takes_none_until_the_user_has_reviewed_the_hooks(world):
     world.install("codex")
     assert "Hooks need review" in world.forkmux("setup", "--yes").out

@@ -1,7 +1,8 @@
 """Pairing hook events with turns, for the orders of events that the agents really give."""
 
-from forkmux.model.checkpoints import Checkpoint
+from forkmux.model.checkpoints import Checkpoint, copies
 from forkmux.model.checkpoints.spans import spans
+from forkmux.model.secrets import MASK
 from forkmux.model.turns import Action, ActionKind, Turn
 
 RAN = (Action(ActionKind.RUN, "shell", "true"),)
@@ -64,6 +65,13 @@ def test_a_file_that_the_running_tool_wrote_after_a_message_was_typed_is_the_ear
     assert (first.end.time, second.of_turn_before) == (2, {"by the tool"})
     turns[1] = turns[1]._replace(steps=("only words",))
     assert paired(turns, events) == [(0, 1, 9, None), (1, 9, 9, None)]
+
+
+def test_a_forks_turns_are_found_behind_a_digest_and_with_a_secret_masked():
+    given = [Turn(prompt) for prompt in ("go", "go", "use sk-123 now", "go")]
+    copied = [Turn(prompt) for prompt in ("a digest", f"use {MASK} now", "go")]
+    assert copies.originals(copied, given) == {1: 2, 2: 3}
+    assert copies.originals(given[:3], given) == {0: 0, 1: 1, 2: 2}
 
 
 def test_an_interrupted_turn_ends_at_the_first_checkpoint_after_its_last_record():

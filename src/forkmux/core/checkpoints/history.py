@@ -1,18 +1,18 @@
 """A conversation's turns, each with the files before it and after it."""
 
-from bisect import bisect_right
 from collections.abc import Sequence
 from contextlib import suppress
-from itertools import pairwise
+from itertools import groupby, pairwise
 
+from forkmux.agents import Ability
 from forkmux.core import App
 from forkmux.core.checkpoints import owners, recording
 from forkmux.core.conversations import ConversationState, Snapshot, transcripts
 from forkmux.model import ForkmuxError, NamedTuple
-from forkmux.model.checkpoints import Checkpoint, Moment
+from forkmux.model.checkpoints import Checkpoint, copies
+from forkmux.model.checkpoints.sharing import Others
 from forkmux.model.checkpoints.spans import Doubt, Span, spans
 from forkmux.model.conversation import Conversation
-from forkmux.model.secrets import MASK
 from forkmux.model.turns import Turn
 from forkmux.store.checkpoints import settings, store as stores
 from forkmux.store.checkpoints.store import Store
@@ -50,28 +50,24 @@ class TurnFiles(NamedTuple):
 
 def of(app: App, state: ConversationState, *, up_to_now: bool = False) -> list[TurnFiles]:
     """With `up_to_now`, a last turn that has had no end event ends at the files as they are."""
-    turns = transcripts.turns(app, state) if state.conversation.agent_id else []
-    found = _own(app, state, turns)
-    last = found[-1] if found else None
-    is_open = last and last.before and (last.after is None or last.doubt is Doubt.RUNNING)
-    if up_to_now and last and last.before and is_open and _look(app, last.before.checkpoint.top):
+    state.agent.require(Ability.READ)
+    # One that has just started has no transcript yet.
+    read = transcripts.turns_so_far if state.is_open else transcripts.turns
+    found = _own(app, state, turns := read(app, state))
+    if up_to_now and found and _look_at_open_end(app, found[-1]):
         found = _own(app, state, turns)
     return _with_inherited(app, state.conversation, found, {state.conversation.id})
 
 
-def events_of(
-    listed: Sequence[Checkpoint], key: str | None, turns: Sequence[Turn]
-) -> list[Checkpoint]:
-    """Those of its hooks. A copy of a conversation has the same ids for its turns."""
-    ids = {turn.event_id for turn in turns} - {None}
-    return [one for one in listed if (key and one.conversation == key) or one.turn in ids]
-
-
-def _look(app: App, top: str) -> Checkpoint | None:
+def _look_at_open_end(app: App, last: TurnFiles) -> bool:
+    if last.before is None or (last.after and last.doubt is not Doubt.RUNNING):
+        return False
     with suppress(ForkmuxError):  # that turn then shows as a gap
-        if (git := checkout.at(top, app.environ)) and not settings.why_off(app.config, git):
-            return recording.look(app, git)
-    return None
+        git = checkout.at(last.before.checkpoint.top, app.environ)
+        if git and not settings.why_off(app.config, git):
+            recording.look(app, git)
+            return True
+    return False
 
 
 def _own(app: App, state: ConversationState, turns: Sequence[Turn]) -> list[TurnFiles]:
@@ -80,32 +76,47 @@ def _own(app: App, state: ConversationState, turns: Sequence[Turn]) -> list[Turn
     lists = {store: store.read() for store in stores.everything() if store.mentions(keys)}
     store_at = {one.top: store for store, listed in lists.items() for one in listed}
     listed = sorted((one for some in lists.values() for one in some), key=lambda one: one.time)
-    own = events_of(listed, key, turns)
-    found = spans(turns, own, listed, running=state.status.is_mid_turn)
-    others = _Others(listed, {one.conversation for one in own})
     by_turn: dict[int | None, list[Span]] = {}
-    for span in _with_handovers_made(app, found, store_at):
-        by_turn.setdefault(span.turn, []).append(span)
+    for source, events in _events(listed, key, turns).items():
+        running = source == key and state.status.is_mid_turn
+        found = _with_handovers(app, spans(turns, events, listed, running=running), store_at)
+        for number, parts in groupby(found, lambda span: span.turn):
+            by_turn.setdefault(number, []).extend(parts)
+    others = Others(listed, key)
 
     def files(checkpoint: Checkpoint | None) -> Files | None:
-        return (
-            Files(store_at[checkpoint.top], checkpoint) if checkpoint and checkpoint.tree else None
-        )
+        if checkpoint is None or checkpoint.tree is None:
+            return None
+        return Files(store_at[checkpoint.top], checkpoint)
 
     def joined(number: int, turn: Turn) -> TurnFiles:
         if not (parts := by_turn.get(number)):
             return TurnFiles(number + 1, turn)
-        start, end = parts[0].start, parts[-1].end
+        start, end, doubt = parts[0].start, parts[-1].end, _doubt(parts)
+        if start and end and start.tree != end.tree and start.conversation == key:
+            is_shared = doubt is not Doubt.RUNNING and others.worked(start, end)
+            doubt = Doubt.SHARED if is_shared else doubt
         problem = next((one.problem for one in (start, end) if one and one.problem), None)
-        doubt = Doubt.SHARED if others.worked(start, end) else _doubt(parts)
-        if parts[-1].doubt is Doubt.RUNNING:
-            doubt = Doubt.RUNNING
         return TurnFiles(number + 1, turn, files(start), files(end), doubt, problem)
 
     return [joined(number, turn) for number, turn in enumerate(turns)]
 
 
+def _events(
+    listed: Sequence[Checkpoint], key: str | None, turns: Sequence[Turn]
+) -> dict[str, list[Checkpoint]]:
+    """By conversation. An agent's own copy of one, such as its `/fork`, keeps the turns' ids."""
+    ids = {turn.event_id for turn in turns if turn.event_id}
+    found: dict[str, list[Checkpoint]] = {}
+    for event in listed:
+        if event.conversation and (event.conversation == key or event.turn in ids):
+            found.setdefault(event.conversation, []).append(event)
+    return found
+
+
 def _doubt(parts: Sequence[Span]) -> Doubt | None:
+    if parts[-1].doubt is Doubt.RUNNING:
+        return Doubt.RUNNING
     for one, following in pairwise(parts):
         if not (one.end and following.start) or one.end.tree != following.start.tree:
             return Doubt.UNSTARTED  # the files changed while the agent was idle
@@ -113,7 +124,7 @@ def _doubt(parts: Sequence[Span]) -> Doubt | None:
     return next((span.doubt for span in changed if span.doubt), None)
 
 
-def _with_handovers_made(app: App, found: list[Span], store_at: dict[str, Store]) -> list[Span]:
+def _with_handovers(app: App, found: list[Span], store_at: dict[str, Store]) -> list[Span]:
     """Between two turns that share a checkpoint, one that has the first turn's late edits."""
     for place, (_, start, end, _, early) in enumerate(found):
         if early and start and start.tree and end and end.tree and start.top == end.top:
@@ -123,26 +134,6 @@ def _with_handovers_made(app: App, found: list[Span], store_at: dict[str, Store]
             found[place - 1] = found[place - 1]._replace(end=between)
             found[place] = found[place]._replace(start=between)
     return found
-
-
-class _Others:
-    """The turns of the other conversations in each checkout, as far as their events tell."""
-
-    def __init__(self, listed: Sequence[Checkpoint], own: set[str | None]) -> None:
-        self._turns: dict[str, list[tuple[float, float]]] = {}  # by checkout, in order of their end
-        begun: dict[str | None, float] = {}
-        for one in listed:
-            if one.conversation and one.conversation not in own:
-                start = one.time if one.moment == Moment.START else begun.get(one.conversation)
-                self._turns.setdefault(one.top, []).append((one.time, start or one.time))
-                begun[one.conversation] = one.time if one.moment == Moment.START else 0
-
-    def worked(self, start: Checkpoint | None, end: Checkpoint | None) -> bool:
-        if not (start and end) or start.tree == end.tree:
-            return False
-        turns = self._turns.get(start.top, [])
-        later = turns[bisect_right(turns, start.time, key=lambda turn: turn[0]) :]
-        return any(began < end.time for _, began in later)
 
 
 def _with_inherited(
@@ -156,25 +147,10 @@ def _with_inherited(
     theirs = _own(app, state, owners.turns(app, state))
     theirs = _with_inherited(app, source, theirs, {*seen, source.id})
     given = [one for one in theirs[: fork.at_turn] if not one.turn.began_since(fork.created)]
-    # Another agent's copy may have a digest in place of the first turns, or lack the last.
-    shift = max(len(given) - count, 0, key=lambda shift: len(_alike(own[:count], given, shift)))
-    alike = _alike(own[:count], given, shift)
+    places = copies.originals([one.turn for one in own[:count]], [one.turn for one in given])
     inherited = []
     for place, one in enumerate(own[:count]):
-        original = alike.get(place, one)
+        original = given[places[place]] if place in places else one
         name = original.inherited_from or source.name
         inherited.append(original._replace(number=one.number, turn=one.turn, inherited_from=name))
     return [*inherited, *own[count:]]
-
-
-def _alike(
-    copies: Sequence[TurnFiles], given: Sequence[TurnFiles], shift: int
-) -> dict[int, TurnFiles]:
-    """For the place of each copy, the turn that it is a copy of."""
-    found = {}
-    for place, copy in enumerate(copies):
-        if 0 <= place + shift < len(given):
-            prompt, original = copy.turn.prompt.partition(MASK)[0], given[place + shift]
-            if original.turn.prompt.strip().startswith(prompt.strip()):
-                found[place] = original
-    return found

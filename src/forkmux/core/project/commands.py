@@ -51,7 +51,7 @@ def set_up(app: App, fork: Conversation, git: Git, config: WorktreeConfig) -> Co
         if not command:
             continue
         app.progress(f"Setting up: {command}")
-        log = _new_log(app, git, "setup")
+        log = new_log(app, f"{git.top.name}-setup")
         if code := _run(app, fork, git, command, log):
             raise SetupFailed(code, log, place)
         log.unlink()
@@ -66,7 +66,7 @@ def tear_down(app: App, fork: Conversation, command: str) -> None:
     if not (git := fork.worktree and checkout.at(fork.worktree.path, app.environ)):
         return
     app.progress(f"Tearing down {fork.name}: {command}")
-    log = _new_log(app, git, "teardown")
+    log = new_log(app, f"{git.top.name}-teardown")
     try:
         code = _run(app, fork, git, command, log, timeout=app.config.check_timeout)
     except TimedOut as error:
@@ -87,14 +87,14 @@ def _run(
     )
 
 
-def _new_log(app: App, git: Git, purpose: str) -> Path:
+def new_log(app: App, name: str) -> Path:
     """Outside the worktree, which a failure takes away. Old ones go."""
     folder, too_old = paths.state_dir("logs"), time.time() - app.config.keep_deleted_days * 86400
     for log in folder.iterdir():
         with suppress(FileNotFoundError):  # an entrant beside this one has just succeeded
             if log.stat().st_mtime < min(too_old, time.time() - 86400):
                 log.unlink()
-    return folder / f"{git.top.name}-{purpose}.log"
+    return folder / f"{name}.log"
 
 
 def _changed(git: Git) -> set[str]:

@@ -59,7 +59,7 @@ def lines(found: Found) -> Lines:
             yield remark, "yellow"
     yield from (f"  {line}" for line in listing(stat(found.changes), 20).split("\n"))
     if printed := found.failure.last_lines():
-        yield from ("", f"The check ended with these lines ({paths.short(found.failure.log)}):")
+        yield from ("", f"The check's output is in {paths.short(found.failure.log)}. It ends:")
         yield from ((f"  {line}", "dim") for line in printed.split("\n"))
     yield from ("", f"{way_back(found)} To try again from there, run:", f"  {_fork_command(found)}")
 

@@ -114,7 +114,11 @@ def lines(verdict: Verdict) -> Iterator[Cell | list[Cell]]:
             yield from (f"  {line}" for line in clipped(text.strip(), _LONGEST_TEXT).split("\n"))
     if first.number and first.has_checkpoints and not is_deleted:
         ref = shlex.quote(owners.ref_of(first.state))
-        yield from ("", f"To see that turn's change, run: forkmux diff {ref} --turn {first.number}")
+        yield from (
+            "",
+            "To see that turn's change, run:",
+            f"  forkmux diff {ref} --turn {first.number}",
+        )
 
 
 def _named(author: Author) -> str:

@@ -6,7 +6,7 @@ from contextlib import suppress
 from pathlib import Path
 
 from forkmux.core import App
-from forkmux.core.checkpoints import history, owners
+from forkmux.core.checkpoints import owners
 from forkmux.core.conversations import ConversationState, Snapshot, transcripts
 from forkmux.core.delivery import idle
 from forkmux.model import ForkmuxError, NamedTuple
@@ -98,8 +98,7 @@ def _authors(
             ends = [one for one in (span.start, span.end) if one and one.tree]
             doubt = None if span.doubt is Doubt.RUNNING else span.doubt
             yield _author(state, turns, number, doubt)._replace(has_checkpoints=len(ends) == 2)
-    # A copy of another conversation has turns that were not made here.
-    copied = {one.turn for one in history.events_of(listed, None, turns)}
+    copied = {one.turn for one in listed if one.turn}  # by the agent, from another conversation
     first = transcripts.count_inherited(app, state.conversation, turns, note=False)
     covered = {span.turn for span in found}
     for number, turn in enumerate(turns):

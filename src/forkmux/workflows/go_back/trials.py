@@ -21,7 +21,7 @@ from forkmux.core.worktrees import checking, creation, merging
 from forkmux.model import ForkmuxError, NamedTuple, UsageError
 from forkmux.model.conversation import Conversation, Kind
 from forkmux.model.text import as_last_drawn
-from forkmux.system import files, paths, programs, waiting
+from forkmux.system import files, programs, waiting
 from forkmux.system.git import Git, checkout
 
 _SKIP, _FIRST_FATAL = 125, 128  # exit codes, as `git bisect run` reads them
@@ -60,10 +60,9 @@ class Trials:
         folder = here if here.is_relative_to(git.top) else Path(state.conversation.cwd).resolve()
         self._subfolder = os.path.relpath(folder, git.top) if check else "."
         self._app = _without_repeats(app)
-        self._logs = paths.state_dir("logs") / f"bisect-{files.new_id()}"
 
     def run(self, version: Files, name: str, *, is_first: bool) -> Trial:
-        app, log = self._app, Path(f"{self._logs}-{name.replace(' ', '-')}.log")
+        app, log = self._app, commands.new_log(self._app, f"bisect-{files.new_id()}")
         summary = f"the bisect of {self._state.name}"
         with checking.hangups_as_ctrl_c(), journal.temporary(app, "bisect", summary) as steps:
             try:

@@ -11,7 +11,7 @@ from forkmux.model import ForkmuxError, NamedTuple
 from forkmux.model.conversation import Conversation
 from forkmux.model.diff.hunks import FileDiff, split_lines
 from forkmux.model.review.comments import Placed
-from forkmux.store.checkpoints import store
+from forkmux.store.checkpoints import settings, store
 from forkmux.system import editor
 from forkmux.system.git import Git, diffs
 from forkmux.workflows.review import changesets, comments, viewing
@@ -68,7 +68,9 @@ def background(app: App, whole: Changeset) -> Background:
     turns = transcripts.turns_if_readable(app, state)
     own = turns[transcripts.count_inherited(app, state.conversation, turns) :]
     told = task_of(app, state), transcripts.last_answer(own)
-    has_checkpoints = store.of(whole.git).has_objects()
+    has_checkpoints = store.of(whole.git).has_objects() and not settings.why_off(
+        app.config, whole.git
+    )
     if (work := whole.work()) is None:
         return Background(*told, None, [], None, False, has_checkpoints)
     check = checking.known(app, work.checkouts, work.commit)
