@@ -20,7 +20,7 @@ command -v micromamba >/dev/null || { echo "The matrix needs micromamba on PATH.
 rows=("$@")
 ((${#rows[@]})) || rows=('tmux=3.2a git=2.34 python=3.11' 'tmux=3.6a git python' 'tmux=3.3a')
 tmux_tests=(tests/{system,cli,tui,core/{conversations,delivery,runs}}
-  tests/workflows/{fork,manage,workspaces,browse,install})
+  tests/workflows/{fork,manage,workspaces,browse,install,go_back/test_rewind.py})
 
 failed=()
 for program in ${supplied[@]+"${supplied[@]}"}; do
@@ -47,7 +47,7 @@ for row in "${rows[@]}"; do
     path+=$prefix/only:
     case $program in
       tmux) version=-V tests+=("${tmux_tests[@]}") ;;
-      git) tests+=(tests/{core/{worktrees,project},workflows/{review,race,manage,project,ship},faults/test_sigkill.py}) ;;
+      git) tests+=(tests/{core/{worktrees,project},workflows/{review,race,manage,project,ship,go_back},faults/test_sigkill.py}) ;;
       python)
         venv=$prefix/venv tests+=(tests/{model,store,workflows/install/test_demo.py})
         make -s "$venv/.dev" VENV="$venv" PYTHON="$prefix/bin/python" ;;

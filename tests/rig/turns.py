@@ -6,6 +6,7 @@ from contextlib import contextmanager
 from pathlib import Path
 
 from forkmux.agents.practice import store
+from forkmux.core.conversations import tracking
 from forkmux.store.checkpoints.store import Store
 from forkmux.system import files, programs
 from forkmux.system.git import snapshots
@@ -18,6 +19,11 @@ class Talk:
         self.id = files.new_uuid()
         self._store = store.Store(world.env)
         self._store.begin(self.id, str(self.folder))
+
+    @property
+    def name(self):
+        """While it has no row."""
+        return f"{self.folder.name}-{tracking.derived_id(self.id)[:4]}"
 
     def hook(self, moment, **options):
         argv = programs.own("forkmux.runtime.checkpoint", "practice", moment)
@@ -38,6 +44,12 @@ class Talk:
     def turn(self, prompt, contents=None, **events):
         with self.working(prompt, **events):
             write(self.folder, contents or {})
+
+    def wake(self):
+        """The agent goes on with no prompt."""
+        self.hook("start")
+        self._store.append(self.id, store.entry("assistant", "The task has ended."))
+        self.hook("end")
 
     def log(self):
         return self.world.forkmux("log", self.id, "--json").json

@@ -60,7 +60,7 @@ def rewind(
 def carry_out(
     app: App, ref: str | None, at: int, timeout: float | None, yes: bool, confirm: Confirm
 ) -> tuple[rewind_plan.RewindPlan, Forked]:
-    """For the verb and the screens, which tell more of the result."""
+    """For the verb, which tells more of the result."""
     plan = rewind_plan.plan(app, turns.meant(app, ref), at, timeout)
     agree(told.question(plan), yes, confirm)
     return plan, rewinding.rewind(app, plan, timeout)

@@ -26,7 +26,6 @@ def remove(
         if purge and not state.tracked and forgetting.has_any(state.conversation):
             agree(Question(removals.checkpoints_question(state.name)), yes, confirm)
             forgetting.forget(app, [state.conversation])
-            app.notice(f"Deleted the checkpoints of {state.name}.")
             return ()
         removal = removing.plan(app, state, purge=purge, teardown=teardown)
         agree(Question(removals.question(removal), tuple(removals.lines(removal))), yes, confirm)

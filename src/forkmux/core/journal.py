@@ -32,6 +32,7 @@ STEPS = {
     "removal.Hidden": "forkmux.workflows.manage.trash:Hidden",
     "removal.ReportDeleted": "forkmux.workflows.manage.trash:ReportDeleted",
     "removal.TranscriptDeleted": "forkmux.workflows.manage.trash:TranscriptDeleted",
+    "rewind.BaseMoved": "forkmux.workflows.go_back.applies:BaseMoved",
     "rewind.Pinned": "forkmux.workflows.go_back.steps:Pinned",
     "rewind.Replaced": "forkmux.workflows.go_back.steps:Replaced",
     "shipping.Committing": "forkmux.workflows.ship.committing:Committing",

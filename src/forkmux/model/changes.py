@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 
 from forkmux.model import NamedTuple
-from forkmux.model.text import counted
+from forkmux.model.text import counted, listing
 
 
 class Change(NamedTuple):
@@ -27,6 +27,11 @@ def totals(files: Sequence[Change]) -> tuple[int, int]:
 def summary(files: Sequence[Change]) -> str:
     added, deleted = totals(files)
     return f"{counted(len(files), 'file')}, +{added:,} -{deleted:,}"
+
+
+def stat_lines(files: Sequence[Change], most: int) -> list[str]:
+    """As `stat`, for a question: not too many, and each on one line whatever its name."""
+    return listing([line.replace("\n", " ") for line in stat(files)], most).splitlines()
 
 
 def stat(files: Sequence[Change]) -> list[str]:

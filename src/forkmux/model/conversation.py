@@ -161,6 +161,7 @@ class Conversation(NamedTuple):
     remote_branch: RemoteBranch | None = None
     pull_request: PullRequest | None = None
     history_from: str | None = None  # the id of the one whose turns it inherited, if not its parent
+    replaced_by: str | None = None  # the id of the one that a rewind has put in its place
 
     @property
     def is_dev_server(self) -> bool:

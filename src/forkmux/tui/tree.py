@@ -93,10 +93,8 @@ class TopicTree(LiveProgram):
             self.begin(open_review(self, conversation))
 
     def action_timeline(self) -> None:
-        from forkmux.tui.timeline import open_timeline
-
         if conversation := self._selected():
-            self.begin(open_timeline(self, conversation))
+            self.begin(self._go_back(conversation))
 
     def action_diff(self) -> None:
         from forkmux.tui import shipping
@@ -126,6 +124,14 @@ class TopicTree(LiveProgram):
     async def _jump(self, conversation: Conversation) -> None:
         await flows.jump(self, conversation)
         self.exit()
+
+    async def _go_back(self, conversation: Conversation) -> None:
+        from forkmux.tui.timeline import open_timeline
+
+        if went := await open_timeline(self, conversation):
+            if went.replaced and went.replaced.id == self._here.id:
+                self._here = went.to
+            self.select(went.to.id)
 
     def _selected(self) -> Conversation | None:
         return self.outline.selected.conversation if self.outline.selected else None

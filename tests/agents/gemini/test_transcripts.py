@@ -138,6 +138,10 @@ def test_attached_files_and_hook_context_are_no_part_of_a_prompt(gemini, saved):
             "a b c c",
         ),
         ([*compaction("s", "abc", *exchange("c2", "c")), *exchange("d")], "a b c d"),
+        (
+            [user("x", "<session_context>again"), *compaction("s", "abc", *exchange("c2", "c"))],
+            "a b c",
+        ),
         ([*compaction("s", "abc", *exchange("c2", "c")), {"$rewindTo": "c2"}], "a b"),
         (
             [

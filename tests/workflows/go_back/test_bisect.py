@@ -29,7 +29,7 @@ def test_it_tests_both_ends_first_and_never_in_the_users_files(world, project, c
     assert done.err.startswith("Testing the files before turn 1…\n  good")
     assert done.out.startswith("Turn 5 broke it.\n  Prompt: count to 5\n")
     assert "the reason" in done.out
-    assert done.out.endswith(f"forkmux fork {counting.id} --at 4 --files then\n")
+    assert done.out.endswith(f"forkmux fork {counting.name} --at 4 --files then\n")
     assert ((state(world, project), traces(world)), world.conversations()) == (before, [])
 
 
@@ -77,7 +77,7 @@ def test_the_users_edit_between_two_turns_is_not_put_down_to_one(world, talk):
     talk.turn("second", {"other": "\n"})
     found = bisect(world, talk, BELOW_FIVE, "--json").json
     assert (found["turn"], found["suspects"], found["files"]) == (2, [], ["n"])
-    assert bisect(world, talk, BELOW_FIVE).out.startswith("No turn broke it.")
+    assert bisect(world, talk, BELOW_FIVE).out.startswith("None of its turns broke it.")
 
 
 def test_a_hang_is_a_failure_and_the_check_runs_where_the_user_is(world):

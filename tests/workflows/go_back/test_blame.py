@@ -38,7 +38,7 @@ def test_a_line_is_followed_through_edits_renames_moves_and_commits(world, talk)
         write(world.project, {"b.txt": line + line.replace("3", "4")})
     assert [blamed(world, f"b.txt:{number}")[1] for number in (1, 2)] == [1, 4]
     told = world.forkmux("blame", f"{name}:1").out
-    assert f"forkmux diff {talk.id} --turn 2" in told
+    assert f"forkmux diff {talk.name} --turn 2" in told
 
 
 def test_through_an_apply_to_the_very_entrant_even_once_it_is_deleted(world, talk):
@@ -130,6 +130,15 @@ def test_an_interrupted_agent_does_not_share_the_folder_for_ever(world, talk):
     write(world.project, {"c.txt": "c\n"})
     assert "cut short" in blame(world, "a.txt:1")["doubt"]
     assert (blame(world, "b.txt:1")["certain"], blamed(world, "c.txt:1")) == (True, None)
+
+
+def test_what_a_background_task_wrote_before_it_woke_the_agent_is_probably_that_turns(world, talk):
+    talk.turn("start a task")
+    write(world.project, {"a:1": "from the background\n"})
+    talk.wake()
+    found = blame(world, "a:1:1")
+    assert (found["turn"], found["certain"]) == (1, False)
+    assert [(turn["files"], turn["doubt"]) for turn in talk.log()] == [(["a:1"], "unstarted")]
 
 
 def test_mistakes_are_named(world, talk):

@@ -4,7 +4,7 @@ import re
 
 from rig import eventually
 from rig.repositories import commit, edit, read, state, traces, write
-from rig.turns import Talk
+from rig.turns import Talk, blamed
 
 
 def test_each_turn_has_its_own_changes_and_not_the_users(world, talk):
@@ -23,7 +23,7 @@ def test_each_turn_has_its_own_changes_and_not_the_users(world, talk):
     assert re.search(
         r"1  \d\d:\d\d  add \[b\]two\[/b\] ␛\[2Jfiles\n +\+2 -0  a.txt, b.bin\n", shown
     )
-    assert "between turns: mine.txt" in shown
+    assert "Between turns 1 and 2: mine.txt" in shown
     assert [turn["turn"] for turn in world.forkmux("log", "-n", "1", "--json").json] == [3]
 
 
@@ -32,7 +32,42 @@ def test_with_several_that_have_ended_it_lists_them(world, talk):
     talk.turn("the upload")
     other.turn("the download")
     listed = world.forkmux("log", code=1).err
-    assert re.search(rf"{other.id}.*the download\n.*{talk.id}.*the upload", listed)
+    assert re.search(rf"{other.name}.*the download\n.*{talk.name}.*the upload", listed)
+    assert "the upload" in world.forkmux("log", talk.name).out
+
+
+def test_a_file_that_only_enters_or_leaves_the_checkpoints_is_no_change(world, talk):
+    world.configure("checkpoint_file_megabytes = 0.001")
+    write(world.project, {".gitignore": ".env\nnew.env\n", ".env": "KEY\n", "big": "x" * 2000})
+    write(world.project, {"cache": "c\n", "grows": "small", "lib/a": "a\n"})
+    with talk.working("change the rules"):
+        write(world.project, {".gitignore": "cache\n", "new.env": "mine\n"})
+        write(world.project, {"big": "small", "grows": "x" * 2000})
+        world.git("init", "-q", "lib")
+    assert talk.changed() == [[".gitignore", "new.env"]]
+    assert (blamed(world, ".env:1"), blamed(world, "new.env:1")) == (None, (talk.id, 1))
+    world.git("apply", "-R", stdin=world.forkmux("diff", "--turn=1").out)
+    assert read(world.project)[".env"] == "KEY\n"
+
+
+def test_a_turn_that_moves_to_another_checkout_shows_no_change_and_says_why(world, talk):
+    write(world.project, {"uncommitted.txt": "stays behind\n"})
+    with talk.working("enter a worktree"):
+        world.git("worktree", "add", "-q", world.home / "feature")
+        talk.folder = world.home / "feature"
+    assert "moved to another checkout in it, ~/feature" in talk.log()[0]["problem"]
+    assert talk.log()[0]["files"] == []
+
+
+def test_the_hint_fits_whether_setup_has_been_run(world, talk):
+    world.script("claude", "")
+    talk.turn("unhooked", start=False, end=False)
+    assert "`forkmux setup`" in world.forkmux("log", talk.id).err
+    world.forkmux("setup", "--yes")
+    assert "begin with the next turn" in world.forkmux("log", talk.id).err
+    talk.turn("hooked")
+    cleared = Talk(world)
+    assert f"worked here before: {talk.name}" in world.forkmux("bisect", cleared.id, code=1).err
 
 
 def test_a_turn_with_no_end_runs_to_the_next_checkpoint_and_says_so(world, talk):
@@ -122,7 +157,8 @@ def test_a_fork_gets_the_files_of_then_and_brings_back_only_its_own_work(world, 
 def test_the_start_a_child_and_a_race_can_have_them_too(world, talk):
     talk.turn("first", {"a.txt": "first\n"})
     talk.turn("second", {"a.txt": "second\n"})
-    assert read(fork_then(world, talk, 0, "--json").json["cwd"]) == {"README.md": "hello\n"}
+    start = world.forkmux("fork", "--at=0", "--files=then", "--json").json
+    assert read(start["cwd"]) == {"README.md": "hello\n"}
     child = world.fork("child", "proj", "--at=-1", "--files=then", "--free")
     race = "race", "proj", "--to=practice,practice", "--prompt=go", "--at=1", "--files=then"
     for row in [child.row, *world.forkmux(*race, "--json").json]:
@@ -135,7 +171,7 @@ def test_with_no_checkpoint_there_it_is_an_error_and_nothing_is_made(world, talk
         talk.turn(prompt, {"a.txt": prompt}, start=False, end=False)
     before = traces(world)
     for at in (2, 3):
-        assert "These turns have one: 1." in fork_then(world, talk, at, code=1).err
+        assert "These have one: 1." in fork_then(world, talk, at, code=1).err
     assert "needs a worktree" in fork_then(world, talk, 1, "--no-worktree", code=2).err
     assert "needs a turn" in world.forkmux("fork", talk.id, "--files=then", code=2).err
     world.forkmux("new", "--files=then", code=2)

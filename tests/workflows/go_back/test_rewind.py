@@ -75,8 +75,43 @@ def test_a_rewind_to_the_old_ones_end_brings_it_all_back(world, chat):
     files, first = read(world.project), chat.now()["agent_id"]
     rewind(world, chat.id, 0)
     assert read(world.project) == {"README.md": "hello\n"}
-    rewind(world, "proj", 2)
+    window = world.chat("proj--at-0").get("window_id")
+    assert "proj--at-0, which has its place now, closes" in rewind(world, "proj", 2).out
     assert (read(world.project), blamed(world, "b.txt:1")) == (files, (first, 2))
+    (only,) = [row for row in world.conversations() if row["pane"]]
+    assert (only["name"], world.chat(only).get("window_id")) == ("proj--at-2", window)
+    assert [turn["files"] for turn in world.forkmux("log", "--json").json][1] == ["a.txt", "b.txt"]
+    world.forkmux("undo")
+    assert world.chat("proj--at-0").get("window_id") == window
+
+
+def test_a_forks_old_end_gets_the_worktree_back_too(world, chat):
+    side = world.fork("fork", chat, "--name=side")
+    side.ready().ask("RUN: echo good > own.txt")
+    rewind(world, "side", 2)
+    assert rewind(world, "side", 3, "--json").json["worktree"] == side.row["worktree"]
+    assert "side--at-3" in world.forkmux("apply", "side", code=1).err
+    world.forkmux("apply", "side--at-3")
+    assert read(world.project)["own.txt"] == "good\n"
+
+
+@pytest.mark.parametrize("then", ["apply", "sync and apply", "undo"])
+def test_work_whose_apply_it_takes_out_stays_the_forks_to_give(world, chat, then):
+    side = world.fork("fork", chat, "--name=side", "--wait", "--prompt", "RUN: echo own > own.txt")
+    world.forkmux("apply", "side")
+    assert "You can apply it again" in rewind(world, chat.id, 2).out
+    assert "own.txt" not in read(world.project)
+    for verb in then.split(" and "):
+        world.forkmux(verb, *([] if verb == "undo" else ["side"]))
+    assert (read(world.project)["own.txt"], read(side.row["cwd"])["own.txt"]) == ("own\n", "own\n")
+    assert world.forkmux("diff", "side", "--json").json["files"] == []
+
+
+def test_undo_does_not_open_a_conversation_that_was_closed(world, talk):
+    talk.turn("first", {"a.txt": "a\n"})
+    rewind(world, talk.id, 0)
+    world.forkmux("undo")
+    assert [row["status"] for row in world.conversations()] == ["closed"]
 
 
 def test_it_waits_for_every_agent_in_the_folder(world, chat):

@@ -70,7 +70,7 @@ def test_packing_loses_nothing_and_later_checkpoints_are_whole(app, world, talk)
         upkeep.tidy(store_of(world), Config(), world.env)
     ends = [one.tree for one in store_of(world).read() if one.moment == "end"]
     assert [files_of(world, tree) for tree in ends] == expected
-    assert len(list(store_of(world).objects.glob("*/*"))) == 2
+    assert len(list(store_of(world).objects.glob("*/*.pack"))) == 1
 
 
 def test_a_turn_during_the_packing_keeps_its_files(app, world, talk, monkeypatch):

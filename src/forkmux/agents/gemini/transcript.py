@@ -180,8 +180,11 @@ class History:
         names = list(self._messages)
         cut = max(place for place, name in enumerate(names) if name in removed) + 1
         rest = names[cut:]
-        compacted = len(rest) > 1 and self._messages[rest[1]].text == _SUMMARY_ANSWER
-        copies = self._prompts(rest[2:] if compacted else rest)
+        # A rewind removes the session's context, which is then written again before the summary.
+        has_context = bool(rest) and self._messages[rest[0]].prompt is None
+        said = rest[1:] if has_context else rest
+        compacted = len(said) > 1 and self._messages[said[1]].text == _SUMMARY_ANSWER
+        copies = self._prompts(said[2:] if compacted else rest)
         pairs = dict(zip(reversed(copies), reversed(self._prompts(names[:cut])), strict=False))
         gone = {self._originals.get(name, name) for name in removed}
         repeated = pairs and all(

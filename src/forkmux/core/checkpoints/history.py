@@ -16,6 +16,7 @@ from forkmux.model.conversation import Conversation
 from forkmux.model.turns import Turn
 from forkmux.store.checkpoints import settings, store as stores
 from forkmux.store.checkpoints.store import Store
+from forkmux.system import paths
 from forkmux.system.git import checkout, objects
 
 
@@ -43,7 +44,7 @@ class TurnFiles(NamedTuple):
     @property
     def pair(self) -> tuple[Files, Files] | None:
         """Those that show what it changed."""
-        if self.before and self.after and self.before.store == self.after.store:
+        if self.before and self.after and self.before.checkpoint.top == self.after.checkpoint.top:
             return self.before, self.after
         return None
 
@@ -97,6 +98,8 @@ def _own(app: App, state: ConversationState, turns: Sequence[Turn]) -> list[Turn
             is_shared = doubt is not Doubt.RUNNING and others.worked(start, end)
             doubt = Doubt.SHARED if is_shared else doubt
         problem = next((one.problem for one in (start, end) if one and one.problem), None)
+        if start and end and start.top != end.top:
+            problem = f"The agent moved to another checkout in it, {paths.short(end.top)}."
         return TurnFiles(number + 1, turn, files(start), files(end), doubt, problem)
 
     return [joined(number, turn) for number, turn in enumerate(turns)]

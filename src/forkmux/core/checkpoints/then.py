@@ -3,12 +3,13 @@
 from collections.abc import Sequence
 
 from forkmux.core import App
+from forkmux.core.checkpoints import hints
 from forkmux.core.checkpoints.history import Files, TurnFiles
 from forkmux.core.conversations import ConversationState
-from forkmux.model import ForkmuxError, NamedTuple, NotFound, few
+from forkmux.model import ForkmuxError, NamedTuple, NotFound
 from forkmux.model.checkpoints.spans import Doubt
 from forkmux.model.conversation import command
-from forkmux.store.checkpoints import settings, store as stores
+from forkmux.store.checkpoints import store as stores
 from forkmux.system import paths
 from forkmux.system.git import Git, checkout, objects
 
@@ -42,11 +43,13 @@ def after(
     if known:
         place = paths.short(known[0].files.checkpoint.top)
         way = f"{command('fork', state.conversation)} --at {keep} --files then"
-        raise NotFound(f"Turn {keep} was made in another folder, {place}.", f"Run `{way}`.")
+        cause = f"At that point the conversation was still in another folder, {place}."
+        raise NotFound(cause, f"Run `{way}`.")
     if keep and turns[keep - 1].doubt is Doubt.RUNNING:
         raise NotFound(f"Turn {keep} of {state.name} has not ended.", "Choose an earlier one.")
     moment = f"after turn {keep}" if keep else "before the first turn"
-    raise NotFound(f"{state.name} has no checkpoint {moment}.", why_none(app, state, turns))
+    hint = hints.for_conversation(app, state, turns)
+    raise NotFound(f"{state.name} has no checkpoint {moment}.", hint)
 
 
 def options(turns: Sequence[TurnFiles], keep: int) -> list[Then]:
@@ -60,24 +63,6 @@ def options(turns: Sequence[TurnFiles], keep: int) -> list[Then]:
         caveat = f"The end of turn {keep} has no checkpoint, {_LATE}"
         found.append(Then(following, caveat if last and not last.after else None))
     return found
-
-
-def why_none(app: App, state: ConversationState, turns: Sequence[TurnFiles]) -> str:
-    """What to do about a missing checkpoint."""
-    if known := [str(turn.number) for turn in turns if turn.after]:
-        return f"These turns have one: {few(known[::-1])}."
-    git = checkout.containing(state.conversation.cwd, app.environ)
-    if git is None:
-        return "Checkpoints are taken only in a git repository."
-    if reason := settings.why_off(app.config, git):
-        return f"Checkpoints are off here, as {reason}."
-    if problem := next((turn.problem for turn in reversed(turns) if turn.problem), None):
-        return f"The last one failed. {problem}"
-    feature = state.agent.integration.checkpoints(["forkmux"])
-    if feature is None and state.agent.name != "practice":
-        return f"{state.agent.spec.title} has no hooks to take checkpoints with."
-    steps = feature.afterwards if feature else None
-    return f"`forkmux setup` turns on checkpoints for later turns. {steps or ''}".rstrip()
 
 
 def require_same_repository(git: Git, files: Files) -> None:

@@ -4,12 +4,13 @@ import os
 import re
 from collections.abc import Sequence
 
-from forkmux.agents import Ability
+from forkmux.agents import Ability, Handle
 from forkmux.core import App
 from forkmux.core.conversations import discovery, tracking
 from forkmux.core.conversations.snapshot import Snapshot, state_of
 from forkmux.core.conversations.state import ConversationState, closed
 from forkmux.model import ForkmuxError, NotFound
+from forkmux.model.checkpoints import Checkpoint
 from forkmux.store.inbox import Roots
 from forkmux.system import paths, tmux
 
@@ -61,6 +62,20 @@ def nearby(app: App, snapshot: Snapshot, *, eldest: bool = False) -> Conversatio
     return _only(states, "Several conversations run in this folder.")
 
 
+def of_checkpoint(app: App, snapshot: Snapshot, checkpoint: Checkpoint) -> ConversationState:
+    """The one whose hook took it, which may be untracked, closed or deleted."""
+    key = checkpoint.conversation or ""
+    if state := next((s for s in snapshot.open() if s.conversation.agent_id == key), None):
+        return state
+    if row := app.conversations.with_agent_id(key) or app.conversations.removed_as(key):
+        return snapshot.of(row)
+    agent = app.agents.get(checkpoint.agent or "", app.environ)
+    conversation = tracking.stored_untracked(
+        agent, agent.history.find(key) or Handle(key, checkpoint.top)
+    )
+    return closed(app, conversation._replace(name=tracking.long_name(conversation)), tracked=False)
+
+
 def _eldest(snapshot: Snapshot, state: ConversationState, among: set[str]) -> str:
     return next(one.id for one in snapshot.tree.lineage(state.conversation) if one.id in among)
 
@@ -73,7 +88,9 @@ def _named(app: App, ref: str, snapshot: Snapshot) -> ConversationState:
     store = app.conversations
     if row := store.named(ref) or store.get(ref) or store.with_agent_id(ref):
         return snapshot.of(row)
-    for find in (_untracked, _workspace, _crashed, _prefixed, _stored) if ref else ():
+    for find in (
+        (_untracked, _workspace, _crashed, _checkpointed, _prefixed, _stored) if ref else ()
+    ):
         if state := _only(find(app, ref, snapshot), f"{ref} could mean several conversations."):
             return state
     import difflib
@@ -115,6 +132,18 @@ def _crashed(app: App, ref: str, snapshot: Snapshot) -> list[ConversationState]:
     named = [one for one in crashed if ref in (one.id, one.name)]
     running = {state.conversation.id: state for state in snapshot.open()} if named else {}
     return [running.get(one.id) or closed(app, one, tracked=False) for one in named]
+
+
+def _checkpointed(app: App, ref: str, snapshot: Snapshot) -> list[ConversationState]:
+    """One that was never forked and has ended, by the name that `log` and `blame` give it."""
+    if not re.search(r"-[0-9a-f]{4}\Z", ref):
+        return []
+    from forkmux.store.checkpoints import store
+
+    taken = {one.conversation: one for kept in store.everything() for one in kept.read()}
+    alike = (one for key, one in taken.items() if key and tracking.derived_id(key)[:4] == ref[-4:])
+    states = (of_checkpoint(app, snapshot, one) for one in alike)
+    return [state for state in states if tracking.long_name(state.conversation) == ref]
 
 
 def _prefixed(app: App, ref: str, snapshot: Snapshot) -> list[ConversationState]:

@@ -14,29 +14,38 @@ from forkmux.system import tmux
 _OF_THE_WORK = ("worktree", "lane", "race", "port", "landing", "remote_branch", "pull_request")
 
 
+def in_place_of(app: App, conversation: Conversation) -> Conversation:
+    """The one that has its place now, after any number of rewinds. That may be itself."""
+    seen = {conversation.id}
+    while (heir := app.conversations.get(conversation.replaced_by or "")) and heir.id not in seen:
+        seen.add(heir.id)
+        conversation = heir
+    return conversation
+
+
 def hand_over(app: App, old: Conversation, new: Conversation) -> None:
-    """`new` is a fork of `old`. A root keeps its place, and any other goes below `new`.
+    """`new` has just been forked. A root stays the root, and any other goes below `new`.
 
     So `apply` and `return` work as before, and deleting `old` takes nothing along.
     """
-    if old.kind is Kind.ROOT:
-        app.conversations.update(new.id, history_from=old.id)
-        return
     with database.transaction(app.database):
-        app.conversations.update(
-            new.id, parent=old.parent, history_from=old.id, question=old.question, depth=old.depth
-        )
+        app.conversations.update(old.id, replaced_by=new.id)
+        app.conversations.update(new.id, history_from=new.parent)
+        if old.kind is Kind.ROOT:
+            return
+        app.conversations.update(new.id, parent=old.parent, question=old.question, depth=old.depth)
         app.conversations.update(old.id, parent=new.id, history_from=old.history_from or old.parent)
         _move_work(app, old, new)
 
 
 def hand_back(app: App, old: Conversation, new: Conversation) -> None:
-    """The reverse, if `new` has the place. It becomes a fork of `old` again."""
+    """The reverse, if `new` has the place. It becomes an ordinary fork."""
     with database.transaction(app.database):
         if old.parent == new.id:
             app.conversations.update(old.id, parent=new.parent)
             _move_work(app, new, old)
-        app.conversations.update(new.id, parent=old.id, history_from=None)
+        app.conversations.update(old.id, replaced_by=None)
+        app.conversations.update(new.id, parent=new.history_from or new.parent, history_from=None)
 
 
 def _move_work(app: App, source: Conversation, target: Conversation) -> None:

@@ -6,6 +6,7 @@ from pathlib import Path
 
 from forkmux.core import App
 from forkmux.core.conversations import tracking
+from forkmux.core.runs import succession
 from forkmux.model import ForkmuxError, NamedTuple, few
 from forkmux.model.conversation import Conversation, Worktree, command
 from forkmux.system import paths
@@ -62,8 +63,8 @@ def parent_checkout(app: App, conversation: Conversation, fork: Git | None) -> G
 
 def _no_worktree(app: App, conversation: Conversation) -> ForkmuxError:
     forks = [c.name for c in app.conversations.all() if c.parent == conversation.id and c.worktree]
-    heir = app.conversations.get(conversation.parent or "")
-    if heir and heir.worktree and heir.history_from == conversation.id:
+    heir = succession.in_place_of(app, conversation)
+    if heir.worktree:
         hint = f"A rewind has handed its worktree to {heir.name}. Name that one."
     elif forks:
         hint = f"Name one of its forks: {few(forks)}."

@@ -11,7 +11,7 @@ from enum import StrEnum
 
 from forkmux.model import NamedTuple
 from forkmux.model.checkpoints import Checkpoint, Moment
-from forkmux.model.turns import Action, Turn
+from forkmux.model.turns import SUMMARY_PROMPT, Action, Turn
 
 _HANDOVER = 5  # seconds within which a prompt that was queued follows the end of the turn before
 _ROUNDING = 0.002  # a transcript's times are in milliseconds
@@ -76,6 +76,8 @@ class _Pairing:
             by_id.setdefault(event.turn, []).append(event.time)
         for number, turn in enumerate(self._turns):
             times, started = by_id.get(turn.event_id, []), self._times[number]
+            if turn.prompt == SUMMARY_PROMPT:
+                continue
             if turn.event_id is None:  # the hook runs just before the prompt is written down
                 place = bisect_right(times, started + _ROUNDING)
                 previous = self._times[number - 1] + _ROUNDING if number else 0

@@ -4,8 +4,7 @@ import shlex
 
 from forkmux.core.checkpoints import owners
 from forkmux.model import NamedTuple, few, one_line
-from forkmux.model.changes import stat
-from forkmux.model.text import listing
+from forkmux.model.changes import stat_lines
 from forkmux.present.cells import Lines
 from forkmux.present.go_back import log
 from forkmux.system import paths
@@ -38,9 +37,8 @@ def record(found: Found) -> Bisected:
 
 def verdict(found: Found) -> str:
     if not found.suspects:
-        return (
-            f"No turn broke it. It broke with the edits made just before turn {found.turn.number}."
-        )
+        number = found.turn.number
+        return f"None of its turns broke it. It broke between turns {number - 1} and {number}."
     if len(found.suspects) > 1:
         turns = few([str(suspect) for suspect in found.suspects])
         return f"One of the turns {turns} broke it. The files between them could not be tested."
@@ -57,7 +55,7 @@ def lines(found: Found) -> Lines:
         yield [("  Prompt: ", "cyan"), one_line(found.turn.turn.prompt, 300)]
         if remark := log.remark(found.turn):
             yield remark, "yellow"
-    yield from (f"  {line}" for line in listing(stat(found.changes), 20).split("\n"))
+    yield from (f"  {line}" for line in stat_lines(found.changes, 20))
     if printed := found.failure.last_lines():
         yield from ("", f"The check's output is in {paths.short(found.failure.log)}. It ends:")
         yield from ((f"  {line}", "dim") for line in printed.split("\n"))

@@ -3,7 +3,6 @@
 import shlex
 from collections.abc import Iterator
 
-from forkmux.core.checkpoints import owners
 from forkmux.model import NamedTuple, clipped, few, one_line
 from forkmux.model.checkpoints.spans import Doubt
 from forkmux.model.conversation import Conversation
@@ -75,7 +74,8 @@ def doubt(verdict: Verdict) -> str | None:
     if any(other.state.conversation.id != first.state.conversation.id for other in others):
         reason = f"the folder was shared at that time, with {few([_named(o) for o in others], 4)}"
     elif others:
-        reason = f"there is no checkpoint between that and {few([_named(o) for o in others], 4)}"
+        numbers = sorted(one.number for one in verdict.authors if one.number)
+        reason = f"turns {few(list(map(str, numbers)))} have no checkpoint between them"
     elif not first.has_checkpoints:
         reason = "that turn lacks a checkpoint, and you may have written the line around it"
     elif verdict.by_likeness:
@@ -113,7 +113,7 @@ def lines(verdict: Verdict) -> Iterator[Cell | list[Cell]]:
             yield from ("", (label, "cyan"))
             yield from (f"  {line}" for line in clipped(text.strip(), _LONGEST_TEXT).split("\n"))
     if first.number and first.has_checkpoints and not is_deleted:
-        ref = shlex.quote(owners.ref_of(first.state))
+        ref = shlex.quote(first.state.name)
         yield from (
             "",
             "To see that turn's change, run:",
@@ -123,5 +123,5 @@ def lines(verdict: Verdict) -> Iterator[Cell | list[Cell]]:
 
 def _named(author: Author) -> str:
     if author.number is None:
-        return f"turns that {author.state.name} no longer has"
+        return f"a turn that {author.state.name} has since taken back"
     return f"turn {author.number} of {author.state.name}"

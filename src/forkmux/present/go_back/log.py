@@ -13,9 +13,9 @@ from forkmux.workflows.go_back import log
 DOUBTS = {
     Doubt.RUNNING: "It is still running.",
     Doubt.UNENDED: "It was cut short, so this includes any edits of yours after it.",
-    Doubt.UNSTARTED: "The agent paused in it, so this includes any edits of yours meanwhile.",
-    Doubt.MID_TURN: "It was typed during the turn before, which may have made some of this.",
-    Doubt.SHARED: "Another agent worked in the folder meanwhile, and may have made some of this.",
+    Doubt.UNSTARTED: "The agent paused in it, so this has any edits of yours meanwhile.",
+    Doubt.MID_TURN: "It was typed during the turn before, which may have done some of it.",
+    Doubt.SHARED: "Another agent was at work here too, and may have done some of it.",
 }
 _INDENT = 13  # columns before a prompt
 
@@ -65,6 +65,8 @@ def diff(found: log.TurnDiff, patch: str | None) -> work.Diff:
 
 def remark(files: TurnFiles) -> str | None:
     """What a reader of its change should know."""
+    if files.pair is None and files.before and files.after:
+        return files.problem
     if files.pair is None:
         return f"No checkpoint. {files.problem}" if files.problem else "No checkpoint."
     return DOUBTS[files.doubt] if files.doubt else None
@@ -80,8 +82,8 @@ def lines(found: log.Log, last: int | None, columns: int) -> Lines:
             owner = files.inherited_from
             yield (f"From {owner}:" if owner else f"In {found.state.name}:"), "bold"
         if entry.users_own:
-            edited = f"between turns: {names(entry.users_own, room - 15)}"
-            yield " " * _INDENT + edited, "dim"
+            edited = f"Between turns {files.number - 1} and {files.number}: "
+            yield f"      {edited}{names(entry.users_own, room + 7 - len(edited))}", "dim"
         prompt = _fitted(files.turn.prompt, room)
         yield [
             (f"{files.number:>4}", "yellow"),

@@ -4,8 +4,7 @@ from collections.abc import Iterator
 
 from forkmux.core.call import Question
 from forkmux.model import counted, few
-from forkmux.model.changes import stat, summary
-from forkmux.model.text import listing
+from forkmux.model.changes import stat_lines, summary
 from forkmux.system import paths
 from forkmux.workflows.fork.fork import Forked
 from forkmux.workflows.go_back.rewind_plan import RewindPlan
@@ -16,10 +15,10 @@ def question(plan: RewindPlan) -> Question:
 
 
 def _lines(plan: RewindPlan) -> Iterator[str]:
-    name, place, changes = plan.state.name, paths.short(plan.git.top), plan.target.changes
+    place, changes = paths.short(plan.git.top), plan.target.changes
     if changes:
         yield f"The files in {place} go back ({summary(changes)}):"
-        yield from (f"  {line}" for line in listing(stat(changes)).split("\n"))
+        yield from (f"  {line}" for line in stat_lines(changes, 50))
     else:
         yield f"The files in {place} need no change."
     if plan.target.staying:
@@ -30,24 +29,29 @@ def _lines(plan: RewindPlan) -> Iterator[str]:
         yield "HEAD has moved since, and stays. git will show the way back as uncommitted changes."
     if plan.arrivals and changes:
         sources = few(list(map(paths.short, plan.arrivals)))
-        harm = " After a sync, `apply` would take it out of the parent too." if plan.is_fork else ""
+        harm = " You can apply it again."
+        if plan.is_fork:
+            harm = " After a sync, `apply` would take it out of the parent too."
         yield f"This takes out the work that was brought in from {sources}.{harm}"
-    closes = "closes, and stays" if plan.state.is_open else "stays"
-    yield f"{name} {closes} in the tree with its {counted(plan.total, 'turn')}."
+    closes = "closes, and stays" if plan.present.is_open else "stays"
+    if plan.present.conversation.id == plan.state.conversation.id:
+        yield f"{plan.state.name} {closes} in the tree with its {counted(plan.total, 'turn')}."
+    else:
+        yield f"{plan.present.name}, which has its place now, {closes} in the tree."
     if plan.tied:
         yield f"Its children close with it: {few(plan.tied)}."
     if plan.has_draft:
         yield "What you have typed in it and not sent will be lost."
 
 
-def done(plan: RewindPlan, forked: Forked, undo: str) -> str:
+def done(plan: RewindPlan, forked: Forked) -> str:
     files = f"Put back {counted(len(plan.target.changes), 'file')}. " if plan.target.changes else ""
-    return f"{files}{forked.state.name} goes on from {_moment(plan)}. {undo} reverses this."
+    return f"{files}{forked.state.name} goes on from {_moment(plan)}."
 
 
 def lines(plan: RewindPlan, forked: Forked, *, in_tmux: bool) -> Iterator[str]:
-    yield done(plan, forked, "`forkmux undo`")
-    if (pane := forked.state.pane) and not plan.state.pane:
+    yield f"{done(plan, forked)} `forkmux undo` reverses this."
+    if (pane := forked.state.pane) and not plan.present.pane:
         way = f"forkmux jump {forked.state.name}" if in_tmux else pane.attach_command()
         yield f"To see it, run: {way}"
 

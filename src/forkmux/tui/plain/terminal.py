@@ -32,8 +32,11 @@ class Terminal:
         self._render: Callable[[int, int], Frame] = lambda width, height: ([], None)
 
     def __enter__(self) -> "Terminal":
-        self._cooked = termios.tcgetattr(0)
-        tty.setcbreak(0, termios.TCSANOW)
+        try:
+            self._cooked = termios.tcgetattr(0)
+            tty.setcbreak(0, termios.TCSANOW)
+        except termios.error:  # the popup has been closed
+            raise SystemExit(1) from None
         self._on_resize = signal.signal(signal.SIGWINCH, lambda *_: self.draw(self._render))
         _write("\x1b[?1049h\x1b[?2004h")
         return self

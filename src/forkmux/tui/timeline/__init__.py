@@ -15,7 +15,11 @@ async def open_timeline(program: Program, conversation: Conversation) -> Went | 
 
 def show(app: App, state: ConversationState) -> None:
     async def flow(program: Program) -> str | None:
-        went = await _open(program, state.name, log.ref_of(state))
+        went = await _open(
+            program,
+            state.name,
+            state.conversation.agent_id or state.conversation.id,
+        )
         return went.news if went else None
 
     if news := SingleFlow(app, flow).run():

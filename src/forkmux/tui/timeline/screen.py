@@ -6,7 +6,6 @@ from rich.text import Text
 from textual.app import ComposeResult
 from textual.containers import Horizontal, Vertical
 
-from forkmux.api import going_back
 from forkmux.core import App
 from forkmux.core.conversations import resolve
 from forkmux.model import NamedTuple, counted, one_line
@@ -19,7 +18,7 @@ from forkmux.tui.forms import Field, Form, Values
 from forkmux.tui.scrolling import Rows
 from forkmux.tui.timeline import drawing
 from forkmux.tui.timeline.drawing import Row
-from forkmux.workflows.go_back import bisect, log
+from forkmux.workflows.go_back import bisect, log, rewind, rewind_plan
 
 _WIDE = 110  # columns, from which the turns are beside the diff
 
@@ -29,6 +28,7 @@ class Went(NamedTuple):
 
     to: Conversation
     news: str
+    replaced: Conversation | None = None
 
 
 class Timeline(list_dialog.ListDialog[Row, Went]):
@@ -112,13 +112,16 @@ class Timeline(list_dialog.ListDialog[Row, Went]):
             self.action_close(Went(opened.first, " ".join([opened.news, *opened.remarks])))
 
     async def rewind(self, row: Row) -> None:
-        def carry_out(app: App) -> Went:
-            plan, forked = going_back.carry_out(
-                app, self._ref, row.number, None, yes=False, confirm=app.call.ask
-            )
-            return Went(forked.state.conversation, rewound.done(plan, forked, "Undo"))
+        def make_plan(app: App) -> rewind_plan.RewindPlan:
+            return rewind_plan.plan(app, resolve(app, self._ref), row.number, None)
 
-        self.action_close(await self.app.perform("Rewinding", carry_out))
+        plan = await self.app.perform("Looking", make_plan)
+        if await self.app.confirm(*rewound.question(plan)):
+            forked = await self.app.perform("Rewinding", lambda app: rewind.rewind(app, plan, None))
+            news = rewound.done(plan, forked)
+            self.action_close(
+                Went(forked.state.conversation, news, replaced=plan.present.conversation)
+            )
 
     async def bisect(self, row: Row) -> None:
         def search(values: Values, app: App) -> bisect.Found:

@@ -35,6 +35,10 @@ def find(app: App, request: ForkRequest) -> ForkSource:
     parent = resolve(app, request.session, snapshot) if request.session else host
     if request.parentless:
         parent = None
+    elif parent is None and request.files_then:
+        from forkmux.core.checkpoints import owners as checkpointed
+
+        parent = checkpointed.meant(app, None, snapshot)
     elif parent is None and request.command is None and request.context is not Context.NONE:
         parent = refs.nearby(app, snapshot)
         if parent is None and (request.agent is None or request.context):

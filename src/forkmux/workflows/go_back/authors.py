@@ -3,11 +3,12 @@
 import os
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
+from itertools import pairwise
 from pathlib import Path
 
 from forkmux.core import App
 from forkmux.core.checkpoints import owners
-from forkmux.core.conversations import ConversationState, Snapshot, transcripts
+from forkmux.core.conversations import ConversationState, Snapshot, refs, transcripts
 from forkmux.core.delivery import idle
 from forkmux.model import ForkmuxError, NamedTuple
 from forkmux.model.checkpoints import Checkpoint, Moment
@@ -54,8 +55,11 @@ def _candidates(
     last = {one.conversation: one for one in events if one.time <= since.time}
     following = {one.conversation: one for one in reversed(events) if one.time > since.time}
     hooked = [one for one in last.values() if one.moment == Moment.START and _went_on(one, since)]
-    hooked += [e for e in following.values() if e.moment == Moment.END or e.time < until.time]
-    found = {one.conversation: (owners.of(app, snapshot, one), one.transcript) for one in hooked}
+    # One that is at rest may have a task in the background, which wakes it in the same turn.
+    hooked += [one for key, one in following.items() if key in last or one.time <= until.time]
+    found = {
+        one.conversation: (refs.of_checkpoint(app, snapshot, one), one.transcript) for one in hooked
+    }
     is_here = idle.working_in(Path(until.top))
     for state in snapshot.all():  # an agent with no hooks leaves only its transcript
         row = state.conversation
@@ -90,7 +94,7 @@ def _authors(
     running = state.status.is_mid_turn
     own = [one for one in listed if one.conversation == state.conversation.agent_id]
     found = spans(turns, own, listed, running=running)
-    for span in found:
+    for span in [*found, *_pauses(found)]:
         if _covers(span, turns, interval):
             number = span.turn
             if number is not None and path in span.of_turn_before:
@@ -107,6 +111,12 @@ def _authors(
         has_acted = any(isinstance(step, Action) for step in turn.steps)
         if is_unhooked and has_acted and interval.overlaps(turn.started, ended):
             yield _author(state, turns, number, None)._replace(has_checkpoints=False)
+
+
+def _pauses(found: Sequence[Span]) -> Iterator[Span]:
+    for one, following in pairwise(found):
+        if one.turn is not None and one.turn == following.turn and one.end and following.start:
+            yield Span(one.turn, one.end, following.start, Doubt.UNSTARTED)
 
 
 def _covers(span: Span, turns: list[Turn], interval: Interval) -> bool:

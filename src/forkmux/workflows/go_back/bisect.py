@@ -4,7 +4,7 @@ import math
 from collections.abc import Iterable, Sequence
 
 from forkmux.core import App
-from forkmux.core.checkpoints import history, then
+from forkmux.core.checkpoints import hints, history, then
 from forkmux.core.checkpoints.history import Files, TurnFiles
 from forkmux.core.conversations import ConversationState
 from forkmux.model import ForkmuxError, NamedTuple, NotFound, counted
@@ -46,7 +46,9 @@ def bisect(app: App, state: ConversationState, check: str | None) -> Found:
     turns = history.of(app, state, up_to_now=True)
     stretches = _stretches(turns, stores.of(git))
     if not stretches:
-        raise NotFound(f"{state.name} has no checkpoints.", then.why_none(app, state, []))
+        raise NotFound(
+            f"{state.name} has no checkpoints.", hints.for_conversation(app, state, turns[-1:])
+        )
     search = _Search(app, Trials(app, state, git, check), stretches)
     good, bad = search.narrow(*search.ends())
     last, first = stretches[good][-1], stretches[bad][0]

@@ -12,11 +12,11 @@ from enum import StrEnum
 from pathlib import Path
 
 from forkmux.core import App
-from forkmux.core.checkpoints import recording
+from forkmux.core.checkpoints import hints, recording, unseen
 from forkmux.model import ForkmuxError, NamedTuple, NotFound, UsageError, counted
 from forkmux.model.checkpoints import Checkpoint, Moment, lines
 from forkmux.model.diff.hunks import split_lines
-from forkmux.store.checkpoints import settings, store as stores
+from forkmux.store.checkpoints import store as stores
 from forkmux.system import paths
 from forkmux.system.git import Git, blames, checkout, diffs, objects
 from forkmux.workflows.go_back import authors
@@ -51,7 +51,9 @@ class _Place(NamedTuple):
 
 def locate(app: App, typed: str) -> tuple[Git, str, int]:
     """Read PATH:LINE. A column or more text may follow, as compilers and grep print it."""
-    given = re.match(r"(?s)(.+?):(\d{1,9})(?::.*)?\Z", typed)
+    given = re.match(r"(?s)(.+):(\d{1,9})\Z", typed)
+    if not given or not os.path.isfile(os.path.join(app.call.cwd, given[1])):
+        given = re.match(r"(?s)(.+?):(\d{1,9})(?::.*)?\Z", typed)
     if not given or not int(given[2]):
         raise UsageError(f"{typed[:200]!r} is not PATH:LINE.", "Give one such as src/upload.py:88.")
     whole = Path(os.path.realpath(os.path.join(app.call.cwd, os.path.expanduser(given[1]))))
@@ -69,8 +71,7 @@ def locate(app: App, typed: str) -> tuple[Git, str, int]:
 
 def files_now(app: App, git: Git) -> Checkpoint:
     if not stores.of(git).has_objects():
-        reason = settings.why_off(app.config, git)
-        hint = f"They are off here, as {reason}." if reason else "`forkmux setup` turns them on."
+        hint = hints.for_checkout(app, git)
         raise ForkmuxError(f"{paths.short(git.top)} has no checkpoints.", hint)
     return recording.look(app, git)
 
@@ -140,6 +141,9 @@ class _Tracer:
             return Origin.OLDER, []
         if place.checkpoint.moment == Moment.ARRIVAL:
             return Origin.BETWEEN_TURNS, []
+        changes = diffs.changes(self._git, before.tree or "", place.checkpoint.tree or "")
+        if place.path in unseen.among(self._git, before, place.checkpoint, changes):
+            return Origin.OLDER, []
         committed = self._committed(before, place)
         if committed and committed.committed < int(before.time):
             return Origin.COMMIT, []

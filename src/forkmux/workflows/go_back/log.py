@@ -3,18 +3,19 @@
 from collections.abc import Sequence
 
 from forkmux.core import App
-from forkmux.core.checkpoints import history, owners, then
+from forkmux.core.checkpoints import hints, history, owners, then, unseen
 from forkmux.core.checkpoints.history import TurnFiles
-from forkmux.core.conversations import ConversationState, Snapshot, resolve
+from forkmux.core.conversations import ConversationState
 from forkmux.core.worktrees import typed_paths
-from forkmux.model import ForkmuxError, NamedTuple, NotFound, UsageError, counted, one_line
+from forkmux.model import ForkmuxError, NamedTuple, UsageError, counted
 from forkmux.model.changes import Change
 from forkmux.model.conversation import command
 from forkmux.store.checkpoints import schedule, store as stores
-from forkmux.system.git import Git, checkout, diffs
+from forkmux.system.git import Git, checkout, diffs, objects
 
-_MOST_NAMED = 10
-ref_of = owners.ref_of
+meant = owners.meant
+_Pair = tuple[history.Files, history.Files]
+_Key = tuple[stores.Store, str, str]
 
 
 class Entry(NamedTuple):
@@ -45,46 +46,25 @@ class TurnDiff(NamedTuple):
         diffs.page(self.git, self.before, self.after, only=self.only)
 
 
-def meant(app: App, ref: str | None) -> ConversationState:
-    """With no REF and no agent running, the only conversation that has checkpoints here."""
-    snapshot = Snapshot(app)
-    try:
-        return resolve(app, ref, snapshot, eldest=True)
-    except NotFound as error:
-        git = checkout.containing(app.call.cwd, app.environ) if ref is None else None
-        listed = stores.of(git).read() if git else []
-        here = (
-            one for one in reversed(listed) if one.conversation and git and one.top == str(git.top)
-        )
-        latest = {one.conversation: one for one in here}
-        states = [owners.of(app, snapshot, one) for one in list(latest.values())[:_MOST_NAMED]]
-        if len(states) == 1:
-            return states[0]
-        if not states:
-            raise
-        lines = (_described(app, state) for state in states)
-        cause = f"{error.cause} These have worked here, the latest first:"
-        raise NotFound(cause, "Name one of them.", detail="\n".join(lines)) from None
-
-
-def _described(app: App, state: ConversationState) -> str:
-    first = "".join(turn.prompt for turn in owners.turns(app, state)[:1])
-    return f"{owners.ref_of(state)}  {state.conversation.agent}  {one_line(first, 40)}"
-
-
 def read(app: App, state: ConversationState) -> Log:
     turns = history.of(app, state, up_to_now=True)
     own = [turn.pair for turn in turns]
     between = [_between(*pair) for pair in zip([None, *turns], turns, strict=False)]
     changes = _changes(app, [pair for pair in (*own, *between) if pair])
+
+    def seen(pair: _Pair) -> list[Change]:
+        return _without_unseen(app, pair, changes[_key(pair)])[1]
+
     entries = [
-        Entry(turn, changes[_key(pair)] if pair else None, changes[_key(idle)] if idle else [])
+        Entry(turn, seen(pair) if pair else None, seen(idle) if idle else [])
         for turn, pair, idle in zip(turns, own, between, strict=True)
     ]
     if changes:
         schedule.start_if_due(app.config)
-    is_lacking = turns and not (turns[-1].pair or turns[-1].problem or turns[-1].before)
-    return Log(state, entries, then.why_none(app, state, []) if is_lacking else None)
+    is_lacking = not turns or not (turns[-1].problem or turns[-1].before or turns[-1].after)
+    return Log(
+        state, entries, hints.for_conversation(app, state, turns[-1:]) if is_lacking else None
+    )
 
 
 def has_files_after(found: Log, keep: int) -> bool:
@@ -100,7 +80,7 @@ def turn_diff(app: App, state: ConversationState, number: int, paths: Sequence[s
     turn = turns[number - 1 if number > 0 else number]
     if turn.pair is None:
         cause = f"Turn {turn.number} of {state.name} has no checkpoint."
-        raise ForkmuxError(cause, turn.problem or then.why_none(app, state, turns))
+        raise ForkmuxError(cause, turn.problem or hints.for_conversation(app, state, turns))
     whole = diff_of(app, state, turn)
     if not paths:
         return whole
@@ -121,11 +101,18 @@ def diff_of(app: App, state: ConversationState, turn: TurnFiles) -> TurnDiff:
     assert turn.pair is not None
     store, before, after = _key(turn.pair)
     git = store.git(app.environ)
-    return TurnDiff(state, turn, git, before, after, diffs.changes(git, before, after), [])
+    before, changes = _without_unseen(app, turn.pair, diffs.changes(git, before, after))
+    return TurnDiff(state, turn, git, before, after, changes, [])
 
 
-_Pair = tuple[history.Files, history.Files]
-_Key = tuple[stores.Store, str, str]
+def _without_unseen(app: App, pair: _Pair, changes: list[Change]) -> tuple[str, list[Change]]:
+    """The tree to compare with, and the changes from that."""
+    before, after = pair
+    git = before.store.git(app.environ) if changes else None
+    if not git or not (hidden := unseen.among(git, before.checkpoint, after.checkpoint, changes)):
+        return before.tree, changes
+    tree = objects.with_paths_from(git, before.tree, after.tree, sorted(hidden))
+    return tree, diffs.changes(git, tree, after.tree)
 
 
 def _between(before: TurnFiles | None, turn: TurnFiles) -> _Pair | None:

@@ -14,7 +14,7 @@ from forkmux.system import files, processes
 from forkmux.system.git import objects
 from forkmux.workflows.fork.fork import Forked, fork
 from forkmux.workflows.fork.request import ForkRequest
-from forkmux.workflows.go_back import rewind_plan
+from forkmux.workflows.go_back import applies, rewind_plan
 from forkmux.workflows.go_back.rewind_plan import RewindPlan
 from forkmux.workflows.go_back.steps import Pinned, Replaced
 
@@ -25,9 +25,12 @@ def rewind(app: App, plan: RewindPlan, timeout: float | None) -> Forked:
     with journal.begin(app, "rewind", summary, undoable=True) as steps:
         with app.repository_lock(plan.git.common):
             _put_files_back(app, steps, plan)
-        forked = fork(app, _request(app, plan))
-        assert forked.parent is not None
-        return forked._replace(state=_replace(app, steps, plan, forked.parent, forked.state))
+        snapshot = Snapshot(app)
+        present = snapshot.of(plan.present.conversation) if plan.present.is_open else plan.present
+        forked = fork(app, _request(app, plan, present))
+        if forked.parent and forked.parent.conversation.id == present.conversation.id:
+            present = forked.parent  # which has a row now
+        return forked._replace(state=_replace(app, steps, plan, present, forked.state))
 
 
 def _put_files_back(app: App, steps: journal.Steps, plan: RewindPlan) -> None:
@@ -48,11 +51,11 @@ def _put_files_back(app: App, steps: journal.Steps, plan: RewindPlan) -> None:
     merging.require_clear_way(app, writer, *commits)
     with app.progress_if_slow("Writing the files"), recording.arrival(app, git, git):
         merge_steps.write_plain_files(steps, writer, *commits, objects=store.objects)
+    applies.take_back(app, steps, git, wanted.checkpoint, plan.arrivals)
 
 
-def _request(app: App, plan: RewindPlan) -> ForkRequest:
-    state = Snapshot(app).of(plan.state.conversation) if plan.state.is_open else plan.state
-    old, run = state.conversation, state.run
+def _request(app: App, plan: RewindPlan, present: ConversationState) -> ForkRequest:
+    old, run, history = present.conversation, present.run, plan.state.conversation
     owner = processes.identified(run.owner) if run and run.tied else None
     stem = re.sub(r"--at-[\d-]+\Z", "", old.name)[:60]
     return ForkRequest(
@@ -60,7 +63,8 @@ def _request(app: App, plan: RewindPlan) -> ForkRequest:
         Place.WINDOW,
         tied=owner is not None,
         main_pid=owner.pid if owner else None,
-        source=state,
+        source=present,
+        session=None if history.id == old.id else history.id,
         context=Context.HISTORY,
         at=plan.keep,
         name=names.unique(f"{stem}--at-{plan.keep}", app.conversations.names()),
@@ -70,8 +74,8 @@ def _request(app: App, plan: RewindPlan) -> ForkRequest:
 def _replace(
     app: App, steps: journal.Steps, plan: RewindPlan, old: ConversationState, new: ConversationState
 ) -> ConversationState:
-    window = old.pane.window if old.pane else None
-    steps.record(Replaced(new.conversation.id, old.conversation.id, str(plan.git.common), window))
+    place = str(plan.git.common), old.pane.window if old.pane else None
+    steps.record(Replaced(new.conversation.id, old.conversation.id, *place, was_open=old.is_open))
     succession.hand_over(app, old.conversation, new.conversation)
     succession.swap_panes(app, old, new)
     stopping.stop(app, old)

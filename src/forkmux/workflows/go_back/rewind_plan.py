@@ -12,11 +12,12 @@ from forkmux.core.conversations import ConversationState, Snapshot, tracking
 from forkmux.core.conversations.snapshot import look_again
 from forkmux.core.conversations.state import process_of
 from forkmux.core.delivery import idle
-from forkmux.core.runs import opening
+from forkmux.core.runs import opening, succession
 from forkmux.core.worktrees import merging, rule_files
 from forkmux.model import ForkmuxError, NamedTuple
 from forkmux.model.changes import Change
 from forkmux.model.checkpoints import Checkpoint, Moment
+from forkmux.model.conversation import Kind
 from forkmux.model.turns import turns_to_keep
 from forkmux.system import processes
 from forkmux.system.git import Git, diffs, objects, snapshots
@@ -33,6 +34,7 @@ class Target(NamedTuple):
 
 class RewindPlan(NamedTuple):
     state: ConversationState
+    present: ConversationState  # what has its place now: itself, unless it was rewound before
     keep: int
     total: int
     git: Git
@@ -49,7 +51,7 @@ def plan(app: App, state: ConversationState, at: int, timeout: float | None) -> 
     """It waits for the agents in the folder, as the files are only then worth showing."""
     state.agent.require(Ability.FORK_AT)
     tracking.require_made(app, state.conversation)
-    require_outside(app, state, "rewind")
+    require_outside(app, _present(app, state), "rewind")
     git = then.checkout_of(app, state)
     turns_to_keep(at, len(history.of(app, state)))  # a mistake need not wait
     subjects.require_unstuck(app, [state.conversation.id], [str(git.top)])
@@ -59,9 +61,10 @@ def plan(app: App, state: ConversationState, at: int, timeout: float | None) -> 
     turns = history.of(app, state)
     keep = turns_to_keep(at, len(turns))
     wanted = then.after(app, state, turns, keep, top=str(git.top))
-    now = recording.look(app, git)
+    now, present = recording.look(app, git), _present(app, state)
     return RewindPlan(
         state,
+        present,
         keep,
         len(turns),
         git,
@@ -69,10 +72,16 @@ def plan(app: App, state: ConversationState, at: int, timeout: float | None) -> 
         target(app, git, wanted.files, now),
         has_head_moved=now.head != wanted.files.checkpoint.head,
         arrivals=list(dict.fromkeys(_arrivals(wanted.files))),
-        is_fork=opening.worktree_owner(app, state.conversation) is not None,
-        tied=_tied(app, state),
-        has_draft=bool(state.instance and state.agent.input.draft(state.instance)),
+        is_fork=opening.worktree_owner(app, present.conversation) is not None,
+        tied=_tied(app, present),
+        has_draft=bool(present.instance and present.agent.input.draft(present.instance)),
     )
+
+
+def _present(app: App, state: ConversationState) -> ConversationState:
+    heir = succession.in_place_of(app, state.conversation)
+    is_resumed = state.is_open and state.conversation.kind is Kind.ROOT
+    return state if is_resumed or heir.id == state.conversation.id else Snapshot(app).of(heir)
 
 
 def require_outside(app: App, state: ConversationState, verb: str) -> None:

@@ -6,7 +6,7 @@ from pathlib import Path
 from forkmux.core import App
 from forkmux.core.conversations import ConversationState, Snapshot, transcripts
 from forkmux.core.delivery import idle
-from forkmux.core.runs import reviving, stopping, succession
+from forkmux.core.runs import focus, reviving, stopping, succession
 from forkmux.core.runs.panes import Placement
 from forkmux.core.runs.steps import ConversationAdded, TranscriptWritten
 from forkmux.model import ForkmuxError, NamedTuple
@@ -35,6 +35,7 @@ class Replaced(NamedTuple):
     replaced: str
     common: str
     window: str | None  # that the old one was in
+    was_open: bool
 
     def check(self, app: App) -> None:
         for key in (self.conversation, self.replaced):
@@ -64,6 +65,9 @@ class Replaced(NamedTuple):
         if old.is_open:  # the rewind was cut short, or the user has opened it again
             if new.pane and new.pane.window == self.window:
                 succession.swap_panes(app, new, old)
+            return
+        if not self.was_open:
+            focus.keep_clients_attached(app, new)
             return
         tie = processes.identified(new.run.owner) if new.run and new.run.tied else None
         placement = Placement(Place.WINDOW, old.name, old.name, new.pane)

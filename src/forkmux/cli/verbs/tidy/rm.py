@@ -36,5 +36,7 @@ def run(args: Args, app: App) -> Report:
         confirm=output.confirming(args),
         call=app,
     )
+    if args.purge and not deleted:
+        return Report(deleted, [f"Purged {args.ref}."])
     after = "for good" if args.purge else "(`forkmux undo` brings it back)"
     return Report(deleted, [f"Deleted {counted(len(deleted), 'fork')} {after}."])

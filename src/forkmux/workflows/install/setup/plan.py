@@ -12,7 +12,7 @@ from forkmux.model.edits import Edit, Feature, OwnFile
 from forkmux.store import setup_record
 from forkmux.system import installation, programs
 from forkmux.system.editing import dotfiles
-from forkmux.system.paths import short
+from forkmux.system.paths import short, state_location
 from forkmux.workflows.install.setup import alias, tmux_block
 from forkmux.workflows.install.setup.revision import Revision
 
@@ -84,6 +84,8 @@ class Plan:
                     self.notices.append(f"{offer} {feature.widens}")
             self._gather_checkpoints(app, agent)
         if self.uninstall:
+            if os.path.isdir(folder := state_location() / "checkpoints"):
+                self.notices.append(f"The checkpoints stay in {short(folder)}. You may delete it.")
             return
         with self._skipping_on_error(tmux_block.all_places):
             self.tmux = tmux_block.wanted(app.config.keys, app.tmux, self.record.taken_keys)
