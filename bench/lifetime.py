@@ -66,12 +66,21 @@ def measure():
         world.set_up()
         child = world.fork("child", _primed(world))
         supervisor, calls = psutil.Process(child.pid), 5
-        before = _wakeups(supervisor)
-        for _ in range(calls):
-            child.ask("RUN: pwd")
+
+        def during_turns():
+            before = _wakeups(supervisor)
+            for _ in range(calls):
+                child.ask("RUN: pwd")
+            return _wakeups(supervisor) - before
+
         yield Figure(
-            *("supervisor during tool calls", _wakeups(supervisor) - before, "wake-ups", 0),
-            f"context switches over {calls} tool calls of a Claude Code child, after `setup`",
+            *("supervisor with checkpoints", during_turns() / calls, "wake-ups", None),
+            "for each turn. It collects the process that finishes a checkpoint",
+        )
+        world.configure("checkpoints = false")
+        yield Figure(
+            *("supervisor during tool calls", during_turns(), "wake-ups", 0),
+            f"context switches over {calls} tool calls of a Claude Code child, with no checkpoints",
         )
 
 

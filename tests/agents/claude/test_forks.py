@@ -70,7 +70,7 @@ def test_the_hook_runs_for_slash_child_alone(world):
     world.set_up()
     path, log = world.home / ".claude/settings.json", world.home / "hook calls"
     settings = json.loads(path.read_text())
-    ((group,),) = settings["hooks"].values()
+    (group,) = settings["hooks"]["UserPromptExpansion"]
     group["hooks"][0]["command"] = f"(cat; echo) >> '{log}'"
     path.write_text(json.dumps(settings))
     (world.home / ".claude/commands/children.md").write_text("count the children")

@@ -203,7 +203,7 @@ def test_a_shell_escape_forks_mid_call_and_a_tied_child_really_stops(world):
 def test_the_hook_and_the_rule_are_opt_in_and_reach_no_further_than_a_prompt(world, codex):
     world.set_up()
     assert (codex.home / "skills/child/SKILL.md").exists()
-    assert not (codex.home / "hooks.json").exists()
+    assert "runtime.hook" not in (codex.home / "hooks.json").read_text()
     assert not (codex.home / "rules/forkmux.rules").exists()
 
     world.forkmux("setup", "--yes", "--allow", "codex")

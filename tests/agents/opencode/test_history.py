@@ -155,7 +155,8 @@ def test_what_is_written_reads_back(tmp_path):
 def test_a_fork_keeps_whole_turns_under_new_ids_that_ascend(keep):
     copy = forked(WORK, keep)
     copied, original = history.turns({}, copy), history.turns(SESSION, WORK)[:keep]
-    assert [t._replace(id="") for t in copied] == [t._replace(id="") for t in original]
+    unnamed = {"id": "", "event_id": None}
+    assert [t._replace(**unnamed) for t in copied] == [t._replace(**unnamed) for t in original]
     ids = [message.info["id"] for message in copy]
     parts = [part["id"] for message in copy for part in message.parts]
     assert ids == sorted(set(ids))

@@ -80,7 +80,7 @@ def test_it_asks_on_a_terminal_and_works_with_no_agent(world, snapshot):
 def test_what_the_user_changed_since_survives_uninstall(world, put):
     world.forkmux("setup", "--yes")
     ours = hooks(world)
-    put(".claude/settings.json", json.dumps({"hooks": {**ours, "Stop": ["mine"]}}))
+    put(".claude/settings.json", json.dumps({"hooks": {**ours, "Stop": [*ours["Stop"], "mine"]}}))
     put(".bashrc", "first\n" + (world.home / ".bashrc").read_text() + "last\n")
     skill = put(".claude/skills/forkmux/SKILL.md", "my own words")
     assert "has been edited" in world.forkmux("setup").out

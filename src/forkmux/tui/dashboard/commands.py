@@ -61,7 +61,7 @@ COMMANDS = {
     ),
     **_group(
         Group.GO_BACK,
-        timeline=("l", "See each turn's change, and fork or rewind there", "log history bisect"),
+        timeline=("l", "See each turn's change, and fork or rewind there", "history turns bisect"),
     ),
     **_group(
         Group.SHIP,

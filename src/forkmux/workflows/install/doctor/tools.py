@@ -76,7 +76,8 @@ def setup(app: App) -> Iterator[Finding]:
 
     def refresh() -> str:
         carry_out(app, plan)
-        return f"Refreshed {few(stale)}."
+        news = " Agents now take checkpoints at each turn." if plan.adds_checkpoints else ""
+        return f"Refreshed {few(stale)}.{news}"
 
     if stale:
         yield Finding(Level.WARNING, f"Out of date: {few(stale)}.", "Run `forkmux setup`.", refresh)

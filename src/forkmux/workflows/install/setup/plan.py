@@ -45,7 +45,7 @@ class Plan:
         self.previous = setup_record.load()
         self.record = _chosen(app, self.previous or setup_record.SetupRecord(), choices)
         self.features: list[Feature] = []
-        self.checkpoints: list[Feature] = []  # among the features
+        self._checkpoints: list[Feature] = []  # among the features
         self.tmux: tmux_block.TmuxSetup | None = None
         self.notices: list[str] = []
         self.problems: list[Problem] = []
@@ -55,7 +55,8 @@ class Plan:
         self._gather(app)
         self.revisions = self._revise()
         changed = (feature for revision in self.changes for feature in self.features_in(revision))
-        if any(feature in self.checkpoints for feature in changed):
+        self.adds_checkpoints = any(feature in self._checkpoints for feature in changed)
+        if self.adds_checkpoints:
             self.notices.append(_CHECKPOINTS.format(days=app.config.checkpoint_days))
 
     @property
@@ -110,7 +111,7 @@ class Plan:
             self._unwanted.append(feature)
         elif feature.edits:
             self.features.append(feature)
-            self.checkpoints.append(feature)
+            self._checkpoints.append(feature)
         elif feature.afterwards:
             self.notices.append(feature.afterwards)
 
