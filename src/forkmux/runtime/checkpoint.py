@@ -23,4 +23,5 @@ if __name__ == "__main__":
         from forkmux.store.checkpoints import hook
 
         hook.run(early, call, *sys.argv[1:])
-        hook.leave()
+        early.cancel()
+        os._exit(0)  # which spares Python its clean-up

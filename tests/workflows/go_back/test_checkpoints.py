@@ -11,7 +11,7 @@ from forkmux.store.checkpoints import taking
 from forkmux.system import files, programs
 from rig import eventually
 from rig.repositories import commit, read, state, write
-from rig.turns import Talk, files_of, store_of
+from rig.turns import Talk, blamed, files_of, store_of
 
 
 def last(world):
@@ -101,6 +101,34 @@ def test_they_survive_a_rebase_and_a_gc(world, talk):
     world.git("gc", "-q", "--prune=now")
     assert files_of(world, tree) == then
     assert "+the first version" in world.forkmux("diff", talk.id, "--turn", "1").out
+
+
+def test_a_sparse_partial_clone_needs_no_network_and_survives_a_pull(world):
+    write(world.project, {"mine/a.txt": "a\n", "theirs/b.txt": "b\n"})
+    commit(world, world.project)
+    world.git("config", "uploadpack.allowFilter", "true")
+    folder = world.home / "clone"
+    world.git("clone", "-q", "--filter=blob:none", "--sparse", f"file://{world.project}", folder)
+    world.git("sparse-checkout", "set", "mine", cwd=folder)
+    talk = Talk(world, folder)
+    talk.turn("first", {"mine/own.txt": "own\n"})
+    write(world.project, {"theirs/b.txt": "changed\n", "mine/a.txt": "what a colleague wrote\n"})
+    commit(world, world.project)
+    world.git("pull", "-q", "--no-stat", cwd=folder)
+    world.project.rename(world.home / "out of reach")
+    world.project = folder
+    talk.turn("second", {"mine/own.txt": "own\nmore\n"})
+    second = talk.log()[1]
+    assert (second["added"], second["edited_before"]) == (1, ["mine/a.txt", "theirs/b.txt"])
+    assert [blamed(world, f"mine/{name}.txt:1") for name in ("a", "own")] == [None, (talk.id, 1)]
+    world.forkmux("rewind", talk.id, "--at=1", "--yes")
+    assert (read(folder / "mine"), read(folder / "theirs")) == (
+        {"a.txt": "a\n", "own.txt": "own\n"},
+        {},
+    )
+    (world.home / "out of reach").rename(world.home / "proj")  # git fetches for a merge
+    world.forkmux("undo")
+    assert read(folder)["mine/own.txt"] == "own\nmore\n"
 
 
 def test_outside_a_repository_it_does_nothing(world):

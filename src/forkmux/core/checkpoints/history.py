@@ -17,7 +17,7 @@ from forkmux.model.turns import Turn
 from forkmux.store.checkpoints import settings, store as stores
 from forkmux.store.checkpoints.store import Store
 from forkmux.system import paths
-from forkmux.system.git import checkout, objects
+from forkmux.system.git import checkout, snapshots
 
 
 class Files(NamedTuple):
@@ -132,7 +132,7 @@ def _with_handovers(app: App, found: list[Span], store_at: dict[str, Store]) -> 
     for place, (_, start, end, _, early) in enumerate(found):
         if early and start and start.tree and end and end.tree and start.top == end.top:
             git = store_at[start.top].git(app.environ)
-            tree = objects.with_paths_from(git, start.tree, end.tree, sorted(early))
+            tree = snapshots.with_paths_from(git, start.tree, end.tree, sorted(early))
             between = start._replace(tree=tree)
             found[place - 1] = found[place - 1]._replace(end=between)
             found[place] = found[place]._replace(start=between)

@@ -18,7 +18,7 @@ from forkmux.model.turns import turns_to_keep
 from forkmux.store.config import Config
 from forkmux.store.project_file import WorktreeConfig
 from forkmux.system import paths, processes
-from forkmux.system.git import Git, checkout, diffs, objects, submodules, worktrees
+from forkmux.system.git import Git, checkout, diffs, snapshots, submodules, worktrees
 
 
 class Start(NamedTuple):
@@ -51,7 +51,7 @@ def at_turn(app: App, parent: ConversationState, at: int) -> Start:
         app.warn(caveat)
     if skipped := wanted.checkpoint.skipped:
         app.notice(f"That checkpoint left out {few(skipped)}.")
-    tree = objects.with_paths_from(own, wanted.tree, now, settings)
+    tree = snapshots.with_paths_from(own, wanted.tree, now, settings)
     wanted = wanted._replace(checkpoint=wanted.checkpoint._replace(tree=tree))
     commit = then.commit_in(git, wanted, merging.PARENT_SNAPSHOT)
     subfolder = os.path.relpath(os.path.realpath(parent.conversation.cwd), git.top)

@@ -23,7 +23,7 @@ def run(
 
     This process must lead its own process group.
     """
-    _set_time_limit(Config().checkpoint_timeout, leave)
+    _set_time_limit(Config().checkpoint_timeout, _leave)
     call = json.loads(given)
     try:
         around = _containing(".")
@@ -49,8 +49,8 @@ def run(
         _note_gap(git, about, f"{error.strerror}.")
 
 
-def leave() -> NoReturn:
-    """End the programs that this process has started, and spare Python its clean-up."""
+def _leave() -> NoReturn:
+    """With the programs that this process has started."""
     signal.signal(signal.SIGTERM, lambda number, frame: None)
     if os.getpgrp() == os.getpid():
         os.killpg(0, signal.SIGTERM)
@@ -78,7 +78,7 @@ def _take(kept: Store, git: Git, early: EarlyStatus | None, about: Checkpoint) -
         _note_gap(git, about, f"It took longer than {config.checkpoint_timeout:g} s.")
         with suppress(OSError, ForkmuxError):
             schedule.start_catching_up(git)
-        leave()
+        _leave()
 
     _set_time_limit(config.checkpoint_timeout, give_up)
     if schedule.is_at_work(kept, "catch-up"):

@@ -26,6 +26,11 @@ def line(git: Git, tip: str, path: str, number: int) -> Blamed:
     return Blamed(commit, _unquoted(facts["filename"]), int(original), *times)
 
 
+def as_if_from(git: Git, commit: str, path: str, number: int) -> Blamed:
+    times = git.run("rev-list", "-n1", "--no-commit-header", "--format=%at %ct", commit, "--")
+    return Blamed(commit, path, number, *map(int, times.split()))
+
+
 def _unquoted(path: str) -> str:
     if not path.startswith('"'):
         return path

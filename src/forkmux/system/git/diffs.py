@@ -9,7 +9,6 @@ from forkmux.model.changes import Change, Commit
 from forkmux.model.diff.hunks import FileDiff, Version
 from forkmux.system import programs
 from forkmux.system.git import Git
-from forkmux.system.git.checkout import failure
 
 LARGEST_SHOWN = 8_000_000  # bytes of a file
 _LISTING = "diff-tree", "-z", "-r", "-M", "--raw"
@@ -64,17 +63,25 @@ def changes(git: Git, before: str, after: str) -> list[Change]:
 
 
 def changes_of_each(git: Git, pairs: Sequence[tuple[str, str]]) -> list[list[Change]]:
-    """For many pairs of trees, with one git."""
+    """For many pairs of trees, with one git. Where a partial clone lacks a file, as `uncounted`."""
     headings = [f"{before} {after}\n" for before, after in pairs]
     result = git.attempt(*_LISTING, "--numstat", "--stdin", stdin="".join(headings).encode())
+    if result.code and (half := len(pairs) // 2):
+        return changes_of_each(git, pairs[:half]) + changes_of_each(git, pairs[half:])
     if result.code:
-        raise failure(git.top, result)
+        return [uncounted(git, *pair) for pair in pairs]
     output, found, end = os.fsdecode(result.output), [], 0
     for heading, following in zip(headings, [*headings[1:], None], strict=False):
         start = output.index(heading, end) + len(heading)
         end = output.index(following, start) if following else len(output)
         found.append(_changes(output[start:end].split("\0")[:-1]))
     return found
+
+
+def uncounted(git: Git, before: str, after: str) -> list[Change]:
+    """With no line counts and no renames, which would need the files' contents."""
+    found = entries(git, before, after)
+    return [Change(entry.path, _WORDS.get(entry.status, "modified"), None, None) for entry in found]
 
 
 def _changes(listing: Sequence[str]) -> list[Change]:

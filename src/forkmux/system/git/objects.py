@@ -24,11 +24,6 @@ def tree_with(git: Git, base: str | None, removed: Iterable[str], added: Mapping
     return git.run(*_IMPORT, stdin=os.fsencode("".join([*lines, 'ls ""\n', _NO_REF]))).split()[2]
 
 
-def with_paths_from(git: Git, tree: str, source: str, paths: Sequence[str]) -> str:
-    """A tree in which some paths are as `source` has them."""
-    return tree_with(git, tree, paths, _entries(git, source, paths)) if paths else tree
-
-
 def chain(git: Git, trees: Sequence[str]) -> list[str]:
     """A commit for each tree, each on the one before."""
     lines = [
@@ -69,12 +64,6 @@ def borrowing(git: Git, objects: Path) -> Git:
 def writing_to(git: Git, objects: Path) -> Git:
     """The same repository, whose new objects go into another folder."""
     return borrowing(git, git.common / "objects").with_variables(GIT_OBJECT_DIRECTORY=objects)
-
-
-def _entries(git: Git, tree: str, paths: Sequence[str]) -> dict[str, str]:
-    wanted = set(paths)
-    split = (line.partition("\t") for line in git.fields("ls-tree", "-z", "-r", tree))
-    return {path: " ".join(facts.split()[::2]) for facts, _, path in split if path in wanted}
 
 
 def _quoted(path: str) -> str:

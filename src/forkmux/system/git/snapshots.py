@@ -79,11 +79,12 @@ def with_paths_from(git: Git, tree: str, source: str | None, paths: Collection[s
 def with_entries(git: Git, tree: str, removed: Collection[str], entries: Iterable[str]) -> str:
     """A tree without some paths, and then with these lines of `ls-tree`."""
     with scratch_index(git, copied=False) as scratch:
-        update = *WHOLE, "update-index", "-z"
         scratch.run(*WHOLE, "read-tree", tree)
-        scratch.run(*update, "--force-remove", "--stdin", stdin=listed(removed))
-        scratch.run(*update, "--index-info", stdin=listed(entries))
-        return scratch.run(*WHOLE, "write-tree")
+        # The mode 0 removes a path, and needs no checkout. A partial clone lacks some blobs.
+        any_object = git.tree(tree)
+        lines = [*(f"0 {any_object}\t{path}" for path in removed), *entries]
+        scratch.run(*WHOLE, "update-index", "-z", "--index-info", stdin=listed(lines))
+        return scratch.run(*WHOLE, "write-tree", "--missing-ok")
 
 
 def among_ignored(git: Git, paths: Iterable[str]) -> list[str]:

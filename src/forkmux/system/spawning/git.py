@@ -35,6 +35,7 @@ _FOREIGN = {
     *(f"GIT_{kind}_PATHSPECS" for kind in ("LITERAL", "GLOB", "NOGLOB", "ICASE")),
     *("GIT_CONFIG", "GIT_CONFIG_PARAMETERS", "GIT_CONFIG_COUNT"),
 }
+_SIGKILL = 9  # `signal` is slow to import
 _FOREIGN_SERIES = ("GIT_CONFIG_KEY_", "GIT_CONFIG_VALUE_")
 
 
@@ -70,10 +71,18 @@ class EarlyStatus:
         ]
         environ = users_own(os.environ) | VARIABLES
         self._pid = os.posix_spawnp("git", argv(STATUS), environ, file_actions=streams)
+        self._is_running = True
         os.close(writer)
 
     def output(self) -> bytes | None:
         """None if it failed."""
         with open(self._reader, "rb") as pipe:
             printed = pipe.read()
+        self._is_running = False
         return None if os.waitpid(self._pid, 0)[1] else printed
+
+    def cancel(self) -> None:
+        """So that it is not left as an orphan. It holds no lock."""
+        if self._is_running:
+            os.kill(self._pid, _SIGKILL)
+            os.waitpid(self._pid, 0)

@@ -52,7 +52,8 @@ def bisect(app: App, state: ConversationState, check: str | None) -> Found:
     search = _Search(app, Trials(app, state, git, check), stretches)
     good, bad = search.narrow(*search.ends())
     last, first = stretches[good][-1], stretches[bad][0]
-    changes = diffs.changes(first.files.store.git(app.environ), last.files.tree, first.files.tree)
+    own = first.files.store.git(app.environ)
+    (changes,) = diffs.changes_of_each(own, [(last.files.tree, first.files.tree)])
     between = turns[last.turns_done : first.turns_done]
     suspects = [turn for turn in between if not turn.pair or turn.pair[0].tree != turn.pair[1].tree]
     return Found(

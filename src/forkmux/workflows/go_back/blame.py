@@ -93,7 +93,8 @@ def blame(app: App, git: Git, path: str, line: int, now: Checkpoint | None = Non
 
 class _Tracer:
     def __init__(self, app: App, repository: Git, store: stores.Store) -> None:
-        self._app, self._repository = app, repository
+        self._app = app
+        self._repository = repository.with_variables(GIT_ALLOW_PROTOCOL="")  # it fetches nothing
         self._git = store.git(app.environ)
         self._listed = sorted(store.read(), key=lambda one: one.time)
         self._taken = [one for one in self._listed if one.tree]
@@ -130,9 +131,11 @@ class _Tracer:
     def _moved(self, before: Checkpoint, place: _Place) -> _Place | None:
         """Where it was until then, if it was only moved within its file or from another."""
         text = (self.lines(place.checkpoint, place.path) or [])[place.line - 1]
-        changes = diffs.by_file(
-            self._git, before.tree or "", place.checkpoint.tree or "", context=0
-        )
+        trees = before.tree or "", place.checkpoint.tree or ""
+        try:
+            changes = diffs.by_file(self._git, *trees, context=0)
+        except ForkmuxError:  # a partial clone lacks a file that a pull has changed
+            return None
         found = lines.moved_from(text, changes)
         return _Place(before, *found, place.by_likeness) if found else None
 
@@ -141,7 +144,7 @@ class _Tracer:
             return Origin.OLDER, []
         if place.checkpoint.moment == Moment.ARRIVAL:
             return Origin.BETWEEN_TURNS, []
-        changes = diffs.changes(self._git, before.tree or "", place.checkpoint.tree or "")
+        changes = diffs.uncounted(self._git, before.tree or "", place.checkpoint.tree or "")
         if place.path in unseen.among(self._git, before, place.checkpoint, changes):
             return Origin.OLDER, []
         committed = self._committed(before, place)
@@ -166,7 +169,10 @@ class _Tracer:
         found = lines.find(content, place.line, split_lines(text))
         if not found or not (found.has_all_neighbours or lines.is_telling(content[place.line - 1])):
             return None
-        return blames.line(self._repository, head, place.path, found.line)
+        try:
+            return blames.line(self._repository, head, place.path, found.line)
+        except ForkmuxError:  # a partial clone lacks the file's past
+            return blames.as_if_from(self._repository, head, place.path, found.line)
 
     def _earlier(self, before: Checkpoint | None, place: _Place) -> _Place | None:
         """The same line in an earlier checkpoint, which a command of ours or of git's has moved."""

@@ -11,7 +11,7 @@ from forkmux.model import ForkmuxError, NamedTuple, UsageError, counted
 from forkmux.model.changes import Change
 from forkmux.model.conversation import command
 from forkmux.store.checkpoints import schedule, store as stores
-from forkmux.system.git import Git, checkout, diffs, objects
+from forkmux.system.git import Git, checkout, diffs, snapshots
 
 meant = owners.meant
 _Pair = tuple[history.Files, history.Files]
@@ -111,7 +111,7 @@ def _without_unseen(app: App, pair: _Pair, changes: list[Change]) -> tuple[str, 
     git = before.store.git(app.environ) if changes else None
     if not git or not (hidden := unseen.among(git, before.checkpoint, after.checkpoint, changes)):
         return before.tree, changes
-    tree = objects.with_paths_from(git, before.tree, after.tree, sorted(hidden))
+    tree = snapshots.with_paths_from(git, before.tree, after.tree, sorted(hidden))
     return tree, diffs.changes(git, tree, after.tree)
 
 

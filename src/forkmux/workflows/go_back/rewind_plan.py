@@ -111,7 +111,7 @@ def target(app: App, git: Git, wanted: Files, now: Checkpoint) -> Target:
         for entry in entries
         if entry.path in around or not untouchable.isdisjoint(_with_folders(entry.path))
     ]
-    after = objects.with_paths_from(own, wanted.tree, now.tree, staying)
+    after = snapshots.with_paths_from(own, wanted.tree, now.tree, staying)
     shown = [path for path in staying if os.path.lexists(git.top / path)]
     return Target(now.tree, after, diffs.changes(own, now.tree, after), shown)
 
