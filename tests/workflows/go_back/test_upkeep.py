@@ -105,8 +105,10 @@ def test_purging_a_fork_deletes_its_checkpoints_and_no_others(world, talk):
 
 def test_one_that_was_never_forked_can_be_purged_too(world, talk):
     other = Talk(world)
-    talk.turn("first", {"a.txt": "a\n"})
-    other.turn("second", {"b.txt": "b\n"})
+    other.turn("first", {"b.txt": "b\n"})
+    talk.turn("second", {"a.txt": "a leaked key\n"})
+    world.forkmux("blame", "a.txt:1")  # which takes a checkpoint of its own
     world.forkmux("rm", talk.id, "--purge", code=3)
     world.forkmux("rm", talk.id, "--purge", "--yes")
     assert (talk.changed(), other.changed()) == ([None], [["b.txt"]])
+    assert "leaked" not in stored_text(world)

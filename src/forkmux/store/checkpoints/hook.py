@@ -87,7 +87,8 @@ def _take(kept: Store, git: Git, early: EarlyStatus | None, about: Checkpoint) -
     printed = early.output() if early else None
     found = status.parse(printed) if printed else status.of(git)
     taking.take(kept, git, found, config, about, when_read=_let_the_turn_go_on)
-    schedule.start_if_due(config, kept)
+    with suppress(OSError):  # the checkpoint stands, so this is no gap
+        schedule.start_if_due(config, kept)
 
 
 def _let_the_turn_go_on() -> None:

@@ -72,8 +72,13 @@ def _pack(
 
 
 def _wanted(listed: list[Checkpoint], oldest: float, forget: Collection[str]) -> list[Checkpoint]:
-    """Those of our own commands go with a conversation, if no other has worked in that checkout."""
-    kept = [one for one in listed if one.time >= oldest and one.conversation not in forget]
+    """One that a command of ours took goes with the conversation that last worked there."""
+    kept, latest = [], dict[str, str]()
+    for one in listed:
+        if one.conversation:
+            latest[one.top] = one.conversation
+        if one.time >= oldest and latest.get(one.top) not in forget:
+            kept.append(one)
     in_use = {one.top for one in kept if one.conversation}
     in_use |= {one.top for one in kept if one.source in in_use}
     return [one for one in kept if one.top in in_use]
