@@ -23,7 +23,8 @@ def of(
     document: Document, comments: Sequence[Placed], split: bool, width: int, pace: Pace = iter
 ) -> Layout:
     """It is slow for a long file, and remembered, so that a thread can work it out beforehand."""
-    inputs = document.is_expanded, tuple(comments), split, width
+    is_whole = document.is_expanded and bool(document.lines)  # the lines are read later
+    inputs = is_whole, tuple(comments), split, width
     if document in _last and (last := _last[document])[0] == inputs:
         return last[1]
     items = document.items(comments, split, pace)
