@@ -41,6 +41,13 @@ def decode(data: bytes, source: str | Path) -> str:
     return text
 
 
+def tail(path: str | Path, size: int) -> bytes:
+    """The last `size` bytes of a file, or all of a shorter one."""
+    with open(path, "rb") as file:
+        file.seek(max(os.fstat(file.fileno()).st_size - size, 0))
+        return file.read()
+
+
 @contextmanager
 def replacing(path: Path, mode: int = 0o600) -> Iterator[BufferedWriter]:
     """Write a file whole or not at all. A symlink stays one, and an old file keeps its mode."""

@@ -1,6 +1,5 @@
 """A session's wire: the log from which Kimi Code rebuilds its history and its modes."""
 
-import os
 import re
 import time
 from pathlib import Path
@@ -62,9 +61,7 @@ def settings(wire: Path) -> Settings:
 
 def is_working(wire: Path, since: float) -> bool:
     """Whether a turn that began after `since` is under way. A fork can end in an older one."""
-    with wire.open("rb") as file:
-        file.seek(max(os.fstat(file.fileno()).st_size - _TAIL, 0))
-        marks = re.findall(_ACTIVITY, file.read())
+    marks = re.findall(_ACTIVITY, files.tail(wire, _TAIL))
     return bool(marks and marks[-1][0]) and int(marks[-1][1]) / 1000 > since
 
 

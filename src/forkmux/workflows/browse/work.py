@@ -11,6 +11,7 @@ from forkmux.core.worktrees.checkouts import Checkouts, checkouts_of
 from forkmux.model.conversation import Conversation
 from forkmux.model.turns import Turn
 from forkmux.store import project_file
+from forkmux.system.files import tail
 from forkmux.system.git import diffs
 from forkmux.system.git.checkout import git_folder
 from forkmux.workflows.browse.entry import Summary, Verdict
@@ -63,6 +64,4 @@ def turns_since_landing(app: App, state: ConversationState) -> list[Turn]:
 
 
 def end_of_log(path: str) -> str:
-    with open(path, "rb") as file:
-        file.seek(max(os.path.getsize(path) - _END_OF_LOG, 0))
-        return file.read().decode(errors="replace")
+    return tail(path, _END_OF_LOG).decode(errors="replace")

@@ -26,6 +26,7 @@ from forkmux.system.git import Git, checkout
 
 _SKIP, _FIRST_FATAL = 125, 128  # exit codes, as `git bisect run` reads them
 _LAST_LINES = 10
+_END_OF_LOG = 10_000  # bytes
 
 
 class Outcome(StrEnum):
@@ -40,9 +41,7 @@ class Trial(NamedTuple):
     log: Path
 
     def last_lines(self) -> str:
-        with self.log.open("rb") as log:
-            log.seek(max(self.log.stat().st_size - 10_000, 0))
-            lines = log.read().decode(errors="replace").rstrip().split("\n")
+        lines = files.tail(self.log, _END_OF_LOG).decode(errors="replace").rstrip().split("\n")
         return "\n".join(as_last_drawn(line)[:300] for line in lines[-_LAST_LINES:])
 
 

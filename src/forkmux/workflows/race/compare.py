@@ -1,6 +1,5 @@
 """The facts about each entrant of a race. There is no score."""
 
-import os
 import time
 from collections.abc import Sequence
 
@@ -14,6 +13,7 @@ from forkmux.model import ForkmuxError, NamedTuple, races
 from forkmux.model.turns import Turn
 from forkmux.store import checks
 from forkmux.store.checks import Check
+from forkmux.system import files
 from forkmux.system.git import checkout, diffs
 from forkmux.workflows.race import race
 
@@ -96,9 +96,7 @@ def check_log(result: EntrantResult) -> tuple[str, str]:
     if result.check is None:
         cause = f"No check has run on the files that {result.state.name} has now."
         raise ForkmuxError(cause, "`forkmux compare --check CMD` gives the race a check.")
-    with open(result.check.log, "rb") as file:
-        file.seek(max(os.path.getsize(result.check.log) - _END_OF_LOG, 0))
-        return result.check.command, file.read().decode(errors="replace")
+    return result.check.command, files.tail(result.check.log, _END_OF_LOG).decode(errors="replace")
 
 
 def between(one: changes.Work, other: changes.Work) -> str:
