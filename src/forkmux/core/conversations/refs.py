@@ -88,9 +88,8 @@ def _named(app: App, ref: str, snapshot: Snapshot) -> ConversationState:
     store = app.conversations
     if row := store.named(ref) or store.get(ref) or store.with_agent_id(ref):
         return snapshot.of(row)
-    for find in (
-        (_untracked, _workspace, _crashed, _checkpointed, _prefixed, _stored) if ref else ()
-    ):
+    finders = _untracked, _workspace, _crashed, _checkpointed, _prefixed, _stored
+    for find in finders if ref else ():
         if state := _only(find(app, ref, snapshot), f"{ref} could mean several conversations."):
             return state
     import difflib

@@ -51,13 +51,14 @@ def record(verdict: Verdict) -> Blame:
         for one in verdict.authors
     ]
     first = suspects[0] if suspects else None
+    unsure = doubt(verdict)
     return Blame(
         conversation=first.conversation if first else None,
         turn=first.turn if first else None,
         prompt=first.prompt if first else None,
         answer=verdict.authors[0].answer if first else None,
-        certain=doubt(verdict) is None,
-        doubt=doubt(verdict),
+        certain=unsure is None,
+        doubt=unsure,
         others=tuple(suspects[1:]),
         origin=verdict.origin.value,
         path=verdict.path,
@@ -104,9 +105,10 @@ def lines(verdict: Verdict) -> Iterator[Cell | list[Cell]]:
     is_deleted = first.state.tracked and first.state.app.conversations.hidden(conversation.id)
     facts = [conversation.agent, when(first.turn.started if first.turn else verdict.time)]
     about = ", ".join(filter(None, [*facts, "since deleted" if is_deleted else ""]))
-    heading = "Probably written in" if doubt(verdict) else "Written in"
+    unsure = doubt(verdict)
+    heading = "Probably written in" if unsure else "Written in"
     yield [(f"{heading} {_named(first)}", "bold"), (f"  ({about})", "dim")]
-    if unsure := doubt(verdict):
+    if unsure:
         yield unsure, "yellow"
     for label, text in (("Prompt", first.turn and first.turn.prompt), ("Answer", first.answer)):
         if text:

@@ -4,7 +4,7 @@ from rich.text import Text
 
 from forkmux.core import App
 from forkmux.model import NamedTuple, clipped, one_line
-from forkmux.model.changes import summary, totals
+from forkmux.model.changes import summary
 from forkmux.present.go_back import log as logged
 from forkmux.tui import render
 from forkmux.workflows.go_back import log
@@ -23,8 +23,7 @@ def row(one: Row, width: int) -> Text:
     files, changes = one.entry.files, one.entry.changes
     facts = Text("gap" if changes is None else "", "dim")
     if changes:
-        added, deleted = totals(changes)
-        facts = Text.assemble((f"+{added}", "green"), " ", (f"-{deleted}", "red"))
+        facts = render.styled(logged.sizes(changes))
     if changes and files.doubt:
         facts = Text.assemble(("? ", "yellow"), facts)
     start = Text.assemble(
