@@ -7,7 +7,8 @@ from typing import Any, Generic, NoReturn, TypeVar
 
 from forkmux.agents import base, parts
 from forkmux.agents.kit.flags import FlagTable, split_command
-from forkmux.agents.parts import Backend, History, Input, Integration, Observer, Rules
+from forkmux.agents.metering import Meter
+from forkmux.agents.parts import Backend, History, Input, Integration, Limits, Observer, Rules
 from forkmux.agents.spec import Ability, AgentSpec, load, matches
 from forkmux.model import Environ, ForkmuxError, NamedTuple, Unsupported
 from forkmux.model.conversation import Account, Settings, Status
@@ -28,7 +29,7 @@ _ABILITIES = {
     "backend": (Ability.LOGIN_STATE,),
     "asker": (Ability.ASK_ONCE,),
 }
-PARTS = ("launcher", "rules", "integration", *_ABILITIES)
+PARTS = ("launcher", "rules", "integration", "limits", "meter", *_ABILITIES)
 
 
 class Home(NamedTuple):
@@ -61,6 +62,8 @@ class Adapter(NamedTuple):
     backend: Factory[Backend] | None = None
     asker: Factory[parts.Asker] | None = None
     integration: Factory[Integration] | None = None
+    limits: Factory[Limits] | None = None
+    meter: Factory[Meter] | None = None
 
     @property
     def abilities(self) -> set[Ability]:
@@ -106,6 +109,8 @@ class Agent:
     backend = _Slot[Backend]()
     asker = _Slot[parts.Asker](needs=Ability.ASK_ONCE)
     integration = _Slot[Integration]()
+    limits = _Slot[Limits]()
+    meter = _Slot[Meter]()
 
     def __init__(
         self, name: str, spec: AgentSpec, adapter: Adapter, command: Sequence[str], environ: Environ
@@ -196,7 +201,9 @@ class Part:
         return ForkmuxError(cause, f"Check that `{trial}` works.", detail=detail)
 
 
-class _Missing(Part, Observer, parts.SettingsReader, Rules, Input, History, Backend, Integration):
+class _Missing(
+    Part, Observer, parts.SettingsReader, Rules, Input, History, Backend, Integration, Limits, Meter
+):
     """Stands in for a part that an adapter lacks: it knows nothing, and refuses to act."""
 
     def observe(self, instance: base.Instance) -> base.Observation:

@@ -48,6 +48,14 @@ class Dialog(NamedTuple):
     is_limit: bool = False  # it asks what to do about a usage limit
 
 
+class HeldLimit(NamedTuple):
+    """A usage limit that a running agent waits at."""
+
+    text: str  # in the agent's or its vendor's words
+    resets: float | None  # epoch seconds
+    goes_on: bool  # it will try again by itself after the reset
+
+
 class NewTranscript(NamedTuple):
     """Where and how a new conversation begins."""
 

@@ -56,6 +56,18 @@ class Observer(Protocol):
         return None
 
 
+class Limits(Protocol):
+    """What a running agent does at a usage limit, beyond the error in its last turn."""
+
+    def holding(self, instance: Instance) -> base.HeldLimit | None:
+        """The limit that it is waiting out or asking about now. Screens call this every second."""
+        return None
+
+    def call_off(self, instance: Instance) -> bool:
+        """Have it give up that wait, so that it is idle and stays so. False means not now."""
+        return True
+
+
 class SettingsReader(Protocol):
     @abstractmethod
     def current(self, handle: Handle | None, instance: Instance | None) -> Settings:

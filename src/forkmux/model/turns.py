@@ -88,6 +88,7 @@ class ErrorKind(StrEnum):
 class TurnError(NamedTuple):
     kind: ErrorKind
     text: str
+    resets: float | None = None  # when a usage limit ends, in epoch seconds
 
 
 class Turn(NamedTuple):

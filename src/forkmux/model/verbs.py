@@ -18,7 +18,7 @@ NAMES = tuple(verb for verbs in GROUPS.values() for verb in verbs)
 # Workspaces may have had these names before the verbs did, so `forkmux NAME` still finds them.
 _SHARED = (
     *("new", "init", "trust", "path", "exec", "check", "dev", "land", "clean"),
-    *("inbox", "review", "log", "blame", "bisect", "rewind"),
+    *("inbox", "review", "log", "blame", "bisect", "rewind", "continue", "usage"),
 )
 # The words that `forkmux NAME` cannot take for a name.
 RESERVED = (*(name for name in NAMES if name not in _SHARED), "help")

@@ -25,6 +25,7 @@ from typing import Any, ClassVar
 from forkmux.agents import registry
 from forkmux.agents.spec import load
 from forkmux.model import Environ, NamedTuple, UsageError
+from forkmux.model.turns import Usage
 from forkmux.testing.api_rules.common import WINDOW, Api, Breach, Posted
 
 PAUSE = ": pause"  # among events: the rest of the stream is held back until `release()`
@@ -84,6 +85,8 @@ class Response(NamedTuple):
     content_type: str
     body: str
     status: int = 200
+    headers: Mapping[str, str] = {}
+    usage: Usage | None = None  # the tokens that it reports
 
     @classmethod
     def json(cls, value: object, status: int = 200) -> "Response":
@@ -169,6 +172,7 @@ class ScriptedModel(ThreadingHTTPServer):
         super().__init__(("127.0.0.1", 0), _Handler)
         self.requests: list[Request] = []
         self.refusals: list[Refusal] = []
+        self.reported: list[tuple[Request, Usage]] = []  # what each answer said that it took
         self.window = WINDOW  # tokens
         self.released = threading.Event()
         threading.Thread(target=self.serve_forever, args=[0.05], daemon=True).start()
@@ -210,7 +214,10 @@ class ScriptedModel(ThreadingHTTPServer):
         if script.endswith("FAIL"):
             problem = {"type": "invalid_request_error", "code": 400, "message": "scripted failure"}
             return Response.json({"type": "error", "error": problem}, 400)
-        return setup.write(request, _reply_to(request, setup))
+        response = setup.write(request, _reply_to(request, setup))
+        if response.usage:
+            self.reported.append((request, response.usage))
+        return response
 
 
 def _rules(breaches: Sequence[Breach]) -> tuple[str, ...]:
@@ -239,6 +246,8 @@ class _Handler(BaseHTTPRequestHandler):
             self.send_response(response.status)
             self.send_header("content-type", response.content_type)
             self.send_header("content-length", str(len(first) + len(rest)))
+            for name, value in response.headers.items():
+                self.send_header(name, value)
             self.end_headers()
             self.wfile.write(first)
             if paused and released:
