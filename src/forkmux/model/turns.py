@@ -82,6 +82,7 @@ class ErrorKind(StrEnum):
     RATE_LIMIT = "rate_limit"  # too many requests for the moment
     AUTH = "auth"
     SERVER = "server"
+    CONTEXT_FULL = "context_full"  # the history is too long for the model
     OTHER = "other"
 
 

@@ -10,9 +10,11 @@ The last prompt is the script:
     anything else   "ECHO: the prompt"
 
 Each answer starts with signed reasoning. A history that the real API would refuse is refused.
+A limit, a throttle and the like are arranged by calls, since a prompt travels on to other agents.
 """
 
 import json
+import math
 import re
 import threading
 import time
@@ -27,6 +29,7 @@ from forkmux.agents.spec import load
 from forkmux.model import Environ, NamedTuple, UsageError
 from forkmux.model.turns import Usage
 from forkmux.testing.api_rules.common import WINDOW, Api, Breach, Posted
+from forkmux.testing.outages import Cause, Outage, Outages, failure
 
 PAUSE = ": pause"  # among events: the rest of the stream is held back until `release()`
 
@@ -50,6 +53,7 @@ class Request(NamedTuple):
     headers: Mapping[str, str] = {}  # with lower-case names
     received: float = 0  # epoch seconds
     warnings: tuple[str, ...] = ()  # rules that it breaks, though the API would answer it
+    outage: Outage | None = None  # why it was turned away
 
     @property
     def posted(self) -> Posted:
@@ -61,6 +65,10 @@ class Request(NamedTuple):
     @property
     def prompt(self) -> str:
         return "".join(self.texts("user")[-1:])
+
+    @property
+    def last(self) -> Said | None:
+        return next((said for said in reversed(self.messages) if said.role != "system"), None)
 
 
 class Reply(NamedTuple):
@@ -148,7 +156,7 @@ def scripted_setup(agent: str) -> ScriptedSetup:
 
 
 def _reply_to(request: Request, setup: ScriptedSetup) -> Reply:
-    last = next((said for said in reversed(request.messages) if said.role != "system"), None)
+    last = request.last
     if last and last.role == "tool":
         return Reply(say=f"DONE: {last.text[-500:].strip()}")
     if last and last.role == "assistant":  # the agent woke the model, and the script has been run
@@ -175,6 +183,7 @@ class ScriptedModel(ThreadingHTTPServer):
         self.reported: list[tuple[Request, Usage]] = []  # what each answer said that it took
         self.window = WINDOW  # tokens
         self.released = threading.Event()
+        self._outages = Outages()
         threading.Thread(target=self.serve_forever, args=[0.05], daemon=True).start()
 
     def url(self, agent: str) -> str:
@@ -184,6 +193,37 @@ class ScriptedModel(ThreadingHTTPServer):
         """Answer every request that is on HOLD or SLOW now."""
         released, self.released = self.released, threading.Event()
         released.set()
+
+    def limit(
+        self, agent: str, seconds: float = 7200, *, after_tool: bool = False, key: str | None = None
+    ) -> None:
+        """Have an account at its usage limit, for `seconds` from the first request that meets it.
+
+        With `after_tool`, that is the next to bring a tool's result. `key` picks one API key.
+        """
+        self._outages.add(Outage(Cause.LIMIT, agent, key, seconds, after_tool=after_tool))
+
+    def throttle(self, agent: str, times: int = 1) -> None:
+        self.turn_away(agent, Cause.THROTTLE, times)
+
+    def overload(self, agent: str, times: int = 1) -> None:
+        self.turn_away(agent, Cause.OVERLOAD, times)
+
+    def turn_away(
+        self,
+        agent: str,
+        cause: Cause,
+        times: float = math.inf,
+        *,
+        after_tool: bool = False,
+        key: str | None = None,
+    ) -> None:
+        """For any cause but a limit, which needs a reset time."""
+        self._outages.add(Outage(cause, agent, key, times=times, after_tool=after_tool))
+
+    def lift(self, agent: str, key: str | None = None) -> None:
+        """Answer this agent as usual again."""
+        self._outages.lift(agent, key)
 
     def close(self) -> None:
         self.release()
@@ -208,7 +248,12 @@ class ScriptedModel(ThreadingHTTPServer):
         if isinstance(request, Response):
             return request
         request = request._replace(agent=agent, body=body, headers=headers, received=received)
-        self.requests.append(request._replace(warnings=_rules(breaches)))
+        has_result = request.last is not None and request.last.role == "tool"
+        outage = self._outages.meet(agent, headers, has_result)
+        self.requests.append(request._replace(warnings=_rules(breaches), outage=outage))
+        if outage:
+            failed = failure(outage)
+            return Response.json(failed.body, failed.status)._replace(headers=failed.headers)
         if script.endswith("HOLD"):
             released.wait()
         if script.endswith("FAIL"):

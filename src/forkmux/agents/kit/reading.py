@@ -14,6 +14,10 @@ FAILURE_LIMIT = 400  # characters of a failed tool's output that a reader keeps
 _PATCHED = r"(?m)^\*\*\* (?:(?:Add|Update|Delete) File|Move to): (.+)"
 # Vendors' words for a quota or credit that is spent. They send it as status 429 or 400.
 _SPENT = r"(?i)usage limit reached|insufficient_quota|exhausted your|credit balance is too low"
+_TOO_LONG = (
+    r"(?i)prompt is too long|context_length_exceeded|exceeds the context window"
+    r"|input token count.* exceeds"
+)
 _KINDS = {401: turns.ErrorKind.AUTH, 403: turns.ErrorKind.AUTH, 429: turns.ErrorKind.RATE_LIMIT}
 
 
@@ -124,10 +128,14 @@ def _hash(turn: OpenTurn) -> str:
     return files.sha256(f"{turn.started} {turn.prompt}".encode(errors="replace"))[:16]
 
 
-def api_error(text: object, status: object, *, is_spent: bool = False) -> turns.TurnError:
+def api_error(
+    text: object, status: object, *, is_spent: bool = False, resets: float | None = None
+) -> turns.TurnError:
     """`status` is HTTP's. `is_spent` is for an agent that knows a usage limit when it meets one."""
     words, code = string(text or "failed"), status if isinstance(status, int) else 0
     if is_spent or re.search(_SPENT, words):
-        return turns.TurnError(turns.ErrorKind.USAGE_LIMIT, words)
+        return turns.TurnError(turns.ErrorKind.USAGE_LIMIT, words, resets)
+    if re.search(_TOO_LONG, words):
+        return turns.TurnError(turns.ErrorKind.CONTEXT_FULL, words)
     kind = turns.ErrorKind.SERVER if code >= 500 else _KINDS.get(code, turns.ErrorKind.OTHER)
     return turns.TurnError(kind, words)

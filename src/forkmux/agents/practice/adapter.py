@@ -11,7 +11,7 @@ from forkmux.agents.practice.store import entry
 from forkmux.model import Environ
 from forkmux.model.conversation import Permission, Settings, Status
 from forkmux.model.turns import ActionKind, Turn
-from forkmux.system import files, processes, programs
+from forkmux.system import files, processes, programs, waiting
 
 
 class Launcher(Part, parts.Launcher):
@@ -47,6 +47,19 @@ class Observer(Part, parts.Observer, parts.SettingsReader):
             state = next((r for r in reversed(store.entries(path)) if r["role"] == "user"), {})
         mode = state.get("mode")
         return Settings(state.get("model"), Permission(store.MODES.index(mode)) if mode else None)
+
+
+class Limits(Part, parts.Limits):
+    def holding(self, instance: Instance) -> base.HeldLimit | None:
+        limit = _live(self, instance).get("limit")
+        return base.HeldLimit(limit["message"], limit["resets_at"], goes_on=True) if limit else None
+
+    def call_off(self, instance: Instance) -> bool:
+        if not self.holding(instance):
+            return True
+        if instance.pane:
+            instance.pane.press("\x1b")
+        return bool(waiting.until(lambda: _live(self, instance).get("status") == "idle", 5))
 
 
 class Input(terminal.PasteInput):
@@ -100,6 +113,8 @@ class History(stores.FileStore, parts.Writer):
 
 class Backend(Part, parts.Backend, parts.Asker):
     def login_state(self) -> base.Login:
+        if store.Store(self.environ).is_logged_out():
+            return base.Login(False, "logged out")
         return base.Login(True, "needs no login")
 
     def ask_once(self, prompt: str, timeout: float) -> str:
@@ -120,6 +135,7 @@ ADAPTER = Adapter(
     launcher=Launcher,
     observer=Observer,
     settings=Observer,
+    limits=Limits,
     input=Input,
     history=History,
     writer=History,
@@ -145,5 +161,10 @@ def _turns(entries: list[records.Record]) -> list[Turn]:
             failure = reading.end_of(text) if record.get("code") else None
             ran = reading.action(ActionKind.RUN, "shell", record.get("command"), failure)
             turns[-1].steps.append(ran if record["role"] == "tool" else text)
+            turns[-1].ended = moment
+        elif turns and record["role"] == "error":
+            is_spent = record.get("type") in ("usage_limit_reached", "insufficient_quota")
+            status, resets = record.get("status"), record.get("resets")
+            turns[-1].error = reading.api_error(text, status, is_spent=is_spent, resets=resets)
             turns[-1].ended = moment
     return reading.finished(turns)

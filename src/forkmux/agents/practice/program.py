@@ -12,6 +12,7 @@ import signal
 import sys
 import termios
 import threading
+import time
 import tty
 from collections.abc import Iterator
 
@@ -33,6 +34,8 @@ class Session:
         self.stash = ""
         self.status = "idle"
         self.asks = ""  # its latest dialog
+        self.limit: records.Record | None = None  # the API's error, while it waits for the reset
+        self.given_up = threading.Event()
         self.approvals: queue.Queue[bool] = queue.Queue()
         self.drawing = threading.RLock()
         self.identity = processes.myself().identity
@@ -53,7 +56,7 @@ class Session:
                 "busy": "\x1b[2mworking…\x1b[0m",
                 "waiting": "\x1b[33mRun it? Enter approves, Esc refuses\x1b[0m",
             }[self.status]
-            published = ("id", "status", "draft", "model", "mode")
+            published = ("id", "status", "draft", "model", "mode", "limit")
             state = {name: getattr(self, name) for name in published}
             state |= {"process": self.identity, "cwd": os.getcwd(), "asks": self.asks}
             files.write(self.store.live(os.getpid()), records.line(state))
@@ -70,10 +73,30 @@ class Session:
         threading.Thread(target=self.answer, daemon=True).start()
 
     def answer(self) -> None:
-        while command := (step := replies.next_step(self.history(), self.model)).get("run"):
+        while command := (step := self.next_step()).get("run"):
             self.record(self.run(command), "busy")
         self.checkpoint("end")
-        self.record(store.entry("assistant", step["say"]), "idle")
+        if error := step.get("error"):
+            facts = {"status": step["status"], "type": error.get("type")}
+            failed = store.entry("error", error["message"], resets=error.get("resets_at"), **facts)
+            self.record(failed, "idle")
+        else:
+            self.record(store.entry("assistant", step["say"]), "idle")
+
+    def next_step(self) -> records.Record:
+        while True:
+            step = replies.next_step(self.history(), self.model)
+            error = step.get("error", {})
+            if "resets_at" not in error or not self.store.waits_out_limits():
+                return step
+            self.given_up.clear()
+            self.limit = error
+            self.show(f"{printable(error['message'])}. Esc stops waiting.")
+            is_given_up = self.given_up.wait(error["resets_at"] - time.time())
+            self.limit = None
+            self.show()
+            if is_given_up:
+                return step
 
     def checkpoint(self, moment: str) -> None:
         """It has no hooks to install, and takes checkpoints once `setup` has been run."""
@@ -104,6 +127,8 @@ class Session:
         if key == "\r" and self.status == "idle" and self.draft:
             typed, self.draft, self.stash = self.draft, self.stash, ""
             self.enter(typed)
+        elif key == "\x1b":
+            self.given_up.set()
         elif key == "\x13":
             self.draft, self.stash = self.stash, self.draft
         elif key in ("\x7f", "\x15"):
@@ -134,6 +159,7 @@ def _drawn(record: records.Record) -> str:
     return {
         "user": f"\x1b[1m> {text}\x1b[0m",
         "assistant": text,
+        "error": f"\x1b[31m{text}\x1b[0m",
         "tool": f"\x1b[2m$ {printable(record.get('command', ''))}\x1b[0m",
     }.get(record["role"], "")
 

@@ -24,7 +24,7 @@ _CHORES = {
 
 
 def next_step(history: Sequence[records.Record], model: str) -> records.Record:
-    """{"say": text} or {"run": command}."""
+    """{"say": text}, {"run": command}, or {"error": the API's, "status": HTTP's}."""
     if url := os.environ.get("PRACTICE_URL"):
         return _from_model(url, history, model)
     prompts = [record["text"] for record in history if record["role"] == "user"]
@@ -47,5 +47,10 @@ def _from_model(url: str, history: Sequence[records.Record], model: str) -> reco
     connection = HTTPConnection(host)
     body = json.dumps({"model": model, "history": history})
     connection.request("POST", f"/{path}", body, {"key": os.environ.get("PRACTICE_KEY", "")})
-    reply: records.Record = json.load(connection.getresponse())
-    return reply if "error" not in reply else {"say": f"Error: {reply['error']['message']}"}
+    response = connection.getresponse()
+    reply: records.Record = json.load(response)
+    if "error" not in reply:
+        return reply
+    if reply["error"].get("code") == 400:  # the request's own fault, which it only reports
+        return {"say": f"Error: {reply['error']['message']}"}
+    return {"error": reply["error"], "status": response.status}

@@ -27,6 +27,13 @@ class Store:
     def live(self, pid: int) -> Path:
         return self.home / "live" / f"{pid}.json"
 
+    def is_logged_out(self) -> bool:
+        return (self.home / "logged-out").exists()
+
+    def waits_out_limits(self) -> bool:
+        """Whether it stays busy at a usage limit and tries again at the reset, as some do."""
+        return (self.home / "waits-out-limits").exists()
+
     def begin(self, conversation: str, cwd: str, entries: Iterable[records.Record] = ()) -> None:
         lines = map(records.line, [entry(HEADER, cwd=cwd), *entries])
         files.write(self.transcript(conversation), b"".join(lines))

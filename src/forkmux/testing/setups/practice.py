@@ -14,7 +14,8 @@ class Setup(ScriptedSetup):
         return {"PRACTICE_URL": url}
 
     def read(self, path: str, body: Mapping[str, Any]) -> Request:
-        return Request(body["model"], tuple(Said(r["role"], r["text"]) for r in body["history"]))
+        history = (Said(r["role"], r["text"]) for r in body["history"] if r["role"] != "error")
+        return Request(body["model"], tuple(history))
 
     def write(self, request: Request, reply: Reply) -> Response:
         return Response.json({"say": reply.say, "run": reply.arguments.get("command")})
