@@ -25,6 +25,7 @@ ADAPTER = Adapter(
     observer="forkmux.agents.claude.live:Observer",
     settings="forkmux.agents.claude.inheritance:SettingsReader",
     rules="forkmux.agents.claude.rules:Rules",
+    limits="forkmux.agents.claude.limits:Limits",
     input="forkmux.agents.claude.screen:Input",
     history="forkmux.agents.claude.store:Store",
     writer="forkmux.agents.claude.writing:Writer",
@@ -32,6 +33,7 @@ ADAPTER = Adapter(
     backend="forkmux.agents.claude.backend:Backend",
     asker="forkmux.agents.claude.backend:Backend",
     integration="forkmux.agents.claude.command:Integration",
+    meter="forkmux.agents.claude.usage:Meter",
 )
 
 

@@ -4,10 +4,10 @@ import re
 from collections.abc import Mapping
 
 from forkmux.agents.claude import words
-from forkmux.agents.kit import reading, records
+from forkmux.agents.kit import reading, records, resets
 from forkmux.agents.kit.records import Record, inside, string
 from forkmux.model import NamedTuple
-from forkmux.model.turns import Action, Decided, Decision, Todo
+from forkmux.model.turns import Action, Decided, Decision, ErrorKind, Todo, TurnError
 
 # The later names are those of older releases.
 TOOLS = reading.Tools(
@@ -41,11 +41,30 @@ _REASON = r"(?s)[Tt]he user said:\s*(.*?)(?:\n\nNote: The user's next message.*)
 _NO_REASON = ("The user wants to clarify", "The user has indicated")
 _GOAL = r"(?s)<command-name>/goal</command-name>.*<command-args>(.+)</command-args>"
 _ENDS_A_GOAL = ("clear", "stop", "off", "reset", "none", "cancel")
+# On a token, Claude Code keeps nothing of a plan's limit but these words of the API's.
+_ACCOUNT_LIMIT = "would exceed your account's rate limit"
+_ONLY_THROTTLED = "not your usage limit"
 
 
 def text_of(content: list[Record]) -> str:
     texts = (block.get("text") for block in content if block.get("type") == "text")
     return records.whole("\n".join(text for text in texts if isinstance(text, str)))
+
+
+def error_in(record: Record) -> TurnError | None:
+    """For a record in the model's role."""
+    if not record.get("isApiErrorMessage"):
+        return None
+    text, kind = text_of(words.blocks(record)), record.get("error")
+    if kind == "authentication_failed":  # which has no status if no request was sent
+        return TurnError(ErrorKind.AUTH, text)
+    is_spent = (
+        kind == "billing_error"
+        or record.get("apiError") == "usage_limit_reached"
+        or (_ACCOUNT_LIMIT in text and _ONLY_THROTTLED not in text)
+    )
+    ends = resets.epoch(inside(inside(record, "apiErrorParams"), "rate_limit_info").get("resetsAt"))
+    return reading.api_error(text, record.get("apiErrorStatus"), is_spent=is_spent, resets=ends)
 
 
 def is_mid_turn(record: Record) -> bool:

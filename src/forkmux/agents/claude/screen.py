@@ -15,6 +15,7 @@ _BOX = (
     r"(?P<draft>.*(?:\n(?!─).*)*)\n─.*(?P<footer>(?:\n(?!─).*)*)\Z"
 )
 _DIALOG = r"(?im)^\s*❯ \S|enter to (confirm|continue)|esc to (cancel|exit)"
+_LIMIT_DIALOG = r"What do you want to do\? .*Stop and wait for limit to reset"
 # The cursor is drawn over a placeholder's first letter, which is then not faint like the rest.
 _CURSOR_ON_PLACEHOLDER = r"\x1b\[7m(?:\x1b\[[\d;]*m)*(.)(?=\x1b\[0;2m)"
 # By their first word, which a narrow pane does not cut off.
@@ -26,7 +27,7 @@ _MODES = {
     "bypass": "bypassPermissions",
     "don't": "dontAsk",
 }
-_STASH = "\x13"  # Ctrl+S. The draft comes back after the next message.
+STASH = "\x13"  # Ctrl+S. The draft comes back after the next message.
 _ERASE = "\x7f" * 800  # backspaces. A longer paste is folded, and goes with one
 
 
@@ -37,7 +38,7 @@ class Box(NamedTuple):
 
 
 class Input(terminal.PasteInput):
-    draft_keys = terminal.DraftKeys(_STASH, _STASH, "empty it and press Ctrl+S", _ERASE)
+    draft_keys = terminal.DraftKeys(STASH, STASH, "empty it and press Ctrl+S", _ERASE)
 
     def draft(self, instance: Instance) -> str | None:
         shown = box(instance.pane)
@@ -82,17 +83,34 @@ def box_in(styled: str) -> Box | None:
     )
 
 
+def around_box(shown: str) -> tuple[str, str]:
+    """What stands over the input box and what stands under it. Both are empty with no box."""
+    shown = f"\n{shown}"
+    found = re.search(_BOX, shown)
+    return (shown[: found.end("notices")], found["footer"]) if found else ("", "")
+
+
+def is_limit_dialog(shown: str) -> bool:
+    return re.match(_LIMIT_DIALOG, " ".join((_dialog_body(shown) or "").split())) is not None
+
+
 def shows_dialog(pane: Pane) -> bool:
     screen = pane.capture()
     return not box_in(screen) and re.search(_DIALOG, screen) is not None
 
 
+def _dialog_body(shown: str) -> str | None:
+    blocks = re.split(r"(?m)^ *[─▔]{10,}.*\n", shown)
+    return next((block for block in reversed(blocks) if re.search(_DIALOG, block)), None)
+
+
 def dialog_in(shown: str) -> base.Dialog | None:
     """A dialog stands under a rule. What it would run or write is between two dashed ones."""
-    blocks = re.split(r"(?m)^ *[─▔]{10,}.*\n", shown)
-    body = next((block for block in reversed(blocks) if re.search(_DIALOG, block)), None)
+    body = _dialog_body(shown)
     if body is None:
         return None
+    if is_limit_dialog(shown):
+        return base.Dialog("Usage limit reached. What do you want to do?", is_limit=True)
     pieces = re.split(r"(?m)^ *╌{10,} *\n", body)
     heading = pieces[0].strip().partition("\n")[0].strip()
     if len(pieces) > 2 and heading.startswith("Bash command"):

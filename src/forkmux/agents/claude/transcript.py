@@ -15,7 +15,7 @@ from forkmux.agents.claude.words import blocks
 from forkmux.agents.kit import reading, records
 from forkmux.agents.kit.records import Record, counts, inside, string
 from forkmux.model import UnknownForm
-from forkmux.model.turns import NO_PROMPT, REFUSED, SUMMARY_PROMPT, Turn, TurnError, Usage
+from forkmux.model.turns import NO_PROMPT, REFUSED, SUMMARY_PROMPT, Turn, Usage
 
 _RESULT = re.compile(
     rb'\{"parentUuid":"([\w-]+)","isSidechain":false,(?:"\w+":"[\w-]*",)*"message":\{"role":"user",'
@@ -148,6 +148,10 @@ def _unknown_speech(record: Record, line: bytes) -> str | None:
     return records.unknown_kind("Claude Code", kind) if records.holds_speech(line) else None
 
 
+def usage_of(model: object, used: Record) -> Usage:
+    return Usage(string(model) or None, *counts(used, *_TOKENS))
+
+
 def _read_answer(turn: _Turn, record: Record, asking: dict[str, Record]) -> None:
     message = record.get("message")
     if not isinstance(message, dict):
@@ -159,10 +163,9 @@ def _read_answer(turn: _Turn, record: Record, asking: dict[str, Record]) -> None
     turn.started = turn.started or turn.ended
     if turn.mid_turn and turn.taken_up is None:
         turn.taken_up = turn.ended
-    turn.error = _error(record) if record.get("isApiErrorMessage") else None
+    turn.error = content.error_in(record)
     if used := inside(message, "usage"):
-        model = string(message.get("model")) or None
-        turn.replies[str(message.get("id"))] = Usage(model, *counts(used, *_TOKENS))
+        turn.replies[str(message.get("id"))] = usage_of(message.get("model"), used)
     for block in blocks(record):
         if block.get("type") == "tool_use":
             turn.call(str(block.get("id")), TOOLS.action(block.get("name"), inside(block, "input")))
@@ -172,12 +175,6 @@ def _read_answer(turn: _Turn, record: Record, asking: dict[str, Record]) -> None
                 turn.tasks, turn.todos = tasks, tasks.todos()
         elif text := text_of([block]).strip():
             turn.steps.append(text)
-
-
-def _error(record: Record) -> TurnError:
-    is_billing = record.get("error") == "billing_error"
-    spent = is_billing or record.get("apiError") == "usage_limit_reached"
-    return reading.api_error(text_of(blocks(record)), record.get("apiErrorStatus"), is_spent=spent)
 
 
 def _read_results(turn: _Turn, record: Record, asking: dict[str, Record]) -> None:

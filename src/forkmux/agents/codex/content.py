@@ -2,10 +2,19 @@
 
 import re
 
-from forkmux.agents.kit import plans, reading, records
+from forkmux.agents.kit import plans, reading, records, resets
 from forkmux.agents.kit.reading import action, end_of, summary
 from forkmux.model.secrets import MASK
-from forkmux.model.turns import REFUSED, Action, ActionKind, Decided, Decision, Todo, TurnError
+from forkmux.model.turns import (
+    REFUSED,
+    Action,
+    ActionKind,
+    Decided,
+    Decision,
+    ErrorKind,
+    Todo,
+    TurnError,
+)
 
 ITEMS = ("CommandExecution", "FileChange", "McpToolCall", "WebSearch")
 _SHELLS = ("exec_command", "shell", "shell_command", "local_shell", "container.exec")
@@ -129,8 +138,18 @@ def is_injected(text: str) -> bool:
     return re.match(_INJECTED, text) is not None
 
 
-def error_of(error: records.Record) -> TurnError:
+def reset_in(token_count: records.Record) -> float | None:
+    """When the last of the plan's windows that are used up begins again."""
+    windows = records.objects(list(records.inside(token_count, "rate_limits").values()))
+    spent = [window for window in windows if (window.get("used_percent") or 0) >= 100]
+    return max(filter(None, (resets.epoch(w.get("resets_at")) for w in spent)), default=None)
+
+
+def error_of(error: records.Record, ends: float | None) -> TurnError:
     info = str(error.get("codex_error_info"))  # a name, or an object that holds the status
+    if info == "context_window_exceeded":
+        return TurnError(ErrorKind.CONTEXT_FULL, records.string(error["message"]))
     given = re.search(r"http_status_code\W+(\d{3})", info)
     status = int(given[1]) if given else _STATUSES.get(info)
-    return reading.api_error(error["message"], status, is_spent=info == "usage_limit_exceeded")
+    is_spent = info == "usage_limit_exceeded"
+    return reading.api_error(error["message"], status, is_spent=is_spent, resets=ends)

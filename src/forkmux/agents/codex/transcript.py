@@ -23,7 +23,7 @@ _TIMESTAMP = re.compile(rb'"timestamp": ?"([\w:.+-]+)"')
 _TASK_ID = re.compile(rb'"turn_id": ?"([\w-]+)"')
 _MODEL = re.compile(rb'"model": ?"([^"]+)"')
 _TOKENS_SO_FAR = re.compile(rb'"total_token_usage": ?(\{[^}]*\})')
-_TOKENS = [f"{kind}_tokens" for kind in names("total input output cached_input cache_write_input")]
+TOKENS = [f"{kind}_tokens" for kind in names("total input output cached_input cache_write_input")]
 _STAND_INS = dict.fromkeys(("image", "input_image", "local_image"), "[image] ")
 _SUCCEEDED = b',"status":"completed"'
 # What a rollout can hold before its first prompt, besides the kinds that have a handler.
@@ -95,6 +95,12 @@ def _unread_speech(line: bytes, handled: Container[str]) -> str | None:
     return records.unknown_kind("Codex", kind if kind != "None" else None)
 
 
+def usage_of(model: str | None, counted: Sequence[int]) -> Usage:
+    """From the counts of TOKENS. Codex counts the cache's tokens as input too."""
+    _, sent, output, read, written = counted
+    return Usage(model, max(sent - read - written, 0), output, read, written)
+
+
 def call_id(line: bytes) -> str:
     found = _CALL_ID.search(line)
     return found[1].decode(errors="replace") if found else ""
@@ -132,7 +138,8 @@ class _Reader:
         self._in_task = False
         self._task_id: str | None = None
         self._model: str | None = None
-        self._tokens = records.counts({}, *_TOKENS)
+        self._tokens = records.counts({}, *TOKENS)
+        self._quota = b""  # the last token count of this task, which has the plan's windows
         self.has_spoken = False  # a turn has begun, though it may have been rolled back since
         self.handlers: dict[str, Callable[[bytes], None]] = {
             **dict.fromkeys(PROMPTS, self._prompt),
@@ -160,6 +167,7 @@ class _Reader:
 
     def _task_started(self, line: bytes) -> None:
         self._task_start, self._turn, self._in_task = self.number, None, True
+        self._quota = b""
         self._task_id = found[1].decode() if (found := _TASK_ID.search(line)) else None
 
     def _task_ended(self, line: bytes) -> None:
@@ -167,7 +175,8 @@ class _Reader:
             self._turn.last_time = found[1].decode()
         self._task_start, self._in_task = None, False
         if self._turn and b'"error":' in line and (error := self._parse(line).get("error")):
-            self._turn.error = content.error_of(error)
+            ends = content.reset_in(rollouts.payload(records.parse(self._quota)))
+            self._turn.error = content.error_of(error, ends)
 
     def _context(self, line: bytes) -> None:
         if found := _MODEL.search(line):
@@ -255,14 +264,13 @@ class _Reader:
             declined[:] = [action._replace(failure=REFUSED) for action in declined]
 
     def _token_count(self, line: bytes) -> None:
+        self._quota = line
         if not (found := _TOKENS_SO_FAR.search(line)):
             return
-        before, self._tokens = self._tokens, records.counts(records.parse(found[1]), *_TOKENS)
+        before, self._tokens = self._tokens, records.counts(records.parse(found[1]), *TOKENS)
         added = [max(count, 0) for count in map(sub, self._tokens, before)]
-        total, sent, output, read, written = added
-        if self._turn:  # Codex counts the cache's tokens as input too
-            usage = Usage(self._model, max(sent - read - written, 0), output, read, written)
-            self._turn.spend(usage, total)
+        if self._turn:
+            self._turn.spend(usage_of(self._model, added), added[0])
 
     def _rolled_back(self, line: bytes) -> None:
         self._turn = None

@@ -97,6 +97,7 @@ ADAPTER = Adapter(
     observer=Observer,
     settings=Observer,
     rules="forkmux.agents.gemini.policies:Rules",
+    limits="forkmux.agents.gemini.limits:Limits",
     input="forkmux.agents.gemini.screen:Input",
     history=Store,
     writer="forkmux.agents.gemini.writing:Writer",
@@ -104,4 +105,5 @@ ADAPTER = Adapter(
     backend="forkmux.agents.gemini.backend:Backend",
     asker="forkmux.agents.gemini.backend:Backend",
     integration="forkmux.agents.gemini.extension:Integration",
+    meter="forkmux.agents.gemini.usage:Meter",
 )

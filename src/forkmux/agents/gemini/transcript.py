@@ -11,11 +11,11 @@ from typing import Any
 
 from forkmux.agents.gemini import messages
 from forkmux.agents.gemini.messages import Message
-from forkmux.agents.kit import records
+from forkmux.agents.kit import records, resets
 from forkmux.agents.kit.reading import OpenTurn, api_error, finished
 from forkmux.agents.kit.records import Record, inside
 from forkmux.model import NamedTuple, UnknownForm
-from forkmux.model.turns import SUMMARY_PROMPT, Turn, TurnError
+from forkmux.model.turns import SUMMARY_PROMPT, ErrorKind, Turn, TurnError
 
 _HEAD = re.compile(
     rb'\{"id":"([^"\\]*)","timestamp":"([^"]*)","type":"(?:gemini"|(user)","content":\[\{"functionR)'
@@ -42,6 +42,7 @@ class History:
         self._unanswered: Message | None = None
         self._error: TurnError | None = None  # of the last request
         self._failed: float | None = None  # when that error came
+        self._asked: float | None = None  # when the last request went out
         self._drafts: dict[str, str] = {}
         self._has_spoken = False  # a prompt was understood, though it may be gone since
         self._unknown: str | None = None  # what shows that something was said
@@ -115,6 +116,7 @@ class History:
         if head[3]:
             time = records.seconds(head[2].decode(errors="replace"))
             self._messages.setdefault(name, Message(offset, time=time, role="user"))
+            self._asked = time
             return True
         # The calls were recorded when they were made. This adds results, of which failures matter.
         known = self._messages.get(name)
@@ -156,10 +158,12 @@ class History:
         self._messages[name] = message
         if message.prompt is not None:
             self._unanswered, self._has_spoken = None, True
+        if message.role == "user":
+            self._asked = message.time
         if message.prompt is not None or message.role == "gemini":
             self._error = None
         elif message.role == "error" and str(record.get("content")).startswith("[API Error"):
-            self._error, self._failed = _error(str(record["content"])), message.time
+            self._error, self._failed = _error(str(record["content"]), self._asked), message.time
 
     def _patch(self, patch: Record) -> None:
         for update in [patch, *_listed(patch.get("updates"), dict)]:
@@ -233,8 +237,15 @@ def _turn(group: list[Message]) -> OpenTurn:
     return turn
 
 
-def _error(text: str) -> TurnError:
+def _error(text: str, asked: float | None) -> TurnError:
     """It quotes the API's reply. Gemini CLI adds advice to one that has the status 429."""
+    if span := re.search(r"quota will reset after ([\w.]+)", text):
+        # The error is dated when the user leaves the dialog, which may be hours after the reply.
+        return TurnError(
+            ErrorKind.USAGE_LIMIT, records.whole(text), resets.after_span(span[1], asked)
+        )
+    if "exhausted your capacity" in text:  # with no reset, it is the model that has none left
+        return TurnError(ErrorKind.SERVER, records.whole(text))
     quoted = re.search(r'"code\\?": ?(\d{3})', text)
     return api_error(text, 429 if "]\nPlease wait and try" in text else quoted and int(quoted[1]))
 

@@ -139,6 +139,7 @@ ADAPTER = Adapter(
     observer=Observer,
     settings=SettingsReader,
     rules=arguments.Rules,
+    limits="forkmux.agents.opencode.limits:Limits",
     input=Input,
     history=sessions.Sessions,
     writer=sessions.Sessions,
@@ -146,6 +147,7 @@ ADAPTER = Adapter(
     backend="forkmux.agents.opencode.backend:Backend",
     asker="forkmux.agents.opencode.backend:Backend",
     integration="forkmux.agents.opencode.integration:Integration",
+    meter="forkmux.agents.opencode.usage:Meter",
 )
 
 

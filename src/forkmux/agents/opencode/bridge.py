@@ -39,16 +39,7 @@ class Bridge(NamedTuple):
         return Choice(get("agent"), get("model"), get("auto", False), get("rules", ()))
 
     def send(self, text: str, *, submit: bool) -> Handover:
-        ask = self.folder / f"{files.new_id()}.ask"
-        answer = ask.with_suffix(".answer")
-        files.write(ask, json.dumps({"text": text, "submit": submit}))
-        until(lambda: answer.exists() or not self.folder.exists(), _TIMEOUT, slowest=0.05)
-        try:
-            ask.unlink()
-            return Handover.NOT_NOW
-        except FileNotFoundError:  # the plugin has taken it
-            reply = until(lambda: records.load(answer), _TIMEOUT if self.folder.exists() else 0)
-        answer.unlink(missing_ok=True)
+        reply = self._ask({"text": text, "submit": submit})
         if not reply and submit:
             return Handover.UNSURE
         if not reply:
@@ -57,6 +48,24 @@ class Bridge(NamedTuple):
             hint = "`opencode models` and `opencode agent list` show what it has in that folder."
             raise ForkmuxError(f"OpenCode did not take the message: {reply['problem']}.", hint)
         return Handover.DONE if reply["done"] else Handover.NOT_NOW
+
+    def stop_retrying(self) -> None:
+        """End the turn, if it still waits to send a request again."""
+        self._ask({"stopRetrying": True})
+
+    def _ask(self, request: records.Record) -> records.Record:
+        """The plugin's reply. It is empty if the plugin took the request and then said nothing."""
+        ask = self.folder / f"{files.new_id()}.ask"
+        answer = ask.with_suffix(".answer")
+        files.write(ask, json.dumps(request))
+        until(lambda: answer.exists() or not self.folder.exists(), _TIMEOUT, slowest=0.05)
+        try:
+            ask.unlink()
+            return {"done": False}
+        except FileNotFoundError:  # the plugin has taken it
+            reply = until(lambda: records.load(answer), _TIMEOUT if self.folder.exists() else 0)
+        answer.unlink(missing_ok=True)
+        return reply or {}
 
 
 def find(process: processes.Process) -> Bridge | None:

@@ -7,8 +7,9 @@ from itertools import chain
 
 from forkmux.agents.kit import plans, reading, records
 from forkmux.agents.kit.records import Record, counts, inside as inside, objects, string, whole
+from forkmux.agents.opencode import errors
 from forkmux.model import NamedTuple, UnknownForm
-from forkmux.model.turns import REFUSED, Action, Decided, Decision, Step, Turn, TurnError, Usage
+from forkmux.model.turns import REFUSED, Action, Decided, Decision, Step, Turn, Usage
 
 _TOOLS = reading.Tools(
     run=("bash",),
@@ -166,26 +167,23 @@ def _failure(state: Record) -> str | None:
     return reading.end_of(f"{str(state.get('output', '')).rstrip()}\nexit code {code}")
 
 
+def usage_of(info: Record) -> Usage:
+    used, model = inside(info, "tokens"), string(info.get("modelID")) or None
+    sent, output, reasoning = counts(used, "input", "output", "reasoning")
+    return Usage(model, sent, output + reasoning, *counts(inside(used, "cache"), "read", "write"))
+
+
 def _read_answer(turn: reading.OpenTurn, message: Message) -> None:
     turn.steps += [step for part in message.parts for step in _steps(part)]
     turn.ended = _seconds(message, "completed") or _seconds(message, "created")
-    turn.error = _error(inside(message.info, "error"))
-    used, model = inside(message.info, "tokens"), string(message.info.get("modelID")) or None
-    sent, output, reasoning = counts(used, "input", "output", "reasoning")
-    usage = Usage(model, sent, output + reasoning, *counts(inside(used, "cache"), "read", "write"))
+    turn.error = errors.read(inside(message.info, "error"), turn.ended)
+    usage = usage_of(message.info)
     turn.spend(usage, usage.input + usage.output)
     for part in message.of_type("tool"):
         state = inside(part, "state")
         if part.get("tool") == "todowrite" and state.get("status") == "completed":
             items = inside(state, "input").get("todos")
             turn.todos = reading.todos(items, "content", ("completed", "cancelled"))
-
-
-def _error(error: Record) -> TurnError | None:
-    if not error or error.get("name") == "MessageAbortedError":  # the user pressed Esc
-        return None
-    data = inside(error, "data")
-    return reading.api_error(data.get("message") or error.get("name"), data.get("statusCode"))
 
 
 def _decisions(part: Record, action: Action) -> list[Decision]:

@@ -67,6 +67,12 @@ def dialog_in(capture: str) -> Dialog | None:
     return Dialog(dialogs.question(dialogs.before_answers(last)))
 
 
+def status_line(capture: str) -> str:
+    """What stands under the edge of the input box, where only OpenCode itself writes."""
+    below = capture.rpartition(_BAR)[2].partition("\n")[2]
+    return " ".join(below.partition("\n")[2].split()) if re.match(r" *╹", below) else ""
+
+
 def _blocks(rows: list[str], column: int, right: int | None) -> list[list[str]]:
     blocks: list[list[str]] = []
     for previous, row in zip(["", *rows], rows, strict=False):

@@ -21,12 +21,17 @@ export function activity(api) {
   const sessions = api.state.session
   const working = new Set()
   const settled = new Map() // when each session last stopped
+  // From events, since OpenCode's own state keeps the `action` of an earlier retry.
+  const retries = new Map()
   const lengths = new Map() // of sessions that show no message: 0, or 1 if some are on their way
   let inFlight = 0
   let used = false
 
   api.event.on("session.status", ({ properties: { sessionID, status } }) => {
     used = true
+    const { type, message, next, action } = status
+    if (type !== "retry") retries.delete(sessionID)
+    else retries.set(sessionID, { message, next, reason: action?.reason, since: Date.now() })
     if (status.type !== "idle") return working.add(sessionID)
     working.delete(sessionID)
     settled.set(sessionID, Date.now())
@@ -51,11 +56,20 @@ export function activity(api) {
     return lengths.get(id) === 0
   }
 
+  /** A conversation's session, and those of its subagents that are at work. */
+  function family(id) {
+    return [id, ...[...working].filter((other) => root(api, other) === id)].filter(Boolean)
+  }
+
+  /** The request of the conversation on screen that OpenCode waits to send again. */
+  function retry() {
+    return retries.get(family(shown(api)).find((id) => retries.has(id)))
+  }
+
   function status({ hasAgents, hasBox }) {
     const id = shown(api)
-    const family = [id, ...[...working].filter((other) => root(api, other) === id)].filter(Boolean)
     const asks = (one) => sessions.permission(one).length || sessions.question(one).length
-    if (family.some(asks)) return { status: "waiting" }
+    if (family(id).some(asks)) return { status: "waiting" }
     const own = id && (sessions.status(id)?.type ?? "idle") !== "idle"
     if (inFlight || own || (id && promptPending(id))) return { status: "busy" }
     if (api.ui.dialog.open) return { status: "waiting" }
@@ -81,6 +95,7 @@ export function activity(api) {
 
   return {
     status,
+    retry,
     sending,
     working: () => [...working],
     used: () => used,

@@ -30,6 +30,7 @@ async function tui(api) {
       directory: api.state.session.get(id)?.directory,
       ...watcher.status({ hasAgents: Boolean(agents), hasBox: Boolean(editor && selected) }),
       working: watcher.working(),
+      retry: watcher.retry(),
       draft: editor && (inShellMode(editor) ? "!" : "") + textOf(editor),
       agent: selected?.agent,
       auto: selected?.auto,
@@ -49,13 +50,22 @@ async function tui(api) {
     if (state !== published) put(path.join(folder, "state.json"), (published = state))
   }
 
-  async function act({ submit, text }) {
+  async function act({ submit, text, stopRetrying }) {
     const state = look()
+    if (stopRetrying) return { done: await abortRetry(state) }
     if (state.status !== "idle" || state.starting) return { done: false }
     if (submit) await send(state, text)
     else if (state.draft === "") box(api).insertText(text)
     else return { done: false }
     return { done: true }
+  }
+
+  async function abortRetry({ id, retry }) {
+    if (!retry) return false
+    await api.client.session.abort({ sessionID: id }, { throwOnError: true })
+    // At a limit of its own plans, OpenCode opens an offer, which would keep messages out.
+    if (retry.reason && api.ui.dialog.open) api.ui.dialog.clear()
+    return true
   }
 
   async function send({ id, agent, model }, text) {
