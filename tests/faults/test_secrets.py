@@ -58,6 +58,8 @@ def test_a_planted_secret_is_found_nowhere_after_every_command(world, github):
     use("send", "quest", "hello")
     use("inbox", "--json")
     use("inbox", "--seen", "quest")
+    use("wait", "quest")
+    use("continue", "quest", "--to", "practice", "--model", "expert", "--name", "heir")
     use("untie", "kid")
     use("rename", "kid", "goat")
     use("stop", "goat")
@@ -74,7 +76,7 @@ def test_a_planted_secret_is_found_nowhere_after_every_command(world, github):
     world.tmux("kill-server")
     eventually(lambda: not world.processes())
     use("restore")
-    assert world.chat("quest").ask("still me?").headers["key"] == SECRET
+    assert world.chat("heir").ask("still me?").headers["key"] == SECRET
     done.set()
 
     assert set(verbs.NAMES) - used == {"update"}  # it needs the network

@@ -1,7 +1,7 @@
 """Listing conversations, and talking to them."""
 
 from forkmux.api.serving import Caller, serving
-from forkmux.core.conversations import Snapshot, resolve
+from forkmux.core.conversations import Snapshot, resolve, resolve_work
 from forkmux.present import messages, shapes
 from forkmux.present.shapes import Conversation
 
@@ -31,7 +31,7 @@ def send(ref: str, text: str, *, call: Caller = None) -> messages.Message:
     from forkmux.core.runs import sending
 
     with serving(call) as app:
-        state = resolve(app, ref)
+        state = resolve_work(app, ref)
         message = sending.send(app, state, text)
         sending.require_not_failed(state, message)
         return messages.message(state, message)
@@ -40,6 +40,7 @@ def send(ref: str, text: str, *, call: Caller = None) -> messages.Message:
 def wait(*refs: str, timeout: float | None = None, call: Caller = None) -> tuple[Conversation, ...]:
     """Wait until each has finished the turn that was asked of it.
 
+    One that has been continued is followed to its successor, which is returned in its place.
     Raises NeedsUser if one is at a dialog, and TimedOut after `timeout` seconds.
     """
     from forkmux.core.delivery import await_turn

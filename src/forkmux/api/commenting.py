@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 from forkmux.api.serving import Caller, serving
 from forkmux.core import App
-from forkmux.core.conversations import ConversationState, resolve
+from forkmux.core.conversations import ConversationState, resolve_work
 from forkmux.model import forkmux_words, names
 from forkmux.model.conversation import Context, Permission
 from forkmux.model.review.comments import Stage, parse_place
@@ -30,7 +30,7 @@ def review(
     opinion, whose findings a later call returns as drafts. `send` sends what is pending.
     """
     with serving(call) as app:
-        state = resolve(app, ref, eldest=True)
+        state = resolve_work(app, ref, eldest=True)
         whole = changesets.of(app, state.conversation)
         news = opinions.collect(app, whole)
         for sentence in filter(None, map(reviews.of_opinion, news)):

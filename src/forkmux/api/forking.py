@@ -95,9 +95,7 @@ def request(ref: str | None, options: ForkOptions) -> ForkRequest:
         raise UsageError(f"A fork has no option {min(unknown)}.", "See docs/python.md.")
     given: dict[str, Any] = {key: value for key, value in options.items() if value is not None}
     for key in given.keys() & _CHOICES.keys():
-        if given[key] not in (choices := _CHOICES[key]):
-            raise UsageError(f"There is no {key} {given[key]!r}.", f"Give {' or '.join(choices)}.")
-        given[key] = choices[given[key]]
+        given[key] = choice(key, given[key])
     if "main_pid" in given:
         given.setdefault("tied", True)
     if given.pop("files", False):
@@ -107,6 +105,12 @@ def request(ref: str | None, options: ForkOptions) -> ForkRequest:
         given["lane"] = _lane(given["lane"])
     preset: ForkRequest = given.pop("kind", FORK)
     return preset._replace(source=ref, **given)
+
+
+def choice(option: str, word: str) -> Any:
+    if word not in (choices := _CHOICES[option]):
+        raise UsageError(f"There is no {option} {word!r}.", f"Give {' or '.join(choices)}.")
+    return choices[word]
 
 
 def _lane(paths: str | Sequence[str]) -> tuple[str, ...]:

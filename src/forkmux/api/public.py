@@ -10,6 +10,7 @@ from forkmux.api.attending import (
 from forkmux.api.commenting import review as review
 from forkmux.api.forking import fork as fork, new as new
 from forkmux.api.going_back import bisect as bisect, blame as blame, log as log, rewind as rewind
+from forkmux.api.going_on import continue_ as continue_
 from forkmux.api.removing import remove as remove, undo as undo
 from forkmux.api.reviewing import apply as apply, diff as diff, sync as sync
 from forkmux.api.shipping import clean as clean, land as land

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING
 
 from forkmux.api.serving import Caller, serving
 from forkmux.core import App
-from forkmux.core.conversations import resolve
+from forkmux.core.conversations import resolve_work
 from forkmux.core.delivery.idle import TIMEOUT as TIMEOUT
 from forkmux.core.worktrees import changes
 from forkmux.model import UsageError
@@ -39,7 +39,7 @@ def diff(
 
             changed = turn_diff(app, ref, turn, paths, since_review=since_review)
             return log.diff(changed, changed.patch(binary=binary) if patch else None)
-        conversation = resolve(app, ref, eldest=True).conversation
+        conversation = resolve_work(app, ref, eldest=True).conversation
         if paths or since_review:
             part = selecting.select(app, conversation, paths, since_review=since_review)
             return work.diff_of_part(part, part.shown.patch(binary=binary) if patch else None)
@@ -75,7 +75,7 @@ def sync(
     `timeout` is how long to wait for a busy agent.
     """
     with serving(call) as app:
-        state = resolve(app, ref, eldest=True)
+        state = resolve_work(app, ref, eldest=True)
         done = syncing.sync(app, state, timeout=timeout, ref=with_ref, from_parent=parent)
         return work.synced(state.name, done)
 
@@ -93,6 +93,6 @@ def apply(
     `timeout` is as for `sync`.
     """
     with serving(call) as app:
-        conversation = resolve(app, ref, eldest=True).conversation
+        conversation = resolve_work(app, ref, eldest=True).conversation
         choose = partial(parts.tree_with_paths, app, paths) if paths else None
         return work.applied(applying.apply(app, conversation, timeout=timeout, choose=choose))

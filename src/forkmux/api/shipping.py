@@ -2,7 +2,7 @@
 
 from forkmux.api.serving import Caller, Confirm, agree, serving
 from forkmux.core import App
-from forkmux.core.conversations import resolve
+from forkmux.core.conversations import resolve_work
 from forkmux.core.delivery.idle import TIMEOUT
 from forkmux.present import cleaning, landings
 from forkmux.workflows.manage import clean as cleaner
@@ -38,7 +38,7 @@ def carry_out(
     app: App, ref: str | None, request: LandRequest, yes: bool, confirm: Confirm
 ) -> landing.Landed:
     """For `land`, and for the verb, which may open an editor and tells more of the result."""
-    state = resolve(app, ref, eldest=True)
+    state = resolve_work(app, ref, eldest=True)
     return landing.land(
         app, state, request, lambda out: agree(landings.question(out), yes, confirm)
     )

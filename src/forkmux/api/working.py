@@ -2,7 +2,7 @@
 
 from forkmux.api.serving import Caller, Confirm, agree, serving
 from forkmux.core import App
-from forkmux.core.conversations import resolve
+from forkmux.core.conversations import resolve_work
 from forkmux.core.delivery.idle import TIMEOUT
 from forkmux.core.project import trust as trusting
 from forkmux.present import projects
@@ -31,7 +31,7 @@ def trust(*, yes: bool = False, confirm: Confirm = None, call: Caller = None) ->
 def path(ref: str | None = None, *, call: Caller = None) -> str:
     """The top of a fork's worktree, or the folder of a conversation that has none."""
     with serving(call) as app:
-        return inside.folder_of(app, resolve(app, ref, eldest=True).conversation)
+        return inside.folder_of(app, resolve_work(app, ref, eldest=True).conversation)
 
 
 def check(
@@ -46,7 +46,7 @@ def check(
     `timeout` is how long to wait for a busy agent.
     """
     with serving(call) as app:
-        fork = resolve(app, ref, eldest=True).conversation
+        fork = resolve_work(app, ref, eldest=True).conversation
         return projects.check(
             inside.check(app, fork, timeout) if run else inside.last_check(app, fork)
         )
@@ -59,4 +59,4 @@ def dev(ref: str | None = None, *, call: Caller = None) -> projects.Server:
 
 
 def start_server(app: App, ref: str | None) -> serving_dev.Server:
-    return serving_dev.serve(app, resolve(app, ref, eldest=True).conversation)
+    return serving_dev.serve(app, resolve_work(app, ref, eldest=True).conversation)

@@ -19,6 +19,7 @@ class Attention(NamedTuple):
     reason: Reason
     since: float  # epoch seconds
     detail: str  # what is being asked, what went wrong, or the first line of the answer
+    resets: float | None = None  # when a usage limit ends, if that is known
 
     @property
     def urgency(self) -> tuple[int, float]:

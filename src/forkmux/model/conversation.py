@@ -122,7 +122,7 @@ class Worktree(NamedTuple):
 
     @property
     def first_owner(self) -> str:
-        """The id of the conversation that it was made for. A rewind hands it on to another."""
+        """The id of the conversation that it was made for. A successor may have it now."""
         return self.base.split("/")[2]
 
     def ref(self, purpose: str) -> str:
@@ -161,7 +161,8 @@ class Conversation(NamedTuple):
     remote_branch: RemoteBranch | None = None
     pull_request: PullRequest | None = None
     history_from: str | None = None  # the id of the one whose turns it inherited, if not its parent
-    replaced_by: str | None = None  # the id of the one that a rewind has put in its place
+    replaced_by: str | None = None  # the id of the one that a rewind or `continue` put in its place
+    continues: str | None = None  # the id of the one whose work it goes on with
 
     @property
     def is_dev_server(self) -> bool:

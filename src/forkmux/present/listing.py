@@ -43,6 +43,8 @@ def why(conversation: Conversation) -> str:
         conversation.question and one_line(conversation.question, 80),
         conversation.command and f"$ {one_line(conversation.command, 80)}",
     ]
+    if conversation.continues:
+        parts.insert(0, f"goes on in {conversation.agent}")
     reason = ": ".join(filter(None, parts)) or f"a {conversation.kind} with no prompt"
     at = conversation.at_turn
     return reason if at is None else f"{reason} (after turn {at})"

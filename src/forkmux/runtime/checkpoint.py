@@ -1,6 +1,7 @@
 """What an agent runs as a turn starts or ends: `checkpoint AGENT start|end [KEY [FOLDER]]`.
 
-The turn waits for it, so `git status` is started first, and the rest is imported meanwhile.
+The turn waits for it, so `git status` is started first, and the rest is imported meanwhile. It also
+starts the watcher for `on_limit`, so that no agent needs another hook for that.
 """
 
 import gc
@@ -19,6 +20,10 @@ if __name__ == "__main__":
     except FileNotFoundError:  # the folder is gone, or git is not installed
         early = None
     call = sys.stdin.buffer.read()
+    from forkmux.store import limit_watch
+
+    if sys.argv[2] == "start" and limit_watch.is_configured():
+        limit_watch.wake()
     if early:
         from forkmux.store.checkpoints import hook
 

@@ -1,7 +1,8 @@
 """The watcher, which ends when there is nothing left to watch.
 
-lookout        announces forks that finish or wait out of sight
-lookout roots  follows roots that the user resumes by hand
+lookout         announces forks that finish or wait out of sight
+lookout roots   follows roots that the user resumes by hand
+lookout limits  acts on `on_limit`
 """
 
 import sys
@@ -14,5 +15,9 @@ if __name__ == "__main__":
         from forkmux.core.runs import resumed_roots
 
         resumed_roots.keep_watch(App(Call.current()))
+    elif sys.argv[1:] == ["limits"]:
+        from forkmux.workflows.go_on import limit_watcher
+
+        limit_watcher.keep_watch(Call.current())
     else:
         notifications.keep_watch(App(Call.current()))

@@ -51,6 +51,8 @@ class Config(NamedTuple):
     history_budget: int = 200_000
     # An agent that writes each brief, with one model call. Unset, briefs are free.
     summarize: str | None = None
+    # Agents to go on in at a usage limit, in order. "wait" goes on in the same one after the reset.
+    on_limit: tuple[str, ...] = ()
     # Where worktrees go. A relative path starts beside the repository.
     worktree_dir: str = ".forkmux-forks"
     # A shell command to run in each new worktree of every repository, after its own `setup`.

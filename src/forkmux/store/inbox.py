@@ -31,6 +31,8 @@ class Known(NamedTuple):
     dismissed: float = 0  # when they last said that they had seen it
     dialog: str | None = None  # a hash of what it asks
     asked: float = 0
+    remark: str | None = None  # what `on_limit` has done
+    remarked: float = 0
 
 
 class Root(NamedTuple):

@@ -12,7 +12,7 @@ from pathlib import Path
 from typing import Any
 
 from forkmux.model import NamedTuple
-from forkmux.store import database, inbox, messages, notifications, operations, runs
+from forkmux.store import database, inbox, limits, messages, notifications, operations, runs
 from forkmux.store.conversations import Conversations
 from forkmux.store.database import DamagedRow
 
@@ -21,12 +21,12 @@ Row = Mapping[str, Any]
 # Raises if the code that reads a step would not know this kind, or these fields.
 StepReader = Callable[[str, dict[str, Any]], object]
 
-_TABLES = (Conversations, messages.Messages, runs.Runs, inbox.Inbox, inbox.Roots)
+_TABLES = (Conversations, messages.Messages, runs.Runs, inbox.Inbox, inbox.Roots, limits.Limits)
 _RECORDS = {table.name: table for table in _TABLES}
 _FREE_TEXT = ("excerpt", "question", "command", "last_lines", "text", "problem")
 _TIMES = (
     *("created", "started", "ended", "sent", "seen", "settings_seen", "deleted"),
-    *("written", "read_after", "dismissed", "asked"),
+    *("written", "read_after", "dismissed", "asked", "remarked", "since", "resets", "lifted"),
 )
 _PROCESSES = ("owner", "supervisor", "process", "pane_process")
 # Of the fields of steps.

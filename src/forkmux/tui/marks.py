@@ -22,6 +22,7 @@ REASON_STYLES = {
 LEGEND = [
     ("◆ ◇", "bold yellow", "It needs you, and is open, or closed"),
     ("● ○", "", "It is open, or closed"),
+    ("→2h", "bold magenta", "The time until its usage limit resets"),
     ("✓", "green", "Its check passed"),
     ("✗", "red", "Its check failed"),
     ("~", "yellow", "Its check is stale, as its files have changed since"),
@@ -36,6 +37,8 @@ def status(entry: Entry) -> Text:
     """Why it needs the user and for how long, or else what it is doing."""
     if attention := entry.attention:
         reason = (attention.reason, REASON_STYLES[attention.reason])
+        if attention.resets and attention.resets > time.time():
+            return Text.assemble(reason, " →", until(attention.resets))
         return Text.assemble(reason, " ", waited(attention.since))
     if entry.status:
         return Text(entry.status, render.STATUS_STYLES[entry.status])
@@ -44,8 +47,16 @@ def status(entry: Entry) -> Text:
 
 
 def waited(since: float) -> str:
+    return _span(time.time() - since)
+
+
+def until(moment: float) -> str:
+    return _span(moment - time.time())
+
+
+def _span(seconds: float) -> str:
     """No finer than a minute, as each change costs a redraw."""
-    minutes = max(int(time.time() - since) // 60, 0)
+    minutes = max(int(seconds) // 60, 0)
     if minutes < 60:
         return f"{minutes}m" if minutes else "<1m"
     return f"{minutes // 60}h" if minutes < 48 * 60 else f"{min(minutes // (24 * 60), 99)}d"

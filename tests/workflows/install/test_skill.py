@@ -24,3 +24,25 @@ def test_an_agent_can_run_every_example_in_the_skill(world):
     rows = json.loads(printed["forkmux compare"])
     assert [row["check"]["passed"] for row in rows] == [True, True]
     assert rows[0]["check"].keys() >= check_keys
+
+
+def test_opencode_finds_one_copy_of_the_skill_whoever_else_is_set_up(world):
+    own, claudes = (
+        world.home / top / "skills/forkmux/SKILL.md" for top in (".config/opencode", ".claude")
+    )
+
+    def found(**env):
+        listed = world.run("opencode", "debug", "skill", env=env).json
+        return [one["location"] for one in listed if one["name"] == "forkmux"]
+
+    world.install("opencode")
+    world.set_up()
+    assert own.exists()
+
+    world.install("claude")
+    world.set_up()
+    assert (own.exists(), found()) == (False, [str(claudes)])
+
+    apart = {"OPENCODE_DISABLE_CLAUDE_CODE": "1"}
+    world.forkmux("setup", "--yes", env=apart)
+    assert found(**apart) == [str(own)]

@@ -5,7 +5,7 @@ import time
 from forkmux.agents import Ability, base
 from forkmux.core import App
 from forkmux.core.attention import seen, summaries
-from forkmux.core.conversations import ConversationState, transcripts
+from forkmux.core.conversations import ConversationState, limits, transcripts
 from forkmux.model import ForkmuxError, NotFound, UnknownForm
 from forkmux.model.conversation import Run
 from forkmux.store.inbox import Inbox, Known
@@ -67,6 +67,8 @@ class Learner:
             return known
         inherited = transcripts.count_inherited(self._app, state.conversation, turns, note=False)
         turns = turns[inherited:]
+        if turns:
+            limits.learn(self._app, state, turns)
         task, outcome = summaries.task_in(turns), summaries.outcome_of(turns)
         now = time.time()
         learnt = {

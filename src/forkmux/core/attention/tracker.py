@@ -8,11 +8,13 @@ from forkmux.core.attention import crashes, seen, summaries
 from forkmux.core.attention.conflicts import Conflicts
 from forkmux.core.attention.dialogs import Dialogs
 from forkmux.core.attention.learning import Learner
-from forkmux.core.conversations import ConversationState
+from forkmux.core.conversations import ConversationState, limits
 from forkmux.model import forkmux_words, one_line
 from forkmux.model.attention import Attention, Reason
 from forkmux.model.conversation import DEV_FIRST_LINE, Ending, Kind, Run, Status
+from forkmux.model.limits import reset_sentence
 from forkmux.store.inbox import Inbox, Known
+from forkmux.store.limits import Limits
 
 _CLOCK_STEP = 2  # seconds by which the start of a process is uncertain
 
@@ -36,14 +38,29 @@ class Tracker:
     def of(self, state: ConversationState) -> Attention | None:
         """Its most urgent reason, if it has any."""
         self._remember_root(state)
+        if (attention := self._reason(state)) is None:
+            return None
+        known, opening = self._inbox.of(state.conversation.id), []
+        if attention.reason is Reason.LIMITED:
+            limit = Limits(self._app.database).get(known.id)
+            attention = attention._replace(resets=limit.resets if limit else None)
+            opening.append(reset_sentence(attention.resets))
+        if known.remark and known.remarked > known.seen:
+            opening.append(known.remark)
+        return attention._replace(detail=" ".join(filter(None, [*opening, attention.detail])))
+
+    def _reason(self, state: ConversationState) -> Attention | None:
         if state.status is Status.WAITING:
-            return self._dialogs.of(state)
+            asked = self._dialogs.of(state)
+            if asked.reason is Reason.LIMITED:
+                limits.of(self._app, state)  # which notes when it resets
+            return asked
         known = self._inbox.of(state.conversation.id)
         self._dialogs.forget(known.id)
         if known.dialog:
             self._inbox.save(known.id, dialog=None)
         if state.status is Status.BUSY:  # perhaps with resolving its conflict
-            return None
+            return self._of_busy(state, known)
         news = self._of_open(state, known) if state.is_open else self._of_closed(state, known)
         reasons = filter(None, [news, self._conflicts.of(state.conversation)])
         return min(reasons, key=lambda attention: attention.urgency, default=None)
@@ -80,6 +97,15 @@ class Tracker:
                 self._remembered.add(key)
                 crashes.remember(self._app, state)
 
+    def _of_busy(self, state: ConversationState, known: Known) -> Attention | None:
+        """Some agents stay busy at a usage limit, and try again after its reset."""
+        held = limits.held_by(state)
+        limit = limits.of(self._app, state) if held else None
+        if not (held and limit) or limit.since <= known.dismissed:
+            return None
+        text = summaries.without_secrets(held.text, [self._app.call.environ, state.agent.environ])
+        return Attention(Reason.LIMITED, limit.since, one_line(text, summaries.DETAIL_WIDTH))
+
     def _of_open(self, state: ConversationState, known: Known) -> Attention | None:
         # Outside tmux, nothing would ever tell that the user has seen it.
         if state.status is not Status.IDLE or not (state.pane and state.instance):
@@ -103,6 +129,8 @@ class Tracker:
         return news
 
     def _of_closed(self, state: ConversationState, known: Known) -> Attention | None:
+        if state.conversation.replaced_by:
+            return None  # whatever it has left to do is its successor's
         is_root, run = state.conversation.kind is Kind.ROOT, self._app.runs.latest(known.id)
         root = crashes.crash_of(self._app, known.id) if is_root else None
         if root and (crashed := root.ended) and not (run and run.started > crashed):

@@ -13,6 +13,7 @@ from forkmux.system import paths
 
 # Stored transcripts hold this marker, so its words must not change.
 SYNC_NEWS = "Your parent's new work was merged into your files."
+_QUICKEST_START = 0.005  # seconds. No agent begins a turn this soon after its pane is asked for
 _LONGEST_OPENING = 600  # seconds. A later first run is the revival of an imported conversation
 
 
@@ -100,7 +101,8 @@ def count_inherited(app: App, fork: Conversation, turns: list[Turn], *, note: bo
     # What it inherited may be dated as late as the moment at which it was opened.
     run = app.runs.first(fork.id)
     opened = run.started if run and run.started < fork.created + _LONGEST_OPENING else fork.created
-    count = next((n for n, turn in enumerate(turns) if turn.began_since(opened)), len(turns))
+    own = (n for n, turn in enumerate(turns) if turn.began_since(opened + _QUICKEST_START))
+    count = next(own, len(turns))
     if note and run and noted is None:
         app.conversations.update(fork.id, last_inherited=ids[count])
     return count

@@ -6,16 +6,19 @@ from enum import StrEnum
 
 from forkmux.agents import Ability
 from forkmux.core import App
-from forkmux.core.conversations import ConversationState, transcripts
+from forkmux.core.conversations import ConversationState, Snapshot, limits, successors, transcripts
 from forkmux.core.conversations.snapshot import look_again
 from forkmux.core.delivery import deliver
 from forkmux.model import ForkmuxError, NeedsUser, TimedOut, one_line
 from forkmux.model.conversation import Delivery, Message, Status
+from forkmux.model.limits import Handling, Limit, error_of, reset_sentence
 from forkmux.model.turns import Turn
+from forkmux.store import limit_watch
 from forkmux.system.waiting import until
 
 # A turn can end with no answer, after Esc or an error. It has if the agent stays idle this long.
 _SILENCE = 2
+_WATCHER_CHECK = 5  # seconds between looks at whether the process for `on_limit` still runs
 
 
 class Progress(StrEnum):
@@ -28,19 +31,23 @@ class Progress(StrEnum):
 class Watch:
     """Follows one conversation to the end of its last turn, or of the one that `message` began.
 
-    `state` is the latest look, and `problem` says why it FAILED.
+    `state` is the latest look, at its successor if it has been continued. `problem` says why it
+    FAILED.
     """
 
     def __init__(self, app: App, state: ConversationState, message: Message | None = None) -> None:
         self._app = app
         self._message = message
         self._idle_since: float | None = None
+        self._watcher_checked = float("-inf")
         self.state = state
         self.progress = Progress.WORKING
         self.problem = ""
         self.answer = ""
+        self.is_limited = False
 
     def look(self) -> Progress:
+        self._follow_work()
         pending = deliver.advance(self._app, look_again(self._app, self.state))
         # The status is read after the delivery, so that it is not the idleness from before.
         self.state = look_again(self._app, self.state)
@@ -48,8 +55,49 @@ class Watch:
         if self._message:
             last = self._message = deliver.as_now(self._app, self._message)
             pending = last if last.state.is_pending else None
-        self.progress = self._overtaken() or self._judge(last, pending is not None)
+        judged = self._overtaken() or self._at_limit(pending)
+        self.progress = judged or self._judge(last, pending is not None)
+        if self.progress is Progress.FAILED and self._follow_work():  # it was closed for that
+            self.progress, self.problem, self.is_limited = Progress.WORKING, "", False
         return self.progress
+
+    def _follow_work(self) -> bool:
+        if (heir := successors.successor_of(self._app, self.state)) is None:
+            return False
+        self._app.notice(f"The work of {self.state.name} goes on in {heir.name}.")
+        self.state, self._idle_since = Snapshot(self._app).of(heir), None
+        moved = self._message and self._app.messages.get(self._message.id)
+        self._message = moved if moved and moved.conversation == heir.id else None
+        return True
+
+    def _at_limit(self, pending: Message | None) -> Progress | None:
+        """A message from after the limit tries again, and is waited for."""
+        limit = limits.of(self._app, self.state)
+        if limit is None or (pending and (pending.sent or pending.created) > limit.since):
+            return None
+        turns = self._turns() if self._message and not pending else []
+        if self._answered(turns) and turns and not turns[-1].error:
+            return None  # the limit has stopped a later turn than the one that is waited for
+        if not self._is_seen_to(limit):
+            return self._fail_at_limit(limit.resets)
+        if not pending:  # its answer will come in a later turn, or in another conversation
+            self._message = None
+        return Progress.WORKING
+
+    def _is_seen_to(self, limit: Limit) -> bool:
+        """Whether `on_limit` will have the work go on, or has yet to decide."""
+        if not (self._app.config.on_limit and self.state.is_open):
+            return False
+        if limit.handling is Handling.OVER:
+            return False
+        if time.monotonic() - self._watcher_checked > _WATCHER_CHECK:
+            self._watcher_checked = time.monotonic()
+            limit_watch.ensure_running()
+        return True
+
+    def _fail_at_limit(self, resets: float | None) -> Progress:
+        self.is_limited = True
+        return self._fail(f"It is at its usage limit. {reset_sentence(resets)}".rstrip())
 
     def _overtaken(self) -> Progress | None:
         """A later message arrives only between turns, and its row then replaces this one's."""
@@ -95,6 +143,11 @@ class Watch:
         return self._ended(turns) if silent or self._answered(turns) else Progress.WORKING
 
     def _ended(self, turns: Sequence[Turn]) -> Progress:
+        if turns and error_of(turns[-1]) and self._app.config.on_limit and self._message:
+            self._message = None  # the work has gone on in a later turn
+            return Progress.WORKING
+        if turns and (limit := error_of(turns[-1])):
+            return self._fail_at_limit(limit.resets)
         if turns and turns[-1].error:
             return self._fail(f"Its turn ended in an error: {one_line(turns[-1].error.text, 300)}")
         if not turns and self._message and self.state.agent.can(Ability.READ):
@@ -136,4 +189,6 @@ def _raise_if_stuck(watch: Watch) -> None:
         raise NeedsUser(f"{name} waits for an answer.", f"Go there with `forkmux jump {name}`.")
     if watch.progress is Progress.FAILED:
         cause = f"{name} did not finish. {watch.problem}"
+        if watch.is_limited:
+            raise ForkmuxError(cause, f"`forkmux continue {name} --to AGENT` goes on in another.")
         raise ForkmuxError(cause, f"Open it with `forkmux jump {name}`.")

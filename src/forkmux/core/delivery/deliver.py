@@ -10,11 +10,13 @@ from collections.abc import Sequence
 
 from forkmux.agents import Ability, base
 from forkmux.core import App
-from forkmux.core.conversations import ConversationState, Snapshot, transcripts
+from forkmux.core.conversations import ConversationState, Snapshot, limits, transcripts
 from forkmux.core.conversations.snapshot import look_again, observe_again
 from forkmux.model import ForkmuxError, UsageError, printable
 from forkmux.model.conversation import Delivery, Message, Status
+from forkmux.model.limits import Handling
 from forkmux.model.turns import Turn
+from forkmux.store import limit_watch
 from forkmux.store.operations import Phase
 from forkmux.system import files, log, processes, programs, waiting
 
@@ -45,15 +47,31 @@ def check_text(text: str) -> None:
 
 
 def queue(
-    app: App, conversation: str, text: str, *, submit: bool = True, sent: float | None = None
+    app: App,
+    conversation: str,
+    text: str,
+    *,
+    submit: bool = True,
+    sent: float | None = None,
+    message_id: str | None = None,
 ) -> Message:
     """`sent` is for a first prompt that the agent is given as an argument."""
     check_text(text)
     state = Delivery.SENT if sent else Delivery.QUEUED
-    message = Message(files.new_id(), conversation, text, time.time(), state, submit, sent)
+    key = message_id or files.new_id()
+    message = Message(key, conversation, text, time.time(), state, submit, sent)
     app.messages.add(message)
     log.write("message", id=message.id, conversation=conversation, state=state)
     return message
+
+
+def queue_first(app: App, conversation: str, text: str) -> Message:
+    """Ahead of those that wait, which then count as sent after it. Call inside a transaction."""
+    waiting = [m for m in pending(app, conversation) if m.state is Delivery.QUEUED]
+    first = queue(app, conversation, text)
+    for place, message in enumerate(waiting, 1):
+        app.messages.update(message.id, created=first.created + place / 1e6)
+    return first
 
 
 def flush(app: App, state: ConversationState) -> None:
@@ -63,10 +81,12 @@ def flush(app: App, state: ConversationState) -> None:
         nonlocal state
         state = look_again(app, state)
         message = advance(app, state)
-        held_up = state.status.is_mid_turn or not state.is_open
+        held_up = state.status.is_mid_turn or not state.is_open or _is_kept_back(app, state)
         return message is None or (held_up and not _is_fresh(message))
 
     if pending(app, state.conversation.id):
+        if app.config.on_limit:
+            limit_watch.wake()
         try:
             waiting.until(settled, _OWN_TIMEOUT, first=0.06)
         finally:  # also after Ctrl-C
@@ -158,6 +178,8 @@ def turn_for(message: Message, turns: Sequence[Turn]) -> Turn | None:
 def _hand_over(app: App, state: ConversationState, message: Message) -> None:
     if not state.instance or state.status.is_mid_turn or state.is_starting:
         return
+    if _is_kept_back(app, state):
+        return
     if state.conversation.agent_id:
         state.agent.launcher.after_start(state.handle())
     # Written first: after a crash it may be missing, which shows, but it is never doubled.
@@ -175,6 +197,15 @@ def _hand_over(app: App, state: ConversationState, message: Message) -> None:
         app.messages.move(message, Delivery.QUEUED, sent=None)
     elif not message.submit:
         app.messages.drop(message.id)
+
+
+def _is_kept_back(app: App, state: ConversationState) -> bool:
+    """Messages from before a usage limit would only meet it too. A later one takes them along."""
+    waiting = pending(app, state.conversation.id)
+    limit = limits.met_since(app, state, waiting[-1].created) if waiting else None
+    if limit is None:
+        return False
+    return limit.stands(time.time()) or limit.handling not in (None, Handling.OVER)
 
 
 def _confirm(app: App, state: ConversationState, message: Message) -> None:

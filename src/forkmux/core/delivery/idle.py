@@ -5,7 +5,7 @@ from collections.abc import Callable
 from pathlib import Path
 
 from forkmux.core import App
-from forkmux.core.conversations import ConversationState, Snapshot, discovery, refs
+from forkmux.core.conversations import ConversationState, Snapshot, discovery, limits, refs
 from forkmux.core.delivery import deliver
 from forkmux.model import NeedsUser, TimedOut
 from forkmux.model.conversation import Conversation, Status, command
@@ -15,12 +15,19 @@ TIMEOUT = 30  # seconds to wait for a turn to end, when the user has not said
 Concerned = Callable[[Conversation], bool]
 
 
-def wait_for(app: App, concerned: Concerned, timeout: float | None) -> None:
-    """Until none of them is in the middle of a turn, but the one that asked."""
+def wait_for(
+    app: App, concerned: Concerned, timeout: float | None, *, but_limited: bool = False
+) -> None:
+    """Until none of them is in the middle of a turn, but the one that asked.
+
+    With `but_limited`, one that waits at a usage limit does not count.
+    """
     announced = set()
 
     def is_idle() -> bool:
         state = at_work(app, concerned)
+        if state and but_limited and limits.of(app, state):
+            return True
         if state and state.status is Status.WAITING:
             cause = f"{state.name} is waiting for you, so nothing was changed."
             raise NeedsUser(cause, f"Answer it first: `{command('jump', state.conversation)}`.")

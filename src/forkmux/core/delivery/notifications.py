@@ -10,7 +10,7 @@ from enum import StrEnum
 
 from forkmux.agents import Ability
 from forkmux.core import App
-from forkmux.core.conversations import ConversationState, Snapshot, transcripts
+from forkmux.core.conversations import ConversationState, Snapshot, limits, transcripts
 from forkmux.core.conversations.snapshot import look_again
 from forkmux.core.delivery import deliver
 from forkmux.model import ForkmuxError
@@ -28,9 +28,16 @@ class Event(StrEnum):
     FINISHED = "finished"
     WAITING = "waiting"
     FAILED = "failed"
+    LIMITED = "limited"
+    CONTINUED = "continued"  # by `on_limit`
 
 
-_WORDS = {Event.FINISHED: "has finished", Event.WAITING: "waits for you", Event.FAILED: "failed"}
+_WORDS = {
+    Event.FINISHED: "has finished",
+    Event.WAITING: "waits for you",
+    Event.FAILED: "failed",
+    Event.LIMITED: "is at its usage limit",
+}
 
 
 def expect_answer(app: App, state: ConversationState) -> None:
@@ -50,7 +57,7 @@ def announce(app: App, states: Iterable[ConversationState]) -> None:
         if new is old or (event and not _has_audience(app, state)):
             continue  # with nobody to tell, it keeps until a client attaches
         if stored.move(app.database, state.conversation.id, old, new) and event:
-            _tell(app, state, event)
+            tell(app, state, event, f"{state.name} {_WORDS[event]}")
 
 
 def keep_watch(app: App) -> None:
@@ -89,6 +96,10 @@ def _judge(
 ) -> tuple[Stage | None, Event | None]:
     if _in_sight(state):
         return Stage.TOLD if state.status is Status.WAITING else None, None
+    is_news = state.is_open and (stage is not None or state.status.is_mid_turn)
+    if is_news and limits.of(app, state) and not _is_trying_again(app, state, stage):
+        # With `on_limit`, that tells what it does, and the end of the work is still to come.
+        return (Stage.PROMPTED, None) if app.config.on_limit else (Stage.TOLD, Event.LIMITED)
     if state.status is Status.WAITING:
         return Stage.TOLD, Event.WAITING
     if state.status is Status.BUSY:
@@ -100,6 +111,10 @@ def _judge(
     if state.status is Status.FAILED:
         return None, Event.FAILED
     return (None, Event.FINISHED) if _has_finished(app, state, stage) else (stage, None)
+
+
+def _is_trying_again(app: App, state: ConversationState, stage: Stage | None) -> bool:
+    return stage is Stage.PROMPTED and bool(deliver.pending(app, state.conversation.id))
 
 
 def _has_finished(app: App, state: ConversationState, stage: Stage | None) -> bool:
@@ -127,8 +142,8 @@ def _has_audience(app: App, state: ConversationState) -> bool:
     return app.config.notify == "tmux" and bool(server.clients())
 
 
-def _tell(app: App, state: ConversationState, event: Event) -> None:
-    line = message = f"{state.name} {_WORDS[event]}"
+def tell(app: App, state: ConversationState, event: Event, message: str) -> None:
+    line = message
     if command := app.config.notify_command:
         key = state.conversation.id
         about = {"NAME": state.name, "ID": key, "EVENT": event, "MESSAGE": message}

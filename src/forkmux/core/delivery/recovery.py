@@ -1,6 +1,8 @@
 """What a command does first: take up the work that a dead forkmux has left."""
 
 from forkmux.core import App, journal
+from forkmux.store import limit_watch
+from forkmux.store.limits import Limits
 
 
 def recover(app: App) -> None:
@@ -9,3 +11,5 @@ def recover(app: App) -> None:
         from forkmux.core.delivery import deliver
 
         deliver.restart_workers(app, waiting)
+    if app.config.on_limit and Limits(app.database).unfinished():
+        limit_watch.ensure_running()

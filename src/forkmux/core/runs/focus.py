@@ -3,7 +3,7 @@
 import time
 
 from forkmux.core import App
-from forkmux.core.conversations import ConversationState, Snapshot
+from forkmux.core.conversations import ConversationState, Snapshot, successors
 from forkmux.core.runs import reviving, tidy
 from forkmux.model import ForkmuxError
 from forkmux.system import programs, tmux
@@ -16,7 +16,7 @@ _DIES_IF_LEFT = (
 
 def jump(app: App, state: ConversationState) -> tuple[ConversationState, str | None]:
     """The conversation, open, and the command to attach if the user could not be taken there."""
-    state = reviving.revive(app, state)
+    state = reviving.revive(app, successors.follow(app, state))
     if show(app, state) is None or state.pane is None:
         return state, None
     return state, _attach(app, state.pane)

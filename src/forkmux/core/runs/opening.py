@@ -16,7 +16,7 @@ from forkmux.core.runs import labels, panes, stopping, wrapped
 from forkmux.core.runs.panes import PaneCommand, Placement
 from forkmux.core.runs.steps import FileMade, IdChanged, PaneOpened, TranscriptWritten
 from forkmux.model import ForkmuxError, NamedTuple, TimedOut
-from forkmux.model.conversation import Conversation, Ending, Kind, Run, Settings, Status
+from forkmux.model.conversation import Conversation, Ending, Kind, Run, Settings, Status, Worktree
 from forkmux.system import files, processes, tmux
 from forkmux.system.tmux import Pane
 from forkmux.system.waiting import until
@@ -35,6 +35,7 @@ class OpenRequest(NamedTuple):
     owner: processes.Process | None = None  # the process that it is opened for
     tied: bool = False  # it ends when the owner ends
     root: str | None = None  # from `root_to_follow`
+    is_counted: bool = True  # against `max_open`. One that replaces another is not
 
 
 class Start(StrEnum):
@@ -54,7 +55,7 @@ def open_agent(app: App, steps: Steps, request: OpenRequest) -> Opened:
     conversation, agent = request.conversation, request.agent
     owner = worktree_owner(app, conversation)
     worktree = owner.worktree if owner else None
-    launch = _launch(app, steps, request, has_venv=bool(worktree and worktree.venv))
+    launch = _launch(app, steps, request, worktree)
     conversation = conversation._replace(agent_id=launch.id)
     tie = request.owner.identity if request.owner and request.tied else None
     environ = accounts.for_launch(agent.environ, launch.env)
@@ -102,13 +103,13 @@ def open_untracked(app: App, agent: Agent, cwd: str, session: str) -> Pane:
     return panes.open_program(app, launch.argv, environ, cwd, session)
 
 
-def _launch(app: App, steps: Steps, request: OpenRequest, *, has_venv: bool) -> base.Launch:
+def _launch(app: App, steps: Steps, request: OpenRequest, worktree: Worktree | None) -> base.Launch:
     """Prepare its start, say how to start it, and record its id and its first messages."""
     conversation, agent = request.conversation, request.agent
     if conversation.command is not None:
         return base.Launch([*agent.command, "-c", conversation.command], None)
     accounts.require_repeatable(agent, request.settings, conversation)
-    origin = conversation.worktree.origin if conversation.worktree else None
+    origin, has_venv = (worktree.origin, bool(worktree.venv)) if worktree else (None, False)
     wanted = base.LaunchRequest(request.resume, conversation.cwd, request.settings)
     wanted = wanted._replace(tied=request.tied, trusted_like=origin, keeps_path=has_venv)
     prompt, prefill = request.prompt, request.prefill
@@ -142,7 +143,7 @@ def _open_pane(app: App, steps: Steps, asked: OpenRequest, given: PaneCommand) -
     # One at a time, so that each sees the layout and the count that the last one left.
     with app.lock("layout"):
         others = open_runs(app)
-        if conversation.kind is not Kind.ROOT:
+        if conversation.kind is not Kind.ROOT and asked.is_counted:
             check_room(app, len(others))
         steps.record(PaneOpened(run.id, socket))
         app.runs.add(run)

@@ -27,7 +27,7 @@ _AWAIT_ATTACH = (
     "'set-option -s exit-unattached on ; set-hook -gu client-session-changed[7302]'"
 )
 # These decide which database and config the supervisor's exit handler opens.
-_OUR_PLACES = ("HOME", "XDG_STATE_HOME", "XDG_CONFIG_HOME", "FORKMUX_CONFIG_DIR")
+OUR_PLACES = ("HOME", "XDG_STATE_HOME", "XDG_CONFIG_HOME", "FORKMUX_CONFIG_DIR")
 
 
 class PaneCommand(NamedTuple):
@@ -139,7 +139,7 @@ def close(server: Server, run_id: str) -> None:
 def _launch(app: App, run_id: str, command: PaneCommand) -> dict[str, object]:
     env = {k: v for k, v in command.env.items() if k not in ("COLUMNS", "LINES", "OLDPWD")}
     env = {k: v for k, v in env.items() if not k.startswith(registry.COMMAND)}
-    elsewhere = {k: v for k, v in env.items() if k not in _OUR_PLACES}
+    elsewhere = {k: v for k, v in env.items() if k not in OUR_PLACES}
     return {
         "argv": list(command.argv),
         "env": {**env, "PWD": command.cwd},
@@ -149,7 +149,7 @@ def _launch(app: App, run_id: str, command: PaneCommand) -> dict[str, object]:
         "swept": command.swept,
         "spare": app.config.spare,
         "own_env": elsewhere
-        | {k: app.call.environ[k] for k in ("PATH", *_OUR_PLACES) if k in app.call.environ},
+        | {k: app.call.environ[k] for k in ("PATH", *OUR_PLACES) if k in app.call.environ},
         "epilogue": programs.own("forkmux.runtime.epilogue", run_id),
         "root_ended": programs.own("forkmux.runtime.root_ended", run_id),
     }

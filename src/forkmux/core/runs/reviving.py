@@ -4,7 +4,13 @@ import os
 
 from forkmux.agents import Ability, Agent
 from forkmux.core import App, accounts, journal
-from forkmux.core.conversations import ConversationState, Snapshot, tracking, transcripts
+from forkmux.core.conversations import (
+    ConversationState,
+    Snapshot,
+    successors,
+    tracking,
+    transcripts,
+)
 from forkmux.core.conversations.settings import settings_of
 from forkmux.core.conversations.state import closed
 from forkmux.core.delivery import deliver
@@ -29,6 +35,7 @@ def revive(
     if state.is_open:
         return state
     tracking.require_made(app, state.conversation)
+    _require_not_continued(app, state.conversation)
     if state.conversation.is_dev_server:  # its command may no longer be trusted
         fork = app.conversations.get(state.conversation.parent or "") or state.conversation
         raise ForkmuxError(f"{state.name} is not running.", f"`{command('dev', fork)}` starts it.")
@@ -72,6 +79,14 @@ def revive_untracked(app: App, state: ConversationState, placement: Placement) -
         app.runs.drop(opened.run.id)
         app.conversations.drop_if_childless(key)
     return Snapshot(app).in_pane(opened.pane.server, opened.pane.id) or opened
+
+
+def _require_not_continued(app: App, conversation: Conversation) -> None:
+    """Or two agents would work in one folder on one task."""
+    if heir := successors.continued_in(app, conversation):
+        back = f"{command('continue', heir)} --to {conversation.agent}"
+        hint = f"`{command('jump', heir)}` opens that, and `{back}` takes it back."
+        raise ForkmuxError(f"The work of {conversation.name} goes on in {heir.name}.", hint)
 
 
 def _row(app: App, steps: journal.Steps, state: ConversationState) -> Conversation:

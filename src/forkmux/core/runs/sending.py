@@ -4,7 +4,13 @@ import time
 
 from forkmux.agents import Ability
 from forkmux.core import App
-from forkmux.core.conversations import ConversationState, Snapshot, tracking, transcripts
+from forkmux.core.conversations import (
+    ConversationState,
+    Snapshot,
+    successors,
+    tracking,
+    transcripts,
+)
 from forkmux.core.conversations.settings import settings_of
 from forkmux.core.delivery import deliver, idle
 from forkmux.model import ForkmuxError, forkmux_words
@@ -13,8 +19,12 @@ from forkmux.model.turns import Turn
 from forkmux.store import database
 
 
-def send(app: App, state: ConversationState, text: str) -> Message:
-    """Deliver `text`, or queue it if that is not safe now. A closed conversation is revived."""
+def send(app: App, state: ConversationState, text: str, *, first: bool = False) -> Message:
+    """Deliver `text`, or queue it if that is not safe now. A closed conversation is revived.
+
+    With `first`, it goes ahead of the messages that are queued.
+    """
+    state = successors.follow(app, state)
     state.agent.require(Ability.SEND, "Type it in its pane.")
     deliver.check_text(text)
     if not state.tracked and not state.is_open:  # first, so that it gets no row if it cannot open
@@ -25,7 +35,12 @@ def send(app: App, state: ConversationState, text: str) -> Message:
         if not state.tracked:
             tracking.track(app, state.conversation, settings_of(app, state))
             state = state._replace(tracked=True)
-        message = deliver.queue(app, state.conversation.id, text)
+        # `continue` may just have moved its other messages.
+        heir = successors.successor_of(app, state)
+        queue = deliver.queue_first if first else deliver.queue
+        message = queue(app, (heir or state.conversation).id, text)
+    if heir:
+        state = Snapshot(app).of(heir)
     _dispatch(app, state, [message])
     return deliver.as_now(app, message)
 

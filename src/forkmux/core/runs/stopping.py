@@ -51,6 +51,15 @@ def _stop_users_own(app: App, state: ConversationState, process: processes.Proce
         process.signal(signal.SIGKILL)
 
 
+def untie(app: App, run: Run | None) -> bool:
+    """Let it outlive its owner. False if it would have anyway."""
+    if not run or not run.tied or not (supervisor := supervisor_of(run)):
+        return False
+    supervisor.signal(signal.SIGUSR1)
+    app.runs.update(run.id, tied=False)
+    return True
+
+
 def await_endings(app: App) -> None:
     """Let the runs that have just lost their pane record how they ended."""
     leaving = [run for run in open_runs(app) if run.pane]

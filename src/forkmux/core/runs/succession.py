@@ -3,39 +3,48 @@
 from contextlib import suppress
 
 from forkmux.core import App
-from forkmux.core.conversations import ConversationState
+from forkmux.core.conversations import ConversationState, Snapshot
+from forkmux.core.conversations.state import process_of
 from forkmux.core.runs import labels
+from forkmux.model import ForkmuxError
 from forkmux.model.conversation import Conversation, Kind, Place
 from forkmux.store import database
 from forkmux.store.reviews import Comments, Marks
-from forkmux.system import tmux
+from forkmux.system import processes, tmux
 
 # What belongs to the work, and not to the history.
 _OF_THE_WORK = ("worktree", "lane", "race", "port", "landing", "remote_branch", "pull_request")
 
 
-def in_place_of(app: App, conversation: Conversation) -> Conversation:
-    """The one that has its place now, after any number of rewinds. That may be itself."""
-    seen = {conversation.id}
-    while (heir := app.conversations.get(conversation.replaced_by or "")) and heir.id not in seen:
-        seen.add(heir.id)
-        conversation = heir
-    return conversation
+def require_outside(app: App, state: ConversationState, verb: str) -> None:
+    """Stopping that conversation would end this very command half way."""
+    above = {process.identity for process in processes.Process(app.call.pid).ancestors()}
+    if (process := process_of(state)) and process.identity in above:
+        cause = f"This command runs inside {state.name}, which `{verb}` would close."
+        raise ForkmuxError(cause, "Run it from another pane, or from the dashboard.")
+
+
+def tied_to(app: App, state: ConversationState) -> list[ConversationState]:
+    """The children that end with it."""
+    if (process := process_of(state)) is None:
+        return []
+    tied = (other for other in Snapshot(app).open() if other.run and other.run.tied)
+    return [other for other in tied if other.run and other.run.owner == process.identity]
 
 
 def hand_over(app: App, old: Conversation, new: Conversation) -> None:
     """`new` has just been forked. A root stays the root, and any other goes below `new`.
 
-    So `apply` and `return` work as before, and deleting `old` takes nothing along.
+    So `apply` and `return` work as before, and deleting `old` takes nothing along. Call inside a
+    transaction.
     """
-    with database.transaction(app.database):
-        app.conversations.update(old.id, replaced_by=new.id)
-        app.conversations.update(new.id, history_from=new.parent)
-        if old.kind is Kind.ROOT:
-            return
-        app.conversations.update(new.id, parent=old.parent, question=old.question, depth=old.depth)
-        app.conversations.update(old.id, parent=new.id, history_from=old.history_from or old.parent)
-        _move_work(app, old, new)
+    app.conversations.update(old.id, replaced_by=new.id)
+    app.conversations.update(new.id, history_from=new.parent)
+    if old.kind is Kind.ROOT:
+        return
+    app.conversations.update(new.id, parent=old.parent, question=old.question, depth=old.depth)
+    app.conversations.update(old.id, parent=new.id, history_from=old.history_from or old.parent)
+    _move_work(app, old, new)
 
 
 def hand_back(app: App, old: Conversation, new: Conversation) -> None:
@@ -45,7 +54,8 @@ def hand_back(app: App, old: Conversation, new: Conversation) -> None:
             app.conversations.update(old.id, parent=new.parent)
             _move_work(app, new, old)
         app.conversations.update(old.id, replaced_by=None)
-        app.conversations.update(new.id, parent=new.history_from or new.parent, history_from=None)
+        parent = new.history_from or new.parent
+        app.conversations.update(new.id, parent=parent, history_from=None, continues=None)
 
 
 def _move_work(app: App, source: Conversation, target: Conversation) -> None:

@@ -5,8 +5,7 @@ from contextlib import AbstractContextManager
 from pathlib import Path
 
 from forkmux.core import App
-from forkmux.core.conversations import tracking
-from forkmux.core.runs import succession
+from forkmux.core.conversations import successors, tracking
 from forkmux.model import ForkmuxError, NamedTuple, few
 from forkmux.model.conversation import Conversation, Worktree, command
 from forkmux.system import paths
@@ -63,9 +62,9 @@ def parent_checkout(app: App, conversation: Conversation, fork: Git | None) -> G
 
 def _no_worktree(app: App, conversation: Conversation) -> ForkmuxError:
     forks = [c.name for c in app.conversations.all() if c.parent == conversation.id and c.worktree]
-    heir = succession.in_place_of(app, conversation)
+    heir = successors.in_place_of(app, conversation)
     if heir.worktree:
-        hint = f"A rewind has handed its worktree to {heir.name}. Name that one."
+        hint = f"Its worktree has been handed to {heir.name}. Name that one."
     elif forks:
         hint = f"Name one of its forks: {few(forks)}."
     elif conversation.parent:

@@ -12,6 +12,7 @@ class Group(StrEnum):
     ATTEND = "attend"
     REVIEW = "review"
     GO_BACK = "go_back"
+    GO_ON = "go_on"
     SHIP = "ship"
     CONVERSATIONS = "conversations"
     WORKSPACES = "workspaces"
@@ -62,6 +63,10 @@ COMMANDS = {
     **_group(
         Group.GO_BACK,
         timeline=("l", "See each turn's change, and fork or rewind there", "history turns bisect"),
+    ),
+    **_group(
+        Group.GO_ON,
+        go_on=(">", "Go on in another agent, in its place", "continue switch limit"),
     ),
     **_group(
         Group.SHIP,

@@ -52,6 +52,8 @@ def likely(entry: Entry | None) -> list[str]:
     actions = ["attach", "reply"] if conversation else ["attach"]
     if attention:
         actions.reverse()
+    if attention and attention.reason is Reason.LIMITED:
+        actions.insert(0, "go_on")
     has_work = conversation and conversation.worktree and (not entry.work or entry.work.files)
     if conversation and has_work:
         actions += ["review", "compare", "pick"] if conversation.race else ["review"]

@@ -3,7 +3,7 @@
 from typing import BinaryIO, Literal
 
 from forkmux.core import App
-from forkmux.core.conversations import ConversationState, resolve, transcripts
+from forkmux.core.conversations import ConversationState, resolve_work, transcripts
 from forkmux.core.delivery import await_turn, deliver
 from forkmux.core.runs import command_output, sending
 from forkmux.model import NotFound, UsageError
@@ -38,7 +38,7 @@ def last_turns(app: App, ref: str | None, count: int) -> tuple[ConversationState
     """A `--cmd` child has one: its command, and the end of what that has printed."""
     if count < 1:
         raise UsageError("--turns must be 1 or more.", "Leave it out for the last answer.")
-    state = resolve(app, ref)
+    state = resolve_work(app, ref)
     if (command := state.conversation.command) is not None:
         return state, [_as_turn(app, state, command.removeprefix(DEV_FIRST_LINE))]
     turns = transcripts.turns(app, state)[-count:]

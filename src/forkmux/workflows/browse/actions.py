@@ -7,7 +7,7 @@ from typing import TypeAlias
 
 from forkmux.core import App
 from forkmux.core.attention import crashes, seen
-from forkmux.core.conversations import ConversationState, resolve
+from forkmux.core.conversations import ConversationState, resolve, successors
 from forkmux.core.delivery import deliver
 from forkmux.core.runs import focus, reviving, sending, stopping
 from forkmux.model import ForkmuxError, NotFound, names, printable
@@ -22,7 +22,7 @@ attach = focus.go_to
 
 
 def show(app: App, state: ConversationState) -> Unreached | None:
-    state = reviving.revive(app, state)
+    state = reviving.revive(app, successors.follow(app, state))
     return state.pane if focus.show(app, state) else None
 
 

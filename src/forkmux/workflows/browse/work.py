@@ -4,7 +4,7 @@ import os
 from contextlib import AbstractContextManager, suppress
 
 from forkmux.core import App
-from forkmux.core.conversations import ConversationState, transcripts
+from forkmux.core.conversations import ConversationState, successors, transcripts
 from forkmux.core.runs import opening
 from forkmux.core.worktrees import checking, merging
 from forkmux.core.worktrees.checkouts import Checkouts, checkouts_of
@@ -60,6 +60,7 @@ def checkouts_for(app: App, conversation: Conversation) -> Checkouts:
 def turns_since_landing(app: App, state: ConversationState) -> list[Turn]:
     fork, turns = state.conversation, transcripts.turns_if_readable(app, state)
     own = turns[transcripts.count_inherited(app, fork, turns) :]
+    own = successors.earlier_turns(app, fork) + own
     return own[fork.landing.turns if fork.landing else 0 :]
 
 

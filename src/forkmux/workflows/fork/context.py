@@ -34,7 +34,8 @@ def gather(
     if context is Context.HISTORY:
         target.require(Ability.IMPORT, "Give it a brief, with --context brief.")
     source.require(Ability.READ, _OR_FRESH)
-    turns = transcripts.turns(app, parent)
+    takeover = request.takeover
+    turns = list(takeover.turns) if takeover else transcripts.turns(app, parent)
     keep = None if request.at is None else turns_to_keep(request.at, len(turns))
     if not turns[:keep]:
         raise NotFound(f"There are no turns of {parent.name} to hand over.", _OR_FRESH)
@@ -43,7 +44,8 @@ def gather(
         return ForkContext(context, keep, turns=_portable(app, turns[:keep], target, given, cwd))
     from forkmux.workflows.handover import briefs
 
-    kept, by = turns[:keep], request.summarize or app.config.summarize
+    # The summarizer may be on the very account that is at its limit.
+    kept, by = turns[:keep], None if takeover else request.summarize or app.config.summarize
     brief = briefs.write(app, kept, source=source.name, cwd=cwd, summarize=by, mask=not same)
     _report_masked(app, brief.secrets)
     return ForkContext(context, keep, brief=_fitted(app, brief.text, target, given, cwd))

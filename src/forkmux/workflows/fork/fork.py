@@ -2,7 +2,7 @@
 
 from forkmux.agents import Ability, Agent, base
 from forkmux.core import App, journal
-from forkmux.core.conversations import ConversationState, transcripts
+from forkmux.core.conversations import ConversationState, limits, transcripts
 from forkmux.core.delivery import deliver
 from forkmux.core.runs import opening, panes
 from forkmux.core.runs.steps import TranscriptWritten
@@ -26,7 +26,10 @@ class Forked(NamedTuple):
 
 
 def fork(app: App, request: ForkRequest) -> Forked:
-    plan = planning.make_plan(app, request)
+    return carry_out(app, planning.make_plan(app, request))
+
+
+def carry_out(app: App, plan: ForkPlan) -> Forked:
     request, source, parent = plan.request, plan.source, plan.source.parent
     summary = f"a fork of {parent.name}" if parent else "a fresh fork"
     with journal.begin(app, "fork", summary) as steps:
@@ -67,6 +70,7 @@ def _open_request(plan: ForkPlan, conversation: Conversation) -> opening.OpenReq
         owner=source.owner,
         tied=request.tied,
         root=None if request.tied else opening.root_to_follow(conversation, source.snapshot),
+        is_counted=request.takeover is None,
     )
 
 
@@ -74,8 +78,10 @@ def _with_history(
     app: App, steps: journal.Steps, plan: ForkPlan, place: WorkDir, wanted: opening.OpenRequest
 ) -> opening.OpenRequest:
     """Write what it knows into its agent's store, or else into its first prompt."""
-    known, note = plan.context, place.note
-    if plan.inherited.depth and known.context is not Context.NONE:
+    known, note, takeover = plan.context, place.note, plan.request.takeover
+    if takeover:
+        note = takeover.note
+    elif plan.inherited.depth and known.context is not Context.NONE:
         note = prompts.paragraphs(prompts.YOU_ARE_THE_FORK, note)
 
     def claim(agent_id: str) -> None:
@@ -105,6 +111,10 @@ def _report(app: App, plan: ForkPlan) -> str | None:
     request, parent, inherited = plan.request, plan.source.parent, plan.inherited
     for warning in filter(None, [*inherited.warnings, inherited.agent.caveat]):
         app.warn(warning)
+    # Only now, as the fork's start should not wait for the parent's transcript to be read.
+    is_on_its_account = parent and parent.is_open and parent.agent.name == inherited.agent.name
+    if parent and is_on_its_account and not plan.is_limited and limits.of(app, parent):
+        planning.warn_if_limited(app, inherited.agent)
     if parent and parent.agent.spec != inherited.agent.spec and not request.command:
         inheritance.warn_of_unshared_rules(app, parent, inherited)
     if inherited.mode and (inherited.mode.surprising or request.race):

@@ -6,9 +6,10 @@ from forkmux.agents import Ability, Agent, catalog
 from forkmux.agents.spec import matches
 from forkmux.core import App, accounts
 from forkmux.core.conversations import ConversationState, settings_of
+from forkmux.core.conversations.state import closed
 from forkmux.core.runs import wrapped
 from forkmux.model import ForkmuxError, NamedTuple, NeedsUser, few
-from forkmux.model.conversation import Permission, Settings
+from forkmux.model.conversation import Conversation, Permission, Settings
 from forkmux.system import paths, processes, programs
 from forkmux.workflows.fork.request import ForkRequest
 from forkmux.workflows.fork.sources import ForkSource
@@ -38,7 +39,10 @@ def decide(app: App, request: ForkRequest, source: ForkSource) -> Inherited:
     parent_settings = settings_of(app, parent) if parent else Settings()
     if mode := request.exact_mode:
         parent_settings = parent_settings.in_mode_of(mode)
-    settings = wanted = _requested(request, agent, _carried(parent, parent_settings, agent))
+    settings = _carried(parent, parent_settings, agent)
+    if request.takeover and request.takeover.earlier:
+        settings = _as_before(app, request.takeover.earlier, agent, settings)
+    settings = wanted = _requested(request, agent, settings)
     if maker:
         is_parent = parent is not None and maker.conversation.id == parent.conversation.id
         limits = parent_settings if is_parent else settings_of(app, maker)
@@ -56,7 +60,8 @@ def decide(app: App, request: ForkRequest, source: ForkSource) -> Inherited:
     if parent and (sandbox := _sandbox_left(parent, agent)):
         was_asked = request.bypass or request.mode is not None
         is_unasked_bypass = settings.permission is Permission.BYPASS and not was_asked
-        warning = _leaving(sandbox, request.command or agent.name, maker, is_unasked_bypass)
+        by_user = not maker and not (request.takeover and request.takeover.unattended)
+        warning = _leaving(sandbox, request.command or agent.name, by_user, is_unasked_bypass)
     warnings = tuple(filter(None, [notice, warning]))
     return Inherited(agent, settings, parent_settings, _depth(app, maker), stated, warnings)
 
@@ -76,10 +81,10 @@ def _sandbox_left(parent: ConversationState, agent: Agent) -> str | None:
     return None
 
 
-def _leaving(sandbox: str, program: str, maker: ConversationState | None, bypasses: bool) -> str:
+def _leaving(sandbox: str, program: str, by_user: bool, bypasses: bool) -> str:
     """Only the user may let a fork out, and the parent's bypass was meant for inside."""
     cause = f"{sandbox}, and {program} would run outside it."
-    if maker:
+    if not by_user:
         raise NeedsUser(cause, "Have the user make this fork, with /child or from a shell.")
     if bypasses:
         raise NeedsUser(
@@ -102,16 +107,22 @@ def _agent(app: App, request: ForkRequest, source: ForkSource) -> Agent:
         name = app.config.default_agent
     if parent is None:
         return app.agents.get(name, app.environ)
-    parents = parent.agent
+    parents, earlier = parent.agent, request.takeover and request.takeover.earlier
+    if earlier and earlier.agent == name:
+        return _on_its_account(app, earlier, source)
     if not parent.is_open and name == parents.name:
-        others = (state.agent for state in source.snapshot.open())
-        parents = accounts.agent_with_keys(app, parent.conversation, others)
+        parents = _on_its_account(app, parent.conversation, source)
     target = parents.name if request.command else name
     environ = accounts.inherited(app, parents, target, from_shell=source.caller is None)
     if parent.observation and parent.observation.detached:  # its daemon started it with these
         own = parents.spec.conversation_variables
         environ = {key: value for key, value in environ.items() if not matches(key, own)}
     return app.agents.get(name, environ)
+
+
+def _on_its_account(app: App, conversation: Conversation, source: ForkSource) -> Agent:
+    others = (state.agent for state in source.snapshot.open())
+    return accounts.agent_with_keys(app, conversation, others)
 
 
 def _carried(parent: ConversationState | None, settings: Settings, agent: Agent) -> Settings:
@@ -123,6 +134,17 @@ def _carried(parent: ConversationState | None, settings: Settings, agent: Agent)
         return parent.agent.rules.for_other_provider(settings)
     level = Permission.ASK if settings.permission is None else settings.permission
     return Settings(permission=level)
+
+
+def _as_before(app: App, earlier: Conversation, agent: Agent, carried: Settings) -> Settings:
+    """Work that comes back to an agent gets its model and rules again, and no wider a mode."""
+    state = closed(app, earlier)
+    settings = _carried(state, settings_of(app, state), agent)
+    accounts.require_repeatable(agent, settings, earlier)
+    level = Permission.ASK if carried.permission is None else carried.permission
+    if settings.permission is not None and settings.permission <= level:
+        return settings
+    return _narrowed(agent, settings, level)
 
 
 def _requested(request: ForkRequest, agent: Agent, settings: Settings) -> Settings:

@@ -4,7 +4,7 @@ import time
 
 from forkmux.agents import Agent
 from forkmux.core import App, journal
-from forkmux.core.conversations import ConversationState, tracking
+from forkmux.core.conversations import ConversationState, limits, tracking
 from forkmux.core.conversations.snapshot import open_runs
 from forkmux.core.delivery import deliver
 from forkmux.core.runs import opening
@@ -25,17 +25,26 @@ class ForkPlan(NamedTuple):
     source: sources.ForkSource
     inherited: inheritance.Inherited
     context: ForkContext
+    is_limited: bool  # its account is known to be, and the user has been warned
 
 
 def make_plan(app: App, request: ForkRequest) -> ForkPlan:
     check(request)
     source = sources.find(app, request)
-    opening.check_room(app, len(open_runs(app)))
+    if not request.takeover:
+        opening.check_room(app, len(open_runs(app)))
     inherited = inheritance.decide(app, request, source)
+    is_limited = warn_if_limited(app, inherited.agent)
     known = context.gather(app, request, source.parent, inherited.agent, inherited.settings)
     if request.worktree and request.start is None:
         request = request._replace(start=work_dir.starting_files(app, request, source.parent))
-    return ForkPlan(request, source, inherited, known)
+    return ForkPlan(request, source, inherited, known, is_limited)
+
+
+def warn_if_limited(app: App, agent: Agent) -> bool:
+    if limit := limits.standing_for(app, agent):
+        app.warn(limit.warning(agent.name))
+    return limit is not None
 
 
 def check(request: ForkRequest) -> None:
@@ -72,8 +81,9 @@ def add_rows(
     app: App, steps: journal.Steps, plan: ForkPlan
 ) -> tuple[ConversationState | None, Conversation]:
     """The parent as it is with a row, and the fork."""
-    request, source, inherited, fork_context = plan
-    state, agent, fork_id = source.parent, inherited.agent, files.new_id()
+    request, source, inherited, fork_context, _ = plan
+    state, agent = source.parent, inherited.agent
+    fork_id = request.takeover.id if request.takeover else files.new_id()
     if state and not state.tracked:
         if not state.is_open:
             tracking.refuse_removed(app, state.conversation.agent_id or "")
@@ -107,6 +117,7 @@ def add_rows(
             lane=request.lane,
             race=request.race,
             remote_branch=request.remote_branch,
+            continues=parent.id if parent and request.takeover else None,
         )
         app.conversations.add(conversation)
     return state, conversation

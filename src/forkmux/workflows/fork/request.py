@@ -1,17 +1,29 @@
 """What can be asked of a fork. The three verbs are presets of it."""
 
+from collections.abc import Sequence
 from typing import TYPE_CHECKING
 
 from forkmux.core.conversations import ConversationState
 from forkmux.model import NamedTuple
-from forkmux.model.conversation import Context, Kind, Permission, Place, Settings
+from forkmux.model.conversation import Context, Conversation, Kind, Permission, Place, Settings
 from forkmux.model.layout import Split
 from forkmux.model.shipping import RemoteBranch
+from forkmux.model.turns import Turn
 
 if TYPE_CHECKING:
     from forkmux.core.worktrees.creation import Start as Start
 else:
     Start = object  # a name in quotes would be compiled at every start
+
+
+class Takeover(NamedTuple):
+    """For a fork that will take its parent's place and go on with its work."""
+
+    id: str  # that it is to have
+    turns: Sequence[Turn]  # the history, for another agent
+    note: str | None  # for the end of that history
+    earlier: Conversation | None  # one in this kind of agent that had the work before
+    unattended: bool  # the user is not there to be warned
 
 
 class ForkRequest(NamedTuple):
@@ -48,6 +60,7 @@ class ForkRequest(NamedTuple):
     parentless: bool = False  # it is nobody's fork, whatever runs where it was asked for
     stem: str | None = None  # for its name, if it is given none
     remote_branch: RemoteBranch | None = None  # that of the pull request which it starts from
+    takeover: Takeover | None = None
 
 
 CHILD = ForkRequest(Kind.CHILD, Place.PANE, tied=True)

@@ -10,6 +10,7 @@ from forkmux.core.runs import stopping, succession
 from forkmux.core.worktrees import merge_steps, merging
 from forkmux.model import ForkmuxError, names
 from forkmux.model.conversation import Context, Kind, Place
+from forkmux.store import database
 from forkmux.system import files, processes
 from forkmux.system.git import objects
 from forkmux.workflows.fork.fork import Forked, fork
@@ -76,7 +77,8 @@ def _replace(
 ) -> ConversationState:
     place = str(plan.git.common), old.pane.window if old.pane else None
     steps.record(Replaced(new.conversation.id, old.conversation.id, *place, was_open=old.is_open))
-    succession.hand_over(app, old.conversation, new.conversation)
+    with database.transaction(app.database):
+        succession.hand_over(app, old.conversation, new.conversation)
     succession.swap_panes(app, old, new)
     stopping.stop(app, old)
     return Snapshot(app).of(app.conversations.get(new.conversation.id) or new.conversation)

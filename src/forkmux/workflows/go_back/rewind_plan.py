@@ -8,18 +8,16 @@ from forkmux.agents import Ability
 from forkmux.core import App, subjects
 from forkmux.core.checkpoints import history, recording, then
 from forkmux.core.checkpoints.history import Files
-from forkmux.core.conversations import ConversationState, Snapshot, tracking
+from forkmux.core.conversations import ConversationState, Snapshot, successors, tracking
 from forkmux.core.conversations.snapshot import look_again
-from forkmux.core.conversations.state import process_of
 from forkmux.core.delivery import idle
 from forkmux.core.runs import opening, succession
 from forkmux.core.worktrees import merging, rule_files
-from forkmux.model import ForkmuxError, NamedTuple
+from forkmux.model import NamedTuple
 from forkmux.model.changes import Change
 from forkmux.model.checkpoints import Checkpoint, Moment
 from forkmux.model.conversation import Kind
 from forkmux.model.turns import turns_to_keep
-from forkmux.system import processes
 from forkmux.system.git import Git, diffs, objects, snapshots
 
 
@@ -51,7 +49,7 @@ def plan(app: App, state: ConversationState, at: int, timeout: float | None) -> 
     """It waits for the agents in the folder, as the files are only then worth showing."""
     state.agent.require(Ability.FORK_AT)
     tracking.require_made(app, state.conversation)
-    require_outside(app, _present(app, state), "rewind")
+    succession.require_outside(app, _present(app, state), "rewind")
     git = then.checkout_of(app, state)
     turns_to_keep(at, len(history.of(app, state)))  # a mistake need not wait
     subjects.require_unstuck(app, [state.conversation.id], [str(git.top)])
@@ -73,23 +71,15 @@ def plan(app: App, state: ConversationState, at: int, timeout: float | None) -> 
         has_head_moved=now.head != wanted.files.checkpoint.head,
         arrivals=list(dict.fromkeys(_arrivals(wanted.files))),
         is_fork=opening.worktree_owner(app, present.conversation) is not None,
-        tied=_tied(app, present),
+        tied=[child.name for child in succession.tied_to(app, present)],
         has_draft=bool(present.instance and present.agent.input.draft(present.instance)),
     )
 
 
 def _present(app: App, state: ConversationState) -> ConversationState:
-    heir = succession.in_place_of(app, state.conversation)
+    heir = successors.in_place_of(app, state.conversation)
     is_resumed = state.is_open and state.conversation.kind is Kind.ROOT
     return state if is_resumed or heir.id == state.conversation.id else Snapshot(app).of(heir)
-
-
-def require_outside(app: App, state: ConversationState, verb: str) -> None:
-    """Stopping that conversation would end this very command half way."""
-    above = {process.identity for process in processes.Process(app.call.pid).ancestors()}
-    if (process := process_of(state)) and process.identity in above:
-        cause = f"This command runs inside {state.name}, which `{verb}` would close."
-        raise ForkmuxError(cause, "Run it from another pane, or from the dashboard.")
 
 
 def target(app: App, git: Git, wanted: Files, now: Checkpoint) -> Target:
@@ -126,10 +116,3 @@ def _arrivals(wanted: Files) -> Iterator[str]:
         is_here = one.moment == Moment.ARRIVAL and one.top == since.top and one.time > since.time
         if is_here and one.source and one.source != one.top:
             yield one.source
-
-
-def _tied(app: App, state: ConversationState) -> list[str]:
-    if (process := process_of(state)) is None:
-        return []
-    tied = (other for other in Snapshot(app).open() if other.run and other.run.tied)
-    return [other.name for other in tied if other.run and other.run.owner == process.identity]

@@ -1,7 +1,5 @@
 """Ending conversations' programs when the user asks, and freeing a child from its parent's end."""
 
-import signal
-
 from forkmux.core import App
 from forkmux.core.conversations import ConversationState, Snapshot
 from forkmux.core.runs import focus, stopping
@@ -21,8 +19,4 @@ def untie(app: App, state: ConversationState) -> bool:
     """Let it outlive its parent. False if it would have anyway."""
     if not state.is_open:
         raise ForkmuxError(f"{state.name} is closed.", f"Open it with `forkmux jump {state.name}`.")
-    if not state.run or not state.run.tied or not (supervisor := stopping.supervisor_of(state.run)):
-        return False
-    supervisor.signal(signal.SIGUSR1)
-    app.runs.update(state.run.id, tied=False)
-    return True
+    return stopping.untie(app, state.run)

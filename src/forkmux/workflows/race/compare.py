@@ -4,7 +4,7 @@ import time
 from collections.abc import Sequence
 
 from forkmux.core import App, journal
-from forkmux.core.conversations import ConversationState, transcripts
+from forkmux.core.conversations import ConversationState, successors, transcripts
 from forkmux.core.conversations.snapshot import look_again
 from forkmux.core.delivery import idle
 from forkmux.core.project import trust
@@ -64,7 +64,8 @@ def _require_trust(app: App, entrants: list[ConversationState]) -> None:
 def result(app: App, state: ConversationState, checking: Checking) -> EntrantResult:
     known = EntrantResult(state, idle.mid_turn(app, state))
     try:
-        turns = transcripts.own_turns(app, state)
+        earlier = successors.earlier_turns(app, state.conversation)
+        turns = earlier + transcripts.own_turns(app, state)
         known = known._replace(
             seconds=_seconds(turns, known.busy),
             tokens=sum(turn.tokens or 0 for turn in turns) or None,

@@ -3,7 +3,7 @@
 from functools import partial
 
 from forkmux.core import App, journal
-from forkmux.core.conversations import ConversationState, Snapshot, transcripts
+from forkmux.core.conversations import ConversationState, Snapshot, successors, transcripts
 from forkmux.core.runs import sending
 from forkmux.core.worktrees.checkouts import checkouts_of
 from forkmux.model import ForkmuxError, NamedTuple, prompts
@@ -48,7 +48,8 @@ def pick(
     app: App, choice: Choice, *, remove_others: bool = True, timeout: float | None = None
 ) -> Picked:
     winner, removals = choice.winner, choice.removals if remove_others else []
-    conclusion = transcripts.last_answer(transcripts.own_turns(app, winner))
+    earlier = successors.earlier_turns(app, winner.conversation)
+    conclusion = transcripts.last_answer(earlier + transcripts.own_turns(app, winner))
     checkouts = checkouts_of(app, winner.conversation)
     with journal.begin(app, "pick", f"the pick of {winner.name}", undoable=True) as steps:
         bring_in = partial(apply.bring_in, app, steps, checkouts)

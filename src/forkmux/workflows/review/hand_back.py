@@ -3,7 +3,7 @@
 from pathlib import Path
 
 from forkmux.core import App
-from forkmux.core.conversations import ConversationState, Snapshot, transcripts
+from forkmux.core.conversations import ConversationState, Snapshot, successors, transcripts
 from forkmux.core.conversations.snapshot import look_again
 from forkmux.core.delivery import idle
 from forkmux.core.runs import sending
@@ -46,7 +46,8 @@ def hand_back(app: App, state: ConversationState, *, timeout: float | None = Non
     """`timeout` is how long to wait for the end of the fork's turn."""
     fork, parent = state.conversation, parent_of(app, state)
     idle.wait_for(app, lambda other: other.id == fork.id, timeout)
-    turns = transcripts.substantial(transcripts.own_turns(app, state))
+    turns = successors.earlier_turns(app, fork) + transcripts.own_turns(app, state)
+    turns = transcripts.substantial(turns)
     review = _review(app, state) if fork.worktree else None
     if not turns and not review:
         cause = f"{state.name} has concluded nothing since it was forked."
@@ -70,7 +71,7 @@ def parent_of(app: App, state: ConversationState) -> ConversationState:
             f"Name a fork; `forkmux tree` shows them. `{command('read', state.conversation)}` "
             "prints its answer.",
         )
-    return Snapshot(app).of(parent)
+    return successors.follow(app, Snapshot(app).of(parent))
 
 
 def excerpt(conclusion: str) -> str:

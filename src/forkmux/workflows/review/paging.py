@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 
 from forkmux.core import App
-from forkmux.core.conversations import resolve
+from forkmux.core.conversations import resolve_work
 from forkmux.system.git import diffs
 from forkmux.workflows.review import selecting
 
@@ -11,7 +11,7 @@ from forkmux.workflows.review import selecting
 def page(
     app: App, ref: str | None, paths: Sequence[str], *, since_review: bool
 ) -> selecting.Selection:
-    conversation = resolve(app, ref, eldest=True).conversation
+    conversation = resolve_work(app, ref, eldest=True).conversation
     selection = selecting.select(app, conversation, paths, since_review=since_review)
     if (shown := selection.shown).files:
         diffs.page(shown.git, shown.base, shown.tree)

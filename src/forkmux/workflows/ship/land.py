@@ -3,7 +3,7 @@
 from collections.abc import Callable
 
 from forkmux.core import App
-from forkmux.core.conversations import ConversationState, transcripts
+from forkmux.core.conversations import ConversationState, successors, transcripts
 from forkmux.core.worktrees import changes, exclusive, merging
 from forkmux.core.worktrees.checkouts import Checkouts, checkouts_of
 from forkmux.model import ForkmuxError, NamedTuple, UsageError, few
@@ -91,7 +91,8 @@ def _finished_work(app: App, checkouts: Checkouts, timeout: float | None) -> cha
 def _own_turns(app: App, state: ConversationState) -> list[Turn]:
     """They only make the default message, so a history that cannot be read stops nothing."""
     turns = transcripts.turns_if_readable(app, state)
-    return turns[transcripts.count_inherited(app, state.conversation, turns) :]
+    own = turns[transcripts.count_inherited(app, state.conversation, turns) :]
+    return successors.earlier_turns(app, state.conversation) + own
 
 
 def _nothing_to_land(checkouts: Checkouts, to: Destination) -> ForkmuxError:

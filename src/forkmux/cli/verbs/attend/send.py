@@ -11,7 +11,7 @@ examples:
 from forkmux.api import attending
 from forkmux.cli import text_input
 from forkmux.cli.verbs import App, Args, Parser, Report
-from forkmux.core.conversations import resolve
+from forkmux.core.conversations import resolve_work
 from forkmux.model import UsageError
 from forkmux.present import messages
 from forkmux.workflows.attend.messages import undelivered
@@ -35,6 +35,6 @@ def run(args: Args, app: App) -> Report:
     if text is not None:
         sent = attending.send(args.ref, text, call=app)
         return Report(sent, [messages.outcome(sent)])
-    state = resolve(app, args.ref)
+    state = resolve_work(app, args.ref)
     found = [messages.message(state, one) for one in undelivered(app, state, args.action)]
     return Report(found, messages.undelivered(found, args.action))

@@ -11,7 +11,7 @@ examples:
 
 from forkmux.cli import output
 from forkmux.cli.verbs import App, Args, Parser
-from forkmux.core.conversations import resolve
+from forkmux.core.conversations import resolve_work
 from forkmux.workflows.project import inside
 
 HAS_JSON = False
@@ -26,7 +26,7 @@ def configure(parser: Parser) -> None:
 
 
 def run(args: Args, app: App) -> None:
-    conversation = resolve(app, args.ref).conversation
+    conversation = resolve_work(app, args.ref).conversation
     if args.setup:
         conversation = inside.set_up_again(app, conversation)
         if not args.words:

@@ -56,12 +56,12 @@ def run(args: Args, app: App) -> Report | None:
 
 
 def _show_screen(app: App, ref: str | None) -> None:
-    from forkmux.core.conversations import resolve
+    from forkmux.core.conversations import resolve_work
     from forkmux.workflows.review import reading
 
     # Threads run git and lay out long files. By default, each hand-over would take 5 ms.
     sys.setswitchinterval(0.0005)
-    conversation = resolve(app, ref, eldest=True).conversation
+    conversation = resolve_work(app, ref, eldest=True).conversation
     review = reading.read_meanwhile(app, conversation)  # git works while Textual is imported
     from forkmux.tui.review import show
 

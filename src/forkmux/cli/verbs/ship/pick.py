@@ -9,7 +9,7 @@ examples:
 
 from forkmux.cli import output
 from forkmux.cli.verbs import App, Args, Parser, Report
-from forkmux.core.conversations import resolve
+from forkmux.core.conversations import resolve_work
 from forkmux.present import races, removals
 from forkmux.workflows.race import pick
 
@@ -22,7 +22,7 @@ def configure(parser: Parser) -> None:
 
 
 def run(args: Args, app: App) -> Report:
-    winner = resolve(app, args.ref)
+    winner = resolve_work(app, args.ref)
     choice = pick.plan(app, winner, timeout=args.timeout, keep=args.keep)
     remove_others = False
     if choice.removals:

@@ -9,7 +9,7 @@ examples:
 """
 
 from forkmux.cli.verbs import App, Args, Parser, Report
-from forkmux.core.conversations import resolve
+from forkmux.core.conversations import resolve_work
 from forkmux.present import work
 from forkmux.workflows.review import hand_back
 
@@ -20,7 +20,7 @@ def configure(parser: Parser) -> None:
 
 
 def run(args: Args, app: App) -> Report:
-    state = resolve(app, args.ref)
+    state = resolve_work(app, args.ref)
     returned = hand_back.hand_back(app, state, timeout=args.timeout)
     facts = work.returned_json(state.name, returned)
     return Report(facts, work.returned_lines(returned), 0 if returned.delivered else 1)

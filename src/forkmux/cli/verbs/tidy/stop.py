@@ -4,7 +4,7 @@ If forkmux opened it, all that it started ends too.
 """
 
 from forkmux.cli.verbs import App, Args, Parser, Report
-from forkmux.core.conversations import resolve
+from forkmux.core.conversations import resolve_work
 from forkmux.present import shapes
 from forkmux.workflows.manage import stop
 
@@ -14,7 +14,7 @@ def configure(parser: Parser) -> None:
 
 
 def run(args: Args, app: App) -> Report:
-    state = resolve(app, args.ref)
+    state = resolve_work(app, args.ref)
     (after,) = stop.stop(app, state)
     line = f"Stopped {state.name}." if state.is_open else f"{state.name} is closed already."
     if after.is_open:

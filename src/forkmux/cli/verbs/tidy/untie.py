@@ -1,7 +1,7 @@
 """Let a child outlive its parent."""
 
 from forkmux.cli.verbs import App, Args, Parser, Report
-from forkmux.core.conversations import resolve
+from forkmux.core.conversations import resolve_work
 from forkmux.present import shapes
 from forkmux.workflows.manage import stop
 
@@ -11,6 +11,6 @@ def configure(parser: Parser) -> None:
 
 
 def run(args: Args, app: App) -> Report:
-    state = resolve(app, args.ref)
+    state = resolve_work(app, args.ref)
     outcome = "will now outlive its parent" if stop.untie(app, state) else "is not tied"
     return Report(shapes.conversation(state), [f"{state.name} {outcome}."])

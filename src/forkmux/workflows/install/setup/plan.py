@@ -55,7 +55,8 @@ class Plan:
         self._gather(app)
         self.revisions = self._revise()
         changed = (feature for revision in self.changes for feature in self.features_in(revision))
-        self.adds_checkpoints = any(feature in self._checkpoints for feature in changed)
+        adds_hooks = any(feature in self._checkpoints for feature in changed)
+        self.adds_checkpoints = adds_hooks and app.config.checkpoints
         if self.adds_checkpoints:
             self.notices.append(_CHECKPOINTS.format(days=app.config.checkpoint_days))
 
@@ -72,11 +73,12 @@ class Plan:
         return [f for f in self.features if _real(revision.file.path) in _places(f)]
 
     def _gather(self, app: App) -> None:
-        for name in self.record.agents:
-            agent = app.agents.get(name, app.environ)
+        agents = {name: app.agents.get(name, app.environ) for name in self.record.agents}
+        doubled = _doubled_skills(list(agents.values()))
+        for name, agent in agents.items():
             for feature in agent_features(agent):
                 allowed = not feature.widens or name in self.record.allowed
-                if allowed and not self.uninstall:
+                if allowed and not self.uninstall and feature not in doubled:
                     self.features.append(feature)
                 else:
                     self._unwanted.append(feature)
@@ -107,7 +109,8 @@ class Plan:
         hook = programs.own("forkmux.runtime.checkpoint", agent.spec.name)
         if (feature := agent.integration.checkpoints(hook)) is None:
             return
-        if self.uninstall or not app.config.checkpoints:
+        # The same hooks start the watcher for `on_limit`.
+        if self.uninstall or not (app.config.checkpoints or app.config.on_limit):
             self._unwanted.append(feature)
         elif feature.edits:
             self.features.append(feature)
@@ -205,11 +208,28 @@ def _by_place(features: Sequence[Feature]) -> dict[str, list[Edit]]:
 
 def agent_features(agent: Agent) -> list[Feature]:
     found = agent.integration.features(programs.own("forkmux.runtime.hook", agent.spec.name))
-    if agent.adapter.has_skills:
-        folder = agent.home.absolute() / "skills"
-        purpose = f"{agent.spec.title}: a skill for driving forkmux"
-        found = [*found, Feature(purpose, (OwnFile(folder / "forkmux/SKILL.md", skill()),))]
-    return found
+    return [*found, _skill_feature(agent)] if agent.adapter.has_skills else found
+
+
+def _skill_feature(agent: Agent) -> Feature:
+    purpose = f"{agent.spec.title}: a skill for driving forkmux"
+    return Feature(purpose, (OwnFile(_skills_of(agent) / "forkmux/SKILL.md", skill()),))
+
+
+def _skills_of(agent: Agent) -> Path:
+    return agent.home.absolute() / "skills"
+
+
+def _doubled_skills(agents: Sequence[Agent]) -> list[Feature]:
+    """The skill of each agent that also reads another agent's copy.
+
+    OpenCode's system prompt names whichever copy it happened to read last, so with two a fork
+    could miss its parent's prompt cache.
+    """
+    skilled = [agent for agent in agents if agent.adapter.has_skills]
+    folders = {_skills_of(agent) for agent in skilled}
+    reading = (a for a in skilled if folders.intersection(a.integration.other_skill_folders()))
+    return [_skill_feature(agent) for agent in reading]
 
 
 def skill() -> str:
