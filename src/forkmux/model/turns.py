@@ -121,6 +121,11 @@ class Turn(NamedTuple):
                 break
         return "\n\n".join(reversed(closing))
 
+    @property
+    def has_ending(self) -> bool:
+        """Whether it closes with the agent's words or with an error."""
+        return self.error is not None or (bool(self.steps) and isinstance(self.steps[-1], str))
+
     def began_since(self, moment: float) -> bool:
         """The one rule for placing a turn by the clock. Prefer its id, where that is known."""
         started = self.started or 0

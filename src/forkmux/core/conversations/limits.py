@@ -12,20 +12,27 @@ from forkmux.model.limits import Limit, error_of
 from forkmux.model.turns import Turn
 from forkmux.store.limits import Limits
 
+# By conversation, the stamp of a history that was read and showed no limit. Callers poll.
+_unlimited: dict[str, str] = {}
+
 
 def of(app: App, state: ConversationState) -> Limit | None:
     """The limit that has stopped it, until it has gone on. That may have been reset since."""
     held = held_by(state)
     if (state.status.is_mid_turn and not held) or not state.conversation.agent_id:
         return None
-    stored = _listing(state)
+    key, stored = state.conversation.id, _listing(state)
     stamp = f"{stored and stored.stamp} {held is not None}"
-    known = Limits(app.database).get(state.conversation.id)
-    if known and stored and known.stamp == stamp:
+    known = Limits(app.database).get(key)
+    if stored and known and known.stamp == stamp:
         return known
+    if stored and _unlimited.get(key) == stamp:
+        return None
     turns = transcripts.turns_if_readable(app, state)
     own = turns[transcripts.count_inherited(app, state.conversation, turns, note=False) :]
-    return learn(app, state, own, held, stamp)
+    if (limit := learn(app, state, own, held, stamp)) is None:
+        _unlimited[key] = stamp
+    return limit
 
 
 def met_since(app: App, state: ConversationState, moment: float) -> Limit | None:

@@ -98,14 +98,18 @@ def count_inherited(app: App, fork: Conversation, turns: list[Turn], *, note: bo
     noted = (app.conversations.get(fork.id) or fork).last_inherited
     if noted in (ids := ["", *(turn.id for turn in turns)]):
         return ids.index(noted)
-    # What it inherited may be dated as late as the moment at which it was opened.
     run = app.runs.first(fork.id)
-    opened = run.started if run and run.started < fork.created + _LONGEST_OPENING else fork.created
+    opened = opened_at(fork, run.started if run else None)
     own = (n for n, turn in enumerate(turns) if turn.began_since(opened + _QUICKEST_START))
     count = next(own, len(turns))
     if note and run and noted is None:
         app.conversations.update(fork.id, last_inherited=ids[count])
     return count
+
+
+def opened_at(fork: Conversation, first_run: float | None) -> float:
+    """What it inherited may be dated as late as this."""
+    return first_run if first_run and first_run < fork.created + _LONGEST_OPENING else fork.created
 
 
 def substantial(turns: list[Turn]) -> list[Turn]:

@@ -22,6 +22,8 @@ from forkmux.system import files, log, processes, programs, waiting
 
 LONGEST_MESSAGE = 2_000_000  # characters
 _OWN_TIMEOUT = 20  # seconds that a command tries by itself, before a delivery worker takes over
+_AT_ONCE = 0.5  # seconds; a message that is older has waited for something
+_SAVE_TIMEOUT = 1.5  # seconds for an idle agent to save its turn. After Esc, it has no ending
 _ARRIVAL_TIMEOUT = 90  # seconds from the handing over, judged only while the agent is idle
 
 
@@ -67,9 +69,9 @@ def queue(
 
 def queue_first(app: App, conversation: str, text: str) -> Message:
     """Ahead of those that wait, which then count as sent after it. Call inside a transaction."""
-    waiting = [m for m in pending(app, conversation) if m.state is Delivery.QUEUED]
+    queued = [m for m in pending(app, conversation) if m.state is Delivery.QUEUED]
     first = queue(app, conversation, text)
-    for place, message in enumerate(waiting, 1):
+    for place, message in enumerate(queued, 1):
         app.messages.update(message.id, created=first.created + place / 1e6)
     return first
 
@@ -81,8 +83,10 @@ def flush(app: App, state: ConversationState) -> None:
         nonlocal state
         state = look_again(app, state)
         message = advance(app, state)
+        if message is None:
+            return True
         held_up = state.status.is_mid_turn or not state.is_open or _is_kept_back(app, state)
-        return message is None or (held_up and not _is_fresh(message))
+        return held_up and not _is_fresh(message)
 
     if pending(app, state.conversation.id):
         if app.config.on_limit:
@@ -178,6 +182,7 @@ def turn_for(message: Message, turns: Sequence[Turn]) -> Turn | None:
 def _hand_over(app: App, state: ConversationState, message: Message) -> None:
     if not state.instance or state.status.is_mid_turn or state.is_starting:
         return
+    _await_end_of_turn(app, state, message)
     if _is_kept_back(app, state):
         return
     if state.conversation.agent_id:
@@ -199,10 +204,24 @@ def _hand_over(app: App, state: ConversationState, message: Message) -> None:
         app.messages.drop(message.id)
 
 
+def _await_end_of_turn(app: App, state: ConversationState, message: Message) -> None:
+    """Claude Code is idle a moment before it has saved how its turn ended, as at a usage limit."""
+    now, opened = time.time(), state.run.started if state.run else 0
+    has_waited = opened < message.created < now - _AT_ONCE
+    if not (has_waited and state.pane and state.pane.last_active > now - 2 * _SAVE_TIMEOUT):
+        return
+
+    def is_saved() -> bool:
+        turns = transcripts.turns_if_readable(app, state)
+        return not turns or turns[-1].has_ending
+
+    waiting.until(is_saved, _SAVE_TIMEOUT, first=0.1)
+
+
 def _is_kept_back(app: App, state: ConversationState) -> bool:
     """Messages from before a usage limit would only meet it too. A later one takes them along."""
-    waiting = pending(app, state.conversation.id)
-    limit = limits.met_since(app, state, waiting[-1].created) if waiting else None
+    queued = pending(app, state.conversation.id)
+    limit = limits.met_since(app, state, queued[-1].created) if queued else None
     if limit is None:
         return False
     return limit.stands(time.time()) or limit.handling not in (None, Handling.OVER)
