@@ -106,7 +106,8 @@ def test_usage_means_the_same_for_every_agent(world, real_agent, monkeypatch):
 
     def with_report(*request):
         response = answer(*request)
-        body = re.sub(r'("usage(?:Metadata)?": )\{[^{}]*\}', rf"\1{report}", response.body)
+        counts = r'("usage(?:Metadata)?": )\{(?:[^{}]|\{[^{}]*\})*\}'
+        body = re.sub(counts, rf"\1{report}", response.body)
         return response._replace(body=body)
 
     monkeypatch.setattr(world.model, "answer", with_report)

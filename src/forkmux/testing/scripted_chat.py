@@ -5,10 +5,9 @@ from collections.abc import Iterator, Mapping
 from typing import Any
 
 from forkmux.system.files import new_id
+from forkmux.testing import scripted_counts
 from forkmux.testing.api_rules import chat
 from forkmux.testing.scripted import PAUSE, Event, Reply, Request, Response, Said, ScriptedSetup
-
-_USAGE = {"prompt_tokens": 10, "completion_tokens": 5, "total_tokens": 15}
 
 
 class ChatSetup(ScriptedSetup):
@@ -35,10 +34,18 @@ class ChatSetup(ScriptedSetup):
             message["tool_calls"] = [made]
         finish = {"index": 0, "finish_reason": "tool_calls" if reply.tool else "stop"}
         head = {"id": f"chatcmpl-{new_id()}", "created": 1, "model": request.model}
+        used = scripted_counts.made_up(request, writes_cache=False)
+        usage = {
+            "prompt_tokens": used.input + used.cache_read,
+            "prompt_tokens_details": {"cached_tokens": used.cache_read},
+            "completion_tokens": used.output,
+            "completion_tokens_details": {"reasoning_tokens": scripted_counts.REASONING},
+            "total_tokens": used.total,
+        }
         if not request.body.get("stream"):
             choices = [finish | {"message": thought | message}]
-            whole = {"object": "chat.completion", "choices": choices, "usage": _USAGE}
-            return Response.json(head | whole)
+            whole = {"object": "chat.completion", "choices": choices, "usage": usage}
+            return Response.json(head | whole)._replace(usage=used)
         head["object"] = "chat.completion.chunk"
 
         def chunk(delta: Mapping[str, Any]) -> dict[str, Any]:
@@ -47,8 +54,8 @@ class ChatSetup(ScriptedSetup):
         events: list[Event] = [chunk(thought), chunk(message)]
         if reply.later:
             events += [PAUSE, chunk({"content": reply.later})]
-        last = head | {"choices": [finish | {"delta": {}}], "usage": _USAGE}
-        return Response.events(*events, last, "[DONE]")
+        last = head | {"choices": [finish | {"delta": {}}], "usage": usage}
+        return Response.events(*events, last, "[DONE]")._replace(usage=used)
 
     def _said(self, message: Mapping[str, Any]) -> Iterator[Said]:
         role, content = message["role"], message.get("content") or []

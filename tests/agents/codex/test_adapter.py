@@ -136,7 +136,9 @@ def test_a_fork_follows_a_rewind_and_a_compaction_and_outlives_its_parents_files
     first, *rest = codex.history.turns(root)
     assert [turn.prompt for turn in rest] == ["second", "third"]
     assert first.steps[0] == Action(ActionKind.RUN, "shell", "echo broken; exit 3", "broken")
-    assert (first.tokens, rest[0].tokens, rest[0].steps) == (220, 110, ("ECHO: second",))
+    call, answer, second = (used.total for _, used in world.model.reported[:3])
+    assert (first.tokens, rest[0].tokens) == (call + answer, second)
+    assert rest[0].steps == ("ECHO: second",)
     assert codex.history.read_file(codex.history.require(root)) == [first, *rest]
     assert [stored.handle for stored in codex.history.stored()] == [root]
 

@@ -9,6 +9,7 @@ from typing import Any
 from forkmux.agents.claude import words
 from forkmux.agents.kit import records
 from forkmux.system import files
+from forkmux.testing import scripted_counts
 from forkmux.testing.api_rules import anthropic, common
 from forkmux.testing.scripted import PAUSE, Event, Reply, Request, Response, Said, ScriptedSetup
 
@@ -81,19 +82,28 @@ class Setup(ScriptedSetup):
         else:
             content.append({"type": "text", "text": reply.say})
         stop = "tool_use" if reply.tool else "end_turn"
-        usage = {"input_tokens": 10, "output_tokens": 5}
+        used = scripted_counts.made_up(request, writes_cache=True)
+        usage = {
+            "input_tokens": used.input,
+            "cache_creation_input_tokens": used.cache_write,
+            "cache_read_input_tokens": used.cache_read,
+            "output_tokens": used.output,
+        }
         head = {"id": f"msg_{files.new_id()}", "type": "message", "role": "assistant"}
-        empty: dict[str, Any] = {"content": [], "stop_reason": None, "usage": usage}
+        # As a stream starts, the output has yet to be counted.
+        so_far = usage | {"output_tokens": 1}
+        empty: dict[str, Any] = {"content": [], "stop_reason": None, "usage": so_far}
         message = {**head, "model": request.model, **empty}
         if not request.body.get("stream"):
-            return Response.json(message | {"content": content, "stop_reason": stop})
+            whole = message | {"content": content, "stop_reason": stop, "usage": usage}
+            return Response.json(whole)._replace(usage=used)
         streams = (_streamed(index, block, reply.later) for index, block in enumerate(content))
         return Response.events(
             {"type": "message_start", "message": message},
             *(event for stream in streams for event in stream),
             {"type": "message_delta", "delta": {"stop_reason": stop}, "usage": usage},
             {"type": "message_stop"},
-        )
+        )._replace(usage=used)
 
 
 def _streamed(index: int, block: dict[str, Any], later: str) -> Iterator[Event]:

@@ -8,7 +8,9 @@ from typing import Any
 
 from forkmux.agents.codex.backend import ask_server
 from forkmux.model import Environ
+from forkmux.model.turns import Usage
 from forkmux.system.files import new_id
+from forkmux.testing import scripted_counts
 from forkmux.testing.api_rules import responses
 from forkmux.testing.scripted import PAUSE, Event, Reply, Request, Response, Said, ScriptedSetup
 
@@ -79,7 +81,7 @@ class Setup(ScriptedSetup):
     def read(self, path: str, body: Mapping[str, Any]) -> Request | Response:
         if schema := body.get("text", {}).get("format", {}).get("schema"):
             title = json.dumps(dict.fromkeys(schema["properties"], "Untitled"))
-            return _response(_done(_message(f"msg_{new_id()}", title)))
+            return _response(Usage(None, 100, 10), _done(_message(f"msg_{new_id()}", title)))
         given = body["input"]
         items = [{"role": "user", "content": given}] if isinstance(given, str) else given
         messages = tuple(said for item in items for said in _said(item))
@@ -95,6 +97,7 @@ class Setup(ScriptedSetup):
 
     def write(self, request: Request, reply: Reply) -> Response:
         reasoning = responses.reasoning(request.posted, reply.thought)
+        used = scripted_counts.made_up(request, writes_cache=True)
         if reply.tool:
             namespace, _, tool = reply.tool.rpartition(".")
             item = {
@@ -106,20 +109,20 @@ class Setup(ScriptedSetup):
             }
             if namespace:
                 item["namespace"] = namespace
-            return _response(_done(reasoning), _done(item))
+            return _response(used, _done(reasoning), _done(item))
         name, text = responses.id_after(reasoning, "message"), reply.say or ""
         events = [_done(reasoning)]
         if reply.later:
             events.append({"type": "response.output_item.added", "item": _message(name, "")})
             events += [{"type": "response.output_text.delta", "delta": text}, PAUSE]
             events.append({"type": "response.output_text.delta", "delta": reply.later})
-        return _response(*events, _done(_message(name, text + reply.later)))
+        return _response(used, *events, _done(_message(name, text + reply.later)))
 
 
 def _said(item: Mapping[str, Any]) -> Iterator[Said]:
     if item.get("type") == "function_call_output":
         yield Said("tool", str(item.get("output")))
-    elif "role" in item:
+    elif "role" in item and "content" in item:  # for newer models, the tools are an item too
         content = item["content"]
         parts = [{"text": content}] if isinstance(content, str) else content
         for text in (part["text"] for part in parts if "text" in part):
@@ -136,11 +139,18 @@ def _done(item: Mapping[str, object]) -> Event:
     return {"type": "response.output_item.done", "item": item}
 
 
-def _response(*events: Event) -> Response:
+def _response(used: Usage, *events: Event) -> Response:
     response = {"id": f"resp_{new_id()}"}
-    usage = {"input_tokens": 100, "output_tokens": 10, "total_tokens": 110}
+    cache = {"cached_tokens": used.cache_read, "cache_write_tokens": used.cache_write}
+    usage = {
+        "input_tokens": used.total - used.output,
+        "input_tokens_details": cache,
+        "output_tokens": used.output,
+        "output_tokens_details": {"reasoning_tokens": scripted_counts.REASONING},
+        "total_tokens": used.total,
+    }
     return Response.events(
         {"type": "response.created", "response": response},
         *events,
         {"type": "response.completed", "response": {**response, "usage": usage}},
-    )
+    )._replace(usage=used)

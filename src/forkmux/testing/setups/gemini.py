@@ -8,7 +8,9 @@ from typing import Any
 
 from forkmux.agents.gemini.words import NOTE
 from forkmux.agents.kit import records
+from forkmux.model.turns import Usage
 from forkmux.system import files
+from forkmux.testing import scripted_counts
 from forkmux.testing.api_rules import gemini
 from forkmux.testing.api_rules.common import tokens
 from forkmux.testing.scripted import PAUSE, Reply, Request, Response, Said, ScriptedSetup
@@ -52,7 +54,8 @@ class Setup(ScriptedSetup):
         if not (model := re.search(r"models/(.+):streamGenerateContent", path)):
             wants_json = "json" in body.get("generationConfig", {}).get("responseMimeType", "")
             summary = "<state_snapshot>scripted</state_snapshot>"
-            return Response.json(_answer({"text": json.dumps(_VERDICT) if wants_json else summary}))
+            text = json.dumps(_VERDICT) if wants_json else summary
+            return Response.json(_answer({"text": text}, Usage(None, 1, 5)))
         parts = ((c.get("role", "user"), p) for c in body["contents"] for p in c.get("parts", ()))
         messages = [said for role, part in parts if (said := _said(role, part))]
         has_tools = any(tool.get("functionDeclarations") for tool in body.get("tools", ()))
@@ -64,12 +67,14 @@ class Setup(ScriptedSetup):
             part["functionCall"] = {"name": reply.tool, "args": reply.arguments}
         else:
             part["text"] = reply.say
-        # Compaction is dropped unless it lowers this count.
-        used, thought = tokens(request.body), _chunk({"text": reply.thought, "thought": True})
+        used = scripted_counts.made_up(request, writes_cache=False)
+        # Compaction is dropped unless it lowers the count of what was sent.
+        used = used._replace(input=max(tokens(request.body) - used.cache_read, used.input))
+        thought = _chunk({"text": reply.thought, "thought": True})
         if reply.later:
             rest = _answer({"text": reply.later}, used)
-            return Response.events(thought, _chunk(part), PAUSE, rest)
-        return Response.events(thought, _answer(part, used))
+            return Response.events(thought, _chunk(part), PAUSE, rest)._replace(usage=used)
+        return Response.events(thought, _answer(part, used))._replace(usage=used)
 
 
 def _said(role: str, part: Mapping[str, Any]) -> Said | None:
@@ -87,6 +92,12 @@ def _chunk(part: Mapping[str, Any], **more: str) -> dict[str, Any]:
     return {"candidates": [{"content": {"role": "model", "parts": [part]}, **more}]}
 
 
-def _answer(part: Mapping[str, Any], used: int = 1) -> dict[str, Any]:
-    usage = {"promptTokenCount": used, "candidatesTokenCount": 5}
+def _answer(part: Mapping[str, Any], used: Usage) -> dict[str, Any]:
+    usage = {
+        "promptTokenCount": used.input + used.cache_read,
+        "cachedContentTokenCount": used.cache_read,
+        "candidatesTokenCount": used.output - scripted_counts.REASONING,
+        "thoughtsTokenCount": scripted_counts.REASONING,
+        "totalTokenCount": used.total,
+    }
     return _chunk(part, finishReason="STOP") | {"usageMetadata": usage}
