@@ -38,6 +38,7 @@ def test_a_planted_secret_is_found_nowhere_after_every_command(world, github):
     use("review", "side", "--comment", "new:1", "why this?")
     for verb in ("diff", "sync", "return", "apply", "tree", "read", "digest", "brief", "jump"):
         use(verb, "side")
+    use("usage")
     use("log", "side")
     use("blame", "new:1")
     use("bisect", "side", "--check", "! test -e new")

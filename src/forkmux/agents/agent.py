@@ -3,16 +3,18 @@
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from functools import cached_property
 from pathlib import Path
-from typing import Any, Generic, NoReturn, TypeVar
+from typing import TYPE_CHECKING, Any, Generic, NoReturn, TypeVar
 
 from forkmux.agents import base, parts
 from forkmux.agents.kit.flags import FlagTable, split_command
-from forkmux.agents.metering import Meter
 from forkmux.agents.parts import Backend, History, Input, Integration, Limits, Observer, Rules
 from forkmux.agents.spec import Ability, AgentSpec, load, matches
 from forkmux.model import Environ, ForkmuxError, NamedTuple, Unsupported
 from forkmux.model.conversation import Account, Settings, Status
 from forkmux.system import programs
+
+if TYPE_CHECKING:  # a fork has no time to import it
+    from forkmux.agents.metering import Meter
 
 P = TypeVar("P")
 # A part's class, or "module:Class" for one that is imported only when it is first used.
@@ -63,7 +65,7 @@ class Adapter(NamedTuple):
     asker: Factory[parts.Asker] | None = None
     integration: Factory[Integration] | None = None
     limits: Factory[Limits] | None = None
-    meter: Factory[Meter] | None = None
+    meter: Factory["Meter"] = "forkmux.agents.kit.meters:TurnMeter"
 
     @property
     def abilities(self) -> set[Ability]:
@@ -110,7 +112,7 @@ class Agent:
     asker = _Slot[parts.Asker](needs=Ability.ASK_ONCE)
     integration = _Slot[Integration]()
     limits = _Slot[Limits]()
-    meter = _Slot[Meter]()
+    meter = _Slot["Meter"]()
 
     def __init__(
         self, name: str, spec: AgentSpec, adapter: Adapter, command: Sequence[str], environ: Environ
@@ -202,7 +204,7 @@ class Part:
 
 
 class _Missing(
-    Part, Observer, parts.SettingsReader, Rules, Input, History, Backend, Integration, Limits, Meter
+    Part, Observer, parts.SettingsReader, Rules, Input, History, Backend, Integration, Limits
 ):
     """Stands in for a part that an adapter lacks: it knows nothing, and refuses to act."""
 

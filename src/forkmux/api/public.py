@@ -14,6 +14,7 @@ from forkmux.api.going_on import continue_ as continue_
 from forkmux.api.removing import remove as remove, undo as undo
 from forkmux.api.reviewing import apply as apply, diff as diff, sync as sync
 from forkmux.api.shipping import clean as clean, land as land
+from forkmux.api.usage import usage as usage, usage_totals as usage_totals
 from forkmux.api.working import (
     check as check,
     dev as dev,
@@ -43,4 +44,5 @@ from forkmux.present.operations import Undone as Undone
 from forkmux.present.projects import Check as Check, Project as Project, Server as Server
 from forkmux.present.reviews import Review as Review
 from forkmux.present.shapes import Conversation as Conversation, as_json as as_json
+from forkmux.present.usage import Usage as Usage, UsageTotal as UsageTotal
 from forkmux.present.work import Applied as Applied, Diff as Diff, Synced as Synced

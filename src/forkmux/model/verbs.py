@@ -8,7 +8,7 @@ _LISTED = {
     "Attend": "inbox ls tree status search read send wait jump next",
     "Review": "review diff check dev exec path compare sync",
     "Go back": "log blame bisect rewind undo",
-    "Go on": "continue restore brief digest",
+    "Go on": "continue usage restore brief digest",
     "Ship": "apply pick land return clean",
     "Tidy": "stop untie rename rm",
     "Set up": "setup init trust doctor update provider workspace import demo completion",

@@ -7,7 +7,8 @@ from forkmux.core.worktrees.checking import Known
 from forkmux.model import counted, few, one_line
 from forkmux.model.changes import summary, totals
 from forkmux.model.conversation import command
-from forkmux.present import listing, projects, shapes
+from forkmux.model.spending import Spent, Standing, spent
+from forkmux.present import listing, projects, shapes, spending, usage
 from forkmux.present.cells import Cell, Lines, Table, duration
 from forkmux.present.work import file_fields, stat_lines, work_warnings
 from forkmux.system import paths
@@ -15,23 +16,30 @@ from forkmux.workflows.race.compare import EntrantResult
 from forkmux.workflows.race.judge import Opinion
 from forkmux.workflows.race.pick import Picked
 
-HEADINGS = ["NAME", "STATUS", "TIME", "TOKENS", "FILES", "LINES", "STRAYS", "APPLIES", "CHECK"]
+HEADINGS = [
+    *("NAME", "STATUS", "TIME", "TOKENS", "COST", "CONTEXT"),
+    *("FILES", "LINES", "STRAYS", "APPLIES", "CHECK"),
+]
+# These are left out of the table if no entrant has anything in them.
+_OPTIONAL = ("COST", "CONTEXT")
 
 
 def row(result: EntrantResult) -> list[Cell]:
     state, work = result.state, result.work
-    spent: list[Cell] = [
+    first: list[Cell] = [
         state.name,
         (state.status, listing.STATUS_STYLES[state.status]),
         "-" if result.seconds is None else duration(result.seconds),
-        "-" if result.tokens is None else f"{result.tokens:,}",
+        spending.tokens(result.spent.tokens) if result.spent.tokens else "-",
+        spending.cost(result.spent),
+        spending.context(result.standing),
     ]
     if work is None:
-        return [*spent, *"-----"]
+        return [*first, *"-----"]
     added, deleted = totals(work.files)
     strays = str(len(work.strays)), "yellow" if work.strays else ""
     return [
-        *spent,
+        *first,
         str(len(work.files)),
         f"+{added:,} -{deleted:,}",
         strays if state.conversation.lane else "-",
@@ -66,7 +74,10 @@ def remarks(result: EntrantResult) -> list[Cell]:
 
 
 def comparison(results: Sequence[EntrantResult], opinion: Opinion | None) -> Lines:
-    yield Table(HEADINGS, [row(result) for result in results])
+    yield _table(results)
+    if len(results) > 1 and (whole := total(results)).tokens:
+        yield f"The race has taken {spending.summary(whole, Standing())}."
+    yield from ((note, "dim") for note in spending.marks_explained(total(results)))
     for result in results:
         if lines := remarks(result):
             yield ["\n", (result.state.name, "bold")]
@@ -78,15 +89,34 @@ def comparison(results: Sequence[EntrantResult], opinion: Opinion | None) -> Lin
         yield opinion.text
 
 
+def total(results: Sequence[EntrantResult]) -> Spent:
+    return spent(spender for result in results for spender in result.spenders)
+
+
+def _table(results: Sequence[EntrantResult]) -> Table:
+    rows = [row(result) for result in results]
+    kept = [
+        place
+        for place, heading in enumerate(HEADINGS)
+        if heading not in _OPTIONAL or any(cells[place] not in ("-", ("-", "")) for cells in rows)
+    ]
+    return Table([HEADINGS[n] for n in kept], [[cells[n] for n in kept] for cells in rows])
+
+
 def as_json(result: EntrantResult, opinion: Opinion | None) -> dict[str, object]:
     state, work = result.state, result.work
+    counts, cost, billing = usage.figures(result.spent)
     facts = shapes.conversation_with(
         state,
         race=state.conversation.race,
         model=state.conversation.settings.model,
         busy=result.busy,
         seconds=result.seconds,
-        tokens=result.tokens,
+        tokens=result.spent.tokens or None,
+        token_counts=counts,
+        cost=cost,
+        billing=billing,
+        context=usage.context(result.standing),
         **file_fields(work.files if work else []),
         strays=work.strays if work else [],
         applies_cleanly=work and not result.conflicts,

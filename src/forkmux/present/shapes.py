@@ -39,8 +39,14 @@ def conversation(state: ConversationState) -> Conversation:
     from forkmux.core.attention import Tracker  # which a fork has no time for before it opens
 
     tracker = Tracker(state.app)
+    is_deleted = state.tracked and state.app.conversations.get(state.conversation.id) is None
+    task = tracker.task_of(state)
+    return bare(state)._replace(task=task, attention=None if is_deleted else tracker.of(state))
+
+
+def bare(state: ConversationState) -> Conversation:
+    """Without what has to be read from its transcript."""
     row, worktree = state.conversation, state.conversation.worktree
-    is_deleted = state.tracked and state.app.conversations.get(row.id) is None
     return Conversation(
         id=row.id,
         name=row.name,
@@ -52,8 +58,8 @@ def conversation(state: ConversationState) -> Conversation:
         pane=state.pane.id if state.pane else None,
         worktree=worktree and Worktree(worktree.path, worktree.branch, worktree.base, row.port),
         lane=tuple(row.lane),
-        task=tracker.task_of(state),
-        attention=None if is_deleted else tracker.of(state),
+        task=None,
+        attention=None,
         host=None,
     )
 

@@ -21,6 +21,10 @@ class Conversations(Table[Conversation]):
         """Oldest first."""
         return self._select("WHERE deleted IS NULL ORDER BY created")
 
+    def removed(self) -> list[Conversation]:
+        """The deleted forks that `undo` can still bring back."""
+        return self._select("WHERE deleted IS NOT NULL AND kind != ? ORDER BY created", Kind.ROOT)
+
     def get(self, record_id: str, *, deleted: bool = False) -> Conversation | None:
         return self._first("WHERE id = ? AND (deleted IS NULL OR ?)", record_id, deleted)
 

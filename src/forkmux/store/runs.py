@@ -32,6 +32,11 @@ class Runs(Table[Run]):
         """Those whose supervisor was killed, and so could not end what they had started."""
         return self._select("WHERE tied AND ending = ? AND exit_code IS NULL", Ending.LOST)
 
+    def first_starts(self) -> dict[str, float]:
+        """When each conversation was first opened."""
+        query = "SELECT conversation, min(started) FROM runs GROUP BY conversation"
+        return dict(self._database.execute(query))
+
     def last_ends(self) -> dict[str, float]:
         """When each conversation was last closed."""
         query = "SELECT conversation, max(ended) FROM runs WHERE ended GROUP BY conversation"

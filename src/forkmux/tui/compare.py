@@ -13,7 +13,8 @@ from forkmux.core import App, Call
 from forkmux.core.conversations import resolve
 from forkmux.model import ForkmuxError, NamedTuple, one_line
 from forkmux.model.conversation import Conversation
-from forkmux.present import races, removals
+from forkmux.model.spending import Standing
+from forkmux.present import races, removals, spending
 from forkmux.present.cells import Cell
 from forkmux.tui import flows, list_dialog, render, widgets
 from forkmux.tui.dialogs import Reader
@@ -23,7 +24,10 @@ from forkmux.workflows.race import compare, pick
 
 _PAUSE = 1  # seconds between polls of the entrants' statuses
 # What matters most comes first, as a narrow screen cuts off the rest.
-_COLUMNS = ("NAME", "STATUS", "CHECK", "APPLIES", "FILES", "LINES", "STRAYS", "TIME", "TOKENS")
+_COLUMNS = (
+    *("NAME", "STATUS", "CHECK", "APPLIES", "FILES", "LINES", "STRAYS"),
+    *("COST", "TIME", "TOKENS", "CONTEXT"),
+)
 _WIDEST_CELL = 28
 
 
@@ -103,6 +107,10 @@ class Comparison(list_dialog.ListDialog[Entrant, str]):
             if texts - {"-"}
         }
         self.rows.empty = "This race has no entrants any more."
+        whole = races.total([entrant.result for entrant in entrants])
+        label = " (the API's equivalent)" if whole.priced_cost and whole.is_equivalent else ""
+        in_all = f"In all {spending.summary(whole, Standing())}{label}" if whole.tokens else ""
+        self.query_one("#entrants").border_subtitle = Text(in_all, "dim")
         self.rows.show(entrants)
         self._headings.refresh()
         self.on_moved()
@@ -207,6 +215,8 @@ def _read(race: str, checking: compare.Checking, app: App) -> list[Entrant]:
     for result in compare.compare(app, race, checking):
         cells = dict(zip(races.HEADINGS, map(_with_style, races.row(result)), strict=True))
         page = [line for cell in races.remarks(result) for line in render.prose(*_with_style(cell))]
+        if figures := spending.summary(result.spent, result.standing):
+            page.append(Text(figures, "dim"))  # a narrow screen has no room for their columns
         if result.work:
             gap = [Text()] if page else []
             page += gap + _patch(result.work.patch, "No changes.")

@@ -73,4 +73,5 @@ ADAPTER = Adapter(
     backend="forkmux.agents.codex.backend:Backend",
     asker="forkmux.agents.codex.backend:Backend",
     integration="forkmux.agents.codex.features:Integration",
+    meter="forkmux.agents.codex.usage:Meter",
 )

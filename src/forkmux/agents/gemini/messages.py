@@ -75,9 +75,6 @@ def read(record: Record, offset: int, drafts: dict[str, str]) -> Message:
     content = record.get("content")
     parts = [part.get("functionCall") for part in objects(content)]
     calls = objects(record.get("toolCalls")) or objects(parts)
-    # `input` holds `cached` and not `tool`, the results of Google's own tools.
-    sent, cached, tool, output, thoughts = counts(inside(record, "tokens"), *_TOKENS)
-    model = string(record.get("model")) or None
     lists = [_todos(call) for call in calls if call.get("name") == "write_todos"]
     shown = record.get("displayContent")
     return Message(
@@ -85,12 +82,19 @@ def read(record: Record, offset: int, drafts: dict[str, str]) -> Message:
         actions=tuple(step for call in calls for step in _steps(call, drafts)),
         id=record.get("id"),
         time=records.seconds(record.get("timestamp")),
-        usage=Usage(model, sent - cached + tool, output + thoughts, cached),
-        tokens=sent + output,
+        usage=usage_of(record),
+        tokens=sum(counts(inside(record, "tokens"), "input", "output")),
         todos=lists[-1] if lists else None,
         role=str(record.get("type")),
         typed=("".join(_texts(shown)) or None) if shown else None,
     ).with_content(content)
+
+
+def usage_of(record: Record) -> Usage:
+    """`input` holds `cached` and not `tool`, the results of Google's own tools."""
+    sent, cached, tool, output, thoughts = counts(inside(record, "tokens"), *_TOKENS)
+    model = string(record.get("model")) or None
+    return Usage(model, sent - cached + tool, output + thoughts, cached)
 
 
 def _parts(content: object) -> list[Record]:

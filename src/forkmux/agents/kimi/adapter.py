@@ -182,6 +182,7 @@ ADAPTER = Adapter(
     history=home.Sessions,
     forker=Forker,
     backend=home.Backend,
+    meter="forkmux.agents.kimi.usage:Meter",
 )
 
 

@@ -44,6 +44,10 @@ _REJECTED = (
 )
 
 
+def usage_of(record: Record) -> Usage:
+    return Usage(string(record.get("model")) or None, *counts(inside(record, "usage"), *_TOKENS))
+
+
 def settings(wire: Path) -> Settings:
     mode, planning, model = "manual", False, None
     starts = tuple(b'{"type":"' + kind for kind in _SETTINGS)
@@ -164,8 +168,7 @@ class _Reader:
             turns[-1].error = reading.api_error(error.get("message"), status, is_spent=is_spent)
             turns[-1].ended = when or turns[-1].ended
         elif kind == "usage.record":
-            model = string(record.get("model")) or None
-            turns[-1].spend(Usage(model, *counts(inside(record, "usage"), *_TOKENS)))
+            turns[-1].spend(usage_of(record))
         elif kind == "tools.update_store" and record.get("key") == "todo":
             turns[-1].todos = reading.todos(record.get("value"), "title", ("done",))
 

@@ -57,6 +57,12 @@ def read(path: Path) -> list[Turn] | None:
         return history.turns(session, _messages(_items(text)))
 
 
+def infos(path: Path) -> list[records.Record]:
+    """The messages, without their parts, of an export that `write` has made."""
+    messages = (records.parse(line.rstrip(b",\n")) for line in records.lines(path))
+    return [inside(message, "info") for message in messages]
+
+
 def _read_whole(path: Path) -> list[Turn] | None:
     if path.stat().st_size > records.LONGEST:
         raise records.too_long(path)

@@ -22,6 +22,16 @@ SELECT id, directory, time_updated, revert IS NOT NULL,
 FROM session WHERE parent_id IS NULL
 """
 _LAST_FIRST = "SELECT data FROM message WHERE session_id = ? ORDER BY time_created DESC, id DESC"
+_SPENDERS = """
+SELECT id, directory, time_created / 1000.0, parent_id,
+  time_updated || ':' || tokens_input || ':' || tokens_output || ':' || tokens_cache_read
+FROM session
+"""
+_TAKEN_BACK = """
+SELECT json_extract(data, '$.info') FROM event
+WHERE aggregate_id = ?1 AND type = 'message.updated.1'
+  AND json_extract(data, '$.info.id') NOT IN (SELECT id FROM message WHERE session_id = ?1)
+"""
 _LATER_FORM = """
 SELECT id, type, data FROM session_message
 WHERE session_id = ?1 AND type IN ('user', 'assistant')
@@ -105,6 +115,16 @@ class Store:
     def last_first(self, session_id: str) -> Iterator[Record]:
         """Its messages without their parts."""
         return (json.loads(data) for (data,) in self._rows(_LAST_FIRST, session_id))
+
+    def spenders(self) -> list[Any]:
+        """Each session's id, folder, start and parent, and a stamp that changes as it spends."""
+        return list(self._rows(_SPENDERS))
+
+    def taken_back(self, session_id: str) -> list[Record]:
+        """Each version of the messages that `/undo` has deleted, which the event log keeps."""
+        if not any(self._rows("SELECT 1 FROM sqlite_master WHERE name = 'event'")):
+            return []
+        return [json.loads(info) for (info,) in self._rows(_TAKEN_BACK, session_id)]
 
     def family(self, session_id: str) -> list[str]:
         """A session, and then those of its subagents."""

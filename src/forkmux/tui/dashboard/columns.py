@@ -10,6 +10,7 @@ from rich.cells import cell_len
 from rich.text import Text
 
 from forkmux.model import NamedTuple
+from forkmux.present import spending
 from forkmux.present.listing import short_path
 from forkmux.tui import marks, render
 from forkmux.tui.outline import Line, Outline
@@ -43,6 +44,23 @@ def _kind(entry: Entry) -> Text:
     if entry.workspace and entry.workspace.is_registered:
         return Text("workspace", "dim")
     return Text("topic" if entry.state == "topic" else "", "dim")
+
+
+def _tokens(entry: Entry) -> Text:
+    count = entry.spending.spent.tokens if entry.spending else 0
+    return Text(spending.tokens(count) if count else "", "dim")
+
+
+def _cost(entry: Entry) -> Text:
+    spent = entry.spending and entry.spending.spent
+    return Text(spending.cost(spent) if spent and spent.priced_cost else "", "dim")
+
+
+def _context(entry: Entry) -> Text:
+    if not (entry.spending and entry.spending.standing.context):
+        return Text()
+    text, style = spending.context(entry.spending.standing)
+    return Text(text, style or "dim")
 
 
 def _active(entry: Entry) -> Text:
@@ -80,6 +98,9 @@ COLUMNS = [
     Column("LINES", marks.lines, 11),
     Column("", marks.signs, 15, range(_WIDE)),
     Column("MARKS", marks.words, 38, range(_WIDE, 10_000)),
+    Column("TOKENS", _tokens, 6, range(130, 10_000)),
+    Column("COST", _cost, 10, range(95, 10_000)),
+    Column("CTX", _context, 5, range(95, 10_000)),
     Column("ACTIVE", _active, 6, range(110, 10_000)),
     Column("FOLDER", _folder, 24, range(175, 10_000), keep_end=True),
 ]

@@ -4,6 +4,7 @@ from rich.style import Style
 from rich.text import Text
 from textual.containers import Horizontal, Vertical
 
+from forkmux.present import spending
 from forkmux.tui import marks, render, scrolling, widgets
 from forkmux.tui.dashboard import columns, tabs
 from forkmux.tui.dashboard.tabs import Tab
@@ -79,10 +80,13 @@ class Panels(Vertical):
             self._about.show(tabs.about(entry, sample, program.config.default_agent), wrap=True)
 
     def _show_captions(self, entry: Entry | None) -> None:
-        """In the borders, where they cost no line: what its marks mean, and what it asks."""
+        """In the borders, where they cost no line: its marks, its cost, and what it asks."""
         explained, detail = Text(), Text()
         if entry and not self._has_about_panel():
             explained = marks.explained(entry)
+            if entry.spending:
+                explained.append("  " if explained else "")
+                explained.append(spending.summary(*entry.spending), "dim")
             if attention := entry.attention:
                 style = marks.REASON_STYLES[attention.reason].removeprefix("bold ")
                 detail = Text.assemble(render.line(attention.detail, style))

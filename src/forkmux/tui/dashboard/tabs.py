@@ -9,6 +9,7 @@ from forkmux.model import lanes, one_line
 from forkmux.model.changes import summary
 from forkmux.model.conversation import Conversation
 from forkmux.model.shipping import short_ref
+from forkmux.present import spending
 from forkmux.present.listing import short_path
 from forkmux.tui import marks, preview, render
 from forkmux.workflows.browse.entry import Entry
@@ -66,6 +67,7 @@ def about(entry: Entry, sample: Sample, default_agent: str) -> list[Text]:
     if words := marks.words(entry._replace(overlaps=())):
         lines.append(words)
     facts = _of_conversation(entry.conversation, sample) if entry.conversation else {}
+    facts |= spending.facts(*entry.spending) if entry.spending else {}
     facts["Folder"] = short_path(entry.folder)
     if row := entry.workspace:
         facts |= {

@@ -6,6 +6,7 @@ from forkmux.model import NamedTuple
 from forkmux.model.attention import Attention
 from forkmux.model.changes import Change
 from forkmux.model.conversation import Conversation, Kind, Status
+from forkmux.model.spending import Spender, Spent, Standing, spent
 from forkmux.system.tmux import Pane
 from forkmux.workflows.browse.monitor import Sample
 from forkmux.workflows.workspaces import workspaces
@@ -32,6 +33,15 @@ class Overlap(NamedTuple):
     paths: tuple[str, ...]
 
 
+class Spending(NamedTuple):
+    spent: Spent
+    standing: Standing
+
+    @classmethod
+    def of(cls, spender: Spender) -> "Spending":
+        return cls(spent([spender]), spender.standing)
+
+
 class Entry(NamedTuple):
     """The facts of a row: a workspace, a conversation, or a workspace with the one root it runs."""
 
@@ -46,6 +56,7 @@ class Entry(NamedTuple):
     work: Summary | None = None
     is_work_awaited: bool = False  # git has yet to answer
     overlaps: tuple[Overlap, ...] = ()
+    spending: Spending | None = None
 
     @property
     def key(self) -> str:

@@ -9,7 +9,7 @@ from forkmux.model import NamedTuple, one_line
 from forkmux.model.attention import Attention
 from forkmux.model.conversation import Status
 from forkmux.workflows.browse import overlaps
-from forkmux.workflows.browse.entry import Entry, Overlap, Summary
+from forkmux.workflows.browse.entry import Entry, Overlap, Spending, Summary
 from forkmux.workflows.browse.monitor import Sample
 
 _LONGEST_TASK = 600  # characters
@@ -51,7 +51,12 @@ class Facts:
                 task = self._tracker.task_of(state) or ""
                 self._tasks[state.conversation.id] = one_line(task, _LONGEST_TASK)
 
-    def added_to(self, entries: list[Entry], work: Mapping[str, Summary | None]) -> list[Entry]:
+    def added_to(
+        self,
+        entries: list[Entry],
+        work: Mapping[str, Summary | None],
+        spending: Mapping[str, Spending],
+    ) -> list[Entry]:
         open_forks = [
             (entry.conversation, summary)
             for entry in entries
@@ -59,9 +64,11 @@ class Facts:
         ]
         if open_forks != self._overlaps.among:
             self._overlaps = _Overlaps(open_forks, overlaps.find(open_forks))
-        return [self._added_to(entry, work) for entry in entries]
+        return [self._added_to(entry, work, spending) for entry in entries]
 
-    def _added_to(self, entry: Entry, work: Mapping[str, Summary | None]) -> Entry:
+    def _added_to(
+        self, entry: Entry, work: Mapping[str, Summary | None], spending: Mapping[str, Spending]
+    ) -> Entry:
         if (conversation := entry.conversation) is None:
             return entry
         key = conversation.id
@@ -71,6 +78,7 @@ class Facts:
             work=work.get(key),
             is_work_awaited=conversation.worktree is not None and key not in work,
             overlaps=self._overlaps.found.get(key, ()),
+            spending=spending.get(key),
         )
 
 

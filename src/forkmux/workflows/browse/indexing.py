@@ -1,10 +1,11 @@
 """Bringing the search index up to date with every agent's store."""
 
 import time
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Mapping
 
-from forkmux.agents import Ability, Agent, Handle, base
-from forkmux.core import App, accounts
+from forkmux.agents import Agent, Handle, base
+from forkmux.core import App
+from forkmux.core.conversations import stores
 from forkmux.model import ForkmuxError, NamedTuple, NotFound, counted, one_line, passages
 from forkmux.model.conversation import Conversation
 from forkmux.model.secrets import mask_turns
@@ -32,7 +33,7 @@ def listing(app: App, index: Index, entries: Mapping[str, Entry]) -> dict[str, L
     known = {entry.stamp: Handle(entry.agent_id, entry.cwd) for entry in entries.values()}
     found: dict[str, Listed] = {}
     unreadable = set()
-    for agent in _agents(app, conversations):
+    for agent in stores.everywhere(app, conversations):
         try:
             for stored in agent.history.stored(known):
                 listed = Listed(agent, stored, tracked.get(stored.handle.id))
@@ -74,17 +75,3 @@ def _document(app: App, key: str, listed: Listed) -> tuple[Entry, str]:
     said = mask_turns([passages.searched(turn) for turn in turns]).turns
     title = one_line(next((turn.prompt for turn in said if turn.prompt), ""), 200)
     return Entry(key, stamp, handle.id, handle.cwd, title, len(said)), passages.document(said)
-
-
-def _agents(app: App, conversations: Sequence[Conversation]) -> Iterator[Agent]:
-    """As this shell would start them, and on each other account that a conversation has used."""
-    used = {(c.agent, *sorted(c.account.variables.items())): c for c in conversations}
-    agents = [app.agents.get(name, app.environ) for name in app.agents.names(with_practice=True)]
-    agents += [accounts.recorded_agent(app, conversation) for conversation in used.values()]
-    seen = set()
-    for agent in agents:
-        # An endpoint or a model does not change where conversations are kept. A folder does.
-        folders = sorted(item for item in agent.account().variables.items() if item[1][:1] == "/")
-        if agent.can(Ability.READ) and (store := (agent.spec.name, *folders)) not in seen:
-            seen.add(store)
-            yield agent

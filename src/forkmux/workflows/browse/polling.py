@@ -14,6 +14,7 @@ from forkmux.workflows.browse.entry import Entry
 from forkmux.workflows.browse.facts import Facts
 from forkmux.workflows.browse.monitor import Monitor, Sample
 from forkmux.workflows.browse.overview import Overview
+from forkmux.workflows.browse.usage_watch import UsageWatch
 from forkmux.workflows.browse.worktree_watch import WorktreeWatch
 
 _PAUSE = 1.0  # seconds between polls
@@ -34,6 +35,7 @@ class Poller:
         self._wants_snapshot = False
         self._worktrees = WorktreeWatch(new_app, self._wake.set)
         self._pull_requests = pull_requests.Watcher(new_app)
+        self._usage = UsageWatch(new_app, self._wake.set)
 
     def refresh(self) -> None:
         """From any thread: look at everything now."""
@@ -61,6 +63,7 @@ class Poller:
         root = Tree([*app.conversations.all(), topic]).root(topic) if topic else None
         last: Sample | None = None
         rows, work, next_poll = list[Entry](), self._worktrees.summaries, 0.0
+        spending = self._usage.spending
         while stamp == _config_stamp():
             afresh, self._wants_snapshot = self._wants_snapshot, False
             sample = None
@@ -69,17 +72,20 @@ class Poller:
             is_first, last = last is None, sample or last
             assert last is not None
             has_new_work = work is not self._worktrees.summaries
-            if sample or has_new_work:
-                work = self._worktrees.summaries
+            if sample:
+                self._usage.notice(sample)
+            if sample or has_new_work or spending is not self._usage.spending:
+                work, spending = self._worktrees.summaries, self._usage.spending
                 rows = overview.topic(last, root) if root else overview.everything(last)
                 facts.learn_attention(last, of_all=last.is_full or has_new_work)
                 if is_first:
-                    yield Update(last, facts.added_to(rows, work), mistake)
+                    yield Update(last, facts.added_to(rows, work, spending), mistake)
                 facts.learn_tasks(last, rows)
-                yield Update(last, facts.added_to(rows, work), mistake)
+                yield Update(last, facts.added_to(rows, work, spending), mistake)
                 last = last._replace(is_full=False, active=frozenset())
             self._worktrees.look_at(last, rows, afresh=afresh)
             if not topic:
+                self._usage.read_if_due(last)
                 self._pull_requests.look_at(row.conversation for row in rows if row.conversation)
             self._wake.wait(max(next_poll - time.monotonic(), 0))
             self._wake.clear()

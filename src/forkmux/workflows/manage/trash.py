@@ -6,6 +6,7 @@ from pathlib import Path
 from forkmux.core import App, accounts, journal
 from forkmux.core.checkpoints import forgetting
 from forkmux.core.conversations import tracking, transcripts
+from forkmux.core.usage import ledger
 from forkmux.core.worktrees import notes
 from forkmux.model import ForkmuxError, NamedTuple, names
 from forkmux.model.conversation import Conversation, Kind, command
@@ -111,6 +112,7 @@ def empty(app: App, operations: list[Operation], *, is_named: bool = False) -> N
     if search_index.path().exists():
         with app.lock("search"):
             search_index.using(forget)
+    ledger.forget(app, agent_ids)
 
 
 def _deleted_by(app: App, operation: Operation) -> list[Conversation]:

@@ -2,14 +2,17 @@
 
 import time
 from collections.abc import Sequence
+from itertools import chain
 
 from forkmux.core import App, journal
 from forkmux.core.conversations import ConversationState, successors, transcripts
 from forkmux.core.conversations.snapshot import look_again
 from forkmux.core.delivery import idle
 from forkmux.core.project import trust
+from forkmux.core.usage import ledger
 from forkmux.core.worktrees import changes, checking as fork_checks, checkouts
 from forkmux.model import ForkmuxError, NamedTuple, races
+from forkmux.model.spending import Spender, Spent, Standing, spent
 from forkmux.model.turns import Turn
 from forkmux.store import checks
 from forkmux.store.checks import Check
@@ -24,7 +27,7 @@ class EntrantResult(NamedTuple):
     state: ConversationState
     busy: bool  # its turn has not ended, so the rest is provisional
     seconds: float | None = None  # spent in its own turns
-    tokens: int | None = None
+    spenders: Sequence[Spender] = ()  # it, and then those whose place it has taken
     conclusion: str = ""
     work: changes.Work | None = None  # None if there is a `problem`
     conflicts: Sequence[str] = ()
@@ -33,6 +36,14 @@ class EntrantResult(NamedTuple):
     check: Check | None = None  # None until it has run on these very files
     has_stale_check: bool = False
     problem: str | None = None
+
+    @property
+    def spent(self) -> Spent:
+        return spent(self.spenders)
+
+    @property
+    def standing(self) -> Standing:
+        return self.spenders[0].standing if self.spenders else Standing()
 
 
 class Checking(NamedTuple):
@@ -49,7 +60,17 @@ def compare(app: App, name: str, checking: Checking) -> list[EntrantResult]:
     entrants = race.entrants(app, name)
     if checking.run and checking.command is None:
         _require_trust(app, entrants)
-    return [result(app, look_again(app, state), checking) for state in entrants]
+    return _with_spending(app, [result(app, look_again(app, one), checking) for one in entrants])
+
+
+def _with_spending(app: App, results: list[EntrantResult]) -> list[EntrantResult]:
+    known = [*app.conversations.all(), *app.conversations.removed()]
+    entries = [ledger.with_earlier(one.state.conversation, known) for one in results]
+    spenders = {s.conversation.id: s for s in ledger.of(app, chain.from_iterable(entries))}
+    return [
+        one._replace(spenders=[spenders[member.id] for member in entry])
+        for one, entry in zip(results, entries, strict=True)
+    ]
 
 
 def _require_trust(app: App, entrants: list[ConversationState]) -> None:
@@ -68,7 +89,6 @@ def result(app: App, state: ConversationState, checking: Checking) -> EntrantRes
         turns = earlier + transcripts.own_turns(app, state)
         known = known._replace(
             seconds=_seconds(turns, known.busy),
-            tokens=sum(turn.tokens or 0 for turn in turns) or None,
             conclusion=transcripts.last_answer(turns),
         )
         work, last = _work_and_check(app, state, checking, known.busy)

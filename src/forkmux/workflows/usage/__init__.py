@@ -1,0 +1,1 @@
+"""What conversations have cost: each by itself, and in totals."""
