@@ -300,3 +300,23 @@ def test_plan_mode_that_the_model_entered_counts_until_it_ends(claude, transcrip
     assert claude.settings.current(PARENT, None).permission is Permission.READ_ONLY
     transcript.attach("plan_mode_exit")
     assert claude.settings.current(PARENT, None).permission is Permission.EDIT
+
+
+@pytest.mark.parametrize(
+    ("printed", "started", "options"),
+    [
+        ("Set effort level to max (this session only): Deepest", 0, ("--effort=max",)),
+        ("Set model to `Opus` for this session only with `xhigh` effort", 0, ("--effort=xhigh",)),
+        ("Effort level set to auto", 0, ()),
+        ("Set model to `Opus`", 0, ("--effort=high",)),
+        ("Set effort level to max (this session only): Deepest", 2000, ("--effort=low",)),
+    ],
+    ids=["/effort", "/model", "auto", "only the model", "before this process"],
+)
+def test_the_last_effort_that_was_chosen_replaces_the_flag(
+    claude, transcript, printed, started, options
+):
+    for text in ("Set effort level to high", printed):
+        transcript.user(f"<local-command-stdout>{text}</local-command-stdout>")
+    parent = Parent(claude.home, transcript.path, ["--effort=low"], {"startedAt": started * 1000})
+    assert parent.options("/").options == options

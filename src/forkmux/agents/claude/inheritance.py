@@ -1,6 +1,9 @@
 """The permission mode, model and options that a conversation has now, for its fork to have too."""
 
 import os
+import re
+from collections.abc import Iterable
+from functools import cached_property
 from pathlib import Path
 
 from forkmux.agents import Handle, Instance, Part, parts
@@ -12,6 +15,13 @@ from forkmux.model.conversation import Permission, Settings
 _PATH_OPTIONS = (
     *("--add-dir", "--plugin-dir", "--settings", "--mcp-config"),
     *("--system-prompt-file", "--append-system-prompt-file"),
+)
+_OUTPUT = b'"content":"<local-command-stdout>'  # of a slash command
+# What `/effort` and `/model` print when they change it.
+_EFFORT_SET = re.compile(
+    re.escape(_OUTPUT)
+    + rb"(?:Set effort level to |Effort level set to |Set model to [^<]* with \W?)"
+    + rb"(auto|low|medium|high|xhigh|max)\b"
 )
 
 
@@ -66,7 +76,7 @@ class Parent:
     def model(self) -> str | None:
         """None leaves it to Claude Code, which resumes with the model that answered last."""
         flag = arguments.FLAGS.given(self.argv).get("--model")
-        switch = self._last(b'"content":"<local-command-stdout>Set model to ')
+        switch = self._own(line for line in self._outputs if _OUTPUT + b"Set model to " in line)
         if switch and switch["timestamp"] > self._last(b'"role":"assistant"').get("timestamp", ""):
             saved = "your default" in switch["message"]["content"]
             default = records.load(self.home / "settings.json").get("model", "default")
@@ -93,11 +103,29 @@ class Parent:
                 if not value.startswith("~"):
                     value = os.path.normpath(os.path.join(cwd, value))
             settings = settings.adding(flags.Option(flag, value).joined)
+        return self._with_effort(settings)
+
+    def _with_effort(self, settings: Settings) -> Settings:
+        """A resume forgets an effort that was chosen for one conversation only."""
+        for line in self._outputs:
+            if (chosen := _EFFORT_SET.search(line)) and self._own([line]):
+                effort, others = chosen[1].decode(), settings.without("--effort")
+                return others if effort == "auto" else others.adding(f"--effort={effort}")
         return settings
 
+    @cached_property
+    def _outputs(self) -> list[bytes]:
+        """Last first. They are kept, since finding that there is none reads the whole file."""
+        return list(self._lines(_OUTPUT))
+
     def _last(self, mark: bytes) -> Record:
-        """The last record with `mark`, if this process wrote it: older ones may be its parent's."""
-        found = records.from_end(self.transcript, mark) if self.transcript else ()
-        record = next((record for record in found if "timestamp" in record), {})
+        return self._own(self._lines(mark))
+
+    def _lines(self, mark: bytes) -> Iterable[bytes]:
+        return records.lines_from_end(self.transcript, mark) if self.transcript else ()
+
+    def _own(self, lines: Iterable[bytes]) -> Record:
+        """The first of these records, if this process wrote it: older ones may be its parent's."""
+        record = next((record for record in map(records.parse, lines) if "timestamp" in record), {})
         written = records.seconds(record.get("timestamp")) or 0
         return record if written * 1000 >= self.entry.get("startedAt", 0) else {}

@@ -91,7 +91,7 @@ def copied(source: Path, size: int, new: Handle, note: str | None, ties: Ties) -
         if not line.endswith(b"\n"):  # Claude Code may be in the middle of writing it
             line = line + b"\n" if records.parse(line) else b""
         if not line.startswith(_PARENTS_OWN):
-            yield ties.cut(line.replace(old_id, new_id))
+            yield ties.cut(_with_id(line, old_id, new_id))
 
     last, pending = _loose_ends(records.from_end(source, b'"parentUuid"', size))
     chain = Chain(new, last)
@@ -110,6 +110,14 @@ def composed(turns: Sequence[Turn], new: Handle, note: str | None) -> Iterator[b
         if turn.answer:
             yield chain.assistant(turn.answer)
     yield chain.closing(note)
+
+
+def _with_id(line: bytes, old: bytes, new: bytes) -> bytes:
+    """A message stays as the model saw it, though a call or its result may hold the old id."""
+    start, end = line.find(b'"message":{'), line.rfind(b'"uuid":"')
+    if not 0 <= start < end:
+        return line.replace(old, new)
+    return line[:start].replace(old, new) + line[start:end] + line[end:].replace(old, new)
 
 
 def _loose_ends(from_end: Iterator[records.Record]) -> tuple[str | None, list[str]]:
