@@ -65,7 +65,7 @@ def test_another_agent_is_given_no_more_than_the_rules_allow(chosen, level):
 @pytest.mark.parametrize(
     ("permission", "flags", "edit", "bash"),
     [
-        (Permission.READ_ONLY, ["--agent=plan"], "deny", {"*": "ask"}),
+        (Permission.READ_ONLY, ["--agent=plan"], {"*": "deny", "***": "deny"}, {"*": "ask"}),
         (Permission.ASK, [], "ask", {"*": "ask"}),
         (Permission.EDIT, [], None, {"*": "ask"}),
         (Permission.BYPASS, ["--auto"], None, None),

@@ -15,8 +15,11 @@ RULES = "OPENCODE_PERMISSION"  # has no flag, so it is stored as an option NAME=
 
 # By default OpenCode asks for nothing, and `plan` still runs any command. "*_*" is MCP tools.
 _ASK = {"bash": {"*": "ask"}, "webfetch": "ask", "*_*": "ask"}
+# Each pattern matches every file. If the last were "*", OpenCode would also take the editing tools
+# out of the prompt, and the fork could not use its parent's prompt cache.
+_NO_EDITS = {"*": "deny", "***": "deny"}
 _RULES = {
-    Permission.READ_ONLY: _ASK | {"edit": "deny"},
+    Permission.READ_ONLY: _ASK | {"edit": _NO_EDITS},
     Permission.ASK: _ASK | {"edit": "ask"},
     Permission.EDIT: _ASK,
 }
@@ -105,7 +108,8 @@ class Rules(Part, parts.Rules):
     def widened(self, settings: Settings, level: Permission) -> Settings:
         """A level that we gave it is a set of rules, which would otherwise pass for the user's."""
         rules = _rules(settings)
-        if all(name in rules for name in _ASK) and isinstance(rules.get("edit"), str):
+        is_level = isinstance(rules.get("edit"), str) or rules.get("edit") == _NO_EDITS
+        if is_level and all(name in rules for name in _ASK):
             del rules["edit"]
         return _with_rules(settings.with_permission(level), rules)
 
@@ -141,9 +145,9 @@ def _narrowed(rules: records.Record, limits: Mapping[str, object]) -> records.Re
     narrowed = {name: rule for name, rule in rules.items() if name not in limits}
     for name, limit in limits.items():
         rule = rules.get(name, rules.get("*"))
-        if "deny" in (rule, limit):
+        if rule == "deny":
             narrowed[name] = "deny"
-        elif isinstance(rule, dict):
+        elif isinstance(rule, dict) and limit != _NO_EDITS:
             narrowed[name] = {"*": "ask"} | {key: "deny" for key in rule if rule[key] == "deny"}
         else:
             narrowed[name] = limit
