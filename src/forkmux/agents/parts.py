@@ -225,6 +225,10 @@ class Integration(Protocol):
         """
         return None
 
+    def other_skill_folders(self) -> list[Path]:
+        """The folders of other agents from which it also reads the user's skills."""
+        return []
+
     def read_hook(self, payload: Mapping[str, Any]) -> base.HookCall | None:
         """Act on a hook call, and return the request for a child if it is one."""
         return None

@@ -3,6 +3,7 @@
 import json
 import os
 from collections.abc import Mapping, Sequence
+from pathlib import Path
 from typing import Any
 
 from forkmux.agents import Part, parts
@@ -15,6 +16,12 @@ _RESTART = "Restart any OpenCode that is running."
 _NOT_YET = (
     "OpenCode gets no checkpoints yet, since a plugin would have it wait for npm at each start. "
     "Start it once with a network, and run `forkmux setup` again."
+)
+# With any of these, it does not read Claude Code's skills.
+_OWN_SKILLS_ONLY = (
+    "OPENCODE_DISABLE_CLAUDE_CODE",
+    "OPENCODE_DISABLE_CLAUDE_CODE_SKILLS",
+    "OPENCODE_DISABLE_EXTERNAL_SKILLS",
 )
 
 
@@ -38,6 +45,11 @@ class Integration(Part, parts.Integration):
         code = (PLUGIN / "checkpoints.js").read_text("utf-8").replace("HOOK", json.dumps(hook))
         plugin = OwnFile(self.home.absolute() / "plugins/forkmux-checkpoints.js", code)
         return Feature(purpose, (plugin,), afterwards=_RESTART)
+
+    def other_skill_folders(self) -> list[Path]:
+        if any(self.environ.get(name, "0") not in ("", "0", "false") for name in _OWN_SKILLS_ONLY):
+            return []
+        return [Path.home() / ".claude/skills"]
 
     def read_hook(self, payload: Mapping[str, Any]) -> HookCall | None:
         text = payload.get("child")
