@@ -37,7 +37,7 @@ def overlap(earlier, later):
     changed = {name for name in before | after if before.get(name) != after.get(name)}
     shared, total = 0, sum(len(text) for _, text in pieces)
     for (place, text), (_, other) in zip_longest(pieces, _pieces(later), fillvalue=("", "")):
-        same = len(commonprefix([text, other]))
+        same = len(commonprefix([text, other]))  # noqa: RUF071 (these are not paths)
         shared += same
         if same < len(text):
             near = slice(max(0, same - _EXCERPT), same + _EXCERPT)
