@@ -114,6 +114,11 @@ def composed(turns: Sequence[Turn], new: Handle, note: str | None) -> Iterator[b
 
 def _with_id(line: bytes, old: bytes, new: bytes) -> bytes:
     """A message stays as the model saw it, though a call or its result may hold the old id."""
+    before, found, after = line.partition(old)
+    if not found:
+        return line
+    if b'"uuid":"' not in after:  # as in nearly every record, it comes after the message
+        return before + new + after.replace(old, new)
     start, end = line.find(b'"message":{'), line.rfind(b'"uuid":"')
     if not 0 <= start < end:
         return line.replace(old, new)
