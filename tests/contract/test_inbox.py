@@ -7,9 +7,11 @@ import psutil
 import pytest
 
 from forkmux.testing import scripted
+from forkmux.testing.outages import Cause
 from forkmux.workflows.review import reading
 from rig import eventually
 from rig.inbox import awaited, listed, noted
+from rig.limits import call_off
 from rig.repositories import write
 
 COMMAND = "touch approved"
@@ -24,11 +26,6 @@ ASKING_TOOLS = {
     "kimi": ("AskUserQuestion", {}),
 }
 NO_RETRIES = {"CLAUDE_CODE_MAX_RETRIES": "0", "KIMI_LOOP_MAX_ATTEMPTS_PER_STEP": "1"}
-NO_CREDIT = {"type": "invalid_request_error", "message": "Your credit balance is too low."}
-DAILY_QUOTA = {
-    "@type": "type.googleapis.com/google.rpc.QuotaFailure",
-    "violations": [{"quotaId": "GenerateRequestsPerDayPerProjectPerModel-FreeTier"}],
-}
 LEAVES_SIGNS_OF_A_CRASH = ("practice", "claude", "opencode")
 
 
@@ -37,20 +34,6 @@ def real_agent(agent):
     if agent == "practice":
         pytest.skip("its turns have no errors and no questions")
     return agent
-
-
-def refuse(world, monkeypatch, agent, status, error):
-    """The model refuses each prompt that ends in "spent"."""
-    answer = world.model.answer
-
-    def refusing(path, headers, body):
-        response = answer(path, headers, body)
-        request = scripted.scripted_setup(agent).read("/" + path.split("/", 2)[2], body)
-        if isinstance(request, scripted.Response) or not request.prompt.strip().endswith("spent"):
-            return response
-        return scripted.Response.json({"type": "error", "error": {"code": status, **error}}, status)
-
-    monkeypatch.setattr(world.model, "answer", refusing)
 
 
 def kill(process):
@@ -135,9 +118,8 @@ def test_a_plan_is_waiting_with_its_question_and_none_of_its_steps(world):
     assert awaited(world, "proj", "waiting")["detail"] == "Would you like to proceed?"
 
 
-def test_an_error_is_failed_and_a_usage_limit_is_limited(world, real_agent, monkeypatch):
+def test_an_error_is_failed_and_a_usage_limit_is_limited(world, real_agent):
     world.set_up()
-    refuse(world, monkeypatch, real_agent, 400, NO_CREDIT)
     chat = world.start(real_agent, env=NO_RETRIES)
     request = chat.say("please FAIL")
     attention = awaited(world, "proj", "failed")
@@ -147,19 +129,28 @@ def test_an_error_is_failed_and_a_usage_limit_is_limited(world, real_agent, monk
     world.forkmux("inbox", "--seen", "proj")
     assert listed(world) == {}
 
+    if real_agent == "opencode":  # which retries for a minute when the credit is spent
+        world.model.limit(real_agent)
+    else:
+        world.model.turn_away(real_agent, Cause.NO_CREDIT)
     chat.say("all is spent")
+    if real_agent == "gemini":
+        chat.answer("2", "2. Stop")
+        chat.becomes("idle")
     attention = awaited(world, "proj", "limited")
-    assert "balance is too low" in attention["detail"]
+    assert re.search("(?i)balance|quota|limit", attention["detail"])
     world.attach(size=(200, 50))
     world.glance(chat.id, lambda app, state: reading.note_seen(app, state.conversation))
     assert awaited(world, "proj", "limited") == attention
+    world.model.lift(real_agent)
+    assert call_off(chat)
     chat.ask("try once more")
     assert listed(world) == {}
 
 
-def test_a_limited_fork_that_was_looked_at_stays_when_it_closes(world, app, monkeypatch):
+def test_a_limited_fork_that_was_looked_at_stays_when_it_closes(world, app):
     world.install("claude")
-    refuse(world, monkeypatch, "claude", 400, NO_CREDIT)
+    world.model.turn_away("claude", Cause.NO_CREDIT)
     fresh = "--no-fork", "--to", "claude", "--name", "side", "--prompt", "all is spent"
     world.forkmux("branch", *fresh, env=NO_RETRIES)
     awaited(world, "side", "limited")
@@ -169,9 +160,8 @@ def test_a_limited_fork_that_was_looked_at_stays_when_it_closes(world, app, monk
     assert world.forkmux("inbox", "--seen", "side", "--json").json == []
 
 
-def test_the_quota_dialog_of_gemini_cli_is_limited(world, monkeypatch):
-    error = {"message": "You exceeded your current quota.", "details": [DAILY_QUOTA]}
-    refuse(world, monkeypatch, "gemini", 429, error)
+def test_the_quota_dialog_of_gemini_cli_is_limited(world):
+    world.model.turn_away("gemini", Cause.NO_CREDIT)
     chat = world.start("gemini")
     chat.say("all is spent")
     attention = awaited(world, "proj", "limited")

@@ -7,7 +7,7 @@ import pytest
 
 from forkmux.core.conversations import transcripts
 from forkmux.model.turns import ErrorKind
-from forkmux.testing import scripted
+from forkmux.testing.outages import Cause
 from rig import eventually
 
 COMPACTED = re.compile(
@@ -29,31 +29,18 @@ REPORTS = {
 CACHE_WRITES = {"claude": 20, "codex": 20}  # the other APIs report none
 COMPARED = {"claude": 130, "codex": 130, "gemini": 106, "opencode": 80, "kimi": 110}
 
-REFUSALS = {
-    "malformed": (400, "invalid_request_error", "scripted failure"),
-    "unknown-key": (401, "authentication_error", "scripted failure"),
-    "throttled": (429, "rate_limit_error", "scripted failure"),
-    "broken": (500, "api_error", "scripted failure"),
-    "no-quota": (429, "insufficient_quota", "You exceeded your current quota."),
-    "no-credit": (400, "invalid_request_error", "Your credit balance is too low."),
-}
 KINDS = {
-    "malformed": ErrorKind.OTHER,
-    "unknown-key": ErrorKind.AUTH,
-    "throttled": ErrorKind.RATE_LIMIT,
-    "broken": ErrorKind.SERVER,
-    "no-quota": ErrorKind.USAGE_LIMIT,
-    "no-credit": ErrorKind.USAGE_LIMIT,
+    Cause.NO_LOGIN: ErrorKind.AUTH,
+    Cause.THROTTLE: ErrorKind.RATE_LIMIT,
+    Cause.OVERLOAD: ErrorKind.SERVER,
+    Cause.FULL_CONTEXT: ErrorKind.CONTEXT_FULL,
+    Cause.NO_CREDIT: ErrorKind.USAGE_LIMIT,
 }
+# These stay busy and try again, or compact the history, so the turn does not end.
 LEFT_OUT = {
-    "claude": ["no-quota"],  # which is another vendor's reply
-    # These stay busy and try again, so the turn does not end.
-    "gemini": ["throttled", "broken"],
-    "opencode": ["throttled", "broken", "no-quota"],
-}
-DAILY_QUOTA = {
-    "@type": "type.googleapis.com/google.rpc.QuotaFailure",
-    "violations": [{"quotaId": "GenerateRequestsPerDayPerProjectPerModel-FreeTier"}],
+    "gemini": [Cause.THROTTLE, Cause.OVERLOAD],
+    "opencode": [Cause.THROTTLE, Cause.OVERLOAD, Cause.FULL_CONTEXT, Cause.NO_CREDIT],
+    "kimi": [Cause.FULL_CONTEXT],
 }
 NO_RETRIES = {"CLAUDE_CODE_MAX_RETRIES": "0", "KIMI_LOOP_MAX_ATTEMPTS_PER_STEP": "1"}
 
@@ -124,31 +111,24 @@ def test_usage_means_the_same_for_every_agent(world, real_agent, monkeypatch):
         assert turn.tokens == COMPARED[real_agent]
 
 
-def test_an_error_has_its_kind_and_fails_wait(world, real_agent, monkeypatch):
-    answer = world.model.answer
-
-    def refusing(path, headers, body):
-        response = answer(path, headers, body)
-        request = scripted.scripted_setup(real_agent).read("/" + path.split("/", 2)[2], body)
-        if isinstance(request, scripted.Response):
-            return response
-        status, kind, message = REFUSALS.get(request.prompt.split()[-1], REFUSALS["malformed"])
-        code = kind if kind == "insufficient_quota" else status
-        error = {"type": kind, "code": code, "message": message}
-        if real_agent == "gemini" and kind == "insufficient_quota":
-            error = {"code": status, "message": message, "details": [DAILY_QUOTA]}
-        return scripted.Response.json({"type": "error", "error": error}, status)
-
-    monkeypatch.setattr(world.model, "answer", refusing)
+def test_an_error_has_its_kind_and_fails_wait(world, real_agent):
     chat = world.start(real_agent, env=NO_RETRIES)
-    for name in (name for name in REFUSALS if name not in LEFT_OUT.get(real_agent, ())):
-        chat.say(f"be {name}")
-        if (real_agent, name) == ("gemini", "no-quota"):
-            chat.answer("2", "2. Stop")
 
-        def error(name=name):
-            return next((t.error for t in turns_of(chat)[-1:] if name in t.prompt), None)
+    def error_of(prompt):
+        def error():
+            return next((t.error for t in turns_of(chat)[-1:] if prompt in t.prompt), None)
 
-        assert (name, eventually(error, chat.screen).kind) == (name, KINDS[name])
+        found = eventually(error, chat.screen)
         chat.becomes("idle")
-    assert "balance" in world.forkmux("wait", chat.name, code=1).err
+        return found
+
+    chat.say("please FAIL")
+    assert error_of("please FAIL").kind == ErrorKind.OTHER
+    for cause in (cause for cause in KINDS if cause not in LEFT_OUT.get(real_agent, ())):
+        world.model.turn_away(real_agent, cause)
+        chat.say(f"meet {cause}")
+        if (real_agent, cause) == ("gemini", Cause.NO_CREDIT):
+            chat.answer("2", "2. Stop")
+        error = error_of(f"meet {cause}")
+        assert (cause, error.kind, error.resets) == (cause, KINDS[cause], None)
+    assert error.text[:20] in world.forkmux("wait", chat.name, code=1).err

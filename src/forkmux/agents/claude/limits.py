@@ -19,7 +19,8 @@ _RETRYING = (
 )
 _CONTINUING = r"⚠ Usage limit reached .*Continuing (?:automatically|shortly).* · esc to cancel"
 _LATE = 120  # seconds for which the line may still show a time that has passed
-_ESCAPE, _BACKSPACE = "\x1b", "\x7f"
+_ESCAPE = "\x1b"
+_ERASE = "\x7f\x1b[3~"  # Backspace and Delete, as the first only moves in Vim's normal mode
 _FILLER = "…"
 _TIMEOUT = 5  # seconds for a key to take effect
 _PRESSES = 3  # a dialog can cover the wait, and in Vim mode the first Esc only leaves INSERT
@@ -69,7 +70,7 @@ class Limits(Part, parts.Limits):
             pane.press(_ESCAPE)
             until(lambda: self._status(instance) is Status.IDLE, _TIMEOUT)
         if is_empty and _draft(pane) == _FILLER:
-            pane.press(_BACKSPACE)
+            pane.press(_ERASE)
             until(lambda: _draft(pane) == "", _TIMEOUT)
 
     def _cancel(self, instance: Instance, pane: Pane) -> bool:

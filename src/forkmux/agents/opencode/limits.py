@@ -13,7 +13,7 @@ _OWN_LIMITS = ("account_rate_limit", "free_tier_limit")  # of OpenCode's own pla
 # It passes on only the words of another vendor, and the wait that the vendor asks for.
 _LIMIT_WORDS = r"(?i)limit|quota"
 _LONGEST_THROTTLE = 300  # seconds
-_SHOWN = r"[Uu]sage limit reached|usage exceeded"
+_SHOWN = r"(?:[Uu]sage limit reached|usage exceeded).*\[retrying"
 _ESCAPE = "\x1b"
 _BETWEEN_KEYS = 0.5  # seconds. Two Escs that arrive together are read as one key
 _TIMEOUT = 10  # seconds
