@@ -51,9 +51,11 @@ class Refresh:
             self._list(agent, handles)
         self._identify()
         owned = self._by_owner()
-        for key in (self._rows.keys() if only is None else self._rows.keys() & only) - owned.keys():
-            self._list_copy(self._rows[key])
-        if self._identify():
+        wanted = self._rows.keys() if only is None else self._rows.keys() & only
+        if missing := wanted - owned.keys():
+            for key in missing:
+                self._list_copy(self._rows[key])
+            self._identify()
             owned = self._by_owner()
         if only is not None:
             owned = {key: names for key, names in owned.items() if key in only}
@@ -79,8 +81,7 @@ class Refresh:
             for name, stamp in agent.meter.saved(Handle(row.agent_id, row.cwd), folder):
                 self._listed[name] = Listed(agent, stamp, Origin(row.agent_id, row.cwd))
 
-    def _identify(self) -> bool:
-        """Whether any transcript was new or changed."""
+    def _identify(self) -> None:
         known = self._known
         stale = [n for n, one in self._listed.items() if n not in known or known[n].stamp != one[1]]
 
@@ -100,7 +101,6 @@ class Refresh:
             with self._cache.changing():
                 for name in stale:
                     identify(name)
-        return bool(stale)
 
     def _by_owner(self) -> dict[str, list[str]]:
         """A subagent whose conversation is gone is left out with it."""
