@@ -6,6 +6,7 @@ from enum import StrEnum
 from forkmux.model import NamedTuple
 from forkmux.model.turns import ErrorKind, Turn, TurnError
 
+WAIT = "wait"  # among the entries of `on_limit`
 # Seconds for which a limit is taken to last, if nobody has said when it resets.
 USUAL_LENGTH = 3600
 

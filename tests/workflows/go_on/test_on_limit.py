@@ -193,3 +193,11 @@ def test_spent_credit_has_no_reset_so_the_entry_after_wait_is_taken(world, accou
     chat.enter("go on")
     turned_away(world, "practice")
     assert "No time is known to wait for" in told(world, "continued proj--spare")[0]
+
+
+def test_doctor_names_an_entry_that_could_never_be_taken(world, accounts):
+    assert "on_limit" not in world.forkmux("doctor", code=None).out
+    accounts(["spare", "wait"])
+    assert "spare, then wait" in world.forkmux("doctor", code=None).out
+    accounts(["codx", "wait"])
+    assert "codx is not installed" in world.forkmux("doctor", code=None).out

@@ -4,8 +4,6 @@ from forkmux.core.conversations import ConversationState
 from forkmux.model import NamedTuple, NeedsUser
 from forkmux.model.conversation import Message, Permission
 
-WAIT = "wait"  # among the entries of `on_limit`
-
 
 class ContinueRequest(NamedTuple):
     agent: str | None = None  # None is the first of `on_limit` that can

@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterator
 from forkmux.core import App
 from forkmux.model import ForkmuxError, NamedTuple
 from forkmux.store.config import Config
-from forkmux.workflows.install.doctor import agents, checkpoints, state, tools
+from forkmux.workflows.install.doctor import agents, checkpoints, on_limit, state, tools
 from forkmux.workflows.install.doctor.agents import AgentReport
 from forkmux.workflows.install.doctor.finding import Finding, Level
 
@@ -54,6 +54,7 @@ def examine(app: App, explain: Callable[[Exception], ForkmuxError], *, fix: bool
                 run("processes", state.orphans)
             run("set-up", tools.setup)
             run("checkpoints", checkpoints.findings)
+            run("on_limit", on_limit.findings)
         run("older tools", tools.older_tools)
     run("agents", check_agents)
     return diagnosis
