@@ -1,12 +1,13 @@
 """`continue` and `on_limit` on the real CLIs, with nobody at the keys."""
 
+import json
 from pathlib import Path
 
 import pytest
 
 from forkmux.testing.outages import Cause
 from rig import eventually
-from rig.limits import hit_limit, subscribe_claude, turned_away
+from rig.limits import hit_limit, show_geminis_errors, subscribe_claude, turned_away
 from rig.repositories import read
 
 # It waits, so that a message can be queued before the limit comes.
@@ -19,6 +20,8 @@ def prepare(world, on_limit, *agents):
     world.install(*agents)
     if "claude" in agents:
         subscribe_claude(world)
+    if "gemini" in agents:
+        show_geminis_errors(world)
     world.configure(f"on_limit = {on_limit}")
     world.set_up()
 
@@ -90,7 +93,6 @@ def test_an_agent_that_asks_something_as_it_starts_is_passed_over(world):
 @pytest.mark.parametrize("agent", ["claude", "codex", "gemini", "opencode"])
 def test_wait_goes_on_once_after_a_short_reset(world, agent):
     prepare(world, ["wait"], agent)
-    # Gemini CLI takes a limit that resets within minutes for a throttle, and retries by itself.
     start_task(world, agent, seconds=15)
     (world.home / "go").touch()
     refused = turned_away(world, agent)
@@ -100,7 +102,7 @@ def test_wait_goes_on_once_after_a_short_reset(world, agent):
     assert Path(done["cwd"], "count.txt").read_text() == "ran\n"
 
 
-@pytest.mark.parametrize("agent", ["claude", "codex"])
+@pytest.mark.parametrize("agent", ["claude", "codex", "gemini", "opencode"])
 def test_a_throttle_an_overload_and_talk_of_a_limit_start_nothing(world, agent):
     prepare(world, ["practice"], agent)
     chat = world.start(agent)
@@ -114,3 +116,15 @@ def test_a_throttle_an_overload_and_talk_of_a_limit_start_nothing(world, agent):
     eventually(lambda: not world.commands("lookout limits"))
     assert [row["pane"] for row in world.conversations()] == [chat.id]
     assert requests_of(world, "practice") == []
+
+
+def test_doctor_says_when_gemini_cli_would_hide_its_limit(world):
+    world.install("gemini")
+    path = world.home / ".gemini/settings.json"
+    login = {"security": {"auth": {"selectedType": "oauth-personal"}}}
+    path.write_text(json.dumps(json.loads(path.read_text()) | login))
+    assert "Error Verbosity" not in world.forkmux("doctor", code=None).out
+    world.configure('on_limit = ["wait"]')
+    assert "Error Verbosity" in world.forkmux("doctor", code=None).out
+    show_geminis_errors(world)
+    assert "Error Verbosity" not in world.forkmux("doctor", code=None).out

@@ -7,7 +7,15 @@ import pytest
 from forkmux.agents.base import Handover
 from forkmux.model.turns import ErrorKind
 from rig import eventually
-from rig.limits import call_off, hit_limit, holding, last_turn, subscribe_claude, turned_away
+from rig.limits import (
+    call_off,
+    hit_limit,
+    holding,
+    last_turn,
+    show_geminis_errors,
+    subscribe_claude,
+    turned_away,
+)
 
 TASK = "RUN: echo ran-once"
 DRAFT = "half a thought"
@@ -164,17 +172,16 @@ def test_opencode_stays_busy_until_it_is_called_off(world, has_plugin):
         assert (holding(chat), chat.now()["status"]) == (None, "idle")
 
 
-def test_gemini_cli_waits_at_a_dialog_that_only_an_answer_closes(world):
+def test_gemini_cli_waits_at_a_dialog_that_stop_closes(world):
+    show_geminis_errors(world)
     chat = world.start("gemini")
     a_quote_is_no_limit(chat)
     resets = hit_limit(chat, TASK)
     limit = held(chat)
     assert not limit.goes_on
     assert -2 <= limit.resets - resets <= 62
-    assert not call_off(chat)
-    assert holding(chat) == limit
 
-    chat.answer("2", "2. Stop")
+    assert call_off(chat)
     error = eventually(lambda: last_turn(chat).error, chat.screen)
     assert (error.kind, error.resets) == (ErrorKind.USAGE_LIMIT, pytest.approx(resets, abs=5))
     assert has_the_call(goes_on_when_told(chat.becomes("idle")))

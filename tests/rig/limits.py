@@ -66,6 +66,15 @@ def subscribe_claude(world):
     (world.home / ".claude/.credentials.json").write_text(json.dumps({"claudeAiOauth": login}))
 
 
+def show_geminis_errors(world):
+    """Before it is started. Otherwise it retries at a limit without a pause, and shows nothing."""
+    world.install("gemini")
+    path = world.home / ".gemini/settings.json"
+    settings = json.loads(path.read_text())
+    settings.setdefault("ui", {})["errorVerbosity"] = "full"
+    path.write_text(json.dumps(settings))
+
+
 def log_out_practice(world, home=None):
     """`home` is a `PRACTICE_HOME`, for another account than the usual one."""
     _mark(home or world.home / ".practice", "logged-out")

@@ -56,6 +56,11 @@ class HeldLimit(NamedTuple):
     goes_on: bool  # it will try again by itself after the reset
 
 
+class HiddenLimit(NamedTuple):
+    cause: str
+    hint: str  # what the user can change
+
+
 class NewTranscript(NamedTuple):
     """Where and how a new conversation begins."""
 

@@ -67,6 +67,10 @@ class Limits(Protocol):
         """Have it give up that wait, so that it is idle and stays so. False means not now."""
         return True
 
+    def hidden(self) -> base.HiddenLimit | None:
+        """Why a limit would not show, as the agent is set up now. `doctor` reports it."""
+        return None
+
 
 class SettingsReader(Protocol):
     @abstractmethod

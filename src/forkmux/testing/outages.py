@@ -229,9 +229,8 @@ def _google(cause: Cause, resets: int) -> Failure:
             domain="cloudcode-pa.googleapis.com",
             metadata={"quotaResetDelay": span, "quotaResetTimeStamp": stamp},
         )
-        # Google puts "You have exhausted your capacity on this model." first. Gemini CLI takes
-        # those words for an overload, and sends the request again without a pause or an end.
-        return exhausted(f"Your quota will reset after {span}.", why, left)
+        spent = "You have exhausted your capacity on this model."
+        return exhausted(f"{spent} Your quota will reset after {span}.", why, left)
     if cause is Cause.NO_CREDIT:
         spent = "You exceeded your current quota, please check your plan and billing details."
         return exhausted(spent, quota("PerDayPerProjectPerModel-FreeTier"), 37)

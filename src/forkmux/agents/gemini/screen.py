@@ -26,7 +26,12 @@ _PLACEHOLDER = r"Type your message|Press '(Esc|i)' for (NORMAL|INSERT) mode"
 _PROMPT = r"(?m)^ ([>*!])(?:(?: |\n+   )(.*(?:\n   .*)*))?$"
 _SAID_SINCE = r"(?m)^ ?[✦╭│╰ℹ✕⚠❯]|\(esc to cancel|^ \S+ to accept edits|^ (auto-accept|plan|YOLO) "
 _DIALOG = r"╯\s*(\n.*){0,2}\Z|^ Chat Sessions \("
-_LIMIT = r"Usage limit reached for .*?\.(?= |$)(?: Access resets at .*?\.(?= |$))?"
+_RESET = r" Access resets at .*?\.(?= |$)"
+# It words the limit of a Google login as an overload. Only the time of a reset tells them apart.
+_LIMIT = (
+    rf"Usage limit reached for .*?\.(?= |$)(?:{_RESET})?"
+    rf"|We are currently experiencing high demand for .*?{_RESET}"
+)
 # Plan mode refuses commands and edits, so it never asks about one.
 _NOT_PLANNING = r"Allow execution of|Apply this change\?"
 

@@ -66,3 +66,8 @@ def settings_in(path: Path) -> records.Record:
 
     text = files.decode(path.read_bytes(), path) if path.is_file() else ""
     return records.parse(without_comments(text).encode())
+
+
+def has_google_login(settings: records.Record) -> bool:
+    auth = records.inside(records.inside(settings, "security"), "auth")
+    return auth.get("selectedType") == "oauth-personal"

@@ -44,5 +44,4 @@ class Meter(meters.LogMeter):
     @cached_property
     def _has_login(self) -> bool:
         """A transcript does not say, so this goes by the settings as they are now."""
-        security = inside(trust.settings_in(self.home / "settings.json"), "security")
-        return inside(security, "auth").get("selectedType") == "oauth-personal"
+        return trust.has_google_login(trust.settings_in(self.home / "settings.json"))

@@ -1,4 +1,4 @@
-"""How a conversation stands before its work is handed on. Nothing is changed here."""
+"""How a conversation stands before its work is handed on."""
 
 from forkmux.agents import Ability
 from forkmux.core import App, subjects
@@ -7,7 +7,7 @@ from forkmux.core.conversations.snapshot import look_again
 from forkmux.core.delivery import idle
 from forkmux.core.runs import succession
 from forkmux.model import ForkmuxError, NamedTuple, NotFound, one_line
-from forkmux.model.conversation import Kind, command
+from forkmux.model.conversation import Kind, Status, command
 from forkmux.model.handover import takeover
 from forkmux.model.limits import Limit
 from forkmux.model.turns import Turn
@@ -34,6 +34,7 @@ def of(app: App, state: ConversationState, timeout: float | None) -> Standing:
         key = state.conversation.id
         idle.wait_for(app, lambda other: other.id == key, timeout, but_limited=True)
         state = look_again(app, state) if state.is_open else state
+    state = _past_its_dialog(app, state)
     _require_no_draft(state)
     turns = transcripts.turns_so_far(app, state)
     if not (history := successors.whole_history(app, state.conversation, turns)):
@@ -54,6 +55,14 @@ def require_unchanged(app: App, before: Standing) -> ConversationState:
 
 def draft_in(state: ConversationState) -> str | None:
     return state.agent.input.draft(state.instance) if state.instance else None
+
+
+def _past_its_dialog(app: App, state: ConversationState) -> ConversationState:
+    """A dialog that asks what to do at a limit hides the mode, and any draft."""
+    if not (state.instance and state.status is Status.WAITING and limits.held_by(state)):
+        return state
+    state.agent.limits.call_off(state.instance)
+    return look_again(app, state)
 
 
 def _extent(turns: list[Turn]) -> list[tuple[str, int]]:

@@ -1,4 +1,4 @@
-"""Whether the entries of `on_limit` could be acted on."""
+"""Whether the entries of `on_limit` could be acted on, and whether a limit would show."""
 
 from collections.abc import Iterator
 
@@ -10,10 +10,16 @@ from forkmux.workflows.install.doctor.finding import Finding, Level
 
 
 def findings(app: App) -> Iterator[Finding]:
+    if not app.config.on_limit:
+        return
+    for name in app.agents.names():
+        agent = app.agents.get(name, app.environ)
+        if agent.program() and (hidden := agent.limits.hidden()):
+            yield Finding(Level.WARNING, hidden.cause, hidden.hint)
     problems = [*filter(None, (_problem(app, entry) for entry in app.config.on_limit))]
     for problem in problems:
         yield Finding(Level.WARNING, problem, "Correct that, or take it out of `on_limit`.")
-    if app.config.on_limit and not problems:
+    if not problems:
         yield Finding(Level.OK, ", then ".join(app.config.on_limit))
 
 
