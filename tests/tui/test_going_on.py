@@ -6,6 +6,7 @@ def test_a_limited_row_shows_its_reset_and_goes_on_in_another_agent(world, scree
     home, url = world.home / "spare", world.env["PRACTICE_URL"]
     variables = f"PRACTICE_KEY=$SPARE_KEY PRACTICE_HOME={home} PRACTICE_URL={url}"
     world.configure(f'[providers.spare]\nargv = "env {variables} practice"\nfamily = "practice"')
+    world.set_up()
     hit_limit(world.start(), seconds=2.5 * 3600, key="main")
     dashboard = screen(size=(80, 24))
     dashboard.row("proj", "limited →2h")
