@@ -27,7 +27,6 @@ REPORTS = {
              "completion_tokens_details": {"reasoning_tokens": 4}},
 }  # fmt: skip
 CACHE_WRITES = {"claude": 20, "codex": 20}  # the other APIs report none
-COMPARED = {"claude": 130, "codex": 130, "gemini": 106, "opencode": 80, "kimi": 110}
 
 KINDS = {
     Cause.NO_LOGIN: ErrorKind.AUTH,
@@ -108,7 +107,7 @@ def test_usage_means_the_same_for_every_agent(world, real_agent, monkeypatch):
         assert used.cache_write == CACHE_WRITES.get(real_agent, 0)
         assert used.model
         assert model in (None, used.model)  # Gemini's API has it in the path
-        assert turn.tokens == COMPARED[real_agent]
+        assert turn.tokens == 110 + used.cache_write
 
 
 def test_an_error_has_its_kind_and_fails_wait(world, real_agent):

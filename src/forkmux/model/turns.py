@@ -101,8 +101,7 @@ class Turn(NamedTuple):
     ended: float | None = None  # the time of its last record
     id: str = ""  # unique in its conversation, and the same each time that it is read
     usage: tuple[Usage, ...] = ()  # for each model
-    # The figure that `compare` shows, without OpenCode's cache and Gemini CLI's reasoning.
-    tokens: int | None = None
+    tokens: int | None = None  # their sum, which is all that some adapters give
     todos: tuple[Todo, ...] | None = None  # the whole list, if this turn changed it
     error: TurnError | None = None  # why it broke off
     mid_turn: bool = False  # its prompt was typed while the agent worked on the one before

@@ -7,7 +7,7 @@ from collections.abc import Iterator, Sequence
 from pathlib import Path
 
 from forkmux.agents import Handle, Instance, Part, parts
-from forkmux.agents.codex import arguments, history, rollouts
+from forkmux.agents.codex import arguments, rollouts
 from forkmux.agents.codex.arguments import BYPASS, FLAGS
 from forkmux.agents.kit import flags, option_files, records
 from forkmux.model import ForkmuxError
@@ -30,6 +30,8 @@ class SettingsReader(Part, parts.SettingsReader):
         return given(started_with, options)
 
     def mode_since(self, handle: Handle, since: float) -> Settings | None:
+        from forkmux.agents.codex import history  # a listing does without the reader
+
         if not (path := history.History(self.agent).changed_since(handle, since)):
             return None
         kind, lines = "thread_settings_applied", rollouts.lines(path)

@@ -270,7 +270,7 @@ class _Reader:
         before, self._tokens = self._tokens, records.counts(records.parse(found[1]), *TOKENS)
         added = [max(count, 0) for count in map(sub, self._tokens, before)]
         if self._turn:
-            self._turn.spend(usage_of(self._model, added), added[0])
+            self._turn.spend(usage_of(self._model, added))
 
     def _rolled_back(self, line: bytes) -> None:
         self._turn = None

@@ -49,7 +49,6 @@ class Message(NamedTuple):
     id: object = None
     time: float | None = None
     usage: Usage = Usage()
-    tokens: int = 0
     todos: tuple[Todo, ...] | None = None
     role: str = ""
     typed: str | None = None  # what the user typed, where the model was sent something else
@@ -83,7 +82,6 @@ def read(record: Record, offset: int, drafts: dict[str, str]) -> Message:
         id=record.get("id"),
         time=records.seconds(record.get("timestamp")),
         usage=usage_of(record),
-        tokens=sum(counts(inside(record, "tokens"), "input", "output")),
         todos=lists[-1] if lists else None,
         role=str(record.get("type")),
         typed=("".join(_texts(shown)) or None) if shown else None,

@@ -231,7 +231,7 @@ def _turn(group: list[Message]) -> OpenTurn:
     for message in group:
         turn.steps += filter(None, [message.text, *message.actions])
         turn.ended = message.time or turn.ended
-        turn.spend(message.usage, message.tokens)
+        turn.spend(message.usage)
         if message.todos is not None:
             turn.todos = message.todos
     return turn

@@ -12,6 +12,7 @@ from forkmux.agents.kit import records
 from forkmux.agents.metering import Meter, Reading, Source
 from forkmux.model import NotFound
 from forkmux.model.spending import Origin, Reply, Standing
+from forkmux.model.turns import Turn, Usage
 
 _SAMPLE = 1024  # bytes before a bookmark, which show that the file was only added to
 
@@ -41,11 +42,16 @@ class TurnMeter(Part, Meter):
         replies = [
             Reply(f"{turn.started or turn.id} {used}", turn.ended or turn.started or 0, used)
             for turn in turns
-            for used in turn.usage
+            for used in _usage_of(turn)
         ]
         if not replies:
             return Reading([])
         return Reading(replies, Standing(replies[-1].time, replies[-1].usage.model))
+
+
+def _usage_of(turn: Turn) -> tuple[Usage, ...]:
+    """A bare sum counts as input of an unnamed model, which has no price."""
+    return (Usage(input=turn.tokens),) if turn.tokens and not turn.usage else turn.usage
 
 
 class Log:

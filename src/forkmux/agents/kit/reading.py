@@ -79,7 +79,6 @@ class OpenTurn:
         self.event_id: str | None = None
         self.taken_up: float | None = None
         self.usage: dict[str | None, Usage] = {}  # by model
-        self.tokens = 0
         self.calls: dict[str, tuple[int, Action]] = {}  # by id, each with its place in `steps`
 
     def call(self, call_id: str, action: Action) -> None:
@@ -90,11 +89,9 @@ class OpenTurn:
         place, action = self.calls[call_id]
         self.steps[place] = action._replace(failure=failure)
 
-    def spend(self, usage: Usage, tokens: int | None = None) -> None:
-        """`tokens` is what it adds to `Turn.tokens`, if that is not its total."""
-        total, earlier = usage.total, self.usage.get(usage.model)
-        self.tokens += total if tokens is None else tokens
-        if total:
+    def spend(self, usage: Usage) -> None:
+        earlier = self.usage.get(usage.model)
+        if usage.total:
             self.usage[usage.model] = usage.plus(earlier) if earlier else usage
 
 
@@ -112,7 +109,7 @@ def finished(opened: Iterable[OpenTurn]) -> list[Turn]:
                 turn.ended or turn.started,
                 id=name if uses[name] == 1 else f"{name}-{uses[name]}",
                 usage=tuple(turn.usage.values()),
-                tokens=turn.tokens or None,
+                tokens=sum(used.total for used in turn.usage.values()) or None,
                 todos=turn.todos,
                 error=turn.error,
                 mid_turn=turn.mid_turn,

@@ -178,7 +178,7 @@ def _read_answer(turn: reading.OpenTurn, message: Message) -> None:
     turn.ended = _seconds(message, "completed") or _seconds(message, "created")
     turn.error = errors.read(inside(message.info, "error"), turn.ended)
     usage = usage_of(message.info)
-    turn.spend(usage, usage.input + usage.output)
+    turn.spend(usage)
     for part in message.of_type("tool"):
         state = inside(part, "state")
         if part.get("tool") == "todowrite" and state.get("status") == "completed":

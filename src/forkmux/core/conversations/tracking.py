@@ -7,6 +7,7 @@ lasts as long as a row names it.
 import os
 import time
 from collections.abc import Callable
+from functools import lru_cache
 from pathlib import Path
 
 from forkmux.agents import Agent, Handle
@@ -100,6 +101,7 @@ def _root(agent: Agent, agent_id: str | None, cwd: str, key: str) -> Conversatio
     return Conversation(derived_id(key), name, agent.name, agent_id, cwd, now, account=account)
 
 
+@lru_cache
 def _folder_name(cwd: str) -> str:
     return names.name_from(os.path.basename(cwd), "root")
 
