@@ -138,6 +138,7 @@ def test_a_race_entry_includes_what_was_spent_before_a_rewind_and_a_change_of_ag
     (race,) = world.forkmux("usage", "--by", "race", "--json").json
     assert (race["name"], race["tokens"], len(race["conversations"])) == ("r", entry, 3)
     assert len(world.forkmux("usage", "r", "--json").json) == 4
+    assert len(world.forkmux("usage", rewound["name"], "--json").json) == 3
 
     # Its successors still hold its turns, and are not charged for them.
     world.forkmux("rm", "r--codex", "--yes")

@@ -271,3 +271,10 @@ def test_killed_at_any_step_one_agent_has_the_work_and_the_message(world, chat):
     world.forkmux("wait", "side")
     assert [request.prompt for request in world.model.requests].count("queued") == 1
     assert len(paid_by(world, "spare")) == 2
+
+
+def test_with_no_name_it_means_a_roots_successor_and_not_a_side_quest(world, chat):
+    world.fork("branch", chat, "--name=aside")
+    for agent in ("spare", "third", "spare"):
+        world.forkmux("continue", f"--to={agent}")
+    assert sorted(open_names(world)) == ["aside", "proj--spare-2"]

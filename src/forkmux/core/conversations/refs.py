@@ -11,6 +11,7 @@ from forkmux.core.conversations.snapshot import Snapshot, state_of
 from forkmux.core.conversations.state import ConversationState, closed
 from forkmux.model import ForkmuxError, NotFound
 from forkmux.model.checkpoints import Checkpoint
+from forkmux.model.conversation import Conversation
 from forkmux.store.inbox import Roots
 from forkmux.system import paths, tmux
 
@@ -77,7 +78,15 @@ def of_checkpoint(app: App, snapshot: Snapshot, checkpoint: Checkpoint) -> Conve
 
 
 def _eldest(snapshot: Snapshot, state: ConversationState, among: set[str]) -> str:
-    return next(one.id for one in snapshot.tree.lineage(state.conversation) if one.id in among)
+    """A root's successor stands beside that root's forks, and takes its rank."""
+    root, *below = snapshot.tree.lineage(state.conversation)
+    heirs = (one for one in snapshot.tree.children(root) if _has_place_of(snapshot, one, root))
+    return next(one.id for one in (root, *heirs, *below) if one.id in among)
+
+
+def _has_place_of(snapshot: Snapshot, child: Conversation, root: Conversation) -> bool:
+    """Each further successor has put the one before it below itself."""
+    return any(one.id == root.replaced_by for one in snapshot.tree.subtree(child))
 
 
 def _named(app: App, ref: str, snapshot: Snapshot) -> ConversationState:

@@ -4,7 +4,7 @@ import time
 from collections.abc import Sequence
 
 from forkmux.core import App
-from forkmux.core.conversations import ConversationState, Snapshot, resolve
+from forkmux.core.conversations import ConversationState, Snapshot, resolve, successors
 from forkmux.core.conversations.state import closed
 from forkmux.core.usage import ledger
 from forkmux.model import ForkmuxError, NamedTuple, NotFound, UsageError
@@ -64,7 +64,9 @@ def _meant(
     if entrants and not app.conversations.named(ref):
         tops = entrants
     else:
-        tops = Tree(known).subtree(_named(app, ref, snapshot))
+        named, tree = _named(app, ref, snapshot), Tree(known)
+        heir = successors.continued_in(app, named)
+        tops = tree.subtree(named) + (tree.subtree(heir) if heir else [])
     chosen = {one.id: one for top in tops for one in ledger.with_earlier(top, known)}
     return list(chosen.values())
 
