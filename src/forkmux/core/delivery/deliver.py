@@ -22,7 +22,7 @@ from forkmux.system import files, log, processes, programs, waiting
 
 LONGEST_MESSAGE = 2_000_000  # characters
 _OWN_TIMEOUT = 20  # seconds that a command tries by itself, before a delivery worker takes over
-_AT_ONCE = 0.5  # seconds; a message that is older has waited for something
+_AT_ONCE = 0.1  # seconds; a message that is older has waited for something, such as a worker
 _SAVE_TIMEOUT = 1.5  # seconds for an idle agent to save its turn. After Esc, it has no ending
 _ARRIVAL_TIMEOUT = 90  # seconds from the handing over, judged only while the agent is idle
 
