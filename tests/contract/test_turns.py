@@ -32,8 +32,8 @@ KINDS = {
     Cause.NO_LOGIN: ErrorKind.AUTH,
     Cause.THROTTLE: ErrorKind.RATE_LIMIT,
     Cause.OVERLOAD: ErrorKind.SERVER,
-    Cause.FULL_CONTEXT: ErrorKind.CONTEXT_FULL,
     Cause.NO_CREDIT: ErrorKind.USAGE_LIMIT,
+    Cause.FULL_CONTEXT: ErrorKind.CONTEXT_FULL,  # last, as Codex compacts before the next prompt
 }
 # These stay busy and try again, or compact the history, so the turn does not end.
 LEFT_OUT = {
@@ -130,4 +130,4 @@ def test_an_error_has_its_kind_and_fails_wait(world, real_agent):
             chat.answer("2", "2. Stop")
         error = error_of(f"meet {cause}")
         assert (cause, error.kind, error.resets) == (cause, KINDS[cause], None)
-    assert error.text[:20] in world.forkmux("wait", chat.name, code=1).err
+        assert error.text[:20] in world.forkmux("wait", chat.name, code=1).err

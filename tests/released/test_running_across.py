@@ -58,7 +58,8 @@ def test_the_released_setup_is_refreshed_and_taken_out_exactly(world, installati
 
     installation.upgrade()
     assert world.forkmux("setup", "--yes", "--json").json["problems"] == []
-    assert dotfiles().keys() >= released.keys()
+    # OpenCode reads Claude Code's copy of the skill.
+    assert released.keys() - dotfiles().keys() == {".config/opencode/skills/forkmux/SKILL.md"}
     assert dotfiles()[".tmux.conf"].count(">>> forkmux >>>") == 1
     world.forkmux("setup", "--uninstall", "--yes")
     assert dotfiles() == before

@@ -7,7 +7,7 @@ from typing import Any, Protocol
 
 from forkmux.agents.base import Handle
 from forkmux.model import NamedTuple
-from forkmux.model.spending import Origin, Reply, Standing
+from forkmux.model.go_on.spending import Origin, Reply, Standing
 
 # A transcript's name, which no other has, and a stamp that changes whenever it does.
 Source = tuple[str, str]

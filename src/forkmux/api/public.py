@@ -38,11 +38,11 @@ from forkmux.present.cleaning import Cleaned as Cleaned
 from forkmux.present.go_back.bisect import Bisected as Bisected
 from forkmux.present.go_back.blame import Blame as Blame
 from forkmux.present.go_back.log import Turn as Turn
+from forkmux.present.go_on.usage import Usage as Usage, UsageTotal as UsageTotal
 from forkmux.present.landings import Landed as Landed
 from forkmux.present.messages import Message as Message, Reading as Reading
 from forkmux.present.operations import Undone as Undone
 from forkmux.present.projects import Check as Check, Project as Project, Server as Server
 from forkmux.present.reviews import Review as Review
 from forkmux.present.shapes import Conversation as Conversation, as_json as as_json
-from forkmux.present.usage import Usage as Usage, UsageTotal as UsageTotal
 from forkmux.present.work import Applied as Applied, Diff as Diff, Synced as Synced

@@ -1,7 +1,7 @@
 """What conversations have spent."""
 
 from forkmux.api.serving import Caller, serving
-from forkmux.present import usage as shown
+from forkmux.present.go_on import usage as shown
 from forkmux.workflows.usage import report, totals
 
 

@@ -7,9 +7,10 @@ from forkmux.core.worktrees.checking import Known
 from forkmux.model import counted, few, one_line
 from forkmux.model.changes import summary, totals
 from forkmux.model.conversation import command
-from forkmux.model.spending import Spent, Standing, spent
-from forkmux.present import listing, projects, shapes, spending, usage
+from forkmux.model.go_on.spending import Spent, Standing, spent
+from forkmux.present import listing, projects, shapes
 from forkmux.present.cells import Cell, Lines, Table, duration
+from forkmux.present.go_on import spending, usage
 from forkmux.present.work import file_fields, stat_lines, work_warnings
 from forkmux.system import paths
 from forkmux.workflows.race.compare import EntrantResult

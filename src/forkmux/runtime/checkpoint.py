@@ -20,7 +20,7 @@ if __name__ == "__main__":
     except FileNotFoundError:  # the folder is gone, or git is not installed
         early = None
     call = sys.stdin.buffer.read()
-    from forkmux.store import limit_watch
+    from forkmux.store.go_on import limit_watch
 
     if sys.argv[2] == "start" and limit_watch.is_configured():
         limit_watch.wake()

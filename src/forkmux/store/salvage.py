@@ -12,9 +12,10 @@ from pathlib import Path
 from typing import Any
 
 from forkmux.model import NamedTuple
-from forkmux.store import database, inbox, limits, messages, notifications, operations, runs
+from forkmux.store import database, inbox, messages, notifications, operations, runs
 from forkmux.store.conversations import Conversations
 from forkmux.store.database import DamagedRow
+from forkmux.store.go_on import limits
 
 _LONGEST_GAP = 20_000  # rows in a row that cannot be read, before the rest counts as lost
 Row = Mapping[str, Any]

@@ -13,9 +13,10 @@ from forkmux.core import App, Call
 from forkmux.core.conversations import resolve
 from forkmux.model import ForkmuxError, NamedTuple, one_line
 from forkmux.model.conversation import Conversation
-from forkmux.model.spending import Standing
-from forkmux.present import races, removals, spending
+from forkmux.model.go_on.spending import Standing
+from forkmux.present import races, removals
 from forkmux.present.cells import Cell
+from forkmux.present.go_on import spending
 from forkmux.tui import flows, list_dialog, render, widgets
 from forkmux.tui.dialogs import Reader
 from forkmux.tui.program import SingleFlow

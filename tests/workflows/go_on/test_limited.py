@@ -2,7 +2,7 @@ import time
 
 import pytest
 
-from forkmux.model import limits
+from forkmux.model.go_on import limits
 from forkmux.testing.outages import Cause
 from rig import eventually
 from rig.inbox import awaited, listed

@@ -8,7 +8,7 @@ from datetime import UTC, datetime
 import pytest
 
 from forkmux.agents.kit.meters import TurnMeter
-from forkmux.model.spending import Origin
+from forkmux.model.go_on.spending import Origin
 from forkmux.model.turns import Turn
 from rig.records import event
 

@@ -14,7 +14,7 @@ from forkmux.agents.kit import meters, records
 from forkmux.agents.kit.records import Record, counts, inside, string
 from forkmux.agents.metering import Reading, Source
 from forkmux.model.conversation import Settings
-from forkmux.model.spending import Origin, Reply
+from forkmux.model.go_on.spending import Origin, Reply
 
 _ENDINGS = (".jsonl", ".jsonl.record")
 _TELLING = (b'"usage"', b'"api-request-route"', b'"compact_boundary"', b'"model_call"')

@@ -15,7 +15,7 @@ from forkmux.agents.kit import meters, records
 from forkmux.agents.kit.records import Record, counts, inside, string
 from forkmux.agents.metering import Reading, Source
 from forkmux.model import ForkmuxError
-from forkmux.model.spending import Origin, Quota, Reply
+from forkmux.model.go_on.spending import Origin, Quota, Reply
 
 _TELLING = (
     *("session_meta", "turn_context", "thread_settings_applied"),

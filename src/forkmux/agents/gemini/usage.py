@@ -9,7 +9,7 @@ from forkmux.agents.gemini import store, trust
 from forkmux.agents.kit import meters, records
 from forkmux.agents.kit.records import inside, objects, string
 from forkmux.agents.metering import Reading, Source
-from forkmux.model.spending import Origin, Reply
+from forkmux.model.go_on.spending import Origin, Reply
 
 
 class Meter(meters.LogMeter):

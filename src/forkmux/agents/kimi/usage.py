@@ -7,7 +7,7 @@ from forkmux.agents import Handle
 from forkmux.agents.kimi import home, wire
 from forkmux.agents.kit import meters, records
 from forkmux.agents.metering import Source
-from forkmux.model.spending import Origin, Reply
+from forkmux.model.go_on.spending import Origin, Reply
 
 
 class Meter(meters.LogMeter):

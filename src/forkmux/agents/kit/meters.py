@@ -11,7 +11,7 @@ from forkmux.agents import Agent, Handle, Part
 from forkmux.agents.kit import records
 from forkmux.agents.metering import Meter, Reading, Source
 from forkmux.model import NotFound
-from forkmux.model.spending import Origin, Reply, Standing
+from forkmux.model.go_on.spending import Origin, Reply, Standing
 from forkmux.model.turns import Turn, Usage
 
 _SAMPLE = 1024  # bytes before a bookmark, which show that the file was only added to

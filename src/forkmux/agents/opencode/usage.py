@@ -8,7 +8,7 @@ from forkmux.agents.kit import meters
 from forkmux.agents.kit.records import Record, counts, inside, string
 from forkmux.agents.metering import Reading, Source
 from forkmux.agents.opencode import history, store
-from forkmux.model.spending import Origin, Reply
+from forkmux.model.go_on.spending import Origin, Reply
 
 # OpenCode puts no price on a reply from these if it came through a login.
 _WITH_LOGINS = ("anthropic", "github-copilot", "openai")

@@ -12,9 +12,9 @@ from forkmux.core.conversations import ConversationState, limits
 from forkmux.model import forkmux_words, one_line
 from forkmux.model.attention import Attention, Reason
 from forkmux.model.conversation import DEV_FIRST_LINE, Ending, Kind, Run, Status
-from forkmux.model.limits import reset_sentence
+from forkmux.model.go_on.limits import reset_sentence
+from forkmux.store.go_on.limits import Limits
 from forkmux.store.inbox import Inbox, Known
-from forkmux.store.limits import Limits
 
 _CLOCK_STEP = 2  # seconds by which the start of a process is uncertain
 

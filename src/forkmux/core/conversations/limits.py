@@ -8,9 +8,9 @@ from forkmux.core import App
 from forkmux.core.conversations import transcripts
 from forkmux.core.conversations.state import ConversationState
 from forkmux.model import ForkmuxError
-from forkmux.model.limits import Limit, error_of
+from forkmux.model.go_on.limits import Limit, error_of
 from forkmux.model.turns import Turn
-from forkmux.store.limits import Limits
+from forkmux.store.go_on.limits import Limits
 
 # By conversation, the stamp of a history that was read and showed no limit. Callers poll.
 _unlimited: dict[str, str] = {}

@@ -11,9 +11,9 @@ from forkmux.core.conversations.snapshot import look_again
 from forkmux.core.delivery import deliver
 from forkmux.model import ForkmuxError, NeedsUser, TimedOut, one_line
 from forkmux.model.conversation import Delivery, Message, Status
-from forkmux.model.limits import Handling, Limit, error_of, reset_sentence
+from forkmux.model.go_on.limits import Handling, Limit, error_of, reset_sentence
 from forkmux.model.turns import Turn
-from forkmux.store import limit_watch
+from forkmux.store.go_on import limit_watch
 from forkmux.system.waiting import until
 
 # A turn can end with no answer, after Esc or an error. It has if the agent stays idle this long.
@@ -97,7 +97,15 @@ class Watch:
 
     def _fail_at_limit(self, resets: float | None) -> Progress:
         self.is_limited = True
-        return self._fail(f"It is at its usage limit. {reset_sentence(resets)}".rstrip())
+        # With no reset, only the agent's words tell what to do, as when the credit is spent.
+        more = reset_sentence(resets) or one_line(self._words_at_limit(), 300)
+        return self._fail(f"It is at its usage limit. {more}".rstrip())
+
+    def _words_at_limit(self) -> str:
+        if held := limits.held_by(self.state):
+            return held.text
+        turns = transcripts.turns_if_readable(self._app, self.state)
+        return turns[-1].error.text if turns and turns[-1].error else ""
 
     def _overtaken(self) -> Progress | None:
         """A later message arrives only between turns, and its row then replaces this one's."""

@@ -14,9 +14,9 @@ from forkmux.core.conversations import ConversationState, Snapshot, limits, tran
 from forkmux.core.conversations.snapshot import look_again, observe_again
 from forkmux.model import ForkmuxError, UsageError, printable
 from forkmux.model.conversation import Delivery, Message, Status
-from forkmux.model.limits import Handling
+from forkmux.model.go_on.limits import Handling
 from forkmux.model.turns import Turn
-from forkmux.store import limit_watch
+from forkmux.store.go_on import limit_watch
 from forkmux.store.operations import Phase
 from forkmux.system import files, log, processes, programs, waiting
 

@@ -1,8 +1,8 @@
 """What a command does first: take up the work that a dead forkmux has left."""
 
 from forkmux.core import App, journal
-from forkmux.store import limit_watch
-from forkmux.store.limits import Limits
+from forkmux.store.go_on import limit_watch
+from forkmux.store.go_on.limits import Limits
 
 
 def recover(app: App) -> None:

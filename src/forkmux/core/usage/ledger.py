@@ -9,9 +9,9 @@ from forkmux.core.conversations import stores, tracking
 from forkmux.core.usage import prices
 from forkmux.core.usage.refreshing import Refresh
 from forkmux.model.conversation import Account, Conversation
-from forkmux.model.spending import Spender, Standing, Tally
-from forkmux.store import usage_cache
-from forkmux.store.usage_cache import Cache
+from forkmux.model.go_on.spending import Spender, Standing, Tally
+from forkmux.store.go_on import usage_cache
+from forkmux.store.go_on.usage_cache import Cache
 
 
 def everything(app: App, running: Sequence[Conversation]) -> list[Spender]:

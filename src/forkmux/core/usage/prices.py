@@ -8,8 +8,8 @@ from datetime import UTC, datetime
 from functools import cache
 from importlib.machinery import PathFinder
 
-from forkmux.model.spending import Reply
-from forkmux.store.usage_cache import Priced
+from forkmux.model.go_on.spending import Reply
+from forkmux.store.go_on.usage_cache import Priced
 
 
 def edition() -> str:

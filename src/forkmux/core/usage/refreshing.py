@@ -11,8 +11,8 @@ from forkmux.core.conversations import transcripts
 from forkmux.core.usage import prices
 from forkmux.model import ForkmuxError, NamedTuple, counted
 from forkmux.model.conversation import Conversation, Kind
-from forkmux.model.spending import Origin, Reply
-from forkmux.store.usage_cache import Cache, Transcript
+from forkmux.model.go_on.spending import Origin, Reply
+from forkmux.store.go_on.usage_cache import Cache, Transcript
 from forkmux.system import paths
 
 _BATCH = 50  # transcripts between commits, so that Ctrl-C loses little

@@ -10,7 +10,7 @@ from rich.cells import cell_len
 from rich.text import Text
 
 from forkmux.model import NamedTuple
-from forkmux.present import spending
+from forkmux.present.go_on import spending
 from forkmux.present.listing import short_path
 from forkmux.tui import marks, render
 from forkmux.tui.outline import Line, Outline

@@ -3,7 +3,7 @@
 from forkmux.core import App
 from forkmux.core.conversations import resolve_work
 from forkmux.model import ForkmuxError
-from forkmux.present import continuations
+from forkmux.present.go_on import continuations
 from forkmux.tui.dashboard.screen import Dashboard
 from forkmux.tui.forms import Field, Form, Values
 from forkmux.workflows.go_on import choosing

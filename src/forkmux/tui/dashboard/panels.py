@@ -4,7 +4,7 @@ from rich.style import Style
 from rich.text import Text
 from textual.containers import Horizontal, Vertical
 
-from forkmux.present import spending
+from forkmux.present.go_on import spending
 from forkmux.tui import marks, render, scrolling, widgets
 from forkmux.tui.dashboard import columns, tabs
 from forkmux.tui.dashboard.tabs import Tab

@@ -9,7 +9,7 @@ from forkmux.model import lanes, one_line
 from forkmux.model.changes import summary
 from forkmux.model.conversation import Conversation
 from forkmux.model.shipping import short_ref
-from forkmux.present import spending
+from forkmux.present.go_on import spending
 from forkmux.present.listing import short_path
 from forkmux.tui import marks, preview, render
 from forkmux.workflows.browse.entry import Entry

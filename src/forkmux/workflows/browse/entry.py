@@ -6,7 +6,7 @@ from forkmux.model import NamedTuple
 from forkmux.model.attention import Attention
 from forkmux.model.changes import Change
 from forkmux.model.conversation import Conversation, Kind, Status
-from forkmux.model.spending import Spender, Spent, Standing, spent
+from forkmux.model.go_on.spending import Spender, Spent, Standing, spent
 from forkmux.system.tmux import Pane
 from forkmux.workflows.browse.monitor import Sample
 from forkmux.workflows.workspaces import workspaces

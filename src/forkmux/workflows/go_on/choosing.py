@@ -9,7 +9,7 @@ from forkmux.core.call import Event, EventKind
 from forkmux.core.conversations import ConversationState, Snapshot
 from forkmux.core.delivery import deliver
 from forkmux.model import ForkmuxError, UsageError, few
-from forkmux.model.limits import WAIT
+from forkmux.model.go_on.limits import WAIT
 from forkmux.workflows.go_on import handing_on, resuming, standing
 from forkmux.workflows.go_on.request import Continued, ContinueRequest, InUse
 from forkmux.workflows.go_on.standing import Standing

@@ -12,10 +12,10 @@ from forkmux.core.runs.panes import OUR_PLACES
 from forkmux.model import ForkmuxError
 from forkmux.model.attention import Reason
 from forkmux.model.conversation import Status
-from forkmux.model.limits import Handling, Limit
-from forkmux.store import limit_watch
+from forkmux.model.go_on.limits import Handling, Limit
 from forkmux.store.config import Config
-from forkmux.store.limits import Limits
+from forkmux.store.go_on import limit_watch
+from forkmux.store.go_on.limits import Limits
 from forkmux.system import log, waiting
 from forkmux.workflows.go_on import responding, telling
 from forkmux.workflows.go_on.waits import Waits

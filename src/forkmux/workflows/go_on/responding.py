@@ -7,8 +7,8 @@ from forkmux.core.call import Event, EventKind
 from forkmux.core.conversations import ConversationState, successors, transcripts
 from forkmux.core.conversations.state import closed
 from forkmux.model import ForkmuxError
-from forkmux.model.limits import USUAL_LENGTH, WAIT, Handling, Limit, clock
-from forkmux.store.limits import Limits
+from forkmux.model.go_on.limits import USUAL_LENGTH, WAIT, Handling, Limit, clock
+from forkmux.store.go_on.limits import Limits
 from forkmux.workflows.go_on import choosing, standing, telling
 from forkmux.workflows.go_on.request import Continued, ContinueRequest
 from forkmux.workflows.go_on.standing import Standing

@@ -8,8 +8,8 @@ from forkmux.core.delivery import idle
 from forkmux.core.runs import succession
 from forkmux.model import ForkmuxError, NamedTuple, NotFound, one_line
 from forkmux.model.conversation import Kind, Status, command
+from forkmux.model.go_on.limits import Limit
 from forkmux.model.handover import takeover
-from forkmux.model.limits import Limit
 from forkmux.model.turns import Turn
 from forkmux.workflows.go_on.request import InUse
 

@@ -8,7 +8,7 @@ from forkmux.core.conversations import ConversationState
 from forkmux.core.delivery import notifications
 from forkmux.core.delivery.notifications import Event
 from forkmux.model import one_line
-from forkmux.model.limits import clock
+from forkmux.model.go_on.limits import clock
 from forkmux.store.inbox import Inbox
 from forkmux.system import log
 from forkmux.workflows.go_on.request import Continued

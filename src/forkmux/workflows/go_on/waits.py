@@ -6,8 +6,8 @@ from forkmux.core import App
 from forkmux.core.conversations import ConversationState, limits
 from forkmux.model import ForkmuxError
 from forkmux.model.conversation import Status
-from forkmux.model.limits import Handling, Limit
-from forkmux.store.limits import Limits
+from forkmux.model.go_on.limits import Handling, Limit
+from forkmux.store.go_on.limits import Limits
 from forkmux.workflows.go_on import resuming, standing, telling
 
 # Seconds from the reset to each try. The vendor's clock may be behind ours, and after a sleep the

@@ -12,7 +12,7 @@ from forkmux.core.project import trust
 from forkmux.core.usage import ledger
 from forkmux.core.worktrees import changes, checking as fork_checks, checkouts
 from forkmux.model import ForkmuxError, NamedTuple, races
-from forkmux.model.spending import Spender, Spent, Standing, spent
+from forkmux.model.go_on.spending import Spender, Spent, Standing, spent
 from forkmux.model.turns import Turn
 from forkmux.store import checks
 from forkmux.store.checks import Check

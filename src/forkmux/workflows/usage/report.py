@@ -9,7 +9,7 @@ from forkmux.core.conversations.state import closed
 from forkmux.core.usage import ledger
 from forkmux.model import ForkmuxError, NamedTuple, NotFound, UsageError
 from forkmux.model.conversation import Conversation, Tree
-from forkmux.model.spending import Spender
+from forkmux.model.go_on.spending import Spender
 
 _MOST_DAYS = 10_000
 

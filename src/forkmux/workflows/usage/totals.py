@@ -8,7 +8,7 @@ from functools import cache
 from forkmux.core.usage import ledger
 from forkmux.model import NamedTuple, UsageError
 from forkmux.model.conversation import Conversation, Tree
-from forkmux.model.spending import Spender, Spent, Tally, spent
+from forkmux.model.go_on.spending import Spender, Spent, Tally, spent
 from forkmux.system.git import checkout
 from forkmux.workflows.usage.report import Report
 

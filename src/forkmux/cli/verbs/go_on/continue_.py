@@ -14,7 +14,8 @@ from forkmux.api import forking, going_on
 from forkmux.cli import text_input
 from forkmux.cli.verbs import App, Args, Parser, Report
 from forkmux.model.conversation import Permission
-from forkmux.present import continuations, shapes
+from forkmux.present import shapes
+from forkmux.present.go_on import continuations
 from forkmux.workflows.go_on.request import ContinueRequest
 
 

@@ -11,7 +11,7 @@ examples:
 
 from forkmux.api import usage as api
 from forkmux.cli.verbs import App, Args, Parser, Report
-from forkmux.present import usage
+from forkmux.present.go_on import usage
 from forkmux.workflows.usage import report, totals
 
 

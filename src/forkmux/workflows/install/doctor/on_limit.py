@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from forkmux.agents import Ability
 from forkmux.core import App
 from forkmux.model import ForkmuxError
-from forkmux.model.limits import WAIT
+from forkmux.model.go_on.limits import WAIT
 from forkmux.workflows.install.doctor.finding import Finding, Level
 
 

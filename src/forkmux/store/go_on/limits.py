@@ -9,7 +9,7 @@ from collections.abc import Sequence
 from contextlib import suppress
 from typing import Any
 
-from forkmux.model.limits import Handling, Limit
+from forkmux.model.go_on.limits import Handling, Limit
 from forkmux.store.database import Table
 
 _KEPT = 60 * 86400  # seconds; longer than any vendor's period

@@ -6,10 +6,11 @@ from collections.abc import Iterator, Sequence
 from forkmux.core.conversations import ConversationState
 from forkmux.model import NamedTuple, counted, one_line
 from forkmux.model.conversation import Tree
-from forkmux.model.limits import clock
-from forkmux.model.spending import Spender, Spent, Standing, spent
-from forkmux.present import shapes, spending
+from forkmux.model.go_on.limits import clock
+from forkmux.model.go_on.spending import Spender, Spent, Standing, spent
+from forkmux.present import shapes
 from forkmux.present.cells import Aside, Cell, Lines, Table
+from forkmux.present.go_on import spending
 from forkmux.system import paths
 from forkmux.workflows.usage import report as reports, totals
 from forkmux.workflows.usage.report import Report

@@ -15,7 +15,7 @@ from pathlib import Path
 from typing import Any, TypeVar
 
 from forkmux.model import NamedTuple
-from forkmux.model.spending import Origin, Quota, Reply, Standing, Tally
+from forkmux.model.go_on.spending import Origin, Quota, Reply, Standing, Tally
 from forkmux.store.database import DamagedRow, is_damage, transaction
 from forkmux.system import paths
 

@@ -3,8 +3,8 @@
 import time
 
 from forkmux.model import few, one_line
-from forkmux.model.limits import clock
-from forkmux.model.spending import Quota, Spent, Standing
+from forkmux.model.go_on.limits import clock
+from forkmux.model.go_on.spending import Quota, Spent, Standing
 
 _NEARLY_FULL = 80  # percent
 _WINDOWS = {1440: "daily", 10080: "weekly"}  # by their minutes

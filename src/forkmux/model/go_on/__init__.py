@@ -1,0 +1,1 @@
+"""Usage limits, and what conversations have spent."""

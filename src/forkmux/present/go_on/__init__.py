@@ -1,0 +1,1 @@
+"""What `continue` and `usage` show."""

@@ -1,0 +1,1 @@
+"""What is kept about usage limits and about tokens."""
