@@ -129,6 +129,8 @@ def _note(app: App, state: ConversationState, row: Conversation, listing: _Listi
     settings = tracking.storable(settings_of(app, state))
     if settings.assumed:
         return
+    # A screen that is half drawn has the mode, and not yet the model below it.
+    settings = settings._replace(model=settings.model or row.settings.model)
     # A revival does not rely on a mode that was last seen before the last turn.
     has_gone_on = listing is not None and listing.modified(state) >= (row.settings_seen or 0)
     if settings != row.settings or has_gone_on:
