@@ -8,7 +8,7 @@ import pytest
 from forkmux.system.waiting import until
 from rig import eventually
 
-COMPACTED = re.compile(r"Compacted|Context compacted|history compressed|▣ +Compaction.*s")
+COMPACTED = re.compile(r"[Cc]ompacted|history compressed|▣ +Compaction.*s|Compaction complete")
 TASK = {"description": "help", "prompt": "a subagent's job"}
 SUBAGENTS = {
     "claude": ("Agent", {**TASK, "subagent_type": "general-purpose"}),
