@@ -52,13 +52,13 @@ def predecessors(app: App, conversation: Conversation) -> list[Conversation]:
     return found
 
 
-def earlier_turns(app: App, conversation: Conversation) -> list[Turn]:
-    """Its predecessors' own turns, oldest first. With its own, they are those of its work."""
-    turns: list[Turn] = []
+def turns_of_work(app: App, conversation: Conversation, turns: list[Turn]) -> list[Turn]:
+    """Its predecessors' own turns, oldest first, and then those of `turns` that are its own."""
+    work = turns[transcripts.count_inherited(app, conversation, turns) :]
     for earlier in predecessors(app, conversation):
-        turns[:0] = _as_continued(app, earlier, conversation)[1]
+        work = _as_continued(app, earlier, conversation)[1] + work
         conversation = earlier
-    return turns
+    return work
 
 
 def whole_history(app: App, conversation: Conversation, turns: list[Turn]) -> list[Turn]:

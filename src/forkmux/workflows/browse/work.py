@@ -59,8 +59,7 @@ def checkouts_for(app: App, conversation: Conversation) -> Checkouts:
 
 def turns_since_landing(app: App, state: ConversationState) -> list[Turn]:
     fork, turns = state.conversation, transcripts.turns_if_readable(app, state)
-    own = turns[transcripts.count_inherited(app, fork, turns) :]
-    own = successors.earlier_turns(app, fork) + own
+    own = successors.turns_of_work(app, fork, turns)
     return own[fork.landing.turns if fork.landing else 0 :]
 
 

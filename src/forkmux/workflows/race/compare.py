@@ -85,8 +85,8 @@ def _require_trust(app: App, entrants: list[ConversationState]) -> None:
 def result(app: App, state: ConversationState, checking: Checking) -> EntrantResult:
     known = EntrantResult(state, idle.mid_turn(app, state))
     try:
-        earlier = successors.earlier_turns(app, state.conversation)
-        turns = earlier + transcripts.own_turns(app, state)
+        history = transcripts.turns_so_far(app, state)
+        turns = successors.turns_of_work(app, state.conversation, history)
         known = known._replace(
             seconds=_seconds(turns, known.busy),
             conclusion=transcripts.last_answer(turns),

@@ -48,8 +48,8 @@ def pick(
     app: App, choice: Choice, *, remove_others: bool = True, timeout: float | None = None
 ) -> Picked:
     winner, removals = choice.winner, choice.removals if remove_others else []
-    earlier = successors.earlier_turns(app, winner.conversation)
-    conclusion = transcripts.last_answer(earlier + transcripts.own_turns(app, winner))
+    turns = transcripts.turns_so_far(app, winner)
+    conclusion = transcripts.last_answer(successors.turns_of_work(app, winner.conversation, turns))
     checkouts = checkouts_of(app, winner.conversation)
     with journal.begin(app, "pick", f"the pick of {winner.name}", undoable=True) as steps:
         bring_in = partial(apply.bring_in, app, steps, checkouts)

@@ -46,7 +46,7 @@ def hand_back(app: App, state: ConversationState, *, timeout: float | None = Non
     """`timeout` is how long to wait for the end of the fork's turn."""
     fork, parent = state.conversation, parent_of(app, state)
     idle.wait_for(app, lambda other: other.id == fork.id, timeout)
-    turns = successors.earlier_turns(app, fork) + transcripts.own_turns(app, state)
+    turns = successors.turns_of_work(app, fork, transcripts.turns_so_far(app, state))
     turns = transcripts.substantial(turns)
     review = _review(app, state) if fork.worktree else None
     if not turns and not review:

@@ -91,8 +91,7 @@ def _finished_work(app: App, checkouts: Checkouts, timeout: float | None) -> cha
 def _own_turns(app: App, state: ConversationState) -> list[Turn]:
     """They only make the default message, so a history that cannot be read stops nothing."""
     turns = transcripts.turns_if_readable(app, state)
-    own = turns[transcripts.count_inherited(app, state.conversation, turns) :]
-    return successors.earlier_turns(app, state.conversation) + own
+    return successors.turns_of_work(app, state.conversation, turns)
 
 
 def _nothing_to_land(checkouts: Checkouts, to: Destination) -> ForkmuxError:
