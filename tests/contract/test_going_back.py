@@ -1,12 +1,12 @@
 """Checkpoints from each real agent's own hooks, and every command that uses them."""
 
-import re
 import shlex
 from pathlib import Path
 
 import pytest
 
 from rig import eventually
+from rig.commands import compact
 from rig.repositories import commit, git_state, read, write
 
 AGENTS = ["claude", "codex", "gemini", "opencode"]
@@ -16,7 +16,6 @@ UNASKED = {
     "gemini": ["--approval-mode=yolo"],
     "opencode": [],
 }
-COMPACTED = re.compile(r"Compacted|Context compacted|history compressed|▣ +Compaction.*s")
 CHECK = "! grep -q broken app.txt"
 
 
@@ -50,9 +49,7 @@ def talk_through_every_kind_of_turn(world, chat):
     )
     chat.becomes("idle")
 
-    chat.enter("/compress" if chat.agent == "gemini" else "/compact")
-    chat.shows(COMPACTED)
-    chat.becomes("idle")
+    compact(chat)
     chat.ask("RUN: mv app.txt old.log; (echo broken; cat old.log) | tee app.txt")
     chat.ask("RUN: echo last | tee last.txt")
 

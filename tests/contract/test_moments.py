@@ -6,7 +6,6 @@ turn: all others get the same converted turns. With ALL_PAIRS=1 it is forked to 
 
 import json
 import os
-import re
 from itertools import cycle
 
 import pytest
@@ -15,14 +14,12 @@ from forkmux.agents.catalog import Catalog
 from forkmux.agents.spec import Ability
 from forkmux.core.conversations import transcripts
 from rig import eventually
+from rig.commands import compact
 
 AGENTS = ["claude", "codex", "gemini", "opencode"]
 ALL_PAIRS = bool(os.environ.get("ALL_PAIRS"))
 FIRST, CALL, SLOW = "remember the plum", "RUN: cat README.md", "answer SLOW"
 ASKS, ENDLESS = "RUN: touch approved", "RUN: tail -f README.md"
-COMPACTED = re.compile(
-    r"Compacted|Context compacted|history compressed|▣ +Compaction.*s|complete \("
-)
 
 
 class Forks:
@@ -131,9 +128,7 @@ def test_a_fork_at_any_moment_has_a_history_that_the_api_accepts(world, source):
         assert prompts(request)[:2] == [FIRST, CALL]
 
     parent.ask("sum up soon")
-    parent.enter("/compress" if source == "gemini" else "/compact")
-    parent.shows(COMPACTED)
-    parent.becomes("idle")
+    compact(parent)
     for target, request in forks.requests("after compaction").items():
         # Its own agent goes on from the summary. Another gets the turns themselves.
         assert (f"ECHO: {FIRST}" in request.texts("assistant")) == (target != source)

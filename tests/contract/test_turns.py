@@ -9,10 +9,8 @@ from forkmux.core.conversations import transcripts
 from forkmux.model.turns import ErrorKind
 from forkmux.testing.outages import Cause
 from rig import eventually
+from rig.commands import compact
 
-COMPACTED = re.compile(
-    r"Compacted|Context compacted|history compressed|▣ +Compaction.*s|complete \("
-)
 # In each API's own terms: 70 tokens sent, 30 more from the cache, 6 said and 4 of reasoning.
 REPORTS = {
     "claude": {"input_tokens": 70, "cache_read_input_tokens": 30, "output_tokens": 10,
@@ -78,9 +76,7 @@ def test_a_turn_keeps_its_id_through_resuming_and_compaction(world, parent, agen
     assert first.items() < second.items()
 
     if agent != "practice":
-        fork.enter("/compress" if agent == "gemini" else "/compact")
-        fork.shows(COMPACTED)
-        fork.becomes("idle")
+        compact(fork)
         assert ids_of(fork, 3) == second
     third = ids_of(resumed("and the pear"), 4)
     assert second.items() < third.items()

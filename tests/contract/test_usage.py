@@ -1,14 +1,13 @@
 """`usage` against what the scripted model reported, to the token, on each real CLI."""
 
 import json
-import re
 
 import pytest
 
 from forkmux.system.waiting import until
 from rig import eventually
+from rig.commands import compact, take_back
 
-COMPACTED = re.compile(r"[Cc]ompacted|history compressed|▣ +Compaction.*s|Compaction complete")
 TASK = {"description": "help", "prompt": "a subagent's job"}
 SUBAGENTS = {
     "claude": ("Agent", {**TASK, "subagent_type": "general-purpose"}),
@@ -90,9 +89,7 @@ def test_each_reply_counts_once_over_forks_of_forks(world, agent, bills):
     second = fork("first", "second")
     if agent == "claude":  # one agent is enough, as the others take longer to start
         fork("first", "early", "--at", "1")
-    root.enter("/compress" if agent == "gemini" else "/compact")
-    root.shows(COMPACTED)
-    root.becomes("idle")
+    compact(root)
     root.ask("and the parent goes on")
     bills.charge(root_id)
     bills.check()
@@ -155,7 +152,7 @@ def test_the_agents_own_rewind_and_fork_change_no_bill(world, agent, bills):
     chat.ask("turn one")
     chat.ask("a wrong turn")
     root = chat.now()["agent_id"]
-    take_back(chat)
+    take_back(chat, "a wrong turn")
     chat.ask("turn two")
     assert "a wrong turn" not in world.request("turn two").texts("user")
     bills.charge(root)
@@ -167,38 +164,6 @@ def test_the_agents_own_rewind_and_fork_change_no_bill(world, agent, bills):
     bills.check()
     (world.state / "usage.db").unlink()
     bills.check()
-
-
-def take_back(chat):
-    """The last turn, with the agent's own keys."""
-    if chat.agent == "claude":
-        chat.enter("/rewind")
-        chat.shows("(current)")
-        chat.keys("Up")
-        chat.answer("Enter", "(current)")
-        chat.answer("Enter", "Restore conversation")
-        chat.shows("❯\xa0a wrong turn")
-    elif chat.agent == "codex":
-        chat.keys("Escape")
-        chat.shows("again to edit")
-        chat.keys("Escape")
-        chat.shows("Browsing transcript")
-        chat.keys("Enter")
-        chat.shows("reverted")
-    elif chat.agent == "gemini":
-        chat.enter("/rewind")
-        chat.shows("Stay at current position")
-        chat.keys("Up")
-        chat.answer("Enter", "Stay at current position")
-        chat.answer("Enter", "Rewind conversation")
-        chat.shows("> a wrong turn")
-        chat.keys("C-e")
-    else:
-        chat.type("/undo")
-        eventually(lambda: chat.screen().count("/undo") > 1, chat.screen)
-        chat.keys("Enter")
-        chat.shows("reverted")
-    chat.keys("C-u")
 
 
 def own_fork(world, agent, source):

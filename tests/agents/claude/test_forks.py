@@ -8,6 +8,7 @@ import pytest
 
 from forkmux.core.conversations.refs import resolve
 from rig import eventually
+from rig.commands import take_back
 from rig.world import REPOSITORY
 
 MAY_FORK = "--allowedTools=Bash(child:*)"
@@ -279,13 +280,7 @@ def test_forks_and_reads_follow_a_rewind_and_cross_a_compaction(world):
     parent = world.start("claude")
     parent.ask("turn one")
     parent.ask("a wrong turn")
-    parent.enter("/rewind")
-    parent.shows("(current)")
-    parent.keys("Up")
-    parent.answer("Enter", "(current)")
-    parent.answer("Enter", "Restore conversation")
-    parent.shows("❯\xa0a wrong turn")
-    parent.keys("C-u")
+    take_back(parent, "a wrong turn")
     parent.ask("turn two")
     parent.enter("/compact")
     parent.shows("Compacted")

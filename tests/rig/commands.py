@@ -1,0 +1,51 @@
+"""The real agents' own ways to compact a history and to take a turn back."""
+
+import re
+
+from rig.waiting import eventually
+
+_COMPACTED = {
+    "claude": "Compacted",
+    "codex": "Context compacted",
+    "gemini": "history compressed",
+    "opencode": re.compile(r"▣ +Compaction.*s"),
+    "kimi": "Compaction complete (",
+}
+
+
+def compact(chat):
+    chat.enter("/compress" if chat.agent == "gemini" else "/compact")
+    chat.shows(_COMPACTED[chat.agent])
+    chat.becomes("idle")
+
+
+def take_back(chat, prompt):
+    """The last turn, which has this prompt."""
+    if chat.agent == "claude":
+        chat.enter("/rewind")
+        chat.shows("(current)")
+        chat.keys("Up")
+        chat.answer("Enter", "(current)")
+        chat.answer("Enter", "Restore conversation")
+        chat.shows(f"❯\xa0{prompt}")
+    elif chat.agent == "codex":
+        chat.keys("Escape")
+        chat.shows("again to edit")
+        chat.keys("Escape")
+        chat.shows("Browsing transcript")
+        chat.keys("Enter")
+        chat.shows("reverted")
+    elif chat.agent == "gemini":
+        chat.enter("/rewind")
+        chat.shows("Stay at current position")
+        chat.keys("Up")
+        chat.answer("Enter", "Stay at current position")
+        chat.answer("Enter", "Rewind conversation")
+        chat.shows(f"> {prompt}")
+        chat.keys("C-e")
+    else:
+        chat.type("/undo")
+        eventually(lambda: chat.screen().count("/undo") > 1, chat.screen)
+        chat.keys("Enter")
+        chat.shows("reverted")
+    chat.keys("C-u")
