@@ -31,15 +31,6 @@ def held(chat):
     return eventually(lambda: holding(chat), chat.screen)
 
 
-def draft_of(chat):
-    return chat.world.glance(chat.id, lambda _, state: state.agent.input.draft(state.instance))
-
-
-def type_draft(chat):
-    chat.paste(DRAFT)
-    eventually(lambda: draft_of(chat) == DRAFT, chat.screen)
-
-
 def goes_on_when_told(chat):
     """It is idle and takes a message. Returns the request for that."""
     chat.world.model.lift(chat.agent)
@@ -90,9 +81,9 @@ def test_claude_code_on_a_subscription_would_go_on_by_itself(world):
 
     fork = world.fork("branch", chat).ready().becomes("idle")
     assert holding(fork) is None
-    type_draft(chat)
+    chat.type_draft(DRAFT)
     assert call_off(chat)
-    assert draft_of(chat) == DRAFT
+    assert chat.draft() == DRAFT
     chat.shows("Automatic continue cancelled")
     assert has_the_call(goes_on_when_told(chat))
     assert has_the_call(fork.ask("and the fork"))
@@ -113,7 +104,7 @@ def test_claude_code_on_a_token_retries_a_short_limit_and_ends_the_turn_at_a_lon
     assert held(chat).goes_on
     assert -2 <= held(chat).resets - resets <= 75  # it shows the minute, and adds a random delay
     assert call_off(chat)
-    assert draft_of(chat) == ""
+    assert chat.draft() == ""
     assert "unanswered" in "".join(goes_on_when_told(chat).texts("user"))
 
     chat.becomes("idle")
@@ -130,7 +121,7 @@ def test_calling_off_claude_code_in_vim_mode_leaves_its_box_empty(world):
     hit_limit(chat, TASK, seconds=55)
     held(chat)
     assert call_off(chat)
-    assert draft_of(chat) == ""
+    assert chat.draft() == ""
     assert has_the_call(goes_on_when_told(chat))
 
 
@@ -160,9 +151,9 @@ def test_opencode_stays_busy_until_it_is_called_off(world, has_plugin):
     assert eventually(lambda: holding(chat).resets) == pytest.approx(
         resets, abs=3 if has_plugin else 65
     )
-    type_draft(chat)
+    chat.type_draft(DRAFT)
     assert call_off(chat)
-    assert draft_of(chat) == DRAFT
+    assert chat.draft() == DRAFT
     if has_plugin:
         assert has_the_call(goes_on_when_told(chat))
         chat.keys("C-c")  # which clears the draft

@@ -27,7 +27,6 @@ def take_back(chat, prompt):
         chat.keys("Up")
         chat.answer("Enter", "(current)")
         chat.answer("Enter", "Restore conversation")
-        chat.shows(f"❯\xa0{prompt}")
     elif chat.agent == "codex":
         chat.keys("Escape")
         chat.shows("again to edit")
@@ -41,11 +40,9 @@ def take_back(chat, prompt):
         chat.keys("Up")
         chat.answer("Enter", "Stay at current position")
         chat.answer("Enter", "Rewind conversation")
-        chat.shows(f"> {prompt}")
-        chat.keys("C-e")
     else:
         chat.type("/undo")
         eventually(lambda: chat.screen().count("/undo") > 1, chat.screen)
         chat.keys("Enter")
         chat.shows("reverted")
-    chat.keys("C-u")
+    chat.clear_draft(prompt)

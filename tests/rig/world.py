@@ -315,6 +315,23 @@ class Chat(Pane):
         eventually(is_so, self.world.describe)
         return self
 
+    def draft(self):
+        """What is in its input box. None if no box can be seen."""
+        return self.world.glance(self.id, lambda app, view: view.agent.input.draft(view.instance))
+
+    def type_draft(self, text):
+        self.paste(text)
+        eventually(lambda: self.draft() == text, self.screen)
+
+    def clear_draft(self, text):
+        """Wait for this one line to be in the input box, and for it to be gone again.
+
+        The screen alone cannot tell: a prompt that was sent may look just like the box.
+        """
+        eventually(lambda: self.draft() == text, self.screen)
+        self.keys("C-e", "C-u")
+        eventually(lambda: self.draft() == "", self.screen)
+
     def answer(self, key, dialog=None):
         """Press a key at a dialog, known by its text or else by the status, until it goes.
 

@@ -85,8 +85,7 @@ def test_a_key_for_a_dialog_that_was_answered_elsewhere_stays_out_of_the_input_b
     screen.program.resume()
     screen.shows("Esc leave")
     screen.shows(re.compile("not passed on|Not sent"))
-    draft = world.glance(chat.id, lambda app, state: [state.agent.input.draft(state.instance)])
-    assert (draft, "1" in prompts(world), runs(world)) == ([""], False, 0)
+    assert (chat.draft(), "1" in prompts(world), runs(world)) == ("", False, 0)
 
 
 @pytest.mark.parametrize("agent", AGENTS)
@@ -120,8 +119,7 @@ def test_the_selection_moves_and_a_second_press_stays_out_of_the_input_box(world
     press(screen, *["Right" if agent == "opencode" else "Down"] * 2, "Enter", "1", "1")
     screen.shows("Esc leave")
     chat.becomes("idle")
-    draft = world.glance(chat.id, lambda app, state: [state.agent.input.draft(state.instance)])
-    assert (runs(world), draft) == (0, [""])
+    assert (runs(world), chat.draft()) == (0, "")
 
 
 @pytest.mark.parametrize(
@@ -323,7 +321,7 @@ def test_no_key_reaches_an_input_box_that_holds_the_dialog_back(world, monkeypat
     screen.shows("no dialog that can be answered")
     screen.type("1")
     screen.shows("Reply 1")
-    assert world.glance(chat.id, lambda app, s: s.agent.input.draft(s.instance)) == "my draft"
+    assert chat.draft() == "my draft"
 
 
 def test_a_dialog_that_is_wider_and_taller_than_the_screen_can_be_read_whole(world):

@@ -129,7 +129,7 @@ def test_a_fork_follows_a_rewind_and_a_compaction_and_outlives_its_parents_files
     assert parent.now()["status"] == "idle"
     parent.keys("Enter")
     parent.shows("reverted")
-    parent.keys("C-u")
+    parent.clear_draft("discarded")
     parent.ask("third")
 
     root = handle(parent)

@@ -204,10 +204,9 @@ def test_what_cannot_be_done_changes_nothing(world, chat):
     assert "is empty" in refusal("--to=spare", "--prompt= ", code=2)
     log_out_practice(world, world.home / ".third")
     assert "third is not logged in" in refusal("--to=third", code=3)
-    chat.paste("half a thought")
-    chat.shows("half a thought")
+    chat.type_draft("half a thought")
     assert "half a thought" in refusal("--to=spare", code=3)
-    chat.keys("C-u")
+    chat.clear_draft("half a thought")
     chat.say("HOLD")
     assert "stayed busy" in refusal("--to=spare", "--timeout=0.2", code=124)
 

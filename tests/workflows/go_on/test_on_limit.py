@@ -124,10 +124,10 @@ def test_it_stands_down_for_a_draft_and_does_not_come_back_to_that_limit(world, 
     accounts(["spare"], NOTIFY)
     world.model.limit("practice", after_tool=True, key="main")
     chat.say("RUN: until [ -e go ]; do sleep 0.05; done")
-    chat.paste("half a thought")
+    chat.type_draft("half a thought")
     (world.project / "go").touch()
     assert "text in its input box" in told(world, "did nothing")[0]
-    chat.keys("C-u")
+    chat.clear_draft("half a thought")
     eventually(lambda: not watchers(world))
     assert "did nothing about its usage limit" in awaited(world, "proj", "limited")["detail"]
     world.forkmux("wait", "proj", code=1)
