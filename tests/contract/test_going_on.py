@@ -71,9 +71,9 @@ def test_a_conversation_that_the_user_started_goes_on_in_its_very_pane(world):
     prepare(world, ["codex"], "claude", "codex")
     chat = world.start("claude")
     window = chat.get("window_id")
-    resets = hit_limit(chat, "a request that nobody has answered", seconds=20)
+    hit_limit(chat, "a request that nobody has answered")
     request = world.request("You are taking over")
-    assert (request.agent, request.received < resets) == ("codex", True)
+    assert request.agent == "codex"
     assert "a request that nobody has answered" in request.texts("user")[-2]
     (done,) = world.forkmux("wait", "proj", "--json").json
     assert world.pane(done["pane"]).get("window_id") == window

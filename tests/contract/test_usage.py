@@ -1,6 +1,7 @@
 """`usage` against what the scripted model reported, to the token, on each real CLI."""
 
 import json
+import re
 
 import pytest
 
@@ -16,6 +17,8 @@ SUBAGENTS = {
     "opencode": ("task", {**TASK, "subagent_type": "general"}),
     "kimi": ("Agent", {**TASK, "subagent_type": "coder"}),
 }
+# Codex adds the report of a quick subagent to the turn that started it.
+AFTER_SUBAGENT = {"claude": "NOTED", "codex": re.compile("DONE|ECHO: <subagent_notification>")}
 
 
 class Bills:
@@ -81,7 +84,7 @@ def test_each_reply_counts_once_over_forks_of_forks(world, agent, bills):
     tool, arguments = SUBAGENTS[agent]
     root.say(f"TOOL: {tool} {json.dumps(arguments)}")
     world.request_for(TASK["prompt"])
-    root.shows("NOTED" if agent == "claude" else "DONE")
+    root.shows(AFTER_SUBAGENT.get(agent, "DONE"))
     root.becomes("idle")
     bills.charge(root_id := root.now()["agent_id"])
 

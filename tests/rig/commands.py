@@ -37,8 +37,8 @@ def take_back(chat, prompt):
     elif chat.agent == "gemini":
         chat.enter("/rewind")
         chat.shows("Stay at current position")
-        chat.keys("Up")
-        chat.answer("Enter", "Stay at current position")
+        chat.press_until("Up", f"● {prompt}")
+        chat.press_until("Enter", "Rewind conversation")
         chat.answer("Enter", "Rewind conversation")
     else:
         chat.type("/undo")

@@ -345,7 +345,8 @@ class Chat(Pane):
 
         def is_taken():
             self.keys(key)
-            return until(lambda: not is_up(), 5)
+            # A dialog that is being drawn again is gone too, for a moment.
+            return until(lambda: not is_up(), 5) and not (dialog and until(is_up, 0.3))
 
         eventually(is_up, self.screen)
         eventually(is_taken, self.screen)
