@@ -37,7 +37,6 @@ def test_it_is_followed_through_compaction_undo_a_lost_scrollback_and_new(world,
     assert first.steps[0]._replace(failure=None) == Action(ActionKind.RUN, "Bash", "ls /nowhere")
     assert "No such file" in first.steps[0].failure
     assert (second.prompt, second.answer) == ("kept", "ECHO: kept")
-    chat.clear_draft("undone")  # /undo leaves the prompt in the box
 
     session = chat.now()["agent_id"]
     world.forkmux("send", chat.name, "\n".join(f"line {number}" for number in range(40)))
