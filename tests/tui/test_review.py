@@ -73,13 +73,14 @@ def test_comments_on_lines_ranges_files_and_all_are_edited_and_deleted(world, vi
     view.type("cthe file\rCall of it\r")
     view.shows("2 comments to send")
     view.type("/line 2\rcwhy remove it?\r")
-    view.type("/line 5\rV]jjcover the gap\x0asecond line\r")
+    # An answer to the last comment would clear the line that says they were sent.
+    view.type("/line 5\rV]jjcover the gap\x0aand HOLD\r")
     view.shows("4 comments to send")
     assert comments(world) == [
         (None, "new", None, None, "all of it"),
         (APP, "new", None, None, "the file"),
         (APP, "old", 3, 3, "why remove it?"),
-        (APP, "new", 6, 18, "over the gap\nsecond line"),
+        (APP, "new", 6, 18, "over the gap\nand HOLD"),
     ]
     view.type("}{c, really\r{x")
     view.shows("3 comments to send")
@@ -114,7 +115,7 @@ def test_what_is_sent_has_the_lines_as_they_are_and_counts_what_a_script_added(w
     view.type("/line two\rcmend\r/line 19\rVkcwhy remove it?\r")
     view.shows("2 comments to send")
     write(side, {APP: "a new top\n" + read(side)[APP]})
-    world.forkmux("review", "side", "--comment", "zebra.py:1", "and this")
+    world.forkmux("review", "side", "--comment", "zebra.py:1", "and HOLD")
     view.keys("S")
     view.shows("It has 3 comments.")
     prompt = world.request("I reviewed").prompt
@@ -313,7 +314,7 @@ def test_an_entrant_is_reviewed_from_its_race(world, root, screen):
     view.shows("answer.txt")
     view.keys("j", "v")
     view.shows("0 of 1 viewed")
-    view.type("]jcshorter\rS")
+    view.type("]jcshorter HOLD\rS")
     assert "try--practice-2" in world.request("shorter").prompt
     view.shows("Sent to try--practice-2.")
     view.keys("q")
