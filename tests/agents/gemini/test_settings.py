@@ -29,6 +29,11 @@ def dialog(question):
     return f"{HISTORY} > do it\n\n╭{RULE}╮\n│ {question} │\n│ ● 1. Yes │\n╰{RULE}╯\n"
 
 
+def tool_call(mark):
+    """As it is drawn before the input box is."""
+    return f"{HISTORY} > do it\n\n╭{RULE}╮\n│ {mark}  Shell ls │\n│ │\n╰{RULE}╯\n"
+
+
 @pytest.fixture
 def gemini(tmp_path):
     return Catalog({}).get("gemini", {"HOME": str(tmp_path)})
@@ -59,6 +64,11 @@ def gemini(tmp_path):
             "◇",
             (Status.UNKNOWN, None, None, None),
         ),
+        (tool_call("✓"), "◇  Ready", (Status.UNKNOWN, None, None, None)),
+        (f"{tool_call('⊶')}\n⠙ Thinking...", "✦  Working…", (Status.BUSY, None, None, None)),
+        (tool_call("?"), "", (Status.WAITING, None, None, None)),
+        (tool_call("✓") + dialog("Keep trying?"), "", (Status.WAITING, None, None, None)),
+        (f"{tool_call('✓')} Chat Sessions (2 total)", "◇", (Status.WAITING, None, None, None)),
         ("$ gemini\n", "◇  Ready", (Status.UNKNOWN, None, None, None)),
     ],
 )

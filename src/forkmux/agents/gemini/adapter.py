@@ -55,7 +55,7 @@ class Observer(Part, parts.Observer, parts.SettingsReader):
             return None
         shown, project = screen.of(pane), Store(self.agent).project(cwd)
         if shown.status is Status.WAITING:
-            shown = screen.of(pane)  # a half-drawn screen can end in a tool's frame, like a dialog
+            shown = screen.of(pane)  # half drawn, it can end in some other frame than a dialog's
 
         def prompts() -> list[str]:
             in_view = screen.prompts(shown.above)

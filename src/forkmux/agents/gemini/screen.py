@@ -25,7 +25,10 @@ _PLACEHOLDER = r"Type your message|Press '(Esc|i)' for (NORMAL|INSERT) mode"
 # A prompt that was sent looks just like the input box. What stands around it tells them apart.
 _PROMPT = r"(?m)^ ([>*!])(?:(?: |\n+   )(.*(?:\n   .*)*))?$"
 _SAID_SINCE = r"(?m)^ ?[✦╭│╰ℹ✕⚠❯]|\(esc to cancel|^ \S+ to accept edits|^ (auto-accept|plan|YOLO) "
-_DIALOG = r"╯\s*(\n.*){0,2}\Z|^ Chat Sessions \("
+_ENDS_IN_FRAME = r"╯\s*(\n.*){0,2}\Z"
+_SESSION_PICKER = r"(?m)^ Chat Sessions \("
+# The frame of a call that is pending, running, done, cancelled or failed. A question has "?".
+_TOOL_CALL = r"─*╮\n ?│ [o⊶⊷✓x-]  \S"
 _RESET = r" Access resets at .*?\.(?= |$)"
 # It words the limit of a Google login as an overload. Only the time of a reset tells them apart.
 _LIMIT = (
@@ -68,8 +71,11 @@ def _read(shown: str, title: str) -> Screen:
     titled = _TITLES.get(title[:1])
     box = next(reversed(list(re.finditer(_PROMPT, shown))), None)
     if box is None or re.search(_SAID_SINCE, shown[box.end() :]):
-        if titled is Status.WAITING or re.search(_DIALOG, shown, re.MULTILINE):
-            asks_to_act = re.search(_NOT_PLANNING, shown.rpartition("\n╭")[2])
+        frame = shown.rpartition("\n╭")[2]
+        # A half-drawn screen can end in a tool's frame, as it would in a dialog's.
+        is_dialog = re.search(_ENDS_IN_FRAME, shown) and not re.match(_TOOL_CALL, frame)
+        if titled is Status.WAITING or is_dialog or re.search(_SESSION_PICKER, shown):
+            asks_to_act = re.search(_NOT_PLANNING, frame)
             return Screen(Status.WAITING, mode="default" if asks_to_act else None, above=shown)
         return Screen(Status.BUSY if titled is Status.BUSY else Status.UNKNOWN, above=shown)
 
