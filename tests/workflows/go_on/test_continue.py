@@ -5,10 +5,10 @@ import pytest
 
 import forkmux
 from rig import dying, eventually
+from rig.chat import Chat
 from rig.inbox import awaited, listed
 from rig.limits import hit_limit, log_out_practice, practice_waits_out_limits
 from rig.repositories import read, write
-from rig.world import Chat
 
 COUNTED = "RUN: echo ran >> count.txt"
 
