@@ -60,7 +60,9 @@ def test_a_planted_secret_is_found_nowhere_after_every_command(world, github):
     use("inbox", "--json")
     use("inbox", "--seen", "quest")
     use("wait", "quest")
-    world.chat("quest").keys("C-u")  # its excerpt is still in the input box
+    quest = world.chat("quest")
+    quest.keys("C-u")  # its excerpt is still in the input box
+    eventually(lambda: quest.draft() == "", quest.screen)
     use("continue", "quest", "--to", "practice", "--model", "expert", "--name", "heir")
     use("untie", "kid")
     use("rename", "kid", "goat")

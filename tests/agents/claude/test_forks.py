@@ -8,7 +8,7 @@ import pytest
 
 from forkmux.core.conversations.refs import resolve
 from rig import eventually
-from rig.commands import take_back
+from rig.commands import compact, take_back
 from rig.world import REPOSITORY
 
 MAY_FORK = "--allowedTools=Bash(child:*)"
@@ -282,8 +282,7 @@ def test_forks_and_reads_follow_a_rewind_and_cross_a_compaction(world):
     parent.ask("a wrong turn")
     take_back(parent, "a wrong turn")
     parent.ask("turn two")
-    parent.enter("/compact")
-    parent.shows("Compacted")
+    compact(parent)
 
     world.fork("branch", parent, "--prompt", "from the end")
     summary, *_, prompt = world.request("from the end").texts("user")

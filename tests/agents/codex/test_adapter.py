@@ -15,6 +15,7 @@ from forkmux.model.conversation import Permission
 from forkmux.model.errors import ForkmuxError
 from forkmux.model.turns import Action, ActionKind
 from rig import Chat, eventually
+from rig.commands import compact
 
 
 @pytest.fixture
@@ -118,9 +119,7 @@ def test_a_fork_follows_a_rewind_and_a_compaction_and_outlives_its_parents_files
     parent = world.start("codex")
     parent.ask("RUN: echo broken; exit 3")
     parent.ask("second")
-    parent.enter("/compact")
-    parent.shows("Context compacted")
-    parent.becomes("idle")
+    compact(parent)
     parent.ask("discarded")
     parent.keys("Escape")
     parent.shows("again to edit")

@@ -5,6 +5,7 @@ import pytest
 from forkmux.agents.base import Handle
 from forkmux.agents.catalog import Catalog
 from forkmux.model.turns import Action, ActionKind
+from rig.commands import compact
 from rig.waiting import eventually
 
 pytestmark = pytest.mark.kimi
@@ -27,9 +28,8 @@ def test_it_is_followed_through_compaction_undo_a_lost_scrollback_and_new(world,
     assert chat.becomes("idle").now()["agent_id"] is None
     chat.ask("RUN: ls /nowhere")
     other.ask("the word is fig")
-    chat.enter("/compact")
-    chat.shows("Compaction complete")
-    chat.becomes("idle").ask("kept")
+    compact(chat)
+    chat.ask("kept")
     chat.ask("undone")
     chat.enter("/undo 1")
     eventually(lambda: len(turns(kimi, chat)) == 2, chat.screen)
