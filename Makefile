@@ -2,9 +2,14 @@ PYTHON ?= python3
 VENV ?= .venv
 BIN := $(VENV)/bin
 AGENTS := @anthropic-ai/claude-code@2.1.358 @openai/codex@0.177.3 \
-	@google/gemini-cli@0.72.0 opencode-ai@1.19.5
+	@google/gemini-cli@0.72.0 opencode-ai@1.19.5 @moonshot-ai/kimi-code@2.1.0 \
+	@earendil-works/pi-coding-agent@1.10.0 @github/copilot@1.0.102 @qwen-code/qwen-code@0.24.4
+# Kimi Code and Pi need Node 22.19. Where the system's is older, conda-forge's goes here.
+WITH_NODE := PATH="$(CURDIR)/.tools/node/bin:$$PATH"
+NODE_IS_NEW := node -e 'const [a, b] = process.versions.node.split("."); process.exit(+(a * 100 + +b < 2219))'
+NPM_INSTALL := $(WITH_NODE) npm install --no-package-lock --no-audit --no-fund --prefix
 
-.PHONY: run check test lint bench agents wheels tmux
+.PHONY: run check test lint bench agents node wheels tmux
 
 run: $(VENV)/.installed tmux
 	@$(BIN)/forkmux demo
@@ -49,39 +54,30 @@ wheels: .tools/wheels/.fetched
 	touch $@
 
 # The stamp is named after the versions, so changing one installs again.
-agents: .agents/.$(shell echo $(AGENTS) | cksum | cut -d' ' -f1)
+agents: node .agents/.$(shell echo $(AGENTS) | cksum | cut -d' ' -f1)
 
-.agents/.%:
-	npm install --prefix .agents --no-package-lock --no-audit --no-fund $(AGENTS)
+.agents/.%: | node
+	$(NPM_INSTALL) .agents $(AGENTS)
 	touch $@
 
-# Kimi Code needs Node 22.19, which is newer than the other agents need, so it is tested apart.
-KIMI := @moonshot-ai/kimi-code@2.1.0
-KIMI_PATH := $(CURDIR)/.tools/node/bin:$(CURDIR)/.tools/kimi/node_modules/.bin
-NODE_IS_NEW := node -e 'const [a, b] = process.versions.node.split("."); process.exit(+(a * 100 + +b < 2219))'
+node:
+	@$(WITH_NODE) $(NODE_IS_NEW) || micromamba create --yes --quiet \
+		--prefix "$(CURDIR)/.tools/node" -c conda-forge 'nodejs>=22.19,<23'
 
-.PHONY: test-kimi
-test-kimi: $(VENV)/.dev tmux .tools/kimi/.$(notdir $(KIMI))
-	CI=true FORKMUX_TEST_PATH="$(KIMI_PATH)" $(BIN)/pytest -m kimi
-
-.tools/kimi/.%:
-	PATH="$(KIMI_PATH):$$PATH" $(NODE_IS_NEW) || \
-		micromamba create --yes --quiet --prefix "$(CURDIR)/.tools/node" -c conda-forge 'nodejs>=22.19'
-	PATH="$(KIMI_PATH):$$PATH" npm install --prefix .tools/kimi --no-package-lock --no-audit --no-fund $(KIMI)
-	touch $@
-
-.PHONY: soak test-pairs test-latest test-matrix docs
+.PHONY: soak test-agents test-pairs test-latest test-matrix docs
 
 soak: $(VENV)/.dev tmux
 	SOAK_STEPS=10000 $(BIN)/pytest -n auto tests/faults/test_soak.py
 	INTERRUPTIONS=30 $(BIN)/pytest -n auto tests/faults/test_interruptions.py
 
+test-agents: $(VENV)/.dev agents wheels tmux
+	CI=true $(BIN)/pytest -n auto --dist worksteal -m extended
+
 test-pairs: $(VENV)/.dev agents tmux
 	ALL_PAIRS=1 $(BIN)/pytest -n auto tests/contract/test_moments.py
 
-test-latest: $(VENV)/.dev tmux
-	npm install --prefix .tools/latest --no-package-lock --no-audit --no-fund \
-		$(shell echo $(AGENTS) | sed -E 's/@[0-9.]+( |$$)/@latest /g')
+test-latest: $(VENV)/.dev node tmux
+	$(NPM_INSTALL) .tools/latest $(shell echo $(AGENTS) | sed -E 's/@[0-9.]+( |$$)/@latest /g')
 	FORKMUX_TEST_PATH=$(CURDIR)/.tools/latest/node_modules/.bin $(BIN)/pytest -n auto tests/contract
 
 # For a tmux that conda-forge lacks: make test-matrix WITH_TMUX=/opt/tmux-3.7c/bin/tmux

@@ -232,7 +232,7 @@ def test_codexs_goal_and_queue_stay_with_the_parent(world):
     assert "queued words" not in side.screen()
 
 
-@pytest.mark.kimi
+@pytest.mark.extended
 def test_kimi_codes_jobs_and_background_tasks_stay_with_the_parent(world):
     parent = world.start("kimi", "--auto")
     parent.ask("hello there")
@@ -249,7 +249,7 @@ def test_kimi_codes_jobs_and_background_tasks_stay_with_the_parent(world):
     assert world.commands("sleep 600")
 
 
-@pytest.mark.kimi
+@pytest.mark.extended
 def test_a_narrowed_kimi_code_fork_has_none_of_its_parents_approvals(world):
     parent = world.start("kimi")
     parent.say("RUN: touch made")

@@ -15,7 +15,7 @@ from forkmux.system.tmux import Pane
 from rig import eventually
 
 DRAFT = "half a thought"
-AGENTS = ["practice", "claude", "gemini", pytest.param("kimi", marks=pytest.mark.kimi)]
+AGENTS = ["practice", "claude", "gemini", pytest.param("kimi", marks=pytest.mark.extended)]
 
 
 def drafting(world, app, agent):

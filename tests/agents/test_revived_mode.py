@@ -48,7 +48,7 @@ def press_until_noted(world, app, chat, name, keys, expected):
 
 
 @pytest.mark.parametrize(
-    "agent", [*list(INTO_PLAN)[:-1], pytest.param("kimi", marks=pytest.mark.kimi)]
+    "agent", [*list(INTO_PLAN)[:-1], pytest.param("kimi", marks=pytest.mark.extended)]
 )
 def test_plan_mode_outlasts_the_pane(world, app, agent):
     world.install(agent)

@@ -42,7 +42,7 @@ class Sample:
         return self.read("".join(json.dumps(r, **style) + "\n" for r in records).encode())
 
 
-@pytest.fixture(scope="module", params=[*AGENTS, pytest.param("kimi", marks=pytest.mark.kimi)])
+@pytest.fixture(scope="module", params=[*AGENTS, pytest.param("kimi", marks=pytest.mark.extended)])
 def sample(request, tmp_path_factory):
     world = World()
     try:

@@ -10,7 +10,7 @@ AGENTS = [
     "opencode",
     "codex",
     "gemini",
-    pytest.param("kimi", marks=pytest.mark.kimi),
+    pytest.param("kimi", marks=pytest.mark.extended),
 ]
 
 

@@ -191,7 +191,13 @@ def refuse_and_explain(chat):
 
 @pytest.mark.parametrize(
     "converse",
-    [in_claude, in_codex, in_gemini, in_opencode, pytest.param(in_kimi, marks=pytest.mark.kimi)],
+    [
+        in_claude,
+        in_codex,
+        in_gemini,
+        in_opencode,
+        pytest.param(in_kimi, marks=pytest.mark.extended),
+    ],
 )
 def test_answers_plans_refusals_and_remarks_are_handed_over(world, converse):
     chat = converse(world)

@@ -81,7 +81,7 @@ def has_saved(chat, condition):
     eventually(lambda: chat.world.glance(chat.id, is_so), chat.world.describe)
 
 
-@pytest.mark.parametrize("source", [*AGENTS, pytest.param("kimi", marks=pytest.mark.kimi)])
+@pytest.mark.parametrize("source", [*AGENTS, pytest.param("kimi", marks=pytest.mark.extended)])
 def test_a_fork_at_any_moment_has_a_history_that_the_api_accepts(world, source):
     world.install(*AGENTS, source)
     world.set_up()

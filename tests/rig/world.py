@@ -25,7 +25,8 @@ from rig.waiting import TIMEOUT, eventually
 
 REPOSITORY = Path(__file__).parents[2]
 # Folders of agent CLIs, and of any program that should stand in for the system's.
-TOOLS = os.environ.get("FORKMUX_TEST_PATH", "") + f":{REPOSITORY}/.agents/node_modules/.bin"
+_INSTALLED = f"{REPOSITORY}/.agents/node_modules/.bin:{REPOSITORY}/.tools/node/bin"
+TOOLS = f"{os.environ.get('FORKMUX_TEST_PATH', '')}:{_INSTALLED}"
 
 
 class Result(NamedTuple):

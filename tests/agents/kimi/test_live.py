@@ -8,7 +8,7 @@ from forkmux.model.turns import Action, ActionKind
 from rig.commands import compact
 from rig.waiting import eventually
 
-pytestmark = pytest.mark.kimi
+pytestmark = pytest.mark.extended
 
 
 @pytest.fixture
