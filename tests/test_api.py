@@ -68,6 +68,8 @@ def test_the_manual_lists_every_name_and_field():
         fields = ", ".join(f"`{field}`" for field in getattr(forkmux, name)._fields)
         assert f"| `{name}` | {fields} |" in PAGE
     assert forkmux.Reading._fields == (*forkmux.Conversation._fields, "answer", "turns")
+    found = ("ref", "title", "match", "turn", "date")
+    assert forkmux.Found._fields == (*forkmux.Conversation._fields, *found)
     assert forkmux.Cleaned._fields == (*forkmux.Conversation._fields, "reason", "size")
 
 
@@ -102,6 +104,8 @@ def test_records_are_what_the_verbs_print(world, root, side):
     same(forkmux.wait("side", root.id), "wait", "side", root.id)
     same(forkmux.conversations(), "ls")
     same(forkmux.read("side", turns=2), "read", "side", "--turns", 2)
+    same(hits := forkmux.search("plum"), "search", "plum")
+    assert len(hits) == 2
     same(diff := forkmux.diff("side"), "diff", "side")
     assert diff.strays == ("README.md",)
     assert "+the fork's" in diff.patch
@@ -116,6 +120,14 @@ def test_records_are_what_the_verbs_print(world, root, side):
     removed = forkmux.remove("side", yes=True)
     forkmux.undo("side")
     same(removed, "rm", "side", "--yes")
+
+
+def test_a_race_returns_its_entrants_and_refuses_an_option_of_single_forks(world, root):
+    entrants = forkmux.race(root.id, to=["practice", "practice:expert"], name="r", prompt="go")
+    assert [one.name for one in entrants] == ["r--practice", "r--practice-expert"]
+    assert [forkmux.read(one.id).answer for one in forkmux.wait(entrants[1].id)] == ["ECHO: go"]
+    with pytest.raises(forkmux.UsageError, match="no option worktree"):
+        forkmux.race(root.id, to="practice", prompt="go", worktree=False)
 
 
 def test_records_of_what_cannot_be_done_twice_have_the_verbs_keys(world, root, side):

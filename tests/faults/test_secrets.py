@@ -4,6 +4,7 @@ import threading
 
 from forkmux.model import verbs
 from rig import eventually
+from rig.mcp_client import Client
 from rig.repositories import write
 
 SECRET = "plain-looking-but-secret"
@@ -73,6 +74,13 @@ def test_a_planted_secret_is_found_nowhere_after_every_command(world, github):
     use("child", "--from", root.id, "--to", "mine", "task")
     use("workspace", "add", "web", world.project)
     use("search", "plum")
+    use("setup", "--yes", "--mcp")
+    use("mcp")  # which ends with its input
+    client = Client(world).alone()
+    client.call("fork", ref="heir", kind="branch", name="by-tool")
+    use("stop", "by-tool")
+    client.close()
+    assert SECRET not in str(client.heard)
     use("completion", "bash")
     for verb in ("undo", "ls", "status", "next", "doctor", "import", "demo"):
         use(verb, code=None)

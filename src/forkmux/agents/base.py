@@ -129,3 +129,11 @@ class HookCall(NamedTuple):
     text: str  # flags and prompt, as typed
     id: str | None
     mode: Settings | None = None  # the exact permission mode, if the hook is told
+
+
+class ToolCall(NamedTuple):
+    """A call of one of our MCP tools, as the agent sent it."""
+
+    name: str
+    arguments: Mapping[str, object]
+    meta: Mapping[str, object]

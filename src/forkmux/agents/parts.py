@@ -47,6 +47,13 @@ class Observer(Protocol):
         """The conversation that ran a tool, from the tool's nearest agent process and variables."""
         return None
 
+    def mcp_caller_id(self, nearest: Process, call: base.ToolCall) -> str | None:
+        """The same for an MCP call. None is the conversation that the process shows now.
+
+        A server outlives the conversation that started it, so its variables tell nothing.
+        """
+        return self.caller_id(nearest, {})
+
     def crashed(self, pid: int) -> bool:
         """Whether this process, which has ended, left signs that the user did not quit it."""
         return False
@@ -227,6 +234,10 @@ class Integration(Protocol):
 
         `hook` takes "start" or "end", and then the key under which its JSON has `Turn.event_id`.
         """
+        return None
+
+    def mcp_server(self, command: Sequence[str]) -> Feature | None:
+        """What registers `command` as a stdio server. `kit.mcp_servers` has the usual form."""
         return None
 
     def other_skill_folders(self) -> list[Path]:

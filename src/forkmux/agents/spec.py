@@ -38,6 +38,7 @@ class ProjectFiles(NamedTuple):
     settings: tuple[str, ...] = ()  # those that can forbid something
     others: tuple[str, ...] = ()
     users: tuple[str, ...] = ()  # settings in the home folder
+    guarded: tuple[str, ...] = ()  # those that it writes itself, or keeps its model from writing
 
 
 class AgentSpec(NamedTuple):

@@ -11,8 +11,10 @@ from forkmux.api.commenting import review as review
 from forkmux.api.forking import fork as fork, new as new
 from forkmux.api.going_back import bisect as bisect, blame as blame, log as log, rewind as rewind
 from forkmux.api.going_on import continue_ as continue_
+from forkmux.api.racing import race as race
 from forkmux.api.removing import remove as remove, undo as undo
 from forkmux.api.reviewing import apply as apply, diff as diff, sync as sync
+from forkmux.api.searching import search as search
 from forkmux.api.shipping import clean as clean, land as land
 from forkmux.api.usage import usage as usage, usage_totals as usage_totals
 from forkmux.api.working import (
@@ -39,6 +41,7 @@ from forkmux.present.go_back.bisect import Bisected as Bisected
 from forkmux.present.go_back.blame import Blame as Blame
 from forkmux.present.go_back.log import Turn as Turn
 from forkmux.present.go_on.usage import Usage as Usage, UsageTotal as UsageTotal
+from forkmux.present.hits import Found as Found
 from forkmux.present.landings import Landed as Landed
 from forkmux.present.messages import Message as Message, Reading as Reading
 from forkmux.present.operations import Undone as Undone

@@ -39,6 +39,8 @@ class Call(NamedTuple):
     has_terminal: bool
     emit: Callable[[Event], None]
     ask: Callable[[Question], bool] | None = None  # puts a question to the user, if they are there
+    by_agent: bool = False  # it came through MCP, so it is never the user's own
+    agent_id: str | None = None  # the conversation that is known to have made it
 
     @classmethod
     def current(cls, emit: Callable[[Event], None] = lambda event: None) -> "Call":

@@ -35,7 +35,23 @@ class TomlKey(NamedTuple):
     value: object
 
 
-Edit = OwnFile | Block | JsonItem | TomlKey
+class JsonEntry(NamedTuple):
+    """The object at `keys` in a JSON file. It is ours while it has our `command` and `args`."""
+
+    path: Path
+    keys: tuple[str, ...]
+    value: dict[str, object]
+
+
+class TomlEntry(NamedTuple):
+    """The same for a table in a TOML file."""
+
+    path: Path
+    keys: tuple[str, ...]
+    value: dict[str, object]
+
+
+Edit = OwnFile | Block | JsonItem | TomlKey | JsonEntry | TomlEntry
 
 
 class Feature(NamedTuple):

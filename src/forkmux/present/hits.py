@@ -4,17 +4,46 @@ import time
 
 from forkmux.agents.kit.records import timestamp
 from forkmux.core.conversations import ConversationState
-from forkmux.model import counted, one_line
+from forkmux.model import NamedTuple, counted, one_line
+from forkmux.model.attention import Attention
 from forkmux.present import shapes
 from forkmux.present.cells import Aside, Cell, Lines
 from forkmux.system import paths
 from forkmux.workflows.browse.search import Hit
 
 
-def as_json(hit: Hit, state: ConversationState) -> dict[str, object]:
-    match = {"match": hit.match and hit.match.text, "turn": hit.match and hit.match.turn}
-    found = shapes.fields(hit, "ref title") | match
-    return shapes.conversation_with(state, **found, date=timestamp(hit.modified))
+class Found(NamedTuple):
+    """The fields of a Conversation, and where the words are."""
+
+    id: str
+    name: str
+    agent: str
+    agent_id: str | None
+    parent: str | None
+    status: str
+    cwd: str
+    pane: str | None
+    worktree: shapes.Worktree | None
+    lane: tuple[str, ...]
+    task: str | None
+    attention: Attention | None
+    host: str | None
+    ref: str
+    title: str  # the start of its first prompt
+    match: str | None
+    turn: int | None
+    date: str
+
+
+def found(hit: Hit, state: ConversationState) -> Found:
+    return Found(
+        **shapes.conversation(state)._asdict(),
+        ref=hit.ref,
+        title=hit.title,
+        match=hit.match.text if hit.match else None,
+        turn=hit.match.turn if hit.match else None,
+        date=timestamp(hit.modified),
+    )
 
 
 def lines(hits: list[Hit], limit: int) -> Lines:

@@ -22,10 +22,13 @@ class Receipt(NamedTuple):
     items: tuple[tuple[Keys, object], ...] = ()  # in JSON lists
     hollows: Hollows = MappingProxyType({})
     values: tuple[tuple[Keys, object, Splice], ...] = ()  # in TOML, each with its text
+    # Objects in JSON, and tables in TOML with their text.
+    entries: tuple[tuple[Keys, dict[str, object], Splice | None], ...] = ()
 
     @property
     def holds_anything(self) -> bool:
-        return self.own is not None or self.gap is not None or bool(self.items or self.values)
+        has_parts = bool(self.items or self.values or self.entries)
+        return self.own is not None or self.gap is not None or has_parts
 
 
 class SetupRecord(NamedTuple):
@@ -36,6 +39,7 @@ class SetupRecord(NamedTuple):
     taken_keys: tuple[str, ...] = ()  # the user's, in the tmux server that ran last
     folders: tuple[str, ...] = ()  # that we made
     receipts: tuple[Receipt, ...] = ()
+    mcp: bool = False
 
 
 def path() -> Path:
@@ -64,5 +68,9 @@ def _receipt(data: dict[str, Any]) -> Receipt:
     return Receipt(**data)._replace(
         items=tuple((tuple(keys), item) for keys, item in data["items"]),
         values=tuple((tuple(keys), value, Splice(*piece)) for keys, value, piece in data["values"]),
+        entries=tuple(
+            (tuple(keys), value, piece and Splice(*piece))
+            for keys, value, piece in data.get("entries", ())
+        ),
         hollows={tuple(keys): text for keys, text in data["hollows"]},
     )

@@ -16,6 +16,7 @@ from forkmux.model import ForkmuxError, NamedTuple
 from forkmux.system import processes
 from forkmux.testing.harness import FIRST, SECOND, TASK, Harness
 from forkmux.testing.scripted import Request, scripted_setup
+from forkmux.testing.throwaway import Throwaway
 
 
 class Trial(NamedTuple):
@@ -195,6 +196,57 @@ def _is_deleted_and_restored(h: Harness) -> None:
     _equal("The restored answer", restored[-1].answer.strip(), "ECHO: keep me")
 
 
+def _is_given_model(h: Harness) -> None:
+    model = scripted_setup(h.agent.name).other_model
+    fork = h.fork("child", "--place", "window", "--model", model, "which model")
+    _equal("The fork's model", h.request("which model").model, model.rpartition("/")[2])
+    h.forkmux("stop", fork["id"])
+
+
+def _is_given_mode(h: Harness) -> None:
+    for mode in ("bypass", "read-only"):
+        prompt = f"RUN: echo 1 >{mode}"
+        fork = h.fork("child", "--place", "window", "--mode", mode, prompt)
+        h.request(prompt)
+        h.forkmux("wait", fork["id"], code=None)  # it may stop at a dialog
+        has_written = (h.project / mode).exists()
+        _equal(f"Whether it writes a file unasked in {mode} mode", has_written, mode == "bypass")
+        h.forkmux("stop", fork["id"])
+
+
+def _reports_login(h: Harness) -> None:
+    _equal("Whether it is logged in", h.agent.backend.login_state().logged_in, True)
+    with closing(Throwaway()) as empty:
+        stranger = catalog.Catalog({}).get(h.agent.name, empty.environ)
+        if stranger.backend.login_state().logged_in:
+            raise ForkmuxError("It is said to be logged in, in an empty home.", "")
+
+
+def _answers_once(h: Harness) -> None:
+    before = {stored.handle.id for stored in h.agent.history.stored()}
+    prompt = f"RUN: touch {h.project}/asked"  # a model with a shell would run this
+    _equal("The answer", h.agent.asker.ask_once(prompt, 90).strip(), f"ECHO: {prompt}")
+    after = {stored.handle.id for stored in h.agent.history.stored()}
+    _equal("The conversations that it has left", after - before, set())
+
+
+def _refuses_the_rest(h: Harness) -> None:
+    parent = h.parent["pane"]
+    attempts = {
+        Ability.FORK: ["child", "--from", parent],
+        Ability.FORK_AT: ["child", "--from", parent, "--at", "1"],
+        Ability.FORK_ELSEWHERE: ["fork", parent],
+        Ability.IMPORT: ["child", "--to", h.agent.name, "--context", "history", "--from"],
+        Ability.ASK_ONCE: ["brief", parent, "--summarize", h.agent.name],
+    }
+    for ability, arguments in attempts.items():
+        if h.agent.can(ability):
+            continue
+        source = [h.start("practice").id] if ability is Ability.IMPORT else []
+        if "cannot" not in (said := h.forkmux(*arguments, *source, code=1)):
+            raise ForkmuxError(f"It does not say that it cannot {ability}.", "", detail=said)
+
+
 def _ends_with_parent(h: Harness) -> None:
     pane, table = h.open_pane(h.child["pane"]), processes.Table()
     started = table.descendants(pane.pid)
@@ -223,5 +275,10 @@ CHECKS = {
     "is deleted and restored": Check(
         _is_deleted_and_restored, {*_FORK, Ability.READ, Ability.DELETE}
     ),
+    "is given a model": Check(_is_given_model, {*_FORK, Ability.MODEL}),
+    "is given a mode": Check(_is_given_mode, {*_FORK, Ability.STATUS, Ability.PERMISSIONS}),
+    "reports its login": Check(_reports_login, {Ability.LOGIN_STATE}),
+    "answers one call": Check(_answers_once, {Ability.ASK_ONCE}),
+    "refuses what it cannot do": Check(_refuses_the_rest, {Ability.FIND}),
     "ends with its parent": Check(_ends_with_parent, _FORK, quick=True),
 }

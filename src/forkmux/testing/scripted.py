@@ -4,7 +4,7 @@ The last prompt is the script:
 
     RUN: command    a call of the agent's shell tool, and then "DONE: its output"
     TOOL: NAME JSON a call of any tool, with these arguments, and then "DONE: its result"
-    HOLD            no answer until `release()`
+    HOLD            no answer until `release()`. It can follow a TOOL
     SLOW            the reasoning and the start of an answer, and the rest after `release()`
     FAIL            HTTP 400
     anything else   "ECHO: the prompt"
@@ -121,6 +121,7 @@ class ScriptedSetup:
     settle: ClassVar[float] = 0  # seconds that it needs between a paste and Enter
     api: ClassVar[Api | None] = None  # whose rules its requests must keep
     shell_tool: ClassVar[str] = "Bash"
+    other_model: ClassVar[str] = "two"  # for `--model`. Requests name the part after any "/"
 
     def configure(self, home: Path, url: str) -> dict[str, str]:
         """Write config for no login, no dialog and no network. Return the variables it needs."""
@@ -164,7 +165,9 @@ def _reply_to(request: Request, setup: ScriptedSetup) -> Reply:
     # Only on the last line, so that a brief that quotes an earlier prompt does not run it again.
     if request.has_tools and (command := re.search(r"RUN: ?(.+)\s*\Z", request.prompt)):
         return Reply(tool=setup.shell_tool, arguments=setup.shell_arguments(command[1]))
-    if request.has_tools and (call := re.search(r"TOOL: ?(\S+) (\{.*\})\s*\Z", request.prompt)):
+    if request.has_tools and (
+        call := re.search(r"TOOL: ?(\S+) (\{.*\})( HOLD)?\s*\Z", request.prompt)
+    ):
         return Reply(tool=call[1], arguments=json.loads(call[2]))
     echo = f"ECHO: {request.prompt[-200:].strip()}"
     if request.prompt.rstrip().endswith("SLOW"):
@@ -254,7 +257,7 @@ class ScriptedModel(ThreadingHTTPServer):
         if outage:
             failed = failure(outage)
             return Response.json(failed.body, failed.status)._replace(headers=failed.headers)
-        if script.endswith("HOLD"):
+        if script.endswith("HOLD") and not (has_result and script.endswith("} HOLD")):
             released.wait()
         if script.endswith("FAIL"):
             problem = {"type": "invalid_request_error", "code": 400, "message": "scripted failure"}

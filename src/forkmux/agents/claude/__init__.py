@@ -47,6 +47,7 @@ SPEC = AgentSpec(
             *in_folder(".claude", "CLAUDE.md rules hooks agents commands skills output-styles"),
         ),
         users=(".claude/settings.json",),
+        guarded=(".claude/*", ".mcp.json"),
     ),
     scripted_setup="forkmux.testing.setups.claude:Setup",
 )

@@ -7,7 +7,7 @@ from typing import Any
 
 from forkmux.agents import Part, base, parts
 from forkmux.agents.claude import arguments
-from forkmux.agents.kit import turn_hooks
+from forkmux.agents.kit import mcp_servers, turn_hooks
 from forkmux.model.edits import Feature, JsonItem, OwnFile
 
 EVENT = "UserPromptExpansion"  # it fires for slash commands only, and never for a tool call
@@ -43,6 +43,11 @@ class Integration(Part, parts.Integration):
             handler = turn_hooks.handler(hook, moment, "prompt_id", expanded="CLAUDE_PROJECT_DIR")
             edits.append(JsonItem(self.home / "settings.json", ("hooks", event), handler))
         return Feature(turn_hooks.purpose("Claude Code"), tuple(edits))
+
+    def mcp_server(self, command: Sequence[str]) -> Feature:
+        folder = self.home if self.environ.get("CLAUDE_CONFIG_DIR") else self.home.parent
+        entry = {"type": "stdio", **mcp_servers.program(mcp_servers.with_timeout(command))}
+        return mcp_servers.feature("Claude Code", folder / ".claude.json", "mcpServers", entry)
 
     def read_hook(self, payload: Mapping[str, Any]) -> base.HookCall | None:
         if payload.get("command_name") not in ("child", "forkmux:child"):

@@ -30,6 +30,7 @@ SPEC = AgentSpec(
             *in_folder(".codex", "config.toml hooks.json hooks agents skills"),
         ),
         users=(".codex/rules/*.rules",),
+        guarded=(".agents/*", ".codex/*"),
     ),
     scripted_setup="forkmux.testing.setups.codex:Setup",
 )

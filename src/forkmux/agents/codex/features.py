@@ -8,12 +8,15 @@ from typing import Any
 
 from forkmux.agents import Part, base, parts
 from forkmux.agents.codex.screen import TITLE_ITEMS
-from forkmux.agents.kit import turn_hooks
+from forkmux.agents.kit import mcp_servers, turn_hooks
 from forkmux.model.edits import Feature, JsonItem, OwnFile, TomlKey
 from forkmux.system import programs
 
 _REVIEW = 'The next Codex to start says "Hooks need review". Trust the forkmux hooks.'
 _INTERRUPT_SECONDS = 3  # the most that Codex allows
+# By default a first request waits one second for a server, which is less than ours takes to start.
+# A fork's tools would then differ from its parent's, and it would miss the prompt cache.
+_MCP_START_MS = 10_000
 _SKILL = """\
 ---
 name: child
@@ -71,6 +74,14 @@ class Integration(Part, parts.Integration):
         path = self.home / "hooks.json"
         edits = tuple(JsonItem(path, ("hooks", event), one) for event, one in handlers.items())
         return Feature(turn_hooks.purpose("Codex"), edits, afterwards=_REVIEW)
+
+    def mcp_server(self, command: Sequence[str]) -> Feature:
+        entry = mcp_servers.program(mcp_servers.with_timeout(command))
+        entry["tool_timeout_sec"] = mcp_servers.TIMEOUT
+        path = self.home.absolute() / "config.toml"
+        feature = mcp_servers.feature("Codex", path, "mcp_servers", entry)
+        grace = TomlKey(path, ("mcp_optional_startup_grace_ms",), _MCP_START_MS)
+        return feature._replace(edits=(*feature.edits, grace))
 
     def read_hook(self, payload: Mapping[str, Any]) -> base.HookCall | None:
         asked = re.fullmatch(r"(?s)\$child(?:\s+(.*))?", str(payload.get("prompt", "")))

@@ -72,8 +72,10 @@ class Observer(Part, parts.Observer):
     def caller_id(self, nearest: processes.Process, environ: Environ) -> str | None:
         return environ.get("CODEX_THREAD_ID")
 
-    def confinement(self) -> ForkmuxError | None:
+    def mcp_caller_id(self, nearest: processes.Process, call: base.ToolCall) -> str | None:
+        return thread if isinstance(thread := call.meta.get("threadId"), str) else None
 
+    def confinement(self) -> ForkmuxError | None:
         return _sandbox_error() if _is_sandboxed(self.environ) else None
 
 
@@ -173,7 +175,8 @@ def _sandbox_error() -> ForkmuxError:
     return ForkmuxError(
         "This ran inside Codex's sandbox, where forkmux can reach neither tmux nor its own files.",
         "Have it approved to run outside the sandbox, or type it after `!`. "
-        "`forkmux setup --allow codex` lets `$child` out for good.",
+        "`forkmux setup --allow codex` lets `$child` out for good, and `forkmux setup --mcp` "
+        "gives Codex tools that work from the sandbox.",
     )
 
 

@@ -13,7 +13,7 @@ from forkmux import __version__
 from forkmux.agents import Part, base, parts
 from forkmux.agents.catalog import Catalog
 from forkmux.agents.gemini import SPEC, identity
-from forkmux.agents.kit import turn_hooks
+from forkmux.agents.kit import mcp_servers, turn_hooks
 from forkmux.model.edits import Feature, OwnFile
 from forkmux.system import processes
 
@@ -48,6 +48,10 @@ class Integration(Part, parts.Integration):
         edits = _extension(folder, "Save the files at each turn.", hooks)
         restart = "Gemini CLI takes checkpoints from its next start."
         return Feature(turn_hooks.purpose("Gemini CLI"), edits, afterwards=restart)
+
+    def mcp_server(self, command: Sequence[str]) -> Feature:
+        entry = mcp_servers.program(mcp_servers.with_timeout(command))  # it waits ten minutes
+        return mcp_servers.feature("Gemini CLI", self.home / "settings.json", "mcpServers", entry)
 
     def read_hook(self, payload: Mapping[str, Any]) -> base.HookCall | None:
         session, prompt = payload.get("session_id"), str(payload.get("prompt"))

@@ -2,6 +2,7 @@
 
 import re
 import time
+from collections.abc import Sequence
 
 from forkmux.agents import Adapter, Handle, Home, Instance, Part, names, parts
 from forkmux.agents.base import (
@@ -14,11 +15,13 @@ from forkmux.agents.base import (
     Observation,
 )
 from forkmux.agents.kimi import home, screen, ties, wire
+from forkmux.agents.kit import mcp_servers
 from forkmux.agents.kit.flags import FlagTable
 from forkmux.agents.kit.stores import no_history
 from forkmux.agents.kit.terminal import DraftKeys, PasteInput
 from forkmux.model import ForkmuxError, Unsupported
 from forkmux.model.conversation import Permission, Settings, Status
+from forkmux.model.edits import Feature
 from forkmux.system import paths, tmux
 
 FLAGS = FlagTable(
@@ -171,6 +174,12 @@ class Forker(Part, parts.Forker):
         return session.id
 
 
+class Integration(Part, parts.Integration):
+    def mcp_server(self, command: Sequence[str]) -> Feature:
+        entry = mcp_servers.program(command)
+        return mcp_servers.feature("Kimi Code", self.home / "mcp.json", "mcpServers", entry)
+
+
 ADAPTER = Adapter(
     home=Home("KIMI_CODE_HOME", ".kimi-code"),
     has_skills=True,
@@ -182,6 +191,7 @@ ADAPTER = Adapter(
     history=home.Sessions,
     forker=Forker,
     backend=home.Backend,
+    integration=Integration,
     meter="forkmux.agents.kimi.usage:Meter",
 )
 

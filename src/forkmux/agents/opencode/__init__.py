@@ -23,6 +23,7 @@ SPEC = AgentSpec(
             *in_folder(".opencode", "agent* command* mode* plugin* skill* tool* package.json"),
         ),
         users=(".config/opencode/opencode.json*",),
+        guarded=(".opencode/package.json",),
     ),
     scripted_setup="forkmux.testing.setups.opencode:Setup",
 )

@@ -8,12 +8,13 @@ import re
 import time
 
 from forkmux.agents import Adapter, Handle, Home, Instance, Part, parts
-from forkmux.agents.base import Dialog, Handover, Launch, LaunchRequest, Observation
+from forkmux.agents.base import Dialog, Handover, Launch, LaunchRequest, Observation, ToolCall
 from forkmux.agents.kit.terminal import PasteInput
 from forkmux.agents.opencode import arguments, bridge, screen, sessions, store
-from forkmux.model import Environ, printable
+from forkmux.model import Environ, NotFound, printable
 from forkmux.model.conversation import Settings, Status
-from forkmux.system import processes
+from forkmux.model.verbs import MCP_SERVER
+from forkmux.system import processes, waiting
 
 _UNFINDABLE = (
     "Its pane does not tell which conversation it shows. Give that a name of its own with "
@@ -68,7 +69,8 @@ class Observer(Part, parts.Observer):
             return None
         link = bridge.find(nearest)
         with store.reading(self.environ) as kept:
-            calls = kept.running_commands(time.time() - _LONGEST_TURN)
+            running = kept.running_calls("bash", time.time() - _LONGEST_TURN)
+            calls = [(session, given.get("command") or "") for session, given in running]
             if link:
                 calls = [call for call in calls if call[0] in link.state.get("working", ())]
             if not link or len({session for session, _ in calls}) > 1:
@@ -77,6 +79,25 @@ class Observer(Part, parts.Observer):
                 calls = [call for call in calls if any(call[1] in argv for argv in shells)]
             callers = {kept.root(session) for session, _ in calls}
         return callers.pop() if len(callers) == 1 else None
+
+    def mcp_caller_id(self, nearest: processes.Process, call: ToolCall) -> str | None:
+        """A conversation goes on working when the pane shows another, so the store has to tell."""
+        link = bridge.find(nearest)
+        if link is None:
+            return None
+
+        def callers() -> set[str]:
+            working = (bridge.find(nearest) or link).state.get("working", ())
+            with store.reading(self.environ) as kept:
+                calls = kept.running_calls(f"{MCP_SERVER}_{call.name}", nearest.started)
+                fitting = (session for session, given in calls if given == call.arguments)
+                return {kept.root(session) for session in fitting if session in working}
+
+        # It records the call while it makes it.
+        if len(found := waiting.until(callers, _PICKUP) or set()) != 1:
+            cause = "forkmux cannot tell which of OpenCode's conversations makes this call."
+            raise NotFound(cause, "Try again.")
+        return found.pop()
 
     def crashed(self, pid: int) -> bool:
         return bridge.left_behind(pid)

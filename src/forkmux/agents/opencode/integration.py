@@ -8,7 +8,7 @@ from typing import Any
 
 from forkmux.agents import Part, parts
 from forkmux.agents.base import HookCall
-from forkmux.agents.kit import records, turn_hooks
+from forkmux.agents.kit import mcp_servers, records, turn_hooks
 from forkmux.agents.opencode.bridge import PLUGIN
 from forkmux.model.edits import Feature, JsonItem, OwnFile
 
@@ -45,6 +45,14 @@ class Integration(Part, parts.Integration):
         code = (PLUGIN / "checkpoints.js").read_text("utf-8").replace("HOOK", json.dumps(hook))
         plugin = OwnFile(self.home.absolute() / "plugins/forkmux-checkpoints.js", code)
         return Feature(purpose, (plugin,), afterwards=_RESTART)
+
+    def mcp_server(self, command: Sequence[str]) -> Feature:
+        path = self.home / "opencode.json"
+        if not path.exists() and path.with_suffix(".jsonc").exists():
+            path = path.with_suffix(".jsonc")
+        argv, milliseconds = mcp_servers.with_timeout(command), mcp_servers.TIMEOUT * 1000
+        entry = {"type": "local", "command": argv, "timeout": milliseconds}
+        return mcp_servers.feature("OpenCode", path, "mcp", entry)
 
     def other_skill_folders(self) -> list[Path]:
         if any(self.environ.get(name, "0") not in ("", "0", "false") for name in _OWN_SKILLS_ONLY):

@@ -44,11 +44,11 @@ JOIN part ON part.message_id = message.id
 WHERE message.session_id = ? AND json_extract(message.data, '$.role') = 'user'
 """
 _RUNNING = """
-SELECT part.session_id, json_extract(part.data, '$.state.input.command') FROM session
+SELECT part.session_id, json_extract(part.data, '$.state.input') FROM session
 JOIN part ON part.message_id IN (
   SELECT id FROM message WHERE session_id = session.id ORDER BY time_created DESC LIMIT 4)
 WHERE session.time_updated > ? AND json_extract(part.data, '$.state.status') = 'running'
-  AND json_extract(part.data, '$.tool') = 'bash'
+  AND json_extract(part.data, '$.tool') = ?
 """
 
 
@@ -143,9 +143,10 @@ class Store:
         """The start of each text in the user's messages."""
         return [text for (text,) in self._rows(_PROMPTS, session_id) if text]
 
-    def running_commands(self, since: float) -> list[tuple[str, str]]:
-        """Session and command of each shell call that has not ended."""
-        return [(row[0], row[1] or "") for row in self._rows(_RUNNING, since * 1000)]
+    def running_calls(self, tool: str, since: float) -> list[tuple[str, Record]]:
+        """Session and arguments of each call of this tool that has not ended."""
+        rows = self._rows(_RUNNING, since * 1000, tool)
+        return [(row[0], json.loads(row[1] or "{}")) for row in rows]
 
     def prompted_since(self, session_id: str, moment: float) -> bool:
         """Whether it ends in a prompt that is newer than `moment`."""

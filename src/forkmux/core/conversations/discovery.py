@@ -82,7 +82,7 @@ def in_pane(app: App, pane: Pane) -> Running | None:
     return None
 
 
-def caller(app: App, panes: Panes) -> Caller | None:
+def caller(app: App, panes: Panes, tool_call: base.ToolCall | None = None) -> Caller | None:
     line: list[Process] = []
     for process in Process(app.call.pid).ancestors():
         if _is_tmux(process):
@@ -110,7 +110,10 @@ def caller(app: App, panes: Panes) -> Caller | None:
     running = _observe(app, process, wrappers[-1] if wrappers and not nested else process, pane)
     agent = running.agent if running else app.agents.running(name, environ)
     found = Caller(agent, process, None, running)
-    return found.naming(agent.observer.caller_id(line[nearest], app.call.environ))
+    if tool_call:
+        return found.naming(agent.observer.mcp_caller_id(line[nearest], tool_call))
+    known = app.call.agent_id
+    return found.naming(known or agent.observer.caller_id(line[nearest], app.call.environ))
 
 
 def _server_around(line: Iterable[Process]) -> Server | None:

@@ -60,7 +60,7 @@ def require_user(app: App) -> None:
 def is_agents_call(app: App) -> bool:
     """Also if the agent has detached the command, or had a child's pane run it."""
     environ = app.call.environ
-    if any(spec.marker in environ for spec in adapted() if spec.marker):
+    if app.call.by_agent or any(spec.marker in environ for spec in adapted() if spec.marker):
         return True
     run = app.runs.get(environ.get(offspring.MARK, ""))
     around = app.conversations.get(run.conversation) if run and not run.ended else None

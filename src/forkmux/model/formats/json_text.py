@@ -1,4 +1,5 @@
-"""Adding an item to a list in a JSON file, and taking it out, with every other byte left alone.
+"""Adding a list's item or an object's member to a JSON file, and taking it out, with every other
+byte left alone.
 
 Comments are allowed, as some agents allow them. A mistake raises ValueError with its line.
 """
@@ -32,17 +33,31 @@ def items(text: str, keys: Keys) -> list[object]:
     return list(line[-1].value) if len(line) > len(keys) else []
 
 
+def member(text: str, keys: Keys) -> object:
+    """None if it is not there."""
+    line = _descend(text, keys[:-1], dict) if text.strip() else []
+    return line[-1].value.get(keys[-1]) if len(line) == len(keys) else None
+
+
 def add(text: str, keys: Keys, item: object) -> tuple[str, Hollows]:
+    return _add(text, keys, None, item)
+
+
+def add_member(text: str, keys: Keys, value: object) -> tuple[str, Hollows]:
+    return _add(text, keys[:-1], keys[-1], value)
+
+
+def _add(text: str, keys: Keys, name: str | None, value: object) -> tuple[str, Hollows]:
+    """To the object at `keys` under `name`, or with no name to the list there."""
     if not text.strip():
-        added, hollows = add("{}\n", keys, item)
+        added, hollows = _add("{}\n", keys, name, value)
         return added, {**hollows, (): text}
-    line = _descend(text, keys)
+    line = _descend(text, keys, list if name is None else dict)
     holder, depth = line[-1], len(line) - 1
     hollows = {keys[: n + 1]: None for n in range(depth, len(keys))}
-    value = item if depth == len(keys) else [item]
-    for key in reversed(keys[depth + 1 :]):
-        value = {key: value}
-    label = f"{json.dumps(keys[depth])}: " if depth < len(keys) else ""
+    for key in reversed(keys[depth:]):
+        name, value = key, [value] if name is None else {name: value}
+    label = "" if name is None else f"{json.dumps(name)}: "
     step = found[1] if (found := re.search(r'\n([ \t]+)"', text)) else "  "
     spread = label + json.dumps(value, indent=step, ensure_ascii=False)
 
@@ -65,10 +80,19 @@ def remove(text: str, keys: Keys, item: object, hollows: Hollows) -> str:
     """Take out `item`, and leave each container that this empties as `hollows` says it was."""
     if item not in items(text, keys):
         return text
-    index = items(text, keys).index(item)
+    return _remove(text, keys, list, items(text, keys).index(item), hollows)
+
+
+def remove_member(text: str, keys: Keys, hollows: Hollows) -> str:
+    """The same for a member that is there."""
+    names = [node.key for node in _members(text, _descend(text, keys[:-1], dict)[-1])]
+    return _remove(text, keys[:-1], dict, names.index(keys[-1]), hollows)
+
+
+def _remove(text: str, keys: Keys, kind: type, index: int, hollows: Hollows) -> str:
     for depth in range(len(keys), -1, -1):
-        text = _drop(text, _descend(text, keys)[depth], index)
-        *above, holder = _descend(text, keys)[: depth + 1]
+        text = _drop(text, _descend(text, keys, kind)[depth], index)
+        *above, holder = _descend(text, keys, kind)[: depth + 1]
         if holder.value or keys[:depth] not in hollows:
             break
         was, now = hollows[keys[:depth]], text[holder.value_start : holder.end]
@@ -98,8 +122,8 @@ def _drop(text: str, holder: _Node, index: int) -> str:
     return text[:start] + text[gone.end :]
 
 
-def _descend(text: str, keys: Keys) -> Sequence[_Node]:
-    """The containers from the top down to the list, as far as they exist."""
+def _descend(text: str, keys: Keys, last: type = list) -> Sequence[_Node]:
+    """The containers from the top down to the one at `keys`, as far as they exist."""
     plain = without_comments(text)
     try:
         value = json.loads(plain)
@@ -108,7 +132,8 @@ def _descend(text: str, keys: Keys) -> Sequence[_Node]:
     start = len(plain) - len(plain.lstrip())
     line = [_Node(None, start, start, len(plain.rstrip()), value)]
     for depth, key in enumerate([*keys, None]):
-        kind, noun = (list, "a list") if key is None else (dict, "an object")
+        kind = last if key is None else dict
+        noun = "a list" if kind is list else "an object"
         if not isinstance(line[-1].value, kind):
             name = f"`{'.'.join(keys[:depth])}`" if depth else "the top level"
             number = text.count("\n", 0, line[-1].start) + 1

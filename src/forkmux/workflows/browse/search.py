@@ -42,6 +42,7 @@ def search(
     folder: str | None = None,
     limit: int = 20,
     with_inherited: bool = False,
+    among: Callable[[Conversation], bool] | None = None,
 ) -> list[Hit]:
     """The best first. `folder` includes those inside it, and `agent` its providers.
 
@@ -58,7 +59,9 @@ def search(
 
     def is_wanted(listed: Listed) -> bool:
         inside = not folder or real(listed.stored.handle.cwd).startswith(real(folder))
-        return inside and (not agent or agent in listed.agent_names)
+        if not inside or (agent and agent not in listed.agent_names):
+            return False
+        return among is None or among(_conversation(listed))
 
     return _look_up(app, is_wanted, query, limit, with_inherited=with_inherited)
 
@@ -109,8 +112,13 @@ def _hits(
     hits = []
     found = inherited.matches(index, query, keys, above) if query else ((k, None) for k in keys)
     for key, match in islice(found, limit):
-        agent, (handle, modified, _), row = wanted[key]
-        conversation = row or tracking.stored_untracked(agent, handle)
+        _, (handle, modified, _), row = wanted[key]
+        conversation = _conversation(wanted[key])
         title, turns = entries[key].title, entries[key].turns
         hits.append(Hit(conversation, bool(row), handle, title, turns, modified, match))
     return hits
+
+
+def _conversation(listed: Listed) -> Conversation:
+    agent, stored, row = listed
+    return row or tracking.stored_untracked(agent, stored.handle)

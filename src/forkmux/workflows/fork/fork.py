@@ -124,7 +124,7 @@ def _report(app: App, plan: ForkPlan) -> str | None:
 
 
 def _show(app: App, request: ForkRequest, state: ConversationState) -> None:
-    if request.focus and state.is_open:
+    if request.focus and state.is_open and not app.call.by_agent:
         from forkmux.core.runs import focus
 
         try:

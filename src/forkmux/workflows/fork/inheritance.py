@@ -60,7 +60,8 @@ def decide(app: App, request: ForkRequest, source: ForkSource) -> Inherited:
     if parent and (sandbox := _sandbox_left(parent, agent)):
         was_asked = request.bypass or request.mode is not None
         is_unasked_bypass = settings.permission is Permission.BYPASS and not was_asked
-        by_user = not maker and not (request.takeover and request.takeover.unattended)
+        is_unattended = request.takeover and request.takeover.unattended
+        by_user = not (maker or app.call.by_agent or is_unattended)
         warning = _leaving(sandbox, request.command or agent.name, by_user, is_unasked_bypass)
     warnings = tuple(filter(None, [notice, warning]))
     return Inherited(agent, settings, parent_settings, _depth(app, maker), stated, warnings)
@@ -249,7 +250,9 @@ def _stated(
 
 
 def _depth(app: App, maker: ConversationState | None) -> int:
-    depth = maker.conversation.depth + 1 if maker else 0
+    depth = 1 if app.call.by_agent else 0  # for a client that is no agent of ours
+    if maker:
+        depth = maker.conversation.depth + 1
     if depth > app.config.max_depth:
         cause = f"Agents may fork only {app.config.max_depth} deep, and this one is at the limit."
         hint = "Do the task in this conversation. The user can raise `max_depth` in the config."

@@ -12,11 +12,11 @@ examples:
 
 import os
 
+from forkmux.api import searching
 from forkmux.cli.parser import count
 from forkmux.cli.verbs import App, Args, Parser, Report
-from forkmux.core.conversations import Snapshot
 from forkmux.present import hits
-from forkmux.workflows.browse.search import search, state_of
+from forkmux.workflows.browse.search import search
 
 
 def configure(parser: Parser) -> None:
@@ -29,12 +29,9 @@ def configure(parser: Parser) -> None:
 
 def run(args: Args, app: App) -> Report:
     folder = args.folder and os.path.expanduser(args.folder)
-    words, limit = " ".join(args.words), args.limit
+    words, agent, limit = " ".join(args.words), args.agent, args.limit
     # A script asks which conversations hold the words, and a person where they were said.
-    found = search(
-        app, words, agent=args.agent, folder=folder, limit=limit, with_inherited=args.json
-    )
-    if not args.json:  # which alone needs to know what is running
-        return Report(None, hits.lines(found, args.limit))
-    snapshot = Snapshot(app)
-    return Report([hits.as_json(hit, state_of(app, hit, snapshot)) for hit in found])
+    if args.json:
+        return Report(searching.search(words, agent=agent, folder=folder, limit=limit, call=app))
+    found = search(app, words, agent=agent, folder=folder, limit=limit)
+    return Report(None, hits.lines(found, limit))

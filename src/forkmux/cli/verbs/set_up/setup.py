@@ -20,6 +20,8 @@ def configure(parser: Parser) -> None:
     parser.add_argument("--uninstall", action="store_true", help="remove what setup added")
     about = "alias the default agent to childmux (off with CHILD_NO_ALIAS=1)"
     parser.add_argument("--alias", action=argparse.BooleanOptionalAction, help=about)
+    about = "give each agent forkmux's tools, as an MCP server"
+    parser.add_argument("--mcp", action=argparse.BooleanOptionalAction, help=about)
     for flag, text in ("--allow", "let AGENT fork from its sandbox"), ("--deny", "undo --allow"):
         parser.add_argument(flag, metavar="AGENT", action="append", default=[], help=text)
 
@@ -27,7 +29,7 @@ def configure(parser: Parser) -> None:
 def run(args: Args, app: App) -> int:
     refused = app.call.environ.get("CHILD_NO_ALIAS", "") not in ("", "0")
     alias = False if args.alias is None and refused else args.alias
-    plan = Plan(app, Choices(alias, args.allow, args.deny, args.uninstall))
+    plan = Plan(app, Choices(alias, args.allow, args.deny, args.uninstall, args.mcp))
     reload = needs_reload(app, plan)
     if not args.json:
         output.say(*setup.changes(plan))

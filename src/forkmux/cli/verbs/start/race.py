@@ -11,12 +11,10 @@ examples:
 import shlex
 import time
 
-from forkmux.api.forking import request
+from forkmux.api import racing
 from forkmux.cli import forking, output
 from forkmux.cli.parser import seconds
 from forkmux.cli.verbs import App, Args, Parser, Report
-from forkmux.model import UsageError
-from forkmux.model.races import parse
 from forkmux.present import races, shapes
 from forkmux.present.cells import Aside
 from forkmux.workflows.race import compare, race
@@ -34,12 +32,8 @@ def configure(parser: Parser) -> None:
 
 
 def run(args: Args, app: App) -> Report | None:
-    if args.check is not None and not args.check.strip():
-        raise UsageError("--check is empty.", "Give a shell command, or leave it out.")
-    task = request(*forking.asked(args))._replace(race=args.race)
-    if task.prompt is None:
-        raise UsageError("A race needs a task.", "Give --prompt or --prompt-file.")
-    started = race.start(app, task, parse(args.to), args.check)
+    ref, options = forking.asked(args)
+    started = racing.start(app, ref, args.to, args.check, {**options, "name": args.race})
     for name, error in started.failures.items():
         output.notice(f"{name} did not start, and the others race without it.")
         output.failure(error)

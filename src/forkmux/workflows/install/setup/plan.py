@@ -30,6 +30,7 @@ class Choices(NamedTuple):
     allow: Sequence[str] = ()
     deny: Sequence[str] = ()
     uninstall: bool = False
+    mcp: bool | None = None
 
 
 class Problem(NamedTuple):
@@ -42,6 +43,7 @@ class Plan:
 
     def __init__(self, app: App, choices: Choices) -> None:
         self.uninstall = choices.uninstall
+        self._drops_mcp = choices.uninstall or choices.mcp is False
         self.previous = setup_record.load()
         self.record = _chosen(app, self.previous or setup_record.SetupRecord(), choices)
         self.features: list[Feature] = []
@@ -86,6 +88,7 @@ class Plan:
                     offer = f"`forkmux setup --allow {name}` adds: {feature.purpose}."
                     self.notices.append(f"{offer} {feature.widens}")
             self._gather_checkpoints(app, agent)
+            self._gather_mcp(agent)
         if self.uninstall:
             if os.path.isdir(folder := state_location() / "checkpoints"):
                 self.notices.append(f"The checkpoints stay in {short(folder)}. You may delete it.")
@@ -117,6 +120,17 @@ class Plan:
             self._checkpoints.append(feature)
         elif feature.afterwards:
             self.notices.append(feature.afterwards)
+
+    def _gather_mcp(self, agent: Agent) -> None:
+        if not (self.record.mcp or self._drops_mcp):
+            return
+        feature = agent.integration.mcp_server(programs.own("forkmux", "mcp"))
+        if feature and self._drops_mcp:
+            self._unwanted.append(feature)
+        elif feature:
+            self.features.append(feature)
+        elif agent.spec.adapter and not self._drops_mcp:
+            self.notices.append(f"forkmux cannot register an MCP server with {agent.name}.")
 
     @contextmanager
     def _skipping_on_error(self, places: Callable[[], Feature]) -> Iterator[None]:
@@ -175,6 +189,7 @@ def _chosen(app: App, last: setup_record.SetupRecord, choices: Choices) -> setup
     return last._replace(
         alias=last.alias if choices.alias is None else choices.alias,
         shells=tuple(shells),
+        mcp=last.mcp if choices.mcp is None else choices.mcp,
         agents=tuple(known if choices.uninstall else agents),
         allowed=tuple(sorted({*last.allowed, *choices.allow} - {*choices.deny})),
     )

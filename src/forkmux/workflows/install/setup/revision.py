@@ -3,10 +3,11 @@
 import json
 import re
 from collections.abc import Mapping, Sequence
+from contextlib import suppress
 from pathlib import Path
 
 from forkmux.model import ForkmuxError
-from forkmux.model.edits import Block, Edit, JsonItem, OwnFile, TomlKey
+from forkmux.model.edits import Block, Edit, JsonEntry, JsonItem, OwnFile, TomlEntry, TomlKey
 from forkmux.model.formats import blocks, json_text, toml_text
 from forkmux.model.formats.splice import Splice
 from forkmux.store.setup_record import Receipt
@@ -33,11 +34,14 @@ class Revision:
         """Add what is missing, and take out whatever else is ours."""
         own = [edit.content for edit in edits if isinstance(edit, OwnFile)]
         lines = dict.fromkeys(edit.lines for edit in edits if isinstance(edit, Block))
+        entries = [edit for edit in edits if isinstance(edit, JsonEntry | TomlEntry)]
         try:
+            self._drop_entries(entries)  # first, as what went in last comes out most exactly so
             self._own(own[0] if own else None)
             self._block([line for group in lines for line in group])
             self._items([(edit.keys, edit.item) for edit in edits if isinstance(edit, JsonItem)])
             self._values({edit.keys: edit.value for edit in edits if isinstance(edit, TomlKey)})
+            self._add_entries(entries)
         except ValueError as error:
             cause = f"{short(self.file.path)}, {error}."
             raise ForkmuxError(cause, "Correct that, and run this again.") from None
@@ -57,6 +61,12 @@ class Revision:
                     entry = edit.keys, item
                     if _shape(item) == _shape(edit.item) and entry not in self.receipt.items:
                         self.receipt = self.receipt._replace(items=(*self.receipt.items, entry))
+            elif isinstance(edit, JsonEntry | TomlEntry) and not self.receipt.entries:
+                piece = Splice(0, "", "") if isinstance(edit, TomlEntry) else None
+                with suppress(ValueError):  # `hold` says what is wrong
+                    if _runs_the_same(self._entry(edit.keys, is_toml=bool(piece)), edit.value):
+                        entries = ((edit.keys, edit.value, piece),)
+                        self.receipt = self.receipt._replace(entries=entries)
 
     @property
     def _text(self) -> str:
@@ -130,6 +140,46 @@ class Revision:
                 self._change_to(text)
                 ours.append((keys, value, piece))
         self.receipt = self.receipt._replace(values=tuple(ours))
+
+    def _entry(self, keys: json_text.Keys, *, is_toml: bool) -> object:
+        return toml_text.get(self._text, keys) if is_toml else json_text.member(self._text, keys)
+
+    def _drop_entries(self, wanted: Sequence[JsonEntry | TomlEntry]) -> None:
+        ours, hollows = [], self.receipt.hollows
+        for keys, value, piece in self.receipt.entries:
+            if not _runs_the_same(self._entry(keys, is_toml=piece is not None), value):
+                continue  # it is gone, or the user has made it their own
+            if any((edit.keys, edit.value) == (keys, value) for edit in wanted):
+                ours.append((keys, value, piece))
+            elif piece:
+                self._change_to(toml_text.remove(self._text, keys, piece))
+            else:
+                self._change_to(json_text.remove_member(self._text, keys, hollows))
+        self.receipt = self.receipt._replace(entries=tuple(ours))
+
+    def _add_entries(self, wanted: Sequence[JsonEntry | TomlEntry]) -> None:
+        ours, hollows = list(self.receipt.entries), dict(self.receipt.hollows)
+        for edit in wanted:
+            keys, value = edit.keys, edit.value
+            if self._entry(keys, is_toml=isinstance(edit, TomlEntry)) is not None:
+                if all(keys != own for own, _, _ in ours):
+                    name = short(self.file.path)
+                    self.notices.append(f"{name} has a `{'.'.join(keys)}` of yours, which stays.")
+            elif isinstance(edit, TomlEntry):
+                text, piece = toml_text.add(self._text, keys, value)
+                self._change_to(text)
+                ours.append((keys, value, piece))
+            else:
+                text, found = json_text.add_member(self._text, keys, value)
+                self._change_to(text)
+                hollows |= found
+                ours.append((keys, value, None))
+        self.receipt = self.receipt._replace(entries=tuple(ours), hollows=hollows)
+
+
+def _runs_the_same(entry: object, ours: Mapping[str, object]) -> bool:
+    """Agents add to an entry, as when the user approves a tool for good."""
+    return isinstance(entry, dict) and all(entry.get(k) == ours.get(k) for k in ("command", "args"))
 
 
 def _shape(item: object) -> str:

@@ -1,0 +1,1 @@
+"""`forkmux mcp`: the commands that an agent needs, as tools on a stdio server."""

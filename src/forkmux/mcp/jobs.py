@@ -1,0 +1,44 @@
+"""A tool's work, on a thread of its own, so that it can outlast the call that began it."""
+
+import threading
+from collections.abc import Callable
+from concurrent.futures import Future
+
+from forkmux.api.serving import serving
+from forkmux.core import Call
+from forkmux.core.call import Event, EventKind
+from forkmux.mcp import results
+from forkmux.mcp.arguments import Arguments
+from forkmux.mcp.results import Result
+from forkmux.mcp.tools import Tool, Use
+from forkmux.present import failures
+from forkmux.workflows.tool_calls.caller import Caller
+
+
+class Job:
+    def __init__(self, tool: Tool, given: Arguments, call: Call, latest_end: float) -> None:
+        self.result: Future[Result] = Future()
+        self.result.set_running_or_notify_cancel()  # so that a call which gives up leaves it be
+        self.cancelled = threading.Event()
+        self.doing: str | None = None
+        self._notices: list[str] = []
+
+        def work() -> Result:
+            with serving(call._replace(emit=self._hear), recovers=False) as app:
+                return tool.run(Use(app, Caller(app), self.cancelled, latest_end), given)
+
+        # If the client leaves, a check is stopped, and half a fork is rolled back by the next call.
+        threading.Thread(target=self._run, args=[work], daemon=True).start()
+
+    def _hear(self, event: Event) -> None:
+        if event.kind is EventKind.PROGRESS:
+            self.doing = event.text
+        elif str(event) not in self._notices:
+            self._notices.append(str(event))
+
+    def _run(self, work: Callable[[], Result]) -> None:
+        try:
+            result = work()
+        except Exception as error:
+            result = results.failure(failures.explained(error))
+        self.result.set_result({**result, "notices": self._notices} if self._notices else result)
