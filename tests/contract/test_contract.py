@@ -13,8 +13,9 @@ from rig import eventually
 def test_the_shipped_suite_passes(world, agent, monkeypatch):
     monkeypatch.setenv("PATH", world.env["PATH"])
     checks = contract.checks(agent)
-    if agent == "practice":  # it takes the model's error for an answer
-        checks.remove("reports a failed turn")
+    if agent == "practice":  # it takes an error for an answer, and has no login and no tool list
+        for check in ("reports a failed turn", "reports its login", "answers one call"):
+            checks.remove(check)
     contract.verify(agent, *checks)
 
 

@@ -4,17 +4,21 @@ import re
 
 import pytest
 
+from forkmux.agents import Ability
 from forkmux.model.errors import UsageError
 from forkmux.testing import contract
 from rig.plugins import Plugins
 from rig.world import REPOSITORY
 
 VERIFY = "import sys; from forkmux.testing import contract; contract.verify('acme', *sys.argv[1:])"
+LACKS_THE_PARTS_FOR = ("reports its login", "answers one call")
 # For a check: words of Acme's adapter, what breaks them, and what the failure must say.
 FAULTS = {
     "forks with its history": ("write(said, new)", "write(said[2:], new)", "The history should"),
     "forks at a turn": ("said[: starts[keep]]", "said", "The history should"),
     "takes another agent's history": ("turn.answer", "'lost'", "('assistant', 'lost')"),
+    "is given a model": ("(request.settings)", "(request.settings._replace(model=None))", "'two'"),
+    "is given a mode": ('("--mode", mode) for', '("--mode", "bypass") for', "in read-only mode"),
     "is read": ('"], None, ', '"], new_uuid(), ', "Its turn ids when read again"),
     "is deleted and restored": (
         "    def transcripts(",
@@ -41,7 +45,8 @@ def test_the_manuals_test_passes_on_its_example_with_each_check_in_its_own_home(
     section = (REPOSITORY / "docs/adapters.md").read_text().partition("## Test it")[2]
     (world.project / "test_acme.py").write_text(re.search(r"(?s)```python\n(.*?)```", section)[1])
     # Acme takes the model's error for an answer. One at a time, to stay within the rig's timeout.
-    for check in [check for check in contract.CHECKS if check != "reports a failed turn"]:
+    left_out = ("reports a failed turn", *LACKS_THE_PARTS_FOR)
+    for check in [check for check in contract.CHECKS if check not in left_out]:
         ran = world.run(plugins.python, "-m", "pytest", f"test_acme.py::test_contract[{check}]")
         assert "1 passed" in ran.out
 
@@ -69,7 +74,13 @@ def test_a_check_is_listed_only_for_an_agent_with_the_abilities_that_it_needs(wo
         "forks into another folder",
         "takes another agent's history",
         "is deleted and restored",
+        *LACKS_THE_PARTS_FOR,
     ]
+    world.run(plugins.python, "-c", VERIFY, "refuses what it cannot do")
+
+
+def test_each_ability_has_a_check():
+    assert {ability for check in contract.CHECKS.values() for ability in check.needs} == {*Ability}
 
 
 def test_the_selftest_runs_on_a_plugins_agent(world, plugins):

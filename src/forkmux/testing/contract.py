@@ -223,11 +223,16 @@ def _reports_login(h: Harness) -> None:
 
 
 def _answers_once(h: Harness) -> None:
-    before = {stored.handle.id for stored in h.agent.history.stored()}
-    prompt = f"RUN: touch {h.project}/asked"  # a model with a shell would run this
-    _equal("The answer", h.agent.asker.ask_once(prompt, 90).strip(), f"ECHO: {prompt}")
-    after = {stored.handle.id for stored in h.agent.history.stored()}
-    _equal("The conversations that it has left", after - before, set())
+    def stored() -> set[str]:
+        return {one.handle.id for one in h.agent.history.stored()}
+
+    parent, before, earlier = h.parent, stored(), len(h.model.requests)
+    brief = h.forkmux("brief", parent["id"], "--summarize", h.agent.name)
+    asked = [request for request in h.model.requests[earlier:] if FIRST in request.prompt]
+    _equal("Whether its one request has tools", [r.has_tools for r in asked], [False])
+    if f"ECHO: {asked[0].prompt[-200:].strip()}" not in brief:
+        raise ForkmuxError("The brief is not the model's answer.", "", detail=brief)
+    _equal("The conversations that it has left", stored() - before, set())
 
 
 def _refuses_the_rest(h: Harness) -> None:
@@ -237,7 +242,6 @@ def _refuses_the_rest(h: Harness) -> None:
         Ability.FORK_AT: ["child", "--from", parent, "--at", "1"],
         Ability.FORK_ELSEWHERE: ["fork", parent],
         Ability.IMPORT: ["child", "--to", h.agent.name, "--context", "history", "--from"],
-        Ability.ASK_ONCE: ["brief", parent, "--summarize", h.agent.name],
     }
     for ability, arguments in attempts.items():
         if h.agent.can(ability):
@@ -278,7 +282,7 @@ CHECKS = {
     "is given a model": Check(_is_given_model, {*_FORK, Ability.MODEL}),
     "is given a mode": Check(_is_given_mode, {*_FORK, Ability.STATUS, Ability.PERMISSIONS}),
     "reports its login": Check(_reports_login, {Ability.LOGIN_STATE}),
-    "answers one call": Check(_answers_once, {Ability.ASK_ONCE}),
+    "answers one call": Check(_answers_once, {Ability.FIND, Ability.READ, Ability.ASK_ONCE}),
     "refuses what it cannot do": Check(_refuses_the_rest, {Ability.FIND}),
     "ends with its parent": Check(_ends_with_parent, _FORK, quick=True),
 }

@@ -12,6 +12,7 @@ from forkmux.testing.scripted_chat import ChatSetup
 class Setup(ChatSetup):
     ready = "╹▀▀▀"  # the edge of the input box
     shell_tool = "bash"
+    other_model = "scripted/two"
 
     def configure(self, home: Path, url: str) -> dict[str, str]:
         folder = home / ".config/opencode"
