@@ -12,6 +12,7 @@ from forkmux.model.edits import Feature, JsonItem, OwnFile
 
 EVENT = "UserPromptExpansion"  # it fires for slash commands only, and never for a tool call
 _MOMENTS = {"UserPromptSubmit": "start", "Stop": "end", "StopFailure": "end"}  # Esc fires none
+_LONGEST_CALL = 120  # seconds, after which it moves an MCP call to the background
 # Without `name`, the plugin's copy answers only to /forkmux:child.
 COMMAND = """\
 ---
@@ -46,7 +47,8 @@ class Integration(Part, parts.Integration):
 
     def mcp_server(self, command: Sequence[str]) -> Feature:
         folder = self.home if self.environ.get("CLAUDE_CONFIG_DIR") else self.home.parent
-        entry = {"type": "stdio", **mcp_servers.program(mcp_servers.with_timeout(command))}
+        argv = mcp_servers.with_timeout(command, _LONGEST_CALL)
+        entry = {"type": "stdio", **mcp_servers.program(argv)}
         return mcp_servers.feature("Claude Code", folder / ".claude.json", "mcpServers", entry)
 
     def read_hook(self, payload: Mapping[str, Any]) -> base.HookCall | None:

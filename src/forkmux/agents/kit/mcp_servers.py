@@ -10,9 +10,9 @@ from forkmux.model.verbs import MCP_SERVER
 TIMEOUT = 300
 
 
-def with_timeout(server: Sequence[str]) -> list[str]:
-    """The command for an agent that is set to wait TIMEOUT seconds, or waits longer by itself."""
-    return [*server, "--timeout", str(TIMEOUT)]
+def with_timeout(server: Sequence[str], seconds: int = TIMEOUT) -> list[str]:
+    """The command for an agent that is set to wait this long, or does so by itself."""
+    return [*server, "--timeout", str(seconds)]
 
 
 def program(argv: Sequence[str]) -> dict[str, object]:
