@@ -24,6 +24,10 @@ JOBS_STAY = (
     "The scheduled jobs, wake-ups and background tasks that were started above stay with the "
     "original conversation. Do not start them again here unless you are asked to."
 )
+CALL_STAYS = (
+    "The conversation was forked while this call was under way. The original conversation takes "
+    "care of it and gets its result. Do not run it again here."
+)
 GOAL_STAYS = (
     "Any goal stays with the original conversation. There is none here, so do not pursue it."
 )

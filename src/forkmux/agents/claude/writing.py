@@ -12,6 +12,7 @@ from forkmux.agents.claude.store import Store
 from forkmux.agents.claude.ties import Ties
 from forkmux.agents.claude.words import blocks
 from forkmux.agents.kit import records
+from forkmux.model.prompts import CALL_STAYS
 from forkmux.model.turns import Turn
 from forkmux.system import files
 
@@ -21,10 +22,6 @@ _PARENTS_OWN = tuple(
     for kind in b"agent-name ai-title api-request bridge-session call-started custom-title "
     b"file-history last-prompt permission-mode pr-link queue-operation relocated "
     b"worktree-state".split()
-)
-_PENDING = (
-    "The conversation was forked while this call was under way. The original conversation takes "
-    "care of it and gets its result. Do not run it again here."
 )
 
 
@@ -96,7 +93,7 @@ def copied(source: Path, size: int, new: Handle, note: str | None, ties: Ties) -
     last, pending = _loose_ends(records.from_end(source, b'"parentUuid"', size))
     chain = Chain(new, last)
     for call in pending:
-        yield chain.user([{"tool_use_id": call, "type": "tool_result", "content": _PENDING}])
+        yield chain.user([{"tool_use_id": call, "type": "tool_result", "content": CALL_STAYS}])
     if cleared := ties.goal_cleared():
         yield chain.add("attachment", attachment=cleared)
     plans = ties.plans
