@@ -1,0 +1,122 @@
+"""Pi's sessions: where they are, and writing new ones."""
+
+import os
+import re
+import time
+from collections.abc import Iterable, Sequence
+from pathlib import Path
+
+from forkmux.agents import Handle, parts
+from forkmux.agents.base import NewTranscript
+from forkmux.agents.kit import meters, records, stores
+from forkmux.agents.kit.records import Record
+from forkmux.agents.pi import transcript
+from forkmux.model import prompts
+from forkmux.model.turns import Turn
+from forkmux.system import files
+
+_VERSION = 3
+# Pi's screen crashes on a reply that has none.
+_NO_USAGE = {
+    **dict.fromkeys(("input", "output", "cacheRead", "cacheWrite", "totalTokens"), 0),
+    "cost": {"total": 0},
+}
+
+
+class Store(stores.FileStore, parts.Writer):
+    is_kept_by_folder = True
+
+    def folder_for(self, cwd: str) -> Path:
+        chosen = self.environ.get("PI_CODING_AGENT_SESSION_DIR")
+        for settings in (Path(cwd, ".pi/settings.json"), self.home / "settings.json"):
+            chosen = chosen or records.load(settings).get("sessionDir")
+        if isinstance(chosen, str) and chosen:
+            return Path(cwd, re.sub(r"^~(?=/|$)", lambda _: self.environ.get("HOME", "~"), chosen))
+        name = re.sub(r"[/\\:]", "-", os.path.realpath(cwd)[1:])
+        return self.home / f"sessions/--{name}--"
+
+    def in_folder(self, cwd: str) -> list[Path]:
+        found = meters.entries(self.folder_for(cwd))
+        return [Path(entry) for entry in found if entry.name.endswith(".jsonl")]
+
+    def transcripts(self) -> Iterable[Path]:
+        return dict.fromkeys([*self.home.glob("sessions/*/*.jsonl"), *self.in_folder("/")])
+
+    def locate(self, handle: Handle) -> Path | None:
+        named = (p for p in self.in_folder(handle.cwd) if p.stem.partition("_")[2] == handle.id)
+        return next(named, None)
+
+    def place_for(self, handle: Handle) -> Path:
+        moment = re.sub("[:.]", "-", records.timestamp())
+        return self.folder_for(handle.cwd) / f"{moment}_{handle.id}.jsonl"
+
+    def identify(self, path: Path) -> Handle | None:
+        header = transcript.header(path)
+        return Handle(header["id"], header["cwd"]) if isinstance(header.get("cwd"), str) else None
+
+    def read_file(self, path: Path) -> list[Turn] | None:
+        if not transcript.header(path):
+            return None
+        return transcript.turns(path, transcript.live_branch(path))
+
+    def fork(self, source: Handle, new: NewTranscript, keep: int | None) -> str:
+        path = self.require(source)
+        branch = transcript.live_branch(path)
+        turns = transcript.turns(path, branch)
+        if keep is not None and keep < len(turns):
+            starts = [n for n, entry in enumerate(branch) if transcript.role_of(entry) == "user"]
+            starts = [0] * (len(turns) - len(starts)) + starts  # the first may have no prompt
+            branch = branch[: starts[keep]]
+        added = [_message("toolResult", prompts.CALL_STAYS, **call) for call in _pending(branch)]
+        if any(entry.get("type") == "session_info" for entry in branch):
+            added.append({"type": "session_info", "name": ""})  # the name is the parent's
+        return self._write(new, branch, added, transcript.header(path).get("version", 1))
+
+    def create(self, turns: Sequence[Turn], new: NewTranscript) -> str:
+        added = []
+        for turn in turns:
+            added.append(_message("user", turn.prompt))
+            if turn.answer:
+                added.append(_message("assistant", turn.answer, usage=_NO_USAGE, stopReason="stop"))
+        return self._write(new, [], added, _VERSION)
+
+    def _write(
+        self, new: NewTranscript, copied: list[Record], added: list[Record], version: object
+    ) -> str:
+        handle, moment = Handle(files.new_uuid(), new.cwd), round(time.time(), 3)
+        now = records.timestamp(moment)
+        header = {"type": "session", "version": version, "id": handle.id, "timestamp": now}
+        if new.note:
+            text = f"<system-reminder>\n{new.note}\n</system-reminder>"
+            note = {"type": "custom_message", "customType": "forkmux", "display": False}
+            added = [*added, note | {"content": text}]
+        entries = list(copied)
+        for entry in added:
+            parent = entries[-1].get("id") if entries else None
+            if "message" in entry:
+                entry["message"]["timestamp"] = round(moment * 1000)
+            entries.append(entry | {"id": files.new_id(), "parentId": parent, "timestamp": now})
+        lines = map(records.line, [header | {"cwd": os.path.realpath(new.cwd)}, *entries])
+        return self.save(handle, new, lines)
+
+
+def _message(role: str, text: str, **more: object) -> Record:
+    message = {"role": role, "content": [{"type": "text", "text": text}], **more}
+    return {"type": "message", "message": message}
+
+
+def _pending(branch: Sequence[Record]) -> list[Record]:
+    """The calls of the last reply that have no result. Pi would tell the model that they failed."""
+    answered = set()
+    for entry in reversed(branch):
+        role, message = transcript.role_of(entry), records.inside(entry, "message")
+        if role == "toolResult":
+            answered.add(message.get("toolCallId"))
+        elif role in ("user", "assistant"):
+            calls = transcript.calls_in(message) if message.get("stopReason") == "toolUse" else []
+            return [
+                {"toolCallId": call.get("id"), "toolName": call.get("name"), "isError": False}
+                for call in calls
+                if call.get("id") not in answered
+            ]
+    return []
