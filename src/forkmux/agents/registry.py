@@ -9,7 +9,7 @@ from contextlib import suppress
 from functools import cache
 from pathlib import Path
 
-from forkmux.agents import Agent, AgentSpec, claude, codex, gemini, kimi, opencode, practice
+from forkmux.agents import Agent, AgentSpec, claude, codex, gemini, kimi, opencode, pi, practice
 from forkmux.agents.agent import PARTS
 from forkmux.agents.kit import records
 from forkmux.agents.spec import load
@@ -23,7 +23,7 @@ COMMAND = "FORKMUX_COMMAND_"
 # What a wrapper gave a running agent. It may hold a key, so it is not recorded.
 SEEN = COMMAND + "SEEN"
 _PLAIN = "forkmux.agents.plain:ADAPTER"
-BUILT_IN = (claude.SPEC, codex.SPEC, gemini.SPEC, opencode.SPEC, kimi.SPEC, practice.SPEC)
+BUILT_IN = (claude.SPEC, codex.SPEC, gemini.SPEC, opencode.SPEC, kimi.SPEC, pi.SPEC, practice.SPEC)
 # Known as parents, though nothing can be read from them.
 _RECOGNISED = (
     AgentSpec("cursor-agent", "Cursor Agent", ("cursor-agent",), packages=("/cursor-agent/",)),
