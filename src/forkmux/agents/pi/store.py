@@ -11,7 +11,7 @@ from forkmux.agents.base import NewTranscript
 from forkmux.agents.kit import meters, records, stores
 from forkmux.agents.kit.records import Record
 from forkmux.agents.pi import transcript
-from forkmux.model import prompts
+from forkmux.model import UnknownForm, prompts
 from forkmux.model.turns import Turn
 from forkmux.system import files
 
@@ -60,7 +60,8 @@ class Store(stores.FileStore, parts.Writer):
         return transcript.turns(path, transcript.live_branch(path))
 
     def fork(self, source: Handle, new: NewTranscript, keep: int | None) -> str:
-        path = self.require(source)
+        if not (header := transcript.header(path := self.require(source))):
+            raise UnknownForm(str(path), "it does not start as Pi's transcripts do")
         branch = transcript.live_branch(path)
         turns = transcript.turns(path, branch)
         if keep is not None and keep < len(turns):
@@ -70,7 +71,7 @@ class Store(stores.FileStore, parts.Writer):
         added = [_message("toolResult", prompts.CALL_STAYS, **call) for call in _pending(branch)]
         if any(entry.get("type") == "session_info" for entry in branch):
             added.append({"type": "session_info", "name": ""})  # the name is the parent's
-        return self._write(new, branch, added, transcript.header(path).get("version", 1))
+        return self._write(new, branch, added, header.get("version", 1))
 
     def create(self, turns: Sequence[Turn], new: NewTranscript) -> str:
         added = []
@@ -78,6 +79,12 @@ class Store(stores.FileStore, parts.Writer):
             added.append(_message("user", turn.prompt))
             if turn.answer:
                 added.append(_message("assistant", turn.answer, usage=_NO_USAGE, stopReason="stop"))
+        # Pi would warn that it cannot find the model which gave those answers.
+        users = records.load(self.home / "settings.json")
+        projects = records.load(Path(new.cwd, ".pi/settings.json"))
+        if "defaultModel" in users and "defaultModel" not in projects:
+            chosen = {"provider": users.get("defaultProvider"), "modelId": users["defaultModel"]}
+            added.append({"type": "model_change", **chosen})
         return self._write(new, [], added, _VERSION)
 
     def _write(

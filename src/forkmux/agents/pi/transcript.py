@@ -1,7 +1,7 @@
 """A session's file: a header, and then entries that form a tree."""
 
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from pathlib import Path
 
 from forkmux.agents.kit import reading, records, resets
@@ -44,10 +44,6 @@ def live_branch(path: Path) -> list[Record]:
     return branch[::-1]
 
 
-def messages(branch: Sequence[Record], role: str) -> Iterator[Record]:
-    return (entry["message"] for entry in branch if role_of(entry) == role)
-
-
 def role_of(entry: Record) -> object:
     return inside(entry, "message").get("role")
 
@@ -73,7 +69,7 @@ def usage_of(entry: Record) -> Usage:
 def tools(branch: Sequence[Record]) -> list[str] | None:
     """Those of the last request. None if the session records none."""
     names: list[str] | None = None
-    for message in messages(branch, "system"):
+    for message in (entry["message"] for entry in branch if role_of(entry) == "system"):
         removed = [tool.get("name") for tool in objects(message.get("toolsRemoved"))]
         added = [string(tool.get("name")) for tool in objects(message.get("toolsAdded"))]
         names = [name for name in names or () if name not in (*removed, *added)] + added
@@ -81,8 +77,14 @@ def tools(branch: Sequence[Record]) -> list[str] | None:
 
 
 def model(branch: Sequence[Record]) -> str | None:
-    changes = [entry for entry in branch if entry.get("type") == "model_change"]
-    return f"{changes[-1].get('provider')}/{changes[-1].get('modelId')}" if changes else None
+    """A model that `--model` chose for a resumed session shows only in its replies."""
+    for entry in reversed(branch):
+        message = inside(entry, "message")
+        if entry.get("type") == "model_change":
+            return f"{entry.get('provider')}/{entry.get('modelId')}"
+        if role_of(entry) == "assistant" and "model" in message:
+            return f"{message.get('provider')}/{message['model']}"
+    return None
 
 
 def turns(path: Path, branch: Sequence[Record]) -> list[Turn]:
