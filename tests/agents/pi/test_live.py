@@ -86,6 +86,22 @@ def test_a_fork_from_an_agent_that_asks_only_reads_until_the_user_gives_it_more(
     widened = first_request(world, "kid", "work", "--dangerously-skip-permissions")
     assert set(tools(widened)) >= set(USUAL)
 
+    flags = "--to", "pi", "--context", "history", "--mode", "bypass", "--name", "unused"
+    unused = world.fork("branch", source, *flags).becomes("idle")
+    unused.enter("/quit")
+    unused.closes()
+    world.forkmux("send", "unused", "revived")
+    assert tools(world.request_for("revived")) == USUAL
+
+
+@extended
+def test_its_fork_repeats_its_last_request_and_in_another_agent_is_not_in_bypass(world, parent):
+    last = parent.ask("RUN: echo plum").body
+    first = first_request(world, parent, "one").body
+    assert first["messages"][: len(last["messages"])] == last["messages"]
+    assert first["tools"] == last["tools"]
+    assert "Its mode is edit" in world.forkmux("child", "--from", parent.id, "--to=practice").out
+
 
 @extended
 def test_it_is_followed_through_its_own_commands(world, parent):
@@ -286,7 +302,8 @@ def test_on_anthropics_api_it_is_forked_during_a_call_and_takes_a_history(world)
     request = first_request(world, source, "go on", "--to", "pi", "--context", "history")
     assert request.texts("assistant") == ["ECHO: remember the plum"]
     parent.interrupt()
-    hit_limit(parent)
+    world.model.limit("claude")  # whose address it calls
+    parent.say("meet the limit")
     assert eventually(lambda: last_turn(parent).error, parent.screen).kind == "usage_limit"
 
 
@@ -315,6 +332,16 @@ def test_a_closed_pane_is_no_crash_and_a_printing_pi_no_conversation(world, pare
     world.tmux("kill-pane", "-t", parent.id)
     eventually(lambda: "pi" not in world.programs())
     assert list((world.state / "pi").iterdir()) == []
+
+
+@extended
+def test_it_is_still_found_once_the_extension_is_removed(world, parent):
+    parent.ask("hello")
+    world.forkmux("setup", "--uninstall", "--yes")
+    parent.enter("/reload")
+    parent.shows("Reloaded")
+    assert list((world.state / "pi").iterdir()) == []
+    assert prompts(first_request(world, parent, "one")) == ["hello", "one"]
 
 
 @extended

@@ -11,16 +11,15 @@ from forkmux.agents.base import NewTranscript
 from forkmux.agents.kit import meters, records, stores
 from forkmux.agents.kit.records import Record
 from forkmux.agents.pi import transcript
-from forkmux.model import UnknownForm, prompts
+from forkmux.model import UnknownForm
+from forkmux.model.prompts import CALL_STAYS
 from forkmux.model.turns import Turn
 from forkmux.system import files
 
 _VERSION = 3
-# Pi's screen crashes on a reply that has none.
-_NO_USAGE = {
-    **dict.fromkeys(("input", "output", "cacheRead", "cacheWrite", "totalTokens"), 0),
-    "cost": {"total": 0},
-}
+# Pi's screen crashes on a reply that has no usage.
+_NO_TOKENS = dict.fromkeys(("input", "output", "cacheRead", "cacheWrite", "totalTokens"), 0)
+_PLAIN_REPLY = {"stopReason": "stop", "usage": {**_NO_TOKENS, "cost": {"total": 0}}}
 
 
 class Store(stores.FileStore, parts.Writer):
@@ -68,17 +67,18 @@ class Store(stores.FileStore, parts.Writer):
             starts = [n for n, entry in enumerate(branch) if transcript.role_of(entry) == "user"]
             starts = [0] * (len(turns) - len(starts)) + starts  # the first may have no prompt
             branch = branch[: starts[keep]]
-        added = [_message("toolResult", prompts.CALL_STAYS, **call) for call in _pending(branch)]
+        added = [_message("toolResult", CALL_STAYS, None, **call) for call in _pending(branch)]
         if any(entry.get("type") == "session_info" for entry in branch):
             added.append({"type": "session_info", "name": ""})  # the name is the parent's
         return self._write(new, branch, added, header.get("version", 1))
 
     def create(self, turns: Sequence[Turn], new: NewTranscript) -> str:
+        """The turns keep their times, or they would count as the fork's own."""
         added = []
         for turn in turns:
-            added.append(_message("user", turn.prompt))
+            added.append(_message("user", turn.prompt, turn.started))
             if turn.answer:
-                added.append(_message("assistant", turn.answer, usage=_NO_USAGE, stopReason="stop"))
+                added.append(_message("assistant", turn.answer, turn.started, **_PLAIN_REPLY))
         # Pi would warn that it cannot find the model which gave those answers.
         users = records.load(self.home / "settings.json")
         projects = records.load(Path(new.cwd, ".pi/settings.json"))
@@ -90,8 +90,7 @@ class Store(stores.FileStore, parts.Writer):
     def _write(
         self, new: NewTranscript, copied: list[Record], added: list[Record], version: object
     ) -> str:
-        handle, moment = Handle(files.new_uuid(), new.cwd), round(time.time(), 3)
-        now = records.timestamp(moment)
+        handle, now = Handle(files.new_uuid(), new.cwd), records.timestamp()
         header = {"type": "session", "version": version, "id": handle.id, "timestamp": now}
         if new.note:
             text = f"<system-reminder>\n{new.note}\n</system-reminder>"
@@ -100,16 +99,15 @@ class Store(stores.FileStore, parts.Writer):
         entries = list(copied)
         for entry in added:
             parent = entries[-1].get("id") if entries else None
-            if "message" in entry:
-                entry["message"]["timestamp"] = round(moment * 1000)
-            entries.append(entry | {"id": files.new_id(), "parentId": parent, "timestamp": now})
+            entries.append({"id": files.new_id(), "parentId": parent, "timestamp": now} | entry)
         lines = map(records.line, [header | {"cwd": os.path.realpath(new.cwd)}, *entries])
         return self.save(handle, new, lines)
 
 
-def _message(role: str, text: str, **more: object) -> Record:
-    message = {"role": role, "content": [{"type": "text", "text": text}], **more}
-    return {"type": "message", "message": message}
+def _message(role: str, text: str, moment: float | None, **more: object) -> Record:
+    moment, content = round(moment or time.time(), 3), [{"type": "text", "text": text}]
+    message = {"role": role, "content": content, "timestamp": round(moment * 1000), **more}
+    return {"type": "message", "timestamp": records.timestamp(moment), "message": message}
 
 
 def _pending(branch: Sequence[Record]) -> list[Record]:
