@@ -14,6 +14,7 @@ from rig import World
 from rig.recording import record
 
 AGENTS = ["practice", "claude", "codex", "gemini", "opencode"]
+EXTENDED = [pytest.param(agent, marks=pytest.mark.extended) for agent in ("kimi", "pi")]
 PROMPTS = ["first 🦭 café", "RUN: cat README.md", "RUN: ls nowhere", "last words"]
 values = st.recursive(
     st.none() | st.booleans() | st.integers() | st.text(max_size=5),
@@ -42,7 +43,7 @@ class Sample:
         return self.read("".join(json.dumps(r, **style) + "\n" for r in records).encode())
 
 
-@pytest.fixture(scope="module", params=[*AGENTS, pytest.param("kimi", marks=pytest.mark.extended)])
+@pytest.fixture(scope="module", params=[*AGENTS, *EXTENDED])
 def sample(request, tmp_path_factory):
     world = World()
     try:

@@ -11,6 +11,7 @@ AGENTS = [
     "codex",
     "gemini",
     pytest.param("kimi", marks=pytest.mark.extended),
+    pytest.param("pi", marks=pytest.mark.extended),
 ]
 
 
@@ -18,6 +19,13 @@ AGENTS = [
 def agent(request, world):
     world.install(request.param)
     return request.param
+
+
+@pytest.fixture
+def asks(agent):
+    """For a test that needs the agent to ask the user something."""
+    if agent == "pi":
+        pytest.skip("it asks about no call, and has no tool for questions")
 
 
 @pytest.fixture

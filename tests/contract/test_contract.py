@@ -19,7 +19,7 @@ def test_the_shipped_suite_passes(world, agent, monkeypatch):
     contract.verify(agent, *checks)
 
 
-def test_a_message_never_answers_a_dialog_and_arrives_once_after_it(world, parent):
+def test_a_message_never_answers_a_dialog_and_arrives_once_after_it(world, asks, parent):
     parent.say("RUN: touch approved")
     parent.becomes("waiting")
     name = parent.name

@@ -15,6 +15,7 @@ UNASKED = {
     "codex": ["--sandbox=workspace-write"],
     "gemini": ["--approval-mode=yolo"],
     "opencode": [],
+    "pi": [],
 }
 CHECK = "! grep -q broken app.txt"
 
@@ -54,9 +55,9 @@ def talk_through_every_kind_of_turn(world, chat):
     chat.ask("RUN: echo last | tee last.txt")
 
 
-@pytest.mark.parametrize("agent", AGENTS)
+@pytest.mark.parametrize("agent", [*AGENTS, pytest.param("pi", marks=pytest.mark.extended)])
 def test_log_blame_bisect_fork_and_rewind(world, agent):
-    other = AGENTS[AGENTS.index(agent) - 1]
+    other = AGENTS[AGENTS.index(agent) - 1] if agent in AGENTS else "claude"
     world.install(agent, other)
     project = world.project
     waiting = "while ! test -s go.log; do sleep 0.1; done\n"

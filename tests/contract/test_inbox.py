@@ -26,7 +26,7 @@ ASKING_TOOLS = {
     "kimi": ("AskUserQuestion", {}),
 }
 NO_RETRIES = {"CLAUDE_CODE_MAX_RETRIES": "0", "KIMI_LOOP_MAX_ATTEMPTS_PER_STEP": "1"}
-LEAVES_SIGNS_OF_A_CRASH = ("practice", "claude", "opencode")
+LEAVES_SIGNS_OF_A_CRASH = ("practice", "claude", "opencode", "pi")
 
 
 @pytest.fixture
@@ -84,7 +84,7 @@ def test_a_turn_that_ends_while_nothing_of_forkmux_runs_is_done_until_it_is_visi
     assert listed(world) == {}
 
 
-def test_a_dialog_is_waiting_with_its_command_until_it_is_answered(world, parent):
+def test_a_dialog_is_waiting_with_its_command_until_it_is_answered(world, asks, parent):
     parent.say(f"RUN: {COMMAND}")
     parent.becomes("waiting")
     eventually(lambda: awaited(world, "proj", "waiting")["detail"] == f"$ {COMMAND}", parent.screen)
@@ -96,7 +96,7 @@ def test_a_dialog_is_waiting_with_its_command_until_it_is_answered(world, parent
     assert (world.project / "approved").exists()
 
 
-def test_a_question_is_waiting_with_its_words(world, real_agent, parent):
+def test_a_question_is_waiting_with_its_words(world, real_agent, asks, parent):
     tool, more = ASKING_TOOLS[real_agent]
     asked = json.dumps({"questions": [QUESTION | more]}, separators=(",", ":"))
     parent.ask("hello")

@@ -13,9 +13,11 @@ WRITING = {
     "gemini": ("write_file", "file_path"),
     "opencode": ("write", "filePath"),
     "kimi": ("Write", "path"),
+    "pi": ("write", "path"),
 }
 # The modes that an agent lacks, with the narrower one that it gets.
 INSTEAD = {("codex", "ask"): "read-only", ("kimi", "edit"): "ask"}
+INSTEAD |= {("pi", "ask"): "read-only", ("pi", "edit"): "read-only"}
 EDITS_ALL_THE_SAME = [("kimi", "ask")]  # inside a git checkout
 
 

@@ -17,6 +17,7 @@ from rig import eventually
 from rig.commands import compact
 
 AGENTS = ["claude", "codex", "gemini", "opencode"]
+EXTENDED = [pytest.param(agent, marks=pytest.mark.extended) for agent in ("kimi", "pi")]
 ALL_PAIRS = bool(os.environ.get("ALL_PAIRS"))
 FIRST, CALL, SLOW = "remember the plum", "RUN: cat README.md", "answer SLOW"
 ASKS, ENDLESS = "RUN: touch approved", "RUN: tail -f README.md"
@@ -81,7 +82,7 @@ def has_saved(chat, condition):
     eventually(lambda: chat.world.glance(chat.id, is_so), chat.world.describe)
 
 
-@pytest.mark.parametrize("source", [*AGENTS, pytest.param("kimi", marks=pytest.mark.extended)])
+@pytest.mark.parametrize("source", [*AGENTS, *EXTENDED])
 def test_a_fork_at_any_moment_has_a_history_that_the_api_accepts(world, source):
     world.install(*AGENTS, source)
     world.set_up()
@@ -105,12 +106,13 @@ def test_a_fork_at_any_moment_has_a_history_that_the_api_accepts(world, source):
     for request in forks.requests("after an interrupt").values():
         assert (prompts(request)[:2], request.warnings) == ([FIRST, CALL], ())
 
-    parent.say(ASKS)
-    parent.becomes("waiting")
-    for request in forks.requests("at a dialog", alone=True).values():
-        assert prompts(request)[-1] == ASKS
-    parent.answer("Escape")
-    parent.becomes("idle")
+    if source != "pi":  # which asks about no call
+        parent.say(ASKS)
+        parent.becomes("waiting")
+        for request in forks.requests("at a dialog", alone=True).values():
+            assert prompts(request)[-1] == ASKS
+        parent.answer("Escape")
+        parent.becomes("idle")
 
     run(parent, ENDLESS)
     eventually(lambda: "tail" in world.programs(), world.describe)

@@ -81,10 +81,11 @@ def test_each_reply_counts_once_over_forks_of_forks(world, agent, bills):
     world.set_up()
     root = world.start(agent, *(["--approval-mode=yolo"] if agent == "gemini" else []))
     root.ask("remember the plum")
-    tool, arguments = SUBAGENTS[agent]
-    root.say(f"TOOL: {tool} {json.dumps(arguments)}")
-    world.request_for(TASK["prompt"])
-    root.shows(AFTER_SUBAGENT.get(agent, "DONE"))
+    if agent != "pi":  # which has no subagents
+        tool, arguments = SUBAGENTS[agent]
+        root.say(f"TOOL: {tool} {json.dumps(arguments)}")
+        world.request_for(TASK["prompt"])
+        root.shows(AFTER_SUBAGENT.get(agent, "DONE"))
     root.becomes("idle")
     bills.charge(root_id := root.now()["agent_id"])
 

@@ -10,6 +10,7 @@ _COMPACTED = {
     "gemini": "history compressed",
     "opencode": re.compile(r"▣ +Compaction.*s"),
     "kimi": "Compaction complete (",
+    "pi": "Compacted from",
 }
 
 
