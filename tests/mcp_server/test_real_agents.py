@@ -105,7 +105,7 @@ def test_opencode_is_the_conversation_that_calls_and_not_the_one_on_screen(world
 
 
 @pytest.mark.extended
-@pytest.mark.parametrize("agent", ["kimi"])
+@pytest.mark.parametrize("agent", ["kimi", "pi"])
 def test_the_other_agents_fork_themselves_too(world, agent):
     caller = start_two(world, agent)
     assert fork_and_read(caller, "kid", kind="child")[0] == "remember the plum"

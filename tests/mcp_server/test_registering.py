@@ -12,6 +12,7 @@ FILES = {
     "gemini": (".gemini/settings.json", '{\r\n\t// mine\r\n\t"mcpServers": {"own": {}}\r\n}\r\n'),
     "opencode": (".config/opencode/opencode.jsonc", '\ufeff{ /* mine */ "mcp": {} }\n'),
     "kimi": (".kimi-code/mcp.json", ""),
+    "pi": (".pi/agent/mcp.json", '{"mcpServers":{}}'),
 }
 
 

@@ -101,6 +101,7 @@ NAMES = {
     "gemini": "mcp_forkmux_{}",
     "opencode": "forkmux_{}",
     "kimi": "mcp__forkmux__{}",
+    "pi": "mcp__forkmux__{}",
 }
 
 

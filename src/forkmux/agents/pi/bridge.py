@@ -8,7 +8,7 @@ from typing import Any
 
 from forkmux.agents import Part, parts
 from forkmux.agents.base import HookCall
-from forkmux.agents.kit import records, turn_hooks
+from forkmux.agents.kit import mcp_servers, records, turn_hooks
 from forkmux.model import Environ
 from forkmux.model.edits import Feature, OwnFile
 from forkmux.system import files
@@ -62,6 +62,12 @@ class Integration(Part, parts.Integration):
     def checkpoints(self, hook: Sequence[str]) -> Feature:
         copy = self._copy("checkpoints.js", hook)
         return Feature(turn_hooks.purpose("Pi"), (copy,), afterwards=_RELOAD)
+
+    def mcp_server(self, command: Sequence[str]) -> Feature:
+        entry = mcp_servers.program(mcp_servers.with_timeout(command))
+        # By default only the model's scripts could call its tools.
+        entry |= {"exposure": "direct", "timeout": mcp_servers.TIMEOUT}
+        return mcp_servers.feature("Pi", self.home / "mcp.json", "mcpServers", entry)
 
     def read_hook(self, payload: Mapping[str, Any]) -> HookCall | None:
         text = payload.get("child")
