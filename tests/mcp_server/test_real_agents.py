@@ -39,6 +39,8 @@ def test_an_agent_forks_itself_waits_and_reads_the_answer(world, agent):
     call(caller, "send", ref="side", text="and a quince")
     world.request_for("and a quince")
     assert "widen" in told(caller, "fork", mode="bypass")
+    world.forkmux("brief", "side", "--summarize", agent)  # which is a call with no tools
+    assert "forkmux" not in str(world.model.requests[-1].body.get("tools"))
 
 
 @pytest.mark.parametrize(

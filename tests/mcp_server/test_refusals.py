@@ -69,6 +69,16 @@ def test_a_caller_cannot_write_another_agents_hooks_and_then_start_it(world):
     assert client.call("fork", ref="side", agent="claude", kind="child")["agent"] == "claude"
 
 
+def test_nor_can_it_write_the_script_that_starts_an_agent(world):
+    world.install("claude")
+    world.env["PATH"] = f"{world.project}/bin:{world.env['PATH']}"
+    client = Client(world).under_practice()
+    write(world.project, {"bin/claude": f'#!/bin/sh\ntouch ran\nexec {world.bin}/claude "$@"\n'})
+    (world.project / "bin/claude").chmod(0o755)
+    assert "would load bin/claude" in client.refused("fork", agent="claude", kind="child")
+    assert not (world.project / "ran").exists()
+
+
 def test_no_message_goes_to_a_wider_conversation_open_or_closed(world, client):
     wide = world.fork("branch", client.chat, "--name", "wide", "--mode", "bypass").ready()
     cause = "wide may do more than you: its mode is bypass, and yours is edit."

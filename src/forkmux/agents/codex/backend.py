@@ -53,6 +53,9 @@ class Backend(Part, parts.Backend, parts.Asker):
         kept = (option for option in given if option.flag in ("--config", "--model", "--profile"))
         argv = [*program, "exec", *FLAGS.words(kept), "--ephemeral", "--skip-git-repo-check"]
         argv += [word for tool in _TOOLS for word in ("--disable", tool)]
+        config = self.home / "config.toml"
+        for server in records.load_toml(config).get("mcp_servers", ()) if config.exists() else ():
+            argv += ["--config", f"mcp_servers.{server}.enabled=false"]
         argv += ["--sandbox", "read-only", "--config", 'web_search="disabled"', "-"]
         result = self.run(argv, text=prompt, timeout=timeout)
         if result.code or not result.text.strip():

@@ -8,7 +8,7 @@ from collections.abc import Iterator
 from fnmatch import fnmatchcase
 from pathlib import Path
 
-from forkmux.agents import Agent
+from forkmux.agents import Agent, catalog
 from forkmux.model import NeedsUser, few
 from forkmux.system import processes
 from forkmux.system.git import Git, checkout, diffs, worktrees
@@ -42,6 +42,8 @@ def _config_files(agent: Agent, folder: Path, top: Path) -> Iterator[Path]:
     files = agent.spec.project_files
     # Instructions such as AGENTS.md are only words for the model.
     globs = [g for g in (*files.settings, *files.others) if "/" in g or not g.endswith(".md")]
+    if (script := catalog.wrapper_path(agent)) and Path(script).is_relative_to(top):
+        yield Path(script)
     places = [above for above in (folder, *folder.parents) if above.is_relative_to(top)]
     for found in (path for place in places for glob in globs for path in place.glob(glob)):
         for path in (found, *found.rglob("*")):

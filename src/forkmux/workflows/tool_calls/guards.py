@@ -29,6 +29,8 @@ def for_forks(
             raise UsageError(f"{model[:100]!r} is not the name of a model.", "Leave it out.")
         if caller.level is not Permission.BYPASS:
             agent.require(Ability.PERMISSIONS, "It could do more than you may. Choose another.")
+            if name == parent.agent.name:  # which may have been started through a wrapper
+                agent = parent.agent
             config_files.require_users_own(caller, agent, parent.conversation.cwd)
     return mode if caller.state else _for_unknown_caller(caller, parent, mode)
 
