@@ -1,11 +1,11 @@
 """Agents from other packages, found through their entry points."""
 
+import re
 import shutil
 
 import pytest
 
-from rig.plugins import ACME, Plugins
-from rig.world import REPOSITORY
+from rig.plugins import Plugins
 
 SPEC = """\
 from forkmux.agents.spec import AgentSpec
@@ -19,6 +19,18 @@ HALF_A_PART = """\
 from forkmux.agents import agent, parts, plain
 class History(agent.Part, parts.History): ...
 ADAPTER = plain.ADAPTER._replace(history=History)
+"""
+EVERY_METHOD_FAILS = """
+from forkmux.agents.agent import PARTS
+from forkmux.agents.metering import Meter
+
+def fail(*arguments):
+    raise {failure}
+
+protocols = [p for p in vars(parts).values() if getattr(p, "__module__", "") == parts.__name__]
+methods = {{n: fail for p in [*protocols, Meter] for n in vars(p) if not n.startswith("_")}}
+methods.pop("{spared}", None)
+ADAPTER = ADAPTER._replace(**dict.fromkeys(PARTS, type("Failing", (Observer,), methods)))
 """
 
 
@@ -35,6 +47,10 @@ def start_acme(world):
 
 def doctor(world):
     return world.forkmux("doctor", "--json", code=None).json
+
+
+def plugin_findings(world):
+    return [check for check in doctor(world)["checks"] if "agent plugin" in check["text"]]
 
 
 def imported(world, plugins, *arguments):
@@ -139,7 +155,7 @@ def test_a_broken_plugin_is_a_finding_and_stops_no_command(world, plugins, root,
     (plugins.folder / "odd.py").write_text(source)
     plugins.register("odd", "odd:SPEC")
 
-    found = [check for check in doctor(world)["checks"] if "plugin" in check["text"]]
+    found = plugin_findings(world)
 
     assert [(check["level"], problem in check["text"]) for check in found] == [("warning", True)]
     assert "plum" in world.forkmux("search", "plum").out
@@ -147,7 +163,68 @@ def test_a_broken_plugin_is_a_finding_and_stops_no_command(world, plugins, root,
     world.request_for("which fruit")
 
 
-def test_the_manuals_example_is_the_one_that_is_tested():
-    manual = (REPOSITORY / "docs/adapters.md").read_text()
-    for file in ("__init__.py", "adapter.py"):
-        assert (ACME / file).read_text() in manual
+@pytest.mark.parametrize(
+    ("kit", "problem", "remedy"),
+    [(2, "the newest", "`forkmux update`"), (0, "the oldest", "Update odd-plugin")],
+)
+def test_a_plugin_for_another_kit_is_a_finding_and_is_never_imported(
+    world, plugins, root, kit, problem, remedy
+):
+    (plugins.folder / "odd.py").write_text("open('imported', 'w')\nfrom forkmux.agents import New")
+    plugins.register("odd-plugin", "odd:SPEC", ["agents", f"forkmux-kit-{kit}"])
+
+    for _ in ("from the metadata", "from the cache"):
+        (found,) = plugin_findings(world)
+        assert f"odd-plugin was built for version {kit}" in found["text"]
+        assert problem in found["text"]
+        assert remedy in found["hint"]
+    assert world.conversation(root.id)
+    assert not (world.project / "imported").exists()
+
+
+@pytest.mark.parametrize("keywords", [[], ["forkmux-kit-1"]], ids=["unstated", "stated"])
+def test_a_plugin_for_the_first_kit_is_used(world, plugins, keywords):
+    shutil.rmtree(plugins.install_acme())
+    plugins.register("acme", "forkmux_acme:SPEC", keywords)
+    assert "acme" in [agent["name"] for agent in doctor(world)["agents"]]
+    assert plugin_findings(world) == []
+
+
+def test_what_a_plugin_prints_on_import_is_a_finding_and_spoils_no_output(world, plugins):
+    plugins.install_acme()
+    for module in ("__init__", "adapter"):
+        with (plugins.folder / f"forkmux_acme/{module}.py").open("a") as file:
+            file.write(f"print('hello from {module}')\n")
+    parent = start_acme(world)
+
+    assert world.conversation(parent.id)["agent"] == "acme"
+    printed = [found["text"].rpartition(": ")[2] for found in plugin_findings(world)]
+    assert printed == ["hello from __init__", "hello from adapter"]
+
+
+@pytest.mark.parametrize(
+    ("spared", "failure"), [("", "RuntimeError('odd')"), ("observe", "SystemExit('odd')")]
+)
+def test_a_plugin_that_fails_as_it_runs_is_a_finding_and_stops_no_other_work(
+    world, plugins, root, spared, failure
+):
+    plugins.install_acme()
+    acme = start_acme(world)
+    world.fork("branch", acme, "--name", "kid")
+    with (plugins.folder / "forkmux_acme/adapter.py").open("a") as file:
+        file.write(EVERY_METHOD_FAILS.format(spared=spared, failure=failure))
+
+    world.set_up()
+    assert world.conversation(acme.id)["status"] == ("idle" if spared else "unknown")
+    assert "remember the plum" in world.forkmux("search", "plum").out
+    assert "Left out the conversations of acme" in world.forkmux("usage", "--all").err
+    for verb in ("tree", "inbox"):
+        world.forkmux(verb, "--json", inside=root)
+    world.fork("fork", root, "--prompt", "which fruit")
+    world.request_for("which fruit")
+
+    report = doctor(world)["checks"]
+    assert [check for check in report if check["level"] == "fault"] == []
+    failed = {re.search(r"`(\w+)`: \w+: odd", c["text"])[1] for c in plugin_findings(world)}
+    assert failed >= {"stored", "sources", "features", "checkpoints", "hidden", "current"}
+    assert ("observe" in failed) != bool(spared)

@@ -4,7 +4,6 @@ from collections.abc import Mapping
 from functools import cache
 
 from forkmux.agents import Agent, AgentSpec, claude, codex, gemini, kimi, opencode, pi, practice
-from forkmux.agents.agent import PARTS
 from forkmux.agents.plugins import Plugins, broken, installed
 from forkmux.agents.spec import load
 from forkmux.model import Environ
@@ -56,12 +55,11 @@ def build(name: str, spec: AgentSpec, command: tuple[str, ...], environ: Environ
     """The agent of a plugin with a broken adapter has no abilities, and cannot be started."""
     if not spec.adapter or any(spec.name == built_in.name for built_in in BUILT_IN):
         return Agent(name, spec, load(spec.adapter or _PLAIN), command, environ)
+    from forkmux.agents.guarding import GuardedAgent  # most users have no plugin
+
     try:
-        agent = Agent(name, spec, load(spec.adapter), command, environ)
-        for part in PARTS:
-            if getattr(agent.adapter, part):
-                getattr(agent, part)
+        return GuardedAgent(name, spec, command, environ)
     except (Exception, SystemExit) as error:
         agent = Agent(name, spec, load(_PLAIN), command, environ)
         agent.obstacle = broken(spec.adapter, error)
-    return agent
+        return agent

@@ -3,9 +3,12 @@
 import re
 from collections.abc import Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import suppress
 
-from forkmux.agents import Agent, base, registry
+from forkmux.agents import Agent, base, plugins, registry
+from forkmux.agents.guarding import GuardedAgent
 from forkmux.core import App
+from forkmux.core.conversations import discovery
 from forkmux.model import ForkmuxError, NamedTuple, one_line
 from forkmux.model.secrets import mask
 from forkmux.system import programs
@@ -31,6 +34,7 @@ def reports(app: App) -> list[AgentReport]:
 def findings(app: App, found: Sequence[AgentReport]) -> Iterator[Finding]:
     for problem in registry.plugins().problems:
         yield Finding(Level.WARNING, problem.cause, problem.hint)
+    yield from _plugin_failures(app, [report.agent for report in found])
     for agent, path, version, login, trouble in found:
         name, tested = agent.name, agent.spec.tested
         if trouble:
@@ -52,6 +56,34 @@ def findings(app: App, found: Sequence[AgentReport]) -> Iterator[Finding]:
         first = found[0].agent.spec
         hint = f"Run `{first.install}` for {first.title}. `forkmux demo` needs none."
         yield Finding(Level.WARNING, "No agent is installed.", hint)
+
+
+def _plugin_failures(app: App, agents: Sequence[Agent]) -> Iterator[Finding]:
+    """Other commands pass over these in silence, so each plugin's harmless methods are tried."""
+    hint = "Update or uninstall the package that provides it."
+    for reference, printed in plugins.printed_on_import.items():
+        text = f"The agent plugin {reference} prints as it is imported: {one_line(printed, 80)}"
+        yield Finding(Level.WARNING, text, hint)
+    guarded = [agent for agent in agents if isinstance(agent, GuardedAgent)]
+    if not guarded:
+        return
+    for agent in guarded:
+        agent.integration.features(["forkmux"])
+        agent.integration.checkpoints(["forkmux"])
+        agent.limits.hidden()
+        with suppress(ForkmuxError, OSError):
+            agent.meter.sources({})
+        with suppress(ForkmuxError, OSError):
+            agent.history.stored()
+    for running, instance, _ in discovery.everything(app, discovery.Panes()):
+        if isinstance(running, GuardedAgent):
+            running.settings.current(None, instance)
+            running.input.draft(instance)
+            guarded.append(running)
+    failures = {(a.spec.name, method): why for a in guarded for method, why in a.failures.items()}
+    for (name, method), why in failures.items():
+        text = f"The agent plugin for {name} fails in `{method}`: {one_line(mask(why).text, 200)}"
+        yield Finding(Level.WARNING, text, hint)
 
 
 def version_of(agent: Agent) -> str | None:
