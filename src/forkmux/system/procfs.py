@@ -31,7 +31,8 @@ def basics(pid: int) -> tuple[int, str, str]:
     """Parent, start time and name. A zombie counts as gone."""
     head, _, tail = _read(f"/proc/{pid}/stat").rpartition(b")")
     fields = tail.split()
-    if not fields or fields[0] in b"ZX":
+    # It shows as one once its first thread has ended, but keeps its children until the last has.
+    if not fields or (fields[0] in b"ZX" and int(fields[17]) <= 1):
         raise ProcessLookupError(pid)
     return int(fields[1]), fields[19].decode(), os.fsdecode(head.partition(b"(")[2])
 
