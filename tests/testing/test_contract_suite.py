@@ -41,9 +41,10 @@ def alter(plugins, old, new):
     adapter.write_text(adapter.read_text().replace(old, new))
 
 
-def test_the_manuals_test_passes_on_its_example_with_each_check_in_its_own_home(world, plugins):
+def test_the_manuals_test_passes_on_a_plugin_with_each_check_in_its_own_home(world, plugins):
     section = (REPOSITORY / "docs/adapters.md").read_text().partition("## Test it")[2]
-    (world.project / "test_acme.py").write_text(re.search(r"(?s)```python\n(.*?)```", section)[1])
+    example = re.search(r"(?s)```python\n(.*?)```", section)[1]
+    (world.project / "test_acme.py").write_text(example.replace('"qwen"', '"acme"'))
     # Acme takes the model's error for an answer. One at a time, to stay within the rig's timeout.
     left_out = ("reports a failed turn", *LACKS_THE_PARTS_FOR)
     for check in [check for check in contract.CHECKS if check not in left_out]:
