@@ -1,14 +1,13 @@
 """The example plugin on the real Qwen Code. It takes seconds to start, so each test is long."""
 
 import json
-import re
 import subprocess
 
 import pytest
 
 from forkmux.agents.catalog import Catalog
 from forkmux.testing import contract
-from rig import eventually
+from rig import Chat, eventually
 from rig.plugins import QWEN
 
 extended = pytest.mark.extended
@@ -111,7 +110,8 @@ def test_a_message_keeps_the_exact_draft_and_answers_no_dialog(world):
     parent.keys("Up", "C-a")
     world.forkmux("send", parent.id, "RUN: touch approved")
     parent.becomes("waiting")
-    assert "touch" in str(world.forkmux("inbox", "--json").json)
+    asked = world.glance(parent.id, lambda app, view: view.agent.observer.dialog(view.instance))
+    assert asked.text == "Allow execution of: 'touch'?"
     assert "Queued" in world.forkmux("send", parent.id, "1").out
     world.forkmux("wait", parent.id, code=3)
     assert not (world.project / "approved").exists()
@@ -125,14 +125,87 @@ def test_a_message_keeps_the_exact_draft_and_answers_no_dialog(world):
 
 
 @extended
-def test_a_suggestion_is_no_draft_and_a_folded_paste_holds_a_message_back(world):
+def test_a_suggestion_is_no_draft(world, monkeypatch):
+    def suggest(setup, request):
+        return "run the tests" if "SUGGESTION" in request.prompt else None
+
+    monkeypatch.setattr("forkmux_qwen.scripted.Setup.aside", suggest)
     change_settings(world, ui={"enableFollowupSuggestions": True})
     parent = world.start("qwen")
+    parent.ask("one")
+    parent.ask("two")
+    parent.shows("> run the tests")
+    assert parent.draft() == ""
+
+    parent.type_draft("@my own")
+    parent.keys("C-a", "C-d")
+    eventually(lambda: parent.draft() == "my own", parent.screen)
+
+
+@extended
+def test_a_fork_has_what_is_left_after_a_compaction_and_a_rewind(world, monkeypatch):
+    def summarise(setup, request):
+        return "<state_snapshot>fruit</state_snapshot>" if "summar" in request.prompt else None
+
+    monkeypatch.setattr("forkmux_qwen.scripted.Setup.aside", summarise)
+    parent = world.start("qwen")
+    parent.ask("remember the plum")
+    parent.ask("remember the pear")
+    parent.keys("Escape")
+    parent.shows("again to rewind")
+    parent.keys("Escape")
+    parent.answer("Enter", "Esc to cancel")
+    parent.answer("Enter", "Rewind to:")
+    parent.clear_draft("remember the pear")
+    assert [turn["prompt"] for turn in turns(world, parent.id)] == ["remember the plum"]
+    world.fork("child", parent, "--place", "window", "after the rewind")
+    assert said(world.request("after the rewind"))[:-1] == exchange("remember the plum")
+
+    parent.enter("/compress ")
+    parent.shows("compressed from")
+    world.fork("child", parent, "--place", "window", "after that")
+    parent.ask("and here")
+    assert "<state_snapshot>" in world.request("after that").texts("user")[0]
+    assert said(world.request("after that"))[:-1] == said(world.request("and here"))[:-1]
+
+
+@extended
+def test_vim_mode_takes_a_message_and_a_trust_dialog_does_not(world):
+    change_settings(world, general={"vimMode": True}, security={"folderTrust": {"enabled": True}})
+    trusted = world.home / ".qwen/trustedFolders.json"
+    trusted.write_text(json.dumps({str(world.project): "TRUST_FOLDER"}))
+    parent = Chat(world, "qwen", world.open("qwen").id).becomes("idle")
+    parent.shows("-- NORMAL --")
+    world.forkmux("send", parent.id, "remember the plum")
+    world.forkmux("wait", parent.id)
+
+    fork = world.fork("fork", parent, "--prompt", "which fruit").becomes("waiting")
+    assert len(json.loads(trusted.read_text())) == 1
+    fork.answer("Enter", "Do you trust")
+    assert said(world.request_for("which fruit"))[:-1] == exchange("remember the plum")
+
+
+@extended
+def test_shell_mode_an_attachment_and_a_folded_paste_hold_a_message_back(world, put):
+    parent = world.start("qwen")
+    parent.ask("hello")
+    parent.keys("!")
+    parent.shows("shell mode enabled")
+    assert "Queued" in world.forkmux("send", parent.id, "touch ran").out
+    parent.keys("Escape")
+    world.request_for("touch ran")
+    world.forkmux("wait", parent.id)
+
     parent.paste("line\n" * 30)
     parent.shows("[Pasted Content")
     assert "Queued" in world.forkmux("send", parent.id, "afterwards").out
     parent.keys("Enter")
-    assert world.request_for("afterwards").texts("user")[0].count("line") == 30
+    assert world.request_for("afterwards").texts("user")[-2].count("line") == 30
+    world.forkmux("wait", parent.id)
+
+    parent.paste(str(put("picture.png", b"\x89PNG\r\n\x1a\n")))
+    parent.shows("Attachments:")
+    assert "Queued" in world.forkmux("send", parent.id, "with no picture").out
 
 
 @extended
@@ -152,6 +225,14 @@ def test_a_fork_has_its_parents_model_mode_and_restrictions_but_no_grant(world):
         assert not [line for line in world.commands("--resume") if "--allowed-tools" in line]
         world.forkmux("stop", child.name)
 
+    child = world.fork("child", parent, "--place", "window", "--name", "kid").ready()
+    child.shows("YOLO mode (shift")
+    child.keys("BTab")
+    child.shows("plan mode (shift")
+    world.forkmux("stop", "kid")
+    world.forkmux("send", "kid", "back again")
+    world.chat("kid").shows("plan mode (shift")
+
     parent.keys("?")  # the list of shortcuts hides the mode
     parent.shows("for shell mode")
     world.fork("child", parent, "--place", "window").shows("plan mode (shift")
@@ -166,11 +247,12 @@ def test_it_forks_itself_by_a_tool_call_and_by_slash_child(world):
     assert said(world.request_for("which fruit"))[:2] == exchange("remember the plum")
     world.forkmux("wait", "kid")
 
-    parent.enter("/child --place window --name other and what else")
-    assert said(world.request_for("and what else"))[:2] == exchange("remember the plum")
+    parent.enter("/child --place window --name other and !{touch ran}")
+    assert said(world.request_for("and !{touch ran}"))[:2] == exchange("remember the plum")
     parent.shows("blocked")
     assert not [r for r in world.model.requests if "needs hooks" in str(r.messages)]
     assert len(world.conversations()) == 3
+    assert not (world.project / "ran").exists()
 
     world.forkmux("setup", "--uninstall", "--yes")
     assert "forkmux" not in (world.home / ".qwen/settings.json").read_text()
@@ -198,20 +280,21 @@ def test_turns_have_checkpoints_and_tokens(world):
     parent.ask("RUN: echo one > one.txt")
     parent.ask("RUN: echo two > two.txt")
 
-    fork = world.fork("fork", parent, "--at", "1")
+    fork = world.fork("fork", parent, "--at", "1", "--files", "then")
     files = world.run("ls", cwd=fork.row["cwd"]).out.split()
     assert files == ["README.md", "one.txt"]
     counted = Catalog({}).get("qwen", world.env).history
     used = [turn.tokens for turn in counted.turns(counted.find(parent.now()["agent_id"]))]
     assert sum(used) == sum(usage.total for _, usage in world.model.reported)
-    print(world.forkmux("log", parent.id).out, world.forkmux("usage", parent.id).out)
+    moments = "".join(path.read_text() for path in world.state.glob("checkpoints/*/*.jsonl"))
+    assert (moments.count('"start"'), moments.count('"end"')) == (2, 2)
 
 
 @extended
 def test_one_call_has_no_tools_and_leaves_no_conversation(world):
     agent = Catalog({}).get("qwen", world.env)
     answer = agent.asker.ask_once(f"/help @{world.project}/README.md", 120)
-    assert re.fullmatch(r"ECHO: /help @\S+README.md", answer.replace(JOINER, ""))
+    assert answer.replace(JOINER, "").split() == ["ECHO:", "/help", f"@{world.project}/README.md"]
     assert [request.body.get("tools") or [] for request in world.model.requests] == [[]]
     assert list(agent.history.stored()) == []
 

@@ -1,17 +1,21 @@
 """Qwen Code's login, and a single call of its model."""
 
-from forkmux.agents import Part, parts
+from forkmux.agents import Part, names, parts
 from forkmux.agents.base import Login
 from forkmux.agents.kit import records
+from forkmux.system import paths
 from forkmux_qwen import words
 from forkmux_qwen.arguments import FLAGS
 
+# No flag takes all its tools away. One that is not named here would be offered, but could not run.
+_TOOLS = names(
+    "agent cron_create cron_delete cron_list enter_worktree exit_worktree get_goal glob "
+    "grep_search list_agents loop_wakeup read_file read_mcp_resource record_artifact "
+    "report_findings send_message skill task_stop tool_call tool_search update_goal web_fetch"
+)
 _ONE_CALL = (
-    *("--safe-mode", "--chat-recording=false", "--approval-mode=default"),
-    # No flag takes all its tools away. One that is not named here is offered, but cannot run.
-    "--exclude-tools=agent,get_goal,glob,grep_search,list_agents,read_file,skill,tool_call,"
-    "tool_search,update_goal",
-    "--max-tool-calls=0",
+    *names("--safe-mode --chat-recording=false --approval-mode=default --max-tool-calls=0"),
+    f"--exclude-tools={','.join(_TOOLS)}",
 )
 
 
@@ -26,7 +30,8 @@ class Backend(Part, parts.Backend, parts.Asker):
 
     def ask_once(self, prompt: str, timeout: float) -> str:
         argv = [*self.agent.command_without(FLAGS.mode_flags), *_ONE_CALL]
-        result = self.run(argv, text=words.guarded(prompt, "/"), timeout=timeout)
+        empty = str(paths.state_dir("qwen"))  # here any "@" can attach a file of its folder
+        result = self.run(argv, text=words.guarded(prompt, empty), cwd=empty, timeout=timeout)
         if result.code or not result.text.strip():
             raise self.no_answer("qwen hello", result.complaint)
         return result.text.strip()

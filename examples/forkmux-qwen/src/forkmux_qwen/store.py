@@ -46,10 +46,15 @@ class Store(FileStore, parts.Writer):
         return Handle(path.stem, cwd) if isinstance(cwd, str) else None
 
     def read_file(self, path: Path) -> list[Turn] | None:
-        branch = transcript.live_branch(path)
+        first = _first_record(path)
         # Claude Code's records have the same outer keys, but their messages have no parts.
-        is_ours = any(transcript.parts_of(r) or "systemPayload" in r for r in branch)
-        return transcript.turns(branch) if is_ours else None
+        is_ours = "uuid" in first and (transcript.parts_of(first) or "systemPayload" in first)
+        return transcript.turns(transcript.live_branch(path)) if is_ours else None
+
+    def turns(self, handle: Handle) -> list[Turn]:
+        # The file is there a moment before its first line is.
+        is_begun = next(records.lines(self.require(handle)), b"").endswith(b"\n")
+        return super().turns(handle) if is_begun else []
 
     def fork(self, source: Handle, new: NewTranscript, keep: int | None) -> str:
         branch = transcript.live_branch(self.require(source))
@@ -72,9 +77,17 @@ class Store(FileStore, parts.Writer):
     def _write(self, branch: list[Record], new: NewTranscript) -> str:
         if new.note:
             note = _record("user", {"text": f"<system-reminder>\n{new.note}\n</system-reminder>"})
-            branch.append(note | {"subtype": "notification"})
+            shown = {"displayText": new.note}
+            branch.append(note | {"subtype": "notification", "systemPayload": shown})
+        if not branch:  # an empty file cannot be resumed
+            event = {"type": "system", "subtype": "ui_telemetry", "systemPayload": {}}
+            branch.append({"uuid": new_uuid(), "timestamp": records.timestamp(), **event})
         handle = Handle(new_uuid(), new.cwd)
         return self.save(handle, new, _linked(branch, handle))
+
+
+def _first_record(path: Path) -> Record:
+    return next(filter(None, map(records.parse, records.lines(path))), {})
 
 
 def _record(kind: str, part: Record, time: float | None = None) -> Record:
