@@ -14,6 +14,7 @@ import pytest
 from forkmux.agents import Handle, registry
 from forkmux.agents.catalog import Catalog
 from forkmux.model import UnknownForm
+from forkmux.model.conversation import Settings
 from forkmux.model.turns import REFUSED, Action, ActionKind, ErrorKind, Usage
 from rig.plugins import QWEN, Plugins, qwen_plugin
 from rig.world import REPOSITORY
@@ -143,3 +144,20 @@ def test_a_transcript_that_is_just_begun_has_no_turns_and_a_foreign_one_is_refus
     path.write_text('{"uuid": "u", "type": "user", "message": {"content": "hello"}}\n')
     with pytest.raises(UnknownForm):
         history.turns(handle)
+
+
+def test_restrictions_add_up_and_an_endpoint_stays_with_its_provider(world, plugins):
+    rules = Catalog({}).get("qwen", world.env).rules
+    own = Settings("one", options=("--core-tools=edit", "--openai-base-url=http://127.0.0.1"))
+    other = Settings(options=("--core-tools=glob", "--exclude-tools=skill", "--sandbox"))
+
+    combined = rules.for_other_provider(rules.with_limits_of(own, other))
+
+    assert combined == Settings(options=("--core-tools=edit", "--exclude-tools=skill", "--sandbox"))
+
+
+def test_a_login_is_known_only_by_its_key(world, plugins, put):
+    put(".qwen/settings.json", '{"security": {"auth": {"selectedType": "openai"}}}')
+    for variables, logged_in in (({}, None), ({"OPENAI_API_KEY": "scripted"}, True)):
+        backend = Catalog({}).get("qwen", world.env | variables).backend
+        assert backend.login_state() == (logged_in, "openai")
