@@ -74,11 +74,12 @@ test-agents: $(VENV)/.dev agents wheels tmux
 	CI=true $(BIN)/pytest -n auto --dist worksteal -m extended
 
 test-pairs: $(VENV)/.dev agents tmux
-	ALL_PAIRS=1 $(BIN)/pytest -n auto tests/contract/test_moments.py
+	ALL_PAIRS=1 $(BIN)/pytest -n auto -m '' tests/contract/test_moments.py
 
 test-latest: $(VENV)/.dev node tmux
 	$(NPM_INSTALL) .tools/latest $(shell echo $(AGENTS) | sed -E 's/@[0-9.]+( |$$)/@latest /g')
-	FORKMUX_TEST_PATH=$(CURDIR)/.tools/latest/node_modules/.bin $(BIN)/pytest -n auto tests/contract
+	FORKMUX_TEST_PATH=$(CURDIR)/.tools/latest/node_modules/.bin $(BIN)/pytest -n auto -m '' \
+		tests/contract tests/examples tests/mcp_server/test_real_agents.py
 
 # For a tmux that conda-forge lacks: make test-matrix WITH_TMUX=/opt/tmux-3.7c/bin/tmux
 test-matrix: $(VENV)/.dev agents wheels

@@ -3,16 +3,18 @@
 import inspect
 import json
 import re
+import sys
 from pathlib import Path
+from unittest import mock
 
-from forkmux.agents.catalog import Catalog
 from forkmux.agents.registry import BUILT_IN
-from forkmux.agents.spec import Ability
+from forkmux.agents.spec import Ability, load
 from forkmux.cli import parser
 from forkmux.model import verbs
 from forkmux.store import config, project_file
 
 DOCS = Path(__file__).parents[1] / "docs"
+EXAMPLE = DOCS.with_name("examples") / "forkmux-qwen/src"
 TABLE = re.compile(r"(?s)(<!-- abilities -->\n).*?(<!-- /abilities -->)")
 
 
@@ -105,19 +107,12 @@ def reference():
 
 
 def abilities():
-    families = [family for family in BUILT_IN if family.tested]
-    rows = [
-        [
-            ability,
-            *(
-                "yes" if Catalog({}).get(family.name, {}).can(ability) else "no"
-                for family in families
-            ),
-        ]
-        for ability in Ability
-    ]
-    versions = ["Version tested", *(family.tested for family in families)]
-    return _table(["It can", *(family.title for family in families)], [*rows, versions])
+    with mock.patch.object(sys, "path", [*sys.path, str(EXAMPLE)]):
+        specs = [spec for spec in (*BUILT_IN, load("forkmux_qwen:SPEC")) if spec.tested]
+        able = [load(spec.adapter).abilities for spec in specs]
+    rows = [[ability, *("yes" if ability in has else "no" for has in able)] for ability in Ability]
+    versions = ["Version tested", *(spec.tested for spec in specs)]
+    return _table(["It can", *(spec.title for spec in specs)], [*rows, versions])
 
 
 def pages():

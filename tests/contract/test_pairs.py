@@ -2,16 +2,20 @@
 
 import pytest
 
-AGENTS = ("claude", "codex", "gemini", "opencode")
+from rig.plugins import qwen_plugin
+
+BUILT_IN = ("claude", "codex", "gemini", "opencode", "pi", "copilot")
+TAKERS = (*BUILT_IN, "qwen")
+# Each is a source once and a target once. Kimi Code takes no history, so it is only a source.
+RING = [*zip(BUILT_IN, (*BUILT_IN[1:], BUILT_IN[0]), strict=True), ("kimi", "claude")]
 
 
-@pytest.mark.parametrize("source", AGENTS)
-def test_every_target_gets_the_prompt_and_the_answer_in_their_roles(world, source):
-    world.install(*AGENTS)
+def hand_over(world, source, targets):
+    world.install(source, *targets)
     world.set_up()
     parent = world.start(source)
     parent.ask("remember the plum")
-    for target in AGENTS:
+    for target in targets:
         prompt = f"carry on in {target}"
         options = ("--to", target, "--context", "history", "--place", "window")
         child = world.fork("child", parent, *options, prompt)
@@ -22,4 +26,18 @@ def test_every_target_gets_the_prompt_and_the_answer_in_their_roles(world, sourc
             ("assistant", "ECHO: remember the plum"),
             ("user", prompt),
         ]
+        world.forkmux("wait", child.name)
+        assert world.forkmux("read", child.name).out.strip() == f"ECHO: {prompt}"
         world.forkmux("stop", child.name)
+
+
+@pytest.mark.parametrize(("source", "target"), RING)
+def test_a_target_gets_the_prompt_and_the_answer_in_their_roles(world, source, target):
+    hand_over(world, source, [target])
+
+
+@pytest.mark.extended
+@pytest.mark.parametrize("source", [*TAKERS, "kimi"])
+def test_every_target_gets_them(world, source):
+    with qwen_plugin(world):
+        hand_over(world, source, TAKERS)

@@ -1,13 +1,13 @@
 """The example plugin on the real Qwen Code. It takes seconds to start, so each test is long."""
 
 import json
-import subprocess
 
 import pytest
 
 from forkmux.agents.catalog import Catalog
 from forkmux.testing import contract
 from rig import Chat, eventually
+from rig.mcp_client import call
 from rig.plugins import QWEN
 
 extended = pytest.mark.extended
@@ -39,24 +39,28 @@ def change_settings(world, **sections):
     )
 
 
-def run_long(world, *argv):
-    done = subprocess.run(argv, env=world.env, cwd=world.project, capture_output=True, text=True)
-    assert done.returncode == 0, done.stdout + done.stderr
-    return done.stdout
-
-
 def test_it_passes_every_check_of_the_contract(world, plugins):
     assert contract.checks("qwen") == list(contract.CHECKS)
     script = "from forkmux.testing.contract import *; verify('qwen', *CHECKS)"
-    run_long(world, plugins.python, "-c", script)
+    world.run(plugins.python, "-c", script, timeout=540)
 
 
 @extended
-def test_its_own_test_file_and_the_selftest_pass(world, plugins):
+def test_its_own_test_file_passes(world, plugins):
     test = f"{QWEN}/tests/test_contract.py::test_contract[is found]"
-    run_long(world, plugins.python, "-m", "pytest", "-p", "no:cacheprovider", test)
-    report = json.loads(run_long(world, "forkmux", "doctor", "--selftest", "qwen", "--json"))
-    assert "ends with its parent" in str(report)
+    ran = world.run(plugins.python, "-m", "pytest", "-p", "no:cacheprovider", test)
+    assert "1 passed" in ran.out
+
+
+@extended
+def test_it_forks_itself_through_mcp(world):
+    world.set_up("--mcp")
+    caller = world.start("qwen")
+    caller.ask("remember the plum")
+    call(caller, "fork", name="side", prompt="which fruit")
+    (done,) = call(caller, "wait", refs=["side"])["conversations"]
+    assert done["answer"] == "ECHO: which fruit"
+    assert said(world.request_for("which fruit"))[:2] == exchange("remember the plum")
 
 
 @extended

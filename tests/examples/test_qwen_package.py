@@ -161,3 +161,9 @@ def test_a_login_is_known_only_by_its_key(world, plugins, put):
     for variables, logged_in in (({}, None), ({"OPENAI_API_KEY": "scripted"}, True)):
         backend = Catalog({}).get("qwen", world.env | variables).backend
         assert backend.login_state() == (logged_in, "openai")
+    for line, logged_in in (
+        ("OPENAI_API_KEY=", None),
+        ("\ufeffexport OPENAI_API_KEY='x'\r\n", True),
+    ):
+        put(".qwen/.env", line)
+        assert Catalog({}).get("qwen", world.env).backend.login_state().logged_in is logged_in

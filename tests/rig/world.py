@@ -158,7 +158,7 @@ class World:
 
     # Commands
 
-    def run(self, *argv, code=0, cwd=None, env=None, stdin=""):
+    def run(self, *argv, code=0, cwd=None, env=None, stdin="", timeout=TIMEOUT * 2):
         """Run with no terminal, outside tmux. `code=None` takes any exit code."""
         done = subprocess.run(
             [str(word) for word in argv],
@@ -166,7 +166,7 @@ class World:
             env={**self.env, **(env or {})},
             input=stdin.encode(),
             capture_output=True,
-            timeout=TIMEOUT * 2,
+            timeout=timeout,
         )
         out, err = (data.decode(errors="replace") for data in (done.stdout, done.stderr))
         assert code in (None, done.returncode), f"{argv} exited {done.returncode}\n{out}\n{err}"

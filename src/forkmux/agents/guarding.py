@@ -16,7 +16,7 @@ from forkmux.system import log
 _IN_PLACE_OF: dict[str, Any] = {
     **dict.fromkeys(("dialog", "caller_id", "confinement", "holding", "hidden", "draft")),
     **dict.fromkeys(("find", "listing", "read_file", "mode_since", "context_window")),
-    **dict.fromkeys(("checkpoints", "read_hook", "after_start")),
+    **dict.fromkeys(("checkpoints", "mcp_server", "read_hook", "after_start")),
     **dict.fromkeys(("features", "other_skill_folders", "saved"), ()),
     "crashed": False,
     "current": Settings(permission=Permission.READ_ONLY, assumed=True),

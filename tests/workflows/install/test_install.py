@@ -7,7 +7,8 @@ from pathlib import Path
 
 import pytest
 
-from rig.world import REPOSITORY
+from rig.plugins import QWEN
+from rig.world import REPOSITORY, TOOLS
 
 WHEELS = REPOSITORY / ".tools/wheels"
 DEVELOPMENT = Path(sys.executable).parent
@@ -71,6 +72,23 @@ def test_a_wheel_holds_every_file_and_works(world, upstream):
     world.env["PATH"] = f"{venv}/bin:{world.env['PATH']}"
     opens_a_child_and_sets_up(world)
     assert "Already set up." in world.forkmux("update").out
+
+
+@pytest.mark.extended
+def test_every_agent_passes_the_selftest_from_wheels(world, upstream):
+    agents = ["claude", "codex", "gemini", "opencode", "kimi", "pi", "copilot", "qwen"]
+    for agent in agents:
+        (world.bin / agent).symlink_to(shutil.which(agent, path=TOOLS))
+    provide(world, "uv")
+    for package in (upstream, shutil.copytree(QWEN, world.root / "qwen")):
+        world.run("uv", "build", "--wheel", "--out-dir", world.root, package)
+    own, plugin = sorted(world.root.glob("*.whl"))
+    world.run("uv", "tool", "install", own, "--with", plugin)
+
+    trials = world.forkmux("doctor", "--selftest", "--json", timeout=540).json
+
+    assert {trial["agent"]: trial["failed"] for trial in trials} == dict.fromkeys(agents)
+    assert all("forks with its history" in trial["passed"] for trial in trials)
 
 
 def test_a_git_url_works_and_is_updated_from_there(world, upstream):

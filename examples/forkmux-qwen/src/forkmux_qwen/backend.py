@@ -1,5 +1,7 @@
 """Qwen Code's login, and a single call of its model."""
 
+import re
+
 from forkmux.agents import Part, names, parts
 from forkmux.agents.base import Login
 from forkmux.agents.kit import records
@@ -7,6 +9,7 @@ from forkmux.system import paths
 from forkmux_qwen import words
 from forkmux_qwen.arguments import FLAGS
 
+_ASSIGNMENT = r"""(?m)^(?:export +)?(\w+) *= *["']?([^"'\s#]*)"""
 # No flag takes all its tools away. One that is not named here would be offered, but could not run.
 _TOOLS = names(
     "agent cron_create cron_delete cron_list enter_worktree exit_worktree get_goal glob "
@@ -24,7 +27,9 @@ class Backend(Part, parts.Backend, parts.Asker):
         """It has no command that tells, and takes keys from many files, so this is never "no"."""
         settings = records.load(self.home / "settings.json")
         method = records.inside(records.inside(settings, "security"), "auth").get("selectedType")
-        variables = {**records.inside(settings, "env"), **self.environ}
+        file = self.home / ".env"
+        in_file = re.findall(_ASSIGNMENT, file.read_text("utf-8-sig")) if file.is_file() else []
+        variables = {**dict(in_file), **records.inside(settings, "env"), **self.environ}
         has_key = any(variables.get(name) for name in self.agent.spec.key_variables)
         return Login(True if method == "openai" and has_key else None, records.string(method))
 

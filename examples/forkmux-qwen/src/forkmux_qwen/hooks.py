@@ -1,4 +1,4 @@
-"""What `setup` puts into Qwen Code: the /child command, and the hooks that take checkpoints."""
+"""What `setup` puts into Qwen Code: /child, the hooks that take checkpoints, and the MCP server."""
 
 import json
 import shlex
@@ -7,7 +7,7 @@ from typing import Any
 
 from forkmux.agents import Part, parts
 from forkmux.agents.base import HookCall
-from forkmux.agents.kit import turn_hooks
+from forkmux.agents.kit import mcp_servers, turn_hooks
 from forkmux.model.edits import Feature, JsonItem, OwnFile
 from forkmux_qwen import arguments
 
@@ -51,6 +51,10 @@ class Integration(Part, parts.Integration):
         )
         restart = "Qwen Code takes checkpoints from its next start."
         return Feature(turn_hooks.purpose("Qwen Code"), edits, afterwards=restart)
+
+    def mcp_server(self, command: Sequence[str]) -> Feature:
+        entry = mcp_servers.program(mcp_servers.with_timeout(command))  # it waits ten minutes
+        return mcp_servers.feature("Qwen Code", self.home / "settings.json", "mcpServers", entry)
 
     def _hook(self, event: str, entry: object) -> JsonItem:
         return JsonItem(self.home / "settings.json", ("hooks", event), entry)
