@@ -3,7 +3,18 @@
 from collections.abc import Mapping
 from functools import cache
 
-from forkmux.agents import Agent, AgentSpec, claude, codex, gemini, kimi, opencode, pi, practice
+from forkmux.agents import (
+    Agent,
+    AgentSpec,
+    claude,
+    codex,
+    copilot,
+    gemini,
+    kimi,
+    opencode,
+    pi,
+    practice,
+)
 from forkmux.agents.plugins import Plugins, broken, installed
 from forkmux.agents.spec import load
 from forkmux.model import Environ
@@ -14,12 +25,11 @@ COMMAND = "FORKMUX_COMMAND_"
 # What a wrapper gave a running agent. It may hold a key, so it is not recorded.
 SEEN = COMMAND + "SEEN"
 _PLAIN = "forkmux.agents.plain:ADAPTER"
-BUILT_IN = (claude.SPEC, codex.SPEC, gemini.SPEC, opencode.SPEC, kimi.SPEC, pi.SPEC, practice.SPEC)
+BUILT_IN = tuple(one.SPEC for one in (claude, codex, gemini, opencode, kimi, pi, copilot, practice))
 # Known as parents, though nothing can be read from them.
 _RECOGNISED = (
     AgentSpec("cursor-agent", "Cursor Agent", ("cursor-agent",), packages=("/cursor-agent/",)),
     AgentSpec("aider", "Aider", ("aider",)),
-    AgentSpec("copilot", "Copilot CLI", ("copilot",), packages=("/@github/copilot/",)),
     AgentSpec("amp", "Amp", ("amp",), packages=("/@sourcegraph/amp/",)),
     AgentSpec("goose", "Goose", ("goose",)),
 )

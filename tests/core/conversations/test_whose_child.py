@@ -105,7 +105,7 @@ def test_no_fork_starts_fresh(world, root):
     assert world.request("fresh words").texts("user") == ["fresh words"]
 
 
-@pytest.mark.parametrize("name", ["aider", "goose", "amp", "copilot", "cursor-agent"])
+@pytest.mark.parametrize("name", ["aider", "goose", "amp", "cursor-agent"])
 def test_an_agent_with_no_adapter_is_found_behind_its_runtime(world, name):
     program = world.bin / name
     program.write_text(
