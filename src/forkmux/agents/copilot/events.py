@@ -71,7 +71,7 @@ def read(path: Path) -> list[Turn] | None:
     for event in every(path):
         kind, data = event.get("type"), inside(event, "data")
         if is_prompt(event):
-            prompt = words.unguarded(string(data.get("content"))) or NO_PROMPT
+            prompt = words.unguarded(_with_pastes(string(data.get("content")), path)) or NO_PROMPT
             turns.append(reading.OpenTurn(prompt, event.get("id"), time_of(event) or None))
             turns[-1].mid_turn = data.get("delivery") == "steering"
         elif turns and kind == "session.usage_record":
@@ -81,6 +81,16 @@ def read(path: Path) -> list[Turn] | None:
     if not turns and start.get("version") != 1:
         raise UnknownForm(str(path), f"Copilot CLI events of version {start.get('version')}")
     return reading.finished(turns)
+
+
+def _with_pastes(prompt: str, path: Path) -> str:
+    """A long paste is saved to a file. Only the session's own are read, whatever path is named."""
+
+    def pasted(tag: re.Match[str]) -> str:
+        saved = path.with_name("files") / tag[1]
+        return saved.read_text("utf-8", errors="replace").rstrip() if saved.is_file() else tag[0]
+
+    return re.sub(r'<pasted_content file="[^"]*/(paste-\d{1,20}\.txt)"[^>]*/>', pasted, prompt)
 
 
 def _take(turn: reading.OpenTurn, kind: object, data: Record) -> bool:
