@@ -54,6 +54,10 @@ class Observer(Protocol):
         """
         return self.caller_id(nearest, {})
 
+    def to_signal(self, process: Process) -> Process:
+        """What a signal must go to so that it quits, if its launcher passes none on."""
+        return process
+
     def crashed(self, pid: int) -> bool:
         """Whether this process, which has ended, left signs that the user did not quit it."""
         return False

@@ -46,8 +46,10 @@ def _stop_users_own(app: App, state: ConversationState, process: processes.Proce
         socket, now = (state.pane.server if state.pane else app.tmux).socket, time.time()
         run = Run(files.new_id(), state.conversation.id, Place.WINDOW, socket, now)
         app.runs.add(run._replace(supervisor=process.identity, ended=now, ending=Ending.STOPPED))
-    process.signal(signal.SIGTERM)
+    program = state.agent.observer.to_signal(process)
+    program.signal(signal.SIGTERM)
     if not waiting.until(lambda: not process.alive(), 5):
+        program.signal(signal.SIGKILL)
         process.signal(signal.SIGKILL)
 
 
