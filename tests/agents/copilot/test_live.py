@@ -13,6 +13,11 @@ from rig.limits import last_turn
 extended = pytest.mark.extended
 
 
+@pytest.fixture(autouse=True)
+def installed(world):
+    world.install("copilot")
+
+
 def as_sent(request):
     """The last message as it went over the wire, less the date in front of it."""
     return request.body["messages"][-1]["content"].partition("</current_datetime>\n\n")[2]
@@ -88,7 +93,8 @@ def test_it_is_followed_through_new_resume_fork_clear_and_restart(world):
 def test_text_stays_text_as_a_first_prompt_and_around_a_draft(world):
     world.set_up()
     first = "!touch ran\tand see @README.md, or /child"
-    fork = world.chat(world.forkmux("new", "--to=copilot", "--prompt", first, "--json").json)
+    fresh = "branch", "--no-fork", "--to=copilot", "--json", "--prompt", first
+    fork = world.chat(world.forkmux(*fresh).json)
     world.forkmux("wait", fork.name)
     assert as_sent(world.model.requests[0]).replace(JOINER, "") == first
 
@@ -170,7 +176,6 @@ def log_of(world, chat):
 
 @extended
 def test_the_users_defaults_do_not_widen_a_fork(world):
-    world.install("copilot")
     wide = {"defaultPermissionMode": "allow-all", "defaultMode": "autopilot"}
     (world.home / ".copilot/settings.json").write_text(json.dumps(wide))
     new = "new", "side", "--to=copilot", "--mode=ask"
@@ -191,7 +196,6 @@ def test_a_narrowed_fork_asks_again_for_a_folder_that_its_parent_was_given(world
 
 @extended
 def test_an_untrusted_repositorys_worktree_asks_and_its_prompt_waits(world):
-    world.install("copilot")
     folder = world.repository("unknown")
     new = "new", "side", "--to=copilot", "--prompt=hello"
     world.forkmux(*new, cwd=folder, code=None)
@@ -199,7 +203,7 @@ def test_an_untrusted_repositorys_worktree_asks_and_its_prompt_waits(world):
     assert chat.now()["attention"]["detail"] == "Do you trust the files in this folder?"
     assert world.model.requests == []
     chat.answer("Enter")
-    world.request_for("hello")
+    world.request("hello")
 
 
 @extended
@@ -220,8 +224,55 @@ def test_its_history_goes_to_another_agent_and_back(world, other):
 
 @extended
 def test_one_call_has_no_tools_and_leaves_no_session(world):
-    world.install("copilot")
     copilot = Catalog({}).get("copilot", world.env)
     assert copilot.asker.ask_once("RUN: touch ran", 80) == "ECHO: RUN: touch ran"
     assert [request.has_tools for request in world.model.requests] == [False]
     assert list(world.home.glob(".copilot/session-state/[!.]*")) == []
+
+
+@extended
+def test_a_fork_has_its_parents_model_unless_it_is_given_another_or_a_provider(world):
+    world.configure('[providers.other]\nargv = "COPILOT_MODEL=others copilot"')
+    chat = world.start("copilot", "--model=parents")
+    chat.ask("remember the plum")
+    for model, *options in (("parents",), ("chosen", "--model=chosen"), ("others", "--to=other")):
+        fork = world.fork("branch", chat, *options, "--prompt", f"as {model}")
+        request = world.request_for(f"as {model}")
+        assert (request.model, request.texts("user")[0]) == (model, "remember the plum")
+        world.forkmux("stop", fork.name)
+
+
+@extended
+def test_each_turn_has_its_checkpoint_with_a_subagent_a_remark_and_an_interrupt(world):
+    world.script("until-there", 'while ! test -e "$1"; do sleep 0.1; done')
+    world.set_up()
+    chat = world.start("copilot", "--allow-all")
+    chat.ask("RUN: echo 1 >one.txt")
+    (world.project / "mine.txt").write_text("by hand\n")
+    task = {"description": "d", "name": "n", "agent_type": "task", "prompt": "RUN: touch sub.txt"}
+    chat.ask(f"TOOL: task {json.dumps(task)}")
+
+    chat.say("RUN: until-there ~/go; touch late.txt")
+    eventually(lambda: world.commands("bin/until-there"), chat.screen)
+    chat.say("mind the plum")  # which sends the command to the background
+    chat.shows("ECHO: mind the plum")
+    (world.home / "go").touch()
+    chat.shows("Read shell output")
+    eventually(lambda: last_turn(chat).answer.startswith("DONE"), chat.screen)
+    chat.becomes("idle")
+
+    chat.say("RUN: touch half.txt; tail -f README.md")
+    eventually(lambda: "tail" in world.programs(), chat.screen)
+    chat.interrupt()
+    chat.ask("RUN: touch last.txt")
+
+    turns = world.forkmux("log", chat.id, "--json").json
+    assert [turn["files"] for turn in turns[:2]] == [["one.txt"], ["sub.txt"]]
+    assert [turn["doubt"] for turn in turns[:2]] == [None, None]
+    assert [turn["files"] for turn in turns[3:]] == [["half.txt"], ["last.txt"]]
+    assert turns[1]["edited_before"] == ["mine.txt"]
+    assert "mind the plum" in world.forkmux("brief", chat.id).out
+
+    rewound = world.chat(world.forkmux("rewind", chat.id, "--at=1", "--yes", "--json").json)
+    assert rewound.ready().ask("what now?").texts("user") == ["RUN: echo 1 >one.txt", "what now?"]
+    assert not (world.project / "sub.txt").exists()

@@ -81,8 +81,9 @@ def test_a_turn_has_its_calls_decisions_and_tokens_and_none_of_a_subagents_words
         *(one | helper for one in (said("a job"), spent(), answered("its report"))),
         said("a notice", source="system"),
         said("", isAutopilotContinuation=True),
+        said("mind the fig", delivery="steering"),
         answered("Done."),
-        said("and this", delivery="steering"),
+        said("and this", delivery="queued"),
     )
     first, second = events.read(path)
     assert first.steps == (
@@ -93,10 +94,11 @@ def test_a_turn_has_its_calls_decisions_and_tokens_and_none_of_a_subagents_words
         Action(ActionKind.EDIT, "apply_patch", "b.py"),
         Decision(Decided.REFUSAL, "edit x", "not x"),
         Decision(Decided.ANSWER, "Which?", "plum"),
+        Decision(Decided.REMARK, words="mind the fig"),
         "Done.",
     )
     assert first.usage == (Usage("m", 140, 10, 60),)
-    assert (first.mid_turn, second.prompt, second.mid_turn) == (False, "and this", True)
+    assert second.prompt == "and this"
 
 
 @pytest.mark.parametrize(

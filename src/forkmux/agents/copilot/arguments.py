@@ -50,7 +50,7 @@ FLAGS = FlagTable(
         "app completion config help init instruction login lsp mcp memories plugin sandbox "
         "sessions skill update version workflow"
     ),
-    no_conversation=names("-h --help -v --version --prompt --acp --server"),
+    no_conversation=names("-h --help -v --version --prompt --silent --acp --server"),
     login=("login",),
     levels={
         Permission.READ_ONLY: (_PLAN,),
@@ -72,7 +72,8 @@ def innermost(process: Process) -> Process:
 
     def is_copilot(child: Process) -> bool:
         is_named = os.path.basename("".join(child.argv[:1])) == "copilot"
-        return is_named and FLAGS.is_interactive(child.argv[1:])
+        # A tool has its parent's arguments from its fork until its exec.
+        return is_named and child.argv != process.argv and FLAGS.is_interactive(child.argv[1:])
 
     while inner := next(filter(is_copilot, table.children(process.pid)), None):
         process = inner

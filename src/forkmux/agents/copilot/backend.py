@@ -22,8 +22,11 @@ class Backend(Part, parts.Backend, parts.Asker):
             return Login(True, token)
         path = self.home / "config.json"
         text = files.decode(path.read_bytes(), path) if path.is_file() else ""
-        if records.parse(without_comments(text).encode()).get("loggedInUsers"):
+        config = records.parse(without_comments(text).encode())
+        if config.get("loggedInUsers"):
             return Login(True, "GitHub")
+        if text.strip() and not config:
+            return Login(None, f"no settings can be read from {path}")
         return Login(None, "it has no login of its own, and may use that of `gh`")
 
     def context_window(self, settings: Settings, cwd: str) -> int | None:

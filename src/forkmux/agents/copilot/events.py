@@ -40,6 +40,11 @@ def time_of(event: Record) -> float:
 
 
 def is_prompt(event: Record) -> bool:
+    """Words that steer a running turn fire no hook, so they are a remark within that turn."""
+    return _is_typed(event) and inside(event, "data").get("delivery") != "steering"
+
+
+def _is_typed(event: Record) -> bool:
     """Copilot CLI also speaks in the user's role: to subagents, for autopilot, and with notices."""
     data = inside(event, "data")
     if event.get("type") != "user.message" or event.get("agentId"):
@@ -73,7 +78,8 @@ def read(path: Path) -> list[Turn] | None:
         if is_prompt(event):
             prompt = words.unguarded(_with_pastes(string(data.get("content")), path)) or NO_PROMPT
             turns.append(reading.OpenTurn(prompt, event.get("id"), time_of(event) or None))
-            turns[-1].mid_turn = data.get("delivery") == "steering"
+        elif turns and _is_typed(event):
+            turns[-1].steps.append(Decision(Decided.REMARK, words=string(data.get("content"))))
         elif turns and kind == "session.usage_record":
             turns[-1].spend(usage_in(event))
         elif turns and not event.get("agentId") and _take(turns[-1], kind, data):

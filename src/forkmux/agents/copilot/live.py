@@ -19,7 +19,6 @@ _LONGEST_START = 120  # seconds
 _STATUS_AFTER = {
     "assistant.turn_start": Status.BUSY,
     "permission.requested": Status.WAITING,
-    "permission.completed": Status.BUSY,
     "assistant.turn_end": Status.IDLE,
     "abort": Status.IDLE,
     "session.error": Status.IDLE,
@@ -54,6 +53,9 @@ class Observer(Part, parts.Observer):
         session = environ.get("COPILOT_AGENT_SESSION_ID", "")
         return session if Sessions(self.agent).has(Handle(session, "/")) else None
 
+    def to_signal(self, process: Process) -> Process:
+        return innermost(process)
+
     def _session(self, process: Process) -> tuple[str | None, float]:
         """One process can hold several. Its log says which it shows, and since when."""
         chosen = FLAGS.given(launchers.arguments(process)).get("--log-dir")
@@ -68,10 +70,13 @@ class Observer(Part, parts.Observer):
         return held[0].parent.name if len(held) == 1 else None, process.started
 
     def _recorded_status(self, handle: Handle, since: float) -> Status:
-        path = Sessions(self.agent).locate(handle)
+        path, answered = Sessions(self.agent).locate(handle), []
         for event in records.from_end(path, b'"type"') if path else ():
             if events.time_of(event) < since:
                 break
-            if not event.get("agentId") and event.get("type") in _STATUS_AFTER:
-                return _STATUS_AFTER[event["type"]]
+            kind, request = str(event.get("type")), records.inside(event, "data").get("requestId")
+            if kind == "permission.completed":  # which may come after the end of its turn
+                answered.append(request)
+            elif kind in _STATUS_AFTER and not event.get("agentId") and request not in answered:
+                return _STATUS_AFTER[kind]
         return Status.IDLE

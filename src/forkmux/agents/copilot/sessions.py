@@ -72,7 +72,10 @@ class Sessions(stores.FileStore, parts.Writer):
             new = new.with_notes(prompts.JOBS_STAY)
         if (parents / "plan.md").exists() or any(parents.glob("files/*")):
             new = new.with_notes(_OWN_FILES.format(parents=parents, own=own))
-        self._write(handle, start, _inherited(path, keep, new.settings.narrowed), new)
+        said = _inherited(path, keep, new.settings.narrowed)
+        if not new.settings.model:  # as for another provider, which may not have the parent's
+            start, said = {}, (one for one in said if one.get("type") != "session.model_change")
+        self._write(handle, start, said, new)
         for name in _COPIED:
             stores.update_copy(parents / name, own / name)
         if keep is None and (parents / _TODOS).is_file():

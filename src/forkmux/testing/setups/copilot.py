@@ -23,8 +23,11 @@ _ADDED = (
 
 
 def _breaches(posted: Posted) -> Iterator[Breach]:
-    """By itself it drops the reasoning of an interrupted call, which only some vendors refuse."""
-    return (breach for breach in chat.check(posted) if breach.rule != "C6")
+    """It breaks two rules by itself, which only some vendors have.
+
+    It makes up calls with ids of its own form, and drops the reasoning of an interrupted call.
+    """
+    return (breach for breach in chat.check(posted) if breach.rule not in ("C4", "C6"))
 
 
 class Setup(ChatSetup):
