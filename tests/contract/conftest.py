@@ -12,6 +12,7 @@ AGENTS = [
     "gemini",
     pytest.param("kimi", marks=pytest.mark.extended),
     pytest.param("pi", marks=pytest.mark.extended),
+    pytest.param("copilot", marks=pytest.mark.extended),
 ]
 
 

@@ -24,6 +24,7 @@ ASKING_TOOLS = {
     "gemini": ("ask_user", {"type": "choice"}),
     "opencode": ("question", {}),
     "kimi": ("AskUserQuestion", {}),
+    "copilot": ("ask_user", {}),
 }
 NO_RETRIES = {"CLAUDE_CODE_MAX_RETRIES": "0", "KIMI_LOOP_MAX_ATTEMPTS_PER_STEP": "1"}
 LEAVES_SIGNS_OF_A_CRASH = ("practice", "claude", "opencode", "pi")
@@ -99,6 +100,9 @@ def test_a_dialog_is_waiting_with_its_command_until_it_is_answered(world, asks, 
 def test_a_question_is_waiting_with_its_words(world, real_agent, asks, parent):
     tool, more = ASKING_TOOLS[real_agent]
     asked = json.dumps({"questions": [QUESTION | more]}, separators=(",", ":"))
+    if real_agent == "copilot":  # which asks with a form
+        form = {"properties": {"fruit": {"type": "string", "enum": ["Plum", "Pear"]}}}
+        asked = json.dumps({"message": ASKS, "requestedSchema": form})
     parent.ask("hello")
     if real_agent == "codex":  # which waits for an answer only in plan mode
         parent.keys("BTab")

@@ -50,7 +50,7 @@ def test_behind_a_script_it_is_the_caller_and_the_tie_and_is_started_again(world
 
 def test_a_sandbox_that_sets_the_mode_holds_its_forks(world, agent, real):
     bypass = {"claude": "--dangerously-skip-permissions", "codex": "--yolo", "gemini": "-y"}
-    bypass["pi"] = "--tools bash"
+    bypass |= {"pi": "--tools bash", "copilot": "--yolo"}
     world.script("jail", 'JAILED=yes exec "$@"')
     wrapper = world.script(agent, f'jail "{real}" {bypass.get(agent, "--auto")} "$@"\nexit')
     root = Chat(world, agent, world.open(wrapper, *scripted_setup(agent).arguments).id).becomes(
@@ -68,6 +68,7 @@ def test_a_sandbox_that_sets_the_mode_holds_its_forks(world, agent, real):
 def test_a_wrapper_that_adds_a_flag_is_used_with_nothing_said(world, agent, real):
     flag = {"claude": "--model opus", "codex": "--search", "gemini": "-m gemini-2.5-pro"}
     flag |= {"opencode": "--agent build", "kimi": "--skills-dir /tmp", "pi": "--no-skills"}
+    flag |= {"copilot": "--no-ask-user"}
     world.script(agent, f'echo >>~/starts\nWRAPPED=yes exec "{real}" {flag[agent]} "$@"')
     root = start(world, agent, agent)
     root.ask("remember the plum")

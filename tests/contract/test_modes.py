@@ -14,6 +14,7 @@ WRITING = {
     "opencode": ("write", "filePath"),
     "kimi": ("Write", "path"),
     "pi": ("write", "path"),
+    "copilot": ("create", "path"),
 }
 # The modes that an agent lacks, with the narrower one that it gets.
 INSTEAD = {("codex", "ask"): "read-only", ("kimi", "edit"): "ask"}
@@ -26,7 +27,8 @@ def writes_unasked(world, agent, name):
     prompt = f"RUN: echo 1 >{file.name}"
     if agent in WRITING:
         tool, key = WRITING[agent]
-        prompt = f"TOOL: {tool} {json.dumps({key: str(file), 'content': '1'})}"
+        content = "file_text" if agent == "copilot" else "content"
+        prompt = f"TOOL: {tool} {json.dumps({key: str(file), content: '1'})}"
     world.forkmux("send", name, prompt)
     assert world.forkmux("wait", name, code=None).code in (0, 3)
     return file.exists()

@@ -17,7 +17,7 @@ from rig import eventually
 from rig.commands import compact
 
 AGENTS = ["claude", "codex", "gemini", "opencode"]
-EXTENDED = [pytest.param(agent, marks=pytest.mark.extended) for agent in ("kimi", "pi")]
+EXTENDED = [pytest.param(agent, marks=pytest.mark.extended) for agent in ("kimi", "pi", "copilot")]
 ALL_PAIRS = bool(os.environ.get("ALL_PAIRS"))
 FIRST, CALL, SLOW = "remember the plum", "RUN: cat README.md", "answer SLOW"
 ASKS, ENDLESS = "RUN: touch approved", "RUN: tail -f README.md"

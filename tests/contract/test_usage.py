@@ -16,6 +16,7 @@ SUBAGENTS = {
     "gemini": ("invoke_agent", {"agent_name": "generalist", "prompt": TASK["prompt"]}),
     "opencode": ("task", {**TASK, "subagent_type": "general"}),
     "kimi": ("Agent", {**TASK, "subagent_type": "coder"}),
+    "copilot": ("task", {**TASK, "agent_type": "general-purpose", "name": "helper"}),
 }
 # Codex adds the report of a quick subagent to the turn that started it.
 AFTER_SUBAGENT = {"claude": "NOTED", "codex": re.compile("DONE|ECHO: <subagent_notification>")}

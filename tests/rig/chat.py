@@ -101,9 +101,9 @@ class Chat(Pane):
         return self.world.request(text, before)
 
     def interrupt(self):
-        """Press Esc, which OpenCode wants twice."""
+        """Press Esc, which OpenCode and Copilot CLI want twice."""
         self.keys("Escape")
-        if self.agent == "opencode":
+        if self.agent in ("opencode", "copilot"):
             self.shows("again to interrupt")
             self.keys("Escape")
         self.becomes("idle")

@@ -11,6 +11,7 @@ _COMPACTED = {
     "opencode": re.compile(r"▣ +Compaction.*s"),
     "kimi": "Compaction complete (",
     "pi": "Compacted from",
+    "copilot": "A new checkpoint has been added",
 }
 
 
