@@ -267,3 +267,17 @@ def test_a_provider_of_that_name_keeps_its_command(tmp_path):
     plain = configured("my-copilot", prompt_flag="-i")
     launch = plain.launcher.launch(LaunchRequest(None, "/proj", Settings(), "hello"))
     assert launch.argv == ["my-copilot", "-i", "hello"]
+
+
+def test_a_conversation_that_was_stored_with_no_session_is_still_listed_and_removed(world):
+    world.script("plain", "exec sleep 600")
+    world.forkmux("branch", "--no-fork", "--to=plain", "--name=old")
+    world.forkmux("stop", "old")
+    with closing(sqlite3.connect(world.state / "forkmux.db")) as database, database:
+        database.execute("UPDATE conversations SET agent = 'copilot'")
+    row = world.conversation("old")
+    assert (row["agent"], row["agent_id"], row["status"]) == ("copilot", None, "closed")
+    world.forkmux("rm", "old", "--yes")
+    assert world.conversation("old") is None
+    world.forkmux("undo")
+    assert world.conversation("old")["agent"] == "copilot"
