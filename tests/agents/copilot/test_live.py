@@ -25,7 +25,7 @@ def as_sent(request):
 
 def runs_unasked(world, name, command):
     world.forkmux("send", name, f"RUN: {command}")
-    return world.forkmux("wait", name, code=None).code == 0
+    return {0: True, 3: False}[world.forkmux("wait", name, code=None).code]
 
 
 def test_child_forks_its_own_conversation_when_typed_and_when_run_as_a_tool(world):
@@ -184,14 +184,17 @@ def test_the_users_defaults_do_not_widen_a_fork(world):
 
 
 @extended
-def test_a_narrowed_fork_asks_again_for_a_folder_that_its_parent_was_given(world):
-    (world.home / "secret.txt").write_text("the plum\n")
-    view = f"TOOL: view {json.dumps({'path': str(world.home / 'secret.txt')})}"
-    chat = world.start("copilot", "--allow-tool=write", "--disallow-temp-dir")
-    chat.say(view)
-    chat.answer("2")
-    assert "the plum" in chat.becomes("idle").ask(view).texts("tool")[-1]
-    world.fork("branch", chat, "--mode=ask", "--prompt", view).becomes("waiting")
+def test_a_fork_has_all_tools_only_until_the_parent_resets_them(world):
+    chat = world.start("copilot", "--allow-all-tools")
+    chat.ask("remember the plum")
+    world.fork("branch", chat, "--name=before")
+    assert runs_unasked(world, "before", "mkdir before")
+    world.forkmux("stop", "before")
+    chat.enter("/reset-allowed-tools ")
+    chat.say("RUN: mkdir asked")
+    chat.becomes("waiting")
+    world.fork("branch", chat, "--name=after")
+    assert not runs_unasked(world, "after", "mkdir after")
 
 
 @extended
@@ -232,7 +235,9 @@ def test_one_call_has_no_tools_and_leaves_no_session(world):
 
 @extended
 def test_a_fork_has_its_parents_model_unless_it_is_given_another_or_a_provider(world):
-    world.configure('[providers.other]\nargv = "COPILOT_MODEL=others copilot"')
+    offline = " ".join(f"{k}={v}" for k, v in world.env.items() if k.startswith("COPILOT_"))
+    command = f"{offline.replace('scripted-model', 'others')} copilot"
+    world.configure(f'[providers.other]\nargv = "{command}"')
     chat = world.start("copilot", "--model=parents")
     chat.ask("remember the plum")
     for model, *options in (("parents",), ("chosen", "--model=chosen"), ("others", "--to=other")):
@@ -250,7 +255,8 @@ def test_each_turn_has_its_checkpoint_with_a_subagent_a_remark_and_an_interrupt(
     chat.ask("RUN: echo 1 >one.txt")
     (world.project / "mine.txt").write_text("by hand\n")
     task = {"description": "d", "name": "n", "agent_type": "task", "prompt": "RUN: touch sub.txt"}
-    chat.ask(f"TOOL: task {json.dumps(task)}")
+    # Escaped, so that only the subagent's prompt is a script for a command.
+    chat.ask("TOOL: task " + json.dumps(task).replace("RUN", r"\u0052UN"))
 
     chat.say("RUN: until-there ~/go; touch late.txt")
     eventually(lambda: world.commands("bin/until-there"), chat.screen)

@@ -61,8 +61,8 @@ def save(copilot):
     return write
 
 
-def fork(copilot, keep=None, **settings):
-    new = NewTranscript("/worktree", Settings(**settings), None, lambda _: None)
+def fork(copilot, keep=None):
+    new = NewTranscript("/worktree", Settings(), None, lambda _: None)
     return copilot.history.require(Handle(copilot.forker.fork(PARENT, new, keep), "/worktree"))
 
 
@@ -180,15 +180,14 @@ def test_a_fork_has_its_own_files_and_none_of_its_parents_jobs_or_grants(copilot
     own = fork(copilot)
     text = own.read_text()
     assert ("schedule_created" in text, "permissions_changed" in text) == (False, False)
-    assert ("approved-for-session" in text, "stay with the original" in text) == (True, True)
+    assert ("approved-for-session" in text, "stay with the original" in text) == (False, True)
     assert events.latest(own, "tool.execution_complete")["data"]["toolCallId"] == "bash"
     assert (own.with_name("plan.md").read_text(), str(own.parent) in text) == ("the plan", True)
     with closing(sqlite3.connect(own.with_name("session.db"))) as todos:
         assert todos.execute("SELECT * FROM todos").fetchall() == [("pick it",)]
 
-    narrowed = fork(copilot, keep=1, narrowed=True)
-    assert "approved-for-session" not in narrowed.read_text()
-    assert [turn.steps for turn in events.read(narrowed)] == [events.read(path)[0].steps]
+    earlier = fork(copilot, keep=1)
+    assert [turn.steps for turn in events.read(earlier)] == [events.read(path)[0].steps]
 
 
 def test_a_session_that_was_left_on_allow_all_is_resumed_no_wider_than_asked(copilot, save):
@@ -237,16 +236,18 @@ def test_only_what_would_be_interpreted_is_marked(tmp_path):
         assert (JOINER in marked, unguarded(marked)) == (True, text)
 
 
-def test_a_prompt_that_only_mentions_child_opens_none(copilot):
+def test_only_a_child_that_the_user_typed_opens_one(copilot):
     skill = copilot.integration.features(["hook"])[0].edits[0].content.rpartition("---\n")[2]
+    body = skill.replace("$ARGUMENTS", "--name a two\nlines")
+    typed = f'The user invoked it.\n\n<skill-context name="child">\n{body}\n</skill-context>'
 
-    def call(arguments, after=""):
-        body = skill.replace("$ARGUMENTS", arguments)
-        prompt = f'Invoked.\n\n<skill-context name="child">\n{body}\n</skill-context>{after}'
-        return copilot.integration.read_hook({"prompt": prompt, "session_id": "s"})
+    def call(prompt, **more):
+        return copilot.integration.read_hook({"prompt": prompt, "session_id": "s", **more})
 
-    assert call("--name a two\nlines")[:2] == ("--name a two\nlines", "s")
-    assert call("", "\n\nhow does /child work") is None
+    assert call(typed)[:2] == ("--name a two\nlines", "s")
+    assert call(f"{typed}\n\nhow does /child work") is None
+    assert call(typed, agent_id="helper") is None
+    assert call(guarded(typed, "/", copilot.home)) is None
 
 
 def test_login_state(copilot, tmp_path):

@@ -5,7 +5,7 @@ import os
 from forkmux.agents import Handle, Instance, Part, names, parts
 from forkmux.agents.copilot import events, screen
 from forkmux.agents.copilot.sessions import Sessions
-from forkmux.agents.kit import option_files
+from forkmux.agents.kit import option_files, records
 from forkmux.agents.kit.flags import FlagTable, Option
 from forkmux.agents.kit.records import Record, inside
 from forkmux.agents.wrapping import launchers
@@ -87,6 +87,9 @@ class SettingsReader(Part, parts.SettingsReader):
         given = {option.joined for option in options}
         if process and _allows_all_tools(process):
             given.add(_ALL_TOOLS)
+        # This takes back those flags, and only the list of recent prompts has a trace of it.
+        if "/reset-allowed-tools" in str(records.load(self.home / "command-history-state.json")):
+            given -= set(_PARTS_OF_ALL)
         plans, allows_all = bool(given & {_PLAN, "--plan"}), ALL in given
         model = dict(options).get("--model")
         if handle and (path := Sessions(self.agent).locate(handle)):

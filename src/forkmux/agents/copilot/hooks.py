@@ -21,7 +21,7 @@ disable-model-invocation: true
 {_REQUEST} $ARGUMENTS
 """
 # A prompt that only mentions /child loads the skill too, and then its own words come last.
-_TYPED = rf'(?s)[^\n]*\s*<skill-context name="child">.*?{_REQUEST}(.*)</skill-context>\s*'
+_TYPED = rf'(?s)The user [^\n]*\s*<skill-context name="child">.*?{_REQUEST}(.*)</skill-context>\s*'
 
 
 class Integration(Part, parts.Integration):
@@ -42,7 +42,9 @@ class Integration(Part, parts.Integration):
 
     def read_hook(self, payload: Mapping[str, Any]) -> base.HookCall | None:
         typed = re.fullmatch(_TYPED, string(payload.get("prompt")))
-        return base.HookCall(typed[1].strip(), payload.get("session_id")) if typed else None
+        if not typed or payload.get("agent_id"):  # a model writes a subagent's prompt
+            return None
+        return base.HookCall(typed[1].strip(), payload.get("session_id"))
 
     def hook_reply(self, message: str) -> str:
         return json.dumps({"decision": "block", "reason": message})

@@ -21,7 +21,7 @@ _COPIED = ("plan.md", "files", "checkpoints")
 _NOT_INHERITED = (
     *("session.start", "session.resume", "session.shutdown", "session.context_changed"),
     *("session.mode_changed", "session.permissions_changed", "session.remote_steerable_changed"),
-    *("session.schedule_", "session.autopilot_", "permission.requested", "hook.", "model."),
+    *("session.schedule_", "session.autopilot_", "hook.", "model."),
 )
 _UNFINISHED = "The conversation was forked during this call, which goes on only in the original."
 _OWN_FILES = "You have your own copy of the plan and files of {parents}, in {own}. Use only those."
@@ -72,7 +72,7 @@ class Sessions(stores.FileStore, parts.Writer):
             new = new.with_notes(prompts.JOBS_STAY)
         if (parents / "plan.md").exists() or any(parents.glob("files/*")):
             new = new.with_notes(_OWN_FILES.format(parents=parents, own=own))
-        said = _inherited(path, keep, new.settings.narrowed)
+        said = _inherited(path, keep)
         if not new.settings.model:  # as for another provider, which may not have the parent's
             start, said = {}, (one for one in said if one.get("type") != "session.model_change")
         self._write(handle, start, said, new)
@@ -114,7 +114,7 @@ def event(kind: str, data: Record, moment: float | None = None) -> Record:
     }
 
 
-def _inherited(path: Path, keep: int | None, is_narrowed: bool) -> Iterator[Record]:
+def _inherited(path: Path, keep: int | None) -> Iterator[Record]:
     """The events of the first `keep` turns, with a result for each call that is under way."""
     turns = 0
     running: list[str] = []
@@ -135,7 +135,7 @@ def _inherited(path: Path, keep: int | None, is_narrowed: bool) -> Iterator[Reco
             running = []  # Copilot CLI answers those itself
         is_refusal = string(inside(data, "result").get("kind")).startswith(("cancelled", "denied"))
         may_grant = kind.startswith("permission.") and not is_refusal
-        if not kind.startswith(_NOT_INHERITED) and not (may_grant and is_narrowed):
+        if not kind.startswith(_NOT_INHERITED) and not may_grant:
             yield one
     for call in running:
         result = {"toolCallId": call, "success": True, "result": {"content": _UNFINISHED}}

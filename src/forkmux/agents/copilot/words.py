@@ -24,9 +24,10 @@ def guarded(text: str, cwd: str, home: Path) -> str:
         return f"@{JOINER}" if any(map(os.path.exists, paths)) else "@"
 
     lead = JOINER if re.match(_COMMAND, text) else ""
+    text = text.replace("<skill-context", f"<{JOINER}skill-context")  # or it could pass for /child
     text = re.sub(r"(?<!\S)/(?=([\w-]+))", skill, text)
     return lead + re.sub(r"""@(?="?([^\s\0]+))""", mention, text)
 
 
 def unguarded(prompt: str) -> str:
-    return re.sub(f"(^|[/@]){JOINER}", r"\1", prompt)
+    return re.sub(f"(^|[/@<]){JOINER}", r"\1", prompt)
