@@ -14,7 +14,7 @@ from rig import World
 from rig.recording import record
 
 AGENTS = ["practice", "claude", "codex", "gemini", "opencode"]
-EXTENDED = [pytest.param(agent, marks=pytest.mark.extended) for agent in ("kimi", "pi")]
+EXTENDED = [pytest.param(agent, marks=pytest.mark.extended) for agent in ("kimi", "pi", "copilot")]
 PROMPTS = ["first 🦭 café", "RUN: cat README.md", "RUN: ls nowhere", "last words"]
 values = st.recursive(
     st.none() | st.booleans() | st.integers() | st.text(max_size=5),

@@ -1,7 +1,10 @@
 """Agents take seconds to start, so each test is one long scenario."""
 
+import pytest
+
 from forkmux.agents.base import Handle
 from forkmux.agents.catalog import Catalog
+from forkmux.agents.registry import BUILT_IN
 from forkmux.agents.spec import Ability
 from forkmux.core.conversations.refs import resolve
 from forkmux.core.conversations.settings import settings_of
@@ -10,6 +13,7 @@ from forkmux.testing import contract
 from rig import eventually
 
 
+@pytest.mark.parametrize("agent", [spec.name for spec in BUILT_IN], indirect=True)
 def test_the_shipped_suite_passes(world, agent, monkeypatch):
     monkeypatch.setenv("PATH", world.env["PATH"])
     checks = contract.checks(agent)

@@ -7,6 +7,7 @@ from rig.mcp_client import call, told
 
 # Each one's way to begin another conversation in the same process.
 NEW = {"claude": "/clear", "codex": "/clear", "gemini": "/clear", "opencode": "/new"}
+NEW |= {"pi": "/new", "copilot": "/clear"}
 
 
 def start_two(world, agent):
@@ -29,7 +30,7 @@ def fork_and_read(caller, name, **options):
     return [text.strip() for text in request.texts("user") if not text.startswith("TOOL:")]
 
 
-@pytest.mark.parametrize("agent", NEW)
+@pytest.mark.parametrize("agent", ["claude", "codex", "gemini", "opencode"])
 def test_an_agent_forks_itself_waits_and_reads_the_answer(world, agent):
     caller = start_two(world, agent)
     own = {"wait_for_previous": True} if agent == "gemini" else {}
@@ -107,7 +108,7 @@ def test_opencode_is_the_conversation_that_calls_and_not_the_one_on_screen(world
 
 
 @pytest.mark.extended
-@pytest.mark.parametrize("agent", ["kimi", "pi"])
+@pytest.mark.parametrize("agent", ["kimi", "pi", "copilot"])
 def test_the_other_agents_fork_themselves_too(world, agent):
     caller = start_two(world, agent)
     assert fork_and_read(caller, "kid", kind="child")[0] == "remember the plum"

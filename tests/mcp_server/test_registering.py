@@ -13,6 +13,7 @@ FILES = {
     "opencode": (".config/opencode/opencode.jsonc", '\ufeff{ /* mine */ "mcp": {} }\n'),
     "kimi": (".kimi-code/mcp.json", ""),
     "pi": (".pi/agent/mcp.json", '{"mcpServers":{}}'),
+    "copilot": (".copilot/mcp-config.json", "{}\n"),
 }
 
 

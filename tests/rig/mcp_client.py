@@ -102,6 +102,7 @@ NAMES = {
     "opencode": "forkmux_{}",
     "kimi": "mcp__forkmux__{}",
     "pi": "mcp__forkmux__{}",
+    "copilot": "forkmux-{}",
     "qwen": "mcp__forkmux__{}",
 }
 

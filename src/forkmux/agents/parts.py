@@ -50,7 +50,7 @@ class Observer(Protocol):
     def mcp_caller_id(self, nearest: Process, call: base.ToolCall) -> str | None:
         """The same for an MCP call. None is the conversation that the process shows now.
 
-        A server outlives the conversation that started it, so its variables tell nothing.
+        Most servers outlive the conversation that started them, so their variables tell nothing.
         """
         return self.caller_id(nearest, {})
 

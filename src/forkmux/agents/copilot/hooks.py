@@ -7,10 +7,11 @@ from collections.abc import Mapping, Sequence
 from typing import Any
 
 from forkmux.agents import Part, base, parts
-from forkmux.agents.kit import turn_hooks
+from forkmux.agents.kit import mcp_servers, turn_hooks
 from forkmux.agents.kit.records import Record, string
 from forkmux.model.edits import Feature, OwnFile
 
+_LONGEST_CALL = 180  # seconds, after which it gives up on an MCP call
 _REQUEST = "forkmux's hook did not open a child. Do not start on this task:"
 _SKILL = f"""\
 ---
@@ -39,6 +40,12 @@ class Integration(Part, parts.Integration):
         }
         edit = self._hook_file("forkmux-checkpoints", hooks)
         return Feature(turn_hooks.purpose("Copilot CLI"), (edit,))
+
+    def mcp_server(self, command: Sequence[str]) -> Feature:
+        program = mcp_servers.program(mcp_servers.with_timeout(command, _LONGEST_CALL))
+        entry = {"type": "local", **program, "tools": ["*"]}
+        path = self.home / "mcp-config.json"
+        return mcp_servers.feature("Copilot CLI", path, "mcpServers", entry)
 
     def read_hook(self, payload: Mapping[str, Any]) -> base.HookCall | None:
         typed = re.fullmatch(_TYPED, string(payload.get("prompt")))

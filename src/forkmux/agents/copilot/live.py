@@ -4,7 +4,7 @@ import time
 from pathlib import Path
 
 from forkmux.agents import Handle, Instance, Part, parts
-from forkmux.agents.base import Dialog, Observation
+from forkmux.agents.base import Dialog, Observation, ToolCall
 from forkmux.agents.copilot import events, screen
 from forkmux.agents.copilot.arguments import FLAGS, innermost
 from forkmux.agents.copilot.sessions import Sessions
@@ -12,7 +12,7 @@ from forkmux.agents.kit import records
 from forkmux.agents.wrapping import launchers
 from forkmux.model import Environ
 from forkmux.model.conversation import Status
-from forkmux.system.processes import Process
+from forkmux.system.processes import Process, myself
 
 _SHOWN = b"] Registering foreground session: "
 _LONGEST_START = 120  # seconds
@@ -52,6 +52,10 @@ class Observer(Part, parts.Observer):
         """A subagent's tools get its id, which names no session."""
         session = environ.get("COPILOT_AGENT_SESSION_ID", "")
         return session if Sessions(self.agent).has(Handle(session, "/")) else None
+
+    def mcp_caller_id(self, nearest: Process, call: ToolCall) -> str | None:
+        """Unlike the other agents, it starts a server for each session."""
+        return self.caller_id(nearest, myself().environ())
 
     def to_signal(self, process: Process) -> Process:
         return innermost(process)

@@ -7,6 +7,7 @@ from types import MappingProxyType
 
 from forkmux.agents.base import ToolCall as ToolCall
 from forkmux.agents.catalog import Catalog, without_conversation
+from forkmux.agents.spec import matches
 from forkmux.core import App, Call
 from forkmux.core.conversations import (
     ConversationState,
@@ -29,8 +30,13 @@ def servers_environ(call: Call) -> dict[str, str]:
     Those that name a conversation are left out, as they go stale while the server lives on.
     """
     above = takewhile(lambda p: p.program != "tmux", processes.Process(call.pid).ancestors())
-    agent = next(filter(Catalog({}).recognise, above), None)
-    return without_conversation({**(agent.environ() if agent else {}), **call.environ})
+    catalog = Catalog({})
+    for process in above:
+        if name := catalog.recognise(process):
+            added = catalog.spec(name).conversation_variables
+            own = {key: value for key, value in call.environ.items() if not matches(key, added)}
+            return without_conversation(process.environ()) | own
+    return without_conversation(call.environ)
 
 
 def identified(app: App, tool_call: ToolCall) -> Call:
