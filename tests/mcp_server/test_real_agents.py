@@ -55,7 +55,7 @@ def test_a_server_that_outlives_a_conversation_forks_the_new_one(world, agent):
     first = call(caller, "list")["conversations"][0]["agent_id"]
     caller.enter(NEW[agent])
     eventually(lambda: (caller.now() or {"agent_id": first})["agent_id"] != first, caller.screen)
-    caller.ready().ask("now the pear")
+    caller.becomes("idle").ready().ask("now the pear")  # until then, Pi is between the two
 
     assert fork_and_read(caller, "kid", kind="child") == ["now the pear", "which fruit, kid"]
 

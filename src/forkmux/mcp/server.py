@@ -1,6 +1,7 @@
 """The protocol: listing the tools, and answering each call before its client gives up."""
 
 import asyncio
+import gc
 import os
 import time
 from typing import Any
@@ -45,6 +46,7 @@ def serve(timeout: float) -> None:
             await server.run(reading, writing, server.create_initialization_options())
 
     asyncio.run(run())
+    gc.freeze()  # an agent waits for our exit, and taking the SDK's models apart is slow
 
 
 async def _list(context: Context, params: object) -> types.ListToolsResult:

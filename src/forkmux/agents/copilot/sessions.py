@@ -23,7 +23,6 @@ _NOT_INHERITED = (
     *("session.mode_changed", "session.permissions_changed", "session.remote_steerable_changed"),
     *("session.schedule_", "session.autopilot_", "hook.", "model."),
 )
-_UNFINISHED = "The conversation was forked during this call, which goes on only in the original."
 _OWN_FILES = "You have your own copy of the plan and files of {parents}, in {own}. Use only those."
 
 
@@ -138,7 +137,7 @@ def _inherited(path: Path, keep: int | None) -> Iterator[Record]:
         if not kind.startswith(_NOT_INHERITED) and not may_grant:
             yield one
     for call in running:
-        result = {"toolCallId": call, "success": True, "result": {"content": _UNFINISHED}}
+        result = {"toolCallId": call, "success": True, "result": {"content": prompts.CALL_STAYS}}
         yield event("tool.execution_complete", result)
 
 
