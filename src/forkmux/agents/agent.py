@@ -234,5 +234,5 @@ class _Missing(
 
 
 def _unsupported(spec: AgentSpec, ability: Ability, instead: str = "") -> Unsupported:
-    hint = instead or "`forkmux doctor` shows what each agent can do."
+    hint = instead or "`forkmux doctor` shows what each agent cannot do."
     return Unsupported(f"{spec.title} cannot {ability}.", hint)

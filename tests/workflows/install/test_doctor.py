@@ -4,6 +4,7 @@ from contextlib import closing
 
 import pytest
 
+from forkmux.agents.registry import BUILT_IN
 from forkmux.core import journal
 from forkmux.model.conversation import Conversation, Delivery, Message, Worktree
 from forkmux.store import database, salvage
@@ -34,7 +35,16 @@ def test_a_healthy_machine_has_nothing_but_ok(world):
     claude = report["agents"][0]
     assert (claude["version"], claude["logged_in"]) == (claude["tested"], True)
     assert claude["abilities"]["fork"]
-    assert "can fork with its history" in world.forkmux("doctor").out
+
+
+def test_all_the_agents_fit_a_terminal_with_their_versions_and_what_they_lack(world):
+    tested = {spec.name: spec.tested for spec in BUILT_IN if spec.tested}
+    world.install(*tested)
+    table = world.forkmux("doctor").out.partition("\n\n")[0].splitlines()
+    rows = {line.split()[0]: line.split(maxsplit=3)[1:] for line in table if line[0].islower()}
+    assert {name: row[0] for name, row in rows.items()} == tested
+    assert (rows["pi"][2], rows["kimi"][2]) == ("all", "cannot fork from an earlier turn")
+    assert max(map(len, table)) <= 80
 
 
 def test_every_fault_is_reported_at_once_with_its_remedy(world, put):

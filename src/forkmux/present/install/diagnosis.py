@@ -1,6 +1,6 @@
 """What `doctor` has found."""
 
-from forkmux.agents import Ability
+from forkmux.agents import Ability, Agent
 from forkmux.present import shapes
 from forkmux.present.cells import Cell, Lines, Table
 from forkmux.workflows.install.doctor.agents import AgentReport
@@ -14,7 +14,7 @@ _LOGINS = {True: "yes", False: "no", None: "?"}
 
 def lines(diagnosis: Diagnosis) -> Lines:
     if installed := [report for report in diagnosis.agents if report.path]:
-        yield _abilities(installed)
+        yield _agents(installed)
         yield ""
     rows: list[list[Cell]] = []
     for topic, finding in diagnosis.findings:
@@ -24,15 +24,22 @@ def lines(diagnosis: Diagnosis) -> Lines:
     yield Table([], rows)
 
 
-def _abilities(reports: list[AgentReport]) -> Table:
-    rows: list[list[Cell]] = [
-        ["version", *(report.version or "?" for report in reports)],
-        ["logged in", *(_LOGINS[report.login.logged_in] for report in reports)],
-    ]
-    for ability in Ability:
-        marks: list[Cell] = ["yes" if r.agent.can(ability) else ("no", "yellow") for r in reports]
-        rows.append([f"can {ability}", *marks])
-    return Table(["", *(report.agent.name for report in reports)], rows)
+def _agents(reports: list[AgentReport]) -> Table:
+    """A row for each, since a column for each would not fit a terminal."""
+    rows: list[list[Cell]] = []
+    for report in reports:
+        facts = [report.agent.name, report.version or "?", _LOGINS[report.login.logged_in]]
+        first, *others = _lacks(report.agent)
+        rows.append([*facts, first])
+        rows += [["", "", "", other] for other in others]
+    return Table(["AGENT", "VERSION", "LOGGED IN", "ABILITIES"], rows)
+
+
+def _lacks(agent: Agent) -> list[Cell]:
+    lacking = [ability for ability in Ability if not agent.can(ability)]
+    if len(lacking) == len(Ability):
+        return [("none: it can only be started", "yellow")]
+    return [(f"cannot {ability}", "yellow") for ability in lacking] or ["all"]
 
 
 def as_json(diagnosis: Diagnosis) -> dict[str, object]:

@@ -92,7 +92,7 @@ def version_of(agent: Agent) -> str | None:
         cause = f"`--version` failed: {one_line(mask(result.complaint).text, 200)}"
         raise ForkmuxError(cause, f"Install it again with `{agent.spec.install}`.")
     found = re.search(r"\d+\.\d+[\w.+-]*", result.text)
-    return found[0] if found else None
+    return found[0].rstrip(".") if found else None
 
 
 def _examine(agent: Agent) -> AgentReport:
