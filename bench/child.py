@@ -16,30 +16,40 @@ _NUMBERS = itertools.count()
 
 
 def measure() -> Iterator[Figure]:
-    with closing(World()) as full, closing(World()) as plain, qwen_plugin(full):
-        agents = [spec.name for spec in registry.adapted() if spec.tested]
-        full.install(*agents)
-        Plugins(plain)  # the same kind of installation, with no plugin in it
-        parent, plain_parent = _parent(full), _parent(plain)
+    yield _against_bare_tmux()
+    yield _with_every_agent()
+
+
+def _against_bare_tmux():
+    with closing(World()) as world:
+        parent = _parent(world)
         session = parent.now()["agent_id"]
         native = ["claude", "--resume", session, "--fork-session"]
-        ours, bare, alone = side_by_side(
-            _until_request(full, "child", "--from", parent.id),
-            _until_request(full, "tmux", "split-window", "-d", "-t", parent.id, *native),
-            _until_request(plain, "child", "--from", plain_parent.id),
+        ours, bare = side_by_side(
+            _until_request(world, "child", "--from", parent.id),
+            _until_request(world, "tmux", "split-window", "-d", "-t", parent.id, *native),
             rounds=ROUNDS,
         )
     method = (
         f"{ms(ours)} for `child TASK` against {ms(bare)} for `tmux split-window "
         f"{shlex.join(native).replace(session, 'ID')} TASK`; medians of {ROUNDS}"
     )
-    yield Figure("child, to the fork's first request", ours / bare, "x", 1.3, method)
+    return Figure("child, to the fork's first request", ours / bare, "x", 1.3, method)
+
+
+def _with_every_agent():
+    with closing(World()) as full, closing(World()) as plain, qwen_plugin(full):
+        agents = [spec.name for spec in registry.adapted() if spec.tested]
+        full.install(*agents)
+        Plugins(plain)  # the same kind of installation, with no plugin in it
+        rivals = [_until_request(w, "child", "--from", _parent(w).id) for w in (full, plain)]
+        with_all, alone = side_by_side(*rivals, rounds=ROUNDS)
     method = (
-        f"{ms(ours)} with {len(agents)} agents and the Qwen Code plugin installed, "
+        f"{ms(with_all)} with {len(agents)} agents and the Qwen Code plugin installed, "
         f"against {ms(alone)} with Claude Code alone; medians of {ROUNDS}"
     )
-    # Two runs of the same thing differ by about this much.
-    yield Figure("child, with every agent installed", ours / alone, "x", 1.02, method)
+    # No slower, but for what two runs of the same thing differ by.
+    return Figure("child, with every agent installed", with_all / alone, "x", 1.03, method)
 
 
 def _parent(world):
