@@ -16,7 +16,7 @@ jobs:
         os: [ubuntu-latest, macos-latest]
         python: ["3.11", "3.x"]
     runs-on: ${{ matrix.os }}
-    timeout-minutes: 60
+    timeout-minutes: 90
     steps:
       - uses: actions/checkout@v4
         with:

@@ -171,6 +171,18 @@ def test_a_client_that_is_no_known_agent_gets_forks_that_ask(world):
     assert "only 0 deep" in client.refused("fork", ref=wide.id)
 
 
+def test_so_does_an_agent_that_is_recognised_and_has_no_adapter(world):
+    wide = world.start("practice", "--mode", "bypass")
+    wide.ask("anything goes")
+    client = Client(world)
+    world.open(world.script("goose", client.command))
+    client.connect()
+    assert "no agent called 'goose'" in client.refused("fork")
+    assert "may do more than you" in client.refused("send", ref=wide.id, text="hello")
+    client.call("fork", ref=wide.id, name="side")
+    assert mode_of(world, "side") == "ask"
+
+
 @pytest.mark.parametrize(
     ("callers", "targets", "cause"),
     [

@@ -5,6 +5,7 @@ from functools import cached_property
 from itertools import takewhile
 from types import MappingProxyType
 
+from forkmux.agents import Ability
 from forkmux.agents.base import ToolCall as ToolCall
 from forkmux.agents.catalog import Catalog, without_conversation
 from forkmux.agents.spec import matches
@@ -44,7 +45,7 @@ def identified(app: App, tool_call: ToolCall) -> Call:
     panes = discovery.Panes()
     found = discovery.caller(app, panes, tool_call)
     call = app.call._replace(by_agent=True)
-    if found is None:
+    if found is None or not found.agent.can(Ability.FIND):
         return call
     state = refs.calling(app, found, Snapshot(app, panes))
     call = call._replace(cwd=state.conversation.cwd, agent_id=state.handle().id)
@@ -57,7 +58,7 @@ def identified(app: App, tool_call: ToolCall) -> Call:
 
 
 class Caller:
-    """For a call that has been `identified`. A client that we have no adapter for has no state."""
+    """For a call that has been `identified`. A client that we do not recognise has no state."""
 
     def __init__(self, app: App) -> None:
         self.app = app
