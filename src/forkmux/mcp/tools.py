@@ -1,6 +1,5 @@
 """What each tool does: it checks that the caller may, and then calls the public function."""
 
-import os
 import time
 from collections.abc import Callable
 from contextlib import suppress
@@ -14,7 +13,7 @@ from forkmux.core.conversations import ConversationState
 from forkmux.mcp import arguments
 from forkmux.mcp.results import MOST_ITEMS, Result, paged
 from forkmux.model import NamedTuple, few, races
-from forkmux.present import shapes
+from forkmux.present import projects, shapes
 from forkmux.workflows.tool_calls import guards
 from forkmux.workflows.tool_calls.caller import Caller, ref_of
 
@@ -123,11 +122,7 @@ def check(use: Use, given: arguments.Check) -> Result:
     if not given.last:
         guards.for_check(use.caller)
     done = forkmux.check(ref, run=not given.last, call=use.app)
-    output = b""
-    with suppress(FileNotFoundError), open(done.log, "rb") as log:
-        log.seek(max(os.path.getsize(done.log) - _END_OF_LOG, 0))
-        output = log.read()
-    return {**_result(done), "output": output.decode(errors="replace")}
+    return {**_result(done), "output": projects.end_of_output(done, _END_OF_LOG)}
 
 
 def log(use: Use, given: arguments.Log) -> Result:

@@ -6,7 +6,7 @@ from forkmux.model import NamedTuple
 from forkmux.model.conversation import command
 from forkmux.present import shapes
 from forkmux.present.cells import Cell, Lines, duration
-from forkmux.system import paths
+from forkmux.system import files, paths
 from forkmux.workflows.project import dev, init
 
 
@@ -55,6 +55,14 @@ def check(known: checking.Known) -> Check:
     last = known.check
     facts = last.passed, last.exit_code, last.seconds, last.log, last.timed_out, last.command
     return Check(*facts, stale=known.is_stale)
+
+
+def end_of_output(done: Check, size: int) -> str:
+    """The last `size` bytes of its log. Empty if that is gone."""
+    try:
+        return files.tail(done.log, size).decode(errors="replace")
+    except FileNotFoundError:
+        return ""
 
 
 def verdict(done: Check) -> tuple[str, str]:

@@ -12,8 +12,8 @@ from forkmux.system.git import checkout
 class Project:
     def __init__(self, app: App, folder: str) -> None:
         self._root_of = cache(_root_of)  # a search asks about thousands of conversations
-        self.git = checkout.containing(folder, app.environ)
-        tops = [self.git.top, *self.git.checkouts()] if self.git else [self._root_of(folder)]
+        git = checkout.containing(folder, app.environ)
+        tops = [git.top, *git.checkouts()] if git else [self._root_of(folder)]
         self._roots = {top.resolve() for top in tops}
 
     def has_folder(self, folder: str) -> bool:
