@@ -4,6 +4,9 @@ from forkmux.model import NamedTuple
 
 _START, _END = "[forkmux] ", " [/forkmux]"
 _BRIEF = "# Brief: "
+# It keeps text from being a command: it is invisible, and unlike a space or U+200B, agents
+# neither trim it nor filter it out.
+JOINER = "\u2060"
 # It stands for a prompt that has no words of the user's.
 FROM_FORKMUX = "[a message from forkmux]"
 
@@ -26,7 +29,7 @@ def marked(ours: str, users: str | None = None) -> str:
 
 def split(prompt: str) -> Prompt:
     # An agent may have been given a space or a word joiner first, to keep the text from running.
-    text = prompt.lstrip(" \n\u2060")
+    text = prompt.lstrip(f" \n{JOINER}")
     if not text.startswith(_START) or _END not in text:
         return Prompt("", prompt)
     ours, _, users = text.removeprefix(_START).partition(_END)

@@ -6,7 +6,7 @@ import re
 import pytest
 
 from forkmux.agents.catalog import Catalog
-from forkmux.agents.copilot.words import JOINER
+from forkmux.model.forkmux_words import JOINER
 from rig import eventually
 from rig.limits import last_turn
 

@@ -10,10 +10,11 @@ from forkmux.agents.base import Claims, Handle, LaunchRequest, NewTranscript
 from forkmux.agents.catalog import Catalog
 from forkmux.agents.copilot import events, screen
 from forkmux.agents.copilot.sessions import event
-from forkmux.agents.copilot.words import JOINER, guarded, unguarded
+from forkmux.agents.copilot.words import guarded, unguarded
 from forkmux.agents.kit import records
 from forkmux.model import ForkmuxError, NotFound, UnknownForm
 from forkmux.model.conversation import Permission, Settings
+from forkmux.model.forkmux_words import JOINER
 from forkmux.model.providers import Provider
 from forkmux.model.turns import REFUSED, Action, ActionKind, Decided, Decision, ErrorKind, Usage
 from forkmux.system import files

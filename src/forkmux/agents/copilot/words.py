@@ -4,7 +4,8 @@ import os
 import re
 from pathlib import Path
 
-JOINER = "\u2060"  # invisible, and unlike a space it is not trimmed
+from forkmux.model.forkmux_words import JOINER
+
 _COMMAND = r"\s*(?:[!/$&]|(?:exit|quit|\?)\s*\Z)"
 _SKILL_FOLDERS = (".github/skills", ".agents/skills", ".claude/skills")
 

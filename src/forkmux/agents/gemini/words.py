@@ -5,8 +5,8 @@ import re
 from collections.abc import Iterator
 from itertools import islice
 
-# Invisible, and unlike a space or U+200B it is neither trimmed nor filtered out.
-JOINER = "\u2060"
+from forkmux.model.forkmux_words import JOINER
+
 NOTE = "<forkmux-note>"  # starts words of ours that are for the model and are no turn
 # What Gemini CLI has the model say when a turn ends on the result of a call.
 INTERRUPTED = "[The previous response was interrupted before it completed.]"

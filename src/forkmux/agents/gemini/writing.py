@@ -11,6 +11,7 @@ from forkmux.agents.gemini.transcript import Cut, History
 from forkmux.agents.kit import records, stores
 from forkmux.model import UnknownForm
 from forkmux.model.conversation import Settings
+from forkmux.model.forkmux_words import JOINER
 from forkmux.model.turns import Turn
 from forkmux.system.files import new_uuid
 
@@ -84,7 +85,7 @@ def copied(source: Path, cut: Cut | None, new: Handle, note: str | None) -> Iter
         elif line.endswith(b"\n") and not (cut and offset == cut.offset):
             last = line if _MESSAGE.match(line) else last
             start = re.match(_FORGETTABLE, line)
-            yield start[0] + words.JOINER.encode() + line[start.end() :] if start else line
+            yield start[0] + JOINER.encode() + line[start.end() :] if start else line
         if cut and offset == cut.offset:
             yield records.line({"$set": {"sessionId": new.id}})
             break

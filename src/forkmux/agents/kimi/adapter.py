@@ -22,6 +22,7 @@ from forkmux.agents.kit.terminal import DraftKeys, PasteInput
 from forkmux.model import ForkmuxError, Unsupported
 from forkmux.model.conversation import Permission, Settings, Status
 from forkmux.model.edits import Feature
+from forkmux.model.forkmux_words import JOINER
 from forkmux.system import paths, tmux
 
 FLAGS = FlagTable(
@@ -150,7 +151,7 @@ class Input(PasteInput):
     def as_words(self, instance: Instance, text: str) -> str:
         """A space keeps "!" from starting a shell command. Before "/" it is trimmed too early."""
         if text.lstrip().startswith("/"):
-            return wire.JOINER + text
+            return JOINER + text
         return f" {text}" if text.startswith("!") else text
 
 

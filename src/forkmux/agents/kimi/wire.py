@@ -8,10 +8,9 @@ from forkmux.agents.kit import reading, records
 from forkmux.agents.kit.records import Record, counts, inside, objects, string
 from forkmux.model import UnknownForm
 from forkmux.model.conversation import Permission, Settings
+from forkmux.model.forkmux_words import JOINER
 from forkmux.model.turns import NO_PROMPT, REFUSED, Action, Decided, Decision, Step, Turn, Usage
 from forkmux.system import files
-
-JOINER = "\u2060"  # invisible, and not trimmed
 
 # "yolo" runs routine commands unasked. So it is given only to a fork that may do anything.
 LEVELS = {"manual": Permission.ASK, "yolo": Permission.EDIT, "auto": Permission.BYPASS}

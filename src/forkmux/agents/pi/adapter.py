@@ -16,6 +16,7 @@ from forkmux.agents.pi import arguments, bridge, screen, transcript
 from forkmux.agents.pi.store import Store
 from forkmux.model import Environ, printable
 from forkmux.model.conversation import Permission, Settings, Status
+from forkmux.model.forkmux_words import JOINER
 from forkmux.system import files
 from forkmux.system.processes import Process
 
@@ -132,7 +133,7 @@ class Input(PasteInput):
         """Pi trims the text before it looks for a command. Enter after a backslash adds a line."""
         text = printable(text)
         if text.lstrip().startswith(("!", "/")):
-            text = transcript.JOINER + text
+            text = JOINER + text
         return f"{text} " if text.endswith("\\") else text
 
     def _hand_over(self, instance: Instance, kind: str, text: str) -> bool:

@@ -7,9 +7,8 @@ from pathlib import Path
 from forkmux.agents.kit import reading, records, resets
 from forkmux.agents.kit.records import Record, counts, inside, objects, string
 from forkmux.model import UnknownForm
+from forkmux.model.forkmux_words import JOINER
 from forkmux.model.turns import NO_PROMPT, Turn, TurnError, Usage
-
-JOINER = "\u2060"  # invisible, and not trimmed
 
 _TOOLS = reading.Tools(
     run=("bash", "powershell"),

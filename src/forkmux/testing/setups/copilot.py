@@ -6,8 +6,8 @@ from collections.abc import Iterator, Mapping
 from pathlib import Path
 from typing import Any
 
-from forkmux.agents.copilot.words import JOINER
 from forkmux.agents.kit import records
+from forkmux.model.forkmux_words import JOINER
 from forkmux.model.formats.json_text import without_comments
 from forkmux.system import files
 from forkmux.testing.api_rules import chat
