@@ -12,7 +12,8 @@ def conversations(*, open_only: bool = False, call: Caller = None) -> tuple[Conv
 
     with serving(call) as app:
         snapshot = look(app)
-        return tuple(map(shapes.conversation, snapshot.open() if open_only else snapshot.all()))
+        states = snapshot.open_anywhere() if open_only else snapshot.all()
+        return tuple(map(shapes.conversation, states))
 
 
 def inbox(*, seen: str | None = None, call: Caller = None) -> tuple[Conversation, ...]:
@@ -34,6 +35,8 @@ def send(ref: str, text: str, *, call: Caller = None) -> messages.Message:
         state = resolve_work(app, ref)
         message = sending.send(app, state, text)
         sending.require_not_failed(state, message)
+        if state.remote:  # with the report that came with the answer
+            state = Snapshot(app).of(state.conversation)
         return messages.message(state, message)
 
 

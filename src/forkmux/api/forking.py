@@ -46,6 +46,7 @@ class ForkOptions(TypedDict, total=False):
     main_pid: int | None
     worktree: bool | None
     lane: str | Sequence[str] | None
+    host: str | None  # a host's name, "auto" or "local"
 
 
 def fork(
@@ -103,6 +104,10 @@ def request(ref: str | None, options: ForkOptions) -> ForkRequest:
         given.setdefault("worktree", True)
     if "lane" in given:
         given["lane"] = _lane(given["lane"])
+    if given.get("host") == "local":
+        del given["host"]
+    if given.get("host") == "":
+        raise UsageError("--host is empty.", "Name a host; `forkmux host list` lists them.")
     preset: ForkRequest = given.pop("kind", FORK)
     return preset._replace(source=ref, **given)
 

@@ -3,11 +3,13 @@
 from forkmux.api.reviewing import TIMEOUT
 from forkmux.api.serving import Caller, Confirm, agree, serving
 from forkmux.core import App
+from forkmux.core.conversations import ConversationState
 from forkmux.present import shapes
 from forkmux.present.go_back import (
     bisect as bisected,
     blame as blamed,
     log as logged,
+    remote_log,
     rewind as told,
 )
 from forkmux.workflows.fork.fork import Forked
@@ -23,7 +25,18 @@ from forkmux.workflows.go_back import (
 def log(ref: str | None = None, *, call: Caller = None) -> tuple[logged.Turn, ...]:
     """Each turn with what it changed, oldest first, inherited ones included."""
     with serving(call) as app:
-        return tuple(map(logged.turn, turns.read(app, turns.meant(app, ref)).entries))
+        if (state := turns.meant(app, ref)).remote:
+            return log_on_host(app, state, None, columns=80).turns
+        return tuple(map(logged.turn, turns.read(app, state).entries))
+
+
+def log_on_host(
+    app: App, state: ConversationState, last: int | None, columns: int
+) -> remote_log.Logged:
+    from forkmux.core.hosts import connection, requests
+
+    asked = requests.Log(state.conversation.id, last, columns)
+    return connection.ask(app, state.conversation.host or "", asked, remote_log.Logged)
 
 
 def blame(path: str, line: int, *, call: Caller = None) -> blamed.Blame:

@@ -21,16 +21,19 @@ def continue_(
     name: str | None = None,
     prompt: str | None = None,
     timeout: float | None = TIMEOUT,
+    host: str | None = None,
+    yes: bool = False,
     call: Caller = None,
 ) -> shapes.Conversation:
     """Have another agent take a conversation's place and go on with its work. Returns the new one.
 
     With no `agent`, it is the first of `on_limit` that can. `timeout` is how long to wait for the
-    end of a turn that is under way.
+    end of a turn that is under way. With `host`, it goes on on that machine, by default in the same
+    agent. `yes` lets its changes to the agents' settings come back from there unasked.
     """
     level = None if mode is None else choice("mode", mode)
     with serving(call) as app:
-        request = ContinueRequest(agent, model, level, name, prompt, timeout)
+        request = ContinueRequest(agent, model, level, name, prompt, timeout, host=host, yes=yes)
         return shapes.conversation(carry_out(app, ref, request).state)
 
 

@@ -10,7 +10,7 @@ from forkmux.model import UsageError, races
 from forkmux.present import shapes
 from forkmux.workflows.race import race as workflow
 
-_OPTIONS = {"prompt", "context", "at", "files", "mode", "lane", "name"}
+_OPTIONS = {"prompt", "context", "at", "files", "mode", "lane", "name", "host"}
 
 
 def race(
@@ -24,6 +24,7 @@ def race(
     """Start an entrant for each AGENT or AGENT:MODEL, and return those that have started.
 
     `name` names the race. `check` is a shell command that `compare` runs in each worktree.
+    `host` names one machine for all, or one for each, with commas.
     """
     if others := options.keys() - _OPTIONS:
         raise UsageError(f"A race has no option {min(others)}.", "See docs/python.md.")

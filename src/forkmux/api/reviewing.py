@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING
 
 from forkmux.api.serving import Caller, serving
 from forkmux.core import App
-from forkmux.core.conversations import resolve_work
+from forkmux.core.conversations import ConversationState, resolve_work
 from forkmux.core.delivery.idle import TIMEOUT as TIMEOUT
 from forkmux.core.worktrees import changes
 from forkmux.model import UsageError
@@ -37,6 +37,9 @@ def diff(
         if turn is not None:
             from forkmux.present.go_back import log
 
+            if not since_review and (state := on_host(app, ref)):
+                there = _turn_on_host(app, state, turn, paths, binary=binary)
+                return there if patch else there._replace(patch=None)
             changed = turn_diff(app, ref, turn, paths, since_review=since_review)
             return log.diff(changed, changed.patch(binary=binary) if patch else None)
         conversation = resolve_work(app, ref, eldest=True).conversation
@@ -45,6 +48,24 @@ def diff(
             return work.diff_of_part(part, part.shown.patch(binary=binary) if patch else None)
         found = changes.work_of(app, conversation)
         return work.diff(found, found.patch(binary=binary) if patch else None)
+
+
+def on_host(app: App, ref: str | None) -> ConversationState | None:
+    """The conversation whose turns are meant, if it is on a host."""
+    from forkmux.workflows.go_back import log
+
+    state = log.meant(app, ref) if app.config.hosts else None
+    return state if state and state.remote else None
+
+
+def _turn_on_host(
+    app: App, state: ConversationState, turn: int, paths: Sequence[str], *, binary: bool
+) -> Diff:
+    from forkmux.core.hosts import connection, requests
+
+    fork = state.conversation
+    asked = requests.TurnDiff(fork.id, turn, tuple(paths), binary)
+    return connection.ask(app, fork.host or "", asked, Diff)._replace(name=fork.name)
 
 
 def turn_diff(

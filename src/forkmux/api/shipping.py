@@ -40,7 +40,11 @@ def carry_out(
     """For `land`, and for the verb, which may open an editor and tells more of the result."""
     state = resolve_work(app, ref, eldest=True)
     return landing.land(
-        app, state, request, lambda out: agree(landings.question(out), yes, confirm)
+        app,
+        state,
+        request,
+        lambda out: agree(landings.question(out), yes, confirm),
+        lambda question: agree(question, yes, confirm),
     )
 
 

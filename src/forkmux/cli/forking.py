@@ -45,6 +45,8 @@ def add_options(command: parser.Parser, preset: ForkRequest) -> None:
 
     add = command.add_argument_group("where it lives").add_argument
     add("--name", help="default: made from its prompt or its parent")
+    if preset.worktree:
+        add("--host", help="the machine to run on: a host's name, auto or local (default)")
     add("--place", choices=[place.value for place in Place], help=f"default: {preset.place}")
     split: dict[str, Any] = {"dest": "split", "action": "store_const"}
     add("-H", "--horizontal", const="horizontal", help="split side by side", **split)

@@ -29,6 +29,14 @@ def childmux() -> NoReturn:
 
 
 def dispatch(arguments: Sequence[str]) -> int:
+    if list(arguments[:2]) == ["host", "serve"]:  # for the forkmux of another machine
+        from forkmux.hosting import server
+
+        if arguments[2:]:
+            server.serve_in_terminal(arguments[2], Call.current(output.event))
+        else:
+            server.serve()
+        return 0
     if arguments and arguments[0] in NAMES and not _is_workspace(arguments):
         return run_verb(arguments[0], arguments[1:], prog=f"forkmux {arguments[0]}")
     if len(arguments) == 2 and arguments[0] == "hook":  # for plugins, which know no Python path

@@ -15,6 +15,8 @@ from forkmux.system import log, processes
 # The name that each step is stored under, and its class. A name and its fields are a file format.
 STEPS = {
     "continuing.HandedOn": "forkmux.workflows.go_on.steps:HandedOn",
+    "hosts.Asked": "forkmux.workflows.fork.remote.steps:Asked",
+    "hosts.RemovedThere": "forkmux.core.hosts.wishes:RemovedThere",
     "merging.Applied": "forkmux.core.worktrees.merge_steps:Applied",
     "merging.FilesMoved": "forkmux.core.worktrees.merge_steps:FilesMoved",
     "merging.HeadMoved": "forkmux.core.worktrees.merge_steps:HeadMoved",

@@ -163,6 +163,8 @@ class Conversation(NamedTuple):
     history_from: str | None = None  # the id of the one whose turns it inherited, if not its parent
     replaced_by: str | None = None  # the id of the one that a rewind or `continue` put in its place
     continues: str | None = None  # the id of the one whose work it goes on with
+    # The machine that it runs on, if not this one. Its `cwd` and `worktree` are then of its mirror.
+    host: str | None = None
 
     @property
     def is_dev_server(self) -> bool:

@@ -89,6 +89,21 @@ def in_worktree(
     return " ".join(sentence for sentence in sentences if isinstance(sentence, str))
 
 
+def on_host(host: str) -> str:
+    return (
+        f"You run on another machine, {host}. Paths, programs and environment variables differ "
+        "from those of the user's own, and most files that git ignores did not come along. The "
+        "user fetches your work from here, so you need not push it."
+    )
+
+
+def back_from(host: str) -> str:
+    return (
+        f"You now run on the user's own machine, and no longer on {host}. Paths, programs and "
+        "environment variables differ, and files that git ignores did not come along."
+    )
+
+
 def take_over(brief: str) -> str:
     return f"You are taking over from another conversation. Here is its brief.\n\n{brief}"
 

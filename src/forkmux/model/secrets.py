@@ -5,7 +5,7 @@ compile them all. Each starts at the edge of a word and never backtracks far, so
 """
 
 import re
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 
 from forkmux.model import NamedTuple
 from forkmux.model.turns import Turn
@@ -110,6 +110,31 @@ def mask_turns(turns: Sequence[Turn]) -> MaskedTurns:
         mask_repeats = _masker_of_repeats(found)
         masked = [turn.with_texts(mask_repeats) for turn in masked]
     return MaskedTurns(masked, len(found))
+
+
+def masker_for(texts: Iterable[str], values: Iterable[str]) -> Callable[[str], str] | None:
+    """It masks in any text what was found in these, and the known `values`. None if none is."""
+    found: set[str] = set()
+    known = [value for value in values if value]
+    for text in texts:
+        _mask_new(text, found)
+        found.update(value for value in known if value in text)
+    if not found:
+        return None
+    mask_repeats = _masker_of_repeats(found)
+
+    def masked(text: str) -> str:
+        for value in found.intersection(known):
+            text = text.replace(value, MASK)
+        return mask_repeats(_mask_new(text, set()))
+
+    return masked
+
+
+def in_variables(environs: Iterable[Mapping[str, str]]) -> set[str]:
+    """The values of those that are named like a secret."""
+    items = (item for environ in environs for item in environ.items())
+    return {v for name, v in items if len(v) >= 8 and re.search("KEY|TOKEN|SECRET|PASS", name)}
 
 
 def _mask_new(text: str, found: set[str]) -> str:

@@ -85,3 +85,9 @@ def fenced(text: str, language: str = "") -> str:
 def quoted(text: str) -> str:
     """Someone else's words, whose headings and commands must not pass for ours."""
     return "\n".join(f"> {line}".rstrip() for line in text.strip().splitlines())
+
+
+def is_older(version: str, needed: tuple[int, int]) -> bool:
+    """A build with no number, such as "master", is taken to be new."""
+    found = re.search(r"(\d+)\.(\d+)", version)
+    return found is not None and (int(found[1]), int(found[2])) < needed

@@ -86,6 +86,15 @@ class ErrorKind(StrEnum):
     OTHER = "other"
 
 
+class Progress(StrEnum):
+    """Of a turn that is waited for."""
+
+    WORKING = "working"
+    DONE = "done"
+    AT_DIALOG = "at a dialog"
+    FAILED = "failed"
+
+
 class TurnError(NamedTuple):
     kind: ErrorKind
     text: str

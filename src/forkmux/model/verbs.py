@@ -12,14 +12,14 @@ _LISTED = {
     "Go on": "continue usage restore brief digest",
     "Ship": "apply pick land return clean",
     "Tidy": "stop untie rename rm",
-    "Set up": "setup init trust doctor update provider workspace import mcp demo completion",
+    "Set up": "setup init trust doctor update provider host workspace import mcp demo completion",
 }
 GROUPS = {group: verbs.split() for group, verbs in _LISTED.items()}
 NAMES = tuple(verb for verbs in GROUPS.values() for verb in verbs)
 # Workspaces may have had these names before the verbs did, so `forkmux NAME` still finds them.
 _SHARED = (
     *("new", "init", "trust", "path", "exec", "check", "dev", "land", "clean"),
-    *("inbox", "review", "log", "blame", "bisect", "rewind", "continue", "usage", "mcp"),
+    *("inbox", "review", "log", "blame", "bisect", "rewind", "continue", "usage", "mcp", "host"),
 )
 # The words that `forkmux NAME` cannot take for a name.
 RESERVED = (*(name for name in NAMES if name not in _SHARED), "help")

@@ -25,6 +25,7 @@ class Cleaned(NamedTuple):
     task: str | None
     attention: Attention | None
     host: str | None
+    last_seen: float | None
     reason: str  # applied, merged or empty
     size: int  # of its worktree, in bytes
 

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 
+from forkmux.model import one_line
 from forkmux.model.conversation import Context
 from forkmux.model.shipping import short_ref
 from forkmux.system import paths
@@ -10,7 +11,7 @@ from forkmux.workflows.fork.fork import Forked
 
 def opened(forked: Forked, *, in_tmux: bool) -> Iterator[str]:
     state, conversation = forked.state, forked.state.conversation
-    if state.pane is None:
+    if state.pane is None and not conversation.host:
         yield f"{state.name} has run, and ended."
         return
     parent = forked.parent.name if forked.parent else ""
@@ -19,10 +20,14 @@ def opened(forked: Forked, *, in_tmux: bool) -> Iterator[str]:
         Context.BRIEF: f"{conversation.agent}, with a brief of {parent}",
         Context.NONE: "a command" if conversation.command else f"a fresh {conversation.agent}",
     }[forked.context]
-    yield f"Opened {state.name} in pane {state.pane.id}: {knows}."
+    where = f"in pane {state.pane.id}" if state.pane else f"on {conversation.host}"
+    yield f"Opened {state.name} {where}: {knows}."
     if worktree := conversation.worktree:
         start = f", from {short_ref(worktree.start)}" if worktree.start else ""
-        yield f"It works in {paths.short(worktree.path)}, on the branch {worktree.branch}{start}."
+        place = f"{paths.short(worktree.path)}, on the branch {worktree.branch}"
+        if state.remote and state.remote.report:
+            place = one_line(state.remote.report.worktree, 300)
+        yield f"It works in {place}{start}."
     if forked.files_after is not None:
         moment = f"after turn {forked.files_after}" if forked.files_after else "at the start"
         yield f"Its files are as they were {moment}."
@@ -31,5 +36,5 @@ def opened(forked: Forked, *, in_tmux: bool) -> Iterator[str]:
     if forked.hint:
         yield forked.hint
     if not forked.beside_user:
-        way = f"forkmux jump {state.name}" if in_tmux else state.pane.attach_command()
-        yield f"To see it, run: {way}"
+        way = state.pane.attach_command() if state.pane and not in_tmux else None
+        yield f"To see it, run: {way or f'forkmux jump {state.name}'}"

@@ -28,6 +28,7 @@ class Found(NamedTuple):
     task: str | None
     attention: Attention | None
     host: str | None
+    last_seen: float | None
     ref: str
     title: str  # the start of its first prompt
     match: str | None

@@ -1,5 +1,6 @@
 """Conversations as lines and tables, and what the user is told of one that has opened."""
 
+import re
 import time
 from collections import Counter
 from collections.abc import Sequence
@@ -44,7 +45,8 @@ def why(conversation: Conversation) -> str:
         conversation.command and f"$ {one_line(conversation.command, 80)}",
     ]
     if conversation.continues:
-        parts.insert(0, f"goes on in {conversation.agent}")
+        there = f" on {conversation.host}" if conversation.host else ""
+        parts.insert(0, f"goes on in {conversation.agent}{there}")
     reason = ": ".join(filter(None, parts)) or f"a {conversation.kind} with no prompt"
     at = conversation.at_turn
     return reason if at is None else f"{reason} (after turn {at})"
@@ -60,14 +62,31 @@ def table(rows: Sequence[tuple[str, ConversationState]]) -> Table:
             state.conversation.agent,
             _status(state, needing.get(state.conversation.id)),
             state.pane.id if state.pane else "",
-            folder(state.conversation.cwd),
+            place_on_host(state) if state.remote else folder(state.conversation.cwd),
         ]
         for guide, state in rows
     ]
     return Table(["NAME", "AGENT", "STATUS", "PANE", "FOLDER"], cells)
 
 
+def place_on_host(state: ConversationState) -> str:
+    """As scp names it. forkmux's own folders there are of no interest."""
+    report = state.remote.report if state.remote else None
+    folder = re.sub(r".*/\.forkmux-forks/", "…/", report.cwd) if report else ""
+    return f"{state.conversation.host}:{one_line(folder, 300)}"
+
+
+def last_seen(state: ConversationState) -> str | None:
+    """For one whose host does not answer."""
+    if state.remote is None or state.remote.is_current:
+        return None
+    seen = state.remote.seen
+    return f"seen {_age(time.time() - seen)} ago" if seen else "not confirmed"
+
+
 def _status(state: ConversationState, attention: Attention | None) -> Cell:
+    if seen := last_seen(state):
+        return f"{state.status}, {seen}", STATUS_STYLES[state.status]
     if has_conflict(state.conversation):
         return f"{state.status}, conflict", "red"
     if attention and attention.reason.value != state.status.value:
@@ -86,12 +105,16 @@ def inbox(items: Sequence[tuple[ConversationState, Attention]], misses_visits: b
             state.conversation.agent,
             (attention.reason, REASON_STYLES[attention.reason]),
             _age(now - attention.since),
-            state.pane.id if state.pane else "",
+            state.conversation.host or (state.pane.id if state.pane else ""),
             one_line(attention.detail, 100),
         ]
         for state, attention in items
     ]
-    yield Table(["NAME", "AGENT", "REASON", "FOR", "PANE", "DETAIL"], cells)
+    where = "WHERE" if any(state.remote for state, _ in items) else "PANE"
+    yield Table(["NAME", "AGENT", "REASON", "FOR", where, "DETAIL"], cells)
+    down = {state.conversation.host: last_seen(state) for state, _ in items if last_seen(state)}
+    for host, seen in down.items():
+        yield Aside(f"{host} does not answer, so its forks are shown as they were {seen}.")
     if misses_visits:
         yield Aside("Run `forkmux setup`, so that visiting a pane marks it as seen.")
 

@@ -42,6 +42,7 @@ class Reading(NamedTuple):
     task: str | None
     attention: Attention | None
     host: str | None
+    last_seen: float | None
     answer: str  # empty if the last prompt has none yet
     turns: tuple[Turn, ...]
 

@@ -46,6 +46,8 @@ def _lines(removal: Removal) -> Iterator[str]:
         if deletion.losses:
             for line in losses(deletion.state.conversation, deletion.losses, purge=removal.purge):
                 yield f"  {line}"
+        if below := deletion.below_on_host:
+            yield f"  These were made from it on its host, and go too: {few(below)}."
         if deletion.teardown:
             yield f"  Its teardown runs first: {one_line(deletion.teardown, 200)}"
     for owner, programs, conversations in removal.bystanders:
@@ -65,6 +67,8 @@ def _heading(deletion: Deletion) -> str:
     state = deletion.state
     status = "busy, and will be interrupted" if state.status is Status.BUSY else state.status
     facts = [state.conversation.agent, status]
+    if state.conversation.host:
+        facts.append(f"on {state.conversation.host}")
     if deletion.undelivered:
         facts.append(f"{counted(deletion.undelivered, 'message')} undelivered")
     if deletion.keeps_transcript:

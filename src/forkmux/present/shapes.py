@@ -33,6 +33,7 @@ class Conversation(NamedTuple):
     task: str | None
     attention: Attention | None
     host: str | None  # None for this machine
+    last_seen: float | None  # when its host last told of it
 
 
 def conversation(state: ConversationState) -> Conversation:
@@ -47,7 +48,7 @@ def conversation(state: ConversationState) -> Conversation:
 def bare(state: ConversationState) -> Conversation:
     """Without what has to be read from its transcript."""
     row, worktree = state.conversation, state.conversation.worktree
-    return Conversation(
+    shown = Conversation(
         id=row.id,
         name=row.name,
         agent=row.agent,
@@ -60,8 +61,13 @@ def bare(state: ConversationState) -> Conversation:
         lane=tuple(row.lane),
         task=None,
         attention=None,
-        host=None,
+        host=row.host,
+        last_seen=state.remote.seen if state.remote else None,
     )
+    if (report := state.remote and state.remote.report) is None or not report.cwd:
+        return shown
+    there = worktree and Worktree(report.worktree, report.branch, worktree.base, report.port)
+    return shown._replace(agent_id=report.agent_id, cwd=report.cwd, worktree=there)
 
 
 def conversation_with(state: ConversationState, **more: object) -> dict[str, object]:

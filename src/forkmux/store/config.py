@@ -32,6 +32,12 @@ class Workspace(NamedTuple):
     aliases: tuple[str, ...] = ()
 
 
+class Host(NamedTuple):
+    destination: str | None = None
+    ssh_options: tuple[str, ...] = ()
+    send_ignored: tuple[str, ...] = ()
+
+
 class Config(NamedTuple):
     # The agent that `childmux` starts, and that a fork with no parent uses.
     default_agent: str = "claude"
@@ -77,6 +83,8 @@ class Config(NamedTuple):
     notify: Literal["tmux", "desktop", "off"] = "tmux"
     # A shell command to run for each announcement.
     notify_command: str | None = None
+    # Seconds that a list waits for a host, before it shows that host's forks as unknown.
+    host_timeout: float = 3
     # Keys after the tmux prefix. An empty string binds none.
     keys: Keys = Keys()
     # The dashboard's keys, by action.
@@ -87,6 +95,8 @@ class Config(NamedTuple):
     workspaces: Mapping[str, Workspace] = {}
     # Further agents, and other commands for the built-in ones.
     providers: Mapping[str, Provider] = {}
+    # Other machines to fork onto, which ssh reaches.
+    hosts: Mapping[str, Host] = {}
 
 
 def located(error: ForkmuxError, path: Path, *keys: str) -> ForkmuxError:

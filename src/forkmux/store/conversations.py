@@ -21,6 +21,9 @@ class Conversations(Table[Conversation]):
         """Oldest first."""
         return self._select("WHERE deleted IS NULL ORDER BY created")
 
+    def on_hosts(self) -> list[Conversation]:
+        return self._select("WHERE deleted IS NULL AND host IS NOT NULL ORDER BY created")
+
     def removed(self) -> list[Conversation]:
         """The deleted forks that `undo` can still bring back."""
         return self._select("WHERE deleted IS NOT NULL AND kind != ? ORDER BY created", Kind.ROOT)
@@ -55,6 +58,10 @@ class Conversations(Table[Conversation]):
             " AND instr(data, :id) AND NOT EXISTS (SELECT 1 FROM runs WHERE conversation = :id)"
         )
         return self._database.execute(query, {"id": record_id}).fetchone() is not None
+
+    def is_being_added(self, record_id: str) -> bool:
+        """The operation that makes it has yet to stand."""
+        return self._has_step("opening.ConversationAdded", record_id)
 
     def _has_step(self, kind: str, record_id: str) -> bool:
         query = "SELECT 1 FROM steps WHERE kind = ? AND instr(data, ?)"

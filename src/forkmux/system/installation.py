@@ -43,6 +43,26 @@ def manager() -> str:
     return "pip" if importlib.util.find_spec("pip") else "uv"
 
 
+def wheel() -> tuple[str, bytes]:
+    """The name and content of a wheel of this very copy. The same files give the same bytes."""
+    import importlib.metadata
+    import io
+    import zipfile
+
+    installed, package = importlib.metadata.distribution("forkmux"), Path(__file__).parents[1]
+    own = (p for p in sorted(package.rglob("*")) if p.is_file() and "__pycache__" not in p.parts)
+    content = {str(path.relative_to(package.parent)): path.read_bytes() for path in own}
+    about = f"forkmux-{installed.version}.dist-info"
+    for name in ("METADATA", "WHEEL", "entry_points.txt"):
+        content[f"{about}/{name}"] = (installed.read_text(name) or "").encode()
+    listed = (*content, f"{about}/RECORD")
+    content[f"{about}/RECORD"] = "".join(f"{name},,\n" for name in listed).encode()
+    with zipfile.ZipFile(stream := io.BytesIO(), "w") as archive:
+        for name, data in content.items():
+            archive.writestr(zipfile.ZipInfo(name), data, zipfile.ZIP_DEFLATED)
+    return f"forkmux-{installed.version}-py3-none-any.whl", stream.getvalue()
+
+
 def origin() -> Origin | None:
     import importlib.metadata
     from urllib.parse import unquote, urlsplit

@@ -191,6 +191,32 @@ def converse(
         process.stdout.close()
 
 
+def piped(argv: Argv, errors: IO[bytes], *, env: Environ, detach: bool) -> _Process:
+    """Start a program with pipes for its input and output, which the caller closes."""
+    pipe = subprocess.PIPE
+    return _start(argv, stdin=pipe, stdout=pipe, stderr=errors, env=env, cwd="/", detach=detach)
+
+
+def silently(argv: Argv, *, env: Environ, timeout: float) -> None:
+    """Run a program with no input, output or terminal. What it leaves running stays."""
+    nowhere = subprocess.DEVNULL
+    process = _start(argv, None, True, stdin=nowhere, stdout=nowhere, stderr=nowhere, env=env)
+    try:
+        process.wait(timeout)
+    except subprocess.TimeoutExpired:
+        _kill_group(process)
+        process.wait()
+
+
+def between(argv: Argv, source: IO[bytes], sink: IO[bytes], *, env: Environ, cwd: Folder) -> Result:
+    """Run a program on one open file and into another, which may be too large for memory."""
+    source.flush()
+    os.lseek(source.fileno(), source.tell(), os.SEEK_SET)  # a buffered file may have read ahead
+    with _start(argv, stdin=source, stdout=sink, stderr=subprocess.PIPE, env=env, cwd=cwd) as one:
+        _, errors = one.communicate()
+    return Result(one.returncode, b"", errors)
+
+
 @contextmanager
 def started(
     argv: Argv, output: IO[bytes], *, env: Environ, cwd: Path

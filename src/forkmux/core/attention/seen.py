@@ -26,13 +26,19 @@ def folder() -> Path:
 
 def mark_seen(app: App, state: ConversationState) -> None:
     """Take it out of the inbox, but for a dialog or a conflict, which stay until dealt with."""
-    now = time.time()
+    now = _now(state)
     Inbox(app.database).save(state.conversation.id, seen=now, dismissed=now)
 
 
 def note_visit(app: App, state: ConversationState) -> None:
     """The user has been taken to it. That counts even where our hooks are not set up."""
-    Inbox(app.database).save(state.conversation.id, seen=time.time())
+    Inbox(app.database).save(state.conversation.id, seen=_now(state))
+
+
+def _now(state: ConversationState) -> float:
+    """A host's clock may be a little ahead."""
+    news = state.remote.report.attention if state.remote and state.remote.report else None
+    return max(time.time(), news.since if news else 0)
 
 
 class Visits:

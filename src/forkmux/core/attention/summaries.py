@@ -76,11 +76,9 @@ def storable_detail(outcome: Attention, environs: Sequence[Environ]) -> str:
 
 def without_secrets(text: str, environs: Sequence[Environ]) -> str:
     """Less what looks like a secret, and the value of each variable that is named like one."""
-    from forkmux.model.secrets import MASK, mask
+    from forkmux.model.secrets import MASK, in_variables, mask
 
-    for environ in environs:
-        for name, value in environ.items():
-            if len(value) >= 8 and value in text and re.search("KEY|TOKEN|SECRET|PASS", name):
-                text = text.replace(value, MASK)
+    for value in sorted(in_variables(environs), key=len, reverse=True):
+        text = text.replace(value, MASK)
     # SQLite refuses half an emoji, and `doctor` takes a NUL for damage.
     return mask(text).text.replace("\0", "").encode(errors="replace").decode()

@@ -25,8 +25,9 @@ class Tracker:
     It captures a pane, or looks into an agent's store, only after that window has had output.
     """
 
-    def __init__(self, app: App) -> None:
-        self._app = app
+    def __init__(self, app: App, *, heeds_visits: bool = True) -> None:
+        """A host heeds none: only the user's own machine knows what they have in front of them."""
+        self._app, self._heeds_visits = app, heeds_visits
         self._inbox = Inbox(app.database)
         self._started = self._inbox.started()
         self._learner = Learner(app, self._inbox, self._started)
@@ -37,6 +38,8 @@ class Tracker:
 
     def of(self, state: ConversationState) -> Attention | None:
         """Its most urgent reason, if it has any."""
+        if state.remote:
+            return self._of_remote(state)
         self._remember_root(state)
         if (attention := self._reason(state)) is None:
             return None
@@ -56,6 +59,8 @@ class Tracker:
                 limits.of(self._app, state)  # which notes when it resets
             return asked
         known = self._inbox.of(state.conversation.id)
+        if not self._heeds_visits:
+            known = known._replace(seen=0, dismissed=0)
         self._dialogs.forget(known.id)
         if known.dialog:
             self._inbox.save(known.id, dialog=None)
@@ -72,6 +77,8 @@ class Tracker:
             return conversation.command.removeprefix(DEV_FIRST_LINE)
         if asked := forkmux_words.split(conversation.question or "").users:
             return asked
+        if state.remote:
+            return state.remote.report.task if state.remote.report else None
         known = self._inbox.of(conversation.id)
         if state.is_open:
             return self._learner.about_open(state, known, even_if_old=True).task
@@ -82,7 +89,8 @@ class Tracker:
         unseen, found = self._inbox.closed_unseen(), {}
         for state in states:
             conversation = state.conversation
-            if state.is_open or conversation.kind is Kind.ROOT or conversation.id in unseen:
+            is_root = conversation.kind is Kind.ROOT
+            if state.is_open or state.remote or is_root or conversation.id in unseen:
                 attention = self.of(state)
             else:
                 attention = self._conflicts.of(conversation)
@@ -96,6 +104,22 @@ class Tracker:
             if key not in self._remembered:
                 self._remembered.add(key)
                 crashes.remember(self._app, state)
+
+    def _of_remote(self, state: ConversationState) -> Attention | None:
+        news = state.remote.report.attention if state.remote and state.remote.report else None
+        if news is None or state.conversation.replaced_by:
+            return None
+        if news.reason in (Reason.WAITING, Reason.CONFLICT):
+            return news
+        known = self._inbox.of(state.conversation.id)
+        if news.reason is Reason.LIMITED:
+            return news if news.since > known.dismissed else None
+        if news.since <= known.seen:
+            return None
+        if state.pane and (state.pane.in_sight or self._visits.since(news.since, [state.pane.pid])):
+            self._inbox.save(known.id, seen=max(time.time(), news.since))
+            return None
+        return news
 
     def _of_busy(self, state: ConversationState, known: Known) -> Attention | None:
         """Some agents stay busy at a usage limit, and try again after its reset."""
@@ -118,7 +142,8 @@ class Tracker:
             return news
         if known.ended <= known.seen:
             return None
-        if state.pane.in_sight or self._was_visited(state, known, known.ended):
+        is_in_sight = state.pane.in_sight and self._heeds_visits
+        if is_in_sight or self._was_visited(state, known, known.ended):
             self._inbox.save(known.id, seen=max(time.time(), known.ended))
             return None
         is_unplaced = known.pane_pid is None and state.run is None
@@ -172,7 +197,7 @@ class Tracker:
         is_from_earlier_run = state.run.started > since if state.run else not state.is_open
         if is_from_earlier_run:
             pids += map(seen.pid_of, self._inbox.supervisors(known.id))
-        return self._visits.since(since, pids)
+        return self._heeds_visits and self._visits.since(since, pids)
 
 
 def _how_it_crashed(run: Run) -> str:

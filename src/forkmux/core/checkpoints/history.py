@@ -51,6 +51,10 @@ class TurnFiles(NamedTuple):
 
 def of(app: App, state: ConversationState, *, up_to_now: bool = False) -> list[TurnFiles]:
     """With `up_to_now`, a last turn that has had no end event ends at the files as they are."""
+    if state.remote:
+        from forkmux.core.conversations import remote
+
+        raise remote.only_there(state.conversation, "gone back in")
     state.agent.require(Ability.READ)
     # One that has just started has no transcript yet.
     read = transcripts.turns_so_far if state.is_open else transcripts.turns

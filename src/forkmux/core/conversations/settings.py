@@ -1,15 +1,19 @@
 """The model and the permissions that a conversation has now."""
 
+import re
+
 from forkmux.agents import Ability
 from forkmux.core import App
 from forkmux.core.conversations import tracking, transcripts
 from forkmux.core.conversations.state import ConversationState
-from forkmux.model.conversation import Permission, Settings
+from forkmux.model.conversation import Conversation, Permission, Settings
 
 
 def settings_of(app: App, state: ConversationState) -> Settings:
     """Its model and permissions: the present ones if it runs, else the last known."""
     conversation = state.conversation
+    if conversation.host:
+        return _on_host(app, conversation)
     if state.tracked and not state.instance:
         return _last_known(app, state)
     handle = state.handle() if conversation.agent_id else None
@@ -19,6 +23,19 @@ def settings_of(app: App, state: ConversationState) -> Settings:
     if conversation.settings.masked and found.options == conversation.settings.options:
         found = found._replace(masked=True)
     return found if state.agent.can(Ability.PERMISSIONS) else found._replace(permission=None)
+
+
+def _on_host(app: App, conversation: Conversation) -> Settings:
+    """A host names only a model and a level. Its words never become an agent's arguments."""
+    from forkmux.core.hosts import connection, requests
+
+    asked, given = requests.Inspect(conversation.id), conversation.settings
+    now = connection.ask(app, conversation.host or "", asked, requests.Inspected)
+    if now.model and re.fullmatch(r"\w[\w.:/@\[\]-]{0,100}", now.model):
+        given = given._replace(model=now.model)
+    if now.permission is None or now.permission == given.permission:
+        return given
+    return given.with_permission(now.permission)
 
 
 def _last_known(app: App, state: ConversationState) -> Settings:

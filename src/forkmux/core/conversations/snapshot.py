@@ -22,8 +22,13 @@ class Snapshot:
         self._panes = panes or discovery.Panes()
 
     def open(self) -> list[ConversationState]:
-        """Those that run, including agents that were never forked."""
+        """Those that run on this machine, including agents that were never forked."""
         return list(self._open.values())
+
+    def open_anywhere(self) -> list[ConversationState]:
+        """With those on hosts that were open when they were last seen."""
+        on_hosts = map(self.of, self._app.conversations.on_hosts())
+        return [*self.open(), *(state for state in on_hosts if state.is_open)]
 
     def all(self) -> list[ConversationState]:
         """The tracked ones, oldest first, and then the others that run."""
@@ -36,17 +41,33 @@ class Snapshot:
     def of(self, conversation: Conversation) -> ConversationState:
         if state := self._open.get(conversation.id):
             return state
+        if conversation.host:
+            from forkmux.core.conversations import remote
+
+            return remote.state_of(self._app, conversation, self._panes_on)
         state = closed(self._app, conversation)
         return state._replace(status=Status.FAILED) if conversation.id in self._failed else state
 
     def in_pane(self, server: Server, pane_id: str) -> ConversationState | None:
-        shown = (state for state in self._shown if state.pane and state.pane.server == server)
+        states = (*self._shown, *self._viewed)
+        shown = (state for state in states if state.pane and state.pane.server == server)
         return next((state for state in shown if state.pane and state.pane.id == pane_id), None)
 
     @cached_property
     def _conversations(self) -> list[Conversation]:
         untracked = [state.conversation for state in self.open() if not state.tracked]
         return self._app.conversations.all() + untracked
+
+    @cached_property
+    def _viewed(self) -> list[ConversationState]:
+        if not self._app.config.hosts:
+            return []
+        from forkmux.core.conversations import remote
+
+        return [self.of(conversation) for conversation in remote.viewed(self._app)]
+
+    def _panes_on(self, server: Server) -> list[Pane]:
+        return list(self._panes.on(server).values())
 
     @cached_property
     def _failed(self) -> set[str]:
@@ -80,8 +101,9 @@ class Snapshot:
         return list(_with_distinct_names(app, states))
 
     def _pane_of(self, run: Run) -> Pane | None:
-        panes = self._panes.on(Server(run.socket)).values()
-        return next((pane for pane in panes if pane.run == run.id), None)
+        return next(
+            (pane for pane in self._panes_on(Server(run.socket)) if pane.run == run.id), None
+        )
 
 
 def observe_again(state: ConversationState, pane: Pane | None = None) -> ConversationState | None:
@@ -99,6 +121,10 @@ def observe_again(state: ConversationState, pane: Pane | None = None) -> Convers
 def look_again(app: App, state: ConversationState) -> ConversationState:
     if again := observe_again(state):
         return again
+    if state.conversation.host:
+        from forkmux.core.conversations import remote
+
+        return remote.look_again(app, state.conversation)
     conversation = app.conversations.get(state.conversation.id) or state.conversation
     return Snapshot(app).of(conversation)
 

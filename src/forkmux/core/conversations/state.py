@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from functools import partial
+from typing import TYPE_CHECKING
 
 from forkmux.agents import Agent, Handle, Instance, base
 from forkmux.core import App, accounts
@@ -10,6 +11,11 @@ from forkmux.model import NamedTuple, NotFound
 from forkmux.model.conversation import Conversation, Run, Status
 from forkmux.system import processes
 from forkmux.system.tmux import Pane
+
+if TYPE_CHECKING:
+    from forkmux.model.hosts.reports import Remote
+else:
+    Remote = object  # only a user with hosts waits for that import
 
 
 class ConversationState(NamedTuple):
@@ -22,6 +28,7 @@ class ConversationState(NamedTuple):
     observation: base.Observation | None = None
     run: Run | None = None  # set while it is open in a pane of ours
     pane: Pane | None = None
+    remote: Remote | None = None  # set if it runs on a host
 
     @property
     def name(self) -> str:
@@ -29,6 +36,8 @@ class ConversationState(NamedTuple):
 
     @property
     def is_open(self) -> bool:
+        if self.remote:  # as it was last seen
+            return self.remote.report is None or self.remote.report.is_open
         return bool(self.instance or self.run)
 
     @property

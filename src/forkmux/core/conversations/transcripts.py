@@ -17,15 +17,20 @@ _QUICKEST_START = 0.005  # seconds. No agent begins a turn this soon after its p
 _LONGEST_OPENING = 600  # seconds. A later first run is the revival of an imported conversation
 
 
-def turns(app: App, state: ConversationState) -> list[Turn]:
+def turns(app: App, state: ConversationState, last: int | None = None) -> list[Turn]:
+    if state.conversation.host:
+        from forkmux.core.conversations import remote
+
+        return remote.turns(app, state.conversation, last)
     state.agent.require(Ability.READ)
-    return state.agent.history.turns(stored(app, state))
+    return state.agent.history.turns(stored(app, state))[-(last or 0) :]
 
 
 def turns_so_far(app: App, state: ConversationState) -> list[Turn]:
     """As `turns`, but none for a conversation that has no history or cannot be read."""
     try:
-        return turns(app, state) if state.agent.can(Ability.READ) else []
+        can_read = state.conversation.host or state.agent.can(Ability.READ)
+        return turns(app, state) if can_read else []
     except NotFound:
         return []
 
@@ -34,8 +39,10 @@ def turns_if_readable(app: App, state: ConversationState) -> list[Turn]:
     """As `turns_so_far`, for a caller that can do without a history in an unknown form too."""
     try:
         return turns_so_far(app, state)
-    except UnknownForm:
-        return []
+    except ForkmuxError as error:
+        if isinstance(error, UnknownForm) or state.conversation.host:  # which may be down
+            return []
+        raise
 
 
 def stored(app: App, state: ConversationState) -> Handle:

@@ -2,7 +2,8 @@
 
 import time
 from collections.abc import Sequence
-from enum import StrEnum
+from functools import cached_property
+from typing import TYPE_CHECKING
 
 from forkmux.agents import Ability
 from forkmux.core import App
@@ -12,20 +13,16 @@ from forkmux.core.delivery import deliver
 from forkmux.model import ForkmuxError, NeedsUser, TimedOut, one_line
 from forkmux.model.conversation import Delivery, Message, Status
 from forkmux.model.go_on.limits import Handling, Limit, error_of, reset_sentence
-from forkmux.model.turns import Turn
+from forkmux.model.turns import Progress as Progress, Turn
 from forkmux.store.go_on import limit_watch
 from forkmux.system.waiting import until
+
+if TYPE_CHECKING:
+    from forkmux.core.delivery.remote_watch import RemoteWatch
 
 # A turn can end with no answer, after Esc or an error. It has if the agent stays idle this long.
 _SILENCE = 2
 _WATCHER_CHECK = 5  # seconds between looks at whether the process for `on_limit` still runs
-
-
-class Progress(StrEnum):
-    WORKING = "working"
-    DONE = "done"
-    AT_DIALOG = "at a dialog"
-    FAILED = "failed"
 
 
 class Watch:
@@ -48,6 +45,8 @@ class Watch:
 
     def look(self) -> Progress:
         self._follow_work()
+        if self.state.conversation.host:
+            return self._look_on_host()
         pending = deliver.advance(self._app, look_again(self._app, self.state))
         # The status is read after the delivery, so that it is not the idleness from before.
         self.state = look_again(self._app, self.state)
@@ -59,6 +58,24 @@ class Watch:
         self.progress = judged or self._judge(last, pending is not None)
         if self.progress is Progress.FAILED and self._follow_work():  # it was closed for that
             self.progress, self.problem, self.is_limited = Progress.WORKING, "", False
+        return self.progress
+
+    @cached_property
+    def _remote(self) -> "RemoteWatch":
+        from forkmux.core.delivery.remote_watch import RemoteWatch
+
+        return RemoteWatch(self._app)
+
+    def _look_on_host(self) -> Progress:
+        from forkmux.core.conversations import remote
+
+        if (news := self._remote.look(self.state.conversation, self._message)) is None:
+            return self.progress
+        self.state = remote.state_of(self._app, self.state.conversation)
+        self.problem, self.answer = one_line(news.problem, 500), news.answer
+        self.progress, self.is_limited = news.progress, news.is_limited
+        if self.progress is Progress.FAILED and self._follow_work():  # it was closed for that
+            self.progress = Progress.WORKING
         return self.progress
 
     def _follow_work(self) -> bool:

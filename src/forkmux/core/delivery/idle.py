@@ -6,8 +6,10 @@ from pathlib import Path
 
 from forkmux.core import App
 from forkmux.core.conversations import ConversationState, Snapshot, discovery, limits, refs
+from forkmux.core.conversations.snapshot import look_again
 from forkmux.core.delivery import deliver
 from forkmux.model import NeedsUser, TimedOut
+from forkmux.model.attention import Reason
 from forkmux.model.conversation import Conversation, Status, command
 from forkmux.system.waiting import until
 
@@ -22,12 +24,39 @@ def wait_for(
 
     With `but_limited`, one that waits at a usage limit does not count.
     """
+
+    def busy_one() -> ConversationState | None:
+        state = at_work(app, concerned)
+        return None if state and but_limited and limits.of(app, state) else state
+
+    _wait_while(app, busy_one, timeout)
+
+
+def wait_for_turn(
+    app: App, state: ConversationState, timeout: float | None, *, but_limited: bool = False
+) -> None:
+    """As `wait_for`, for one conversation, which may be on a host."""
+    key = state.conversation.id
+
+    def busy_there() -> ConversationState | None:
+        now = look_again(app, state)
+        news = now.remote.report.attention if now.remote and now.remote.report else None
+        is_excused = but_limited and news and news.reason is Reason.LIMITED
+        return now if mid_turn(app, now) and not is_excused else None
+
+    if state.remote:
+        _wait_while(app, busy_there, timeout)
+    else:
+        wait_for(app, lambda other: other.id == key, timeout, but_limited=but_limited)
+
+
+def _wait_while(
+    app: App, busy_one: Callable[[], ConversationState | None], timeout: float | None
+) -> None:
     announced = set()
 
     def is_idle() -> bool:
-        state = at_work(app, concerned)
-        if state and but_limited and limits.of(app, state):
-            return True
+        state = busy_one()
         if state and state.status is Status.WAITING:
             cause = f"{state.name} is waiting for you, so nothing was changed."
             raise NeedsUser(cause, f"Answer it first: `{command('jump', state.conversation)}`.")
@@ -56,6 +85,8 @@ def working_in(*tops: Path) -> Concerned:
 
 
 def mid_turn(app: App, state: ConversationState) -> bool:
+    if remote := state.remote:
+        return remote.is_current and remote.report is not None and remote.report.is_mid_turn
     if state.status.is_mid_turn or state.is_starting:
         return True
     # A message on its way is about to start one.

@@ -42,7 +42,8 @@ _WORDS = {
 
 def expect_answer(app: App, state: ConversationState) -> None:
     """Call once it has been sent a message. A short turn could be over before anyone looks."""
-    if not (_is_fork(state) and state.pane and state.agent.can(Ability.STATUS)) or _in_sight(state):
+    is_observed = state.remote or (state.pane and state.agent.can(Ability.STATUS))
+    if not (_is_fork(state) and is_observed) or _in_sight(state):
         return
     stored.move(app.database, state.conversation.id, None, Stage.PROMPTED)
     if _has_audience(app, state):
@@ -96,6 +97,8 @@ def _judge(
 ) -> tuple[Stage | None, Event | None]:
     if _in_sight(state):
         return Stage.TOLD if state.status is Status.WAITING else None, None
+    if state.remote:
+        return _judge_report(state, stage)
     is_news = state.is_open and (stage is not None or state.status.is_mid_turn)
     if is_news and limits.of(app, state) and not _is_trying_again(app, state, stage):
         # With `on_limit`, that tells what it does, and the end of the work is still to come.
@@ -111,6 +114,23 @@ def _judge(
     if state.status is Status.FAILED:
         return None, Event.FAILED
     return (None, Event.FINISHED) if _has_finished(app, state, stage) else (stage, None)
+
+
+def _judge_report(
+    state: ConversationState, stage: Stage | None
+) -> tuple[Stage | None, Event | None]:
+    """A host has done the judging."""
+    report = state.remote.report if state.remote else None
+    if report is None or state.status is Status.UNKNOWN:
+        return stage, None
+    reason = report.attention.reason.value if report.attention else None
+    if reason in (Event.WAITING, Event.LIMITED) and (stage or state.status.is_mid_turn):
+        return Stage.TOLD, Event(reason)
+    if report.is_mid_turn:
+        return Stage.WORKING, None
+    if stage in (None, Stage.TOLD) or state.status is Status.CLOSED:
+        return None, None
+    return None, Event.FAILED if reason == Event.FAILED else Event.FINISHED
 
 
 def _is_trying_again(app: App, state: ConversationState, stage: Stage | None) -> bool:

@@ -32,10 +32,14 @@ def revive(
     with_messages: bool = True,
 ) -> ConversationState:
     """Open a closed conversation in its own folder, with its account, model and mode."""
-    if state.is_open:
+    if state.is_open and not state.conversation.host:
         return state
     tracking.require_made(app, state.conversation)
     _require_not_continued(app, state.conversation)
+    if state.conversation.host:
+        from forkmux.core.runs import remote
+
+        return remote.revive(app, state.conversation)
     if state.conversation.is_dev_server:  # its command may no longer be trusted
         fork = app.conversations.get(state.conversation.parent or "") or state.conversation
         raise ForkmuxError(f"{state.name} is not running.", f"`{command('dev', fork)}` starts it.")

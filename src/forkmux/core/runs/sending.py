@@ -17,16 +17,22 @@ from forkmux.model import ForkmuxError, forkmux_words
 from forkmux.model.conversation import Delivery, Message
 from forkmux.model.turns import Turn
 from forkmux.store import database
+from forkmux.store.hosts import receipts
 
 
-def send(app: App, state: ConversationState, text: str, *, first: bool = False) -> Message:
+def send(
+    app: App, state: ConversationState, text: str, *, first: bool = False, once: str | None = None
+) -> Message:
     """Deliver `text`, or queue it if that is not safe now. A closed conversation is revived.
 
-    With `first`, it goes ahead of the messages that are queued.
+    With `first`, it goes ahead of the messages that are queued. `once` is an id for the message,
+    which is then not sent a second time.
     """
     state = successors.follow(app, state)
-    state.agent.require(Ability.SEND, "Type it in its pane.")
     deliver.check_text(text)
+    if state.conversation.host:
+        return _send_to_host(app, state, text)
+    state.agent.require(Ability.SEND, "Type it in its pane.")
     if not state.tracked and not state.is_open:  # first, so that it gets no row if it cannot open
         from forkmux.core.runs import reviving
 
@@ -37,12 +43,38 @@ def send(app: App, state: ConversationState, text: str, *, first: bool = False) 
             state = state._replace(tracked=True)
         # `continue` may just have moved its other messages.
         heir = successors.successor_of(app, state)
-        queue = deliver.queue_first if first else deliver.queue
-        message = queue(app, (heir or state.conversation).id, text)
+        key = (heir or state.conversation).id
+        if once and not receipts.is_new(app.database, once):
+            return deliver.as_now(app, Message(once, key, text, time.time()))
+        if first:
+            message = deliver.queue_first(app, key, text)
+        else:
+            message = deliver.queue(app, key, text, message_id=once)
     if heir:
         state = Snapshot(app).of(heir)
     _dispatch(app, state, [message])
     return deliver.as_now(app, message)
+
+
+def _send_to_host(app: App, state: ConversationState, text: str) -> Message:
+    from forkmux.core.delivery import notifications, remote
+
+    message = remote.send(app, state.conversation, text)
+    notifications.expect_answer(app, state)
+    return message
+
+
+def undelivered(app: App, state: ConversationState, action: str) -> list[Message]:
+    """Those that have not arrived, as they are after "pending", "retry" or "discard"."""
+    if state.conversation.host:
+        from forkmux.core.delivery import remote
+
+        return remote.undelivered(app, state.conversation, action)
+    if action == "retry":
+        return retry(app, state)
+    if action == "discard":
+        return deliver.discard(app, state)
+    return deliver.undelivered(app, state)
 
 
 def retry(app: App, state: ConversationState) -> list[Message]:
@@ -105,7 +137,8 @@ def tell(app: App, state: ConversationState, text: str) -> bool:
         app.notice(text)
         return True
     try:
-        state.agent.require(Ability.SEND)
+        if not state.remote:
+            state.agent.require(Ability.SEND)
         message = send(app, Snapshot(app).of(state.conversation), forkmux_words.marked(text))
     except ForkmuxError as error:
         app.warn(f"{state.name} was not told. {error.cause} {error.hint}")

@@ -28,6 +28,10 @@ def stop(app: App, *states: ConversationState, wait: bool = True) -> None:
     """End these conversations' programs, with all that they started. Their transcripts stay."""
     ending: list[processes.Process] = []
     for state in states:
+        if state.conversation.host:
+            from forkmux.core.runs import remote
+
+            remote.stop(app, state.conversation)
         if state.tracked and state.instance:
             remember_settings(app, state)
         if state.run and (supervisor := supervisor_of(state.run)):

@@ -32,11 +32,11 @@ def tied_to(app: App, state: ConversationState) -> list[ConversationState]:
     return [other for other in tied if other.run and other.run.owner == process.identity]
 
 
-def hand_over(app: App, old: Conversation, new: Conversation) -> None:
+def hand_over(app: App, old: Conversation, new: Conversation, *, moved: bool = False) -> None:
     """`new` has just been forked. A root stays the root, and any other goes below `new`.
 
     So `apply` and `return` work as before, and deleting `old` takes nothing along. Call inside a
-    transaction.
+    transaction. If the work has `moved` to another machine, each keeps a worktree of its own.
     """
     app.conversations.update(old.id, replaced_by=new.id)
     app.conversations.update(new.id, history_from=new.parent)
@@ -45,6 +45,18 @@ def hand_over(app: App, old: Conversation, new: Conversation) -> None:
     app.conversations.update(new.id, parent=old.parent, question=old.question, depth=old.depth)
     app.conversations.update(old.id, parent=new.id, history_from=old.history_from or old.parent)
     _move_work(app, old, new)
+    if moved:
+        _keep_worktrees(app, old, new)
+
+
+def _keep_worktrees(app: App, old: Conversation, new: Conversation) -> None:
+    """But for their bases: the undo of an earlier apply moves the ref that it knows."""
+    olds, news = old.worktree, new.worktree
+    if olds and news:
+        olds, news = olds._replace(base=news.base), news._replace(base=olds.base)
+    app.conversations.update(old.id, worktree=olds)
+    app.conversations.update(new.id, worktree=news, port=new.port)
+    app.conversations.update(old.id, port=old.port)
 
 
 def hand_back(app: App, old: Conversation, new: Conversation) -> None:

@@ -74,7 +74,12 @@ def _read(
         return [*spenders, *found.others()]
 
     with app.lock("usage"):
-        return usage_cache.using(read, prices.edition())
+        spenders = usage_cache.using(read, prices.edition())
+    if not any(one.host for one in wanted):
+        return spenders
+    from forkmux.core.usage import remote
+
+    return remote.filled_in(app, spenders)
 
 
 class _Found:

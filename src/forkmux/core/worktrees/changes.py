@@ -3,12 +3,12 @@
 import os
 
 from forkmux.core import App
-from forkmux.core.worktrees import merging
+from forkmux.core.worktrees import merging, mirrors
 from forkmux.core.worktrees.checkouts import Checkouts, checkouts_of
 from forkmux.model import NamedTuple
 from forkmux.model.changes import Change, Commit
 from forkmux.model.conversation import Conversation
-from forkmux.system.git import diffs, merges, snapshots, submodules
+from forkmux.system.git import Git, diffs, merges, snapshots, submodules
 
 
 class Work(NamedTuple):
@@ -45,11 +45,16 @@ def work_of(app: App, conversation: Conversation) -> Work:
 
 def measured(checkouts: Checkouts, commit: str) -> Work:
     fork, merge_base = checkouts.fork, merging.merge_base_of(checkouts, commit)
-    apart = [*submodules.edited(fork), *snapshots.nested_repositories(fork)]
     files = diffs.changes(fork, merge_base, commit)
     strays = _strays(checkouts, merge_base, commit)
     rewritten = _is_rewritten(checkouts, commit)
-    return Work(checkouts, merge_base, commit, files, strays, apart, rewritten)
+    return Work(checkouts, merge_base, commit, files, strays, left_out(fork), rewritten)
+
+
+def left_out(fork: Git) -> list[str]:
+    if mirrors.is_mirror(fork):
+        return list(mirrors.read(fork).left_out)
+    return [*submodules.edited(fork), *snapshots.nested_repositories(fork)]
 
 
 def _is_rewritten(checkouts: Checkouts, commit: str) -> bool:

@@ -1,6 +1,7 @@
 """Running a fork's check in its worktree, and knowing whether the result still holds."""
 
 import atexit
+import os
 import signal
 import sys
 import threading
@@ -19,8 +20,10 @@ from forkmux.core.worktrees.checkouts import Checkouts
 from forkmux.model import ForkmuxError, NamedTuple, TimedOut
 from forkmux.store import checks
 from forkmux.store.checks import Check
-from forkmux.system import processes, programs, waiting
+from forkmux.system import files, processes, programs, waiting
 from forkmux.system.git import Git
+
+LONGEST_LOG = 5_000_000  # bytes, of one that comes from a host
 
 
 class Command(NamedTuple):
@@ -66,6 +69,8 @@ def run_check(
     An `attended` one shows its output, and of what it writes only caches are cleared away.
     """
     fork, git = work.checkouts.conversation, work.checkouts.fork
+    if fork.host:
+        return _run_on_host(app, work, command, timeout, attended=attended)
     caller = idle.asker(app) if attended else None
     if (before := activity(app, fork, git, but_for=caller)) is None:
         return None
@@ -91,6 +96,28 @@ def run_check(
             return None
     exit_code, log = TimedOut.exit_code if code is None else code, str(checks.log_of(git))
     check = Check(command.text, git.tree(work.commit), exit_code, seconds, code is None, log)
+    checks.remember(git, check)
+    return check
+
+
+def _run_on_host(
+    app: App, work: Work, command: Command, timeout: float, *, attended: bool
+) -> Check | None:
+    """The result is kept here, where it is compared with the files of each pull."""
+    from forkmux.core.hosts import connection, requests
+
+    fork, git = work.checkouts.conversation, work.checkouts.fork
+    subfolder = os.path.relpath(command.folder, git.top)
+    asked = requests.RunCheck(fork.id, command.text, subfolder, timeout, attended)
+    call = connection.Call(
+        app, connection.host_named(app, fork.host or ""), asked, requests.Checked
+    )
+    done = call.result()
+    if done.tree is None:
+        return None
+    log = checks.log_of(git)
+    files.write(log, call.files[0].read(LONGEST_LOG) if call.files else b"")
+    check = Check(command.text, done.tree, done.exit_code, done.seconds, done.timed_out, str(log))
     checks.remember(git, check)
     return check
 

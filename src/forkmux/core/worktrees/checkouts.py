@@ -27,8 +27,11 @@ class Checkouts(NamedTuple):
         return command(verb, self.conversation)
 
 
-def checkouts_of(app: App, conversation: Conversation) -> Checkouts:
-    """Raises, with the way out, unless both checkouts are where they should be."""
+def checkouts_of(app: App, conversation: Conversation, *, pull: bool = True) -> Checkouts:
+    """Raises, with the way out, unless both checkouts are where they should be.
+
+    With `pull`, the mirror of a fork on a host is brought up to date. `exclusive` does that too.
+    """
     tracking.require_made(app, conversation)
     worktree = conversation.worktree
     if worktree is None:
@@ -45,6 +48,10 @@ def checkouts_of(app: App, conversation: Conversation) -> Checkouts:
         raise ForkmuxError(cause, hint)
     if not worktrees.is_adopted(fork):  # the user has added it again by hand
         worktrees.adopt(fork)
+    if conversation.host and pull:
+        from forkmux.core.worktrees import pulling
+
+        pulling.pull_if_possible(app, conversation, fork, parent)
     return Checkouts(conversation, worktree._replace(origin=str(parent.top)), fork, parent)
 
 
@@ -82,6 +89,11 @@ def _astray(conversation: Conversation, worktree: Worktree, parent: Git | None) 
         cause = f"{name} was forked from {worktree.origin}, which has been moved or deleted."
         hint = f"Move it back, or run `git worktree repair {path}` in its new place."
         return ForkmuxError(cause, hint)
+    if conversation.host and not Path(worktree.path).exists():
+        return ForkmuxError(
+            f"{worktree.path}, which stands here for {name} on {conversation.host}, is gone.",
+            f"Its work is safe there. Push it from `{command('exec', conversation)}`.",
+        )
     if not Path(worktree.path).exists():
         return ForkmuxError(
             f"The worktree of {name}, {worktree.path}, has been moved or deleted.",

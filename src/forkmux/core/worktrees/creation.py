@@ -10,7 +10,7 @@ from forkmux.core.conversations import ConversationState
 from forkmux.core.journal import Steps
 from forkmux.core.project import commands, supplied, supplying, trust
 from forkmux.core.runs import ports
-from forkmux.core.worktrees import merging, notes, rule_files
+from forkmux.core.worktrees import merging, mirrors, notes, rule_files
 from forkmux.core.worktrees.steps import Made
 from forkmux.model import ForkmuxError, NamedTuple, UsageError, few, lanes
 from forkmux.model.conversation import Conversation, Worktree
@@ -31,6 +31,10 @@ class Start(NamedTuple):
     config: WorktreeConfig  # trusted
     ref: str | None = None  # set if these are the files of a ref, and not the parent's
     turn: int | None = None  # set if they are the parent's as they were after so many turns
+    # For a fork's work on its way to another machine:
+    base: str | None = None  # what that fork and its parent last had in common
+    source: Git | None = None  # its checkout
+    work: str | None = None  # files from a host, which replace these once the set-up has run
 
 
 def at_turn(app: App, parent: ConversationState, at: int) -> Start:
@@ -93,39 +97,35 @@ def create(
     app: App, steps: Steps, fork: Conversation, start: Start, *, for_agent: bool = True
 ) -> Conversation:
     """Returns the fork as it is in its worktree, which is ready to work in."""
-    name, lane = fork.name, fork.lane
+    fork, git = check_out(app, steps, fork, start, for_agent=for_agent)
+    fork = set_up(app, steps, fork, git, start.config)
+    if start.work:
+        _take_work(git, fork, start.commit, start.work)
+    return fork
+
+
+def check_out(
+    app: App, steps: Steps, fork: Conversation, start: Start, *, for_agent: bool = True
+) -> tuple[Conversation, Git]:
+    """All that comes from the parent's checkout."""
     origin = start.git
-    _require_pathspecs(origin, start.subfolder, lane)
     included, venvs = worktrees.included(origin)
-    stamp = f"{time.strftime('%Y%m%d-%H%M%S')}-{fork.id[:6]}"
-    base = f"refs/forkmux/{fork.id}/base"
-    with app.repository_lock(origin.common):
-        path = _home(app, origin) / f"{_slug(name)}-{fork.id[:6]}"
-        if os.path.lexists(path):
-            raise ForkmuxError(f"{path} is in the way of the new worktree.", "Try again.")
-        branch = worktrees.free_branch(origin, [_slug(fork.agent), stamp])
-        steps.record(Made(str(origin.common), str(path), branch, base, processes.myself().identity))
-        origin.set_ref(base, start.commit)
-        git = worktrees.register(origin, path, branch, start.commit)
-    with app.progress_if_slow(f"Checking out the files for {name}"):
+    git, worktree = _register(app, steps, fork, start)
+    with app.progress_if_slow(f"Checking out the files for {fork.name}"):
         copies = worktrees.check_out(git, origin, merging.users_files(origin, included))
         submodules.fill(git, origin)
         if for_agent:
             copies += rule_files.carry(app, origin, git, start.subfolder)
         supplied.record(app, git, [], copies)
-    cwd = path / start.subfolder
-    cwd.mkdir(parents=True, exist_ok=True)
-    _warn_of_overlaps(app, git, start, lane)
+    fork = _placed(app, fork, git, worktree, start)
     supplying.report_venvs(app, venvs)
-    worktree = Worktree(str(path), branch, base, str(origin.top), start.ref)
-    app.conversations.update(fork.id, cwd=str(cwd), worktree=worktree)
-    fork = fork._replace(cwd=str(cwd), worktree=worktree, port=ports.of(app, fork))
-    return _made_ready(app, steps, fork, git, start)
+    supplying.supply(app, start.config, origin, git)
+    return fork, git
 
 
-def _made_ready(app: App, steps: Steps, fork: Conversation, git: Git, start: Start) -> Conversation:
-    config = start.config
-    supplying.supply(app, config, start.git, git)
+def set_up(
+    app: App, steps: Steps, fork: Conversation, git: Git, config: WorktreeConfig
+) -> Conversation:
     if config.setup and config.teardown:
         steps.record(commands.SetUpBegun(fork.id))
     try:
@@ -135,6 +135,50 @@ def _made_ready(app: App, steps: Steps, fork: Conversation, git: Git, start: Sta
         raise
     supplied.mark_ready(git)
     return fork
+
+
+def mirror(app: App, steps: Steps, fork: Conversation, start: Start, project: str) -> Conversation:
+    """For a fork on a host, which has the repository in the folder `project`."""
+    git, worktree = _register(app, steps, fork, start)
+    tree = git.tree(start.commit)
+    mirrors.show(git, tree)
+    mirrors.write(git, mirrors.Mirrored(project, start.commit, tree))
+    return _placed(app, fork, git, worktree, start)
+
+
+def _register(app: App, steps: Steps, fork: Conversation, start: Start) -> tuple[Git, Worktree]:
+    origin = start.git
+    _require_pathspecs(origin, start.subfolder, fork.lane)
+    stamp = f"{time.strftime('%Y%m%d-%H%M%S')}-{fork.id[:6]}"
+    base, where = f"refs/forkmux/{fork.id}/base", f"@{_slug(fork.host)}" if fork.host else ""
+    with app.repository_lock(origin.common):
+        path = _home(app, origin) / f"{_slug(fork.name)}-{fork.id[:6]}{where}"
+        if os.path.lexists(path):
+            raise ForkmuxError(f"{path} is in the way of the new worktree.", "Try again.")
+        branch = worktrees.free_branch(origin, [_slug(fork.agent), stamp])
+        steps.record(Made(str(origin.common), str(path), branch, base, processes.myself().identity))
+        origin.set_ref(base, start.base or start.commit)
+        git = worktrees.register(origin, path, branch, start.commit)
+    return git, Worktree(str(path), branch, base, str(origin.top), start.ref)
+
+
+def _placed(
+    app: App, fork: Conversation, git: Git, worktree: Worktree, start: Start
+) -> Conversation:
+    cwd = Path(worktree.path, start.subfolder)
+    cwd.mkdir(parents=True, exist_ok=True)
+    _warn_of_overlaps(app, git, start, fork.lane)
+    app.conversations.update(fork.id, cwd=str(cwd), worktree=worktree)
+    return fork._replace(cwd=str(cwd), worktree=worktree, port=ports.of(app, fork))
+
+
+def _take_work(git: Git, fork: Conversation, given: str, work: str) -> None:
+    git.run("-c", "checkout.workers=0", "reset", "--quiet", "--hard", work, "--")
+    submodules.follow(git, given, work)
+    if not Path(fork.cwd).resolve().is_relative_to(git.top):
+        cause = f"The work has replaced {paths.short(fork.cwd)} with a link to somewhere else."
+        raise ForkmuxError(cause, "Have the fork take that back, and try again.")
+    Path(fork.cwd).mkdir(parents=True, exist_ok=True)
 
 
 def _slug(text: str) -> str:

@@ -8,6 +8,7 @@ from typing import TypeVar
 
 from forkmux.core import App, journal, subjects
 from forkmux.core.delivery import idle
+from forkmux.core.worktrees import mirrors
 from forkmux.core.worktrees.checkouts import Checkouts, fork_lock
 from forkmux.model import ForkmuxError, TimedOut
 from forkmux.system.waiting import until
@@ -33,6 +34,7 @@ def run(
     afresh after that turn: the agent may itself need the locks. `timeout` covers all the waiting.
     """
     started, concerned = time.monotonic(), idle.working_in(*tops)
+    fork = checkouts.conversation
 
     def time_left() -> float | None:
         return None if timeout is None else max(timeout - (time.monotonic() - started), 0)
@@ -40,9 +42,15 @@ def run(
     def require_idle() -> None:
         if idle.at_work(app, concerned):
             raise _TurnBegan
+        if fork.host and not mirrors.read(checkouts.fork).is_between_turns:  # a screen has pulled
+            raise _TurnBegan
 
     while True:
         idle.wait_for(app, concerned, time_left())
+        if fork.host:
+            from forkmux.core.worktrees import pulling
+
+            pulling.pull_between_turns(app, fork, checkouts.fork, checkouts.parent, time_left())
         try:
             with _locks(app, checkouts, time_left):
                 return work(require_idle)

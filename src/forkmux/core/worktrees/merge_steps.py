@@ -7,7 +7,7 @@ from pathlib import Path
 from forkmux.core import App, journal
 from forkmux.core.checkpoints import recording
 from forkmux.core.delivery import idle
-from forkmux.core.worktrees import merging, notes
+from forkmux.core.worktrees import merging, mirrors, notes
 from forkmux.model import ForkmuxError, NamedTuple, NeedsUser, few
 from forkmux.model.text import listing
 from forkmux.system import files, paths
@@ -19,7 +19,7 @@ def write_files(
     app: App, steps: journal.Steps, git: Git, before: str, after: str, source: Git | None
 ) -> None:
     """`before` and `after` are commits. `source` is the checkout that `after` has news from."""
-    with recording.arrival(app, git, source):
+    with recording.arrival(app, git, None if source and mirrors.is_mirror(source) else source):
         write_plain_files(steps, git, before, after)
     # A tree has only a submodule's commit, so the next snapshot would take that change back.
     for entry in diffs.entries(git, before, after):
@@ -242,6 +242,19 @@ class Applied(NamedTuple):
     old_base: str
     before: str  # the parent's files
     after: str
+
+    def check(self, app: App) -> None:
+        """After a sync that was cut, only the fork's host knows which base it has."""
+        fork = app.conversations.with_base(self.base)
+        if not (fork and fork.host and fork.worktree and app.conversations.get(fork.id)):
+            return
+        from forkmux.core.worktrees import pulling
+
+        mirror, parent = (
+            checkout.at(top, app.environ) for top in (fork.worktree.path, self.origin)
+        )
+        if mirror and parent and mirror.resolve(fork.worktree.ref(pulling.OFFERED)):
+            pulling.pull_between_turns(app, fork, mirror, parent, idle.TIMEOUT)
 
     def reverse(self, app: App) -> None:
         git = checkout.bare(self.common, app.environ)

@@ -7,7 +7,7 @@ descends from it, so git finds the right merge base, even after a merge was abor
 import shlex
 
 from forkmux.core import App
-from forkmux.core.worktrees import notes
+from forkmux.core.worktrees import mirrors, notes
 from forkmux.core.worktrees.checkouts import Checkouts
 from forkmux.model import ForkmuxError, NeedsUser
 from forkmux.model.text import listing
@@ -69,7 +69,10 @@ def merge_base_of(checkouts: Checkouts, work: str) -> str:
 
 def unresolved(checkouts: Checkouts, merge_base: str, work: str) -> list[str]:
     changed = diffs.paths(checkouts.fork, merge_base, work)
-    return merges.unresolved(checkouts.fork, work, checkouts.markers, changed)
+    found = merges.unresolved(checkouts.fork, work, checkouts.markers, changed)
+    if checkouts.conversation.host:
+        return sorted({*found, *mirrors.read(checkouts.fork).conflicts})
+    return found
 
 
 def require_settled(git: Git, consequence: str) -> None:
@@ -107,7 +110,9 @@ def resolved_work(app: App, checkouts: Checkouts) -> str:
     work = fork_now(app, fork)
     if conflicts := unresolved(checkouts, merge_base_of(checkouts, work), work):
         cause = f"{name} has conflicts that are not resolved yet."
-        hint = f"Edit them in {paths.short(fork.top)}. To keep one as it is, `touch -h` it."
+        host = checkouts.conversation.host
+        where = f"on {host}" if host else f"in {paths.short(fork.top)}"
+        hint = f"Edit them {where}. To keep one as it is, `touch -h` it."
         raise NeedsUser(cause, hint, detail=listing(conflicts))
     return work
 

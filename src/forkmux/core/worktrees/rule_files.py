@@ -20,7 +20,7 @@ _NEVER = {".git", "node_modules", "__pycache__", ".venv"}
 
 def carry(app: App, origin: Git, fork: Git, subfolder: str) -> list[str]:
     """Returns those that it has copied, and warns of each rule that will bind only the parent."""
-    names = _found(origin.top, subfolder)
+    names = found(origin.top, subfolder)
     copied = _copy_ignored(origin, fork.top, names, fork.top)
     _copy_unwatched(origin, fork, names)
     missing = [str(origin.top / name) for name in names if not (fork.top / name).exists()]
@@ -38,7 +38,7 @@ def carry(app: App, origin: Git, fork: Git, subfolder: str) -> list[str]:
 
 def copy_missing(origin: Git, target: Path, subfolder: str, place: Path) -> None:
     """`place` is where the folder `target` is going to be."""
-    _copy_ignored(origin, target, _found(origin.top, subfolder), place)
+    _copy_ignored(origin, target, found(origin.top, subfolder), place)
 
 
 def is_copy(top: Path, origin: Path, name: str) -> bool:
@@ -55,6 +55,24 @@ def is_settings(name: str) -> bool:
     return any(Path(name).match(glob) for glob in globs)
 
 
+def runnable(top: Path, subfolder: str, changed: Iterable[str]) -> list[str]:
+    """Those that an agent may run, or that may name a command, and what the present ones name."""
+    named = {word for name in found(top, subfolder) for word in _paths_in(top, name)}
+
+    globs = [glob.lower() for glob in _globs()]  # some file systems know no case
+    folders = {str(folder) for glob in globs for folder in Path(glob).parents[:-1]}
+
+    def is_agents(name: str) -> bool:
+        path = Path(name.lower())
+        is_linked_folder = any(path.match(folder) for folder in folders)
+        steps = (path, *path.parents[:-1])
+        return is_linked_folder or any(step.match(glob) for step in steps for glob in globs)
+
+    instructions = r"(?i)(\A|/)(AGENTS|CLAUDE|GEMINI)[\w.]*\.md\Z"
+    others = (name for name in changed if not re.search(instructions, name))
+    return [name for name in others if name in named or is_agents(name)]
+
+
 def _globs() -> list[str]:
     known = (spec.project_files for spec in registry.adapted())
     return list(dict.fromkeys(glob for one in known for glob in (*one.settings, *one.others)))
@@ -66,20 +84,20 @@ def _folders(top: Path, subfolder: str) -> list[Path]:
     return [folder for folder in dict.fromkeys(folders) if folder != Path.home().resolve()]
 
 
-def _found(top: Path, subfolder: str) -> list[str]:
+def found(top: Path, subfolder: str) -> list[str]:
     places = (path for f in _folders(top, subfolder) for glob in _globs() for path in f.glob(glob))
     return list(dict.fromkeys(_files(top, places)))
 
 
 def _files(top: Path, places: Iterable[Path]) -> Iterator[str]:
     for place in places:
-        found = [place] if place.is_file() else []
+        inside = [place] if place.is_file() else []
         for folder, subfolders, names in os.walk(place, followlinks=True):
             subfolders[:] = [name for name in subfolders if name not in _NEVER]
-            found += [path for name in names if (path := Path(folder, name)).is_file()]
-            if len(found) > _MOST_FILES:
+            inside += [path for name in names if (path := Path(folder, name)).is_file()]
+            if len(inside) > _MOST_FILES:
                 break
-        yield from (str(path.relative_to(top)) for path in found)
+        yield from (str(path.relative_to(top)) for path in inside)
 
 
 def _copy_ignored(origin: Git, target: Path, names: list[str], place: Path) -> list[str]:
@@ -105,8 +123,8 @@ def _point_at_own_folder(settings: Path, origin: Git, place: Path) -> None:
         return
 
     def moved(text: str) -> str:
-        def own(found: re.Match[str]) -> str:
-            return paths.short(place) if found[0].startswith("~") else str(place)
+        def own(match: re.Match[str]) -> str:
+            return paths.short(place) if match[0].startswith("~") else str(place)
 
         return re.sub(mention, own, text)
 

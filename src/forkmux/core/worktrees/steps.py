@@ -8,7 +8,7 @@ from pathlib import Path
 
 from forkmux.core import App
 from forkmux.core.project import supplied, supplying, trust
-from forkmux.core.worktrees import merging, notes, rule_files
+from forkmux.core.worktrees import merging, mirrors, notes, rule_files
 from forkmux.model import ForkmuxError, NamedTuple, few
 from forkmux.model.conversation import command
 from forkmux.system import files, paths, processes
@@ -120,7 +120,7 @@ class Removed(NamedTuple):
             with app.repository_lock(self.common):
                 git.set_ref(self.saved, None)
                 git.set_ref(self.base, None)
-                for purpose in ("landed", "cleared"):
+                for purpose in ("landed", "cleared", "offered"):
                     git.set_ref(self.base.removesuffix("base") + purpose, None)
                 self._empty_trash(app)
 
@@ -142,7 +142,7 @@ class Removed(NamedTuple):
         own_notes = [extra for extra in self.extras if notes.is_note(path / extra)]
         notes.tidy_rules(app, git.with_files_in(path), adding=own_notes)
         supplied.tidy_rules(app, git)
-        if was_deleted:
+        if was_deleted and not mirrors.is_mirror(git):
             self._supply_again(app)
 
     def _supply_again(self, app: App) -> None:
@@ -168,9 +168,11 @@ class Removed(NamedTuple):
         files.remove_what_we_may(folder)
         folder.mkdir(parents=True)
         try:
-            snapshots.unpack(git, self.saved, folder)
+            has_files = not mirrors.is_mirror(git)
+            if has_files:
+                snapshots.unpack(git, self.saved, folder)
             (folder / ".git").write_bytes(b"gitdir: " + os.fsencode(git.private) + b"\n")
-            if origin := checkout.at(self.origin, app.environ):
+            if has_files and (origin := checkout.at(self.origin, app.environ)):
                 ignored = [*worktrees.included(origin)[0], *worktrees.needed_by_filters(origin)]
                 worktrees.copy_ignored(origin, ignored, folder)
                 rule_files.copy_missing(origin, folder, self.subfolder, Path(self.path))

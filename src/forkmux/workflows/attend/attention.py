@@ -2,7 +2,7 @@
 
 from collections import Counter
 
-from forkmux.core import App
+from forkmux.core import App, remote_forks
 from forkmux.core.attention import seen
 from forkmux.core.conversations import ConversationState, Snapshot, resolve
 from forkmux.core.delivery import notifications
@@ -20,7 +20,7 @@ class Counts(NamedTuple):
 
 def count(app: App) -> Counts:
     """How many agents have each status, and how many need the user. News is announced."""
-    snapshot = inbox.look(app)
+    snapshot = inbox.look(app, only_open=True)
     states = snapshot.all()
     notifications.announce(app, states)
     counts = Counter(state.status for state in states if state.conversation.command is None)
@@ -37,10 +37,11 @@ def to(app: App, ref: str) -> tuple[ConversationState, str | None]:
 
 def to_next_waiting(app: App) -> tuple[ConversationState | None, str | None]:
     """The first that waits after the one that the user is in, going round."""
+    remote_forks.catch_up(app, only_open=True)
     snapshot = Snapshot(app)
-    states = [state for state in snapshot.all() if state.pane]
+    states = [state for state in snapshot.all() if state.pane or state.remote]
     here = snapshot.in_pane(app.tmux, app.call.pane) if app.call.pane else None
-    after = next((n for n, state in enumerate(states, 1) if state is here), 0)
+    after = inbox.place_after(states, here)
     for state in states[after:] + states[:after]:
         if state.status is Status.WAITING:
             return focus.jump(app, state)

@@ -1,8 +1,9 @@
 """The conversations that need the user, most urgent first, and going to the next of them."""
 
-from forkmux.core import App
+from forkmux.core import App, remote_forks
 from forkmux.core.attention import Tracker, crashes, mark_seen, seen
 from forkmux.core.conversations import ConversationState, Snapshot, resolve, sightings
+from forkmux.core.conversations.snapshot import look_again
 from forkmux.core.runs import focus
 from forkmux.model import NamedTuple
 from forkmux.model.attention import Attention, Reason
@@ -20,8 +21,12 @@ class Visit(NamedTuple):
     has_pane: bool = True  # False for a crash of which nothing is left to look at
 
 
-def look(app: App) -> Snapshot:
-    """A snapshot for a list, which also notes the user's own agents for `restore`."""
+def look(app: App, *, only_open: bool = False) -> Snapshot:
+    """A snapshot for a list, which also notes the user's own agents for `restore`.
+
+    With `only_open`, no host is asked about a fork that was closed when it was last seen.
+    """
+    remote_forks.catch_up(app, only_open=only_open)
     snapshot = Snapshot(app)
     sightings.update(app, snapshot.open())
     return snapshot
@@ -37,6 +42,8 @@ def items(app: App, snapshot: Snapshot | None = None) -> list[Item]:
 
 def dismiss(app: App, ref: str) -> ConversationState:
     state = resolve(app, ref)
+    if state.remote:
+        state = look_again(app, state)
     mark_seen(app, state)
     return state
 
@@ -49,11 +56,13 @@ def misses_visits(app: App) -> bool:
 
 def to_next(app: App) -> Visit | None:
     """The most urgent, or the one after that which the user is in. Closed ones come last."""
+    remote_forks.catch_up(app)
     snapshot = Snapshot(app)
-    reachable = [i for i in items(app, snapshot) if i.state.pane or not i.state.is_open]
+    needing = items(app, snapshot)
+    reachable = [i for i in needing if i.state.pane or i.state.remote or not i.state.is_open]
     reachable.sort(key=lambda item: not item.state.is_open)
     here = snapshot.in_pane(app.tmux, app.call.pane) if app.call.pane else None
-    after = next((n for n, item in enumerate(reachable, 1) if item.state is here), 0)
+    after = place_after([item.state for item in reachable], here)
     if not reachable:
         return None
     item = reachable[after % len(reachable)]
@@ -63,6 +72,11 @@ def to_next(app: App) -> Visit | None:
     if not attach:
         seen.note_visit(app, state)
     return Visit(item._replace(state=state), attach)
+
+
+def place_after(states: list[ConversationState], here: ConversationState | None) -> int:
+    ids = [state.conversation.id for state in states]
+    return ids.index(here.conversation.id) + 1 if here and here.conversation.id in ids else 0
 
 
 def _show_crash(app: App, item: Item) -> Visit:

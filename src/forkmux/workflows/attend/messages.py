@@ -3,7 +3,7 @@
 from typing import BinaryIO, Literal
 
 from forkmux.core import App
-from forkmux.core.conversations import ConversationState, resolve_work, transcripts
+from forkmux.core.conversations import ConversationState, Snapshot, resolve_work, transcripts
 from forkmux.core.delivery import await_turn, deliver
 from forkmux.core.runs import command_output, sending
 from forkmux.model import NotFound, UsageError
@@ -39,9 +39,11 @@ def last_turns(app: App, ref: str | None, count: int) -> tuple[ConversationState
     if count < 1:
         raise UsageError("--turns must be 1 or more.", "Leave it out for the last answer.")
     state = resolve_work(app, ref)
-    if (command := state.conversation.command) is not None:
+    if (command := state.conversation.command) is not None and not state.remote:
         return state, [_as_turn(app, state, command.removeprefix(DEV_FIRST_LINE))]
-    turns = transcripts.turns(app, state)[-count:]
+    turns = transcripts.turns(app, state, count)
+    if state.remote:  # with the report that came with them
+        state = Snapshot(app).of(state.conversation)
     if state.status.is_mid_turn:
         app.notice(f"{state.name} is {state.status}, so its last turn is not finished.")
     return state, turns
@@ -62,8 +64,4 @@ def _as_turn(app: App, state: ConversationState, command: str) -> Turn:
 
 def undelivered(app: App, state: ConversationState, action: Action) -> list[Message]:
     """Those that have not arrived, as they are after the action."""
-    if action == "retry":
-        return sending.retry(app, state)
-    if action == "discard":
-        return deliver.discard(app, state)
-    return deliver.undelivered(app, state)
+    return sending.undelivered(app, state, action)

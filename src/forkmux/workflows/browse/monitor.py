@@ -105,6 +105,8 @@ def _observed_again(
         pane = state.pane and panes.on(state.pane.server).get(state.pane.pid)
         if state.pane and not pane:
             return None
+        if state.remote:  # news from its host is a write to the database
+            continue
         at_work = state.status is Status.BUSY or state.is_starting
         if state.instance and (at_work or not pane or pane.last_active >= since):
             if not (again := observe_again(state, pane)):

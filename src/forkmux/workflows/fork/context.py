@@ -28,12 +28,14 @@ def gather(
         if request.at is not None:
             raise UsageError("--at needs a history to cut.", "Leave it out for a fresh start.")
         return ForkContext(Context.NONE)
-    source, same = parent.agent, parent.agent.name == target.name
+    # From a host come only turns, since an agent acts on much else that its transcript holds.
+    source, same = parent.agent, parent.agent.name == target.name and not parent.remote
     if context is Context.HISTORY and same:
         return ForkContext(context, _native_cut(app, request, parent))
     if context is Context.HISTORY:
         target.require(Ability.IMPORT, "Give it a brief, with --context brief.")
-    source.require(Ability.READ, _OR_FRESH)
+    if not parent.remote:
+        source.require(Ability.READ, _OR_FRESH)
     takeover = request.takeover
     turns = list(takeover.turns) if takeover else transcripts.turns(app, parent)
     keep = None if request.at is None else turns_to_keep(request.at, len(turns))
@@ -41,7 +43,7 @@ def gather(
         raise NotFound(f"There are no turns of {parent.name} to hand over.", _OR_FRESH)
     cwd = parent.conversation.cwd
     if context is Context.HISTORY:
-        return ForkContext(context, keep, turns=_portable(app, turns[:keep], target, given, cwd))
+        return ForkContext(context, keep, turns=portable(app, turns[:keep], target, given, cwd))
     from forkmux.workflows.handover import briefs
 
     # The summarizer may be on the very account that is at its limit.
@@ -93,7 +95,7 @@ def _native_cut(app: App, request: ForkRequest, parent: ConversationState) -> in
     return turns_to_keep(request.at, len(transcripts.turns(app, parent)))
 
 
-def _portable(app: App, turns: list[Turn], to: Agent, settings: Settings, cwd: str) -> list[Turn]:
+def portable(app: App, turns: list[Turn], to: Agent, settings: Settings, cwd: str) -> list[Turn]:
     from forkmux.core import budget
     from forkmux.model.handover.digest import response
 

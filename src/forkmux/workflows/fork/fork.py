@@ -7,7 +7,7 @@ from forkmux.core.delivery import deliver
 from forkmux.core.runs import opening, panes
 from forkmux.core.runs.steps import TranscriptWritten
 from forkmux.model import ForkmuxError, NamedTuple, prompts
-from forkmux.model.conversation import Context, Conversation, Message, Place
+from forkmux.model.conversation import Context, Conversation, Message, Place, Status
 from forkmux.workflows.fork import context, inheritance, planning, work_dir
 from forkmux.workflows.fork.planning import ForkPlan
 from forkmux.workflows.fork.request import ForkRequest
@@ -30,6 +30,8 @@ def fork(app: App, request: ForkRequest) -> Forked:
 
 
 def carry_out(app: App, plan: ForkPlan) -> Forked:
+    if plan.host:
+        return _on_host(app, plan)
     request, source, parent = plan.request, plan.source, plan.source.parent
     summary = f"a fork of {parent.name}" if parent else "a fresh fork"
     with journal.begin(app, "fork", summary) as steps:
@@ -59,6 +61,22 @@ def carry_out(app: App, plan: ForkPlan) -> Forked:
     return Forked(opened.state, parent, plan.context.context, beside, mode, prompt, hint, turn)
 
 
+def _on_host(app: App, plan: ForkPlan) -> Forked:
+    from forkmux.core.delivery import notifications
+    from forkmux.workflows.fork.remote import making
+
+    state, parent, prompt = making.make(app, plan)
+    mode = _report(app, plan)
+    if state.status is Status.WAITING:
+        app.notice(f"{state.name} waits for you to answer a dialog.")
+    if prompt:
+        notifications.expect_answer(app, state)
+    if parent:
+        transcripts.try_to_save(app, parent.conversation, parent.agent)
+    turn = plan.request.start.turn if plan.request.start else None
+    return Forked(state, parent, plan.context.context, False, mode, prompt, files_after=turn)
+
+
 def _open_request(plan: ForkPlan, conversation: Conversation) -> opening.OpenRequest:
     request, source = plan.request, plan.source
     session = f"child-{source.owner.pid}" if request.place is Place.PANE else conversation.name
@@ -80,7 +98,7 @@ def _with_history(
     """Write what it knows into its agent's store, or else into its first prompt."""
     known, note, takeover = plan.context, place.note, plan.request.takeover
     if takeover:
-        note = takeover.note
+        note = prompts.paragraphs(takeover.note, note) if place.worktree else takeover.note
     elif plan.inherited.depth and known.context is not Context.NONE:
         note = prompts.paragraphs(prompts.YOU_ARE_THE_FORK, note)
 
@@ -113,7 +131,8 @@ def _report(app: App, plan: ForkPlan) -> str | None:
         app.warn(warning)
     # Only now, as the fork's start should not wait for the parent's transcript to be read.
     is_on_its_account = parent and parent.is_open and parent.agent.name == inherited.agent.name
-    if parent and is_on_its_account and not plan.is_limited and limits.of(app, parent):
+    may_be_limited = is_on_its_account and not (plan.is_limited or plan.host)
+    if parent and may_be_limited and limits.of(app, parent):
         planning.warn_if_limited(app, inherited.agent)
     if parent and parent.agent.spec != inherited.agent.spec and not request.command:
         inheritance.warn_of_unshared_rules(app, parent, inherited)

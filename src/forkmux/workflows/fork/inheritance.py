@@ -35,8 +35,12 @@ def decide(app: App, request: ForkRequest, source: ForkSource) -> Inherited:
     parent = source.parent
     maker = None if request.typed_by_user else source.caller
     agent = _agent(app, request, source)
-    agent.require_installed()
+    if not request.host:
+        agent.require_installed()
     parent_settings = settings_of(app, parent) if parent else Settings()
+    if parent and parent.conversation.host:  # a host's word widens nothing
+        given = parent.conversation.settings.permission
+        parent_settings = parent_settings.no_wider_than(Permission.ASK if given is None else given)
     if mode := request.exact_mode:
         parent_settings = parent_settings.in_mode_of(mode)
     settings = _carried(parent, parent_settings, agent)
@@ -48,14 +52,18 @@ def decide(app: App, request: ForkRequest, source: ForkSource) -> Inherited:
         limits = parent_settings if is_parent else settings_of(app, maker)
         _require_no_widening(request, [limits, *([parent_settings] if parent else [])])
         settings = _within(app, maker, limits, request, agent, settings, is_parent=is_parent)
-    if parent:
+    by_maker, notice = settings.permission != wanted.permission, None
+    if request.host:
+        settings, notice = _for_host(request, agent, settings, has_parent=parent is not None)
+    elif parent:
         accounts.require_repeatable(agent, settings, parent.conversation)
-    by_maker = settings.permission != wanted.permission
     stated = _stated(request, agent, settings, parent_settings, by_maker=by_maker)
     if not agent.can(Ability.PERMISSIONS):
         settings = settings._replace(permission=None, mode=())
-    settings = agent.settings.spelled_out(settings._replace(assumed=False))
-    agent, notice = wrapped.suited(app, agent, settings)
+    settings = settings._replace(assumed=False)
+    if not request.host:  # which does this with its own agent
+        settings = agent.settings.spelled_out(settings)
+        agent, notice = wrapped.suited(app, agent, settings)
     warning = None
     if parent and (sandbox := _sandbox_left(parent, agent)):
         was_asked = request.bypass or request.mode is not None
@@ -65,6 +73,17 @@ def decide(app: App, request: ForkRequest, source: ForkSource) -> Inherited:
         warning = _leaving(sandbox, request.command or agent.name, by_user, is_unasked_bypass)
     warnings = tuple(filter(None, [notice, warning]))
     return Inherited(agent, settings, parent_settings, _depth(app, maker), stated, warnings)
+
+
+def _for_host(
+    request: ForkRequest, agent: Agent, settings: Settings, *, has_parent: bool
+) -> tuple[Settings, str | None]:
+    from forkmux.workflows.fork import host_settings
+
+    if has_parent and settings.permission is None:  # the agent's config there may allow more
+        settings = settings.no_wider_than(Permission.ASK)
+    was_chosen = request.mode is not None or bool(request.bypass)
+    return host_settings.portable(agent, settings, keeps_level=was_chosen)
 
 
 def _sandbox_left(parent: ConversationState, agent: Agent) -> str | None:
@@ -106,11 +125,13 @@ def _agent(app: App, request: ForkRequest, source: ForkSource) -> Agent:
         name = parent.conversation.agent
     else:
         name = app.config.default_agent
-    if parent is None:
+    if parent is None or request.host:
         return app.agents.get(name, app.environ)
     parents, earlier = parent.agent, request.takeover and request.takeover.earlier
     if earlier and earlier.agent == name:
         return _on_its_account(app, earlier, source)
+    if parent.conversation.host:  # whose account is one there
+        return app.agents.get(name, app.environ)
     if not parent.is_open and name == parents.name:
         parents = _on_its_account(app, parent.conversation, source)
     target = parents.name if request.command else name
@@ -239,6 +260,8 @@ def _stated(
         reason, surprising = "the agent that made it may do no more", True
     elif request.mode is not None or request.bypass or left_bypass:
         reason, surprising = "you asked", False
+    elif request.host and parents.permission is not None and wanted < parents.permission:
+        reason, surprising = "some of its parent's options stay here", True
     elif wanted is parents.permission and not parents.assumed:
         reason, surprising = "in its parent", False
     else:

@@ -10,7 +10,7 @@ from forkmux.core.delivery import deliver
 from forkmux.core.runs import opening
 from forkmux.core.runs.steps import ConversationAdded, Tracked
 from forkmux.model import ForkmuxError, NamedTuple, UsageError, names
-from forkmux.model.conversation import Context, Conversation, Kind, Permission
+from forkmux.model.conversation import Account, Context, Conversation, Kind, Permission, Place
 from forkmux.store import database
 from forkmux.system import files
 from forkmux.workflows.fork import context, inheritance, sources, work_dir
@@ -26,19 +26,28 @@ class ForkPlan(NamedTuple):
     inherited: inheritance.Inherited
     context: ForkContext
     is_limited: bool  # its account is known to be, and the user has been warned
+    host: str | None = None  # the one that has been chosen
 
 
 def make_plan(app: App, request: ForkRequest) -> ForkPlan:
     check(request)
+    if request.host:
+        from forkmux.core.hosts import choosing
+
+        choosing.get_ready(app, request.host)
     source = sources.find(app, request)
-    if not request.takeover:
+    if not (request.takeover or request.host):
         opening.check_room(app, len(open_runs(app)))
     inherited = inheritance.decide(app, request, source)
-    is_limited = warn_if_limited(app, inherited.agent)
+    is_limited = not request.host and warn_if_limited(app, inherited.agent)
     known = context.gather(app, request, source.parent, inherited.agent, inherited.settings)
     if request.worktree and request.start is None:
         request = request._replace(start=work_dir.starting_files(app, request, source.parent))
-    return ForkPlan(request, source, inherited, known, is_limited)
+    host = None
+    if request.host:
+        agent = None if request.command else inherited.agent.name
+        (host,) = choosing.resolve(app, [request.host], [agent])
+    return ForkPlan(request, source, inherited, known, is_limited, host)
 
 
 def warn_if_limited(app: App, agent: Agent) -> bool:
@@ -67,6 +76,16 @@ def check(request: ForkRequest) -> None:
         raise UsageError("--files then needs a worktree.", hint)
     if request.command is not None and not request.command.strip():
         raise UsageError("--cmd is empty.", "Give a shell command.")
+    if request.host:
+        _check_host(request)
+
+
+def _check_host(request: ForkRequest) -> None:
+    if not request.worktree:
+        raise UsageError("A fork on a host needs a worktree.", "Use `fork`, without --no-worktree.")
+    if request.tied or request.place is not Place.SESSION or request.split or request.excerpt:
+        cause = "A fork on a host has a tmux session of its own there, and outlives its parent."
+        raise UsageError(cause, "Leave out --tied, --place and the like.")
 
 
 def _check_mode(request: ForkRequest, mode: Permission) -> None:
@@ -78,12 +97,13 @@ def _check_mode(request: ForkRequest, mode: Permission) -> None:
 
 
 def add_rows(
-    app: App, steps: journal.Steps, plan: ForkPlan
+    app: App, steps: journal.Steps, plan: ForkPlan, key: str | None = None
 ) -> tuple[ConversationState | None, Conversation]:
-    """The parent as it is with a row, and the fork."""
-    request, source, inherited, fork_context, _ = plan
+    """The parent as it is with a row, and the fork. `key` is its id, if that is settled."""
+    request, source, inherited, fork_context, _, host = plan
     state, agent = source.parent, inherited.agent
-    fork_id = request.takeover.id if request.takeover else files.new_id()
+    fork_id = key or (request.takeover.id if request.takeover else files.new_id())
+    takes_over_here = request.takeover and not request.worktree
     if state and not state.tracked:
         if not state.is_open:
             tracking.refuse_removed(app, state.conversation.agent_id or "")
@@ -94,8 +114,9 @@ def add_rows(
         if state:
             parent = tracking.track(app, state.conversation, inherited.parent_settings)
             state = state._replace(conversation=parent, tracked=True)
-            tracking.store_settings(app, parent.id, inherited.parent_settings)
-            if state.pane:
+            if not parent.host:  # whose mode here stays the most that it was given
+                tracking.store_settings(app, parent.id, inherited.parent_settings)
+            if state.pane and not parent.host:
                 app.conversations.update(parent.id, session=state.pane.session_name)
         conversation = Conversation(
             id=fork_id,
@@ -107,7 +128,7 @@ def add_rows(
             parent=parent.id if parent else None,
             kind=request.kind,
             settings=tracking.storable(inherited.settings),
-            account=agent.account(),
+            account=Account() if host else agent.account(),
             owned=True,
             depth=inherited.depth,
             excerpt=request.excerpt,
@@ -117,7 +138,8 @@ def add_rows(
             lane=request.lane,
             race=request.race,
             remote_branch=request.remote_branch,
-            continues=parent.id if parent and request.takeover else None,
+            continues=parent.id if parent and takes_over_here else None,
+            host=host,
         )
         app.conversations.add(conversation)
     return state, conversation

@@ -61,6 +61,7 @@ class ForkRequest(NamedTuple):
     stem: str | None = None  # for its name, if it is given none
     remote_branch: RemoteBranch | None = None  # that of the pull request which it starts from
     takeover: Takeover | None = None
+    host: str | None = None  # a host's name, or "auto"
 
 
 CHILD = ForkRequest(Kind.CHILD, Place.PANE, tied=True)

@@ -44,6 +44,10 @@ def find(app: App, request: ForkRequest) -> ForkSource:
         if parent is None and (request.agent is None or request.context):
             cause = "There is no conversation to fork: no agent runs here or in this folder."
             raise NotFound(cause, "Name one with --from, or start a fresh one with --no-fork.")
+    if parent and parent.conversation.host and not request.takeover:
+        from forkmux.core.conversations import remote
+
+        raise remote.only_there(parent.conversation, "forked")
     states = [state for state in (host, caller) if state]
     owners = [_main_process(request.main_pid), *map(process_of, states), call and call.process]
     owner = next(filter(None, owners), None)

@@ -43,8 +43,16 @@ def prepare(app: App, steps: journal.Steps, request: ForkRequest, fork: Conversa
         warning = prompts.shared_folder(parent.name) if parent else None
         return WorkDir(fork.cwd, prompts.paragraphs(warning, lane) or None, shared_folder=True)
     made = creation.create(app, steps, fork, start)
-    note = prompts.in_worktree(
-        parent.name if parent else None, made, start.config.check, start.turn
+    told, moved = made, None
+    if parent and parent.host and made.worktree:
+        from forkmux.core.hosts import reports
+
+        report = reports.of(app, parent).report
+        there = made.worktree._replace(origin=report.worktree if report else "", start=None)
+        told, moved = made._replace(worktree=there), prompts.back_from(parent.host)
+    name = parent.name if parent else None
+    note = prompts.paragraphs(
+        moved, prompts.in_worktree(name, told, start.config.check, start.turn)
     )
     return WorkDir(made.cwd, note, made.worktree, made.port)
 

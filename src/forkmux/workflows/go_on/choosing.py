@@ -10,6 +10,7 @@ from forkmux.core.conversations import ConversationState, Snapshot
 from forkmux.core.delivery import deliver
 from forkmux.model import ForkmuxError, UsageError, few
 from forkmux.model.go_on.limits import WAIT
+from forkmux.model.hosts import LOCAL
 from forkmux.workflows.go_on import handing_on, resuming, standing
 from forkmux.workflows.go_on.request import Continued, ContinueRequest, InUse
 from forkmux.workflows.go_on.standing import Standing
@@ -20,6 +21,11 @@ def go_on(app: App, state: ConversationState, request: ContinueRequest) -> Conti
     if request.prompt is not None:
         deliver.check_text(request.prompt)
     own = state.conversation.agent
+    if state.conversation.host or request.host not in (None, LOCAL):
+        from forkmux.workflows.go_on import moving
+
+        with app.lock(f"continue-{state.conversation.id}"):
+            return moving.move(app, state, request)
     if request.agent is None and (request.model or request.mode is not None):
         request = request._replace(agent=own)
     with app.lock(f"continue-{state.conversation.id}"):

@@ -58,7 +58,7 @@ def carry_out(app: App, before: Standing, request: ContinueRequest, planned: For
             old = standing.require_unchanged(app, before._replace(state=forked.parent or old))
             _hand_over(app, before._replace(state=old), forked.state, request, step.message)
             succession.swap_panes(app, old, forked.state)
-            _close(app, old)
+            close(app, old)
     new = Snapshot(app).of(app.conversations.get(taking_over.id) or forked.state.conversation)
     message = app.messages.get(step.message)
     if deliver.pending(app, taking_over.id):
@@ -164,7 +164,7 @@ def _hand_over(
             app.messages.update(message_id, created=first.created - 1e-6)
 
 
-def _close(app: App, old: ConversationState) -> None:
+def close(app: App, old: ConversationState) -> None:
     children = succession.tied_to(app, old)
     if freed := [child.name for child in children if stopping.untie(app, child.run)]:
         app.notice(f"Its children stay open, and no longer end with it: {few(freed)}.")

@@ -13,6 +13,8 @@ class ContinueRequest(NamedTuple):
     prompt: str | None = None
     timeout: float | None = None  # for the end of a turn that is under way
     unattended: bool = False  # `on_limit` asks, and nobody is there to answer a dialog
+    host: str | None = None  # None is the machine that it is on
+    yes: bool = False  # its changes to the agents' settings may come home unasked
 
 
 class Continued(NamedTuple):

@@ -31,8 +31,7 @@ def of(app: App, state: ConversationState, timeout: float | None) -> Standing:
     """It waits for the end of a turn, unless a usage limit is what holds that up."""
     _require_its_own_work(app, state)
     if not limits.of(app, state):
-        key = state.conversation.id
-        idle.wait_for(app, lambda other: other.id == key, timeout, but_limited=True)
+        idle.wait_for_turn(app, state, timeout, but_limited=True)
         state = look_again(app, state) if state.is_open else state
     state = _past_its_dialog(app, state)
     _require_no_draft(state)
@@ -46,7 +45,8 @@ def of(app: App, state: ConversationState, timeout: float | None) -> Standing:
 def require_unchanged(app: App, before: Standing) -> ConversationState:
     """The user, or the agent's own timer, may have gone on while its successor was starting."""
     state = look_again(app, before.state)
-    has_gone_on = state.status.is_mid_turn and not limits.held_by(state)
+    is_held = limits.held_by(state) or (state.remote and before.state.status.is_mid_turn)
+    has_gone_on = state.status.is_mid_turn and not is_held
     if has_gone_on or _extent(transcripts.turns_so_far(app, state)) != _extent(before.turns):
         raise InUse(f"{state.name} has gone on meanwhile, so nothing was changed.", "Try again.")
     _require_no_draft(state)
@@ -54,6 +54,11 @@ def require_unchanged(app: App, before: Standing) -> ConversationState:
 
 
 def draft_in(state: ConversationState) -> str | None:
+    if (host := state.conversation.host) and state.is_open:
+        from forkmux.core.hosts import connection, requests
+
+        asked = requests.Inspect(state.conversation.id)
+        return connection.ask(state.app, host, asked, requests.Inspected).draft
     return state.agent.input.draft(state.instance) if state.instance else None
 
 
@@ -73,7 +78,9 @@ def _require_its_own_work(app: App, state: ConversationState) -> None:
     conversation = state.conversation
     if conversation.command is not None:
         raise ForkmuxError(f"{state.name} runs a command, and no agent.", "Name a conversation.")
-    state.agent.require(Ability.READ, "Fork it with --no-fork, and tell the other agent the task.")
+    if not conversation.host:
+        instead = "Fork it with --no-fork, and tell the other agent the task."
+        state.agent.require(Ability.READ, instead)
     tracking.require_made(app, conversation)
     subjects.require_unstuck(app, [conversation.id], [])
     succession.require_outside(app, state, "continue")

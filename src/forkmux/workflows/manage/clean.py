@@ -88,8 +88,10 @@ def _judged(app: App, snapshot: Snapshot, top: ConversationState) -> tuple[Remov
             raise _Kept("it is open" if state is members[0] else f"its fork {state.name} is open")
     removal = remove.plan(app, top, snapshot, teardown=False)
     found = []
-    for state, undelivered, _, losses, _ in removal.deletions:
+    for state, undelivered, _, losses, _, below in removal.deletions:
         whose = "" if state.name == top.name else f"its fork {state.name} stays, as "
+        if below:
+            raise _Kept(f"{whose}it has forks on its host: {few(below)}")
         if undelivered:
             raise _Kept(f"{whose}it has {counted(undelivered, 'message')} undelivered")
         if losses and (worktree := state.conversation.worktree):

@@ -48,6 +48,8 @@ def _with_own_commits(checkouts: Checkouts) -> Iterator[str]:
 def _is_elsewhere(checkouts: Checkouts, name: str) -> bool:
     """Whether each file there came from the set-up, or is as the parent has it."""
     git = checkouts.fork
+    if checkouts.conversation.host:  # those files are not here to compare
+        return False
 
     def is_known(path: Path) -> bool:
         if path.is_symlink() or not path.is_file():  # a link, a socket or a folder has no content

@@ -30,6 +30,7 @@ class Deletion(NamedTuple):
     keeps_transcript: bool  # its agent cannot delete one
     losses: worktree_removal.Losses | None  # if it has a worktree
     teardown: str | None = None  # a trusted command
+    below_on_host: tuple[str, ...] = ()  # the names of the forks that were made from it there
 
 
 class Removal(NamedTuple):
@@ -116,20 +117,34 @@ def carry_out(app: App, steps: journal.Steps, removal: Removal) -> None:
         stopping.stop(app, *to_delete)
         occupants.require_no_agent(Snapshot(app), to_delete, stopped=True)
         for deletion in reversed(removal.deletions):
-            if deletion.teardown:
+            if deletion.teardown and not deletion.state.conversation.host:
                 commands.tear_down(app, deletion.state.conversation, deletion.teardown)
         for state in reversed(to_delete):  # a fork's transcript may lean on its parent's
             _delete(app, steps, state)
+        for deletion in removal.deletions:
+            if host := deletion.state.conversation.host:
+                from forkmux.core.hosts.wishes import RemovedThere
+
+                steps.record(RemovedThere(deletion.state.conversation.id, host, deletion.teardown))
         if removal.top.conversation.kind is Kind.ROOT:
             _hide(app, steps, removal.top)
 
 
 def _foresee(app: App, state: ConversationState) -> Deletion:
     conversation, losses = state.conversation, None
+    if conversation.host:
+        return _foresee_on_host(app, conversation)
     if conversation.worktree:
         losses = worktree_removal.losses(app, conversation.worktree)
     keeps_transcript = bool(conversation.agent_id) and not state.agent.can(Ability.DELETE)
     return Deletion(state, len(deliver.undelivered(app, state)), keeps_transcript, losses)
+
+
+def _foresee_on_host(app: App, fork: Conversation) -> Deletion:
+    from forkmux.workflows.manage import remote
+
+    there, losses = remote.foresee(app, fork)
+    return Deletion(Snapshot(app).of(fork), there.undelivered, False, losses, None, there.below)
 
 
 def _require_free(app: App, snapshot: Snapshot, to_delete: list[ConversationState]) -> None:

@@ -35,6 +35,16 @@ def serve(app: App, conversation: Conversation) -> Server:
     fork = checkouts.conversation
     if (command := trust.config(app, checkouts.parent, only_for="dev").dev) is None:
         raise inside.lacking("dev")
+    if fork.host:
+        from forkmux.workflows.project import remote_dev
+
+        state, port, is_listening, was_running = remote_dev.serve(app, fork, command)
+        return Server(state, fork, port, is_listening, was_running)
+    return start(app, fork, command)
+
+
+def start(app: App, fork: Conversation, command: str, key: str | None = None) -> Server:
+    """`key` is the id for the server's conversation, if it has had none."""
     port = ports.of(app, fork)
     with app.lock(f"dev-{fork.id}"):
         snapshot = Snapshot(app)
@@ -48,20 +58,25 @@ def serve(app: App, conversation: Conversation) -> Server:
             )
         parent = reviving.revive(app, snapshot.of(fork))
         with journal.begin(app, "fork", f"the server of {fork.name}") as steps:
-            row = _row(app, steps, fork, earlier, DEV_FIRST_LINE + command)
+            row = _row(app, steps, fork, earlier, DEV_FIRST_LINE + command, key or files.new_id())
             state = _open(app, steps, row, parent)
     return Server(state, fork, port, _await_listening(app, state, port), was_running=False)
 
 
 def _row(
-    app: App, steps: journal.Steps, fork: Conversation, earlier: Conversation | None, command: str
+    app: App,
+    steps: journal.Steps,
+    fork: Conversation,
+    earlier: Conversation | None,
+    command: str,
+    key: str,
 ) -> Conversation:
     assert fork.worktree is not None
     if earlier:
         stopping.close_crash_report(app.runs.latest(earlier.id))
         app.conversations.update(earlier.id, command=command)
         return earlier._replace(command=command)
-    steps.record(ConversationAdded(key := files.new_id()))
+    steps.record(ConversationAdded(key))
     with database.transaction(app.database):
         name = names.unique(f"{fork.name[:90]}--dev", app.conversations.names())
         row = Conversation(key, name, "sh", None, fork.worktree.path, time.time(), fork.id)

@@ -4,7 +4,7 @@ import time
 from collections.abc import Sequence
 from itertools import chain
 
-from forkmux.core import App, journal
+from forkmux.core import App, journal, remote_forks
 from forkmux.core.conversations import ConversationState, successors, transcripts
 from forkmux.core.conversations.snapshot import look_again
 from forkmux.core.delivery import idle
@@ -108,6 +108,7 @@ def result(app: App, state: ConversationState, checking: Checking) -> EntrantRes
 
 def statuses(app: App, name: str) -> object:
     """Cheap to read. While it stays equal, no entrant has done more."""
+    remote_forks.catch_up(app, only_open=True)
     states = race.entrants(app, name)
     return [(s.conversation.id, s.status, app.messages.to(s.conversation.id)) for s in states]
 

@@ -35,7 +35,7 @@ def plan(
     if conversation.race is None:
         hint = f"`{command('apply', conversation)}` brings in the work of any fork."
         raise ForkmuxError(f"{winner.name} is not in a race.", hint)
-    checkouts = checkouts_of(app, conversation)
+    checkouts = checkouts_of(app, conversation, pull=False)
     apply.between_turns(app, checkouts, timeout, lambda _: apply.try_out(app, checkouts))
     if keep:
         return Choice(winner, [])
@@ -50,7 +50,7 @@ def pick(
     winner, removals = choice.winner, choice.removals if remove_others else []
     turns = transcripts.turns_so_far(app, winner)
     conclusion = transcripts.last_answer(successors.turns_of_work(app, winner.conversation, turns))
-    checkouts = checkouts_of(app, winner.conversation)
+    checkouts = checkouts_of(app, winner.conversation, pull=False)
     with journal.begin(app, "pick", f"the pick of {winner.name}", undoable=True) as steps:
         bring_in = partial(apply.bring_in, app, steps, checkouts)
         applied = apply.between_turns(app, checkouts, timeout, bring_in)

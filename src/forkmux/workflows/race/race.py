@@ -15,7 +15,17 @@ from forkmux.core.conversations.snapshot import open_runs
 from forkmux.core.delivery import deliver, idle
 from forkmux.core.delivery.await_turn import Progress, Watch
 from forkmux.core.runs import opening, stopping
-from forkmux.model import ForkmuxError, NamedTuple, NeedsUser, NotFound, TimedOut, names, races
+from forkmux.model import (
+    ForkmuxError,
+    NamedTuple,
+    NeedsUser,
+    NotFound,
+    TimedOut,
+    UsageError,
+    counted,
+    names,
+    races,
+)
 from forkmux.model.conversation import Context, Conversation
 from forkmux.model.races import Entry
 from forkmux.model.turns import turns_to_keep
@@ -33,18 +43,24 @@ class Started(NamedTuple):
 
 
 def start(app: App, task: ForkRequest, entries: Sequence[Entry], check: str | None) -> Started:
-    """`task` is the fork that each entrant is, less its agent and model. `task.race` names it."""
+    """`task` is the fork that each entrant is, less its agent and model. `task.race` names it.
+
+    `task.host` is one for all, or has one for each, with commas.
+    """
     deliver.check_text(task.prompt or "")
     planning.check(task)
     source = sources.find(app, task)
-    opening.check_room(app, len(open_runs(app)) + len(entries) - 1)
+    hosts = _hosts(app, task.host, entries)
+    if here := hosts.count(None):
+        opening.check_room(app, len(open_runs(app)) + here - 1)
     name = _name(app, task)
     called = races.entrant_names(name, entries, app.conversations.names())
     requests = [
-        task._replace(race=name, name=entrant, agent=entry.agent, model=entry.model)
-        for entry, entrant in zip(entries, called, strict=True)
+        task._replace(race=name, name=entrant, agent=entry.agent, model=entry.model, host=host)
+        for entry, entrant, host in zip(entries, called, hosts, strict=True)
     ]
-    _require_usable([inheritance.decide(app, request, source).agent for request in requests])
+    agents = [inheritance.decide(app, request, source).agent for request in requests]
+    _require_usable([agent for agent, host in zip(agents, hosts, strict=True) if host is None])
     shared = _starting_line(app, task, source, check)
     with (
         app.lock(f"race-{names.name_from(name, 'race')}"),
@@ -129,6 +145,19 @@ def _name(app: App, task: ForkRequest) -> str:
     return names.checked(task.race)
 
 
+def _hosts(app: App, given: str | None, entries: Sequence[Entry]) -> list[str | None]:
+    if given is None:
+        return [None] * len(entries)
+    from forkmux.core.hosts import choosing
+
+    words = [word.strip() for word in given.split(",")]
+    if len(words) not in (1, len(entries)):
+        cause = f"--host names {len(words)} machines for {counted(len(entries), 'entrant')}."
+        raise UsageError(cause, "Name one for all, or one for each, as in big,big,local.")
+    words *= len(entries) // len(words)
+    return choosing.resolve(app, words, [entry.agent for entry in entries])
+
+
 def _require_usable(agents: list[Agent]) -> None:
     distinct = {agent.name: agent for agent in agents}.values()
     for agent in distinct:
@@ -196,7 +225,10 @@ def _fork_all(
                 app.notice(forked.hint)
             outcomes[name] = forked.state.conversation
         except ForkmuxError as error:
-            outcomes[name] = error
+            unconfirmed = own.conversations.named(name) if request.host else None
+            if unconfirmed:  # it races if its host has made it, and the next list tells
+                app.warn(error.cause)
+            outcomes[name] = unconfirmed or error
         except Exception as error:  # whatever it is, the others race on
             log.failure(error)
             outcomes[name] = ForkmuxError(f"{type(error).__name__}: {error}", "Try it by itself.")

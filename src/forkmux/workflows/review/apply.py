@@ -32,7 +32,7 @@ def apply(
     choose: Choose | None = None,
 ) -> Applied:
     """`timeout` is how long to wait for a busy agent. A conflict raises NeedsUser."""
-    checkouts = checkouts_of(app, conversation)
+    checkouts = checkouts_of(app, conversation, pull=False)
 
     def attempt(require_idle: RequireIdle) -> Applied:
         summary = f"the apply of {conversation.name}"

@@ -45,7 +45,7 @@ class Returned(NamedTuple):
 def hand_back(app: App, state: ConversationState, *, timeout: float | None = None) -> Returned:
     """`timeout` is how long to wait for the end of the fork's turn."""
     fork, parent = state.conversation, parent_of(app, state)
-    idle.wait_for(app, lambda other: other.id == fork.id, timeout)
+    idle.wait_for_turn(app, state, timeout)
     turns = successors.turns_of_work(app, fork, transcripts.turns_so_far(app, state))
     turns = transcripts.substantial(turns)
     review = _review(app, state) if fork.worktree else None
@@ -128,7 +128,9 @@ def _note(
 
 def _about_the_work(review: Review) -> list[str]:
     work, worktree = review.work, review.work.checkouts.worktree
-    where = f"It works in {worktree.path}, on the branch {worktree.branch}. Nothing was merged."
+    host = work.checkouts.conversation.host
+    place = f"on {host}" if host else f"in {worktree.path}, on the branch {worktree.branch}"
+    where = f"It works {place}. Nothing was merged."
     return [
         section("Its work", f"{review.verdict()} {where}"),
         section("Changed files", block(stat(work.files))),

@@ -29,7 +29,7 @@ class Synced(NamedTuple):
     note: Path | None = None  # None if there was nothing new
 
 
-class _Sides(NamedTuple):
+class Sides(NamedTuple):
     """The commits to merge. Neither has the `untracked` files."""
 
     fork: str
@@ -51,7 +51,7 @@ def sync(
 
     A fork that began at a ref follows that, unless `ref` or `from_parent` says otherwise.
     """
-    checkouts = checkouts_of(app, state.conversation)
+    checkouts = checkouts_of(app, state.conversation, pull=False)
     if ref is not None and from_parent:
         raise UsageError("--with and --parent both say what to merge.", "Keep one of them.")
     if ref is not None:
@@ -69,13 +69,16 @@ def sync(
 def merge_parent(
     app: App, checkouts: Checkouts, timeout: float | None = None, ref: str | None = None
 ) -> Synced:
-    merge = partial(_merge_parent, app, checkouts, ref)
-    return exclusive.run(app, checkouts, [checkouts.fork.top], timeout, merge)
+    attempt = partial(_merge_parent, app, checkouts, ref)
+    while not (synced := exclusive.run(app, checkouts, [checkouts.fork.top], timeout, attempt)):
+        app.progress(f"{checkouts.conversation.name} has gone on meanwhile. Trying again…")
+    return synced
 
 
 def _merge_parent(
     app: App, checkouts: Checkouts, ref: str | None, require_idle: exclusive.RequireIdle
-) -> Synced:
+) -> Synced | None:
+    """None if the fork is on a host, and has gone on there since it was pulled."""
     with (
         journal.begin(app, "sync", f"the sync of {checkouts.conversation.name}") as steps,
         app.progress_if_slow("Merging the parent's work"),
@@ -91,41 +94,50 @@ def _merge_parent(
             if checkouts.fork.under_way():  # the last sync's conflicts have been resolved
                 merging.checkpoint(checkouts, work.commit)
             return synced
-        _merge(app, steps, work, sides, merged)
-        folder = Path(checkouts.conversation.cwd)
-        folder.mkdir(parents=True, exist_ok=True)
+        if checkouts.conversation.host:
+            from forkmux.workflows.review import remote_sync
 
-        def record(path: Path) -> None:
-            earlier = path.read_bytes().decode(errors="replace") if path.exists() else None
-            steps.record(merge_steps.NoteWritten(str(path), earlier))
-
-        note = notes.write(app, folder, "SYNC", _note(synced), replacing=record)
-        return synced._replace(note=note)
+            commits = sides.fork, sides.parent, sides.base
+            there = remote_sync.merge(app, checkouts, work.commit, *commits, _note(synced))
+            return synced._replace(note=there) if there else None
+        carry_out(app, steps, checkouts, work.commit, sides, merged)
+        return synced._replace(note=write_note(app, steps, checkouts, _note(synced)))
 
 
-def _sides(app: App, work: changes.Work) -> _Sides:
+def write_note(app: App, steps: Steps, checkouts: Checkouts, text: str) -> Path:
+    folder = Path(checkouts.conversation.cwd)
+    folder.mkdir(parents=True, exist_ok=True)
+
+    def record(path: Path) -> None:
+        earlier = path.read_bytes().decode(errors="replace") if path.exists() else None
+        steps.record(merge_steps.NoteWritten(str(path), earlier))
+
+    return notes.write(app, folder, "SYNC", text, replacing=record)
+
+
+def _sides(app: App, work: changes.Work) -> Sides:
     checkouts, git = work.checkouts, work.checkouts.fork
     parent = merging.parent_now(app, checkouts)
     untracked = _to_untrack(app, work, parent)
     if not untracked:
-        return _Sides(work.commit, parent, [], parent)
+        return Sides(work.commit, parent, [], parent)
 
     def without(commit: str, parents: list[str], message: str) -> str:
         return git.commit(snapshots.with_paths_from(git, commit, None, untracked), parents, message)
 
     fork = without(work.commit, [work.commit], "Untrack what the parent ignores")
     parent = without(parent, git.run("rev-parse", f"{parent}^@").split(), merging.PARENT_SNAPSHOT)
-    return _Sides(fork, parent, untracked, parent)
+    return Sides(fork, parent, untracked, parent)
 
 
-def _sides_with(work: changes.Work, ref: str) -> _Sides:
+def _sides_with(work: changes.Work, ref: str) -> Sides:
     """Only the ref that it began at counts as given. Any other is news to the parent too."""
     git, worktree = work.checkouts.fork, work.checkouts.worktree
     theirs, base = commit_of(work.checkouts, ref), git.run("rev-parse", worktree.base)
     if ref == worktree.start:
         tree = merges.trial(git, theirs, base).tree
         base = git.commit(tree, [theirs, base], merging.PARENT_SNAPSHOT)
-    return _Sides(work.commit, theirs, [], base, ref)
+    return Sides(work.commit, theirs, [], base, ref)
 
 
 def commit_of(checkouts: Checkouts, ref: str) -> str:
@@ -154,7 +166,7 @@ def _to_untrack(app: App, work: changes.Work, parent: str) -> list[str]:
     return sorted({*shared, *new} - (set(own) & set(forced)))
 
 
-def _foreseen(work: changes.Work, sides: _Sides, merged: merges.Merged) -> Synced:
+def _foreseen(work: changes.Work, sides: Sides, merged: merges.Merged) -> Synced:
     checkouts, git = work.checkouts, work.checkouts.fork
     merge_base = merges.merge_base(git, work.commit, sides.parent) or work.merge_base
     theirs = set(diffs.paths(git, merge_base, sides.parent)) - set(sides.untracked)
@@ -190,17 +202,20 @@ def _withdrawn(checkouts: Checkouts, parent: str) -> set[str]:
     return had - set(diffs.paths(git, then, parent))
 
 
-def _merge(app: App, steps: Steps, work: changes.Work, sides: _Sides, trial: merges.Merged) -> None:
-    checkouts, git, base = work.checkouts, work.checkouts.fork, work.checkouts.worktree.base
-    merge = written = git.commit(trial.tree, [work.commit, sides.parent], merging.MERGE)
+def carry_out(
+    app: App, steps: Steps, checkouts: Checkouts, work: str, sides: Sides, trial: merges.Merged
+) -> None:
+    """`work` is a commit of the fork's files."""
+    git, base = checkouts.fork, checkouts.worktree.base
+    merge = written = git.commit(trial.tree, [work, sides.parent], merging.MERGE)
     if absent := snapshots.not_checked_out(git).difference(trial.conflicts):
         tree = snapshots.with_paths_from(git, merge, sides.fork, absent)
         written = git.commit(tree, [merge], "What is checked out")
     merging.require_clear_way(app, git, sides.fork, written)
-    merging.checkpoint(checkouts, work.commit)
+    merging.checkpoint(checkouts, work)
     merge_steps.write_files(app, steps, git, sides.fork, written, checkouts.parent)
     old_base = git.run("rev-parse", base)
-    steps.record(merge_steps.Synced(str(git.top), base, old_base, work.commit, merge, sides.base))
+    steps.record(merge_steps.Synced(str(git.top), base, old_base, work, merge, sides.base))
     if trial.conflicts:
         merges.leave_open(git, trial, sides.parent, merging.MERGE)
     else:

@@ -59,6 +59,10 @@ class Committing(NamedTuple):
         app.conversations.update(fork.id, **changes)
 
 
+def has_hooks(to: Destination) -> bool:
+    return scratch.has_hook(to.git, _HOOKS)
+
+
 def commit(
     app: App,
     checkouts: Checkouts,
@@ -74,10 +78,10 @@ def commit(
     remote = to.remote._asdict() if to.remote else None
     step = Committing(fork.id, str(git.common), to.local, parent, landing, remote)
     ref, wanted = f"refs/heads/{to.branch}", git.commit(content.tree, [parent], "About to land")
-    has_hooks = scratch.has_hook(git, _HOOKS)
+    is_hooked = has_hooks(to)
     with (
         journal.begin(app, "land", f"the landing of {fork.name}") as steps,
-        scratch.checkout_of(app, steps, checkouts, git, wanted, with_files=has_hooks) as staged,
+        scratch.checkout_of(app, steps, checkouts, git, wanted, with_files=is_hooked) as staged,
     ):
         steps.record(step)
         git.change("update-ref", ref, parent, to.local or "")  # it fails if the branch has moved
@@ -91,6 +95,6 @@ def commit(
         if made := step.settle(app):
             return made
     hint = "Have the fork fix what it names, and land again."
-    hint += " --no-verify skips your commit hooks." if has_hooks and request.verify else ""
+    hint += " --no-verify skips your commit hooks." if is_hooked and request.verify else ""
     cause = "git made no commit, so nothing was landed."
     raise ForkmuxError(cause, hint, detail=listing(lines[-3:]))

@@ -3,6 +3,7 @@
 from collections.abc import Callable
 
 from forkmux.core import App
+from forkmux.core.call import Question
 from forkmux.core.conversations import ConversationState, successors, transcripts
 from forkmux.core.worktrees import changes, exclusive, merging
 from forkmux.core.worktrees.checkouts import Checkouts, checkouts_of
@@ -35,12 +36,16 @@ def land(
     state: ConversationState,
     request: LandRequest,
     agree: Callable[[publishing.Outgoing], None],
+    agree_to_hooks: Callable[[Question], None],
 ) -> Landed:
-    """`agree` is shown what would leave the machine, before anything is made. It raises for no."""
+    """`agree` is shown what would leave the machine, before anything is made. It raises for no.
+
+    So does `agree_to_hooks`, which is asked only about files from a host.
+    """
     _check(request)
     with app.lock(f"land-{state.conversation.id}"):
         fork = app.conversations.get(state.conversation.id) or state.conversation
-        checkouts = checkouts_of(app, fork)
+        checkouts = checkouts_of(app, fork, pull=False)
         work = _finished_work(app, checkouts, request.timeout)
         to = destination.find(app, checkouts, request)
         with app.progress_if_slow(f"Taking out the work of {state.name}"):
@@ -51,6 +56,8 @@ def land(
         if new.is_new or to.local != to.tips[0]:
             destination.require_not_checked_out(to)
         cautions.report(app, work, to, new)
+        if fork.host and new.is_new and committing.has_hooks(to):
+            agree_to_hooks(Question(f"Your commit hooks may run code from {fork.host}. Go on?"))
         turns = _own_turns(app, state)
         text = _message(checkouts, to, new, request, turns) if new.is_new else None
         outgoing = publishing.outgoing(to, new, text, request) if request.push else None

@@ -41,8 +41,9 @@ def checkout_of(
     assert scratch is not None
     if with_files:
         with app.progress_if_slow("Checking out the files for your hooks"):
-            worktrees.check_out(scratch, checkouts.fork, [])
-            _lend_ignored(checkouts.fork, scratch)
+            lender = git if checkouts.conversation.host else checkouts.fork  # a mirror has none
+            worktrees.check_out(scratch, lender, [])
+            _lend_ignored(lender, scratch)
     else:
         scratch.run(*snapshots.WHOLE, "read-tree", "HEAD")
     own = environment.for_fork(app, checkouts.conversation, checkouts.fork, scratch.environ)

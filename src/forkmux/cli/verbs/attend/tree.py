@@ -7,6 +7,7 @@ from forkmux.cli import output
 from forkmux.cli.verbs import App, Args, Parser, Report
 from forkmux.core.conversations import Snapshot, resolve
 from forkmux.present import listing, shapes
+from forkmux.workflows.attend import inbox
 
 
 def configure(parser: Parser) -> None:
@@ -15,9 +16,10 @@ def configure(parser: Parser) -> None:
 
 
 def run(args: Args, app: App) -> Report | None:
-    snapshot = Snapshot(app)
+    is_screen = output.has_terminal() and not (args.json or args.print)
+    snapshot = Snapshot(app) if is_screen else inbox.look(app)
     current = resolve(app, args.ref, snapshot, eldest=True)
-    if output.has_terminal() and not (args.json or args.print):
+    if is_screen:
         from forkmux.tui import tree
 
         tree.show(app, current)

@@ -35,6 +35,13 @@ def run(args: Args, app: App) -> Report | None:
 
         timeline.show(app, state)
         return None
+    columns = shutil.get_terminal_size((100, 0)).columns
+    if host := state.conversation.host:
+        from forkmux.api import going_back
+        from forkmux.present.go_back import remote_log
+
+        there = going_back.log_on_host(app, state, args.last, columns)
+        return Report(there.turns, remote_log.lines(there, host))
     found = log.read(app, state)
     turns = [logged.turn(entry) for entry in found.entries[-(args.last or 0) :]]
-    return Report(turns, logged.lines(found, args.last, shutil.get_terminal_size((100, 0)).columns))
+    return Report(turns, logged.lines(found, args.last, columns))

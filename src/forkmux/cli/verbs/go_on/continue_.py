@@ -1,4 +1,4 @@
-"""Go on with a conversation's work in another agent.
+"""Go on with a conversation's work in another agent, or on another machine.
 
 The new agent takes the same folder and the same place on screen, with the
 history and no wider a mode. If a usage limit cut the last turn short, it is told
@@ -8,6 +8,7 @@ vendor, and spends on that account.
 examples:
   forkmux continue --to codex
   forkmux continue webapp--codex --to claude --prompt 'now write the tests'
+  forkmux continue --host big
 """
 
 from forkmux.api import forking, going_on
@@ -23,12 +24,15 @@ def configure(parser: Parser) -> None:
     parser.add_ref(optional=True)
     add = parser.add_argument
     add("--to", "--agent", dest="agent", help="who goes on (default: the first of `on_limit`)")
+    add("--host", help="go on on this machine: a host's name, auto or local")
     add("--model", help="default: the one that this agent had before, or its own default")
     modes = [mode.word for mode in Permission]
     add("--mode", choices=modes, help="how much it may do unasked (default: as now)")
     add("--name", help="default: the present name, ending in the new agent's")
     add("--prompt", metavar="TEXT", help="a message for the new agent")
     add("--prompt-file", metavar="FILE", help="read that from a file; - is stdin")
+    about = "do not ask about changes that were made to the agents' settings on a host"
+    add("-y", "--yes", action="store_true", help=about)
     parser.add_timeout()
 
 
@@ -36,6 +40,7 @@ def run(args: Args, app: App) -> Report:
     prompt = text_input.one_of([args.prompt], args.prompt_file)
     mode = args.mode and forking.choice("mode", args.mode)
     request = ContinueRequest(args.agent, args.model, mode, args.name, prompt, args.timeout)
+    request = request._replace(host=args.host, yes=args.yes)
     continued = going_on.carry_out(app, args.ref, request)
     lines = continuations.lines(continued, in_tmux=bool(app.call.pane))
     return Report(shapes.conversation(continued.state), lines)

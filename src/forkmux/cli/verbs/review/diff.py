@@ -39,7 +39,10 @@ def run(args: Args, app: App) -> Report:
         return Report(facts, work.diff_lines(diff))
     if args.json:
         return Report(reviewing.diff(args.ref, **only, turn=args.turn, call=app))
-    if sys.stdout.isatty() and args.turn is not None:
+    if sys.stdout.isatty() and args.turn is not None and reviewing.on_host(app, args.ref):
+        diff = reviewing.diff(args.ref, **only, turn=args.turn, call=app)
+        output.say(*filter(None, [diff.patch]))
+    elif sys.stdout.isatty() and args.turn is not None:
         from forkmux.present.go_back import log
 
         changed = reviewing.turn_diff(app, args.ref, args.turn, **only)

@@ -25,6 +25,7 @@ def configure(parser: Parser) -> None:
     add = parser.add_argument
     add("--to", required=True, metavar="A,B,C", help="the entrants, each AGENT or AGENT:MODEL")
     forking.add_task_options(add)
+    add("--host", metavar="A,B,C", help="a machine for all or for each: a host, auto or local")
     add("--check", metavar="CMD", help="a shell command that `compare` runs in each worktree")
     add("--name", dest="race", metavar="RACE", help="default: made from the task")
     add("--wait", action="store_true", help="show their progress, and then the comparison")

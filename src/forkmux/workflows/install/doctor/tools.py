@@ -1,12 +1,12 @@
 """Checks of the programs that forkmux needs, and of its own installation."""
 
-import re
 import sys
 from collections.abc import Iterator
 
 from forkmux import __version__
 from forkmux.core import App
 from forkmux.model import counted, few
+from forkmux.model.text import is_older
 from forkmux.store import setup_record
 from forkmux.system import installation, paths, programs, tmux_config
 from forkmux.system.paths import short
@@ -31,7 +31,7 @@ def tmux(app: App) -> Iterator[Finding]:
         yield Finding(Level.FAULT, "tmux is not installed.", hint)
         return
     version = tmux_config.version()
-    if _is_older(version, (3, 2)):
+    if is_older(version, (3, 2)):
         yield Finding(Level.FAULT, f"tmux {version} is too old.", "Install 3.2 or later.")
         return
     restart = "When nothing in it matters, run `tmux kill-server`."
@@ -51,7 +51,7 @@ def git(app: App) -> Iterator[Finding]:
         yield Finding(Level.WARNING, "git is not installed.", "Install it to fork into worktrees.")
         return
     version = programs.run(["git", "--version"]).text.strip().removeprefix("git version ")
-    if _is_older(version, (2, 34)):
+    if is_older(version, (2, 34)):
         yield Finding(Level.WARNING, f"git {version} is too old.", "Worktrees need 2.34 or later.")
     else:
         yield Finding(Level.OK, version)
@@ -90,9 +90,3 @@ def setup(app: App) -> Iterator[Finding]:
 def older_tools(app: App) -> Iterator[Finding]:
     for tool in old_tools.find(app):
         yield Finding(Level.FAULT if tool.shadows else Level.WARNING, tool.what, tool.remedy)
-
-
-def _is_older(version: str, needed: tuple[int, int]) -> bool:
-    """A build with no number, such as "master", is taken to be new."""
-    found = re.search(r"(\d+)\.(\d+)", version)
-    return found is not None and (int(found[1]), int(found[2])) < needed

@@ -1,0 +1,1 @@
+"""Asking the forkmux of another machine, through ssh."""

@@ -1,0 +1,62 @@
+"""The environment of the user's login on this host. A command that ssh runs has little of it."""
+
+import json
+import os
+import sys
+from collections.abc import Mapping
+from contextlib import suppress
+from functools import cache
+
+from forkmux.core import App
+from forkmux.model import ForkmuxError
+from forkmux.system import programs
+from forkmux.system.ssh import command
+
+# These say where programs, tmux and forkmux's own folders are. The other machine keeps them, so
+# that a list need not wait for a login shell.
+_PLACES = (
+    *("PATH", "LANG", "TMUX_TMPDIR", "FORKMUX_CONFIG_DIR"),
+    *("XDG_CONFIG_HOME", "XDG_DATA_HOME", "XDG_STATE_HOME"),
+)
+# They belong to one connection, which an agent outlives.
+_PASSING = ("SSH_CLIENT", "SSH_CONNECTION", "SSH_TTY", "FORKMUX_LOGIN_FILE", "_")
+_DUMP = 'import json, os; json.dump(dict(os.environ), open(os.environ["FORKMUX_LOGIN_FILE"], "w"))'
+_TIMEOUT = 15  # seconds
+_AT_START = dict(os.environ)
+
+
+def places() -> dict[str, str]:
+    return {name: value for name, value in environment().items() if name in _PLACES}
+
+
+def restore(variables: Mapping[str, str]) -> None:
+    os.environ.update({name: value for name, value in variables.items() if name in _PLACES})
+
+
+def logged_in(app: App) -> App:
+    """For starting an agent or a command, which may need a key or a PATH from the shell's files."""
+    own = {k: v for k, v in app.call.environ.items() if k in (*_PLACES, "TERM") and k != "PATH"}
+    environ = {k: v for k, v in environment().items() if k not in _PLACES or k == "PATH"}
+    return app.serving(app.call._replace(environ=environ | own))
+
+
+@cache
+def environment() -> dict[str, str]:
+    """Some set PATH only in an interactive shell, and some start tmux in one, which then fails."""
+    found = _of_shell("-l", "-i") or _of_shell("-l") or _AT_START
+    return {name: value for name, value in found.items() if name not in _PASSING}
+
+
+def _of_shell(*flags: str) -> dict[str, str]:
+    import tempfile
+
+    with tempfile.NamedTemporaryFile() as file, suppress(ForkmuxError, ValueError):
+        dump = command.words([sys.executable, "-ESP", "-c", _DUMP])
+        argv = [_AT_START.get("SHELL") or "sh", *flags, "-c", dump]
+        # Into a file, as a program that the shell leaves behind would hold a pipe open.
+        programs.silently(
+            argv, env={**_AT_START, "FORKMUX_LOGIN_FILE": file.name}, timeout=_TIMEOUT
+        )
+        found: dict[str, str] = json.load(file)
+        return found
+    return {}

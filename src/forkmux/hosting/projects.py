@@ -1,0 +1,112 @@
+"""This host's copy of a repository of another machine. Its forks are worktrees of that."""
+
+import os
+import time
+import zlib
+from contextlib import AbstractContextManager
+from pathlib import Path
+from typing import IO
+
+from forkmux.core import App
+from forkmux.core.hosts import requests
+from forkmux.core.hosts.requests import Files, Repository
+from forkmux.core.worktrees import pulling
+from forkmux.hosting import login
+from forkmux.system import files, paths, programs
+from forkmux.system.git import Git, checkout, packs, snapshots
+
+_RECEIVED = "refs/forkmux/received"
+_KEPT = 30  # of the refs to what has been received
+_FILES = "refs/forkmux/files"  # what its checkout was last given
+
+
+def offer(app: App, request: requests.Offer) -> requests.Has:
+    if request.agent:  # before a large repository is sent in vain
+        login.logged_in(app).agents.get(request.agent, login.environment()).require_installed()
+    with lock(app, request.files):
+        found = {one.path: _opened(app, request.files, one) for one in request.files.repositories}
+    tips = "for-each-ref", "--format=%(objectname) %(parent)", _RECEIVED
+    return requests.Has({path: tuple(git.run(*tips).split()) for path, git in found.items()})
+
+
+def store(app: App, request: requests.Store, *sent: IO[bytes]) -> requests.Nothing:
+    for one, pack in zip(request.files.repositories, sent, strict=True):
+        git = _opened(app, request.files, one)
+        packs.store(git, pack, checked=False)
+        with app.repository_lock(git.common):
+            if cut := {*packs.shallow_commits(git), *packs.present(git, one.shallow)}:
+                files.write(git.common / "shallow", "".join(f"{c}\n" for c in sorted(cut)), 0o644)
+            _keep(git, [*one.others, one.head, one.files])
+    return requests.Nothing()
+
+
+def lock(app: App, sent: Files) -> AbstractContextManager[bool]:
+    """Hold it from `update` until the checkout is no longer read."""
+    return app.lock(f"project-{sent.project}")
+
+
+def update(app: App, sent: Files) -> Git:
+    """Give its checkout the other machine's files, and return that. Ignored files stay."""
+    top, *inner = sent.repositories
+    git = _opened(app, sent, top)
+    wanted = {one.path for one in inner}
+    for path, _ in reversed(list(pulling.submodules_of(git))):
+        if path not in wanted:
+            files.remove(git.top / path)
+    for name in sent.filters:  # without their keys and stores, they could only fail
+        for key, value in {"clean": "", "smudge": "", "process": "", "required": "false"}.items():
+            git.change("config", f"filter.{name}.{key}", value)
+    _check_out(app, git, top)
+    if sent.branch:  # so that the agent can compare with it
+        git.attempt("update-ref", f"refs/heads/{sent.branch}", top.head, shielded=True)
+    for one in inner:
+        folder, stored = git.top / one.path, _opened(app, sent, one)
+        folder.mkdir(parents=True, exist_ok=True)
+        (folder / ".git").write_bytes(b"gitdir: " + os.fsencode(stored.common) + b"\n")
+        _check_out(app, Git(folder, stored.common, stored.common, git.environ), one)
+    return git
+
+
+def _opened(app: App, sent: Files, one: Repository) -> Git:
+    """A submodule's git folder is apart from the checkout, whose layout may change."""
+    home = paths.xdg("XDG_DATA_HOME", ".local/share").resolve() / "forkmux/projects" / sent.project
+    name = sent.project.rpartition("-")[0]
+    if one.path != ".":
+        name = f".modules/{zlib.crc32(os.fsencode(one.path)):08x}"
+    top, environ = home / name, checkout.users_own(app.environ)
+    if not (top / ".git/HEAD").exists():
+        home.mkdir(mode=0o700, parents=True, exist_ok=True)
+        kind = "sha1" if len(one.head) == 40 else "sha256"
+        result = programs.run(
+            ["git", "init", "-q", f"--object-format={kind}", str(top)], env=environ
+        )
+        if result.code:
+            raise checkout.failure(top, result)
+    return Git(top, Path(top, ".git"), Path(top, ".git"), environ)
+
+
+def _keep(git: Git, commits: list[str]) -> None:
+    """The latest, so that a later pack can leave them out."""
+    known = git.lines("for-each-ref", "--format=%(refname)", _RECEIVED)
+    now = time.time_ns()
+    orders = [f"delete {ref}\n" for ref in known[:-_KEPT]]
+    orders += [f"create {_RECEIVED}/{now + n} {c}\n" for n, c in enumerate(dict.fromkeys(commits))]
+    git.change("update-ref", "--stdin", stdin="".join(orders).encode())
+
+
+def _check_out(app: App, git: Git, one: Repository) -> None:
+    with app.repository_lock(git.common):
+        _save_edits(app, git)
+        git.change("-c", "checkout.workers=0", "read-tree", "--reset", "-u", one.files)
+        git.change("update-ref", "--no-deref", "HEAD", one.head)
+        git.set_ref(_FILES, one.files)
+
+
+def _save_edits(app: App, git: Git) -> None:
+    """Somebody may have taken this copy for a place to work."""
+    given = git.resolve(_FILES)
+    if not given or git.ask("diff", "--quiet", "--ignore-submodules", given, "--") is not None:
+        return
+    commit = git.commit(snapshots.take(git), [git.resolve("HEAD")], "Edits to forkmux's copy")
+    git.set_ref(ref := f"refs/forkmux/overwritten/{int(time.time())}", commit)
+    app.warn(f"{paths.short(git.top)} is only a copy, and had been edited. That is saved as {ref}.")

@@ -1,0 +1,59 @@
+"""Deleting a fork here, and undoing that, as the other machine has decided."""
+
+from collections.abc import Sequence
+
+from forkmux.core import App, journal
+from forkmux.core.hosts import requests
+from forkmux.core.hosts.requests import Fate, Wish
+from forkmux.hosting import login
+from forkmux.hosting.reporting import making, state_of
+from forkmux.model import ForkmuxError
+from forkmux.store.hosts import receipts
+from forkmux.workflows.manage import remove, trash
+
+
+def foresee(app: App, request: requests.Foresee) -> requests.Foreseen:
+    own, *below = remove.plan(app, state_of(app, request.id), teardown=False).deletions
+    others = [one.state.name for one in below if not one.state.conversation.is_dev_server]
+    foreseen = requests.Foreseen(tuple(others), own.undelivered)
+    if (losses := own.losses) is None:
+        return foreseen
+    return foreseen._replace(
+        other_repositories=tuple(losses.other_repositories),
+        unwatched=tuple(losses.unwatched),
+        ignored=tuple(losses.ignored),
+        other_branch=losses.other_branch,
+    )
+
+
+def grant(app: App, wishes: Sequence[Wish]) -> None:
+    """Each may come again, or after a later one. A refusal stops no other, nor the request."""
+    app = login.logged_in(app)
+    for wish in wishes:
+        with making(app, wish.id):
+            receipts.is_new(app.database, wish.id)  # in case its own request has yet to come
+            if receipts.is_overtaken(app.database, f"fate-{wish.id}", wish.stamp):
+                continue
+            try:
+                _grant(app, wish)
+            except ForkmuxError as error:
+                app.warn(f"{error.cause} {error.hint} Run that there, for the fork {wish.id}.")
+
+
+def _grant(app: App, wish: Wish) -> None:
+    deletions = app.operations.hiding(wish.id)
+    if app.conversations.get(wish.id):
+        if wish.fate is not Fate.KEPT:
+            _remove(app, wish)
+    elif wish.fate is Fate.KEPT and deletions:
+        journal.undo(app, deletions[0])
+    elif wish.fate is Fate.PURGED:
+        trash.empty(app, deletions, is_named=True)
+
+
+def _remove(app: App, wish: Wish) -> None:
+    purge = wish.fate is Fate.PURGED
+    removal = remove.plan(app, state_of(app, wish.id), purge=purge, teardown=False)
+    own, *below = removal.deletions
+    own = own._replace(teardown=wish.teardown)
+    remove.remove(app, removal._replace(deletions=[own, *below]))

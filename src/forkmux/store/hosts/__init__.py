@@ -1,0 +1,1 @@
+"""What is stored about other machines, and on a machine that others fork onto."""

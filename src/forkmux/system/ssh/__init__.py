@@ -1,0 +1,1 @@
+"""The user's OpenSSH, and the messages that go through it."""

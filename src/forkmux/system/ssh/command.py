@@ -1,0 +1,75 @@
+"""The command lines of ssh. The user's own config decides how a host is reached and verified."""
+
+import os
+import zlib
+from collections.abc import Sequence
+from pathlib import Path
+
+from forkmux.model import Environ, ForkmuxError, NamedTuple
+from forkmux.system import paths, programs
+
+_LONGEST_SOCKET = 103 - 17  # macOS allows 103 bytes, and ssh adds 17 while it sets the socket up
+_OPTIONS = (
+    "ControlMaster=auto",
+    "ControlPersist=10m",
+    "ConnectTimeout=10",
+    # So that a connection which has lost its network ends, and does not hang.
+    "ServerAliveInterval=5",
+    "ServerAliveCountMax=3",
+    # What the user's config gives their own logins is not for an agent there.
+    "ForwardAgent=no",
+    "ForwardX11=no",
+    "GSSAPIDelegateCredentials=no",
+    "ClearAllForwardings=yes",
+    "RemoteCommand=none",
+)
+
+
+class Ssh(NamedTuple):
+    destination: str
+    options: tuple[str, ...] = ()  # the user's, such as -p 2222
+
+    @property
+    def socket(self) -> str:
+        """Of the connection that calls share. Its name is also of this state folder."""
+        about = [str(paths.state_location()), self.destination, *self.options]
+        name = f"{zlib.crc32(os.fsencode(chr(0).join(about))):08x}"
+        path = paths.state_dir("ssh") / name
+        if len(os.fsencode(path)) > _LONGEST_SOCKET:
+            path = _short_folder() / name
+        return str(path)
+
+    def is_connected(self) -> bool:
+        return os.path.exists(self.socket)
+
+    def argv(self, command: str, *, may_ask: bool, terminal: bool = False) -> list[str]:
+        """`command` is for the login shell there. With `may_ask`, ssh may ask for a password."""
+        options = _OPTIONS if may_ask else (*_OPTIONS, "BatchMode=yes")
+        flags = [word for option in options for word in ("-o", option)]
+        flags += ["-t", "-o", "LogLevel=ERROR"] if terminal else ["-T"]
+        return ["ssh", *self._sharing(), *flags, *self.options, "--", self.destination, command]
+
+    def control(self, order: str, environ: Environ, *arguments: str) -> programs.Result:
+        """Tell the shared connection something. With the user's config, it would add forwards."""
+        argv = ["ssh", "-F", "none", *self._sharing(), "-O", order, *arguments, "host"]
+        return programs.run(argv, env=environ, timeout=20)
+
+    def _sharing(self) -> tuple[str, str]:
+        return "-S", self.socket.replace("%", "%%")
+
+
+def words(argv: Sequence[str]) -> str:
+    """A command line that sh, zsh, fish and csh read alike. It is never given a user's text."""
+    if unsafe := next((word for word in argv if set(word) & set("'\\!\n\0")), None):
+        cause = f"Shells do not agree on how to quote {unsafe[:200]!r}."
+        raise ForkmuxError(cause, "Install forkmux there in a folder with a plainer name.")
+    return " ".join(f"'{word}'" for word in argv)
+
+
+def _short_folder() -> Path:
+    folder = Path(f"/tmp/forkmux-ssh-{os.getuid()}")
+    folder.mkdir(mode=0o700, exist_ok=True)
+    status = folder.lstat()
+    if status.st_uid != os.getuid() or status.st_mode & 0o077:
+        raise ForkmuxError(f"{folder} is not yours alone.", "Have it deleted, and try again.")
+    return folder

@@ -1,0 +1,103 @@
+"""A transcript in its agent's own form, less its secrets, ready to leave this machine."""
+
+import json
+import tempfile
+from collections.abc import Callable, Iterator
+from contextlib import suppress
+from pathlib import Path
+from typing import IO, Any
+
+from forkmux.agents import Ability
+from forkmux.core import App
+from forkmux.core.conversations import ConversationState, transcripts
+from forkmux.model import secrets
+from forkmux.system.ssh import archives
+
+Masker = Callable[[str], str]
+# The vendor refuses a block that has one of these and has been changed.
+_SIGNATURES = {"signature", "thoughtSignature", "thinkingSignature"}
+_OPAQUE = {*_SIGNATURES, "encrypted_content"}
+_LONGEST_WORD = 20_000  # characters. A longer one is an image or the like
+_COMPRESSED = (".zst", ".gz")
+
+
+class _CannotMask(Exception):
+    pass
+
+
+def known_secrets(app: App, parent: ConversationState) -> set[str]:
+    return secrets.in_variables([app.call.environ, parent.agent.environ])
+
+
+def exported(app: App, parent: ConversationState) -> IO[bytes] | None:
+    """None if only its turns can go."""
+    if not parent.agent.can(Ability.DELETE):
+        return None
+    with tempfile.TemporaryDirectory(prefix="forkmux-") as name:
+        folder = Path(name)
+        parent.agent.archive.export(transcripts.stored(app, parent), folder)
+        found = [path for path in folder.rglob("*") if path.is_file() and not path.is_symlink()]
+        if any(path.suffix in _COMPRESSED for path in found):
+            return None
+        texts = (text for path in found for piece in _pieces(path) for text in _texts(_read(piece)))
+        if mask := secrets.masker_for(texts, known_secrets(app, parent)):
+            try:
+                for path in found:
+                    path.write_bytes(b"".join([_masked(piece, mask) for piece in _pieces(path)]))
+            except _CannotMask:
+                return None
+            app.notice("Masked the likely secrets in the history.")
+        return archives.pack(folder, (str(path.relative_to(folder)) for path in found))
+
+
+def _pieces(path: Path) -> Iterator[bytes]:
+    """Each is one JSON value, or else plain text."""
+    with open(path, "rb") as file:
+        yield from file if path.suffix == ".jsonl" else [file.read()]
+
+
+def _read(piece: bytes) -> Any:
+    with suppress(ValueError):
+        if piece.lstrip().startswith((b"{", b"[")):
+            return json.loads(piece)
+    return piece.decode(errors="surrogateescape")
+
+
+def _texts(value: Any) -> Iterator[str]:
+    if isinstance(value, str) and _has_words(value):
+        yield value
+    elif isinstance(value, list):
+        yield from (text for item in value for text in _texts(item))
+    elif isinstance(value, dict):
+        yield from (t for key, item in value.items() if key not in _OPAQUE for t in _texts(item))
+
+
+def _has_words(text: str) -> bool:
+    return len(text) >= 8 and (len(text) < _LONGEST_WORD or " " in text or "\n" in text)
+
+
+def _masked(piece: bytes, mask: Masker) -> bytes:
+    """JSON keeps its length, as Codex finds its records by their offsets."""
+    value = _read(piece)
+    if (changed := _changed(value, mask)) == value:
+        return piece
+    if isinstance(changed, str):
+        return changed.encode(errors="surrogateescape")
+    text = json.dumps(changed, ensure_ascii=False, separators=(",", ":"))
+    data, end = text.encode(errors="backslashreplace"), piece[len(piece.rstrip()) :]
+    if len(data) + len(end) > len(piece):
+        data = data.replace(secrets.MASK.encode(), b"*")
+    return data.ljust(len(piece) - len(end)) + end
+
+
+def _changed(value: Any, mask: Masker) -> Any:
+    if isinstance(value, str):
+        return mask(value) if _has_words(value) else value
+    if isinstance(value, list):
+        return [_changed(item, mask) for item in value]
+    if not isinstance(value, dict):
+        return value
+    changed = {k: item if k in _OPAQUE else _changed(item, mask) for k, item in value.items()}
+    if changed != value and any(value.get(key) for key in _SIGNATURES):
+        raise _CannotMask
+    return changed

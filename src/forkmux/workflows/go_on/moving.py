@@ -1,0 +1,153 @@
+"""`continue --host`: a conversation goes on on another machine, or comes back to this one.
+
+The successor is an ordinary fork until it stands, so a cut connection leaves the other as it was.
+"""
+
+import os
+import re
+
+from forkmux.agents import Ability, Agent
+from forkmux.core import App
+from forkmux.core.call import Question
+from forkmux.core.conversations import ConversationState, Snapshot, successors
+from forkmux.core.project import trust
+from forkmux.core.runs import sending, succession
+from forkmux.core.worktrees import changes, exclusive, merging, rule_files
+from forkmux.core.worktrees.checkouts import checkouts_of
+from forkmux.core.worktrees.creation import Start
+from forkmux.model import Declined, NeedsUser, UsageError, few, forkmux_words, names
+from forkmux.model.conversation import Context, Conversation, Kind, Place
+from forkmux.model.handover import takeover
+from forkmux.model.hosts import LOCAL
+from forkmux.store import checks, database
+from forkmux.system import files
+from forkmux.system.git import checkout, diffs, filters
+from forkmux.workflows.fork import fork
+from forkmux.workflows.fork.request import ForkRequest, Takeover
+from forkmux.workflows.go_on import handing_on, standing
+from forkmux.workflows.go_on.request import Continued, ContinueRequest, InUse
+from forkmux.workflows.go_on.standing import Standing
+
+
+def move(app: App, state: ConversationState, request: ContinueRequest) -> Continued:
+    old = state.conversation
+    host = None if request.host == LOCAL else request.host or old.host
+    agent = app.agents.get(request.agent or old.agent, app.environ)
+    if (host, agent.name, request.model, request.mode) == (old.host, old.agent, None, None):
+        hint = "Name another machine with --host, such as `local`, or another agent with --to."
+        raise UsageError(f"{state.name} runs in {old.agent} on {host} already.", hint)
+    before = standing.of(app, state, request.timeout)
+    forked = fork.fork(app, _fork_request(app, before, request, agent, host))
+    new = forked.state.conversation
+    try:
+        state = standing.require_unchanged(app, before._replace(state=forked.parent or state))
+    except InUse as error:
+        error.cause = f"{state.name} has gone on meanwhile, so {new.name} is only a fork of it."
+        error.hint = f"Stop or remove the one that you do not want. {error.hint}"
+        raise
+    waiting = sending.undelivered(app, state, "pending")
+    handing_on.close(app, state)
+    _hand_over(app, state.conversation, new)
+    successor = Snapshot(app).of(app.conversations.get(new.id) or new)
+    for message in waiting:
+        if message.submit:
+            sending.send(app, successor, message.text)
+    if waiting:
+        sending.undelivered(app, state, "discard")
+    return Continued(successor, state, forked.prompt, forked.mode)
+
+
+def _fork_request(
+    app: App, before: Standing, request: ContinueRequest, agent: Agent, host: str | None
+) -> ForkRequest:
+    state, old = before.state, before.state.conversation
+    start = _start(app, old, request, is_coming_home=host is None)
+    previous = state.agent.spec.title
+    words = takeover.for_successor(previous, before.unfinished, at_limit=before.limit is not None)
+    is_same = agent.name == old.agent
+    # In the same agent it has the very history, and needs no more than its new place.
+    is_told = bool(before.unfinished) or not is_same
+    prompt = request.prompt
+    if before.unfinished:
+        prompt = forkmux_words.marked(words, prompt)
+    note = words if is_told and not before.unfinished else None
+    earlier = (one for one in successors.predecessors(app, old) if one.host is None)
+    at_home = None if host else next((one for one in earlier if one.agent == agent.name), None)
+    is_whole = (is_same and not old.host) or agent.can(Ability.IMPORT)
+    return ForkRequest(
+        Kind.FORK,
+        Place.SESSION,
+        worktree=True,
+        source=state,
+        agent=agent.name,
+        context=Context.HISTORY if is_whole else Context.BRIEF,
+        name=request.name or _name(app, old, host),
+        lane=old.lane,
+        model=request.model,
+        mode=request.mode,
+        prompt=prompt,
+        start=start,
+        takeover=Takeover(files.new_id(), before.history, note, at_home, unattended=False),
+        host=host,
+    )
+
+
+def _name(app: App, old: Conversation, host: str | None) -> str:
+    places = "|".join(re.escape(name) for name in (*app.config.hosts, LOCAL))
+    stem = re.sub(rf"--({places})(-\d+)?\Z", "", old.name)[:60]
+    return names.unique(f"{stem}--{host or LOCAL}", app.conversations.names())
+
+
+def _start(
+    app: App, old: Conversation, request: ContinueRequest, *, is_coming_home: bool
+) -> Start | None:
+    """A fork's work stays its work, with the same parent's checkout to go back to."""
+    if old.worktree is None:
+        return None  # as for any fork
+    checkouts = checkouts_of(app, old, pull=False)
+    config = trust.config(app, checkouts.parent)
+
+    def finished(require_idle: exclusive.RequireIdle) -> changes.Work:
+        work = changes.measured(checkouts, merging.finished_work(app, checkouts))
+        require_idle()
+        return work
+
+    work = exclusive.run(app, checkouts, [], request.timeout, finished)
+    if old.host and work.left_out:
+        app.warn(f"These stay on {old.host}, as they are other repositories: {few(work.left_out)}")
+    subfolder, base = os.path.relpath(old.cwd, old.worktree.path), old.worktree.base
+    start = Start(checkouts.parent, work.commit, subfolder, 0, config, old.worktree.start)
+    start = start._replace(base=checkouts.fork.run("rev-parse", base), source=checkouts.fork)
+    if not is_coming_home:
+        return start
+    _agree_to_commands(app, work, subfolder, yes=request.yes)
+    if config.setup and work.files:
+        app.notice(
+            "The set-up runs before the fork's changes arrive. `exec --setup` runs it again."
+        )
+    return start._replace(commit=work.merge_base, work=work.commit)
+
+
+def _agree_to_commands(app: App, work: changes.Work, subfolder: str, *, yes: bool) -> None:
+    """An agent runs its project's hooks and servers as it starts, and git runs a filter."""
+    old, parent = work.checkouts.conversation, work.checkouts.parent
+    changed = diffs.paths(parent, work.merge_base, work.commit)
+    running = rule_files.runnable(parent.top, subfolder, changed)
+    running += [name for name in filters.named_files(parent) if name in changed]
+    if yes or not running:
+        return
+    cause = f"{old.name} has changed {few(running, 5)} on {old.host}, which can run commands here."
+    if app.call.ask is None:
+        hint = f"Read that with `{work.checkouts.command('diff')}`, and add --yes to go ahead."
+        raise NeedsUser(cause, hint)
+    if not app.call.ask(Question(f"{cause} Go on?")):
+        raise Declined
+
+
+def _hand_over(app: App, old: Conversation, new: Conversation) -> None:
+    tops = [one.worktree and checkout.at(one.worktree.path, app.environ) for one in (old, new)]
+    if tops[0] and tops[1] and (command := checks.command_of(tops[0])) is not None:
+        checks.assign(tops[1], command)
+    with database.transaction(app.database):
+        app.conversations.update(new.id, continues=old.id)
+        succession.hand_over(app, old, new, moved=True)

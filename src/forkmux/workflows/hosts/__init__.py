@@ -1,0 +1,1 @@
+"""`host`: the other machines that forks can go to."""

@@ -1,0 +1,34 @@
+"""What deleting a fork on a host would take along."""
+
+from forkmux.core import App
+from forkmux.core.hosts import connection, known, requests
+from forkmux.core.worktrees import pulling, removal
+from forkmux.core.worktrees.removal import Losses
+from forkmux.model.conversation import Conversation
+from forkmux.model.hosts import Unreachable
+from forkmux.system.git import checkout
+
+
+def foresee(app: App, fork: Conversation) -> tuple[requests.Foreseen, Losses | None]:
+    """Its work is pulled first, so that it is saved here too."""
+    host, worktree = fork.host or "", fork.worktree
+    tops = (worktree.path, worktree.origin) if worktree else ()
+    found = [git for top in tops if (git := checkout.at(top, app.environ))]
+    try:
+        there = connection.ask(app, host, requests.Foresee(fork.id), requests.Foreseen)
+        if len(found) == 2:
+            pulling.pull(app, fork, found[0], found[1], between_turns=False)
+    except (known.NoSuchHost, connection.Gone):
+        there = requests.Foreseen()
+    except Unreachable as error:
+        error.cause += " Nothing was deleted."
+        error.hint += f" If it is gone for good, run `forkmux host remove {host}` first."
+        raise
+    if worktree is None:
+        return there, None
+    return there, removal.losses(app, worktree)._replace(
+        other_repositories=there.other_repositories,
+        unwatched=there.unwatched,
+        ignored=there.ignored,
+        other_branch=there.other_branch,
+    )
