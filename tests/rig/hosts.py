@@ -20,6 +20,7 @@ from rig.waiting import eventually
 from rig.world import REPOSITORY, World
 
 _SSHD = f"/usr/sbin:{REPOSITORY}/.tools/openssh/bin"
+_PORT = 2222
 # sshd takes a home from the passwd file. The other account's files are hidden, as on a machine.
 _START = """
 mount --bind "$1/passwd" /etc/passwd
@@ -33,13 +34,14 @@ exec "$3" -D -f "$1/sshd_config" -E "$1/sshd.log"
 class Link:
     """A TCP relay. A step is a piece from the host, or the first piece of a request to it."""
 
-    def __init__(self, port):
+    def __init__(self, target):
         self.delay = 0  # seconds for a round trip
         self.is_down = False  # it refuses connections
         self.is_silent = False  # it takes them, and passes nothing on
+        self.was_whole = True  # when it was last mended
         self.steps = self.round_trips = self.sent = self.connections = 0
         self._cut_at = None
-        self._port, self._was_request = port, False
+        self._target, self._was_request = target, False
         self._sockets = []
         self._listener = socket.create_server(("127.0.0.1", 0))
         self.port = self._listener.getsockname()[1]
@@ -60,10 +62,8 @@ class Link:
                 self._sockets.pop().shutdown(socket.SHUT_RDWR)
 
     def mend(self):
-        """True if it had been cut."""
-        was_down, self._cut_at = self.is_down, None
+        self.was_whole, self._cut_at = not self.is_down, None
         self.is_down = self.is_silent = False
-        return was_down
 
     def close(self):
         self.cut()
@@ -77,7 +77,7 @@ class Link:
                 if self.is_down:
                     near.close()
                     continue
-                far = socket.create_connection(("127.0.0.1", self._port))
+                far = socket.create_connection(self._target)
                 self.connections += 1
                 self._sockets += [near, far]
                 for source, target in ((near, far), (far, near)):
@@ -123,10 +123,10 @@ class Host(World):
         self._write_profile()
         self._folder = self.root / "ssh"
         self._folder.mkdir()
-        with socket.create_server(("127.0.0.1", 0)) as free:
-            port = free.getsockname()[1]
-        self.link = Link(port)
-        self._configure_ssh(port, shell)
+        # A free port could be taken before sshd has it. An address of its own cannot.
+        address = ".".join(["127", *(str(1 + byte % 250) for byte in os.urandom(3))])
+        self.link = Link((address, _PORT))
+        self._configure_ssh(address, shell)
         apart = ["--pid", "--fork", "--kill-child", "--mount-proc"] if own_processes else []
         start = ["sh", "-ec", _START, "sh", self._folder, near.root, sshd]
         self._sshd = subprocess.Popen(["unshare", "--mount", *apart, *start], env=self.env)
@@ -183,7 +183,7 @@ class Host(World):
         (fish := self.home / ".config/fish").mkdir(parents=True, exist_ok=True)
         (fish / "config.fish").write_text(f"if status is-login\n{exports}end\n")
 
-    def _configure_ssh(self, port, shell):
+    def _configure_ssh(self, address, shell):
         folder, theirs = self._folder, self.near.home / ".ssh"
         theirs.mkdir(exist_ok=True)
         for key in (folder / "host", theirs / "id"):
@@ -194,7 +194,7 @@ class Host(World):
         (folder / "passwd").write_text(f"{account}\nsshd:*:74:74::/:/bin/false\n")
         passed = " ".join(f"{k}={self.env[k]}" for k in ("TMPDIR", "TMUX_TMPDIR"))
         (folder / "sshd_config").write_text(
-            f"ListenAddress 127.0.0.1:{port}\nHostKey {folder}/host\nPidFile none\n"
+            f"ListenAddress {address}:{_PORT}\nHostKey {folder}/host\nPidFile none\n"
             f"AuthorizedKeysFile {folder}/authorized_keys\nStrictModes no\n"
             f"PasswordAuthentication no\nAcceptEnv *\nSetEnv {passed}\n"
         )

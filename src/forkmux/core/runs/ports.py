@@ -31,5 +31,7 @@ def _free(app: App, fork: Conversation) -> int | None:
     taken = set(app.conversations.ports().values())
     # Other users of this machine choose too, and their servers may not be running now.
     start = zlib.crc32(fork.id.encode()) % len(_BLOCKS)
+    if fork.host:  # which starts from the same id, and may be another account of this machine
+        start = (start + len(_BLOCKS) // 2) % len(_BLOCKS)
     untaken = (p for p in itertools.chain(_BLOCKS[start:], _BLOCKS[:start]) if p not in taken)
     return next((p for p in untaken if all(map(ports.is_free, range(p, p + PORTS_EACH)))), None)

@@ -1,0 +1,226 @@
+"""The work of a fork on a host comes back through git, with the guarantees of one here."""
+
+import os
+from pathlib import Path
+
+import pytest
+
+from rig import eventually
+from rig.repositories import (
+    commit,
+    edit,
+    git_state,
+    landed_changes,
+    make_dirty,
+    read,
+    state,
+    traces,
+    trusted,
+    write,
+)
+
+
+@pytest.fixture
+def there(world, root, big):
+    """The worktree of `far`, a fork of a project with every kind of uncommitted change."""
+    make_dirty(world)
+    options = "--host", "big", "--name", "far", "--mode", "bypass", "--json"
+    return Path(world.forkmux("fork", root.id, *options).json["cwd"])
+
+
+def changed(world, ref="far"):
+    return [file["path"] for file in world.forkmux("diff", ref, "--json").json["files"]]
+
+
+def test_apply_brings_every_kind_of_change_and_undo_takes_it_out(world, big, there):
+    write(there, {"committed": "c\n", "docs/guide.md": None})
+    commit(big, there)
+    write(there, {"binary": b"\0\xff", "run.sh": "true\n", "a b/é": "x", "own.log": "ignored"})
+    (there / "run.sh").chmod(0o755)
+    (there / "link").symlink_to("run.sh")
+    edit(there, "src/app.py", "line 2", "the fork's")
+    edit(world.project, "src/app.py", "line 19", "the parent's")
+    before = state(world, world.project)
+    assert len(changed(world)) == 7
+
+    world.forkmux("apply", "far")
+    expected = {k: v for k, v in read(there).items() if k != "own.log"}
+    expected["src/app.py"] = expected["src/app.py"].replace("line 19", "the parent's")
+    assert read(world.project) == expected | {"debug.log": "ignored\n"}
+    assert os.access(world.project / "run.sh", os.X_OK)
+    assert git_state(world, world.project) == before[2]
+    assert changed(world) == []
+
+    big.link.cut()
+    world.forkmux("undo")
+    assert state(world, world.project) == before
+    big.link.mend()
+    assert len(changed(world)) == 7
+
+
+def test_no_file_of_the_host_is_written_here_before_an_apply(world, there):
+    write(there, {"from-there": "x"})
+    assert changed(world) == ["from-there"]
+    assert list(world.home.rglob("from-there")) == []
+
+
+def test_a_part_is_applied_and_the_rest_later(world, big, there):
+    write(there, {"one": "1\n", "two": "2\n"})
+    world.forkmux("apply", "far", "--", "one")
+    assert changed(world) == ["two"]
+    write(there, {"three": "3\n"})
+    commit(big, there)
+    write(world.project, {"one": "the parent has gone on\n"})
+    world.forkmux("sync", "far")
+    assert changed(world) == ["three", "two"]
+    assert (there / "one").read_text() == "the parent has gone on\n"
+    world.forkmux("apply", "far")
+    assert {"one", "two", "three"} <= read(world.project).keys()
+
+
+def test_a_conflict_is_synced_resolved_there_and_applied(world, big, there):
+    edit(there, "src/app.py", "line 5", "the fork's")
+    edit(world.project, "src/app.py", "line 5", "the parent's")
+    write(world.project, {"news": "committed\n"})
+    world.git("add", "news")
+    world.git("commit", "--quiet", "-m", "News", "news")
+    before = state(world, world.project)
+    assert "conflicts with its parent's" in world.forkmux("apply", "far", code=3).err
+    synced = world.forkmux("sync", "far", "--json", code=3).json
+    assert synced["conflicts"] == ["src/app.py"]
+    assert "News" in Path(synced["note"]).read_text()
+    big.request(synced["note"])
+    world.forkmux("wait", "far")
+    assert world.conversation("far")["attention"]["reason"] == "conflict"
+    assert "not resolved yet" in world.forkmux("apply", "far", code=3).err
+    assert state(world, world.project) == before
+
+    write(there, {"src/app.py": "both\n"})
+    world.forkmux("apply", "far")
+    assert read(world.project) == before[0] | {"src/app.py": "both\n"}
+    assert world.forkmux("sync", "far").out == "far is up to date.\n"
+
+
+def test_a_merge_that_the_agent_aborts_takes_nothing_from_the_parent(world, big, there):
+    edit(there, "src/app.py", "line 5", "the fork's")
+    edit(world.project, "src/app.py", "line 5", "the parent's")
+    write(world.project, {"news": "new\n"})
+    world.forkmux("sync", "far", code=3)
+    world.forkmux("wait", "far")
+    big.git("merge", "--abort", cwd=there)
+    assert changed(world) == ["src/app.py"]
+
+
+def test_files_wait_for_the_end_of_its_turn(world, big, there):
+    write(there, {"half": "done"})
+    world.forkmux("send", "far", "HOLD")
+    for verb in ("apply", "sync", "land", "return"):
+        assert "stayed busy" in world.forkmux(verb, "far", "--timeout", "0.5", code=124).err
+    assert changed(world) == ["half"]
+    assert not (world.project / "half").exists()
+    big.model.release()
+    world.forkmux("apply", "far")
+    assert (world.project / "half").exists()
+
+
+def test_review_comments_reach_it_and_only_the_news_is_shown_after(world, big, there):
+    write(there, {"one": "first\n", "two": "second\n"})
+    world.forkmux("review", "far", "--comment", "one:1", "why $(this)?", "--send")
+    assert "first" in big.request("why $(this)?").prompt
+    write(there, {"one": "mended\n"})
+    assert "-first\n+mended\n" in world.forkmux("diff", "far", "--since-review").out
+
+
+def test_return_tells_the_parent_what_it_concluded(world, there, does):
+    does("far", "echo it was the cache; touch fix")
+    world.forkmux("return", "far")
+    assert "it was the cache" in world.request("has handed back").prompt
+    report = (world.project / "RETURN.md").read_text()
+    assert "It works on big." in report
+    assert "the plum" not in report
+
+
+def test_land_commits_only_its_own_work_here(world, there, does):
+    does("far", "echo own > own")
+    world.forkmux("land", "far")
+    assert landed_changes(world, "far") == {"own": "own\n"}
+    assert world.git("log", "-1", "--format=%an", "far") == "User\n"
+
+
+def test_commit_hooks_run_on_its_files_only_if_the_user_agrees(world, there):
+    hook = world.project / ".git/hooks/pre-commit"
+    write(world.project, {hook: "#!/bin/sh\nsh ./lint\n"})
+    hook.chmod(0o755)
+    write(there, {"lint": "touch ~/ran\n"})
+    assert "may run code from big" in world.forkmux("land", "far", code=3).err
+    assert not (world.home / "ran").exists()
+    world.forkmux("land", "far", "--yes")
+    assert (world.home / "ran").exists()
+
+
+def test_rm_removes_both_sides_and_undo_brings_both_back(world, root, big):
+    write(world.project, {".gitignore": "*.log\n"})
+    trusted(world, 'teardown = "touch ~/torn-down"')
+    before = traces(world)
+    there = Path(world.forkmux("fork", root.id, "--host=big", "--name=far", "--json").json["cwd"])
+    write(there, {"work": "unapplied\n", "own.log": "ignored"})
+    big.forkmux("child", "--from", "far", "--name", "made-there")
+    asked = world.forkmux("rm", "far", code=3).out
+    assert "unapplied work in 1 file: work" in asked
+    assert "undo cannot bring back: own.log" in asked
+    assert "go too: made-there" in asked
+
+    world.forkmux("rm", "far", "--yes")
+    assert (big.conversations(), there.exists()) == ([], False)
+    assert ((big.home / "torn-down").exists(), (world.home / "torn-down").exists()) == (True, False)
+    world.forkmux("undo")
+    assert changed(world) == ["work"]
+    assert list(world.home.rglob("work")) == []
+    world.forkmux("send", "far", "back again")
+    assert big.request("back again").texts("user") == ["remember the plum", "back again"]
+
+    world.forkmux("rm", "far", "--yes", "--purge")
+    assert traces(world) == before
+    assert big.forkmux("undo", "--list", "--json").json == []
+    assert big.holding("remember the plum") == []
+
+
+def test_clean_removes_it_once_its_work_is_applied(world, big, there):
+    write(there, {"work": "done\n"})
+    world.forkmux("stop", "far")
+    assert "not applied" in world.forkmux("clean", "--yes").err
+    world.forkmux("apply", "far")
+    write(there, {"notes.log": "only here"})
+    assert "ignored files of its own: notes.log" in world.forkmux("clean", "--yes").err
+    (there / "notes.log").unlink()
+    assert [one["reason"] for one in world.forkmux("clean", "--yes", "--json").json] == ["applied"]
+    assert big.conversations() == []
+
+
+def test_submodules_travel_both_ways_with_no_remote_in_common(world, root, big):
+    library, inner = world.repository("library"), world.repository("inner")
+    add = "-c", "protocol.file.allow=always", "submodule", "--quiet"
+    world.git(*add, "add", inner, "deep", cwd=library)
+    commit(world, library)
+    world.git(*add, "add", library, "vendor/lib")
+    world.git(*add, "update", "--init", "--recursive")
+    commit(world, world.project)
+    own = world.project / "vendor/lib"
+    write(own, {"README.md": "an uncommitted edit\n"})
+    there = Path(world.forkmux("fork", root.id, "--host=big", "--name=far", "--json").json["cwd"])
+    assert read(there) == read(world.project)
+    assert (there / "vendor/lib/deep/README.md").exists()
+
+    write(there, {"vendor/lib/new": "from there\n"})
+    assert world.forkmux("diff", "far", "--json").json["left_out"] == ["vendor/lib"]
+    big.git("add", "new", cwd=there / "vendor/lib")
+    big.git("commit", "--quiet", "-m", "New", cwd=there / "vendor/lib")
+    world.forkmux("apply", "far")
+    assert (own / "new").read_text() == "from there\n"
+    assert (own / "README.md").read_text() == "an uncommitted edit\n"
+
+    write(own, {"later": "from here\n"})
+    commit(world, own)
+    world.forkmux("sync", "far")
+    assert (there / "vendor/lib/later").read_text() == "from here\n"
+    eventually(lambda: changed(world) == [])

@@ -1,0 +1,112 @@
+"""`continue --host`: moving a conversation to another machine, and bringing it home."""
+
+from pathlib import Path
+
+from rig import eventually
+from rig.repositories import make_dirty, read, state, trusted, write
+
+
+def changed(world, ref):
+    return [file["path"] for file in world.forkmux("diff", ref, "--json").json["files"]]
+
+
+def test_the_users_own_conversation_goes_on_there_while_this_machine_is_away(world, root, big):
+    make_dirty(world)
+    before = state(world, world.project)
+    task = "--mode", "bypass", "--prompt", "RUN: until test -e ~/go; do sleep 0.1; done; touch done"
+    row = world.forkmux("continue", "--host", "big", "--json", *task).json
+    assert (row["name"], row["host"]) == ("proj--big", "big")
+    root.closes()
+    world.cut_the_power()
+    (big.home / "go").touch()
+    eventually(Path(row["cwd"], "done").exists)
+
+    assert big.model.requests[0].texts("user")[0] == "remember the plum"
+    eventually(
+        lambda: [one["name"] for one in world.forkmux("inbox", "--json").json] == ["proj--big"]
+    )
+    assert "goes on in proj--big" in world.forkmux("apply", "proj").err
+    assert read(world.project) == before[0] | {"done": ""}
+
+
+def test_a_forks_work_goes_there_and_back_and_stays_its_own(world, root, big, does):
+    make_dirty(world)
+    side = world.forkmux("fork", root.id, "--name", "side", "--mode", "bypass", "--json").json
+    does("side", "touch applied")
+    world.forkmux("apply", "side")
+    write(side["cwd"], {"here": "1\n"})
+    world.forkmux("review", "side", "--comment", "here:1", "a comment")
+    away = world.forkmux("continue", "side", "--host", "big", "--json").json
+    assert (away["parent"], world.conversation("side")["status"]) == (side["parent"], "closed")
+    assert changed(world, "side--big") == ["here"]
+    does("side", "touch there")
+    assert f"a path in {side['cwd']}" in big.model.requests[0].texts("system")[-1]
+
+    home = world.forkmux(
+        "continue", "side--big", "--host", "local", "--json", "--prompt", "home?"
+    ).json
+    assert (home["name"], home["host"]) == ("side--local", None)
+    request = world.request("home?")
+    assert request.texts("user") == [
+        "remember the plum",
+        "RUN: touch applied",
+        "RUN: touch there",
+        "home?",
+    ]
+    assert f"a path in {away['cwd']}" in request.texts("system")[-1]
+    assert read(home["cwd"]) == read(away["cwd"])
+    assert big.commands("practice.program") == []
+    assert "a comment" in world.forkmux("review", "side--local", "--list").out
+    world.forkmux("wait", "side")
+
+    world.forkmux("undo")  # the apply from before it left
+    assert changed(world, "side--local") == ["applied", "here", "there"]
+    world.forkmux("apply", "side--local")
+    assert {"applied", "here", "there"} <= read(world.project).keys()
+    world.forkmux("rm", "side--local", "--yes")
+    assert big.conversations() == []
+
+
+def test_it_goes_from_one_host_to_another_or_stays_with_another_model(world, far, big, hosts, does):
+    other = hosts("other").add()
+    write(far["cwd"], {"work": "x"})
+    assert "on big already" in world.forkmux("continue", "far", code=2).err
+    same = world.forkmux("continue", "far", "--model", "expert", "--json").json
+    assert same["host"] == "big"
+    moved = world.forkmux("continue", "far", "--host", "other", "--json", "--prompt", "now?").json
+    request = other.request("now?")
+    assert (request.model, request.texts("user")) == ("expert", ["remember the plum", "now?"])
+    assert changed(world, moved["name"]) == ["work"]
+
+
+def test_a_move_that_fails_leaves_the_conversation_where_it_is(world, root, big):
+    trusted(world, 'setup = "false"')
+    world.forkmux("continue", "--host", "big", code=1)
+    assert [(row["name"], row["status"]) for row in world.conversations()] == [("proj", "idle")]
+
+
+def test_a_draft_there_is_not_lost(world, far, big):
+    big.chat("far").type_draft("half a thought")
+    refused = world.forkmux("continue", "far", "--host", "local", code=3).err
+    assert "half a thought" in refused
+
+
+def test_coming_home_runs_nothing_of_the_hosts_unless_the_user_agrees(world, root, big):
+    write(world.project, {"install.sh": "touch ~/installed\n"})
+    trusted(world, 'setup = "sh install.sh"')
+    there = world.forkmux("fork", root.id, "--host=big", "--name=far", "--json").json["cwd"]
+    write(there, {"install.sh": "touch ~/ran\n", ".claude/settings.json": "{}", "CLAUDE.md": "x"})
+    refused = world.forkmux("continue", "far", "--host", "local", code=3).err
+    assert "has changed .claude/settings.json on big, which can run commands here" in refused
+    assert world.conversation("far")["status"] == "idle"
+
+    home = world.forkmux("continue", "far", "--host", "local", "--yes", "--json").json
+    assert ((world.home / "installed").exists(), (world.home / "ran").exists()) == (True, False)
+    assert read(home["cwd"]) == read(there)
+
+
+def test_it_comes_home_no_wider_than_it_left(world, root, big):
+    world.forkmux("fork", root.id, "--host", "big", "--name", "far", "--mode", "ask")
+    big.forkmux("continue", "far", "--mode", "bypass")
+    world.forkmux("continue", "far", "--host", "local", "--prompt", "RUN: touch unasked")
+    assert "waits for an answer" in world.forkmux("wait", "far--local", code=3).err
