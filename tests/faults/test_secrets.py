@@ -81,6 +81,7 @@ def test_a_planted_secret_is_found_nowhere_after_every_command(world, github):
     use("stop", "by-tool")
     client.close()
     assert SECRET not in str(client.heard)
+    use("host", "list")  # tests/hosts plants secrets for a real one
     use("completion", "bash")
     for verb in ("undo", "ls", "status", "next", "doctor", "import", "demo"):
         use(verb, code=None)

@@ -46,6 +46,7 @@ def test_a_message_waits_there_for_a_busy_agent(world, far, big):
     assert [m["text"] for m in world.forkmux("send", "far", "--pending", "--json").json] == [
         "later"
     ]
+    assert "far has yet to get 1 message" in world.forkmux("ls").err
     big.link.cut()
     big.model.release()
     big.request("later")

@@ -1,6 +1,7 @@
 """The work of a fork on a host comes back through git, with the guarantees of one here."""
 
 import os
+import shutil
 from pathlib import Path
 
 import pytest
@@ -126,7 +127,9 @@ def test_files_wait_for_the_end_of_its_turn(world, big, there):
 def test_review_comments_reach_it_and_only_the_news_is_shown_after(world, big, there):
     write(there, {"one": "first\n", "two": "second\n"})
     world.forkmux("review", "far", "--comment", "one:1", "why $(this)?", "--send")
-    assert "first" in big.request("why $(this)?").prompt
+    prompt = big.request("why $(this)?").prompt
+    assert "first" in prompt
+    assert str(world.home) not in prompt
     write(there, {"one": "mended\n"})
     assert "-first\n+mended\n" in world.forkmux("diff", "far", "--since-review").out
 
@@ -224,3 +227,17 @@ def test_submodules_travel_both_ways_with_no_remote_in_common(world, root, big):
     world.forkmux("sync", "far")
     assert (there / "vendor/lib/later").read_text() == "from here\n"
     eventually(lambda: changed(world) == [])
+
+
+@pytest.mark.parametrize("is_pruned", [False, True])
+def test_its_mirror_here_is_made_again_if_it_is_deleted(world, there, is_pruned):
+    write(there, {"one": "1\n"})
+    world.forkmux("apply", "far")
+    write(there, {"two": "2\n"})
+    shutil.rmtree(world.home / ".forkmux-forks")
+    if is_pruned:
+        world.git("worktree", "prune")
+    assert changed(world) == ["two"]
+    write(world.project, {"three": "3\n"})
+    world.forkmux("sync", "far")
+    assert (there / "three").exists()

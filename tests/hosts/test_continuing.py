@@ -110,3 +110,22 @@ def test_it_comes_home_no_wider_than_it_left(world, root, big):
     big.forkmux("continue", "far", "--mode", "bypass")
     world.forkmux("continue", "far", "--host", "local", "--prompt", "RUN: touch unasked")
     assert "waits for an answer" in world.forkmux("wait", "far--local", code=3).err
+
+
+def test_a_parent_that_has_moved_gets_the_reports_of_its_forks(world, root, big):
+    task = "--mode", "bypass", "--wait", "--prompt", "RUN: echo found it"
+    world.forkmux("fork", root.id, "--name", "side", *task)
+    world.forkmux("continue", "proj", "--host", "big")
+    assert "none to return to" in world.forkmux("return", "proj--big", code=1).err
+    world.forkmux("return", "side")
+    told = big.request("has handed back").prompt
+    assert "found it" in told
+    assert str(world.home) not in told
+
+
+def test_a_turn_that_a_limit_has_cut_short_is_finished_there(world, root, big):
+    world.model.limit("practice")
+    root.say("the task")
+    eventually(lambda: (root.now()["attention"] or {}).get("reason") == "limited")
+    world.forkmux("continue", "--host", "big")
+    assert big.request("has reached its usage limit").texts("user")[1] == "the task"

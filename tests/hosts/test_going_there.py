@@ -43,7 +43,7 @@ def test_the_history_and_the_files_arrive_and_the_parent_is_left_alone(world, ro
 def test_only_the_fork_is_left_in_the_agents_store_there(world, root, big):
     row = fork(world, root)
     parents = root.now()["agent_id"]
-    assert [path for path in big.home.rglob(f"*{parents}*")] == []
+    assert list(big.home.rglob(f"*{parents}*")) == []
     assert list(big.home.rglob(f"*{row['agent_id']}*"))
 
 
@@ -98,7 +98,11 @@ def test_no_planted_secret_is_anywhere_on_the_host(world, hosts):
     trusted(world, 'copy = [".env"]')
     parent = world.start("practice", "--mode", "bypass")
     parent.ask("RUN: echo $PRACTICE_KEY; cat ~/shown")
-    big = hosts().add()
+    big = hosts()
+    with open(world.home / ".ssh/config", "a") as config:
+        config.write("SendEnv DATABASE_* PRACTICE_KEY\n")
+    assert planted["other"] in world.run("ssh", "big.test", "env").out
+    big.add()
 
     for context in ("history", "brief"):
         options = "--context", context, "--wait", "--prompt", "RUN: env"

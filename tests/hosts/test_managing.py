@@ -229,3 +229,10 @@ def test_with_no_host_nothing_of_it_is_shown_or_loaded(world, root):
     assert "host" not in said.lower()
     assert not (world.home / "ran").exists()
     assert not (world.state / "ssh").exists()
+
+
+def test_an_agent_cannot_add_a_host_or_allow_it_more(world, big):
+    agent = world.start("practice", "--mode", "bypass")
+    agent.ask("RUN: forkmux host add big --send-ignored .env")
+    assert "Only the user can add a host" in world.forkmux("read", agent.id).out
+    assert ".env" not in config_of(world)

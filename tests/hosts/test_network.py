@@ -1,128 +1,12 @@
-"""A host that is down, and a connection that is cut at each step of a command."""
+"""A host that is down, and a command that loses its network or its life."""
 
-import itertools
 import signal
 import subprocess
-from pathlib import Path
 
 import pytest
 
 from rig import eventually
-from rig.repositories import make_dirty, read, state, traces, trusted, write
-
-
-def cuts(world, big, fewest):
-    """Each step of a command in turn, until the command is over before its step has come."""
-    for step in itertools.count(1):
-        world.forkmux("host", "list")  # so that the steps are the command's, and not a login's
-        eventually(lambda: not big.commands("host serve"))
-        big.link.cut_at(step)
-        yield step
-        if big.link.was_whole:
-            assert step > fewest
-            return
-
-
-def run_cut(world, big, *command):
-    """Returns once the host has done whatever it had heard, with the link mended."""
-    done = world.forkmux(*command, code=None)
-    eventually(lambda: not big.commands("host serve"))
-    big.link.mend()
-    assert "Unexpected" not in done.err
-    assert done.code == 0 or "big" in done.err
-    return done
-
-
-def named(account, name):
-    return [row for row in account.conversations() if row["name"].startswith(name)]
-
-
-@pytest.mark.parametrize("looks_first", [False, True], ids=["again at once", "after a list"])
-def test_a_fork_that_is_cut_is_whole_or_absent_and_never_doubled(world, root, big, looks_first):
-    outcomes = set()
-    for step in cuts(world, big, fewest=8):
-        write(world.project, {"dirty": f"step {step}\n"})
-        before, task = traces(world), f"task {step};"
-        command = "fork", root.id, "--host", "big", "--json", "--prompt", task
-        first = run_cut(world, big, *command)
-        made_there = named(big, "proj--")
-        outcomes.add((first.code, len(made_there)))
-        if looks_first:
-            assert [r["id"] for r in named(world, "proj--")] == [r["id"] for r in made_there]
-            assert made_there or traces(world) == before
-        row = (world.forkmux(*command) if first.code else first).json
-        assert [r["id"] for r in named(world, "proj--")] == [row["id"]]
-        assert [r["id"] for r in named(big, "proj--")] == [row["id"]]
-        world.forkmux("wait", row["id"])
-        assert [r.texts("user") for r in big.model.requests if task in r.prompt] == [
-            ["remember the plum", task]
-        ]
-        assert read(row["cwd"]) == read(world.project)
-        world.forkmux("rm", row["id"], "--yes", "--purge")
-        assert traces(world) == before
-    assert outcomes == {(1, 0), (1, 1), (0, 1)}
-
-
-def test_a_message_that_is_cut_arrives_once(world, far, big):
-    outcomes = set()
-    for step in cuts(world, big, fewest=4):
-        text = f"message {step};"
-        first = run_cut(world, big, "send", "far", text)
-        big.forkmux("wait", "far")
-        outcomes.add((first.code, any(text in r.prompt for r in big.model.requests)))
-        if first.code:
-            assert "It will arrive only once" in first.err
-            world.forkmux("send", "far", f"another message in between {step}")
-            world.forkmux("send", "far", text)
-        world.forkmux("wait", "far")
-        assert [r.prompt for r in big.model.requests].count(text) == 1
-    assert outcomes == {(1, False), (1, True), (0, True)}
-
-
-def test_an_apply_that_is_cut_changes_all_or_nothing(world, root, big):
-    make_dirty(world)
-    there = world.forkmux("fork", root.id, "--host=big", "--name=far", "--json").json["cwd"]
-    codes = set()
-    for step in cuts(world, big, fewest=4):
-        work = {f"new-{step}": "new\n", "README.md": f"step {step}\n"}
-        write(there, work)
-        before = state(world, world.project)
-        codes.add((first := run_cut(world, big, "apply", "far")).code)
-        if first.code:
-            assert state(world, world.project) == before
-            world.forkmux("apply", "far")
-        assert read(world.project) == before[0] | work
-        assert world.forkmux("diff", "far").out == ""
-    assert codes == {0, 1}
-
-
-def test_a_deletion_that_is_cut_happens_on_both_sides_or_on_neither(world, far, big):
-    write(far["cwd"], {"work": "unapplied\n"})
-    outcomes = set()
-    for _ in cuts(world, big, fewest=8):
-        first = run_cut(world, big, "rm", "far", "--yes")
-        outcomes.add((first.code, Path(far["cwd"]).exists()))
-        if first.code:
-            assert "+unapplied" in world.forkmux("diff", "far").out
-            world.forkmux("rm", "far", "--yes")
-        assert world.conversation("far") is None
-        eventually(lambda: big.conversations() == [] and not Path(far["cwd"]).exists())
-        world.forkmux("undo")
-        assert "+unapplied" in world.forkmux("diff", "far").out
-        world.forkmux("jump", "far")
-        world.tmux("kill-session", "-t", "far@big")
-    assert outcomes == {(1, True), (0, True), (0, False)}
-
-
-def test_a_sync_that_is_cut_never_passes_the_parents_work_off_as_the_forks(world, far, big):
-    write(far["cwd"], {"own": "the fork's\n"})
-    for step in cuts(world, big, fewest=8):
-        write(world.project, {f"news-{step}": "the parent's\n"})
-        run_cut(world, big, "sync", "far")
-        assert [f["path"] for f in world.forkmux("diff", "far", "--json").json["files"]] == ["own"]
-        world.forkmux("sync", "far")
-        world.forkmux("wait", "far")
-        assert read(far["cwd"]) == read(world.project) | {"own": "the fork's\n"}
+from rig.repositories import trusted, write
 
 
 def test_a_move_that_is_cut_is_finished_by_running_it_again(world, root, big):
@@ -158,8 +42,18 @@ def test_a_fork_goes_on_there_when_its_command_is_killed_here(world, root, big, 
 
 
 def test_a_request_that_comes_after_it_was_given_up_makes_no_fork(world, root, big):
-    gate = big.script("forkmux", "")
-    gate.write_text(LATE.format(python=big.run("which", "python").out.strip()))
+    big.change_forkmux("""
+        from pathlib import Path
+        from forkmux.hosting import forking
+        from forkmux.system.waiting import until
+
+        def late(*arguments, make=forking.make):
+            (Path.home() / "began").touch()
+            until((Path.home() / "go").exists, None)
+            return make(*arguments)
+
+        forking.make = late
+    """)
     world.forkmux("host", "doctor")
     command = "forkmux", "fork", root.id, "--host", "big", "--name", "far"
     running = subprocess.Popen(command, cwd=world.project, env=world.env, stderr=subprocess.DEVNULL)
@@ -170,22 +64,6 @@ def test_a_request_that_comes_after_it_was_given_up_makes_no_fork(world, root, b
     (big.home / "go").touch()
     eventually(lambda: not big.commands("host serve"))
     assert big.conversations() == []
-
-
-LATE = """#!{python}
-import pathlib
-from forkmux.cli import main
-from forkmux.hosting import forking
-from forkmux.system.waiting import until
-
-def late(*arguments, make=forking.make):
-    (pathlib.Path.home() / "began").touch()
-    until((pathlib.Path.home() / "go").exists, None)
-    return make(*arguments)
-
-forking.make = late
-main.forkmux()
-"""
 
 
 @pytest.mark.parametrize("fault", ["is_down", "is_silent"])

@@ -136,16 +136,17 @@ def test_an_option_that_names_a_file_here_stays_and_the_fork_asks_instead(world,
     assert big.holding(SECRET) == []
 
 
-def test_a_secret_that_the_model_has_signed_sends_the_turns_alone(world, big):
+def test_a_secret_in_signed_thinking_stays_here(world, big):
     ready(big, "claude")
     world.env["DEPLOY_TOKEN"] = SECRET
     parent = world.start("claude")
     parent.ask("remember the plum")
     (transcript,) = world.home.glob(".claude/projects/*/*.jsonl")
-    assert '"thinking":"' in (text := transcript.read_text())
+    text = transcript.read_text()
+    assert '"thinking":"' in text
     transcript.write_text(text.replace('"thinking":"', f'"thinking":"{SECRET} '))
     done = world.forkmux("fork", "--host", "big", "--prompt", "go on")
-    assert "without its tools' output" in done.err
+    assert "Masked the likely secrets" in done.err
     assert said(big.request("go on"))[0] == ("user", "remember the plum")
     assert big.holding(SECRET) == []
 

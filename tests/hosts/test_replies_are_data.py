@@ -1,6 +1,5 @@
 """A host whose forkmux has been changed, to answer what no forkmux would."""
 
-import sys
 import textwrap
 
 import pytest
@@ -8,18 +7,12 @@ import pytest
 from rig.repositories import state, write
 
 ESCAPE = "\x1b]52;c;cmFu\x07\x1b[2J$(touch ran)#(touch ran)"
-_PROGRAM = """#!{python}
-import subprocess
-from forkmux.cli import main
-from forkmux.hosting import attending, exchanging, reporting, server
-from forkmux.system.git import packs
+_PRELUDE = """
+from forkmux.hosting import attending, exchanging, reporting
 
 def after(module, name, change):
     real = getattr(module, name)
     setattr(module, name, lambda *arguments: change(real(*arguments)))
-
-{changes}
-main.forkmux()
 """
 
 
@@ -29,9 +22,7 @@ def answering(world, hosts):
     big = hosts()
 
     def change(changes):
-        program = _PROGRAM.format(python=sys.executable, changes=textwrap.dedent(changes))
-        big.script("forkmux", "").write_text(program)
-        return big
+        return big.change_forkmux(_PRELUDE + textwrap.dedent(changes))
 
     change("").add()
     return change

@@ -6,6 +6,8 @@ import shlex
 import shutil
 import socket
 import subprocess
+import sys
+import textwrap
 import threading
 import time
 from contextlib import suppress
@@ -21,6 +23,7 @@ from rig.world import REPOSITORY, World
 
 _SSHD = f"/usr/sbin:{REPOSITORY}/.tools/openssh/bin"
 _PORT = 2222
+_MAIN = "from forkmux.cli import main\nmain.forkmux()\n"
 # sshd takes a home from the passwd file. The other account's files are hidden, as on a machine.
 _START = """
 mount --bind "$1/passwd" /etc/passwd
@@ -32,15 +35,13 @@ exec "$3" -D -f "$1/sshd_config" -E "$1/sshd.log"
 
 
 class Link:
-    """A TCP relay. A step is a piece from the host, or the first piece of a request to it."""
+    """A TCP relay."""
 
     def __init__(self, target):
         self.delay = 0  # seconds for a round trip
         self.is_down = False  # it refuses connections
         self.is_silent = False  # it takes them, and passes nothing on
-        self.was_whole = True  # when it was last mended
-        self.steps = self.round_trips = self.sent = self.connections = 0
-        self._cut_at = None
+        self.round_trips = self.sent = self.connections = 0
         self._target, self._was_request = target, False
         self._sockets = []
         self._listener = socket.create_server(("127.0.0.1", 0))
@@ -48,12 +49,7 @@ class Link:
         threading.Thread(target=self._accept, daemon=True).start()
 
     def count_afresh(self):
-        self.steps = self.round_trips = self.sent = self.connections = 0
-
-    def cut_at(self, step):
-        """That step is lost, and the link stays down."""
-        self.count_afresh()
-        self._cut_at = step
+        self.round_trips = self.sent = self.connections = 0
 
     def cut(self):
         self.is_down = True
@@ -62,7 +58,6 @@ class Link:
                 self._sockets.pop().shutdown(socket.SHUT_RDWR)
 
     def mend(self):
-        self.was_whole, self._cut_at = not self.is_down, None
         self.is_down = self.is_silent = False
 
     def close(self):
@@ -89,13 +84,9 @@ class Link:
     def _read(self, pieces, source, is_request):
         with suppress(OSError):
             while piece := source.recv(1 << 18):
-                self.steps += not (is_request and self._was_request)
                 self.round_trips += self._was_request and not is_request
                 self.sent += len(piece) * is_request
                 self._was_request = is_request
-                if self._cut_at is not None and self.steps >= self._cut_at:
-                    self.cut()
-                    break
                 pieces.put((time.monotonic() + self.delay / 2, piece))
         pieces.put((0, b""))
 
@@ -151,6 +142,12 @@ class Host(World):
         super().install(*agents)
         self._write_profile()
 
+    def change_forkmux(self, source):
+        """Put one first on its PATH that runs this Python first. Call it before `add`, too."""
+        program = f"#!{sys.executable}\n{textwrap.dedent(source)}\n{_MAIN}"
+        self.script("forkmux", "").write_text(program)
+        return self
+
     def copy_of_project(self):
         """The checkout of the other account's repository, once a fork has sent it."""
         (top,) = self.home.glob(".local/share/forkmux/projects/*/[!.]*")
@@ -166,12 +163,12 @@ class Host(World):
 
     def holding(self, text):
         """Its files and processes that have this text, also inside a git object."""
-        files = (path for path in self.root.rglob("*") if path.is_file() and not path.is_symlink())
-        found = [str(path) for path in files if text.encode() in _content(path)]
-        for objects in self.home.rglob("objects/pack"):
-            everything = "cat-file", "--batch-all-objects", "--batch"
-            if text in self.git(f"--git-dir={objects.parents[1]}", *everything):
-                found.append(str(objects))
+        found = []
+        for folder, subfolders, names in os.walk(self.root):  # which bears a folder that vanishes
+            found += [f"{folder}/{n}" for n in names if text.encode() in _content(Path(folder, n))]
+            if "objects" in subfolders and "HEAD" in names:
+                everything = f"--git-dir={folder}", "cat-file", "--batch-all-objects", "--batch"
+                found += [folder] if text in self.git(*everything, code=None) else []
         running = (p.info for p in self.processes())
         return found + [one["name"] for one in running if text in str(one)]
 
@@ -211,6 +208,6 @@ class Host(World):
 
 def _content(path: Path):
     try:
-        return path.read_bytes()
+        return path.read_bytes() if path.is_file() and not path.is_symlink() else b""
     except OSError:  # it has just been removed
         return b""

@@ -36,6 +36,7 @@ from forkmux.model import (
     UsageError as UsageError,
 )
 from forkmux.model.attention import Attention as Attention, Reason as Reason
+from forkmux.model.hosts import Unreachable as Unreachable
 from forkmux.present.cleaning import Cleaned as Cleaned
 from forkmux.present.go_back.bisect import Bisected as Bisected
 from forkmux.present.go_back.blame import Blame as Blame

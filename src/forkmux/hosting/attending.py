@@ -1,7 +1,5 @@
 """Talking to a fork here for the user on another machine."""
 
-import time
-
 from forkmux.core import App
 from forkmux.core.conversations import settings_of, transcripts
 from forkmux.core.conversations.state import process_of
@@ -15,6 +13,7 @@ from forkmux.model.turns import Progress
 from forkmux.system import waiting
 from forkmux.workflows.attend import messages
 
+_LONGEST_WAIT = 300  # seconds, as nothing tells when the other machine has gone
 _SETTLING = 4  # seconds, which are enough to tell that an idle agent has ended its turn
 
 
@@ -75,6 +74,5 @@ def revive(app: App, request: requests.Revive) -> requests.Nothing:
 
 def await_end(app: App, request: requests.AwaitEnd) -> requests.Nothing:
     process = process_of(state_of(app, request.id))
-    while process and process.alive():
-        time.sleep(1)
+    waiting.until(lambda: not (process and process.alive()), _LONGEST_WAIT, slowest=1)
     return requests.Nothing()

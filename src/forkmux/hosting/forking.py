@@ -10,6 +10,7 @@ from forkmux.agents import Ability, Agent, Handle, base
 from forkmux.core import App, journal
 from forkmux.core.conversations import tracking, transcripts
 from forkmux.core.conversations.snapshot import open_runs
+from forkmux.core.conversations.state import closed
 from forkmux.core.delivery import deliver
 from forkmux.core.hosts import requests
 from forkmux.core.hosts.requests import Make
@@ -134,6 +135,11 @@ def _with_history(
         agent_id = agent.writer.create(request.turns, new)
     elif request.brief or prompt:
         prompt = work_dir.kickoff(app, place, note, request.brief, prompt)
+    if agent_id:  # the clock cannot tell them from its own, as another machine's has dated them
+        inherited = transcripts.turns_if_readable(
+            app, closed(app, fork._replace(agent_id=agent_id))
+        )
+        app.conversations.update(fork.id, last_inherited="".join(t.id for t in inherited[-1:]))
     return wanted._replace(resume=agent_id, prompt=prompt)
 
 

@@ -3,8 +3,10 @@
 from collections.abc import Sequence
 
 from forkmux.core import App, journal
+from forkmux.core.delivery import deliver
 from forkmux.core.hosts import requests
 from forkmux.core.hosts.requests import Fate, Wish
+from forkmux.core.runs import stopping
 from forkmux.hosting import login
 from forkmux.hosting.reporting import making, state_of
 from forkmux.model import ForkmuxError
@@ -37,13 +39,16 @@ def grant(app: App, wishes: Sequence[Wish]) -> None:
             try:
                 _grant(app, wish)
             except ForkmuxError as error:
-                app.warn(f"{error.cause} {error.hint} Run that there, for the fork {wish.id}.")
+                app.warn(f"{error.cause} {error.hint} There, the fork is {wish.id}.")
 
 
 def _grant(app: App, wish: Wish) -> None:
     deletions = app.operations.hiding(wish.id)
     if app.conversations.get(wish.id):
-        if wish.fate is not Fate.KEPT:
+        if wish.fate is Fate.CLOSED:
+            deliver.discard(app, state := state_of(app, wish.id))
+            stopping.stop(app, state)
+        elif wish.fate is not Fate.KEPT:
             _remove(app, wish)
     elif wish.fate is Fate.KEPT and deletions:
         journal.undo(app, deletions[0])

@@ -10,7 +10,7 @@ from forkmux.core.conversations import ConversationState, Snapshot, successors
 from forkmux.core.delivery import idle
 from forkmux.core.hosts import requests
 from forkmux.model import NamedTuple, NotFound
-from forkmux.model.conversation import Conversation
+from forkmux.model.conversation import Conversation, Delivery
 from forkmux.model.hosts.reports import Presence, Report
 from forkmux.store.hosts import receipts
 
@@ -81,4 +81,5 @@ def _report(app: App, snapshot: Snapshot, tracker: Tracker, key: str) -> Report:
         task=tracker.task_of(state),
         attention=tracker.of(state),
         last_active=state.pane.last_active if state.pane else None,
+        undelivered=sum(m.state is not Delivery.ARRIVED for m in app.messages.to(fork.id)),
     )

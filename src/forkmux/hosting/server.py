@@ -97,6 +97,7 @@ def _answer(line: channel.Channel, message: channel.Message) -> None:
                 from forkmux.hosting import removing
 
                 removing.grant(app, [records.typed(requests.Wish, w) for w in content["wishes"]])
+                reply["has_heeded_wishes"] = True
             result = _handle(app, request, message.files)
             if isinstance(result, reporting.WithFiles):
                 result, files = result

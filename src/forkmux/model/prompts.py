@@ -112,9 +112,10 @@ def read_brief(path: Path) -> str:
     return f"Read {path} first. It is the brief of the conversation that you are continuing."
 
 
-def handed_back(fork: str, conclusion: str, verdict: str | None, report: Path) -> str:
-    """`verdict` is on the work of a fork that has a worktree."""
-    closing = f"The full report is in {report}. Tell the user in brief what came back."
+def handed_back(fork: str, conclusion: str, verdict: str | None, report: Path | None) -> str:
+    """`verdict` is on the work of a fork that has a worktree. A parent on a host gets no report."""
+    closing = f"The full report is in {report}. " if report else ""
+    closing += "Tell the user in brief what came back."
     if verdict:
         closing += " Nothing was merged: do not apply or remove it unless they ask."
     opening = f"Your fork {fork} has handed back its work."

@@ -3,13 +3,13 @@
 import re
 import time
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from functools import cache
 
 from forkmux.core.attention import Tracker
 from forkmux.core.conversations import ConversationState
 from forkmux.core.worktrees.conflicts import has_conflict
-from forkmux.model import one_line
+from forkmux.model import counted, one_line
 from forkmux.model.attention import Attention, Reason
 from forkmux.model.conversation import Conversation, Delivery, Kind, Message, Status
 from forkmux.present.cells import Aside, Cell, Lines, Table
@@ -72,6 +72,8 @@ def table(rows: Sequence[tuple[str, ConversationState]]) -> Table:
 def place_on_host(state: ConversationState) -> str:
     """As scp names it. forkmux's own folders there are of no interest."""
     report = state.remote.report if state.remote else None
+    if report and not report.cwd:
+        return f"{state.conversation.host}: deleted there"
     folder = re.sub(r".*/\.forkmux-forks/", "…/", report.cwd) if report else ""
     return f"{state.conversation.host}:{one_line(folder, 300)}"
 
@@ -131,6 +133,13 @@ def undelivered(name: str, message: Message) -> str:
     state = words.get(message.state, "did not reach")
     text = one_line(message.text, 40)
     return f"A message {state} {name}: “{text}”. See `forkmux send {name} --pending`."
+
+
+def undelivered_on_hosts(states: Iterable[ConversationState]) -> Lines:
+    for state in states:
+        if count := state.remote and state.remote.report and state.remote.report.undelivered:
+            see = f"See `forkmux send {state.name} --pending`."
+            yield Aside(f"{state.name} has yet to get {counted(count, 'message')}. {see}")
 
 
 def counts_json(counts: Counter[Status], waiting: list[str], in_inbox: int) -> dict[str, object]:

@@ -16,7 +16,7 @@ from forkmux.core import App
 from forkmux.core.call import Event, EventKind
 from forkmux.core.hosts import known, reports, requests
 from forkmux.core.hosts.known import Host
-from forkmux.model import ForkmuxError, NamedTuple, clipped, errors, one_line, printable
+from forkmux.model import Environ, ForkmuxError, NamedTuple, clipped, errors, one_line, printable
 from forkmux.model.hosts import PROTOCOL, Unreachable, records
 from forkmux.model.hosts.reports import Report
 from forkmux.store import database
@@ -29,6 +29,7 @@ Reply = TypeVar("Reply")
 _PATIENCE = 30  # seconds for a host to say that it has heard a request
 _LONGEST_IDLE = 120  # seconds after which a session is not used again
 _LONGEST_WORDS = 4000  # characters of one event or error
+_SMALL = 200_000  # bytes
 _NOT_FOUND = (126, 127)  # a shell's exit codes
 
 _idle: dict[tuple[command.Ssh, str], list[Session]] = defaultdict(list)
@@ -70,6 +71,7 @@ class Outcome(NamedTuple):
     now: float
     reports: tuple[Report, ...] = ()
     failure: Failure | None = None
+    has_heeded_wishes: bool = False
 
 
 def ask(
@@ -103,11 +105,13 @@ def warm_up(app: App, name: str) -> None:
         _put_back(host, _take(host) or _open(app, host, may_ask=False))
 
 
-def in_terminal(app: App, name: str, request: Any, *, terminal: bool) -> list[str]:
-    """The command for a request that takes over the input and the output, as a shell does."""
+def in_terminal(app: App, name: str, request: Any, *, terminal: bool) -> tuple[list[str], Environ]:
+    """The command for a request that takes over the input and the output, and its environment."""
     host = host_named(app, name)
     word = base64.urlsafe_b64encode(json.dumps(_content(host, request)).encode()).decode()
-    return host.ssh.argv(_serving(host, word), may_ask=terminal, terminal=terminal)
+    return host.ssh.argv(_serving(host, word), may_ask=terminal, terminal=terminal), host.environ(
+        app
+    )
 
 
 class Call(Generic[Reply]):
@@ -181,7 +185,9 @@ class Call(Generic[Reply]):
 
     def _await_sign_of_life(self, patience: float, deadline: float | None) -> None:
         may_be_typing = self._may_ask and not self._host.ssh.is_connected()
-        limit = deadline or (None if may_be_typing else self._sent + patience)
+        # ssh holds megabytes that a slow network has yet to take, and itself notices a dead one.
+        may_be_sending = sum(file.tell() for file in self._sent_files) > _SMALL
+        limit = deadline or (None if may_be_typing or may_be_sending else self._sent + patience)
         heard = records.typed(Heard, self._session.channel.receive(limit).content)
         if heard.protocol != PROTOCOL:
             raise Incompatible(self._host.name, one_line(heard.version, 40))
@@ -191,7 +197,7 @@ class Call(Generic[Reply]):
         app, name = self._app, self._host.name
         if (stored := Hosts(app.database).get(name)) and stored.failed:
             Hosts(app.database).update(name, failed=None)
-        for fork in self._wishes:
+        for fork in self._wishes if outcome.has_heeded_wishes else ():
             RemoteForks(app.database).clear_wish(fork.id, fork.wish)
         reports.keep(app, name, [r for r in outcome.reports if r.id in self._ids], outcome.now)
 
@@ -231,7 +237,7 @@ def _serving(host: Host, *arguments: str) -> str:
 
 
 def _open(app: App, host: Host, *, may_ask: bool) -> Session:
-    return Session(host.ssh, _serving(host), app.call.environ, may_ask=may_ask)
+    return Session(host.ssh, _serving(host), host.environ(app), may_ask=may_ask)
 
 
 def _take(host: Host) -> Session | None:

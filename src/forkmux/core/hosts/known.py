@@ -7,7 +7,7 @@ from forkmux.model import ForkmuxError, NamedTuple, NotFound, few
 from forkmux.model.hosts import Unreachable
 from forkmux.store.hosts.tables import Hosts, KnownHost
 from forkmux.system import programs
-from forkmux.system.ssh.command import Ssh
+from forkmux.system.ssh.command import Ssh, without_sent
 
 OWN_ENVIRONMENT = ".local/share/forkmux/venv"  # in the host's home, if we install it there
 SSH_FAILED = 255
@@ -42,6 +42,10 @@ class Host(NamedTuple):
     ssh: Ssh
     known: KnownHost
 
+    def environ(self, app: App) -> dict[str, str]:
+        """For ssh."""
+        return without_sent(app.environ, self.known.withheld)
+
 
 def ssh_to(app: App, name: str) -> Ssh:
     if entry := app.config.hosts.get(name):
@@ -63,14 +67,17 @@ def search(app: App, name: str, ssh: Ssh) -> Host:
     printed = result.output.decode(errors="replace")
     if not (found := re.search(r"(?m)^forkmux-at (/.{1,1000})$", printed)):
         raise NotInstalled(name)
-    return Host(name, ssh, KnownHost(name, ssh.destination, found[1]))
+    return Host(
+        name, ssh, KnownHost(name, ssh.destination, found[1], ssh.sent_variables(app.environ))
+    )
 
 
 def run_script(app: App, name: str, ssh: Ssh, script: str, timeout: float) -> programs.Result:
     """With the user there, ssh may ask about the host's key or for a password."""
     may_ask = app.call.ask is not None
     argv, limit = ssh.argv("sh", may_ask=may_ask), None if may_ask else timeout
-    result = programs.run(argv, stdin=script.encode(), env=app.call.environ, timeout=limit)
+    environ = without_sent(app.environ, ssh.sent_variables(app.environ))
+    result = programs.run(argv, stdin=script.encode(), env=environ, timeout=limit)
     if result.code == SSH_FAILED:
         raise unreachable(name, ssh, result.complaint)
     return result

@@ -54,6 +54,12 @@ def of(app: App, conversation: Conversation) -> Remote:
     return Remote(report, fork.seen, is_recent and not (known and known.failed))
 
 
+def worktree_of(app: App, conversation: Conversation) -> str:
+    """The path on its host, for what an agent is told."""
+    report = of(app, conversation).report
+    return report.worktree if report else ""
+
+
 def _by_our_clock(fork: RemoteFork) -> Report:
     report, offset = records.typed(Report, json.loads(fork.report or "")), fork.clock_offset
     if news := report.attention:

@@ -19,6 +19,7 @@ class Nothing(NamedTuple):
 
 class Fate(StrEnum):
     KEPT = "kept"
+    CLOSED = "closed"  # another has taken its place, and its messages
     REMOVED = "removed"
     PURGED = "purged"
 

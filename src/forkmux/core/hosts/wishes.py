@@ -1,4 +1,4 @@
-"""Deleting a fork on its host, and undoing that. This machine decides, and the host follows."""
+"""Closing or deleting a fork on its host, and undoing that. This machine decides."""
 
 import json
 import time
@@ -9,7 +9,14 @@ from forkmux.core.hosts import polling, requests
 from forkmux.core.hosts.requests import Fate, Wish
 from forkmux.model import ForkmuxError, NamedTuple
 from forkmux.model.hosts import records
-from forkmux.store.hosts.tables import RemoteFork, RemoteForks
+from forkmux.store.hosts.tables import RemoteForks
+
+_DOES = {
+    Fate.KEPT: "brings back",
+    Fate.CLOSED: "closes",
+    Fate.REMOVED: "deletes",
+    Fate.PURGED: "purges",
+}
 
 
 class RemovedThere(NamedTuple):
@@ -20,23 +27,25 @@ class RemovedThere(NamedTuple):
     teardown: str | None
 
     def finish(self, app: App) -> None:
-        self._tell(app, Fate.REMOVED, "deletes")
+        tell(app, self.host, Wish(self.fork, Fate.REMOVED, time.time(), self.teardown))
 
     def reverse(self, app: App) -> None:
-        self._tell(app, Fate.KEPT, "brings back")
+        tell(app, self.host, Wish(self.fork, Fate.KEPT, time.time()))
 
     def expire(self, app: App) -> None:
-        self._tell(app, Fate.PURGED, "purges")
+        tell(app, self.host, Wish(self.fork, Fate.PURGED, time.time(), self.teardown))
 
-    def _tell(self, app: App, fate: Fate, does: str) -> None:
-        forks = RemoteForks(app.database)
-        if self.host not in app.config.hosts:
-            forks.clear_wish(self.fork, (forks.get(self.fork) or RemoteFork("", "")).wish)
-            return
-        wish = Wish(self.fork, fate, time.time(), self.teardown)
-        forks.update(self.fork, wish=json.dumps(records.plain(wish)))
-        if deliver(app, [self.host]):
-            app.notice(f"{self.host} gave no answer. It {does} the fork when it is next reached.")
+
+def tell(app: App, host: str, wish: Wish) -> None:
+    """Now if it answers, and otherwise later."""
+    forks = RemoteForks(app.database)
+    forks.update(wish.id, wish=(stored := json.dumps(records.plain(wish))))
+    if host not in app.config.hosts:
+        forks.clear_wish(wish.id, stored)
+    elif deliver(app, [host]):
+        app.notice(
+            f"{host} gave no answer. It {_DOES[wish.fate]} the fork when it is next reached."
+        )
 
 
 def deliver(app: App, hosts: Iterable[str]) -> list[str]:

@@ -29,11 +29,12 @@ def revive(app: App, conversation: Conversation) -> ConversationState:
             return state
         if state.pane:  # it shows how its connection was lost
             panes.close(state.pane.server, state.pane.run or "")
-        argv = connection.in_terminal(app, host, requests.Attach(conversation.id), terminal=True)
+        asked = requests.Attach(conversation.id)
+        argv, environ = connection.in_terminal(app, host, asked, terminal=True)
         here = app.tmux.pane(app.call.pane) if app.call.pane else None
         title, tag = f"{conversation.name}@{host}", files.new_id()
         placement = panes.Placement(Place.WINDOW, title, title, here)
         socket = panes.server_for(app, placement).socket
         RemoteForks(app.database).update(conversation.id, viewer=tag, viewer_socket=socket)
-        command = panes.PaneCommand(argv, app.environ, os.path.expanduser("~"))
+        command = panes.PaneCommand(argv, environ, os.path.expanduser("~"))
         return state._replace(pane=panes.open_pane(app, tag, command, placement))

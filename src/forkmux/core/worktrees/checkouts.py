@@ -38,6 +38,11 @@ def checkouts_of(app: App, conversation: Conversation, *, pull: bool = True) -> 
         raise _no_worktree(app, conversation)
     fork = checkout.at(worktree.path, app.environ)
     parent = parent_checkout(app, conversation, fork)
+    if conversation.host and parent and not fork and app.conversations.get(conversation.id):
+        from forkmux.core.worktrees import mirrors
+
+        mirrors.make_again(app, parent, worktree)
+        fork = checkout.at(worktree.path, app.environ)
     if fork is None or parent is None or fork.common != parent.common:
         if app.conversations.get(conversation.id) is None:  # while a screen was showing it
             raise tracking.deleted(conversation.name)
@@ -89,11 +94,6 @@ def _astray(conversation: Conversation, worktree: Worktree, parent: Git | None) 
         cause = f"{name} was forked from {worktree.origin}, which has been moved or deleted."
         hint = f"Move it back, or run `git worktree repair {path}` in its new place."
         return ForkmuxError(cause, hint)
-    if conversation.host and not Path(worktree.path).exists():
-        return ForkmuxError(
-            f"{worktree.path}, which stands here for {name} on {conversation.host}, is gone.",
-            f"Its work is safe there. Push it from `{command('exec', conversation)}`.",
-        )
     if not Path(worktree.path).exists():
         return ForkmuxError(
             f"The worktree of {name}, {worktree.path}, has been moved or deleted.",

@@ -140,9 +140,7 @@ def set_up(
 def mirror(app: App, steps: Steps, fork: Conversation, start: Start, project: str) -> Conversation:
     """For a fork on a host, which has the repository in the folder `project`."""
     git, worktree = _register(app, steps, fork, start)
-    tree = git.tree(start.commit)
-    mirrors.show(git, tree)
-    mirrors.write(git, mirrors.Mirrored(project, start.commit, tree))
+    mirrors.begin(git, project, start.commit)
     return _placed(app, fork, git, worktree, start)
 
 

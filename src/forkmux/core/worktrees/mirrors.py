@@ -6,10 +6,14 @@ reads a fork's work then reads a mirror's as well, and nothing from a host is ch
 
 import json
 import os
+import zlib
+from pathlib import Path
 
-from forkmux.model import NamedTuple
-from forkmux.system import files
-from forkmux.system.git import Git, snapshots
+from forkmux.core import App
+from forkmux.model import NamedTuple, names
+from forkmux.model.conversation import Worktree
+from forkmux.system import files, paths
+from forkmux.system.git import Git, snapshots, worktrees
 
 _RECORD = "forkmux-mirror.json"  # in its own git folder
 
@@ -41,6 +45,38 @@ def write(git: Git, mirrored: Mirrored) -> None:
     files.write(git.private / _RECORD, json.dumps(mirrored._asdict()))
 
 
+def project_of(app: App, git: Git) -> str:
+    """A folder name that no other repository has, on this machine or another."""
+    with app.lock("machine"):
+        if not (file := paths.state_dir() / "machine-id").exists():
+            files.write(file, files.new_id())
+    key = zlib.crc32(file.read_bytes() + os.fsencode(git.common))
+    name = names.name_from(worktrees.users_checkout(git).top.name, "project")
+    return f"{name}-{key:08x}"
+
+
+def begin(git: Git, project: str, commit: str) -> None:
+    tree = git.tree(commit)
+    show(git, tree)
+    write(git, Mirrored(project, commit, tree))
+
+
+def make_again(app: App, parent: Git, worktree: Worktree) -> None:
+    """For one whose folder has been deleted. It held nothing that the next pull does not bring."""
+    path, branch = Path(worktree.path), f"refs/heads/{worktree.branch}"
+    with app.repository_lock(parent.common):
+        private = parent.common / "worktrees" / path.name
+        if path.exists() or not (tip := parent.resolve(branch) or parent.resolve(worktree.base)):
+            return
+        if (private / _RECORD).exists():
+            path.mkdir(parents=True)
+            (path / ".git").write_bytes(b"gitdir: " + os.fsencode(private) + b"\n")
+            return
+        parent.set_ref(branch, None)
+        git = worktrees.register(parent, path, worktree.branch, tip)
+        begin(git, project_of(app, parent), tip)
+
+
 def show(git: Git, tree: str) -> None:
     """Have it stand for these files. The index changes whole or not at all."""
     draft = git.private / "forkmux-index"
@@ -48,6 +84,6 @@ def show(git: Git, tree: str) -> None:
     for leftover in (draft, draft.with_suffix(".lock")):
         leftover.unlink(missing_ok=True)
     scratch.run(*snapshots.WHOLE, "read-tree", tree)
-    names = scratch.attempt(*snapshots.WHOLE, "ls-files", "-z").output
-    scratch.run(*snapshots.WHOLE, "update-index", "--skip-worktree", "-z", "--stdin", stdin=names)
+    listed = os.fsencode(scratch.run(*snapshots.WHOLE, "ls-files", "-z"))
+    scratch.run(*snapshots.WHOLE, "update-index", "--skip-worktree", "-z", "--stdin", stdin=listed)
     os.replace(draft, git.private / "index")

@@ -1,30 +1,18 @@
 """Sending a checkout's commits and files to a host, less what that has already."""
 
-import os
 import zlib
 from collections.abc import Sequence
 
 from forkmux.core import App
 from forkmux.core.hosts import connection, requests
 from forkmux.core.worktrees import mirrors, pulling
-from forkmux.model import NamedTuple, names
-from forkmux.system import files, paths
-from forkmux.system.git import Git, filters, packs, snapshots, worktrees
+from forkmux.model import NamedTuple
+from forkmux.system.git import Git, filters, packs, snapshots
 
 
 class Shipment(NamedTuple):
     files: requests.Files
     repositories: dict[str, Git]  # by path
-
-
-def project_of(app: App, git: Git) -> str:
-    """A folder name that no other repository has, on this machine or another."""
-    with app.lock("machine"):
-        if not (file := paths.state_dir() / "machine-id").exists():
-            files.write(file, files.new_id())
-    key = zlib.crc32(file.read_bytes() + os.fsencode(git.common))
-    name = names.name_from(worktrees.users_checkout(git).top.name, "project")
-    return f"{name}-{key:08x}"
 
 
 def gather(

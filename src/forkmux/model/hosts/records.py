@@ -42,8 +42,10 @@ def _converted(kind: Any, value: object) -> Any:
         return _record(kind, value)
     if origin is None and issubclass(kind, Enum) and value in list(kind):
         return kind(value)
-    if kind in (str, bool, NoneType) and type(value) is kind:
+    if kind in (str, NoneType) and type(value) is kind:
         return value
+    if kind is bool and value in (False, True):  # SQLite gives them back as 0 and 1
+        return bool(value)
     if kind in _LARGEST and type(value) in (int, kind):
         assert isinstance(value, int | float)
         if abs(value) < _LARGEST[kind] and not math.isnan(value):

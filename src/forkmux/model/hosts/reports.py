@@ -29,6 +29,7 @@ class Report(NamedTuple):
     task: str | None = None
     attention: Attention | None = None  # whether or not the user has seen it
     last_active: float | None = None
+    undelivered: int = 0  # messages
 
 
 class Remote(NamedTuple):

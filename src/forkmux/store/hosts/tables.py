@@ -12,6 +12,7 @@ class KnownHost(NamedTuple):
     id: str  # its name
     destination: str
     program: str
+    withheld: Sequence[str] = ()
     variables: Mapping[str, str] = {}
     was_explained: bool = False
     failed: float | None = None
@@ -22,10 +23,12 @@ class Hosts(Table[KnownHost]):
     fields = KnownHost._fields
 
     def _encode(self, field: str, value: Any) -> object:
-        return json.dumps(value) if field == "variables" else value
+        return json.dumps(value) if field in ("withheld", "variables") else value
 
     def _decode(self, row: Sequence[Any]) -> KnownHost:
-        return KnownHost(*row)._replace(variables=json.loads(row[3]), was_explained=bool(row[4]))
+        name, destination, program, withheld, variables, was_explained, failed = row
+        decoded = json.loads(withheld), json.loads(variables), bool(was_explained)
+        return KnownHost(name, destination, program, *decoded, failed)
 
 
 class RemoteFork(NamedTuple):

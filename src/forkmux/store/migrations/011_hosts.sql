@@ -6,6 +6,7 @@ CREATE TABLE hosts (
     id TEXT PRIMARY KEY,  -- its name
     destination TEXT NOT NULL,  -- that the rest was learnt from
     program TEXT NOT NULL,  -- the path of its forkmux
+    withheld TEXT NOT NULL,  -- the variables that the user's ssh config would send there
     variables TEXT NOT NULL,  -- where its login shell finds programs and forkmux's folders
     was_explained INTEGER NOT NULL,  -- the user has been told what a fork sends there
     failed REAL  -- since when it has given no answer

@@ -1,14 +1,17 @@
 """The command lines of ssh. The user's own config decides how a host is reached and verified."""
 
 import os
+import re
 import zlib
 from collections.abc import Sequence
+from fnmatch import fnmatchcase
 from pathlib import Path
 
 from forkmux.model import Environ, ForkmuxError, NamedTuple
 from forkmux.system import paths, programs
 
 _LONGEST_SOCKET = 103 - 17  # macOS allows 103 bytes, and ssh adds 17 while it sets the socket up
+_NEEDED = r"LANG|LC_(ALL|CTYPE)|HOME|PATH|TERM|SSH_\w+"
 _OPTIONS = (
     "ControlMaster=auto",
     "ControlPersist=10m",
@@ -49,6 +52,12 @@ class Ssh(NamedTuple):
         flags += ["-t", "-o", "LogLevel=ERROR"] if terminal else ["-T"]
         return ["ssh", *self._sharing(), *flags, *self.options, "--", self.destination, command]
 
+    def sent_variables(self, environ: Environ) -> tuple[str, ...]:
+        """The patterns of the config's `SendEnv`, which no option can switch off."""
+        argv = ["ssh", "-G", *self.options, "--", self.destination]
+        settings = programs.run(argv, env=environ, timeout=20).text.splitlines()
+        return tuple(line.split()[1] for line in settings if line.startswith("sendenv "))
+
     def control(self, order: str, environ: Environ, *arguments: str) -> programs.Result:
         """Tell the shared connection something. With the user's config, it would add forwards."""
         argv = ["ssh", "-F", "none", *self._sharing(), "-O", order, *arguments, "host"]
@@ -56,6 +65,15 @@ class Ssh(NamedTuple):
 
     def _sharing(self) -> tuple[str, str]:
         return "-S", self.socket.replace("%", "%%")
+
+
+def without_sent(environ: Environ, patterns: Sequence[str]) -> dict[str, str]:
+    """An environment of which ssh sends only the locale, and what it cannot do without."""
+
+    def is_sent(name: str) -> bool:
+        return any(fnmatchcase(name, pattern) for pattern in patterns)
+
+    return {k: v for k, v in environ.items() if re.fullmatch(_NEEDED, k) or not is_sent(k)}
 
 
 def words(argv: Sequence[str]) -> str:

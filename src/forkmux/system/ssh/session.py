@@ -11,6 +11,7 @@ from forkmux.system.ssh.channel import Channel, scratch_file
 from forkmux.system.ssh.command import Ssh
 
 _END_OF_ERRORS = 2000  # bytes
+_INNER = ("mux_client_", "kex_exchange_")  # lines that only repeat the cause, in ssh's own terms
 
 
 class Session:
@@ -35,7 +36,8 @@ class Session:
         with suppress(subprocess.TimeoutExpired):
             self._process.wait(2)
         self._errors.seek(max(self._errors.seek(0, 2) - _END_OF_ERRORS, 0))
-        return self._process.returncode, self._errors.read().decode(errors="replace").strip()
+        lines = self._errors.read().decode(errors="replace").strip().splitlines()
+        return self._process.returncode, "\n".join(x for x in lines if not x.startswith(_INNER))
 
     def close(self) -> None:
         """ssh is left to end by itself: a slow connection is then ready for the next command."""

@@ -47,8 +47,7 @@ def prepare(app: App, steps: journal.Steps, request: ForkRequest, fork: Conversa
     if parent and parent.host and made.worktree:
         from forkmux.core.hosts import reports
 
-        report = reports.of(app, parent).report
-        there = made.worktree._replace(origin=report.worktree if report else "", start=None)
+        there = made.worktree._replace(origin=reports.worktree_of(app, parent), start=None)
         told, moved = made._replace(worktree=there), prompts.back_from(parent.host)
     name = parent.name if parent else None
     note = prompts.paragraphs(

@@ -5,20 +5,23 @@ The successor is an ordinary fork until it stands, so a cut connection leaves th
 
 import os
 import re
+import time
 
 from forkmux.agents import Ability, Agent
 from forkmux.core import App
 from forkmux.core.call import Question
 from forkmux.core.conversations import ConversationState, Snapshot, successors
+from forkmux.core.conversations.snapshot import look_again
+from forkmux.core.hosts import requests, wishes
 from forkmux.core.project import trust
 from forkmux.core.runs import sending, succession
 from forkmux.core.worktrees import changes, exclusive, merging, rule_files
 from forkmux.core.worktrees.checkouts import checkouts_of
 from forkmux.core.worktrees.creation import Start
-from forkmux.model import Declined, NeedsUser, UsageError, few, forkmux_words, names
+from forkmux.model import Declined, ForkmuxError, NeedsUser, UsageError, few, forkmux_words, names
 from forkmux.model.conversation import Context, Conversation, Kind, Place
 from forkmux.model.handover import takeover
-from forkmux.model.hosts import LOCAL
+from forkmux.model.hosts import LOCAL, Unreachable
 from forkmux.store import checks, database
 from forkmux.system import files
 from forkmux.system.git import checkout, diffs, filters
@@ -37,24 +40,40 @@ def move(app: App, state: ConversationState, request: ContinueRequest) -> Contin
         hint = "Name another machine with --host, such as `local`, or another agent with --to."
         raise UsageError(f"{state.name} runs in {old.agent} on {host} already.", hint)
     before = standing.of(app, state, request.timeout)
+    waiting = [one.text for one in sending.undelivered(app, state, "pending") if one.submit]
     forked = fork.fork(app, _fork_request(app, before, request, agent, host))
-    new = forked.state.conversation
-    try:
-        state = standing.require_unchanged(app, before._replace(state=forked.parent or state))
-    except InUse as error:
-        error.cause = f"{state.name} has gone on meanwhile, so {new.name} is only a fork of it."
-        error.hint = f"Stop or remove the one that you do not want. {error.hint}"
-        raise
-    waiting = sending.undelivered(app, state, "pending")
-    handing_on.close(app, state)
+    new, state = forked.state.conversation, forked.parent or state
+    _require_unchanged(app, before._replace(state=state), new)
     _hand_over(app, state.conversation, new)
     successor = Snapshot(app).of(app.conversations.get(new.id) or new)
-    for message in waiting:
-        if message.submit:
-            sending.send(app, successor, message.text)
-    if waiting:
-        sending.undelivered(app, state, "discard")
+    _close(app, state)
+    for text in waiting:
+        try:
+            sending.send(app, successor, text)
+        except ForkmuxError as error:
+            app.warn(f"{error.cause} This was waiting for {state.name}:\n{text}")
     return Continued(successor, state, forked.prompt, forked.mode)
+
+
+def _require_unchanged(app: App, before: Standing, new: Conversation) -> None:
+    try:
+        standing.require_unchanged(app, before)
+    except Unreachable:  # it had not gone on a moment ago, and another try would double the fork
+        return
+    except InUse as error:
+        error.cause = f"{before.state.name} is in use, so {new.name} is only a fork of it."
+        error.hint = "Stop or remove the one that you do not want."
+        raise
+
+
+def _close(app: App, old: ConversationState) -> None:
+    if host := old.conversation.host:
+        wishes.tell(
+            app, host, requests.Wish(old.conversation.id, requests.Fate.CLOSED, time.time())
+        )
+    else:
+        sending.undelivered(app, old, "discard")
+        handing_on.close(app, look_again(app, old))
 
 
 def _fork_request(

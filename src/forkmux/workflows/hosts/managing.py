@@ -6,7 +6,8 @@ from collections.abc import Callable, Sequence
 from forkmux.core import App
 from forkmux.core.call import Question
 from forkmux.core.hosts import connection, known, polling, requests
-from forkmux.model import NamedTuple, UsageError, counted, few
+from forkmux.core.project import trust
+from forkmux.model import NamedTuple, NeedsUser, UsageError, counted, few
 from forkmux.model.hosts import AUTO, LOCAL
 from forkmux.store import config, config_editor
 from forkmux.store.hosts.tables import Hosts
@@ -29,6 +30,9 @@ def add(
 ) -> requests.Description:
     """`words` are what would follow `ssh`. For a host that is there, they change only if given."""
     _check_name(name)
+    if trust.is_agents_call(app):
+        cause = "Only the user can add a host or change one, and an agent ran this command."
+        raise NeedsUser(cause, "Have the user run it in a shell of their own.")
     entry = _entry(app, name, words, send_ignored)
     ssh = Ssh(entry.destination or name, entry.ssh_options)
     try:

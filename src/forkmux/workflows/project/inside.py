@@ -59,9 +59,9 @@ def _become_ssh(app: App, conversation: Conversation, argv: Sequence[str]) -> No
     from forkmux.core.hosts import connection, requests
 
     asked, host = requests.Exec(conversation.id, tuple(argv)), conversation.host or ""
-    ssh = connection.in_terminal(app, host, asked, terminal=app.call.has_terminal)
+    ssh, environ = connection.in_terminal(app, host, asked, terminal=app.call.has_terminal)
     app.close()
-    programs.become(ssh, app.call.environ)
+    programs.become(ssh, environ)
 
 
 def set_up_again(app: App, conversation: Conversation) -> Conversation:

@@ -51,13 +51,17 @@ def keep_forwarding(app: App, key: str, port: int, port_there: int) -> None:
     with app.lock(f"forward-{key}", wait=False) as is_ours:
         if not is_ours:
             return
-        for _ in range(_MOST_RETRIES):
+        failures = 0
+        while failures < _MOST_RETRIES:
             try:
                 connection.ask(app, host.name, requests.Look((key,)), requests.Looked)
+                if not Snapshot(app).of(server).is_open:
+                    break
                 _forward(app, server, port, port_there)
                 connection.ask(app, host.name, requests.AwaitEnd(key), requests.Nothing)
-                break
+                failures = 0
             except Unreachable:
+                failures += 1
                 time.sleep(_RETRY)
             except ForkmuxError:
                 break

@@ -57,6 +57,8 @@ def pick(
         for removal in removals:
             remove.carry_out(app, steps, removal)
     parent = app.conversations.get(winner.conversation.parent or "")
+    if parent and successors.in_place_of(app, parent).host:  # whose files these no longer are
+        parent = None
     task, files = winner.conversation.question or "", listing(stat(applied.files))
     news = prompts.picked(winner.conversation, excerpt(task), files, excerpt(conclusion))
     delivered = bool(parent and sending.tell(app, Snapshot(app).of(parent), news))

@@ -119,21 +119,30 @@ def send(app: App, whole: Changeset, *, reviewed: Changeset) -> Message:
         pending = [one for one in everything if one.comment.stage is Stage.PENDING]
         if not pending:
             raise _nothing_to_send(whole, everything)
-        text, began = message(pending, str(whole.git.top)), time.time()
+        text, began, sent = message(pending, _top_for_agent(app, whole)), time.time(), None
         # Marked first, so that nothing can send them twice.
         _move(app, pending, Stage.SENT)
         try:
-            return sending.send(app, Snapshot(app).of(conversation), text)
+            sent = sending.send(app, Snapshot(app).of(conversation), text)
+            return sent
         finally:
             # A message that failed is kept for `send --retry`, and so it counts.
             messages = app.messages.to(conversation.id)
-            if any(one.created >= began and one.text == text for one in messages):
+            if sent or any(one.created >= began and one.text == text for one in messages):
                 viewing.mark_reviewed(app, reviewed)
                 for earlier, _ in everything:
                     if earlier.stage is Stage.SENT:
                         store.drop(earlier.id)
             else:
                 _move(app, pending, Stage.PENDING)
+
+
+def _top_for_agent(app: App, whole: Changeset) -> str:
+    if not whole.conversation.host:
+        return str(whole.git.top)
+    from forkmux.core.hosts import reports
+
+    return reports.worktree_of(app, whole.conversation)
 
 
 def _move(app: App, comments: Sequence[Placed], stage: Stage) -> None:

@@ -58,7 +58,9 @@ def hand_back(app: App, state: ConversationState, *, timeout: float | None = Non
     with app.lock(f"return-{parent.conversation.id}"):  # until the parent is told, it looks read
         reports.clear_way(app, folder, fork, look_again(app, parent))
         note = notes.write(app, folder, "RETURN", text)
-        news = prompts.handed_back(state.name, excerpt(conclusion), verdict, note)
+        news = prompts.handed_back(
+            state.name, excerpt(conclusion), verdict, None if parent.remote else note
+        )
         delivered = sending.tell(app, parent, news)
     return Returned(parent, note, conclusion, review, commands, delivered)
 
@@ -71,7 +73,11 @@ def parent_of(app: App, state: ConversationState) -> ConversationState:
             f"Name a fork; `forkmux tree` shows them. `{command('read', state.conversation)}` "
             "prints its answer.",
         )
-    return successors.follow(app, Snapshot(app).of(parent))
+    heir = successors.follow(app, Snapshot(app).of(parent))
+    if heir.conversation.id == state.conversation.id and state.conversation.worktree:
+        cause = f"{state.name} has taken the place of its parent, so there is none to return to."
+        raise ForkmuxError(cause, f"`{command('apply', state.conversation)}` brings in its work.")
+    return heir
 
 
 def excerpt(conclusion: str) -> str:
@@ -86,7 +92,7 @@ def _review(app: App, state: ConversationState) -> Review:
 
 def _folder(parent: ConversationState, review: Review | None) -> Path:
     folder = Path(parent.conversation.cwd)
-    if folder.is_dir():
+    if folder.is_dir() and not (parent.remote and review):
         return folder
     if review:
         return review.work.checkouts.parent.top

@@ -24,4 +24,5 @@ def run(args: Args, app: App) -> Report:
     for message in app.messages.undelivered():
         if conversation := app.conversations.get(message.conversation):
             lines.append(Aside(listing.undelivered(conversation.name, message)))
+    lines += listing.undelivered_on_hosts(state for _, state in rows)
     return Report(None, lines)

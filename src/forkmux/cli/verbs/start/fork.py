@@ -3,6 +3,7 @@
 examples:
   forkmux fork webapp --to codex --lane tests/ --prompt 'write the missing tests'
   forkmux fork --at -1
+  forkmux fork --host big --prompt 'run the migration'
 """
 
 from forkmux.cli import forking

@@ -80,7 +80,7 @@ def _make(app: App, plan: ForkPlan, start: Start, key: str) -> Made:
     ignored = sendable.allowed(app, host, source)
     staying.explain_once(app, host, start, known.context, ignored)
     needed = [start.base] if start.base else []
-    project = pushing.project_of(app, start.git)
+    project = mirrors.project_of(app, start.git)
     shipment = pushing.gather(start.git, project, start.commit, needed, start.source)
     pushing.send(app, host, shipment, None if plan.request.command else plan.inherited.agent.name)
     staying.note_explained(app, host)

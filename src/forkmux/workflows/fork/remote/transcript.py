@@ -14,7 +14,8 @@ from forkmux.model import secrets
 from forkmux.system.ssh import archives
 
 Masker = Callable[[str], str]
-# The vendor refuses a block that has one of these and has been changed.
+# The vendor refuses a block that has one of these and has been changed. Anthropic also refuses a
+# block of thinking once anything before it has changed, so those are left out if anything is.
 _SIGNATURES = {"signature", "thoughtSignature", "thinkingSignature"}
 _OPAQUE = {*_SIGNATURES, "encrypted_content"}
 _LONGEST_WORD = 20_000  # characters. A longer one is an image or the like
@@ -90,11 +91,18 @@ def _masked(piece: bytes, mask: Masker) -> bytes:
     return data.ljust(len(piece) - len(end)) + end
 
 
+def _is_signed_thinking(item: Any) -> bool:
+    kind = item.get("type") if isinstance(item, dict) else None
+    if kind == "reasoning":  # as OpenCode keeps it
+        return "anthropic" in (item.get("metadata") or {})
+    return kind in ("thinking", "redacted_thinking")
+
+
 def _changed(value: Any, mask: Masker) -> Any:
     if isinstance(value, str):
         return mask(value) if _has_words(value) else value
     if isinstance(value, list):
-        return [_changed(item, mask) for item in value]
+        return [_changed(item, mask) for item in value if not _is_signed_thinking(item)]
     if not isinstance(value, dict):
         return value
     changed = {k: item if k in _OPAQUE else _changed(item, mask) for k, item in value.items()}
