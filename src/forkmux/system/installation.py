@@ -43,6 +43,13 @@ def manager() -> str:
     return "pip" if importlib.util.find_spec("pip") else "uv"
 
 
+def version() -> str:
+    """For code that `import forkmux` itself loads, and that so cannot import it."""
+    import importlib.metadata
+
+    return importlib.metadata.version("forkmux")
+
+
 def wheel() -> tuple[str, bytes]:
     """The name and content of a wheel of this very copy. The same files give the same bytes."""
     import importlib.metadata

@@ -11,7 +11,6 @@ from collections import defaultdict
 from collections.abc import Mapping, Sequence
 from typing import IO, Any, Generic, TypeVar
 
-from forkmux import __version__
 from forkmux.core import App
 from forkmux.core.call import Event, EventKind
 from forkmux.core.hosts import known, reports, requests
@@ -38,7 +37,10 @@ _idle_lock = threading.Lock()
 
 class Incompatible(ForkmuxError):
     def __init__(self, name: str, theirs: str) -> None:
-        cause = f"The forkmux on {name} ({theirs}) cannot work with this one ({__version__})."
+        from forkmux.system import installation
+
+        ours = installation.version()
+        cause = f"The forkmux on {name} ({theirs}) cannot work with this one ({ours})."
         super().__init__(cause, "Run `forkmux update` on the machine that has the older one.")
 
 
