@@ -241,3 +241,13 @@ def test_its_mirror_here_is_made_again_if_it_is_deleted(world, there, is_pruned)
     write(world.project, {"three": "3\n"})
     world.forkmux("sync", "far")
     assert (there / "three").exists()
+
+
+def test_what_only_the_users_own_rules_ignore_is_no_work_there_either(world, root, big):
+    write(world.home, {".config/git/ignore": "*.swp\n"})
+    write(world.project, {".git/info/exclude": "scratch/\n"})
+    for name in ("first", "far"):
+        there = world.forkmux("fork", root.id, "--host=big", "--name", name, "--json").json["cwd"]
+    write(there, {"a.swp": "x", "scratch/b": "x", "work": "x"})
+    assert changed(world) == ["work"]
+    assert (big.copy_of_project() / ".git/info/exclude").read_text().count("*.swp") == 1

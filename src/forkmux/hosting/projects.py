@@ -13,7 +13,7 @@ from forkmux.core.hosts.requests import Files, Repository
 from forkmux.core.worktrees import pulling
 from forkmux.hosting import login
 from forkmux.system import files, paths, programs
-from forkmux.system.git import Git, checkout, packs, snapshots
+from forkmux.system.git import Git, checkout, excludes, packs, snapshots
 
 _RECEIVED = "refs/forkmux/received"
 _KEPT = 30  # of the refs to what has been received
@@ -56,6 +56,8 @@ def update(app: App, sent: Files) -> Git:
     for name in sent.filters:  # without their keys and stores, they could only fail
         for key, value in {"clean": "", "smudge": "", "process": "", "required": "false"}.items():
             git.change("config", f"filter.{name}.{key}", value)
+    with app.repository_lock(git.common):
+        excludes.adopt(git, sent.excludes)
     _check_out(app, git, top)
     if sent.branch:  # so that the agent can compare with it
         git.attempt("update-ref", f"refs/heads/{sent.branch}", top.head, shielded=True)

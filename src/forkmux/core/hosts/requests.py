@@ -92,6 +92,7 @@ class Files(NamedTuple):
     branch: str | None
     repositories: tuple[Repository, ...]
     filters: tuple[str, ...] = ()  # whose keys and stores stay here
+    excludes: str = ""  # ignore rules that are in no commit
 
 
 class Offer(NamedTuple):

@@ -7,7 +7,7 @@ from forkmux.core import App
 from forkmux.core.hosts import connection, requests
 from forkmux.core.worktrees import mirrors, pulling
 from forkmux.model import NamedTuple
-from forkmux.system.git import Git, filters, packs, snapshots
+from forkmux.system.git import Git, excludes, filters, packs, snapshots
 
 
 class Shipment(NamedTuple):
@@ -36,9 +36,8 @@ def gather(
         needed, cut = tuple(packs.present(one, [pinned])), tuple(packs.shallow_commits(one))
         listed.append(requests.Repository(path, own_head, snapshot, needed, cut))
     drivers = tuple(sorted(filters.drivers(git, with_lfs=True)))
-    return Shipment(
-        requests.Files(project, git.branch(), tuple(listed), drivers), {".": git} | inner
-    )
+    sent = requests.Files(project, git.branch(), tuple(listed), drivers, excludes.users_own(git))
+    return Shipment(sent, {".": git} | inner)
 
 
 def send(app: App, host: str, shipment: Shipment, agent: str | None = None) -> None:

@@ -5,8 +5,10 @@ import re
 from collections.abc import Iterable
 from pathlib import Path
 
-from forkmux.system import files
+from forkmux.system import files, paths
 from forkmux.system.git import Git
+
+_END_OF_ADOPTED = b"\n# The rules above come from another machine, and are overwritten.\n"
 
 
 def file_of(git: Git) -> Path:
@@ -29,6 +31,21 @@ def replace(git: Git, label: str, names: Iterable[str]) -> None:
     old = file.read_bytes() if file.exists() else b""
     if (new := re.sub(_rule(label), b"", old) + rules) != old:
         files.write(file, new, 0o644)
+
+
+def users_own(git: Git) -> str:
+    """The rules that no file of the repository holds: the user's global ones, and info/exclude."""
+    usual = paths.xdg("XDG_CONFIG_HOME", ".config") / "git/ignore"
+    sources = Path(git.ask("config", "--path", "core.excludesFile") or usual), file_of(git)
+    rules = b"\n".join(file.read_bytes() for file in sources if file.is_file())
+    return os.fsdecode(re.sub(rb"(?m)^# .*forkmux.*\n/.*\n", b"", rules))
+
+
+def adopt(git: Git, rules: str) -> None:
+    """Another machine's, in place of those that it gave before. Callers hold the lock."""
+    file = file_of(git)
+    kept = file.read_bytes().rpartition(_END_OF_ADOPTED)[2] if file.exists() else b""
+    files.write(file, os.fsencode(rules) + _END_OF_ADOPTED + kept, 0o644)
 
 
 def _head(label: str) -> bytes:

@@ -92,14 +92,13 @@ def _fork_request(
     note = words if is_told and not before.unfinished else None
     earlier = (one for one in successors.predecessors(app, old) if one.host is None)
     at_home = None if host else next((one for one in earlier if one.agent == agent.name), None)
-    is_whole = (is_same and not old.host) or agent.can(Ability.IMPORT)
     return ForkRequest(
         Kind.FORK,
         Place.SESSION,
         worktree=True,
         source=state,
         agent=agent.name,
-        context=Context.HISTORY if is_whole else Context.BRIEF,
+        context=Context.HISTORY if agent.can(Ability.IMPORT) else Context.BRIEF,
         name=request.name or _name(app, old, host),
         lane=old.lane,
         model=request.model,
