@@ -9,6 +9,8 @@ from collections.abc import Iterator
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack, closing, contextmanager
 
+import psutil
+
 from bench.figures import Figure, ms, side_by_side, timed
 from rig import World, eventually
 from rig.hosts import Host
@@ -20,6 +22,8 @@ FILES, FORK_ROUNDS = 20_000, 5
 SHAPES = {"a clean checkout": 0, "200 files edited and 200 added each time": 200}
 HOSTS, AGENTS, LS_ROUNDS = 10, 20, 15
 VERB_ROUNDS = 2
+# Or `ls` would look through the hosts' processes, which adds the same to both sides of its ratio.
+_OWN_PROCESSES = "unshare", "--pid", "--fork", "--mount-proc"
 _NUMBERS = itertools.count()
 
 
@@ -114,10 +118,11 @@ def _start_agents(world, hosts):
 
 def _listing(world, hosts):
     def rival():
+        eventually(_no_host_serves)  # the rival's would take their last CPU time from this run
         for host in hosts:
             host.link.count_afresh()
         start = time.perf_counter()
-        printed = world.forkmux("ls").out
+        printed = world.run(*_OWN_PROCESSES, "forkmux", "ls").out
         seconds = time.perf_counter() - start
         # A host that is too late has its forks listed as unknown.
         assert sum("idle" in line.split() for line in printed.split("\n")) == len(hosts) * AGENTS
@@ -125,6 +130,11 @@ def _listing(world, hosts):
         return seconds
 
     return rival
+
+
+def _no_host_serves():
+    lines = (process.info["cmdline"] for process in psutil.process_iter(["cmdline"], ad_value=[]))
+    return not any(line[-2:] == ["host", "serve"] for line in lines)
 
 
 def _round_trips():
