@@ -31,6 +31,8 @@ def typed(record: type[Record], value: object) -> Record:
 
 
 def _converted(kind: Any, value: object) -> Any:
+    if kind in (str, bool, NoneType) and type(value) is kind:
+        return value
     origin, arguments = get_origin(kind), get_args(kind)
     if origin is UnionType:
         return _one_of(arguments, value)
@@ -42,8 +44,6 @@ def _converted(kind: Any, value: object) -> Any:
         return _record(kind, value)
     if origin is None and issubclass(kind, Enum) and value in list(kind):
         return kind(value)
-    if kind in (str, NoneType) and type(value) is kind:
-        return value
     if kind is bool and value in (False, True):  # SQLite gives them back as 0 and 1
         return bool(value)
     if kind in _LARGEST and type(value) in (int, kind):
@@ -54,6 +54,8 @@ def _converted(kind: Any, value: object) -> Any:
 
 
 def _one_of(kinds: Sequence[Any], value: object) -> Any:
+    if value is None and NoneType in kinds:
+        return None
     for kind in kinds[:-1]:
         try:
             return _converted(kind, value)
