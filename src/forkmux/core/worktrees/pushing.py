@@ -45,14 +45,13 @@ def send(app: App, host: str, shipment: Shipment, agent: str | None = None) -> N
     sent = shipment.files
     with app.lock(f"push-{zlib.crc32(f'{host} {sent.project}'.encode()):08x}"):
         has = connection.ask(app, host, requests.Offer(sent, agent), requests.Has).commits
+        wanted = {one.path: [one.head, one.files, *one.others] for one in sent.repositories}
+        if all(set(commits) <= set(has.get(path, ())) for path, commits in wanted.items()):
+            return
         with app.progress_if_slow(f"Sending the files to {host}"):
             made = [
-                packs.make(
-                    shipment.repositories[one.path],
-                    [one.head, one.files, *one.others],
-                    has.get(one.path, ()),
-                )
-                for one in sent.repositories
+                packs.make(shipment.repositories[path], commits, has.get(path, ()))
+                for path, commits in wanted.items()
             ]
             connection.ask(app, host, requests.Store(sent), requests.Nothing, made)
 
