@@ -4,24 +4,22 @@ import itertools
 import os
 import statistics
 import time
-from collections import defaultdict
 from collections.abc import Iterator
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack, closing, contextmanager
 
 import psutil
 
-from bench.figures import Figure, ms, side_by_side, timed
+from bench.figures import Figure, ms, side_by_side
 from rig import World, eventually
 from rig.hosts import Host
 from rig.repositories import commit, trusted, write
 
 DELAY = 0.05  # seconds for a round trip
-LONG_DELAY = 0.4  # so long that a round trip stands out from the noise
+LONG_DELAY = 0.5  # so long that a round trip stands out from the noise
 FILES, FORK_ROUNDS = 20_000, 5
 SHAPES = {"a clean checkout": 0, "200 files edited and 200 added each time": 200}
 HOSTS, AGENTS, LS_ROUNDS = 10, 20, 15
-VERB_ROUNDS = 2
 # Or `ls` would look through the hosts' processes, which adds the same to both sides of its ratio.
 _OWN_PROCESSES = "unshare", "--pid", "--fork", "--mount-proc"
 _NUMBERS = itertools.count()
@@ -139,26 +137,25 @@ def _no_host_serves():
 
 def _round_trips():
     """The link's own count would include the closing of a session, which nobody waits for."""
-    times = defaultdict(list)
+    times = {}
     with _with_hosts(1) as (world, (host,)):
         trusted(world, 'check = "true"')
         parent = world.start()
         parent.ask("hello")
         world.forkmux("new", "first", "--host", host.name, "--agent", "practice")
         world.forkmux("rm", "first", "--yes", "--purge")
-        for delay in (0, LONG_DELAY) * VERB_ROUNDS:
+        for delay in (0, LONG_DELAY):
             for verb, *arguments in _verbs(world, parent, host.name):
                 host.link.count_afresh()
                 host.link.delay = delay
-                times[verb, delay].append(timed(lambda: world.forkmux(verb, *arguments))())  # noqa: B023
+                start = time.perf_counter()
+                world.forkmux(verb, *arguments)
+                times[verb, delay] = time.perf_counter() - start
                 host.link.delay = 0
                 assert not host.link.connections, f"{verb} did not share the connection"
     for verb in dict.fromkeys(verb for verb, _ in times):
-        quick, slow = min(times[verb, 0]), min(times[verb, LONG_DELAY])
-        method = (
-            f"{ms(slow)} with {ms(LONG_DELAY)} for a round trip, against {ms(quick)} with no "
-            f"delay; each the faster of {VERB_ROUNDS}"
-        )
+        quick, slow = times[verb, 0], times[verb, LONG_DELAY]
+        method = f"{ms(slow)} with {ms(LONG_DELAY)} for a round trip, {ms(quick)} with no delay"
         yield Figure(verb, round((slow - quick) / LONG_DELAY, 1), "round trips", None, method)
 
 
@@ -169,6 +166,7 @@ def _verbs(world, parent, host):
     def edit(name):
         world.forkmux("exec", name, "--", "sh", "-c", f"echo work > work{next(_NUMBERS)}")
 
+    write(world.project, {f"before-{fork}.txt": "work\n"})  # so that there is a pack to send
     yield "fork", parent.id, "--host", host, "--name", fork
     yield ("ls",)
     yield "send", fork, f"RUN: echo work > {fork}.txt"
@@ -201,7 +199,7 @@ def _verbs(world, parent, host):
     for name in names:
         world.forkmux("wait", name)
         edit(name)
-    yield "compare", race
+    yield "compare", race  # of two entrants, with a check to run in each
     yield "pick", names[0], "--yes"
     world.forkmux("stop", names[0])
 
