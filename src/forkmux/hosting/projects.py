@@ -98,17 +98,18 @@ def _keep(git: Git, commits: list[str]) -> None:
 
 def _check_out(app: App, git: Git, one: Repository) -> None:
     with app.repository_lock(git.common):
-        _save_edits(app, git)
-        git.change("-c", "checkout.workers=0", "read-tree", "--reset", "-u", one.files)
-        git.change("update-ref", "--no-deref", "HEAD", one.head)
-        git.set_ref(_FILES, one.files)
+        given = git.resolve(_FILES)
+        is_edited = given and git.ask("diff", "--quiet", "--ignore-submodules", given, "--") is None
+        if is_edited:
+            _save_edits(app, git)
+        if is_edited or given != one.files:
+            git.change("-c", "checkout.workers=0", "read-tree", "--reset", "-u", one.files)
+        orders = f"option no-deref\nupdate HEAD {one.head}\nupdate {_FILES} {one.files}\n"
+        git.change("update-ref", "--stdin", stdin=orders.encode())
 
 
 def _save_edits(app: App, git: Git) -> None:
     """Somebody may have taken this copy for a place to work."""
-    given = git.resolve(_FILES)
-    if not given or git.ask("diff", "--quiet", "--ignore-submodules", given, "--") is not None:
-        return
     commit = git.commit(snapshots.take(git), [git.resolve("HEAD")], "Edits to forkmux's copy")
     git.set_ref(ref := f"refs/forkmux/overwritten/{int(time.time())}", commit)
     app.warn(f"{paths.short(git.top)} is only a copy, and had been edited. That is saved as {ref}.")

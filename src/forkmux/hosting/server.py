@@ -6,8 +6,8 @@ import json
 import os
 import signal
 import time
-from collections.abc import Mapping, Sequence
-from contextlib import closing, suppress
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import closing, contextmanager, suppress
 from typing import IO, Any
 
 from forkmux import __version__
@@ -90,25 +90,32 @@ def _answer(line: channel.Channel, message: channel.Message) -> None:
     reply: dict[str, object] = {}
     files: list[IO[bytes]] = []
     with closing(App(Call.current(emit))) as app:
-        try:
-            request = _request(content)
+        with _failure_in(reply):
             serving.prepare(app)
             if content["wishes"]:
                 from forkmux.hosting import removing
 
                 removing.grant(app, [records.typed(requests.Wish, w) for w in content["wishes"]])
                 reply["has_heeded_wishes"] = True
-            result = _handle(app, request, message.files)
+            result = _handle(app, _request(content), message.files)
             if isinstance(result, reporting.WithFiles):
                 result, files = result
             reply["result"] = records.plain(result)
-            reply["reports"] = records.plain(reporting.reports(app, _ids(request)))
-        except Exception as error:
-            from forkmux.present import failures
-
-            failure = failures.explained(error)
-            reply["failure"] = {k: getattr(failure, k) for k in ("code", "cause", "hint", "detail")}
+        # Whatever else fails, the other machine must learn of a fork that stands.
+        with _failure_in({}):
+            reply["reports"] = records.plain(reporting.reports(app, _ids(_request(content))))
     _tell(line, {**reply, "now": time.time()}, files)
+
+
+@contextmanager
+def _failure_in(reply: dict[str, object]) -> Iterator[None]:
+    try:
+        yield
+    except Exception as error:
+        from forkmux.present import failures
+
+        failure = failures.explained(error)
+        reply["failure"] = {k: getattr(failure, k) for k in ("code", "cause", "hint", "detail")}
 
 
 def _request(content: Mapping[str, Any]) -> Any:

@@ -113,20 +113,28 @@ def mask_turns(turns: Sequence[Turn]) -> MaskedTurns:
 
 
 def masker_for(texts: Iterable[str], values: Iterable[str]) -> Callable[[str], str] | None:
-    """It masks in any text what was found in these, and the known `values`. None if none is."""
+    """A function that masks any of these texts, also of the known `values`. None if all are clean.
+
+    It searches each text once, however often it comes, and keeps only those that have a secret.
+    """
     found: set[str] = set()
-    known = [value for value in values if value]
+    known, searched, changed = {value for value in values if value}, set(), {}
     for text in texts:
-        _mask_new(text, found)
-        found.update(value for value in known if value in text)
+        if hash(text) not in searched:
+            searched.add(hash(text))
+            if (clean := _mask_new(text, found)) != text:
+                changed[text] = clean
+            found.update(value for value in known if value in text)
     if not found:
         return None
-    mask_repeats = _masker_of_repeats(found)
+    # A password such as "postgres" is also a word, and stays where it is used as one.
+    repeated = sorted((s for s in found if s in known or _is_jumbled(s)), key=len, reverse=True)
 
     def masked(text: str) -> str:
-        for value in found.intersection(known):
-            text = text.replace(value, MASK)
-        return mask_repeats(_mask_new(text, set()))
+        text = changed.get(text, text)
+        for secret in repeated:
+            text = text.replace(secret, MASK)
+        return text
 
     return masked
 

@@ -79,7 +79,13 @@ class Outcome(NamedTuple):
 def ask(
     app: App, name: str, request: Any, reply: type[Reply], files: Sequence[IO[bytes]] = ()
 ) -> Reply:
-    return Call(app, host_named(app, name), request, reply, files).result()
+    return begin(app, name, request, reply, files).result()
+
+
+def begin(
+    app: App, name: str, request: Any, reply: type[Reply], files: Sequence[IO[bytes]] = ()
+) -> "Call[Reply]":
+    return Call(app, host_named(app, name), request, reply, files)
 
 
 def host_named(app: App, name: str) -> Host:

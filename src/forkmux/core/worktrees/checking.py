@@ -109,9 +109,7 @@ def _run_on_host(
     fork, git = work.checkouts.conversation, work.checkouts.fork
     subfolder = os.path.relpath(command.folder, git.top)
     asked = requests.RunCheck(fork.id, command.text, subfolder, timeout, attended)
-    call = connection.Call(
-        app, connection.host_named(app, fork.host or ""), asked, requests.Checked
-    )
+    call = connection.begin(app, fork.host or "", asked, requests.Checked)
     done = call.result()
     if done.tree is None:
         return None

@@ -3,6 +3,7 @@
 import os
 import re
 import time
+from collections.abc import Callable
 from pathlib import Path
 
 from forkmux.core import App
@@ -137,10 +138,22 @@ def set_up(
     return fork
 
 
-def mirror(app: App, steps: Steps, fork: Conversation, start: Start, project: str) -> Conversation:
-    """For a fork on a host, which has the repository in the folder `project`."""
+def mirror(
+    app: App,
+    steps: Steps,
+    fork: Conversation,
+    start: Start,
+    project: str,
+    meanwhile: Callable[[], None],
+) -> Conversation:
+    """For a fork on a host. `meanwhile` waits for the network while git fills the index."""
+    from concurrent.futures import ThreadPoolExecutor
+
     git, worktree = _register(app, steps, fork, start)
-    mirrors.begin(git, project, start.commit)
+    with ThreadPoolExecutor() as pool:
+        filled = pool.submit(mirrors.begin, git, project, start.commit)
+        meanwhile()
+    filled.result()
     return _placed(app, fork, git, worktree, start)
 
 

@@ -1,6 +1,7 @@
 """Having a host make the fork, with one request that it carries out whole or not at all."""
 
 from contextlib import suppress
+from functools import partial
 from typing import IO
 
 from forkmux.core import App, journal, remote_forks
@@ -74,29 +75,27 @@ def _made_earlier(app: App, key: str) -> Made | None:
 
 
 def _make(app: App, plan: ForkPlan, start: Start, key: str) -> Made:
-    host, parent = plan.host or "", plan.source.parent
+    host = plan.host or ""
     source = start.source if start.source and not mirrors.is_mirror(start.source) else start.git
     known, copy = _history(app, plan)
     ignored = sendable.allowed(app, host, source)
+    archived = [archives.pack(source.top, ignored), *filter(None, [copy])]
     staying.explain_once(app, host, start, known.context, ignored)
-    needed = [start.base] if start.base else []
-    project = mirrors.project_of(app, start.git)
+    needed, project = [start.base] if start.base else [], mirrors.project_of(app, start.git)
     shipment = pushing.gather(start.git, project, start.commit, needed, start.source)
-    pushing.send(app, host, shipment, None if plan.request.command else plan.inherited.agent.name)
-    staying.note_explained(app, host)
-    files = [archives.pack(source.top, ignored), *filter(None, [copy])]
+    agent = None if plan.request.command else plan.inherited.agent.name
     cut: BaseException | None = None
     with journal.begin(app, "fork", f"a fork onto {host}") as steps:
         parent, fork = planning.add_rows(app, steps, plan, key)
-        fork = creation.mirror(app, steps, fork, start, project)
         plan = plan._replace(source=plan.source._replace(parent=parent))
+        send = partial(pushing.send, app, host, shipment, agent)
+        fork = creation.mirror(app, steps, fork, start, project, meanwhile=send)
+        staying.note_explained(app, host)
         asked = _request(app, plan, fork, shipment.files, known, has_copy=copy is not None)
         steps.record(Asked(key))
         RemoteForks(app.database).add(RemoteFork(key, host))
         try:
-            call = connection.Call(
-                app, connection.host_named(app, host), asked, requests.Made, files
-            )
+            call = connection.begin(app, host, asked, requests.Made, archived)
             with suppress(ForkmuxError):  # the host is at work, so nothing may roll this back now
                 staying.report_files(app, host, start, source, ignored)
             prompt = call.result().prompt

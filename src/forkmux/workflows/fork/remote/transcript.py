@@ -34,7 +34,10 @@ def exported(app: App, parent: ConversationState) -> IO[bytes] | None:
     """None if only its turns can go."""
     if not parent.agent.can(Ability.DELETE):
         return None
-    with tempfile.TemporaryDirectory(prefix="forkmux-") as name:
+    with (
+        app.progress_if_slow("Looking for secrets in the history"),
+        tempfile.TemporaryDirectory(prefix="forkmux-") as name,
+    ):
         folder = Path(name)
         parent.agent.archive.export(transcripts.stored(app, parent), folder)
         found = [path for path in folder.rglob("*") if path.is_file() and not path.is_symlink()]
