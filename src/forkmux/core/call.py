@@ -41,6 +41,12 @@ class Call(NamedTuple):
     ask: Callable[[Question], bool] | None = None  # puts a question to the user, if they are there
     by_agent: bool = False  # it came through MCP, so it is never the user's own
     agent_id: str | None = None  # the conversation that is known to have made it
+    has_screen: bool = False  # a screen of ours reads the terminal, and its `ask` is a dialog
+
+    @property
+    def lends_terminal(self) -> bool:
+        """Whether another program, such as ssh, may ask the user something there."""
+        return self.ask is not None and not self.has_screen
 
     @classmethod
     def current(cls, emit: Callable[[Event], None] = lambda event: None) -> "Call":

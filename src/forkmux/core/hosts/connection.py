@@ -109,7 +109,7 @@ def meet(app: App, host: Host, *, with_logins: bool = False) -> tuple[Host, requ
 def warm_up(app: App, name: str) -> None:
     """Connect now, and let the host start its Python while this machine does something else."""
     host = host_named(app, name)
-    if app.call.ask is None or host.ssh.is_connected():  # else it may ask, amid our own output
+    if not app.call.lends_terminal or host.ssh.is_connected():  # else it may ask, amid our output
         _put_back(host, _take(host) or _open(app, host, may_ask=False))
 
 
@@ -136,7 +136,7 @@ class Call(Generic[Reply]):
         may_ask: bool = True,
     ) -> None:
         self._app, self._host, self._reply, self._sent_files = app, host, reply, files
-        self._may_ask = may_ask and app.call.ask is not None
+        self._may_ask = may_ask and app.call.lends_terminal
         self._wishes = [f for f in RemoteForks(app.database).with_wishes() if f.host == host.name]
         wishes = [json.loads(fork.wish or "") for fork in self._wishes]
         self._content = {**_content(host, request), "wishes": wishes}
