@@ -1,5 +1,6 @@
 """Finding the forks that another machine has made here, and saying how they stand."""
 
+import time
 from collections.abc import Sequence
 from contextlib import AbstractContextManager
 from typing import IO
@@ -56,8 +57,8 @@ def _rule_out(app: App, key: str) -> bool:
 def reports(app: App, ids: Sequence[str]) -> list[Report]:
     if not ids:
         return []
-    snapshot, tracker = Snapshot(app), Tracker(app, heeds_visits=False)
-    return [_report(app, snapshot, tracker, key) for key in ids]
+    now, snapshot, tracker = time.time(), Snapshot(app), Tracker(app, heeds_visits=False)
+    return [_report(app, snapshot, tracker, key)._replace(made=now) for key in ids]
 
 
 def _report(app: App, snapshot: Snapshot, tracker: Tracker, key: str) -> Report:

@@ -29,17 +29,27 @@ def keep(app: App, host: str, reports: Sequence[Report], their_time: float) -> N
             continue
         if old.report is None and report.presence is not Presence.THERE:
             continue
-        text = json.dumps(records.plain(_tidied(report)))
+        report = _tidied(report)
         # The offset stays as it is while it can, or the same news would get a new time.
         offset = now - their_time
         if abs(offset - old.clock_offset) < _CLOCK_DOUBT:
             offset = old.clock_offset
-        if text != old.report or (old.seen or 0) < now - _REWRITE_AFTER:
-            changed.append((report.id, text, offset))
+        if _replaces(report, old, now):
+            changed.append((report, offset))
     if changed:
         with database.transaction(app.database):
-            for key, text, offset in changed:
-                forks.update(key, report=text, seen=now, clock_offset=offset)
+            for report, offset in changed:
+                if (old := forks.get(report.id)) and _replaces(report, old, now):
+                    text = json.dumps(records.plain(report))
+                    forks.update(report.id, report=text, seen=now, clock_offset=offset)
+
+
+def _replaces(report: Report, old: RemoteFork, now: float) -> bool:
+    """One reply may overtake another. "Idle" from before a message would pass for its answer."""
+    if old.report is None or (old.seen or 0) < now - _REWRITE_AFTER:
+        return True
+    stored = records.typed(Report, json.loads(old.report))
+    return report.made >= stored.made and report._replace(made=stored.made) != stored
 
 
 def of(app: App, conversation: Conversation) -> Remote:

@@ -30,6 +30,7 @@ class Report(NamedTuple):
     attention: Attention | None = None  # whether or not the user has seen it
     last_active: float | None = None
     undelivered: int = 0  # messages
+    made: float = 0  # when the host began to look, by its own clock
 
 
 class Remote(NamedTuple):
