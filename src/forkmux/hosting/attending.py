@@ -57,7 +57,7 @@ def inspect(app: App, request: requests.Inspect) -> requests.Inspected:
     state = state_of(app, request.id)
     settings = settings_of(app, state)
     draft = state.agent.input.draft(state.instance) if state.instance else None
-    return requests.Inspected(settings.model, settings.permission, draft)
+    return requests.Inspected(settings.model, settings.permission, draft, settings.assumed)
 
 
 def stop(app: App, request: requests.Stop) -> requests.Nothing:

@@ -197,6 +197,47 @@ class Inspected(NamedTuple):
     model: str | None
     permission: Permission | None
     draft: str | None
+    is_assumed: bool = False  # its mode could not be seen
+
+
+class Capture(NamedTuple):
+    id: str
+    history: bool  # with its scrollback, and without its colours
+
+
+class Captured(NamedTuple):
+    text: str
+
+
+class ShowDialog(NamedTuple):
+    id: str
+
+
+class Dialog(NamedTuple):
+    screen: str
+    cursor: str
+    progress: str  # a digest of how far the conversation has got
+    written: str | None  # the transcript's stamp
+    has_unread_keys: bool
+
+
+class Showing(NamedTuple):
+    dialog: Dialog | None
+
+
+class Press(NamedTuple):
+    """The key is passed on only if `dialog` still shows."""
+
+    id: str
+    press: str  # its id
+    dialog: Dialog
+    animated: tuple[int, ...]  # the rows that may differ
+    text: str
+    is_paste: bool
+
+
+class Pressed(NamedTuple):
+    outcome: str
 
 
 class Stop(NamedTuple):
