@@ -110,7 +110,9 @@ def statuses(app: App, name: str) -> object:
     """Cheap to read. While it stays equal, no entrant has done more."""
     remote_forks.catch_up(app, only_open=True)
     states = race.entrants(app, name)
-    return [(s.conversation.id, s.status, app.messages.to(s.conversation.id)) for s in states]
+    # A host keeps its forks' messages, so there a short turn shows only by how it has ended.
+    ends = [s.remote.report.attention for s in states if s.remote and s.remote.report]
+    return [(s.conversation.id, s.status, app.messages.to(s.conversation.id)) for s in states], ends
 
 
 def check_log(result: EntrantResult) -> tuple[str, str]:
