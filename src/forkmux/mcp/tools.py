@@ -66,9 +66,13 @@ def list_(use: Use, given: arguments.List) -> Result:
     ours = {s.conversation.id for s in caller.snapshot.all() if caller.project.has(s.conversation)}
     rows = forkmux.conversations(open_only=given.open_only, call=use.app)
     # A long list loses its end, so the open ones come first, and then the newest.
-    ordered = sorted((r for r in reversed(rows) if r.id in ours), key=lambda r: r.pane is None)
+    ordered = sorted((r for r in reversed(rows) if r.id in ours), key=_is_out_of_the_way)
     own = caller.state.conversation.id if caller.state else None
     return {"you": own, "conversations": forkmux.as_json(ordered)}
+
+
+def _is_out_of_the_way(row: forkmux.Conversation) -> bool:
+    return row.status in ("closed", "failed") if row.host else row.pane is None
 
 
 def send(use: Use, given: arguments.Send) -> Result:

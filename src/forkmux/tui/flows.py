@@ -52,14 +52,14 @@ async def visit(program: Program, name: str, show: Callable[[App], Unreached | N
 
 
 async def delete(program: Program, conversation: Conversation, undo_key: str) -> None:
-    from forkmux.workflows.browse.work import looking
+    from forkmux.workflows.browse.work import looking, with_its_forks
 
     def make_plan(app: App) -> remove.Removal:
-        with looking(app):
+        with looking(app, with_its_forks(app, conversation)):
             return remove.plan(app, resolve(app, conversation.id))
 
     def carry_out(app: App) -> None:
-        with looking(app):
+        with looking(app, with_its_forks(app, conversation)):
             remove.remove(app, plan)
 
     plan = await program.perform("Looking", make_plan)

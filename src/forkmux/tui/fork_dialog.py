@@ -22,11 +22,12 @@ async def ask_and_fork(
     turn: AtTurn | None = None,
 ) -> Opened | None:
     """`find` is for a parent that cannot be looked up by its id, and `folder` for no parent."""
+    actions.require_here(parent, "forked")
     # Not in a thread: a prompt typed in the meantime would reach the dashboard as commands.
     agents = actions.agents_for_fork(program.new_app(), parent)
     if parent and not find:
         find = partial(_by_id, parent.id)
-    form = fork_form.form(verb, parent, agents, folder, turn)
+    form = fork_form.form(verb, parent, agents, folder, turn, list(program.config.hosts))
     if not (opened := await form.fill(program, partial(fork_form.start, verb, find, turn))):
         return None
     program.say(" ".join([opened.news, *opened.remarks]))

@@ -17,6 +17,7 @@ from forkmux.workflows.fork.request import BRANCH, CHILD, FORK, ForkRequest
 from forkmux.workflows.race import race
 
 _AUTO, _OWN_FILES, _GO = "auto", "own worktree", "go there"
+HERE = "this machine"  # no host has a space in its name
 _THEN, _NOW = "as they were then", "as they are now"
 _MODES = {mode.word: mode for mode in Permission}
 
@@ -30,11 +31,11 @@ class Verb(StrEnum):
 
 
 _LABELS = {
-    Verb.FORK: "Prompt Agent Context Files Lane Name Model Mode Base Race Then",
+    Verb.FORK: "Prompt Agent Host Context Files Lane Name Model Mode Base Race Then",
     Verb.CHILD: "Prompt Agent Context Name Model Mode Then",
     Verb.BRANCH: "Prompt Excerpt Agent Context Name Model Mode Then",
-    Verb.RACE: "Prompt Race Check Context Lane Name Mode",
-    Verb.NEW: "Prompt Folder Agent Files Lane Name Model Mode Base Race Then",
+    Verb.RACE: "Prompt Race Host Check Context Lane Name Mode",
+    Verb.NEW: "Prompt Folder Agent Host Files Lane Name Model Mode Base Race Then",
 }
 _TITLES = {
     Verb.FORK: "Fork {}",
@@ -61,7 +62,12 @@ class Opened(NamedTuple):
 
 
 def form(
-    verb: Verb, parent: Conversation | None, agents: Sequence[str], folder: str, turn: AtTurn | None
+    verb: Verb,
+    parent: Conversation | None,
+    agents: Sequence[str],
+    folder: str,
+    turn: AtTurn | None,
+    hosts: Sequence[str] = (),
 ) -> Form:
     is_race = verb is Verb.RACE
     entrants = ",".join([*agents, *agents][:2]) if is_race else ""
@@ -70,6 +76,7 @@ def form(
         Field("Excerpt", "", "optional; what the prompt is about"),
         Field("Folder", short_path(folder)),
         Field("Agent", choices=agents),
+        Field("Host", choices=[HERE, *hosts, *([_AUTO] if len(hosts) > 1 else [])]),
         Field("Context", choices=[_AUTO, *(context.value for context in Context)]),
         Field("Files", choices=[_OWN_FILES, "the parent's" if parent else "the folder's"]),
         Field("Lane", "", "optional; such as docs/,README.md"),
@@ -83,7 +90,7 @@ def form(
     ]
     by_label, name = {field.label: field for field in fields}, parent.name if parent else ""
     doing = "Starting the race" if is_race else f"Forking {name}" if parent else "Starting it"
-    shown = [by_label[label] for label in _LABELS[verb].split()]
+    shown = [by_label[label] for label in _LABELS[verb].split() if hosts or label != "Host"]
     title = _TITLES[verb].format(name)
     if turn:
         files = Field("Files", choices=[_THEN, _NOW] if turn.has_files else [_NOW])
@@ -114,11 +121,15 @@ def start(
         context=None if given("Context") in (None, _AUTO) else Context(values["Context"]),
         lane=lanes.parse(lane) if (lane := given("Lane")) else (),
         name=given("Name"),
+        host=None if given("Host") == HERE else given("Host"),
     )
     if turn:
         request = request._replace(at=turn.number, files_then=values["Files"] == _THEN)
     elif "Files" in values:
         request = request._replace(worktree=values["Files"] == _OWN_FILES)
+    if request.host and not request.worktree:
+        hint = f"Choose {_OWN_FILES}, or {HERE}."
+        raise UsageError("A fork on a host needs files of its own.", hint)
     there = app.serving(app.call._replace(cwd=folder))
     if verb is Verb.RACE or given("Race"):
         _check_race(request, given("Race"), given("Base"))
@@ -128,7 +139,9 @@ def start(
     else:
         forked = fork(app if parent else there, request)
         remarks = [remark for remark in (forked.hint, forked.mode) if remark]
-        opened = Opened(forked.state.conversation, f"Opened {forked.state.name}.", remarks)
+        made = forked.state.conversation
+        where = f" on {made.host}" if made.host else ""
+        opened = Opened(made, f"Opened {made.name}{where}.", remarks)
     return opened._replace(follow=given("Then") == _GO)
 
 

@@ -92,7 +92,7 @@ class LiveProgram(program.Program):
             self.outline.filter(changed.value)
 
     def _show_ages(self) -> None:
-        if any(entry.attention for entry in self.outline.entries):
+        if any(entry.attention or entry.on_host for entry in self.outline.entries):
             self.outline.refresh()
 
     def _receive(self, update: polling.Update | Exception) -> None:

@@ -10,7 +10,7 @@ from forkmux.model.attention import Reason
 from forkmux.model.changes import Change, totals
 from forkmux.model.shipping import PullRequest
 from forkmux.tui import render
-from forkmux.workflows.browse.entry import Entry, Verdict
+from forkmux.workflows.browse.entry import Entry, OnHost, Verdict
 
 REASON_STYLES = {
     Reason.WAITING: "bold yellow",
@@ -35,6 +35,8 @@ _FORGE_CHECKS = {"passed": ("✓", "green"), "failed": ("✗", "red"), "pending"
 
 def status(entry: Entry) -> Text:
     """Why it needs the user and for how long, or else what it is doing."""
+    if entry.on_host and not entry.on_host.is_current:
+        return Text(f"unknown, {_last_seen(entry.on_host)}", "dim")
     if attention := entry.attention:
         reason = (attention.reason, REASON_STYLES[attention.reason])
         if attention.resets and attention.resets > time.time():
@@ -44,6 +46,20 @@ def status(entry: Entry) -> Text:
         return Text(entry.status, render.STATUS_STYLES[entry.status])
     unsaved = entry.workspace and entry.is_open and not entry.workspace.is_registered
     return Text("ad hoc" if unsaved else entry.state, "" if entry.is_open else "dim")
+
+
+def _last_seen(there: OnHost) -> str:
+    return f"seen {waited(there.seen)} ago" if there.seen else "not confirmed"
+
+
+def silence(there: OnHost, consequence: str) -> list[Text]:
+    """A line, if its host does not answer."""
+    words = f"{there.host} does not answer. {consequence}"
+    return [] if there.is_current else [render.line(words, "yellow")]
+
+
+def host(entry: Entry) -> Text:
+    return render.line(entry.on_host.host if entry.on_host else "", "blue")
 
 
 def waited(since: float) -> str:

@@ -9,13 +9,13 @@ from forkmux.model.changes import stat, summary
 from forkmux.model.conversation import Conversation
 from forkmux.present import projects
 from forkmux.present.work import work_warnings
-from forkmux.tui import render
-from forkmux.workflows.browse.work import end_of_log, looking
+from forkmux.tui import marks, render
+from forkmux.workflows.browse.work import end_of_log, looking, on_host
 from forkmux.workflows.review.standing import standing
 
 
 def diff(fork: Conversation, app: App) -> list[Text]:
-    with looking(app):
+    with looking(app, [fork]):
         work, behind, conflicts, check = standing(app, fork)
         patch = work.patch()
     facts = [Text(summary(work.files) if work.files else "No changes", "bold")]
@@ -31,7 +31,10 @@ def diff(fork: Conversation, app: App) -> list[Text]:
         facts.append(Text(f"check {words}", style))
     if fork.lane:
         facts.append(Text(f"lane {one_line(lanes.shown(fork.lane), 200)}"))
+    there = on_host(app, fork)
+    age = marks.silence(there, "This is its work as it was last fetched.") if there else []
     return [
+        *age,
         Text("  ").join(facts),
         *_shipping(fork),
         *(Text(f"conflict  {one_line(path, 200)}", "red") for path in conflicts),
@@ -51,7 +54,7 @@ def _shipping(fork: Conversation) -> list[Text]:
 
 
 def last_check(fork: Conversation, app: App) -> list[Text]:
-    with looking(app):
+    with looking(app, [fork]):
         return check_log(working.check(fork.id, run=False, call=app))
 
 

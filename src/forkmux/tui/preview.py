@@ -76,7 +76,8 @@ def story_page(
         for one in (told.ancestors if prompt else [*told.ancestors, conversation])
     ]
     outcome = _section("Trouble", told.trouble, "red")
-    outcome += _section("Last answer", told.answer) or [Text("No answer yet.", "dim")]
+    if told.answer or not (conversation.host and told.trouble):  # then there may well be one
+        outcome += _section("Last answer", told.answer) or [Text("No answer yet.", "dim")]
     return Page(outcome + origin + prompt if answer_first else origin + prompt + outcome)
 
 

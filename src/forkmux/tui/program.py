@@ -76,7 +76,7 @@ class Program(TextualApp[str]):
         self, emit: Callable[[Event], None] = lambda event: None, ask: Ask | None = None
     ) -> App:
         """An App is for one thread, so each piece of work gets its own."""
-        call = self.origin.call._replace(emit=emit, ask=ask)
+        call = self.origin.call._replace(emit=emit, ask=ask, has_screen=True)
         with suppress(ForkmuxError):
             self.config = App(call).config
         return App(call, self.config)

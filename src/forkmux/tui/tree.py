@@ -40,7 +40,7 @@ class TopicTree(LiveProgram):
         super().__init__(origin, Outline(self._draw, urgent_first=False), topic=here)
         self._here = here
         self._measured: Sequence[Line] = ()
-        self._widths = 0, 0, 0
+        self._widths = 0, 0, 0, 0
         self._list = Vertical(self.outline, id="list", classes="panel")
 
     def compose(self) -> ComposeResult:
@@ -141,9 +141,11 @@ class TopicTree(LiveProgram):
         assert conversation
         if outline.lines is not self._measured:
             self._measured, self._widths = outline.lines, _widths(outline.lines)
-        width, (name, status, agent) = outline.row_width, self._widths
-        cells = [line.name(min(name, max(width - agent - status - 24, width // 3)))]
+        width, (name, status, host, agent) = outline.row_width, self._widths
+        cells = [line.name(min(name, max(width - agent - status - host - 24, width // 3)))]
         cells.append(render.fitted(marks.status(line.entry), status))
+        if host:
+            cells.append(render.fitted(marks.host(line.entry), host))
         cells.append(render.cell(conversation.agent, agent, "dim"))
         cells += filter(None, [marks.lines(line.entry), marks.signs(line.entry)])
         about = "you are here" if conversation.id == self._here.id else listing.why(conversation)
@@ -151,11 +153,15 @@ class TopicTree(LiveProgram):
         return Text("  ").join([*cells, render.cell(about, rest, "dim")])
 
 
-def _widths(lines: Sequence[Line]) -> tuple[int, int, int]:
-    """Of the names, the statuses and the agents."""
+def _widths(lines: Sequence[Line]) -> tuple[int, int, int, int]:
+    """Of the names, the statuses, the hosts and the agents."""
     agents = {line.entry.conversation.agent for line in lines if line.entry.conversation}
     status = 12 if any(line.entry.attention for line in lines) else 7
-    return max(line.name_width for line in lines), status, min(max(map(cell_len, agents)), 12)
+    on_hosts = [line.entry for line in lines if line.entry.on_host]
+    status = max([status, *(marks.status(entry).cell_len + 1 for entry in on_hosts)])
+    host = min(max((marks.host(entry).cell_len for entry in on_hosts), default=0), 10)
+    name = max(line.name_width for line in lines)
+    return name, status, host, min(max(map(cell_len, agents)), 12)
 
 
 def show(app: App, here: ConversationState) -> None:

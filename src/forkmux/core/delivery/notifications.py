@@ -6,7 +6,9 @@ lives only while some fork is at work out of sight.
 
 import time
 from collections.abc import Iterable
+from contextlib import closing
 from enum import StrEnum
+from threading import Thread
 
 from forkmux.agents import Ability
 from forkmux.core import App
@@ -14,7 +16,7 @@ from forkmux.core.conversations import ConversationState, Snapshot, limits, tran
 from forkmux.core.conversations.snapshot import look_again
 from forkmux.core.delivery import deliver
 from forkmux.model import ForkmuxError
-from forkmux.model.conversation import Kind, Status
+from forkmux.model.conversation import Conversation, Kind, Status
 from forkmux.store import notifications as stored
 from forkmux.store.notifications import Stage
 from forkmux.system import programs
@@ -22,6 +24,8 @@ from forkmux.system.desktop import windows
 
 _PAUSE = 1  # seconds between the watcher's looks
 _MOST_IDLE_LOOKS = 120  # looks at forks of which none is at work, after which it gives up
+_RETRY = 10  # seconds between two questions to a host that gives no answer
+_LONGEST_SILENCE = 3600  # seconds after which it gives up on such a host
 
 
 class Event(StrEnum):
@@ -74,18 +78,58 @@ def keep_watch(app: App) -> None:
 
 def _watch(app: App, states: dict[str, ConversationState]) -> bool:
     """True once nothing is owed, and False if there is no point in staying."""
-    quiet = 0
+    quiet, hosts = 0, _Hosts(app)
     while owed := _owed(app):
         if not states.keys() >= set(owed):
             states = {state.conversation.id: state for state in Snapshot(app).all()}
-        watched = [look_again(app, states[key]) for key in owed if key in states]
+        watched = [states[key] for key in owed if key in states]
+        hosts.ask(watched)
+        watched = [_as_now(app, state) for state in watched]
         states.update((state.conversation.id, state) for state in watched)
         announce(app, watched)
-        quiet = 0 if any(state.status is Status.BUSY for state in watched) else quiet + 1
+        quiet = 0 if any(map(_may_be_at_work, watched)) else quiet + 1
         if quiet > _MOST_IDLE_LOOKS or not any(_has_audience(app, state) for state in watched):
             return False
         time.sleep(_PAUSE)
     return True
+
+
+class _Hosts:
+    """Each is asked in a thread, so that one which is down delays no other fork's news."""
+
+    def __init__(self, app: App) -> None:
+        self._call, self._config = app.call, app.config
+        self._threads: dict[str, Thread] = {}
+
+    def ask(self, states: Iterable[ConversationState]) -> None:
+        forks = [state.conversation for state in states if state.remote]
+        for host in {fork.host or "" for fork in forks}:
+            if host not in self._threads or not self._threads[host].is_alive():
+                there = [fork for fork in forks if fork.host == host]
+                self._threads[host] = Thread(target=self._ask, args=[there], daemon=True)
+                self._threads[host].start()
+
+    def _ask(self, forks: list[Conversation]) -> None:
+        from forkmux.core.hosts import polling, reports
+
+        with closing(App(self._call, self._config)) as app:
+            polling.look(app, forks)
+            is_down = not reports.of(app, forks[0]).is_current
+        time.sleep(_RETRY if is_down else 0)
+
+
+def _as_now(app: App, state: ConversationState) -> ConversationState:
+    if not state.remote:
+        return look_again(app, state)
+    from forkmux.core.conversations import remote
+
+    return remote.state_of(app, app.conversations.get(state.conversation.id) or state.conversation)
+
+
+def _may_be_at_work(state: ConversationState) -> bool:
+    if state.remote and not state.remote.is_current:
+        return time.time() - (state.remote.seen or 0) < _LONGEST_SILENCE
+    return state.status is Status.BUSY
 
 
 def _owed(app: App) -> list[str]:
@@ -98,7 +142,7 @@ def _judge(
     if _in_sight(state):
         return Stage.TOLD if state.status is Status.WAITING else None, None
     if state.remote:
-        return _judge_report(state, stage)
+        return _judge_report(app, state, stage)
     is_news = state.is_open and (stage is not None or state.status.is_mid_turn)
     if is_news and limits.of(app, state) and not _is_trying_again(app, state, stage):
         # With `on_limit`, that tells what it does, and the end of the work is still to come.
@@ -117,18 +161,20 @@ def _judge(
 
 
 def _judge_report(
-    state: ConversationState, stage: Stage | None
+    app: App, state: ConversationState, stage: Stage | None
 ) -> tuple[Stage | None, Event | None]:
-    """A host has done the judging."""
-    report = state.remote.report if state.remote else None
-    if report is None or state.status is Status.UNKNOWN:
+    """A host has done the judging. Its report is read again, as it must not predate `stage`."""
+    from forkmux.core.hosts import reports
+
+    report, _, is_current = reports.of(app, state.conversation)
+    if report is None or not is_current or report.status is Status.UNKNOWN:
         return stage, None
     reason = report.attention.reason.value if report.attention else None
-    if reason in (Event.WAITING, Event.LIMITED) and (stage or state.status.is_mid_turn):
+    if reason in (Event.WAITING, Event.LIMITED) and (stage or report.status.is_mid_turn):
         return Stage.TOLD, Event(reason)
     if report.is_mid_turn:
         return Stage.WORKING, None
-    if stage in (None, Stage.TOLD) or state.status is Status.CLOSED:
+    if stage in (None, Stage.TOLD) or report.status is Status.CLOSED:
         return None, None
     return None, Event.FAILED if reason == Event.FAILED else Event.FINISHED
 

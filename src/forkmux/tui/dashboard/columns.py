@@ -68,6 +68,8 @@ def _active(entry: Entry) -> Text:
 
 
 def _folder(entry: Entry) -> Text:
+    if entry.on_host:
+        return render.line(entry.on_host.folder, "dim")
     return render.line(short_path(entry.folder), "dim")
 
 
@@ -92,7 +94,8 @@ def _task(entry: Entry, width: int, *, has_folder: bool) -> Text:
 _WIDE = 150
 # The name comes before these. The task takes the width that is left, after `_BEFORE_TASK`.
 COLUMNS = [
-    Column("STATUS", marks.status, 12, least=9),
+    Column("STATUS", marks.status, 22, least=9),
+    Column("HOST", marks.host, 10),
     Column("AGENT", _agent, 12, range(90, 10_000)),
     Column("KIND", _kind, 9, range(_WIDE, 10_000)),
     Column("LINES", marks.lines, 11),
@@ -104,7 +107,7 @@ COLUMNS = [
     Column("ACTIVE", _active, 6, range(110, 10_000)),
     Column("FOLDER", _folder, 24, range(175, 10_000), keep_end=True),
 ]
-_BEFORE_TASK = ("STATUS", "AGENT", "KIND")
+_BEFORE_TASK = ("STATUS", "HOST", "AGENT", "KIND")
 
 
 class Table:

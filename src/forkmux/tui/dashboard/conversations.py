@@ -12,7 +12,7 @@ from forkmux.tui import dialogs, flows, fork_dialog, forms, render
 from forkmux.tui.dashboard import search_dialog
 from forkmux.tui.dashboard.screen import Dashboard
 from forkmux.workflows.browse import actions, restoring
-from forkmux.workflows.browse.search import state_of
+from forkmux.workflows.browse.search import not_searched, state_of
 from forkmux.workflows.manage.rename import rename as rename_conversation
 from forkmux.workflows.providers import providers
 from forkmux.workflows.workspaces.restore import Plan, forget, reopen
@@ -38,11 +38,14 @@ undo = flows.undo
 
 
 async def resume(dashboard: Dashboard) -> None:
-    await _open_found(dashboard, search_dialog.in_folder(dashboard.entry().folder))
+    entry = dashboard.entry()
+    folder = dashboard.project_folder() if entry.on_host else entry.folder
+    await _open_found(dashboard, search_dialog.in_folder(folder))
 
 
 async def search(dashboard: Dashboard) -> None:
-    await _open_found(dashboard, search_dialog.everywhere())
+    left_out = not_searched(dashboard.new_app()) if dashboard.config.hosts else None
+    await _open_found(dashboard, search_dialog.everywhere(left_out))
 
 
 async def _open_found(dashboard: Dashboard, dialog: search_dialog.SearchDialog) -> None:

@@ -37,6 +37,8 @@ def _counts(entries: Sequence[Entry]) -> list[Text]:
     if needing := sum(entry.attention is not None for entry in entries):
         words = f" {needing} {'needs' if needing == 1 else 'need'} you "
         parts.append(Text(words, "bold reverse yellow"))
+    if down := {e.on_host.host for e in entries if e.on_host and e.on_host.seen}:
+        parts.append(Text(one_line(f"no answer from {few(sorted(down))}", 80), "yellow"))
     if shared := {path for entry in entries for _, paths in entry.overlaps for path in paths}:
         parts.append(Text(f"⚠ forks overlap in {counted(len(shared), 'file')}", "yellow"))
     busy, forks = sum(e.status is Status.BUSY for e in entries), sum(e.is_fork for e in entries)

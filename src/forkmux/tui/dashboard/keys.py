@@ -63,7 +63,9 @@ def likely(entry: Entry | None) -> list[str]:
         actions.append("waiting")
     if has_work:
         actions += ["land", "apply", "check", "diff", "sync", "hand_back"]
-    if conversation:
+    if entry.on_host:
+        actions += ["review", "go_on"]
+    elif conversation:
         actions += ["fork", "review", "timeline", "child", "branch", "race"]
     if not entry.is_open:
         actions.append("start")

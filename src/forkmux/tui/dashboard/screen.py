@@ -229,6 +229,8 @@ class Dashboard(LiveProgram):
     def preview_is_stale(self) -> bool:
         pane = self.outline.selected and self.outline.selected.pane(self.sample)
         is_live = self._panels.shown_tab is Tab.PANE
+        if self.outline.selected and self.outline.selected.on_host:
+            return is_live and self.sample.is_full  # as after any news from its host
         return bool(pane and pane.window in self.sample.active and is_live)
 
     def show_selected(self) -> None:

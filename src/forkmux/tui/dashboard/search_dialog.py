@@ -103,7 +103,7 @@ class SearchDialog(list_dialog.ListDialog[Match, tuple[Match, bool]]):
         )
 
 
-def everywhere() -> SearchDialog:
+def everywhere(left_out: str | None) -> SearchDialog:
     def find(words: str, app: App) -> list[search.Hit]:
         only = dict(word.split(":", 1) for word in words.split() if word.startswith(_NARROWERS))
         query = " ".join(word for word in words.split() if not word.startswith(_NARROWERS))
@@ -113,7 +113,7 @@ def everywhere() -> SearchDialog:
         return search.search(app, query, agent=only.get("agent"), folder=folder, limit=_MOST_HITS)
 
     words = FilterInput("words; agent:NAME and in:FOLDER narrow it")
-    return SearchDialog("Search every conversation", words, find)
+    return SearchDialog("Search every conversation", words, find, left_out or "")
 
 
 def in_folder(folder: str) -> SearchDialog:

@@ -29,7 +29,7 @@ async def pick(dashboard: Dashboard) -> None:
     )
 
     def carry_out(app: App) -> None:
-        with looking(app):
+        with looking(app, app.conversations.all()):
             picking.pick(app, choice, remove_others=remove)
 
     await dashboard.perform(f"Picking {winner.name}", carry_out)
@@ -51,11 +51,11 @@ async def clean(dashboard: Dashboard) -> None:
     """In every repository, since the dashboard lists them all."""
 
     def make_plan(app: App) -> cleaner.Cleaning:
-        with looking(app):
+        with looking(app, app.conversations.all()):
             return cleaner.plan(app, everywhere=True)
 
     def carry_out(app: App) -> None:
-        with looking(app):
+        with looking(app, app.conversations.all()):
             cleaner.clean(app, plan)
 
     plan, kept = await flows.with_remarks(dashboard, "Looking", make_plan)

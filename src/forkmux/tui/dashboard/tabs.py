@@ -12,6 +12,7 @@ from forkmux.model.shipping import short_ref
 from forkmux.present.go_on import spending
 from forkmux.present.listing import short_path
 from forkmux.tui import marks, preview, render
+from forkmux.workflows.browse import overview
 from forkmux.workflows.browse.entry import Entry
 from forkmux.workflows.browse.monitor import Sample
 
@@ -29,8 +30,9 @@ class Tab(StrEnum):
 
 def of(entry: Entry, sample: Sample, own_pane: str | None) -> list[Tab]:
     pane, conversation = entry.pane(sample), entry.conversation
+    is_another = pane and pane.id != own_pane  # the dashboard would show itself without end
     has = {
-        Tab.PANE: pane and pane.id != own_pane,  # the dashboard would show itself without end
+        Tab.PANE: entry.is_open if entry.on_host else is_another,
         Tab.ANSWER: conversation,
         Tab.DIFF: conversation and conversation.worktree,
         Tab.CHECK: entry.work and entry.work.check,
@@ -41,8 +43,11 @@ def of(entry: Entry, sample: Sample, own_pane: str | None) -> list[Tab]:
 
 def page(app: App, tab: Tab, entry: Entry, sample: Sample) -> preview.Page:
     conversation = entry.conversation
+    if tab is Tab.PANE and entry.on_host and not entry.on_host.is_current:
+        return preview.Page(about(entry, sample, app.config.default_agent))
     if tab is Tab.PANE:
-        return preview.Page(render.pane(entry.screen(sample)), wrap=False, at_end=True)
+        shown = overview.screen_of(app, entry, sample)
+        return preview.Page(render.pane(shown), wrap=False, at_end=True)
     if tab is Tab.ABOUT or conversation is None:
         return preview.Page(about(entry, sample, app.config.default_agent))
     if tab is Tab.ANSWER:
@@ -56,7 +61,9 @@ def page(app: App, tab: Tab, entry: Entry, sample: Sample) -> preview.Page:
 
 def about(entry: Entry, sample: Sample, default_agent: str) -> list[Text]:
     """All that its row has no room for."""
-    lines = [Text(entry.task, "bold")] if entry.task else []
+    there = entry.on_host
+    lines = marks.silence(there, "This is what was last known.") if there else []
+    lines += [Text(entry.task, "bold")] if entry.task else []
     if attention := entry.attention:
         since = (f" since {render.when(attention.since)}", "dim")
         lines.append(
@@ -68,7 +75,8 @@ def about(entry: Entry, sample: Sample, default_agent: str) -> list[Text]:
         lines.append(words)
     facts = _of_conversation(entry.conversation, sample) if entry.conversation else {}
     facts |= spending.facts(*entry.spending) if entry.spending else {}
-    facts["Folder"] = short_path(entry.folder)
+    facts["Host"] = there.host if there else ""
+    facts["Folder"] = there.folder if there else short_path(entry.folder)
     if row := entry.workspace:
         facts |= {
             "Session": row.name if row.name != entry.name else "",

@@ -1,18 +1,21 @@
 """The dashboard's actions on a workspace and its tmux session."""
 
+from functools import partial
+
 from forkmux.core import App
 from forkmux.model import ForkmuxError
 from forkmux.present.listing import short_path
 from forkmux.tui.dashboard.screen import Dashboard
 from forkmux.tui.forms import Field, Form, Values
 from forkmux.workflows.browse import actions
+from forkmux.workflows.browse.entry import Entry
 from forkmux.workflows.workspaces import workspaces
 from forkmux.workflows.workspaces.workspaces import Kind, Row
 
 
 async def start(dashboard: Dashboard) -> None:
     entry = dashboard.entry()
-    if entry.is_open:
+    if entry.is_open and not _is_in_doubt(entry):
         dashboard.say(f"{entry.name} is running already.", "yellow")
         return
     await dashboard.perform(f"Starting {entry.name}", lambda app: actions.start(app, entry))
@@ -21,7 +24,7 @@ async def start(dashboard: Dashboard) -> None:
 
 async def stop(dashboard: Dashboard) -> None:
     entry = dashboard.entry()
-    if not entry.is_open:
+    if not entry.is_open and not _is_in_doubt(entry):
         dashboard.say(f"{entry.name} is not running.", "yellow")
         return
     if row := entry.workspace:
@@ -32,10 +35,16 @@ async def stop(dashboard: Dashboard) -> None:
             lines.append("This dashboard runs in it too.")
         question = f"Stop the tmux session of {entry.name}, with all that runs in it?"
     else:
-        question, lines = f"Stop {entry.name}, which is {entry.status}?", ["Its history stays."]
+        name = f"{entry.name} on {entry.on_host.host}" if entry.on_host else entry.name
+        status = "" if _is_in_doubt(entry) else f", which is {entry.status}"
+        question, lines = f"Stop {name}{status}?", ["Its history stays."]
     if await dashboard.confirm(question, lines):
         await dashboard.perform(f"Stopping {entry.name}", lambda app: actions.stop(app, entry))
         dashboard.say(f"Stopped {entry.name}.")
+
+
+def _is_in_doubt(entry: Entry) -> bool:
+    return entry.on_host is not None and not entry.on_host.is_current
 
 
 async def new(dashboard: Dashboard) -> None:
@@ -44,6 +53,7 @@ async def new(dashboard: Dashboard) -> None:
 
 async def save(dashboard: Dashboard) -> None:
     entry = dashboard.entry()
+    actions.require_here(entry.conversation, "saved as a workspace")
     row = entry.workspace or Row(entry.name, Kind.SESSION, entry.folder)
     if entry.conversation and not row.is_registered:
         row = row._replace(folder=entry.folder, command=entry.conversation.agent)
@@ -65,9 +75,13 @@ async def drop(dashboard: Dashboard) -> None:
 
 async def snapshot(dashboard: Dashboard) -> None:
     entry = dashboard.entry()
-    if not (pane := entry.pane(dashboard.sample)):
+    if entry.on_host and entry.conversation:
+        on_host = partial(actions.save_pane_on_host, fork=entry.conversation)
+        path = await dashboard.perform("Saving", on_host)
+    elif pane := entry.pane(dashboard.sample):
+        path = await dashboard.perform("Saving", lambda app: actions.save_pane(pane, entry.name))
+    else:
         raise ForkmuxError(f"{entry.name} has no pane to save.", "Start it first.")
-    path = await dashboard.perform("Saving", lambda app: actions.save_pane(pane, entry.name))
     dashboard.say(f"Saved {short_path(path)}")
 
 

@@ -29,7 +29,7 @@ def app_over(pane: str, client: str) -> App:
     app = _app_for(pane, client)
     snapshot = Snapshot(app)
     here = snapshot.in_pane(app.tmux, pane)
-    folder = here.conversation.cwd if here else app.tmux.folder_of(pane)
+    folder = _folder_of(snapshot, here) if here else app.tmux.folder_of(pane)
     if folder and os.path.isdir(folder):
         os.chdir(folder)
         app = app.serving(app.call._replace(cwd=folder))
@@ -39,6 +39,13 @@ def app_over(pane: str, client: str) -> App:
     )
     agent = next(agents, None)
     return _with_path_of(app, agent) if agent else app
+
+
+def _folder_of(snapshot: Snapshot, state: ConversationState) -> str:
+    """For one on a host, it is the checkout here that its files came from."""
+    lineage = snapshot.tree.lineage(state.conversation) if state.remote else []
+    origins = (one.worktree.origin for one in reversed(lineage) if one.worktree)
+    return next(origins, state.conversation.cwd)
 
 
 def _app_for(pane: str, client: str) -> App:
@@ -79,6 +86,10 @@ def delete(terminal: Terminal, app: App, state: ConversationState) -> None:
 
 
 def branch(question: Question, app: App, parent: ConversationState) -> None:
+    if parent.remote:
+        from forkmux.workflows.browse import actions
+
+        actions.require_here(parent.conversation, "forked")
     _introduce(question, app, parent, BRANCH)
     remarks: list[str] = []
 

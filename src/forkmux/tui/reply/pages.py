@@ -67,7 +67,10 @@ def exchange(view: View, name: str) -> list[Text]:
         lines += [Text.assemble(("You: ", "cyan"), (prompt, "dim")), Text()]
     is_over = told.prompt and not view.status.is_mid_turn
     silence = Text("It gave no answer." if is_over else "No answer yet.", "dim")
-    lines += render.prose(told.answer.strip()) if told.answer else [silence]
+    if told.answer:
+        lines += render.prose(told.answer.strip())
+    elif told.prompt or not (view.conversation.host and view.status is Status.UNKNOWN):
+        lines.append(silence)
     if told.trouble:
         lines += [Text(), *render.prose(told.trouble, "red")]
     if view.status is Status.WAITING:

@@ -26,6 +26,7 @@ _SCROLL = {"pageup": "page_up", "pagedown": "page_down"}
 _REFUSALS = {
     Outcome.GONE: "A key was not passed on, because the dialog had changed.",
     Outcome.NOT_READING: "A key was not passed on, because the agent has yet to read the last one.",
+    Outcome.UNCONFIRMED: "The host gave no answer, so a key may or may not have been passed on.",
 }
 
 
@@ -126,6 +127,7 @@ class Reply(dialogs.Dialog[None]):
         if not (view := self._view):
             return
         pager, agent = self._pager, one_line(self._conversation.agent, 20)
+        agent += f" on {self._conversation.host}" if self._conversation.host else ""
         status = (str(view.status), render.STATUS_STYLES.get(view.status, ""))
         pager.set_title(Text.assemble((self._title, "bold"), (f"  {agent}  ", "dim"), status))
         if view.dialog:

@@ -128,6 +128,7 @@ async def second_opinion(screen: ReviewScreen) -> None:
     from forkmux.workflows.review import opinions
 
     whole = screen.state.review.whole
+    opinions.require_reviewable(whole)
     if not (agents := opinions.reviewers(screen.own, whole.conversation)):
         raise ForkmuxError("No installed agent can review.", "`forkmux doctor` lists the agents.")
 

@@ -47,7 +47,7 @@ class ReviewScreen(ModalScreen[None]):
         self.about: reading.Background | None = None
         self.status: Status | None = None
         self.reviewers: list[tuple[str, Status]] = []
-        self.split = False
+        self.split = self._is_cut_off = False
         self.awaits_fix = False  # comments have been sent, and the answer has not come
         self.files = scrolling.Rows[Entry](self._draw_file, lambda entry: entry.path)
         self.own = own  # for the screen's own thread
@@ -242,6 +242,9 @@ class ReviewScreen(ModalScreen[None]):
     def show_summary(self) -> None:
         state, width = self.state, self.app.size.width
         warnings = [Text(visible(line), "yellow") for line in summary.warnings(self.about)]
+        if self._is_cut_off:
+            age = f"{self.conversation.host} does not answer. This is the work as last fetched."
+            warnings.append(Text(age, "yellow"))
         title = summary.title(state, self.status, self.about)
         story = Text("\n").join([title, *summary.story(state, self.about, width), *warnings])
         if story != self._story.content:
@@ -295,7 +298,7 @@ class ReviewScreen(ModalScreen[None]):
         watch, is_due = activity.Watch(), False
         while True:
             seen = await self.app.read(partial(watch.look, whole=self.state.review.whole))
-            self.status = seen.status
+            self.status, self._is_cut_off = seen.status, seen.is_cut_off
             self.reviewers = [(n.reviewer, n.status) for n in seen.opinions if n.is_awaited]
             sentences = [text for text in map(reviews.of_opinion, seen.opinions) if text]
             is_due = is_due or seen.turn_ended or bool(sentences)

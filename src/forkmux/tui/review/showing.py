@@ -4,6 +4,7 @@ from rich.text import Text
 
 from forkmux.core import App
 from forkmux.model import ForkmuxError
+from forkmux.model.conversation import command
 from forkmux.tui import render
 from forkmux.tui.dialogs import Reader
 from forkmux.tui.review import authorship, keys, summary
@@ -54,6 +55,9 @@ async def blame(screen: ReviewScreen) -> None:
     from forkmux.workflows.go_back import blame as blaming
 
     shown = screen.state.review.shown
+    if host := (fork := shown.conversation).host:
+        cause = f"The checkpoints of {fork.name}, which tell who wrote a line, are on {host}."
+        raise ForkmuxError(cause, f"`{command('log', fork)}` lists what each turn has changed.")
     if (line := authorship.line_of(screen.diff, shown)) is None:
         screen.app.say("Put the cursor on a line that the file has now.", "yellow")
         return
@@ -70,6 +74,7 @@ async def blame(screen: ReviewScreen) -> None:
 
 async def edit(screen: ReviewScreen) -> None:
     review, program = screen.state.review, screen.app
+    reading.require_files(review.whole, "to edit")
     if not (screen.entry and screen.entry.path):
         raise ForkmuxError("There is no file to edit here.", "Choose one in the list.")
     path, line = screen.entry.path, screen.diff.line_number()

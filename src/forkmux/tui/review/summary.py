@@ -19,6 +19,8 @@ _LETTERS = {"added": "green", "deleted": "red", "renamed": "cyan", "modified": "
 def title(state: State, status: Status | None, about: Background | None) -> Text:
     review = state.review
     parts = [Text(one_line(review.whole.conversation.name, 40), "bold")]
+    if host := review.whole.conversation.host:
+        parts.append(Text(f"on {host}", "blue"))
     if status:
         parts.append(Text(status, render.STATUS_STYLES[status]))
     if review.is_since:

@@ -2,7 +2,8 @@
 
 from forkmux.core import App
 from forkmux.core.conversations import ConversationState, resolve
-from forkmux.model.conversation import Conversation
+from forkmux.model import ForkmuxError
+from forkmux.model.conversation import Conversation, command
 from forkmux.tui.program import Program, SingleFlow
 from forkmux.tui.timeline.screen import Timeline, Went
 from forkmux.workflows.go_back import log
@@ -10,6 +11,10 @@ from forkmux.workflows.go_back import log
 
 async def open_timeline(program: Program, conversation: Conversation) -> Went | None:
     """Show it over another screen, until it is closed or the user has gone back."""
+    if conversation.host:
+        cause = f"{conversation.name} runs on {conversation.host}, so it has no timeline here."
+        turns, change = command("log", conversation), command("diff", conversation)
+        raise ForkmuxError(cause, f"`{turns}` lists its turns, and `{change} --turn N` shows one.")
     return await _open(program, conversation.name, conversation.id)
 
 

@@ -13,11 +13,13 @@ from forkmux.core.delivery import deliver
 from forkmux.core.runs import sending
 from forkmux.model import ForkmuxError, NamedTuple
 from forkmux.model.conversation import Conversation, Message, Status
+from forkmux.model.turns import Turn
 from forkmux.store import drafts
 from forkmux.workflows.attend.dialogs import Dialogs, Effect, Key, Outcome, Transcript
 
 # Seconds between looks. One that does not run can be found only among all the processes.
 _AT_DIALOG, _RUNNING, _NOT_RUNNING = 0.15, 0.3, 2
+_AT_DIALOG_ON_HOST, _ON_HOST = 0.4, 1
 _REREAD = 1.5  # seconds between readings of the last answer
 
 saved_draft = drafts.read
@@ -56,12 +58,12 @@ def follow(
     """Each new view, and how each press went, until None is put among the presses."""
     state, transcript = resolve(app, conversation.id), Transcript()
     note_visit(app, state)
-    dialogs = Dialogs(app, state, transcript)
+    dialogs = _dialogs(app, state, transcript)
     dialogs.look()
     last: View | None = None
     last_open = state
     waiting: deque[Press | None] = deque()
-    exchange, read = Exchange(), 0.0
+    exchange, read, reported = Exchange(), 0.0, None
     while True:
         if not dialogs.state.is_open and (successor := _successor(app, last_open)):
             dialogs.state = successor
@@ -70,7 +72,10 @@ def follow(
             last_open = dialogs.state
         state, screen = dialogs.state, dialogs.screen
         is_due = not last or last.status is not state.status or time.monotonic() - read > _REREAD
+        if state.remote and last and last.status is state.status and not exchange.undelivered:
+            is_due = is_due and state.remote != reported
         if screen is None and is_due:
+            reported = state.remote
             exchange, read = _exchange(app, state, transcript), time.monotonic()
         if state.conversation.id != conversation.id:
             conversation = state.conversation
@@ -81,6 +86,8 @@ def follow(
                 note_visit(app, state)  # a turn has ended before the user's eyes
             yield (last := view)
         pause = _AT_DIALOG if view.dialog else _RUNNING if state.instance else _NOT_RUNNING
+        if state.remote:
+            pause = _AT_DIALOG_ON_HOST if view.dialog else _ON_HOST
         with suppress(queue.Empty):
             waiting.append(presses.get(block=not waiting, timeout=pause))
             while True:
@@ -98,6 +105,14 @@ def follow(
 def send(app: App, conversation: Conversation, text: str) -> Message:
     """It is queued while the agent is busy or at a dialog, and revives a closed one."""
     return sending.send(app, resolve(app, conversation.id), text)
+
+
+def _dialogs(app: App, state: ConversationState, transcript: Transcript) -> Dialogs:
+    if not state.remote:
+        return Dialogs(app, state, transcript)
+    from forkmux.workflows.attend.remote_dialogs import RemoteDialogs
+
+    return RemoteDialogs(app, state)
 
 
 def _successor(app: App, gone: ConversationState) -> ConversationState | None:
@@ -124,6 +139,8 @@ def _with_rest_of_word(press: Press, waiting: deque[Press | None]) -> Press:
 
 
 def _exchange(app: App, state: ConversationState, transcript: Transcript) -> Exchange:
+    if state.remote:
+        return _exchange_on_host(app, state)
     undelivered = tuple(deliver.undelivered(app, state))
     run = app.runs.latest(state.conversation.id) if state.status is Status.FAILED else None
     trouble = (run.last_lines or "") if run else ""
@@ -132,6 +149,25 @@ def _exchange(app: App, state: ConversationState, transcript: Transcript) -> Exc
     except ForkmuxError as error:
         return Exchange(trouble=error.cause, undelivered=undelivered)
     own = turns[transcripts.count_inherited(app, state.conversation, turns) :]
+    return _end_of(own, trouble, undelivered)
+
+
+def _exchange_on_host(app: App, state: ConversationState) -> Exchange:
+    from forkmux.core.conversations import glances
+    from forkmux.core.hosts import requests
+
+    fork = state.conversation
+    try:
+        own = glances.last_own_turns(app, fork, 1)
+        asked = requests.Undelivered(fork.id, "pending")
+        undelivered = glances.ask(app, fork, asked, requests.Messages).messages
+    except ForkmuxError as error:
+        return Exchange(trouble=f"{error.cause} {error.hint}")
+    news = state.remote.report.attention if state.remote and state.remote.report else None
+    return _end_of(own, news.detail if news and state.status is Status.FAILED else "", undelivered)
+
+
+def _end_of(own: list[Turn], trouble: str, undelivered: tuple[Message, ...]) -> Exchange:
     if not own:
         return Exchange(trouble=trouble, undelivered=undelivered)
     last = own[-1]

@@ -18,6 +18,7 @@ from forkmux.model.conversation import Status
 from forkmux.model.turns import Turn
 from forkmux.system import waiting
 from forkmux.system.terminals import reading
+from forkmux.system.tmux import Pane
 from forkmux.workflows.attend import screen_rows
 
 _REACTION, _UNSEEN_REACTION = 1.5, 0.3  # seconds for a key to show, and for one that may not
@@ -47,9 +48,10 @@ class Outcome(Enum):
     PASSED = auto()
     GONE = auto()  # the dialog that it was meant for no longer shows
     NOT_READING = auto()  # the agent has yet to read an earlier key
+    UNCONFIRMED = auto()  # its host has not said what became of it
 
 
-class _Frame(NamedTuple):
+class Frame(NamedTuple):
     captured: str
     rows: list[screen_rows.Row]
     cursor: str
@@ -79,7 +81,7 @@ class Dialogs:
         self.state = state
         self.number = 0  # of the dialog that shows, or that showed last
         self._app, self._transcript = app, transcript
-        self._frame: _Frame | None = None
+        self._frame: Frame | None = None
         self._changes: deque[tuple[float, set[int]]] = deque(maxlen=50)  # that no key caused
         self._word: str | None = None  # the last that was typed, while in a text field
         self._edited = -math.inf  # when a key last moved the selection, or typed
@@ -100,7 +102,7 @@ class Dialogs:
         if before and self.is_in_text_field:  # a half-drawn frame must not cut typing short
             waiting.until(lambda: self._is_like(before), _REST_OF_FRAME)
         if before and self._frame and before.progress == self._frame.progress:
-            if changes := _changes(before, self._frame):
+            if changes := changes_between(before, self._frame):
                 if self._is_rest_of_an_edit(before, self._frame):
                     return
                 if not changes <= self._animated():
@@ -114,36 +116,30 @@ class Dialogs:
         """Pass on a key that the user pressed while they saw the dialog with this number."""
         if self.is_in_text_field and key.text == "\r":
             time.sleep(_AFTER_TEXT)
-        # Another screen may show the same dialog.
-        with self._app.lock("answer"):
+        # Another screen may show the same dialog. A slow host must not hold up the others.
+        host = self.state.conversation.host
+        with self._app.lock(f"answer-{host}" if host else "answer"):
             self.look()
-            before, pane = self._frame, self.state.pane
-            if number != self.number or not before or not pane:
+            if number != self.number or not (before := self._frame):
                 return Outcome.GONE
-            if reading.has_unread_keys(before.device):
+            outcome = self._pass_on(key, before)
+            if outcome is not Outcome.PASSED or not self._stays_after(key, before):
                 self._renumber()
-                return Outcome.NOT_READING
-            if key.effect is Effect.PASTES:
-                pane.paste(key.text)
-            else:
-                pane.press(key.text)
-            if not self._stays_after(key, before):
-                self._renumber()
-        return Outcome.PASSED
+        return outcome
 
-    def _is_rest_of_an_edit(self, before: _Frame, now: _Frame) -> bool:
+    def _is_rest_of_an_edit(self, before: Frame, now: Frame) -> bool:
         """An agent may draw a new selection first, and its text field or its hints after that."""
         is_recent = time.monotonic() - self._edited < _REACTION and before.written == now.written
         return is_recent and screen_rows.keeps_its_words(before.rows, now.rows)
 
-    def _is_like(self, before: _Frame) -> bool:
+    def _is_like(self, before: Frame) -> bool:
         """If it is not, the screen is read again."""
-        if self._frame and _changes(before, self._frame) <= self._animated():
+        if self._frame and changes_between(before, self._frame) <= self._animated():
             return True
         self._frame = self._capture()
         return False
 
-    def _stays_after(self, key: Key, before: _Frame) -> bool:
+    def _stays_after(self, key: Key, before: Frame) -> bool:
         """Wait for what the key does. True if that is known to leave the same dialog showing."""
         animated = self._animated()
 
@@ -171,7 +167,7 @@ class Dialogs:
         timeout = _UNSEEN_REACTION if may_not_show else _REACTION
         has_shown = bool(waiting.until(has_reacted, timeout, slowest=0.05))
         self._is_erased = key.effect is Effect.ERASES and not has_shown
-        if key.effect is Effect.ANSWERS or reading.has_unread_keys(before.device):
+        if key.effect is Effect.ANSWERS or self._has_unread_keys(before):
             return False
         patience = _REACTION if is_in_field and key.effect is not Effect.MOVES else _REST_OF_FRAME
         if not (is_the_same() or waiting.until(becomes_the_same, patience)):
@@ -211,25 +207,49 @@ class Dialogs:
         recent = [places for moment, places in self._changes if moment > since]
         return set().union(*recent) if len(recent) >= _ANIMATION_CHANGES else set()
 
-    def _capture(self) -> _Frame | None:
-        """The screen is read last, so that the least time passes between that and a key."""
-        state = self.state = look_again(self._app, self.state)
-        if state.status is not Status.WAITING or not state.pane or not state.instance:
-            return None
-        turns = self._transcript.turns(self._app, state)
-        progress = (state.instance.process.identity, len(turns), [t.steps for t in turns[-1:]])
-        draft = state.agent.input.draft(state.instance)
-        if not (shown := reading.screen_of(state.pane)):
-            return None
-        cursor, device, captured = shown
-        rows = screen_rows.rows(captured)
-        # Claude Code waits, but holds its dialog back, for as long as its input box has text in
-        # it. Other agents report a box that a dialog has covered.
-        if draft is not None and not screen_rows.ends_in_a_choice(rows):
-            return None
-        return _Frame(captured, rows, cursor, device, progress, self._transcript.stamp)
+    # What differs for an agent on a host
+
+    def _capture(self) -> Frame | None:
+        self.state = look_again(self._app, self.state)
+        return frame_of(self._app, self.state, self._transcript)
+
+    def _pass_on(self, key: Key, shown: Frame) -> Outcome:
+        if (pane := self.state.pane) is None:
+            return Outcome.GONE
+        return pass_on(pane, shown, key.text, is_paste=key.effect is Effect.PASTES)
+
+    def _has_unread_keys(self, shown: Frame) -> bool:
+        return reading.has_unread_keys(shown.device)
 
 
-def _changes(before: _Frame, after: _Frame) -> set[int]:
+def frame_of(app: App, state: ConversationState, transcript: Transcript) -> Frame | None:
+    """The screen is read last, so that the least time passes between that and a key."""
+    if state.status is not Status.WAITING or not state.pane or not state.instance:
+        return None
+    turns = transcript.turns(app, state)
+    progress = (state.instance.process.identity, len(turns), [t.steps for t in turns[-1:]])
+    draft = state.agent.input.draft(state.instance)
+    if not (shown := reading.screen_of(state.pane)):
+        return None
+    cursor, device, captured = shown
+    rows = screen_rows.rows(captured)
+    # Claude Code waits, but holds its dialog back, for as long as its input box has text in
+    # it. Other agents report a box that a dialog has covered.
+    if draft is not None and not screen_rows.ends_in_a_choice(rows):
+        return None
+    return Frame(captured, rows, cursor, device, progress, transcript.stamp)
+
+
+def pass_on(pane: Pane, shown: Frame, text: str, *, is_paste: bool) -> Outcome:
+    if reading.has_unread_keys(shown.device):
+        return Outcome.NOT_READING
+    if is_paste:
+        pane.paste(text)
+    else:
+        pane.press(text)
+    return Outcome.PASSED
+
+
+def changes_between(before: Frame, after: Frame) -> set[int]:
     places = screen_rows.changed(before.rows, after.rows)
     return places if before.written == after.written else places | {_TRANSCRIPT}

@@ -96,11 +96,32 @@ def agents_for_fork(app: App, parent: Conversation | None) -> list[str]:
     return [own, *others] if parent or is_installed(own) or not others else others
 
 
+def require_here(conversation: Conversation | None, what: str) -> None:
+    """`what` is as in "forked"."""
+    if conversation and conversation.host:
+        from forkmux.core.conversations import remote
+
+        raise remote.only_there(conversation, what)
+
+
 def save_pane(pane: tmux.Pane, name: str) -> Path:
     """Keep what it shows, with its scrollback, as a text file."""
-    lines = printable(pane.capture(history=True)).rstrip().split("\n")
+    text = pane.capture(history=True)
     if not pane.fresh():
         raise NotFound(f"The pane of {name} has closed.", "Start it again.")
+    return _save_text(text, name)
+
+
+def save_pane_on_host(app: App, fork: Conversation) -> Path:
+    from forkmux.core.conversations import glances
+
+    if not (text := glances.screen(app, fork, history=True)):
+        raise NotFound(f"{fork.name} has no pane to save.", "Start it first.")
+    return _save_text(text, fork.name)
+
+
+def _save_text(text: str, name: str) -> Path:
+    lines = printable(text).rstrip().split("\n")
     folder = paths.state_dir("snapshots")
     stem = f"{names.name_from(name, 'pane')}-{time.strftime('%Y%m%d-%H%M%S')}"
     path = folder / f"{names.unique(stem, {other.stem for other in folder.iterdir()})}.txt"

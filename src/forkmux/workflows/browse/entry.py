@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 
+from forkmux.core.conversations import ConversationState
 from forkmux.model import NamedTuple
 from forkmux.model.attention import Attention
 from forkmux.model.changes import Change
@@ -42,6 +43,24 @@ class Spending(NamedTuple):
         return cls(spent([spender]), spender.standing)
 
 
+class OnHost(NamedTuple):
+    """Of a conversation on a host, as that last reported it."""
+
+    host: str
+    folder: str
+    is_open: bool
+    is_current: bool
+    seen: float | None  # set only once it is not current, as each change costs a redraw
+
+    @classmethod
+    def of(cls, state: ConversationState) -> "OnHost | None":
+        if state.remote is None:
+            return None
+        report, seen, is_current = state.remote
+        host, folder = state.conversation.host or "", report.cwd if report else ""
+        return cls(host, folder, state.is_open, is_current, None if is_current else seen)
+
+
 class Entry(NamedTuple):
     """The facts of a row: a workspace, a conversation, or a workspace with the one root it runs."""
 
@@ -57,6 +76,7 @@ class Entry(NamedTuple):
     is_work_awaited: bool = False  # git has yet to answer
     overlaps: tuple[Overlap, ...] = ()
     spending: Spending | None = None
+    on_host: OnHost | None = None
 
     @property
     def key(self) -> str:
@@ -76,6 +96,7 @@ class Entry(NamedTuple):
 
     @property
     def folder(self) -> str:
+        """On this machine. For one on a host it is a mirror, which is not for the user."""
         if self.conversation:
             return self.conversation.cwd
         return self.workspace.folder if self.workspace else ""
@@ -93,6 +114,8 @@ class Entry(NamedTuple):
     def is_open(self) -> bool:
         if self.workspace:
             return self.workspace.session is not None
+        if self.on_host:
+            return self.on_host.is_open
         return self.status not in (Status.CLOSED, Status.FAILED)
 
     @property
@@ -106,11 +129,6 @@ class Entry(NamedTuple):
         panes = sample.panes_in(self.workspace.session) if self.workspace else []
         return max(panes, key=lambda pane: pane.last_active, default=None)
 
-    def screen(self, sample: Sample) -> str:
-        """What its pane shows, with the colours."""
-        pane = self.pane(sample)
-        return pane.capture(styles=True) if pane else ""
-
 
 def matches(entry: Entry, words: str) -> bool:
     """Whether each of the words is somewhere in what is known of it."""
@@ -119,7 +137,7 @@ def matches(entry: Entry, words: str) -> bool:
     if row := entry.workspace:
         facts += [row.name, row.folder, row.description, *row.aliases]
     if conversation := entry.conversation:
-        facts += [conversation.agent, conversation.race]
+        facts += [conversation.agent, conversation.race, conversation.host]
         facts += [text[:2000] for text in (conversation.excerpt, conversation.question) if text]
     known = "\n".join(filter(None, facts)).casefold()
     return all(word in known for word in words.casefold().split())

@@ -33,6 +33,14 @@ class Sample(NamedTuple):
         return [pane for pane in self.panes if pane.session == session]
 
 
+def last_output(state: ConversationState) -> int | None:
+    """When its agent last had any. The window here that shows one on a host does not tell."""
+    if state.remote:
+        report = state.remote.report
+        return int(report.last_active) if report and report.last_active else None
+    return state.pane.last_active if state.pane else None
+
+
 class Monitor:
     def __init__(self, app: App) -> None:
         self._app = app
@@ -94,6 +102,13 @@ def _with_crashed_roots(app: App, states: list[ConversationState]) -> dict[str, 
     return {state.conversation.id: state for state in (*states, *crashed)}
 
 
+def _has_gone_stale(state: ConversationState) -> bool:
+    from forkmux.core.hosts import reports
+
+    was_current = state.remote is not None and state.remote.is_current
+    return was_current and not reports.of(state.app, state.conversation).is_current
+
+
 def _observed_again(
     states: dict[str, ConversationState], panes: discovery.Panes, since: int
 ) -> dict[str, ConversationState] | None:
@@ -105,7 +120,9 @@ def _observed_again(
         pane = state.pane and panes.on(state.pane.server).get(state.pane.pid)
         if state.pane and not pane:
             return None
-        if state.remote:  # news from its host is a write to the database
+        if state.remote:  # news from its host is a write to the database, but silence is none
+            if _has_gone_stale(state):
+                return None
             continue
         at_work = state.status is Status.BUSY or state.is_starting
         if state.instance and (at_work or not pane or pane.last_active >= since):

@@ -10,10 +10,13 @@ from forkmux.core.conversations import ConversationState, transcripts
 from forkmux.core.worktrees.conflicts import has_conflict
 from forkmux.model import ForkmuxError, NamedTuple
 from forkmux.model.conversation import Conversation, Kind, Status, Tree
+from forkmux.model.turns import Turn
 from forkmux.system.tmux import Pane
-from forkmux.workflows.browse.entry import Entry
-from forkmux.workflows.browse.monitor import Sample
+from forkmux.workflows.browse.entry import Entry, OnHost
+from forkmux.workflows.browse.monitor import Sample, last_output
 from forkmux.workflows.workspaces import workspaces
+
+_TURNS_FROM_HOST = 5  # among which its last answer is looked for
 
 
 class Overview:
@@ -60,7 +63,9 @@ class Overview:
         by_folder = {real(row.folder): row.name for row in reversed(rows)}
         homes: dict[str | None, list[ConversationState]] = defaultdict(list)
         for root in (sample.states[conversation.id] for conversation in sample.tree.roots()):
-            if pane := self._pane_here(root):
+            if root.remote:  # whatever window here shows it
+                homes[None].append(root)
+            elif pane := self._pane_here(root):
                 homes[by_session.get(pane.session)].append(root)
             else:
                 homes[by_folder.get(real(root.conversation.cwd))].append(root)
@@ -89,14 +94,25 @@ class Overview:
             state = sample.states[member.id]
             # One that was never forked has no age of its own: its `created` is the snapshot's time.
             shown = member if state.tracked else member._replace(created=0)
-            active = state.pane.last_active if state.pane else self._closed.get(member.id)
+            active = last_output(state) or self._closed.get(member.id)
             minute = int(active // 60) if active else None
-            yield Entry(depth, None, shown, state.status, minute, has_conflict(member))
+            entry = Entry(depth, None, shown, state.status, minute, has_conflict(member))
+            yield entry._replace(on_host=OnHost.of(state)) if state.remote else entry
             pending += [(depth + 1, child) for child in reversed(sample.tree.children(member))]
 
 
 def _may_go_by(row: workspaces.Row, name: str) -> bool:
     return not row.is_registered or row.name == name
+
+
+def screen_of(app: App, entry: Entry, sample: Sample) -> str:
+    """What its pane shows, with the colours."""
+    if entry.on_host and entry.conversation:
+        from forkmux.core.conversations import glances
+
+        return glances.screen(app, entry.conversation)
+    pane = entry.pane(sample)
+    return pane.capture(styles=True) if pane else ""
 
 
 class Story(NamedTuple):
@@ -112,9 +128,18 @@ def story_of(app: App, state: ConversationState, tree: Tree) -> Story:
     ancestors = tree.lineage(conversation)[:-1]
     run = None if state.is_open else app.runs.latest(conversation.id)
     trouble = run.last_lines if run and state.status is Status.FAILED else None
+    news = state.remote.report.attention if state.remote and state.remote.report else None
+    if news and state.status is Status.FAILED:
+        trouble = news.detail
     try:
-        turns = transcripts.own_turns(app, state)
+        turns = _turns_on_host(app, state) if state.remote else transcripts.own_turns(app, state)
     except ForkmuxError as error:
         turns, trouble = [], error.cause
     answer = next((turn.answer for turn in reversed(turns) if turn.answer), None)
     return Story(ancestors, conversation.excerpt, conversation.question, answer, trouble)
+
+
+def _turns_on_host(app: App, state: ConversationState) -> list[Turn]:
+    from forkmux.core.conversations import glances
+
+    return glances.last_own_turns(app, state.conversation, _TURNS_FROM_HOST)

@@ -12,6 +12,7 @@ from forkmux.system import paths
 from forkmux.workflows.browse import pull_requests
 from forkmux.workflows.browse.entry import Entry
 from forkmux.workflows.browse.facts import Facts
+from forkmux.workflows.browse.host_watch import HostWatch
 from forkmux.workflows.browse.monitor import Monitor, Sample
 from forkmux.workflows.browse.overview import Overview
 from forkmux.workflows.browse.usage_watch import UsageWatch
@@ -34,6 +35,7 @@ class Poller:
         self._wake = threading.Event()
         self._wants_snapshot = False
         self._worktrees = WorktreeWatch(new_app, self._wake.set)
+        self._hosts = HostWatch(new_app)
         self._pull_requests = pull_requests.Watcher(new_app)
         self._usage = UsageWatch(new_app, self._wake.set)
 
@@ -83,6 +85,8 @@ class Poller:
                 facts.learn_tasks(last, rows)
                 yield Update(last, facts.added_to(rows, work, spending), mistake)
                 last = last._replace(is_full=False, active=frozenset())
+            on_hosts = (last.states[row.key] for row in rows if row.on_host)
+            self._hosts.look_at(on_hosts, afresh=afresh)
             self._worktrees.look_at(last, rows, afresh=afresh)
             if not topic:
                 self._usage.read_if_due(last)

@@ -9,7 +9,7 @@ from forkmux.agents import Handle, registry
 from forkmux.core import App
 from forkmux.core.conversations import ConversationState, Snapshot, tracking
 from forkmux.core.conversations.state import closed
-from forkmux.model import NamedTuple, UsageError, passages
+from forkmux.model import NamedTuple, UsageError, few, passages
 from forkmux.model.conversation import Conversation, Tree
 from forkmux.model.passages import Match, Query
 from forkmux.store import search_index
@@ -63,7 +63,16 @@ def search(
             return False
         return among is None or among(_conversation(listed))
 
+    if left_out := not_searched(app, among):
+        app.notice(left_out)
     return _look_up(app, is_wanted, query, limit, with_inherited=with_inherited)
+
+
+def not_searched(app: App, among: Callable[[Conversation], bool] | None = None) -> str | None:
+    """A sentence, if there are forks on hosts."""
+    forks = app.conversations.on_hosts() if app.config.hosts else []
+    hosts = sorted({fork.host or "" for fork in forks if among is None or among(fork)})
+    return f"The forks on {few(hosts)} are not searched." if hosts else None
 
 
 def past(app: App, folder: str) -> list[Hit]:

@@ -47,8 +47,8 @@ def _pass_on_text(app: App, keys: list[str]) -> list[str]:
 
 
 def _takes_text(state: ConversationState) -> bool:
-    """At a dialog, a letter could be an answer."""
-    if state.status is Status.WAITING:
+    """At a dialog, a letter could be an answer. What a host shows now is not known here."""
+    if state.status is Status.WAITING or state.remote:
         return False
     return not state.instance or state.agent.input.draft(state.instance) is not None
 

@@ -1,7 +1,7 @@
 """Knowing what each fork has changed, for as long as a screen is open.
 
 git is asked about a worktree only when something suggests that it has changed, and in a thread,
-so that no poll waits for it.
+so that no poll waits for it. Each host has another thread, which first fetches its forks' work.
 """
 
 import os
@@ -15,10 +15,9 @@ from dataclasses import dataclass, field
 from forkmux.core import App
 from forkmux.core.conversations import ConversationState
 from forkmux.model import ForkmuxError
-from forkmux.model.conversation import Conversation
 from forkmux.system import log
 from forkmux.workflows.browse.entry import Entry, Summary
-from forkmux.workflows.browse.monitor import Sample
+from forkmux.workflows.browse.monitor import Sample, last_output
 
 _STAT_EVERY = 5  # seconds between two looks at the times of the watched paths
 # Output in a fork's window may be only a spinner. The wait doubles while it changes no file.
@@ -45,7 +44,8 @@ class WorktreeWatch:
         self.summaries: dict[str, Summary | None] = {}  # None if it cannot be read
         self._new_app, self._on_news = new_app, on_news
         self._seen: dict[str, _Seen] = defaultdict(_Seen)
-        self._thread: threading.Thread | None = None
+        self._threads: dict[str | None, threading.Thread] = {}  # by the host
+        self._adding = threading.Lock()
         self._sample: Sample | None = None
         self._inside: dict[str, list[ConversationState]] = {}
         self._stat_at = 0.0
@@ -57,17 +57,18 @@ class WorktreeWatch:
     def look_at(self, sample: Sample, rows: list[Entry], *, afresh: bool) -> None:
         if afresh:
             self._stat_at = 0
-        if self._thread and self._thread.is_alive():
-            return
+        taken = {host for host, thread in self._threads.items() if thread.is_alive()}
         if sample is not self._sample:
             self._sample, self._inside = sample, _by_worktree(sample, rows)
-        now, due = time.time(), []
+        now, due = time.time(), defaultdict(list)
         if stats := abs(now - self._stat_at) >= _STAT_EVERY:
-            self._stat_at = now
+            self._stat_at = 0 if None in taken else now
         for key, states in self._inside.items():
             seen, fork = self._seen[key], sample.states[key].conversation
-            turn = fork.worktree, [state.status for state in states]
-            output = max((state.pane.last_active for state in states if state.pane), default=0)
+            if fork.host in taken:
+                continue
+            turn = fork.worktree, [_phase(state) for state in states]
+            output = max(filter(None, map(last_output, states)), default=0)
             is_touched = stats and _last_change(seen.paths) != seen.changed
             has_output = output != seen.output and now >= seen.not_before
             if not (seen.is_doubted or turn != seen.turn or is_touched or has_output):
@@ -77,13 +78,13 @@ class WorktreeWatch:
             seen.turn, seen.is_doubted = turn, False
             # tmux counts whole seconds, so output that is still going on has not been seen.
             seen.output = min(output, int(now) - 1)
-            due.append(fork)
-        if due:
-            due.sort(key=lambda fork: not sample.states[fork.id].is_open)
-            self._thread = threading.Thread(target=self._ask_git, args=[due], daemon=True)
-            self._thread.start()
+            due[fork.host].append(sample.states[key])
+        for host, forks in due.items():
+            forks.sort(key=lambda fork: not fork.is_open)
+            self._threads[host] = threading.Thread(target=self._ask_git, args=[forks], daemon=True)
+            self._threads[host].start()
 
-    def _ask_git(self, forks: list[Conversation]) -> None:
+    def _ask_git(self, forks: list[ConversationState]) -> None:
         try:
             with closing(self._new_app()) as app:
                 for fork in forks:
@@ -91,10 +92,14 @@ class WorktreeWatch:
         except Exception as error:  # a traceback would be printed over the screen
             log.failure(error)
 
-    def _read(self, app: App, fork: Conversation) -> None:
+    def _read(self, app: App, state: ConversationState) -> None:
         from forkmux.workflows.browse import work  # which the first frame does not need
 
-        seen, began = self._seen[fork.id], time.time()
+        fork = state.conversation
+        seen = self._seen[fork.id]
+        if state.remote and state.remote.is_current and not work.fetch(app, fork):
+            seen.output = -1  # so that it is tried again after the wait
+        began = time.time()
         try:
             summary = work.summary(app, fork)
         except (ForkmuxError, OSError):  # its diff says what is wrong
@@ -107,8 +112,15 @@ class WorktreeWatch:
         seen.wait = _SHORTEST_WAIT if is_news else min(seen.wait * 2, _LONGEST_WAIT)
         seen.not_before = now + max(seen.wait, (now - began) * _GIT_SHARE)
         if is_news:
-            self.summaries = self.summaries | {fork.id: summary}
+            with self._adding:
+                self.summaries = self.summaries | {fork.id: summary}
             self._on_news()
+
+
+def _phase(state: ConversationState) -> object:
+    """A host is asked less often, so a short turn there shows only by how it has ended."""
+    report = state.remote.report if state.remote else None
+    return state.status, report and report.attention
 
 
 def _by_worktree(sample: Sample, rows: list[Entry]) -> dict[str, list[ConversationState]]:

@@ -41,10 +41,14 @@ def load_stream(app: App, stream: BinaryIO) -> Source:
 
 def _from_conversation(app: App, ref: str | None) -> Source:
     # Imported here, as a file needs neither tmux nor the database.
-    from forkmux.core.conversations import resolve, transcripts
+    from forkmux.core.conversations import Snapshot, resolve, transcripts
 
     state = resolve(app, ref)
-    return Source(state.conversation.agent, transcripts.turns(app, state), state.conversation.cwd)
+    turns, cwd = transcripts.turns(app, state), state.conversation.cwd
+    if state.remote:  # with the report that came with the turns
+        known = Snapshot(app).of(state.conversation).remote
+        cwd = known.report.cwd if known and known.report else ""
+    return Source(state.conversation.agent, turns, cwd)
 
 
 def _from_file(app: App, path: Path, name: str) -> Source | None:

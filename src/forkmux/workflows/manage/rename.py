@@ -13,7 +13,8 @@ from forkmux.system import tmux
 
 def rename(app: App, state: ConversationState, name: str) -> ConversationState:
     names.checked(name)
-    settings = settings_of(app, state)
+    # They are for a new row. One on a host has its row, and the name is only this machine's.
+    settings = state.conversation.settings if state.remote else settings_of(app, state)
     with database.transaction(app.database):
         holder = app.conversations.named(name)
         if holder and holder.id != state.conversation.id:
@@ -21,10 +22,11 @@ def rename(app: App, state: ConversationState, name: str) -> ConversationState:
         tracking.track(app, state.conversation, settings)
         app.conversations.update(state.conversation.id, name=name)
     renamed = state.conversation._replace(name=name)
-    if state.run and state.pane and state.run.place is not Place.PANE:
+    if state.pane and (state.remote or (state.run and state.run.place is not Place.PANE)):
+        title = tmux.label(f"{name}@{renamed.host}" if state.remote else name)
         # The name stands, even if the window has just closed.
         with suppress(tmux.TmuxError):
-            state.pane.server.call("rename-window", "-t", state.pane.window, "--", tmux.label(name))
+            state.pane.server.call("rename-window", "-t", state.pane.window, "--", title)
     elif state.run and state.pane and state.pane.window_panes > 1:
         with app.lock("layout"):
             labels.show(state.pane, renamed)

@@ -1,27 +1,35 @@
 """Noticing, while a review is open, that its files may have changed or findings have come."""
 
+import time
+
 from forkmux.agents import Ability
 from forkmux.core import App
 from forkmux.core.conversations import ConversationState, Snapshot
 from forkmux.core.conversations.snapshot import observe_again
 from forkmux.model import NamedTuple
-from forkmux.model.conversation import Status
+from forkmux.model.conversation import Conversation, Status
 from forkmux.workflows.review import opinions
 from forkmux.workflows.review.changesets import Changeset
+
+_HOST_PAUSE, _PAUSE_IF_DOWN = 1, 5  # seconds
 
 
 class Seen(NamedTuple):
     status: Status
     turn_ended: bool  # since the last look
     opinions: list[opinions.News]
+    is_cut_off: bool = False  # its host does not answer
 
 
 class Watch:
     def __init__(self) -> None:
         self._state: ConversationState | None = None
         self._signs: object = None
+        self._not_before = 0.0  # for the next question to its host
 
     def look(self, app: App, whole: Changeset) -> Seen:
+        if whole.conversation.host:
+            return self._look_on_host(app, whole.conversation)
         again = observe_again(self._state) if self._state else None
         state = self._state = again or Snapshot(app).of(whole.conversation)
         # A short turn begins and ends between two looks, and only its transcript shows it.
@@ -29,6 +37,22 @@ class Watch:
         has_ended = self._signs not in (None, signs) and state.status is not Status.BUSY
         self._signs = signs
         return Seen(state.status, has_ended, opinions.collect(app, whole))
+
+    def _look_on_host(self, app: App, fork: Conversation) -> Seen:
+        from forkmux.core.conversations import remote
+
+        if self._state is None or time.monotonic() >= self._not_before:
+            self._state = remote.look_again(app, fork)
+            is_down = self._state.status is Status.UNKNOWN
+            self._not_before = time.monotonic() + (_PAUSE_IF_DOWN if is_down else _HOST_PAUSE)
+        status, known = self._state.status, self._state.remote
+        if not (known and known.is_current and known.report):
+            self._signs = "unheard"  # anything may have happened by the time that it answers
+            return Seen(status, False, [], is_cut_off=True)
+        signs = status, known.report.attention
+        has_ended = self._signs not in (None, signs) and status is not Status.BUSY
+        self._signs = signs
+        return Seen(status, has_ended, [])
 
 
 def _stamp(state: ConversationState) -> str | None:

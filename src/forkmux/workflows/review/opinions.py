@@ -16,7 +16,7 @@ from forkmux.model.review.comments import LONGEST_COMMENT, Side, Stage
 from forkmux.model.turns import Turn
 from forkmux.store import database
 from forkmux.store.reviews import Comments, Opinion, Opinions
-from forkmux.workflows.review import comments
+from forkmux.workflows.review import comments, reading
 from forkmux.workflows.review.changesets import Changeset
 
 _NEEDED = (Ability.READ, Ability.PERMISSIONS)
@@ -49,10 +49,15 @@ def reviewers(app: App, author: Conversation) -> list[str]:
     return sorted(filter(is_fit, names), key=lambda name: name == author.agent)
 
 
+def require_reviewable(whole: Changeset) -> None:
+    reading.require_files(whole, "for a reviewer to read")
+
+
 def request(app: App, whole: Changeset, task: str | None, reviewer: str) -> str:
     """It may go to another vendor, so likely secrets are masked."""
     from forkmux.model.secrets import mask
 
+    require_reviewable(whole)
     if not whole.files:
         raise ForkmuxError(f"{whole.conversation.name} has no changes.", "There is nothing to ask.")
     agent = app.agents.get(reviewer, app.environ)

@@ -8,7 +8,7 @@ from forkmux.core import App
 from forkmux.core.conversations import ConversationState, Snapshot, transcripts
 from forkmux.core.worktrees import changes, checking
 from forkmux.model import ForkmuxError, NamedTuple
-from forkmux.model.conversation import Conversation
+from forkmux.model.conversation import Conversation, command
 from forkmux.model.diff.hunks import FileDiff, split_lines
 from forkmux.model.review.comments import Placed
 from forkmux.store.checkpoints import settings, store
@@ -65,12 +65,12 @@ class Background(NamedTuple):
 
 def background(app: App, whole: Changeset) -> Background:
     state = Snapshot(app).of(whole.conversation)
-    turns = transcripts.turns_if_readable(app, state)
+    is_cut_off = state.remote is not None and not state.remote.is_current
+    turns = [] if is_cut_off else transcripts.turns_if_readable(app, state)
     own = turns[transcripts.count_inherited(app, state.conversation, turns) :]
     told = task_of(app, state), transcripts.last_answer(own)
-    has_checkpoints = store.of(whole.git).has_objects() and not settings.why_off(
-        app.config, whole.git
-    )
+    is_recorded_here = not state.remote and store.of(whole.git).has_objects()
+    has_checkpoints = is_recorded_here and not settings.why_off(app.config, whole.git)
     if (work := whole.work()) is None:
         return Background(*told, None, [], None, False, has_checkpoints)
     check = checking.known(app, work.checkouts, work.commit)
@@ -95,6 +95,14 @@ def new_lines(git: Git, file: FileDiff | None) -> list[str]:
     if file is None or file.change.added is None or not file.new.is_regular:
         return []
     return split_lines(diffs.content(git, file.new.blob) or "")
+
+
+def require_files(whole: Changeset, need: str) -> None:
+    """`need` is as in "to edit"."""
+    if host := (fork := whole.conversation).host:
+        cause = f"The files of {fork.name} are on {host}, so there are none here {need}."
+        shell, home = command("exec", fork), f"{command('continue', fork)} --host local"
+        raise ForkmuxError(cause, f"`{shell}` opens a shell there, and `{home}` brings it here.")
 
 
 def edit(app: App, whole: Changeset, path: str, line: int) -> None:

@@ -21,7 +21,7 @@ class Behind(NamedTuple):
 
 def behind(app: App, conversation: Conversation) -> Behind:
     """It takes a snapshot of both sides, so a screen should not ask at every poll."""
-    checkouts = checkouts_of(app, conversation)
+    checkouts = checkouts_of(app, conversation, pull=False)
     work, start = merging.fork_now(app, checkouts.fork), checkouts.worktree.start
     parent = sync.commit_of(checkouts, start) if start else merging.parent_now(app, checkouts)
     merge_base = merges.merge_base(checkouts.fork, work, parent) or work

@@ -20,6 +20,9 @@ def for_forks(
     caller: Caller, parent: ConversationState, entries: Sequence[Entry], mode: Permission | None
 ) -> Permission | None:
     """Raise unless the caller may have these forks. Returns the mode to ask for."""
+    if host := parent.conversation.host:
+        cause = f"{parent.name} runs on {host}, so it cannot be forked here."
+        raise UsageError(cause, "Send it a message, or fork a conversation of this machine.")
     if parent.conversation.command is not None:
         cause = f"{parent.name} runs a shell command, so it cannot be forked."
         raise UsageError(cause, "Name a conversation.")
@@ -69,16 +72,36 @@ def for_message(caller: Caller, target: ConversationState) -> None:
     if caller.level is Permission.BYPASS:
         return
     target.agent.require(Ability.SEND)
-    if reason := _why_wider(caller, target):
+    if target.remote:
+        target, theirs = _as_on_its_host(caller, target)
+    else:
+        theirs = settings_of(caller.app, target)
+    if reason := _why_wider(caller, target, theirs):
         hint = "Fork it and ask the fork, or have the user send this."
         raise NeedsUser(f"{target.name} may do more than you: {reason}.", hint)
+    if target.remote and not target.is_open:
+        host = target.conversation.host
+        cause = f"{target.name} is closed, and the config that it would load is on {host}."
+        raise NeedsUser(cause, "An agent may have written that. Have the user open it first.")
     if not target.is_open:
         config_files.require_users_own(caller, target.agent, target.conversation.cwd)
 
 
-def _why_wider(caller: Caller, target: ConversationState) -> str | None:
-    theirs = settings_of(caller.app, target)
-    is_own = _is_own_fork(caller, target)
+def _as_on_its_host(caller: Caller, old: ConversationState) -> tuple[ConversationState, Settings]:
+    """Its state and its settings now. The user may have widened its mode there."""
+    from forkmux.core.conversations import remote
+    from forkmux.core.hosts import connection, requests
+
+    fork = old.conversation
+    now = connection.ask(caller.app, fork.host or "", requests.Inspect(fork.id), requests.Inspected)
+    settings = fork.settings._replace(assumed=now.is_assumed or now.permission is None)
+    if now.permission not in (None, settings.permission):
+        settings = settings.with_permission(now.permission)._replace(assumed=now.is_assumed)
+    return remote.state_of(caller.app, fork), settings
+
+
+def _why_wider(caller: Caller, target: ConversationState, theirs: Settings) -> str | None:
+    is_own = not target.remote and _is_own_fork(caller, target)
     if is_own and (theirs.permission is None or theirs.assumed):
         theirs = target.conversation.settings
     if theirs.permission is None or theirs.assumed:

@@ -144,7 +144,11 @@ def _worktrees(app: App) -> Iterator[Finding]:
         if not (worktree := conversation.worktree):
             continue
         name, place = conversation.name, short(worktree.path)
-        if not os.path.isdir(worktree.path):
+        if conversation.host and not os.path.isdir(worktree.path):
+            text = f"{place}, which stands here for {name} on {conversation.host}, is gone."
+            hint = f"Its work is safe there. Push it from `forkmux exec {name}`."
+            yield Finding(Level.WARNING, text, hint)
+        elif not os.path.isdir(worktree.path):
             tidy_up = f"`forkmux rm {name}` tidies up."
             hint = f"Its commits are on the branch {worktree.branch}. {tidy_up}"
             yield Finding(Level.WARNING, f"The worktree of {name}, {place}, is gone.", hint)
