@@ -26,7 +26,7 @@ from forkmux.workflows.race import compare, pick
 _PAUSE = 1  # seconds between polls of the entrants' statuses
 # What matters most comes first, as a narrow screen cuts off the rest.
 _COLUMNS = (
-    *("NAME", "STATUS", "CHECK", "APPLIES", "FILES", "LINES", "STRAYS"),
+    *("NAME", "STATUS", "HOST", "CHECK", "APPLIES", "FILES", "LINES", "STRAYS"),
     *("COST", "TIME", "TOKENS", "CONTEXT"),
 )
 _WIDEST_CELL = 28
@@ -215,6 +215,7 @@ def _read(race: str, checking: compare.Checking, app: App) -> list[Entrant]:
     entrants = []
     for result in compare.compare(app, race, checking):
         cells = dict(zip(races.HEADINGS, map(_with_style, races.row(result)), strict=True))
+        cells["HOST"] = result.state.conversation.host or "-", "blue"
         page = [line for cell in races.remarks(result) for line in render.prose(*_with_style(cell))]
         if figures := spending.summary(result.spent, result.standing):
             page.append(Text(figures, "dim"))  # a narrow screen has no room for their columns

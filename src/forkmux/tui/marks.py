@@ -35,7 +35,9 @@ _FORGE_CHECKS = {"passed": ("✓", "green"), "failed": ("✗", "red"), "pending"
 
 def status(entry: Entry) -> Text:
     """Why it needs the user and for how long, or else what it is doing."""
-    if entry.on_host and not entry.on_host.is_current:
+    if entry.on_host and entry.on_host.is_awaited:
+        return Text("asking…", "dim")
+    if entry.on_host and entry.on_host.is_silent:
         return Text(f"unknown, {_last_seen(entry.on_host)}", "dim")
     if attention := entry.attention:
         reason = (attention.reason, REASON_STYLES[attention.reason])
@@ -55,7 +57,7 @@ def _last_seen(there: OnHost) -> str:
 def silence(there: OnHost, consequence: str) -> list[Text]:
     """A line, if its host does not answer."""
     words = f"{there.host} does not answer. {consequence}"
-    return [] if there.is_current else [render.line(words, "yellow")]
+    return [render.line(words, "yellow")] if there.is_silent else []
 
 
 def host(entry: Entry) -> Text:

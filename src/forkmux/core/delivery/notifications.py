@@ -16,6 +16,7 @@ from forkmux.core.conversations import ConversationState, Snapshot, limits, tran
 from forkmux.core.conversations.snapshot import look_again
 from forkmux.core.delivery import deliver
 from forkmux.model import ForkmuxError
+from forkmux.model.attention import Reason
 from forkmux.model.conversation import Conversation, Kind, Status
 from forkmux.store import notifications as stored
 from forkmux.store.notifications import Stage
@@ -174,6 +175,9 @@ def _judge_report(
         return Stage.TOLD, Event(reason)
     if report.is_mid_turn:
         return Stage.WORKING, None
+    # Its dialog has been answered, and the rest of the turn has passed while nobody could ask.
+    if stage is Stage.TOLD and reason == Reason.DONE and not state.pane:
+        return None, Event.FINISHED
     if stage in (None, Stage.TOLD) or report.status is Status.CLOSED:
         return None, None
     return None, Event.FAILED if reason == Event.FAILED else Event.FINISHED

@@ -37,7 +37,8 @@ def _counts(entries: Sequence[Entry]) -> list[Text]:
     if needing := sum(entry.attention is not None for entry in entries):
         words = f" {needing} {'needs' if needing == 1 else 'need'} you "
         parts.append(Text(words, "bold reverse yellow"))
-    if down := {e.on_host.host for e in entries if e.on_host and e.on_host.seen}:
+    on_hosts = (entry.on_host for entry in entries if entry.on_host)
+    if down := {one.host for one in on_hosts if one.is_silent and one.seen}:
         parts.append(Text(one_line(f"no answer from {few(sorted(down))}", 80), "yellow"))
     if shared := {path for entry in entries for _, paths in entry.overlaps for path in paths}:
         parts.append(Text(f"⚠ forks overlap in {counted(len(shared), 'file')}", "yellow"))

@@ -43,8 +43,8 @@ def of(entry: Entry, sample: Sample, own_pane: str | None) -> list[Tab]:
 
 def page(app: App, tab: Tab, entry: Entry, sample: Sample) -> preview.Page:
     conversation = entry.conversation
-    if tab is Tab.PANE and entry.on_host and not entry.on_host.is_current:
-        return preview.Page(about(entry, sample, app.config.default_agent))
+    if tab is Tab.PANE and entry.on_host and entry.on_host.is_silent:
+        return preview.Page(marks.silence(entry.on_host, "Its pane shows again once it does."))
     if tab is Tab.PANE:
         shown = overview.screen_of(app, entry, sample)
         return preview.Page(render.pane(shown), wrap=False, at_end=True)

@@ -29,7 +29,9 @@ async def stop(dashboard: Dashboard) -> None:
         return
     if row := entry.workspace:
         inside = {pane.id for pane in dashboard.sample.panes_in(row.session)}
-        states = [s for s in dashboard.sample.states.values() if s.pane and s.pane.id in inside]
+        # One on a host only loses the window that shows it.
+        here = (state for state in dashboard.sample.states.values() if not state.remote)
+        states = [state for state in here if state.pane and state.pane.id in inside]
         lines = [f"{state.name} ({state.conversation.agent}, {state.status})" for state in states]
         if dashboard.own_pane in inside:
             lines.append("This dashboard runs in it too.")

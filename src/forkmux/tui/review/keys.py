@@ -98,7 +98,9 @@ def likely(state: State, item: Item | None) -> list[tuple[str, str]]:
         hints += [_hint("choose"), _hint("apply")] if state.entries else []
         hints.append(_hint("land"))
     if state.entries:
-        hints += [_hint("second_opinion", "opinion"), _hint("split"), _hint("search")]
+        if not state.review.whole.conversation.host:
+            hints.append(_hint("second_opinion", "opinion"))
+        hints += [_hint("split"), _hint("search")]
     return [*hints, _hint("close"), _hint("help")]
 
 

@@ -72,6 +72,8 @@ def send_to_each(app: App, recipients: Sequence[Conversation], text: str) -> lis
         try:
             message = sending.send(app, resolve(app, recipient.id), text)
         except ForkmuxError as error:
+            if recipient.host and len(recipients) == 1:  # only the form has kept the text
+                raise
             app.notice(f"{error.cause} {error.hint}")
             states.append(Delivery.FAILED)
             continue

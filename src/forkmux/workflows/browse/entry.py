@@ -51,6 +51,7 @@ class OnHost(NamedTuple):
     is_open: bool
     is_current: bool
     seen: float | None  # set only once it is not current, as each change costs a redraw
+    is_awaited: bool = False  # the screen has just opened, and its host has yet to answer
 
     @classmethod
     def of(cls, state: ConversationState) -> "OnHost | None":
@@ -59,6 +60,10 @@ class OnHost(NamedTuple):
         report, seen, is_current = state.remote
         host, folder = state.conversation.host or "", report.cwd if report else ""
         return cls(host, folder, state.is_open, is_current, None if is_current else seen)
+
+    @property
+    def is_silent(self) -> bool:
+        return not (self.is_current or self.is_awaited)
 
 
 class Entry(NamedTuple):

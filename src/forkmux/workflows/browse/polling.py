@@ -12,7 +12,7 @@ from forkmux.system import paths
 from forkmux.workflows.browse import pull_requests
 from forkmux.workflows.browse.entry import Entry
 from forkmux.workflows.browse.facts import Facts
-from forkmux.workflows.browse.host_watch import HostWatch
+from forkmux.workflows.browse.host_watch import HostWatch, with_awaited
 from forkmux.workflows.browse.monitor import Monitor, Sample
 from forkmux.workflows.browse.overview import Overview
 from forkmux.workflows.browse.usage_watch import UsageWatch
@@ -35,7 +35,7 @@ class Poller:
         self._wake = threading.Event()
         self._wants_snapshot = False
         self._worktrees = WorktreeWatch(new_app, self._wake.set)
-        self._hosts = HostWatch(new_app)
+        self._hosts = HostWatch(new_app, self._wake.set)
         self._pull_requests = pull_requests.Watcher(new_app)
         self._usage = UsageWatch(new_app, self._wake.set)
 
@@ -65,12 +65,13 @@ class Poller:
         root = Tree([*app.conversations.all(), topic]).root(topic) if topic else None
         last: Sample | None = None
         rows, work, next_poll = list[Entry](), self._worktrees.summaries, 0.0
-        spending = self._usage.spending
+        spending, settled = self._usage.spending, self._hosts.settled()
         while stamp == _config_stamp():
             afresh, self._wants_snapshot = self._wants_snapshot, False
-            sample = None
-            if afresh or time.monotonic() >= next_poll:
-                sample, next_poll = monitor.poll(afresh=afresh), time.monotonic() + _PAUSE
+            sample, before, settled = None, settled, self._hosts.settled()
+            is_due = afresh or settled != before
+            if is_due or time.monotonic() >= next_poll:
+                sample, next_poll = monitor.poll(afresh=is_due), time.monotonic() + _PAUSE
             is_first, last = last is None, sample or last
             assert last is not None
             has_new_work = work is not self._worktrees.summaries
@@ -79,6 +80,7 @@ class Poller:
             if sample or has_new_work or spending is not self._usage.spending:
                 work, spending = self._worktrees.summaries, self._usage.spending
                 rows = overview.topic(last, root) if root else overview.everything(last)
+                rows = with_awaited(rows, settled)
                 facts.learn_attention(last, of_all=last.is_full or has_new_work)
                 if is_first:
                     yield Update(last, facts.added_to(rows, work, spending), mistake)
