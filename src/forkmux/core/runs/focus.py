@@ -39,7 +39,7 @@ def go_to(app: App, pane: tmux.Pane) -> str | None:
 
 def keep_clients_attached(app: App, closing: ConversationState) -> None:
     """tmux detaches them when a session's last pane closes. They go to an open ancestor."""
-    if not (pane := closing.pane) or not closing.run:
+    if not (pane := closing.pane) or not (closing.run or closing.remote):
         return
     others = [other for other in pane.server.panes() if other.id != pane.id]
     if not others or any(other.session == pane.session for other in others):
