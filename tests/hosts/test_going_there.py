@@ -281,6 +281,7 @@ def test_files_that_a_filter_hides_stay_hidden(world, root, big):
 def test_edits_to_the_hosts_copy_are_saved_before_it_is_overwritten(world, root, big):
     fork(world, root)
     write(big.copy_of_project(), {"README.md": "edited in the wrong place\n"})
+    write(world.project, {"README.md": "news\n"})
     assert "refs/forkmux/overwritten/" in world.forkmux("fork", root.id, "--host", "big").err
     ref = big.git(
         "for-each-ref", "--format=%(refname)", "refs/forkmux/overwritten", cwd=big.copy_of_project()

@@ -3,6 +3,7 @@
 import json
 import os
 import sys
+import threading
 from collections.abc import Mapping
 from contextlib import suppress
 from functools import cache
@@ -23,6 +24,7 @@ _PASSING = ("SSH_CLIENT", "SSH_CONNECTION", "SSH_TTY", "FORKMUX_LOGIN_FILE", "_"
 _DUMP = 'import json, os; json.dump(dict(os.environ), open(os.environ["FORKMUX_LOGIN_FILE"], "w"))'
 _TIMEOUT = 15  # seconds
 _AT_START = dict(os.environ)
+_reading = threading.Lock()
 
 
 def places() -> dict[str, str]:
@@ -40,8 +42,17 @@ def logged_in(app: App) -> App:
     return app.serving(app.call._replace(environ=environ | own))
 
 
-@cache
+def read_meanwhile() -> None:
+    threading.Thread(target=environment).start()
+
+
 def environment() -> dict[str, str]:
+    with _reading:
+        return _read()
+
+
+@cache
+def _read() -> dict[str, str]:
     """Some set PATH only in an interactive shell, and some start tmux in one, which then fails."""
     found = _of_shell("-l", "-i") or _of_shell("-l") or _AT_START
     return {name: value for name, value in found.items() if name not in _PASSING}

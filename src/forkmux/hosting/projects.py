@@ -21,8 +21,10 @@ _FILES = "refs/forkmux/files"  # what its checkout was last given
 
 
 def offer(app: App, request: requests.Offer) -> requests.Has:
-    if request.agent:  # before a large repository is sent in vain
-        login.logged_in(app).agents.get(request.agent, login.environment()).require_installed()
+    login.read_meanwhile()
+    # Before a large repository is sent in vain.
+    if request.agent and not app.agents.get(request.agent, app.environ).program():
+        app.agents.get(request.agent, login.logged_in(app).environ).require_installed()
     with lock(app, request.files):
         found = {one.path: _opened(app, request.files, one) for one in request.files.repositories}
     tips = "for-each-ref", "--format=%(objectname) %(parent)", _RECEIVED
@@ -98,18 +100,20 @@ def _keep(git: Git, commits: list[str]) -> None:
 
 def _check_out(app: App, git: Git, one: Repository) -> None:
     with app.repository_lock(git.common):
-        given = git.resolve(_FILES)
-        is_edited = given and git.ask("diff", "--quiet", "--ignore-submodules", given, "--") is None
-        if is_edited:
-            _save_edits(app, git)
-        if is_edited or given != one.files:
-            git.change("-c", "checkout.workers=0", "read-tree", "--reset", "-u", one.files)
+        given, move = git.resolve(_FILES), ("-c", "checkout.workers=0", "read-tree", "-u")
+        # From one tree to another, git refuses to overwrite an edit.
+        if not given or git.attempt(*move, "-m", given, one.files, shielded=True).code:
+            if given:
+                _save_edits(app, git, given)
+            git.change(*move, "--reset", one.files)
         orders = f"option no-deref\nupdate HEAD {one.head}\nupdate {_FILES} {one.files}\n"
         git.change("update-ref", "--stdin", stdin=orders.encode())
 
 
-def _save_edits(app: App, git: Git) -> None:
+def _save_edits(app: App, git: Git, given: str) -> None:
     """Somebody may have taken this copy for a place to work."""
-    commit = git.commit(snapshots.take(git), [git.resolve("HEAD")], "Edits to forkmux's copy")
+    if (tree := snapshots.take(git)) == git.tree(given):  # a file was only touched
+        return
+    commit = git.commit(tree, [git.resolve("HEAD")], "Edits to forkmux's copy")
     git.set_ref(ref := f"refs/forkmux/overwritten/{int(time.time())}", commit)
     app.warn(f"{paths.short(git.top)} is only a copy, and had been edited. That is saved as {ref}.")
