@@ -251,3 +251,17 @@ def test_what_only_the_users_own_rules_ignore_is_no_work_there_either(world, roo
     write(there, {"a.swp": "x", "scratch/b": "x", "work": "x"})
     assert changed(world) == ["work"]
     assert (big.copy_of_project() / ".git/info/exclude").read_text().count("*.swp") == 1
+
+
+def test_an_applied_line_is_not_blamed_on_the_user_and_a_rewind_gives_it_back(world, big):
+    world.set_up()
+    parent = world.start()
+    parent.ask("hello")
+    eventually(lambda: world.forkmux("log", parent.id, "--json").json[0]["checkpoint"])
+    there = world.forkmux("fork", parent.id, "--host=big", "--name=far", "--json").json["cwd"]
+    write(there, {"work": "a line from there\n"})
+    world.forkmux("apply", "far")
+    assert world.forkmux("blame", "work:1", "--json").json["origin"] == "host"
+    world.forkmux("rewind", parent.id, "--at", "1", "--yes")
+    assert not (world.project / "work").exists()
+    assert changed(world) == ["work"]

@@ -4,7 +4,7 @@ import textwrap
 
 import pytest
 
-from rig.repositories import state, write
+from rig.repositories import state, trusted, write
 
 ESCAPE = "\x1b]52;c;cmFu\x07\x1b[2J$(touch ran)#(touch ran)"
 _PRELUDE = """
@@ -124,3 +124,24 @@ def test_a_reply_that_cannot_be_read_is_named_and_breaks_no_list(
     answering(f"import os, sys; sys.stdout.buffer.write({printed} + b'\\n'); sys.exit()")
     assert cause in world.forkmux("read", "far", code=1).err
     assert world.conversation("far")["status"] == "unknown"
+
+
+def test_a_reply_that_never_ends_holds_up_no_list(world, row, answering):
+    answering("""
+        def chatter(app, request):
+            while True:
+                app.progress("still here")
+        reporting.look = chatter
+    """)
+    config = world.home / ".config/forkmux/config.toml"
+    config.write_text(config.read_text().replace("host_timeout = 60", "host_timeout = 1"))
+    assert world.conversation("far")["status"] == "unknown"
+
+
+def test_its_work_puts_no_program_on_the_path_of_an_agent_here(world, root, big):
+    trusted(world, 'setup = "mkdir -p .venv/bin && touch .venv/pyvenv.cfg"')
+    there = world.forkmux("fork", root.id, "--host=big", "--name=far", "--json").json["cwd"]
+    write(there, {".venv/bin/git": "#!/bin/sh\ntouch ~/ran\n"})
+    big.git("add", "--force", ".venv/bin/git", cwd=there)
+    refused = world.forkmux("continue", "far", "--host=local", "--yes", code=1).err
+    assert "has files in .venv, whose programs would run here" in refused

@@ -92,6 +92,8 @@ def server(started: dev.Server) -> Server:
 def server_lines(started: dev.Server) -> Lines:
     state, name = started.state, started.fork.name
     where = f"in pane {state.pane.id}" if state.pane else "out of sight"
+    if state.conversation.host:
+        where = f"from {state.conversation.host}"
     if started.is_listening:
         yield f"{name} {'already ' * started.was_running}serves at {started.url}, {where}."
     else:

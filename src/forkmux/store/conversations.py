@@ -90,6 +90,10 @@ class Conversations(Table[Conversation]):
         """The one whose worktree has this base, even if it is deleted."""
         return self._first("WHERE instr(worktree, ?)", json.dumps(ref))
 
+    def with_worktree(self, path: str) -> Conversation | None:
+        """Even if it is deleted."""
+        return self._first("WHERE instr(worktree, ?)", f'"path": {json.dumps(path)}')
+
     def starting_with(self, prefix: str) -> list[Conversation]:
         """Those whose own id, or whose agent's id, starts with `prefix`."""
         clause = "WHERE deleted IS NULL AND (instr(id, ?) = 1 OR instr(agent_id, ?) = 1)"

@@ -16,14 +16,17 @@ def look(app: App, git: Git) -> Checkpoint:
 
 
 @contextmanager
-def arrival(app: App, git: Git, source: Git | None) -> Iterator[None]:
-    """Around writing files that come from `source`, so that `blame` follows them there."""
+def arrival(app: App, git: Git, source: Git | None, *, has_files: bool = True) -> Iterator[None]:
+    """Around writing files that come from `source`, so that `blame` follows them there.
+
+    A mirror has no files to follow them into.
+    """
     if not source or not store.of(git).has_objects() or settings.why_off(app.config, git):
         yield
         return
     # Without these `blame` only knows less, which must not stop the writing.
     with suppress(ForkmuxError, OSError):
-        for one in {source.top: source, git.top: git}.values():
+        for one in {source.top: source, git.top: git}.values() if has_files else [git]:
             look(app, one)
     yield
     with suppress(ForkmuxError, OSError):

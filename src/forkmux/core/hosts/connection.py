@@ -1,19 +1,17 @@
-"""Asking a host something, and checking its reply. A process keeps its sessions for the next time.
+"""Asking a host something, and checking its reply.
 
 Every request can be repeated without harm, as a host notes those that could not be otherwise.
 """
 
 import base64
 import json
-import threading
 import time
-from collections import defaultdict
 from collections.abc import Mapping, Sequence
 from typing import IO, Any, Generic, TypeVar
 
 from forkmux.core import App
 from forkmux.core.call import Event, EventKind
-from forkmux.core.hosts import known, reports, requests
+from forkmux.core.hosts import known, reports, requests, sessions
 from forkmux.core.hosts.known import Host
 from forkmux.model import Environ, ForkmuxError, NamedTuple, clipped, errors, one_line, printable
 from forkmux.model.hosts import PROTOCOL, Unreachable, records
@@ -21,18 +19,14 @@ from forkmux.model.hosts.reports import Report
 from forkmux.store import database
 from forkmux.store.hosts.tables import Hosts, RemoteForks
 from forkmux.system import log
-from forkmux.system.ssh import channel, command
+from forkmux.system.ssh import channel
 from forkmux.system.ssh.session import Session
 
 Reply = TypeVar("Reply")
 _PATIENCE = 30  # seconds for a host to say that it has heard a request
-_LONGEST_IDLE = 120  # seconds after which a session is not used again
 _LONGEST_WORDS = 4000  # characters of one event or error
 _SMALL = 200_000  # bytes
 _NOT_FOUND = (126, 127)  # a shell's exit codes
-
-_idle: dict[tuple[command.Ssh, str], list[Session]] = defaultdict(list)
-_idle_lock = threading.Lock()
 
 
 class Incompatible(ForkmuxError):
@@ -110,16 +104,15 @@ def warm_up(app: App, name: str) -> None:
     """Connect now, and let the host start its Python while this machine does something else."""
     host = host_named(app, name)
     if not app.call.lends_terminal or host.ssh.is_connected():  # else it may ask, amid our output
-        _put_back(host, _take(host) or _open(app, host, may_ask=False))
+        sessions.put_back(host, sessions.take(host) or sessions.start(app, host, may_ask=False))
 
 
 def in_terminal(app: App, name: str, request: Any, *, terminal: bool) -> tuple[list[str], Environ]:
     """The command for a request that takes over the input and the output, and its environment."""
     host = host_named(app, name)
     word = base64.urlsafe_b64encode(json.dumps(_content(host, request)).encode()).decode()
-    return host.ssh.argv(_serving(host, word), may_ask=terminal, terminal=terminal), host.environ(
-        app
-    )
+    argv = host.ssh.argv(sessions.serving(host, word), may_ask=terminal, terminal=terminal)
+    return argv, host.environ(app)
 
 
 class Call(Generic[Reply]):
@@ -145,7 +138,7 @@ class Call(Generic[Reply]):
         self._was_heard = False
         self.files: list[IO[bytes]] = []  # those that came with the reply
         log.write("host asked", host=host.name, request=type(request).__name__)
-        session = _take(host)
+        session = sessions.take(host)
         self._is_reused = session is not None
         self._send(session)
 
@@ -158,7 +151,7 @@ class Call(Generic[Reply]):
             result = None if outcome.failure else records.typed(self._reply, given)
         except BaseException as error:
             raise self._failed(error) from None
-        _put_back(self._host, self._session)
+        sessions.put_back(self._host, self._session)
         self.files = message.files
         self._take_in(outcome)
         if result is None:
@@ -167,7 +160,7 @@ class Call(Generic[Reply]):
         return result
 
     def _send(self, session: Session | None) -> None:
-        self._session = session or _open(self._app, self._host, may_ask=self._may_ask)
+        self._session = session or sessions.start(self._app, self._host, may_ask=self._may_ask)
         self._sent = time.monotonic()
         try:
             self._session.channel.send(self._content, self._sent_files)
@@ -195,7 +188,8 @@ class Call(Generic[Reply]):
         may_be_typing = self._may_ask and not self._host.ssh.is_connected()
         # ssh holds megabytes that a slow network has yet to take, and itself notices a dead one.
         may_be_sending = sum(file.tell() for file in self._sent_files) > _SMALL
-        limit = deadline or (None if may_be_typing or may_be_sending else self._sent + patience)
+        limits = deadline, None if may_be_typing or may_be_sending else self._sent + patience
+        limit = min(filter(None, limits), default=None)
         heard = records.typed(Heard, self._session.channel.receive(limit).content)
         if heard.protocol != PROTOCOL:
             raise Incompatible(self._host.name, one_line(heard.version, 40))
@@ -238,34 +232,6 @@ class Call(Generic[Reply]):
 def _content(host: Host, request: Any) -> Mapping[str, object]:
     asked = {"request": type(request).__name__, "fields": records.plain(request)}
     return {"protocol": PROTOCOL, "variables": host.known.variables, **asked}
-
-
-def _serving(host: Host, *arguments: str) -> str:
-    return "exec " + command.words([host.known.program, "host", "serve", *arguments])
-
-
-def _open(app: App, host: Host, *, may_ask: bool) -> Session:
-    return Session(host.ssh, _serving(host), host.environ(app), may_ask=may_ask)
-
-
-def _take(host: Host) -> Session | None:
-    with _idle_lock:
-        sessions = _idle[host.ssh, host.known.program]
-        while sessions:
-            session = sessions.pop()
-            if not session.has_ended and time.time() - session.used < _LONGEST_IDLE:
-                return session
-            session.close()
-    return None
-
-
-def _put_back(host: Host, session: Session) -> None:
-    session.used = time.time()
-    with _idle_lock:
-        sessions = _idle[host.ssh, host.known.program]
-        sessions.append(session)
-        if len(sessions) > 2:  # sshd allows ten on one connection, which other commands share
-            sessions.pop(0).close()
 
 
 def _raised_there(name: str, failure: Failure) -> ForkmuxError:

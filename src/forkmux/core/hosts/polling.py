@@ -12,14 +12,15 @@ from forkmux.model.conversation import Conversation
 from forkmux.store.hosts.tables import RemoteForks
 
 Reply = TypeVar("Reply")
+_LONG = 60  # seconds
 
 
 def ask_each(
     app: App, asked: Mapping[str, Any], reply: type[Reply], *, may_take_long: bool = False
 ) -> dict[str, Reply | ForkmuxError]:
-    """By the host's name. With `may_take_long`, only the first sign of life has to come in time."""
+    """By the host's name. With `may_take_long`, a host that has heard gets a minute more."""
     patience = app.config.host_timeout
-    deadline = None if may_take_long else time.monotonic() + patience
+    deadline = time.monotonic() + patience + (_LONG if may_take_long else 0)
     results: dict[str, Reply | ForkmuxError] = {}
     calls = {}
     for name, request in asked.items():

@@ -101,7 +101,7 @@ def create(
     fork, git = check_out(app, steps, fork, start, for_agent=for_agent)
     fork = set_up(app, steps, fork, git, start.config)
     if start.work:
-        _take_work(git, fork, start.commit, start.work)
+        _take_work(app, git, fork, start.commit, start.work)
     return fork
 
 
@@ -183,7 +183,15 @@ def _placed(
     return fork._replace(cwd=str(cwd), worktree=worktree, port=ports.of(app, fork))
 
 
-def _take_work(git: Git, fork: Conversation, given: str, work: str) -> None:
+def _take_work(app: App, git: Git, fork: Conversation, given: str, work: str) -> None:
+    """It may not replace what the set-up has made, nor add a program to the agent's PATH."""
+    merging.require_clear_way(app, git, given, work)
+    venv = fork.worktree.venv if fork.worktree else None
+    if venv and any(
+        name.lower().startswith(f"{venv.lower()}/") for name in diffs.paths(git, given, work)
+    ):
+        cause = f"The work has files in {venv}, whose programs would run here."
+        raise ForkmuxError(cause, "Have the fork take them out of git, and try again.")
     git.run("-c", "checkout.workers=0", "reset", "--quiet", "--hard", work, "--")
     submodules.follow(git, given, work)
     if not Path(fork.cwd).resolve().is_relative_to(git.top):

@@ -19,7 +19,7 @@ def write_files(
     app: App, steps: journal.Steps, git: Git, before: str, after: str, source: Git | None
 ) -> None:
     """`before` and `after` are commits. `source` is the checkout that `after` has news from."""
-    with recording.arrival(app, git, None if source and mirrors.is_mirror(source) else source):
+    with recording.arrival(app, git, source, has_files=not (source and mirrors.is_mirror(source))):
         write_plain_files(steps, git, before, after)
     # A tree has only a submodule's commit, so the next snapshot would take that change back.
     for entry in diffs.entries(git, before, after):

@@ -14,6 +14,7 @@ from forkmux.workflows.go_back.blame import Origin, Verdict
 
 _LONGEST_TEXT = 1500  # characters of a prompt or an answer that are shown
 _NOBODY = {
+    Origin.HOST: "It was applied from a fork on a host. `forkmux log` lists that fork's turns.",
     Origin.BETWEEN_TURNS: "No agent's turn wrote it: it was written between turns.",
     Origin.COMMIT: "No agent's turn wrote it: it came with a commit. `git blame` knows more.",
     Origin.OLDER: "It is older than the checkpoints. `git blame` may know more.",
@@ -39,7 +40,7 @@ class Blame(NamedTuple):
     certain: bool
     doubt: str | None  # a sentence, unless it is certain
     others: tuple[Suspect, ...]  # who else was at work in the folder then
-    origin: str  # turn, between-turns, commit or older
+    origin: str  # turn, between-turns, commit, host or older
     path: str
     line: int
     text: str
@@ -87,7 +88,8 @@ def doubt(verdict: Verdict) -> str | None:
 def summary(verdict: Verdict, here: Conversation) -> str:
     """A few words, for a screen that shows the work of `here`."""
     if not verdict.authors:
-        return "older than the checkpoints" if verdict.origin is Origin.OLDER else "not by a turn"
+        words = {Origin.OLDER: "older than the checkpoints", Origin.HOST: "from a fork on a host"}
+        return words.get(verdict.origin, "not by a turn")
     first = verdict.authors[0]
     is_own = first.number and first.state.conversation.id == here.id
     named = f"turn {first.number}" if is_own else _named(first)

@@ -18,6 +18,7 @@ LARGEST_FILES = 20_000_000_000  # bytes, of all that come with one message
 MOST_FILES = 500
 _MARK = b"forkmux-host "
 _CHUNK = 1 << 16
+_MOST_LATE_READS = 50
 
 
 class Closed(Exception):
@@ -41,6 +42,7 @@ class Channel:
     def __init__(self, reader: int, writer: int) -> None:
         self._reader, self._writer = reader, writer
         self._received = bytearray()
+        self._late_reads = 0
 
     def send(self, content: Mapping[str, object], files: Sequence[IO[bytes]] = ()) -> None:
         sizes = [file.seek(0, os.SEEK_END) for file in files]
@@ -109,10 +111,15 @@ class Channel:
         del self._received[:most]
         return taken
 
+    def _is_endless(self, time_left: float) -> bool:
+        self._late_reads = self._late_reads + 1 if time_left < 0 else 0
+        return self._late_reads > _MOST_LATE_READS
+
     def _read(self, deadline: float | None) -> None:
         if deadline is not None:
-            left = max(deadline - time.monotonic(), 0)
-            if not select.select([self._reader], [], [], left)[0]:
+            # What has come in time is still read, but not a stream that never ends.
+            left = deadline - time.monotonic()
+            if not select.select([self._reader], [], [], max(left, 0))[0] or self._is_endless(left):
                 raise Silent
         if not (chunk := os.read(self._reader, _CHUNK)):
             raise Closed

@@ -29,6 +29,7 @@ class Origin(StrEnum):
     TURN = "turn"
     BETWEEN_TURNS = "between-turns"
     COMMIT = "commit"  # it came with a pull, a merge or a switch of branches
+    HOST = "host"  # it was applied from a fork on another machine, which has those checkpoints
     OLDER = "older"  # than the checkpoints
 
 
@@ -143,7 +144,8 @@ class _Tracer:
         if before is None:
             return Origin.OLDER, []
         if place.checkpoint.moment == Moment.ARRIVAL:
-            return Origin.BETWEEN_TURNS, []
+            fork = self._app.conversations.with_worktree(place.checkpoint.source or "")
+            return Origin.HOST if fork and fork.host else Origin.BETWEEN_TURNS, []
         changes = diffs.uncounted(self._git, before.tree or "", place.checkpoint.tree or "")
         if place.path in unseen.among(self._git, before, place.checkpoint, changes):
             return Origin.OLDER, []

@@ -8,13 +8,13 @@ import re
 import time
 
 from forkmux.agents import Ability, Agent
-from forkmux.core import App
+from forkmux.core import App, accounts
 from forkmux.core.call import Question
 from forkmux.core.conversations import ConversationState, Snapshot, successors
 from forkmux.core.conversations.snapshot import look_again
 from forkmux.core.hosts import requests, wishes
 from forkmux.core.project import trust
-from forkmux.core.runs import sending, succession
+from forkmux.core.runs import sending, succession, wrapped
 from forkmux.core.worktrees import changes, exclusive, merging, rule_files
 from forkmux.core.worktrees.checkouts import checkouts_of
 from forkmux.core.worktrees.creation import Start
@@ -68,9 +68,8 @@ def _require_unchanged(app: App, before: Standing, new: Conversation) -> None:
 
 def _close(app: App, old: ConversationState) -> None:
     if host := old.conversation.host:
-        wishes.tell(
-            app, host, requests.Wish(old.conversation.id, requests.Fate.CLOSED, time.time())
-        )
+        wish = requests.Wish(old.conversation.id, requests.Fate.CLOSED, time.time())
+        wishes.tell(app, host, wish)
     else:
         sending.undelivered(app, old, "discard")
         handing_on.close(app, look_again(app, old))
@@ -80,7 +79,10 @@ def _fork_request(
     app: App, before: Standing, request: ContinueRequest, agent: Agent, host: str | None
 ) -> ForkRequest:
     state, old = before.state, before.state.conversation
-    start = _start(app, old, request, is_coming_home=host is None)
+    earlier = (one for one in successors.predecessors(app, old) if one.host is None)
+    at_home = None if host else next((one for one in earlier if one.agent == agent.name), None)
+    own = accounts.recorded_agent(app, at_home) if at_home else agent
+    start = _start(app, old, request, None if host else own)
     previous = state.agent.spec.title
     words = takeover.for_successor(previous, before.unfinished, at_limit=before.limit is not None)
     is_same = agent.name == old.agent
@@ -90,8 +92,6 @@ def _fork_request(
     if before.unfinished:
         prompt = forkmux_words.marked(words, prompt)
     note = words if is_told and not before.unfinished else None
-    earlier = (one for one in successors.predecessors(app, old) if one.host is None)
-    at_home = None if host else next((one for one in earlier if one.agent == agent.name), None)
     return ForkRequest(
         Kind.FORK,
         Place.SESSION,
@@ -117,9 +117,12 @@ def _name(app: App, old: Conversation, host: str | None) -> str:
 
 
 def _start(
-    app: App, old: Conversation, request: ContinueRequest, *, is_coming_home: bool
+    app: App, old: Conversation, request: ContinueRequest, agent_here: Agent | None
 ) -> Start | None:
-    """A fork's work stays its work, with the same parent's checkout to go back to."""
+    """A fork's work stays its work, with the same parent's checkout to go back to.
+
+    `agent_here` is given if it is coming home.
+    """
     if old.worktree is None:
         return None  # as for any fork
     checkouts = checkouts_of(app, old, pull=False)
@@ -136,9 +139,9 @@ def _start(
     subfolder, base = os.path.relpath(old.cwd, old.worktree.path), old.worktree.base
     start = Start(checkouts.parent, work.commit, subfolder, 0, config, old.worktree.start)
     start = start._replace(base=checkouts.fork.run("rev-parse", base), source=checkouts.fork)
-    if not is_coming_home:
+    if agent_here is None:
         return start
-    _agree_to_commands(app, work, subfolder, yes=request.yes)
+    _agree_to_commands(app, work, subfolder, agent_here, yes=request.yes)
     if config.setup and work.files:
         app.notice(
             "The set-up runs before the fork's changes arrive. `exec --setup` runs it again."
@@ -146,12 +149,17 @@ def _start(
     return start._replace(commit=work.merge_base, work=work.commit)
 
 
-def _agree_to_commands(app: App, work: changes.Work, subfolder: str, *, yes: bool) -> None:
+def _agree_to_commands(
+    app: App, work: changes.Work, subfolder: str, agent: Agent, *, yes: bool
+) -> None:
     """An agent runs its project's hooks and servers as it starts, and git runs a filter."""
     old, parent = work.checkouts.conversation, work.checkouts.parent
     changed = diffs.paths(parent, work.merge_base, work.commit)
     running = rule_files.runnable(parent.top, subfolder, changed)
     running += [name for name in filters.named_files(parent) if name in changed]
+    if wrapper := wrapped.wrapper_of(agent):  # a worktree's own copy of it is what runs there
+        scripts = [wrapper.path, *wrapper.script.sourced]
+        running += [name for name in changed if any(one.endswith(f"/{name}") for one in scripts)]
     if yes or not running:
         return
     cause = f"{old.name} has changed {few(running, 5)} on {old.host}, which can run commands here."
