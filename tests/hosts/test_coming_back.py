@@ -265,3 +265,54 @@ def test_an_applied_line_is_not_blamed_on_the_user_and_a_rewind_gives_it_back(wo
     world.forkmux("rewind", parent.id, "--at", "1", "--yes")
     assert not (world.project / "work").exists()
     assert changed(world) == ["work"]
+
+
+def test_a_branch_that_its_agent_has_taken_there_is_never_moved_under_it(world, root, big, there):
+    assert "'main' is already" in big.run("git", "switch", "main", cwd=there, code=128).err
+    world.git("switch", "--quiet", "-c", "other")
+    world.forkmux("fork", root.id, "--host", "big")
+    big.git("switch", "--quiet", "main", cwd=there)
+    taken = big.git("rev-parse", "HEAD", cwd=there)
+    world.git("switch", "--quiet", "main")
+    commit(world, world.project)
+    world.forkmux("fork", root.id, "--host", "big")
+    assert big.git("rev-parse", "HEAD", cwd=there) == taken
+
+
+@pytest.mark.parametrize(
+    "detour",
+    [["commit --quiet --amend -m Better"], ["switch --quiet --detach HEAD~2", "switch -q -"]],
+)
+def test_the_rest_of_a_partial_apply_outlasts_the_agents_own_git(world, big, there, detour):
+    write(there, {"one": "1\n", "two": "2\n"})
+    world.forkmux("apply", "far", "--", "one")
+    write(there, {"three": "3\n"})
+    commit(big, there)
+    for command in detour:
+        changed(world)
+        big.git(*command.split(), cwd=there)
+    assert changed(world) == ["three", "two"]
+    write(world.project, {"news": "n\n"})
+    world.forkmux("sync", "far")
+    assert (there / "two").exists()
+
+
+def test_a_sync_goes_by_the_merge_drivers_of_this_machine(world, root, big):
+    world.git("config", "merge.ours.driver", "true")
+    write(world.project, {".gitattributes": "README.md merge=ours\n"})
+    there = world.forkmux("fork", root.id, "--host=big", "--name=far", "--json").json["cwd"]
+    write(there, {"README.md": "the fork's\n"})
+    write(world.project, {"README.md": "the parent's\n", "news": "n\n"})
+    world.forkmux("sync", "far")
+    assert read(there) == read(world.project) | {"README.md": "the fork's\n"}
+
+
+def test_a_submodule_that_was_added_there_is_applied_once_it_is_here_too(world, big, there):
+    add = "-c", "protocol.file.allow=always", "submodule", "--quiet", "add"
+    library = big.repository("library")
+    big.git(*add, library, "lib", cwd=there)
+    write(there, {"work": "x"})
+    assert "has added a submodule on big" in world.forkmux("apply", "far", code=3).err
+    world.git(*add, library, "lib")
+    world.forkmux("apply", "far")
+    assert (world.project / "work").exists()

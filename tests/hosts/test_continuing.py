@@ -3,7 +3,7 @@
 from pathlib import Path
 
 from rig import eventually
-from rig.repositories import make_dirty, read, state, trusted, write
+from rig.repositories import commit, make_dirty, read, state, trusted, write
 
 
 def changed(world, ref):
@@ -129,3 +129,58 @@ def test_a_turn_that_a_limit_has_cut_short_is_finished_there(world, root, big):
     eventually(lambda: (root.now()["attention"] or {}).get("reason") == "limited")
     world.forkmux("continue", "--host", "big")
     assert big.request("has reached its usage limit").texts("user")[1] == "the task"
+
+
+def test_what_a_cut_turn_has_printed_goes_without_its_secrets(world, big):
+    world.env["DEPLOY_TOKEN"] = "plain-looking-but-secret"
+    parent = world.start("practice", "--mode", "bypass")
+    parent.say(
+        "RUN: touch ~/began; until test -e ~/go; do sleep 0.05; done; echo $DEPLOY_TOKEN; false"
+    )
+    eventually((world.home / "began").exists)
+    world.model.limit("practice")
+    (world.home / "go").touch()
+    eventually(lambda: (parent.now()["attention"] or {}).get("reason") == "limited")
+    world.forkmux("continue", parent.id, "--host", "big")
+    assert "failed: [masked]" in big.request("a copy of its files").prompt
+    assert big.holding("plain-looking-but-secret") == []
+
+
+def test_an_apply_from_before_a_move_is_undone_as_it_would_be_here(world, root, big):
+    side = world.forkmux("fork", root.id, "--name", "side", "--json").json
+    write(side["cwd"], {"work": "w\n"})
+    world.forkmux("apply", "side")
+    write(world.project, {"debug": "the parent's\n"})
+    world.forkmux("sync", "side")
+    world.forkmux("wait", "side")
+    world.forkmux("continue", "side", "--host", "big")
+    world.forkmux("undo")
+    assert changed(world, "side") == ["work"]
+
+
+def test_one_that_has_moved_is_cleaned_away_with_what_it_has_left_here(world, root, big):
+    side = world.forkmux("fork", root.id, "--name", "side", "--json").json
+    write(side["cwd"], {"work": "w\n"})
+    world.forkmux("fork", "side", "--name", "below")
+    assert (
+        "forks with worktrees: below" in world.forkmux("continue", "side", "--host=big", code=1).err
+    )
+    world.forkmux("rm", "below", "--yes")
+    world.forkmux("continue", "side", "--host", "big")
+    world.forkmux("apply", "side")
+    world.forkmux("stop", "side")
+    assert "unapplied" not in world.forkmux("rm", "side--big", code=3).out
+    world.forkmux("clean", "--yes")
+    assert [row["name"] for row in world.conversations()] == ["proj"]
+
+
+def test_a_commit_in_its_submodule_moves_with_it(world, root, big):
+    add = "-c", "protocol.file.allow=always", "submodule", "--quiet", "add"
+    world.git(*add, world.repository("library"), "lib")
+    commit(world, world.project)
+    inner = Path(world.forkmux("fork", root.id, "--name", "side", "--json").json["cwd"], "lib")
+    write(inner, {"new": "n\n"})
+    commit(world, inner)
+    world.forkmux("continue", "side", "--host", "big")
+    world.forkmux("apply", "side")
+    assert (world.project / "lib/new").read_text() == "n\n"

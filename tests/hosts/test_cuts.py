@@ -91,11 +91,13 @@ def test_a_message_that_is_cut_arrives_once(world, far, big, cuts):
         text = f"message {step};"
         first = cuts.run("send", "far", text)
         big.forkmux("wait", "far")
-        outcomes.add((first.code, any(text in r.prompt for r in big.model.requests)))
+        had_arrived = any(text in request.prompt for request in big.model.requests)
+        outcomes.add((first.code, had_arrived))
         if first.code:
             assert "It will arrive only once" in first.err
             world.forkmux("send", "far", f"another message in between {step}")
-            world.forkmux("send", "far", text)
+            again = world.forkmux("send", "far", text)
+            assert ("was not sent twice" in again.err) == had_arrived
         world.forkmux("wait", "far")
         assert [r.prompt for r in big.model.requests].count(text) == 1
     assert outcomes == {(1, False), (1, True), (0, True)}

@@ -328,3 +328,19 @@ def test_a_race_runs_across_machines_and_ends_in_one_pick(world, root, big):
         "names 2 machines for 3"
         in world.forkmux("race", root.id, *entrants[:3], "big,local", *task, code=2).err
     )
+
+
+def test_git_describe_works_there(world, root, big):
+    world.git("tag", "--annotate", "-m", "One", "v1")
+    commit(world, world.project)
+    assert big.git("describe", cwd=top(fork(world, root))) == world.git("describe")
+
+
+def test_a_partial_clone_that_lacks_its_files_is_refused_with_the_reason(world, big):
+    write(world.project, {"far away/file": "x"})
+    commit(world, world.project)
+    world.git("config", "uploadpack.allowFilter", "true")
+    flags = "--quiet", "--filter=blob:none", "--sparse"
+    world.git("clone", *flags, f"file://{world.project}", thin := world.home / "thin")
+    refused = world.forkmux("new", "--host=big", "--to=practice", cwd=thin, code=1).err
+    assert "~/thin is a partial clone, and lacks files" in refused

@@ -211,6 +211,7 @@ def test_the_forks_of_a_removed_host_keep_their_last_work_and_come_back(world, f
     assert "out of reach: far" in world.forkmux("host", "remove", "big", code=3).out
     world.forkmux("host", "remove", "big", "--yes")
     assert world.conversation("far")["status"] == "unknown"
+    assert "There is no host 'big'" in world.forkmux("stop", "far", code=1).err
     assert "as it was at" in world.forkmux("apply", "far").err
     assert (world.project / "new").read_text() == "one\n"
     big.add()

@@ -177,3 +177,23 @@ def test_an_agents_own_history_goes_there_less_its_secrets_and_comes_home(world,
         ("assistant", "ECHO: there"),
         ("user", "at home"),
     ]
+
+
+def test_a_fork_asks_on_a_host_that_lacks_a_rule_of_the_users(world, big):
+    def deny(account):
+        path = account.home / ".claude/settings.json"
+        settings = json.loads(path.read_text())
+        settings["permissions"]["deny"] = ["Bash(rm:*)"]
+        path.write_text(json.dumps(settings))
+
+    ready(big, "claude")
+    world.install("claude")
+    deny(world)
+    parent = world.start("claude", "--dangerously-skip-permissions")
+    parent.ask("hello")
+    done = world.forkmux("fork", "--host", "big", "--name", "far", "--prompt", "RUN: touch unasked")
+    assert "lack 1 rule that you have. So the fork's mode is ask." in done.err
+    assert "bypass" not in done.out
+    world.forkmux("wait", "far", code=3)
+    deny(big)
+    assert "Its mode is bypass" in world.forkmux("fork", parent.id, "--host", "big").out

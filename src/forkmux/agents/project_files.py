@@ -20,6 +20,15 @@ def settings_around(spec: AgentSpec, folder: Path) -> list[Path]:
     return list(dict.fromkeys(path for place, glob in places for path in place.glob(glob)))
 
 
+def users_restrictions(spec: AgentSpec) -> set[str]:
+    """Those that hold in every project. Each is a digest, as a rule may quote a key."""
+    from forkmux.system import files
+
+    found = (path for glob in spec.project_files.users for path in Path.home().glob(glob))
+    rules = (" ".join(rule.split()) for path in found for rule in restrictions(path))
+    return {files.sha256(rule.encode(errors="replace")) for rule in rules}
+
+
 def restrictions(settings: Path) -> list[str]:
     """The rules in a settings file that forbid something, or have the agent ask first."""
     if not settings.is_file() or settings.stat().st_size > _LARGEST:

@@ -10,6 +10,7 @@ from forkmux.hosting import login
 from forkmux.hosting.reporting import state_of
 from forkmux.model.conversation import Status
 from forkmux.model.turns import Progress
+from forkmux.store.hosts import receipts
 from forkmux.system import waiting
 from forkmux.workflows.attend import messages
 
@@ -21,8 +22,9 @@ def send(app: App, request: requests.Send) -> requests.Messages:
     if not (state := state_of(app, request.id)).is_open:
         app = login.logged_in(app)
         state = state_of(app, request.id)
+    is_repeat = receipts.has(app.database, request.message)
     sent = sending.send(app, state, request.text, once=request.message)
-    return requests.Messages((sent._replace(text=""),))
+    return requests.Messages((sent._replace(text=""),), is_repeat)
 
 
 def undelivered(app: App, request: requests.Undelivered) -> requests.Messages:

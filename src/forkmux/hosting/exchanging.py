@@ -7,7 +7,7 @@ from forkmux.core.worktrees.checkouts import Checkouts, checkouts_of
 from forkmux.hosting import projects
 from forkmux.hosting.reporting import WithFiles, fork_of
 from forkmux.model import TimedOut
-from forkmux.system.git import checkout, merges, packs
+from forkmux.system.git import merges, packs
 from forkmux.workflows.review import sync
 
 
@@ -26,14 +26,14 @@ def pull(app: App, request: requests.Pull) -> WithFiles:
 
 
 def merge(app: App, request: requests.Merge) -> requests.Merged:
-    """The other machine has chosen the sides, and described the result in the note."""
+    """The other machine has merged the sides, and described the result in the note."""
     checkouts = checkouts_of(app, fork_of(app, request.id))
     git, sides = checkouts.fork, sync.Sides(request.fork, request.parent, [], request.base)
 
     def attempt(require_idle: exclusive.RequireIdle) -> str | None:
         if merging.finished_work(app, checkouts) != request.head:
             return None
-        trial = merges.trial(git, sides.fork, sides.parent, markers=request.markers)
+        trial = merges.Merged(git.tree(request.merged), [*request.conflicts], [*request.stages])
         require_idle()
         with journal.begin(app, "sync", f"the sync of {checkouts.conversation.name}") as steps:
             sync.carry_out(app, steps, checkouts, request.work, sides, trial)
@@ -61,10 +61,8 @@ def _packed(checkouts: Checkouts, request: requests.Pull, tree: str) -> WithFile
     for path, inner in pulling.submodules_of(git):
         commit = inner.resolve("HEAD")
         if commit and path in request.submodules:
-            given = checkout.at(checkouts.parent.top / path, git.environ)
-            theirs = [*request.submodules[path], given and given.resolve("HEAD")]
             moved[path] = commit
-            made.append(packs.make(inner, [commit], theirs))
+            made.append(packs.make(inner, [commit], request.submodules[path]))
     conflicts = merges.unresolved(git, tree, checkouts.markers, []) if merging_in else []
     left_out = tuple(changes.left_out(git))
     pulled = requests.Pulled(head, tree, merging_in, base, moved, tuple(conflicts), left_out)

@@ -6,7 +6,7 @@ import zlib
 from pathlib import Path
 from typing import IO
 
-from forkmux.agents import Ability, Agent, Handle, base
+from forkmux.agents import Ability, Agent, Handle, base, project_files
 from forkmux.core import App, journal
 from forkmux.core.conversations import tracking, transcripts
 from forkmux.core.conversations.snapshot import open_runs
@@ -18,8 +18,8 @@ from forkmux.core.runs import opening, panes, wrapped
 from forkmux.core.runs.steps import ConversationAdded, TranscriptWritten
 from forkmux.core.worktrees import creation
 from forkmux.hosting import login, projects, reporting, working
-from forkmux.model import ForkmuxError, names, prompts
-from forkmux.model.conversation import Conversation, Kind, Place, Settings
+from forkmux.model import ForkmuxError, counted, names, prompts
+from forkmux.model.conversation import Conversation, Kind, Permission, Place, Settings
 from forkmux.store import database, repositories
 from forkmux.store.hosts import receipts
 from forkmux.system import programs
@@ -31,12 +31,28 @@ def make(
     app: App, request: Make, ignored: IO[bytes], transcript: IO[bytes] | None = None
 ) -> requests.Made:
     app = login.logged_in(app)
+    settings = _within_the_users_rules(app, request)
+    is_narrowed, request = settings != request.settings, request._replace(settings=settings)
     with reporting.making(app, request.id):
         if receipts.is_new(app.database, request.id):
             _make(app, request, ignored, transcript)
         elif app.conversations.get(request.id) is None:
             raise ForkmuxError("That fork was called off before it began.", "Try again.")
-    return requests.Made(next((m for m in app.messages.to(request.id) if m.submit), None))
+    prompt = next((message for message in app.messages.to(request.id) if message.submit), None)
+    return requests.Made(prompt, is_narrowed)
+
+
+def _within_the_users_rules(app: App, request: Make) -> Settings:
+    """Without a rule that binds its parent, a fork has to ask."""
+    spec, settings = app.agents.spec(request.agent), request.settings
+    if not (lacked := set(request.rules) - project_files.users_restrictions(spec)):
+        return settings
+    warning = f"The settings of {spec.title} lack {counted(len(lacked), 'rule')} that you have."
+    if request.keeps_mode or (asking := settings.no_wider_than(Permission.ASK)) == settings:
+        app.warn(warning)
+        return settings
+    app.warn(f"{warning} So the fork's mode is ask. Add the rules there, or give --mode.")
+    return asking
 
 
 def _make(app: App, request: Make, ignored: IO[bytes], transcript: IO[bytes] | None) -> None:

@@ -13,7 +13,7 @@ from forkmux.core.hosts.requests import Files, Repository
 from forkmux.core.worktrees import pulling
 from forkmux.hosting import login
 from forkmux.system import files, paths, programs
-from forkmux.system.git import Git, checkout, excludes, packs, snapshots
+from forkmux.system.git import Git, checkout, excludes, packs, refs, snapshots
 
 _RECEIVED = "refs/forkmux/received"
 _KEPT = 30  # of the refs to what has been received
@@ -27,7 +27,7 @@ def offer(app: App, request: requests.Offer) -> requests.Has:
         app.agents.get(request.agent, login.logged_in(app).environ).require_installed()
     with lock(app, request.files):
         found = {one.path: _opened(app, request.files, one) for one in request.files.repositories}
-    tips = "for-each-ref", "--format=%(objectname) %(parent)", _RECEIVED
+    tips = "for-each-ref", "--format=%(objectname) %(parent)", _RECEIVED, "refs/tags"
     return requests.Has({path: tuple(git.run(*tips).split()) for path, git in found.items()})
 
 
@@ -39,6 +39,8 @@ def store(app: App, request: requests.Store, *sent: IO[bytes]) -> requests.Nothi
             if cut := {*packs.shallow_commits(git), *packs.present(git, one.shallow)}:
                 files.write(git.common / "shallow", "".join(f"{c}\n" for c in sorted(cut)), 0o644)
             _keep(git, [*one.others, one.head, one.files])
+            tags = "".join(f"update refs/tags/{name} {to}\n" for name, to in one.tags.items())
+            git.attempt("update-ref", "--stdin", stdin=os.fsencode(tags), shielded=True)
     return requests.Nothing()
 
 
@@ -61,14 +63,31 @@ def update(app: App, sent: Files) -> Git:
     with app.repository_lock(git.common):
         excludes.adopt(git, sent.excludes)
     _check_out(app, git, top)
-    if sent.branch:  # so that the agent can compare with it
-        git.attempt("update-ref", f"refs/heads/{sent.branch}", top.head, shielded=True)
+    if sent.branch:
+        _switch_to(app, git, sent.branch, top.head)
     for one in inner:
         folder, stored = git.top / one.path, _opened(app, sent, one)
         folder.mkdir(parents=True, exist_ok=True)
         (folder / ".git").write_bytes(b"gitdir: " + os.fsencode(stored.common) + b"\n")
         _check_out(app, Git(folder, stored.common, stored.common, git.environ), one)
     return git
+
+
+def _switch_to(app: App, git: Git, branch: str, head: str) -> None:
+    """So that an agent can compare with it, and cannot take it. One that it has taken stays."""
+    ref, as_sent = (
+        f"refs/heads/{branch}",
+        f"refs/forkmux/branches/{zlib.crc32(os.fsencode(branch))}",
+    )
+    with app.repository_lock(git.common):
+        if git.resolve(ref) not in (None, git.resolve(as_sent)):
+            return
+        if branch in git.checkouts().values() or refs.is_being_rebased(git, branch):
+            return
+        orders = os.fsencode(f"update {ref} {head}\nupdate {as_sent} {head}\n")
+        # It fails if a branch `a` is in the way of `a/b`.
+        if not git.attempt("update-ref", "--stdin", stdin=orders, shielded=True).code:
+            git.change("symbolic-ref", "HEAD", ref)
 
 
 def _opened(app: App, sent: Files, one: Repository) -> Git:

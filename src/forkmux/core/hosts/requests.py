@@ -85,6 +85,7 @@ class Repository(NamedTuple):
     files: str  # a commit
     others: tuple[str, ...] = ()  # further commits that are needed
     shallow: tuple[str, ...] = ()
+    tags: Mapping[str, str] = {}
 
 
 class Files(NamedTuple):
@@ -143,10 +144,13 @@ class Make(NamedTuple):
     brief: str | None
     prompt: str | None
     command: str | None
+    rules: tuple[str, ...] = ()  # digests of what the user's own settings of that agent forbid
+    keeps_mode: bool = False  # the user has chosen it, whatever rules it goes without
 
 
 class Made(NamedTuple):
     prompt: Message | None
+    is_narrowed: bool = False  # to ask mode, as the host lacks some of the rules
 
 
 # Being there
@@ -165,6 +169,7 @@ class Undelivered(NamedTuple):
 
 class Messages(NamedTuple):
     messages: tuple[Message, ...]
+    is_repeat: bool = False  # of one that it had got already
 
 
 class Follow(NamedTuple):
@@ -353,7 +358,9 @@ class Merge(NamedTuple):
     fork: str
     parent: str
     base: str
-    markers: str
+    merged: str  # a commit of the result, which this machine's merge drivers have made
+    conflicts: tuple[str, ...]
+    stages: tuple[str, ...]
     note: str
 
 

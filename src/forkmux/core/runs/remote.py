@@ -5,7 +5,7 @@ from contextlib import suppress
 
 from forkmux.core import App
 from forkmux.core.conversations import ConversationState, remote
-from forkmux.core.hosts import connection, known, requests
+from forkmux.core.hosts import connection, requests
 from forkmux.core.runs import panes
 from forkmux.model.conversation import Conversation, Place
 from forkmux.store.hosts.tables import RemoteForks
@@ -15,7 +15,7 @@ from forkmux.system import files, processes
 def stop(app: App, conversation: Conversation) -> None:
     """Its window here closes by itself."""
     asked = requests.Stop(conversation.id)
-    with suppress(known.NoSuchHost, connection.Gone):
+    with suppress(connection.Gone):
         connection.ask(app, conversation.host or "", asked, requests.Nothing)
 
 

@@ -260,14 +260,16 @@ class Applied(NamedTuple):
         git = checkout.bare(self.common, app.environ)
         if git is None:
             return
+        owner = app.conversations.with_base(self.base)  # one that has moved has another branch
+        branch = f"refs/heads/{owner.worktree.branch if owner and owner.worktree else self.branch}"
         with app.repository_lock(self.common):
-            tip, base = git.resolve(f"refs/heads/{self.branch}"), git.resolve(self.base)
+            tip, base = git.resolve(branch), git.resolve(self.base)
             if tip and base and git.contains(tip, self.after):
-                git.set_ref(self.base, self._without_the_work(git, tip, base))
+                git.set_ref(self.base, self._without_the_work(git, branch, tip, base))
             elif base:
                 git.set_ref(self.base, self.old_base)
 
-    def _without_the_work(self, git: Git, tip: str, base: str) -> str:
+    def _without_the_work(self, git: Git, branch: str, tip: str, base: str) -> str:
         """A base for a fork that has synced since: what it was given then, less its own work.
 
         With the old base, all that came in that sync would count as the fork's.
@@ -279,5 +281,5 @@ class Applied(NamedTuple):
         history = git.merge_bases(given, head) if head else []
         merge_base = git.commit(tree, [*history, self.old_base], merging.PARENT_SNAPSHOT)
         merge = git.commit(git.tree(tip), [tip, merge_base], "Take back the work that was applied")
-        git.set_ref(f"refs/heads/{self.branch}", merge)
+        git.set_ref(branch, merge)
         return merge_base

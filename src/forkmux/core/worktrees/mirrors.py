@@ -18,12 +18,21 @@ from forkmux.system.git import Git, snapshots, worktrees
 _RECORD = "forkmux-mirror.json"  # in its own git folder
 
 
+class MadeHere(NamedTuple):
+    """Commits that only this machine has, as from applying a part of the work."""
+
+    tip: str
+    on: str  # the host's HEAD at that time
+
+
 class Mirrored(NamedTuple):
     """The host's worktree, as it was last pulled."""
 
     project: str  # the folder of the host's copy of the repository
     head: str
     tree: str
+    tip: str  # of the branch here, as that pull left it
+    made_here: tuple[MadeHere, ...] = ()
     pulled: float = 0
     is_between_turns: bool = False
     submodules: tuple[str, ...] = ()  # their commits
@@ -42,7 +51,9 @@ def read(git: Git) -> Mirrored:
 
 
 def write(git: Git, mirrored: Mirrored) -> None:
-    files.write(git.private / _RECORD, json.dumps(mirrored._asdict()))
+    from forkmux.model.hosts import records
+
+    files.write(git.private / _RECORD, json.dumps(records.plain(mirrored)))
 
 
 def project_of(app: App, git: Git) -> str:
@@ -58,7 +69,7 @@ def project_of(app: App, git: Git) -> str:
 def begin(git: Git, project: str, commit: str) -> None:
     tree = git.tree(commit)
     show(git, tree)
-    write(git, Mirrored(project, commit, tree))
+    write(git, Mirrored(project, commit, tree, commit))
 
 
 def make_again(app: App, parent: Git, worktree: Worktree) -> None:

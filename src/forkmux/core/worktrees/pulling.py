@@ -67,7 +67,10 @@ def pull(app: App, fork: Conversation, mirror: Git, parent: Git, *, between_turn
     """Between turns, it raises TimedOut if an agent is at work there."""
     before, began = mirrors.read(mirror), time.time()
     inner = dict(submodules_of(parent))
-    has = {path: (git.resolve("HEAD"), *before.submodules) for path, git in inner.items()}
+    has = {
+        path: (git.resolve("HEAD"), mirror.resolve(f"{before.tree}:{path}"), *before.submodules)
+        for path, git in inner.items()
+    }
     asked = requests.Pull(
         fork.id,
         tuple(packs.present(mirror, [before.head, before.tree])),
@@ -81,7 +84,7 @@ def pull(app: App, fork: Conversation, mirror: Git, parent: Git, *, between_turn
         pulled = call.result(patience=app.config.host_timeout if is_doubtful else None)
         _store(fork, mirror, inner, pulled, call.files)
     with app.repository_lock(mirror.common):
-        if mirrors.read(mirror).pulled <= began:  # or another command has a later one
+        if not began < mirrors.read(mirror).pulled <= time.time():  # by a later command
             _follow(fork, mirror, pulled, began, between_turns=between_turns)
 
 
@@ -123,7 +126,12 @@ def _follow(
     old_tip = mirror.resolve(branch)
     if pulled.tree != before.tree:
         mirrors.show(mirror, pulled.tree)
-    if (tip := _next_tip(mirror, old_tip, before.head, pulled.head)) != old_tip:
+    made_here = before.made_here
+    if old_tip and old_tip != before.tip:
+        made_here = (*made_here, mirrors.MadeHere(old_tip, on=before.head))
+        kept = fork.worktree.ref("kept")
+        mirror.set_ref(kept, mirror.commit(before.tree, [old_tip, mirror.resolve(kept)], "Kept"))
+    if (tip := _next_tip(mirror, old_tip, made_here, pulled.head)) != old_tip:
         mirror.set_ref(branch, tip)
     merge_head = mirror.private / "MERGE_HEAD"
     if not pulled.merging:
@@ -139,6 +147,8 @@ def _follow(
     now = before._replace(
         head=pulled.head,
         tree=pulled.tree,
+        tip=tip,
+        made_here=made_here,
         is_between_turns=between_turns or (is_same and before.is_between_turns),
         submodules=tuple(pulled.submodules.values()),
         conflicts=pulled.conflicts,
@@ -148,15 +158,18 @@ def _follow(
         mirrors.write(mirror, now._replace(pulled=began))
 
 
-def _next_tip(mirror: Git, tip: str | None, old_head: str, head: str) -> str:
-    """The branch here may have commits of its own, from applying a part of the work."""
-    if tip is None or tip in (head, old_head) or mirror.contains(head, tip):
+def _next_tip(
+    mirror: Git, tip: str | None, made_here: Sequence[mirrors.MadeHere], head: str
+) -> str:
+    """The host's, with the commits made here, unless the agent has dropped their basis."""
+    own = next((one.tip for one in reversed(made_here) if mirror.contains(head, one.on)), None)
+    if own is None or mirror.contains(head, own):
         return head
-    if not mirror.contains(head, old_head):  # the agent has dropped what those were made on
-        return head
-    if mirror.contains(tip, head):
+    if mirror.contains(own, head):
+        return own
+    if tip and mirror.lines("rev-parse", f"{tip}^@") == [own, head]:
         return tip
-    return mirror.commit(mirror.tree(head), [tip, head], _JOIN)
+    return mirror.commit(mirror.tree(head), [own, head], _JOIN)
 
 
 def _warn_of_age(app: App, fork: Conversation, mirror: Git, cause: str) -> None:

@@ -6,8 +6,11 @@ from collections.abc import Sequence
 from forkmux.core import App
 from forkmux.core.hosts import connection, requests
 from forkmux.core.worktrees import mirrors, pulling
-from forkmux.model import NamedTuple
+from forkmux.model import ForkmuxError, NamedTuple
+from forkmux.system import paths
 from forkmux.system.git import Git, excludes, filters, packs, snapshots
+
+_MOST_TAGS = 20
 
 
 class Shipment(NamedTuple):
@@ -19,9 +22,10 @@ def gather(
     git: Git, project: str, commit: str, others: Sequence[str] = (), source: Git | None = None
 ) -> Shipment:
     """`commit` has the files. Those of its submodules are as they are in `source`, or in `git`."""
+    _require_its_files(git, commit)
     head = git.resolve("HEAD") or commit
     shallow = tuple(packs.shallow_commits(git))
-    listed = [requests.Repository(".", head, commit, tuple(others), shallow)]
+    listed = [requests.Repository(".", head, commit, tuple(others), shallow, _tags(git, head))]
     # A mirror has no submodules, and the parent's hold the commits that it has pulled.
     pulled = mirrors.read(source).submodules if source and mirrors.is_mirror(source) else None
     inner = dict(pulling.submodules_of(git if pulled is not None else source or git))
@@ -45,7 +49,7 @@ def send(app: App, host: str, shipment: Shipment, agent: str | None = None) -> N
     sent = shipment.files
     with app.lock(f"push-{zlib.crc32(f'{host} {sent.project}'.encode()):08x}"):
         has = connection.ask(app, host, requests.Offer(sent, agent), requests.Has).commits
-        wanted = {one.path: [one.head, one.files, *one.others] for one in sent.repositories}
+        wanted = {r.path: [r.head, r.files, *r.others, *r.tags.values()] for r in sent.repositories}
         if all(set(commits) <= set(has.get(path, ())) for path, commits in wanted.items()):
             return
         with app.progress_if_slow(f"Sending the files to {host}"):
@@ -54,6 +58,24 @@ def send(app: App, host: str, shipment: Shipment, agent: str | None = None) -> N
                 for path, commits in wanted.items()
             ]
             connection.ask(app, host, requests.Store(sent), requests.Nothing, made)
+
+
+def _tags(git: Git, head: str) -> dict[str, str]:
+    """A build may take its version from `git describe`."""
+    latest = f"--merged={head}", "--sort=-creatordate", f"--count={_MOST_TAGS}"
+    found = git.lines(
+        "for-each-ref", *latest, "--format=%(refname:lstrip=2) %(objectname)", "refs/tags"
+    )
+    return dict(line.split(" ") for line in found)
+
+
+def _require_its_files(git: Git, commit: str) -> None:
+    if not any(git.common.glob("objects/pack/*.promisor")):
+        return
+    listed = git.lines("rev-list", "--objects", "--no-walk", "--missing=print", commit, "--")
+    if any(line.startswith("?") for line in listed):
+        cause = f"{paths.short(git.top)} is a partial clone, and lacks files that a host needs."
+        raise ForkmuxError(cause, "`git sparse-checkout disable` fetches them.")
 
 
 def _files_of(git: Git, head: str) -> str:

@@ -120,7 +120,7 @@ class Removed(NamedTuple):
             with app.repository_lock(self.common):
                 git.set_ref(self.saved, None)
                 git.set_ref(self.base, None)
-                for purpose in ("landed", "cleared", "offered"):
+                for purpose in ("landed", "cleared", "offered", "kept"):
                     git.set_ref(self.base.removesuffix("base") + purpose, None)
                 self._empty_trash(app)
 

@@ -20,12 +20,17 @@ def cut_short(turns: Sequence[Turn]) -> list[Turn]:
     return [*reversed(list(failed)), *turns[-1:]]
 
 
-def for_successor(previous: str, unfinished: Sequence[Turn], *, at_limit: bool) -> str:
+def for_successor(
+    previous: str, unfinished: Sequence[Turn], *, at_limit: bool, moved: bool = False
+) -> str:
     """`previous` is the name of an agent. With no `unfinished` turns, it asks for nothing."""
     why = ", which has reached its usage limit" if at_limit else ""
+    place = (
+        "You have a copy of its files," if moved else "You work in the same folder, whose files are"
+    )
     opening = (
         f"You are taking over this conversation from {previous}{why}. The earlier turns are its "
-        "work, and their tool calls have really run. You work in the same folder, whose files are "
+        f"work, and their tool calls have really run. {place} "
         "as it left them. Your own tools may differ from those that it used."
     )
     if not unfinished:

@@ -22,3 +22,7 @@ def is_overtaken(database: sqlite3.Connection, key: str, stamp: float) -> bool:
     is_new(database, key, stamp)
     query = "SELECT 1 FROM receipts WHERE id = ? AND stamp > ?"
     return database.execute(query, [key, stamp]).fetchone() is not None
+
+
+def has(database: sqlite3.Connection, key: str) -> bool:
+    return database.execute("SELECT 1 FROM receipts WHERE id = ?", [key]).fetchone() is not None

@@ -65,7 +65,9 @@ def _on_host(app: App, plan: ForkPlan) -> Forked:
     from forkmux.core.delivery import notifications
     from forkmux.workflows.fork.remote import making
 
-    state, parent, prompt = making.make(app, plan)
+    state, parent, prompt, is_narrowed = making.make(app, plan)
+    if is_narrowed:
+        plan = plan._replace(inherited=plan.inherited._replace(mode=None))
     mode = _report(app, plan)
     if state.status is Status.WAITING:
         app.notice(f"{state.name} waits for you to answer a dialog.")

@@ -9,6 +9,7 @@ import time
 
 from forkmux.agents import Ability, Agent
 from forkmux.core import App, accounts
+from forkmux.core.attention import summaries
 from forkmux.core.call import Question
 from forkmux.core.conversations import ConversationState, Snapshot, successors
 from forkmux.core.conversations.snapshot import look_again
@@ -84,7 +85,9 @@ def _fork_request(
     own = accounts.recorded_agent(app, at_home) if at_home else agent
     start = _start(app, old, request, None if host else own)
     previous = state.agent.spec.title
-    words = takeover.for_successor(previous, before.unfinished, at_limit=before.limit is not None)
+    at_limit = before.limit is not None
+    words = takeover.for_successor(previous, before.unfinished, at_limit=at_limit, moved=True)
+    words = summaries.without_secrets(words, [app.call.environ, state.agent.environ])
     is_same = agent.name == old.agent
     # In the same agent it has the very history, and needs no more than its new place.
     is_told = bool(before.unfinished) or not is_same
@@ -125,12 +128,14 @@ def _start(
     """
     if old.worktree is None:
         return None  # as for any fork
+    _require_no_fork_of_its_files(app, old)
     checkouts = checkouts_of(app, old, pull=False)
     config = trust.config(app, checkouts.parent)
 
     def finished(require_idle: exclusive.RequireIdle) -> changes.Work:
         work = changes.measured(checkouts, merging.finished_work(app, checkouts))
         require_idle()
+        merging.checkpoint(checkouts, work.commit)
         return work
 
     work = exclusive.run(app, checkouts, [], request.timeout, finished)
@@ -147,6 +152,16 @@ def _start(
             "The set-up runs before the fork's changes arrive. `exec --setup` runs it again."
         )
     return start._replace(commit=work.merge_base, work=work.commit)
+
+
+def _require_no_fork_of_its_files(app: App, old: Conversation) -> None:
+    """Their work would be applied to the worktree that it leaves behind."""
+    top = old.worktree.path if old.worktree else None
+    if forks := [
+        c.name for c in app.conversations.all() if c.worktree and c.worktree.origin == top
+    ]:
+        cause = f"{old.name} cannot move while it has forks with worktrees: {few(forks)}."
+        raise ForkmuxError(cause, "Apply their work and remove them, and try again.")
 
 
 def _agree_to_commands(
@@ -177,3 +192,5 @@ def _hand_over(app: App, old: Conversation, new: Conversation) -> None:
     with database.transaction(app.database):
         app.conversations.update(new.id, continues=old.id)
         succession.hand_over(app, old, new, moved=True)
+    if tops[0] and new.worktree:  # whose base it has now: none of the work is its own any more
+        tops[0].set_ref(new.worktree.base, tops[0].resolve("HEAD"))

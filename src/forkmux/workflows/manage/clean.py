@@ -30,8 +30,8 @@ def plan(app: App, *, everywhere: bool = False, teardown: bool = True) -> Cleani
     snapshot, cleaning = Snapshot(app), Cleaning([], [])
     here = None if everywhere else checkout.repository_of(app.call.cwd, app.environ)
     going: set[str] = set()
-    for state in snapshot.all():  # each parent before its children
-        fork = state.conversation
+    # Each parent before its children. A successor is younger than the one that is below it.
+    for fork in (one for root in snapshot.tree.roots() for one in snapshot.tree.subtree(root)):
         if not fork.worktree or fork.id in going:
             continue
         places = fork.worktree.origin, fork.worktree.path
@@ -39,7 +39,7 @@ def plan(app: App, *, everywhere: bool = False, teardown: bool = True) -> Cleani
             continue
         try:
             with app.progress_if_slow(f"Looking at {fork.name}"):
-                removal, found = _judged(app, snapshot, state)
+                removal, found = _judged(app, snapshot, snapshot.of(fork))
         except _Kept as kept:
             app.notice(f"{fork.name} stays, as {kept}.")
             continue

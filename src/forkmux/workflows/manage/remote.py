@@ -4,9 +4,10 @@ from forkmux.core import App
 from forkmux.core.hosts import connection, known, requests
 from forkmux.core.worktrees import pulling, removal
 from forkmux.core.worktrees.removal import Losses
+from forkmux.model import ForkmuxError
 from forkmux.model.conversation import Conversation
 from forkmux.model.hosts import Unreachable
-from forkmux.system.git import checkout
+from forkmux.system.git import Git, checkout
 
 
 def foresee(app: App, fork: Conversation) -> tuple[requests.Foreseen, Losses | None]:
@@ -17,7 +18,7 @@ def foresee(app: App, fork: Conversation) -> tuple[requests.Foreseen, Losses | N
     try:
         there = connection.ask(app, host, requests.Foresee(fork.id), requests.Foreseen)
         if len(found) == 2:
-            pulling.pull(app, fork, found[0], found[1], between_turns=False)
+            _pull(app, fork, *found)
     except (known.NoSuchHost, connection.Gone):
         there = requests.Foreseen()
     except Unreachable as error:
@@ -32,3 +33,12 @@ def foresee(app: App, fork: Conversation) -> tuple[requests.Foreseen, Losses | N
         ignored=there.ignored,
         other_branch=there.other_branch,
     )
+
+
+def _pull(app: App, fork: Conversation, mirror: Git, parent: Git) -> None:
+    try:
+        pulling.pull(app, fork, mirror, parent, between_turns=False)
+    except Unreachable:
+        raise
+    except ForkmuxError as error:  # a broken fork must still be possible to delete
+        app.warn(f"{error.cause} So its latest work is saved only on {fork.host}.")

@@ -114,7 +114,8 @@ def carry_out(app: App, steps: journal.Steps, removal: Removal) -> None:
         to_delete = [snapshot.of(state.conversation) for state in removal.to_delete]
         _require_free(app, snapshot, to_delete)
         _move_user(app, to_delete, removal.go_to and snapshot.of(removal.go_to.conversation))
-        stopping.stop(app, *to_delete)
+        in_reach = (None, *app.config.hosts)
+        stopping.stop(app, *(one for one in to_delete if one.conversation.host in in_reach))
         occupants.require_no_agent(Snapshot(app), to_delete, stopped=True)
         for deletion in reversed(removal.deletions):
             if deletion.teardown and not deletion.state.conversation.host:

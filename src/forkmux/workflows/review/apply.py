@@ -69,9 +69,23 @@ def try_out(app: App, checkouts: Checkouts, choose: Choose | None = None) -> Tri
         sync = checkouts.command("sync") + (" --parent" if checkouts.worktree.start else "")
         hint = f"Run `{sync}`, let the fork resolve it, and try again."
         raise NeedsUser(cause, hint, detail=listing(merged.conflicts))
+    if checkouts.conversation.host:
+        _require_no_new_submodule(checkouts, before, merged.tree)
     merging.require_clear_way(app, parent, before, merged.tree)
     after = parent.commit(merged.tree, [before, work.commit], merging.APPLY)
     return Trial(work, before, after, tip)
+
+
+def _require_no_new_submodule(checkouts: Checkouts, before: str, after: str) -> None:
+    """A host sends commits only for the repositories that are here already."""
+    entries = diffs.entries(checkouts.parent, before, after)
+    if added := [entry.path for entry in entries if entry.is_submodule and not entry.was_submodule]:
+        fork = checkouts.conversation
+        cause = f"{fork.name} has added a submodule on {fork.host}, so nothing was changed."
+        hint = (
+            "Add it here too, with `git submodule add`, and try again. `land` needs no such step."
+        )
+        raise NeedsUser(cause, hint, detail=listing(added))
 
 
 def _divided(work: changes.Work, part: str) -> tuple[changes.Work, str]:

@@ -7,10 +7,18 @@ from forkmux.core.hosts import connection, requests
 from forkmux.core.worktrees import mirrors, pulling, pushing
 from forkmux.core.worktrees.checkouts import Checkouts
 from forkmux.model import one_line
+from forkmux.system.git import merges
 
 
 def merge(
-    app: App, checkouts: Checkouts, work: str, ours: str, parent: str, base: str, note: str
+    app: App,
+    checkouts: Checkouts,
+    work: str,
+    ours: str,
+    parent: str,
+    base: str,
+    trial: merges.Merged,
+    note: str,
 ) -> Path | None:
     """Returns where the note is there, or None if the fork has gone on since it was pulled.
 
@@ -18,11 +26,13 @@ def merge(
     """
     fork, mirror = checkouts.conversation, checkouts.fork
     host, pulled = fork.host or "", mirrors.read(mirror)
-    shipment = pushing.gather(checkouts.parent, pulled.project, parent, [work, ours, base])
+    result = mirror.commit(trial.tree, [work, parent], "The merged files")
+    shipment = pushing.gather(checkouts.parent, pulled.project, parent, [work, ours, base, result])
     pushing.send(app, host, shipment)
     mirror.set_ref(checkouts.worktree.ref(pulling.OFFERED), base)
-    commits = pulled.head, work, ours, parent, base
-    asked = requests.Merge(fork.id, shipment.files, *commits, checkouts.markers, note)
+    commits = pulled.head, work, ours, parent, base, result
+    left_open = tuple(trial.conflicts), tuple(trial.stages)
+    asked = requests.Merge(fork.id, shipment.files, *commits, *left_open, note)
     path = connection.ask(app, host, asked, requests.Merged).note
     pulling.pull_if_possible(app, fork, mirror, checkouts.parent)
     return Path(one_line(path, 4096)) if path else None

@@ -98,7 +98,7 @@ def _merge_parent(
             from forkmux.workflows.review import remote_sync
 
             commits = sides.fork, sides.parent, sides.base
-            there = remote_sync.merge(app, checkouts, work.commit, *commits, _note(synced))
+            there = remote_sync.merge(app, checkouts, work.commit, *commits, merged, _note(synced))
             return synced._replace(note=there) if there else None
         carry_out(app, steps, checkouts, work.commit, sides, merged)
         return synced._replace(note=write_note(app, steps, checkouts, _note(synced)))

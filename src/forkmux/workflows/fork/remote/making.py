@@ -4,6 +4,7 @@ from contextlib import suppress
 from functools import partial
 from typing import IO
 
+from forkmux.agents import project_files
 from forkmux.core import App, journal, remote_forks
 from forkmux.core.conversations import ConversationState, Snapshot, transcripts
 from forkmux.core.hosts import connection, reports, requests, unanswered
@@ -11,7 +12,7 @@ from forkmux.core.project import sendable, trust
 from forkmux.core.worktrees import creation, mirrors, pushing
 from forkmux.core.worktrees.creation import Start
 from forkmux.model import ForkmuxError, NamedTuple, prompts, secrets
-from forkmux.model.conversation import Context, Conversation, Message
+from forkmux.model.conversation import Context, Conversation, Message, Permission
 from forkmux.model.hosts import Unreachable
 from forkmux.store.hosts.tables import RemoteFork, RemoteForks
 from forkmux.system import waiting
@@ -27,6 +28,7 @@ class Made(NamedTuple):
     state: ConversationState
     parent: ConversationState | None
     prompt: Message | None = None
+    is_narrowed: bool = False  # the host has said so
 
 
 def make(app: App, plan: ForkPlan) -> Made:
@@ -98,7 +100,7 @@ def _make(app: App, plan: ForkPlan, start: Start, key: str) -> Made:
             call = connection.begin(app, host, asked, requests.Made, archived)
             with suppress(ForkmuxError):  # the host is at work, so nothing may roll this back now
                 staying.report_files(app, host, start, source, ignored)
-            prompt = call.result().prompt
+            prompt, is_narrowed = call.result()
         except BaseException as error:
             is_refusal = isinstance(error, ForkmuxError) and not isinstance(error, Unreachable)
             if is_refusal and reports.of(app, fork).report is None:
@@ -109,7 +111,9 @@ def _make(app: App, plan: ForkPlan, start: Start, key: str) -> Made:
         cut.hint = "Run the same command again. It makes no second fork."
     if cut:
         raise cut
-    return Made(Snapshot(app).of(fork), parent, prompt)
+    if is_narrowed:
+        app.conversations.set_settings(key, fork.settings.no_wider_than(Permission.ASK))
+    return Made(Snapshot(app).of(fork), parent, prompt, is_narrowed)
 
 
 def _history(app: App, plan: ForkPlan) -> tuple[ForkContext, IO[bytes] | None]:
@@ -147,6 +151,8 @@ def _request(
     assert start is not None
     is_agents = plan.inherited.depth and known.context is not Context.NONE
     note = prompts.YOU_ARE_THE_FORK if is_agents else None
+    spec = plan.inherited.agent.spec
+    is_same_kind = parent and parent.agent.spec == spec
     project_file = trust.read(start.git)
     is_trusted = project_file and trust.is_trusted(app, start.git, project_file)
     return requests.Make(
@@ -172,6 +178,8 @@ def _request(
         brief=known.brief,
         prompt=request.prompt,
         command=request.command,
+        rules=tuple(project_files.users_restrictions(spec)) if is_same_kind else (),
+        keeps_mode=request.mode is not None or bool(request.bypass),
     )
 
 
