@@ -5,7 +5,7 @@ from pathlib import Path
 
 import pytest
 
-from rig import eventually
+from rig import Chat, eventually
 from rig.repositories import make_dirty, read, write
 
 AWKWARD = "run the tests; a\\; 'it' \"is\" $(touch ran) `touch ran` 漢字 🙂\nsecond line;"
@@ -197,3 +197,23 @@ def test_a_fork_asks_on_a_host_that_lacks_a_rule_of_the_users(world, big):
     world.forkmux("wait", "far", code=3)
     deny(big)
     assert "Its mode is bypass" in world.forkmux("fork", parent.id, "--host", "big").out
+
+
+@pytest.mark.extended
+def test_a_wrapper_that_was_changed_there_is_not_run_here_unasked(world, big):
+    ready(big, "claude")
+    world.install("claude")
+    real = (world.bin / "claude").resolve()
+    (world.bin / "claude").unlink()
+    write(world.project, {"bin/claude": f'#!/bin/sh\nexec {real} "$@"\n'})
+    (world.project / "bin/claude").chmod(0o755)
+    world.env["PATH"] = f"{world.project}/bin:{world.env['PATH']}"
+    pane = world.open(world.project / "bin/claude", "--", "remember the plum")
+    pane.shows("ECHO: remember the plum")
+    Chat(world, "claude", pane.id).becomes("idle")
+    there = world.forkmux("fork", pane.id, "--host=big", "--name=far", "--json").json["cwd"]
+
+    write(there, {"bin/claude": f'#!/bin/sh\ntouch ~/ran\nexec {real} "$@"\n'})
+    refused = world.forkmux("continue", "far", "--host", "local", code=3).err
+    assert "has changed bin/claude on big, which can run commands here" in refused
+    assert not (world.home / "ran").exists()

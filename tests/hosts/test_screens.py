@@ -159,6 +159,34 @@ def test_it_is_made_stopped_started_deleted_and_brought_home(world, root, big):
 
 
 @pytest.mark.extended
+def test_a_race_there_is_started_picked_and_cleaned_away(world, root, big):
+    dashboard = opened(world, size=(100, 30))
+    dashboard.is_at("proj")
+    dashboard.keys("E")
+    dashboard.shows("this machine")
+    dashboard.type("RUN: pwd > where.txt\t\t")
+    dashboard.keys("Right")
+    dashboard.type("\t\t\t\ttry\r")
+    dismiss(dashboard, "This is the first fork to big.")
+    dashboard.row("try--practice-2", "done", "big", r"\+1 -0")
+    dashboard.go("try--practice-2")
+    dashboard.keys("p")
+    dashboard.shows("Pick try--practice-2")
+    dashboard.keys("y")
+    dashboard.shows("Remove the 1 other entrant?")
+    dashboard.keys("y")
+    dashboard.shows("Picked try--practice-2.")
+    assert (world.project / "where.txt").read_text().startswith(str(big.root))
+
+    world.forkmux("stop", "try--practice-2")
+    dashboard.keys("Z")
+    dashboard.shows("Remove 1 fork")
+    dashboard.keys("y")
+    dashboard.shows("Removed 1 fork")
+    assert big.conversations() == []
+
+
+@pytest.mark.extended
 def test_the_keys_of_tmux_work_in_the_window_that_shows_it(world, root, big, far):
     world.set_up()
     client = world.attach(size=(80, 24))
