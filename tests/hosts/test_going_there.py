@@ -334,6 +334,8 @@ def test_git_describe_works_there(world, root, big):
     world.git("tag", "--annotate", "-m", "One", "v1")
     commit(world, world.project)
     assert big.git("describe", cwd=top(fork(world, root))) == world.git("describe")
+    world.git("tag", "v2")  # on a commit that the host has, so that no object is sent
+    assert big.git("describe", "--tags", cwd=top(fork(world, root))) == "v2\n"
 
 
 def test_a_partial_clone_that_lacks_its_files_is_refused_with_the_reason(world, big):

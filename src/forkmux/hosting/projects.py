@@ -39,8 +39,6 @@ def store(app: App, request: requests.Store, *sent: IO[bytes]) -> requests.Nothi
             if cut := {*packs.shallow_commits(git), *packs.present(git, one.shallow)}:
                 files.write(git.common / "shallow", "".join(f"{c}\n" for c in sorted(cut)), 0o644)
             _keep(git, [*one.others, one.head, one.files])
-            tags = "".join(f"update refs/tags/{name} {to}\n" for name, to in one.tags.items())
-            git.attempt("update-ref", "--stdin", stdin=os.fsencode(tags), shielded=True)
     return requests.Nothing()
 
 
@@ -62,6 +60,8 @@ def update(app: App, sent: Files) -> Git:
             git.change("config", f"filter.{name}.{key}", value)
     with app.repository_lock(git.common):
         excludes.adopt(git, sent.excludes)
+        if tags := "".join(f"update refs/tags/{name} {to}\n" for name, to in top.tags.items()):
+            git.attempt("update-ref", "--stdin", stdin=os.fsencode(tags), shielded=True)
     _check_out(app, git, top)
     if sent.branch:
         _switch_to(app, git, sent.branch, top.head)
