@@ -140,6 +140,30 @@ def test_a_missing_forkmux_is_installed_if_the_user_agrees(world, root, hosts):
     assert "has another forkmux" in world.forkmux("host", "add", "big", code=3).err
 
 
+@pytest.mark.extended
+def test_a_host_whose_python_will_not_do_is_installed_with_uv(world, root, hosts):
+    big = hosts()
+    wheels = REPOSITORY / ".tools/wheels"
+    if not wheels.exists():
+        pytest.skip("run `make wheels`")
+    (big.home / ".profile").write_text((big.home / ".profile").read_text().replace(f":{VENV}", ""))
+    (own := big.home / ".local/bin").mkdir(parents=True)
+    for name in ("python3", *(f"python3.{minor}" for minor in range(11, 15))):
+        (own / name).symlink_to(shutil.which("false"))
+    (own / "python").symlink_to(Path(sys.executable).resolve())
+    (big.home / ".bashrc").write_text(
+        f"export PATH={own}:$PATH UV_OFFLINE=1 UV_FIND_LINKS={wheels}\n"
+    )
+    adding = "host", "add", "big", "big.test", "--yes"
+    if not shutil.which("uv", path="/usr/local/bin:/usr/bin:/bin:/opt/homebrew/bin"):
+        assert "nor uv" in world.forkmux(*adding, code=1).err
+    (own / "uv").symlink_to(f"{VENV}/uv")
+    world.forkmux(*adding, timeout=500)
+    world.forkmux("fork", root.id, "--host", "big", "--wait", "--prompt", "installed")
+    assert "uv = " in (big.home / ".local/share/forkmux/venv/pyvenv.cfg").read_text()
+    assert big.commands(f"{big.home}/.local/share/forkmux/venv/bin/python")
+
+
 @pytest.mark.parametrize(
     ("body", "theirs"),
     [

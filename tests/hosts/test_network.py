@@ -2,9 +2,13 @@
 
 import signal
 import subprocess
+import time
 
 import pytest
 
+from forkmux.core.conversations import resolve
+from forkmux.core.hosts import reports
+from forkmux.model.attention import Attention, Reason
 from rig import eventually
 from rig.repositories import trusted, write
 
@@ -111,3 +115,29 @@ def test_an_undo_while_it_is_down_reaches_it_later(world, far, big):
     big.link.mend()
     world.forkmux("send", "far", "are you back?")
     assert big.request("are you back?").texts("user")[0] == "remember the plum"
+
+
+def test_a_fork_outlives_a_restart_of_its_host(world, root, big, far, does):
+    does("far", "touch before")
+    big.link.cut()
+    big.cut_the_power(sparing="sshd")
+    big.link.mend()
+    eventually(lambda: world.conversation("far")["status"] == "closed")
+    does("far", "touch after")
+    assert big.request("touch after").texts("user")[:2] == [
+        "remember the plum",
+        "RUN: touch before",
+    ]
+    world.forkmux("apply", "far")
+    assert {"before", "after"} <= {path.name for path in world.project.iterdir()}
+
+
+@pytest.mark.parametrize("ahead", [3600, -3600])
+def test_a_hosts_times_are_given_by_this_machines_clock(app, far, ahead):
+    fork, now = resolve(app, "far").conversation, time.time()
+    theirs = now + ahead
+    news = Attention(Reason.LIMITED, theirs - 60, "")._replace(resets=theirs + 600)
+    report = reports.of(app, fork).report._replace(attention=news, made=now)
+    reports.keep(app, "big", [report], theirs)
+    shown = reports.of(app, fork).report.attention
+    assert (shown.since - now, shown.resets - now) == pytest.approx((-60, 600), abs=30)

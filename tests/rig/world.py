@@ -92,13 +92,17 @@ class World:
         refused = [f"{r.agent}: {r.message}" for r in self.model.refusals if not r.is_agents_own]
         assert not refused, "the real API would have refused a request\n" + "\n".join(refused)
 
-    def cut_the_power(self):
+    def cut_the_power(self, sparing=None):
         """End every process, so that none gets to record anything."""
+
+        def doomed():
+            return [process for process in self.processes() if process.info["name"] != sparing]
+
         for act in (psutil.Process.suspend, psutil.Process.kill):
-            for process in self.processes():
+            for process in doomed():
                 with suppress(psutil.NoSuchProcess):
                     act(process)
-        eventually(lambda: not self.processes())
+        eventually(lambda: not doomed())
 
     def processes(self):
         """Every process of this account. Any may end at once, so read its facts from `info`."""
