@@ -4,6 +4,7 @@ import json
 import os
 import signal
 import sqlite3
+import threading
 from contextlib import closing
 
 import psutil
@@ -240,3 +241,21 @@ def test_a_tool_call_forks_its_own_conversation_after_the_user_has_moved_on(worl
     eventually(
         lambda: before not in list(opencode.history.stored())
     )  # the call's result is a change
+
+
+def test_an_import_and_a_delete_outlast_another_writer_of_its_database(world, opencode):
+    new = NewTranscript(str(world.project), Settings(), None, lambda agent_id: None)
+    turns = [Turn("about plums", ("They are ripe.",))]
+    first = Handle(opencode.writer.create(turns, new), new.cwd)
+
+    def lock_past_its_own_patience():
+        path = world.home / ".local/share/opencode/opencode.db"
+        database = sqlite3.connect(path, check_same_thread=False)
+        database.execute("BEGIN IMMEDIATE")
+        threading.Timer(8, database.close).start()
+
+    lock_past_its_own_patience()
+    second = opencode.writer.create(turns, new)
+    lock_past_its_own_patience()
+    opencode.archive.delete(first)
+    assert query(world, "SELECT id FROM session") == [(second,)]

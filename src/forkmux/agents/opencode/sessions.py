@@ -1,5 +1,6 @@
 """OpenCode's conversations. They are read from its database, and changed by its subcommands."""
 
+import time
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from pathlib import Path
 
@@ -12,6 +13,10 @@ from forkmux.model.turns import Turn
 from forkmux.system import files
 
 _TIMEOUT = 600  # seconds. An import writes each part of a long conversation by itself.
+_TRIES = 4
+# What it says when another OpenCode holds the database: at once, or after 5 s of waiting to write.
+_PERHAPS_LOCKED = ("database is locked", "Failed query")
+_LOCKED = "Another program may have its database locked. Try again, or run `forkmux doctor`."
 _SELFTEST = "Its format may have changed. Run `forkmux doctor --selftest`."
 
 
@@ -107,8 +112,13 @@ class Sessions(Part, parts.History, parts.Writer, parts.Archive):
 
     def _manage(self, job: str, *words: str, cwd: str) -> None:
         argv = [*self.agent.command_without(self.agent.flags.conversation_only), *words]
-        # The user's plugins have no part in this, and offline they hold up a start for a minute.
-        result = self.run(argv, cwd=cwd, timeout=_TIMEOUT, OPENCODE_PURE="1", PWD=cwd)
-        if result.code:
+        for pause in range(_TRIES):
+            time.sleep(pause)
+            # The user's plugins have no part in this, and offline they delay a start by a minute.
+            result = self.run(argv, cwd=cwd, timeout=_TIMEOUT, OPENCODE_PURE="1", PWD=cwd)
+            if not result.code:
+                return
             detail = terminal.without_styles(result.complaint)
-            raise ForkmuxError(f"OpenCode could not {job}.", _SELFTEST, detail=detail)
+            if not any(words in detail for words in _PERHAPS_LOCKED):
+                raise ForkmuxError(f"OpenCode could not {job}.", _SELFTEST, detail=detail)
+        raise ForkmuxError(f"OpenCode could not {job}.", _LOCKED, detail=detail)
