@@ -167,7 +167,7 @@ def test_a_ref_is_a_name_an_id_a_prefix_a_pane_or_the_agents_id(world, root):
     world.forkmux("stop", "", code=1)
     world.forkmux("stop", "%999", code=1)
     keys = "id name agent agent_id parent status cwd pane worktree lane task attention host"
-    assert " ".join(row) == keys
+    assert list(row) == [*keys.split(), "last_seen"]
 
 
 def test_a_root_that_is_enrolled_during_the_lookup_is_still_one_conversation(world, app, root):
