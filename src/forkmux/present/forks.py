@@ -25,8 +25,8 @@ def opened(forked: Forked, *, in_tmux: bool) -> Iterator[str]:
     if worktree := conversation.worktree:
         start = f", from {short_ref(worktree.start)}" if worktree.start else ""
         place = f"{paths.short(worktree.path)}, on the branch {worktree.branch}"
-        if state.remote and state.remote.report:
-            place = one_line(state.remote.report.worktree, 300)
+        if state.report:
+            place = one_line(state.report.worktree, 300)
         yield f"It works in {place}{start}."
     if forked.files_after is not None:
         moment = f"after turn {forked.files_after}" if forked.files_after else "at the start"

@@ -71,7 +71,7 @@ def table(rows: Sequence[tuple[str, ConversationState]]) -> Table:
 
 def place_on_host(state: ConversationState) -> str:
     """As scp names it. forkmux's own folders there are of no interest."""
-    report = state.remote.report if state.remote else None
+    report = state.report
     if report and not report.cwd:
         return f"{state.conversation.host}: deleted there"
     folder = re.sub(r".*/\.forkmux-forks/", "…/", report.cwd) if report else ""
@@ -137,7 +137,7 @@ def undelivered(name: str, message: Message) -> str:
 
 def undelivered_on_hosts(states: Iterable[ConversationState]) -> Lines:
     for state in states:
-        if count := state.remote and state.remote.report and state.remote.report.undelivered:
+        if count := state.report and state.report.undelivered:
             see = f"See `forkmux send {state.name} --pending`."
             yield Aside(f"{state.name} has yet to get {counted(count, 'message')}. {see}")
 

@@ -64,7 +64,7 @@ def bare(state: ConversationState) -> Conversation:
         host=row.host,
         last_seen=state.remote.seen if state.remote else None,
     )
-    if (report := state.remote and state.remote.report) is None or not report.cwd:
+    if (report := state.report) is None or not report.cwd:
         return shown
     there = worktree and Worktree(report.worktree, report.branch, worktree.base, report.port)
     return shown._replace(agent_id=report.agent_id, cwd=report.cwd, worktree=there)

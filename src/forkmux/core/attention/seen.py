@@ -37,7 +37,7 @@ def note_visit(app: App, state: ConversationState) -> None:
 
 def _now(state: ConversationState) -> float:
     """A host's clock may be a little ahead."""
-    news = state.remote.report.attention if state.remote and state.remote.report else None
+    news = state.reported_attention
     return max(time.time(), news.since if news else 0)
 
 

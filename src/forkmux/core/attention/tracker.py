@@ -78,7 +78,7 @@ class Tracker:
         if asked := forkmux_words.split(conversation.question or "").users:
             return asked
         if state.remote:
-            return state.remote.report.task if state.remote.report else None
+            return state.report.task if state.report else None
         known = self._inbox.of(conversation.id)
         if state.is_open:
             return self._learner.about_open(state, known, even_if_old=True).task
@@ -106,7 +106,7 @@ class Tracker:
                 crashes.remember(self._app, state)
 
     def _of_remote(self, state: ConversationState) -> Attention | None:
-        news = state.remote.report.attention if state.remote and state.remote.report else None
+        news = state.reported_attention
         if news is None or state.conversation.replaced_by:
             return None
         if news.reason in (Reason.WAITING, Reason.CONFLICT):

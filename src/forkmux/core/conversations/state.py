@@ -13,9 +13,10 @@ from forkmux.system import processes
 from forkmux.system.tmux import Pane
 
 if TYPE_CHECKING:
-    from forkmux.model.hosts.reports import Remote
+    from forkmux.model.attention import Attention
+    from forkmux.model.hosts.reports import Remote, Report
 else:
-    Remote = object  # only a user with hosts waits for that import
+    Attention = Remote = Report = object  # only a user with hosts waits for those imports
 
 
 class ConversationState(NamedTuple):
@@ -37,8 +38,17 @@ class ConversationState(NamedTuple):
     @property
     def is_open(self) -> bool:
         if self.remote:  # as it was last seen
-            return self.remote.report is None or self.remote.report.is_open
+            return self.report is None or self.report.is_open
         return bool(self.instance or self.run)
+
+    @property
+    def report(self) -> Report | None:
+        """What its host last said of it, if it has one."""
+        return self.remote.report if self.remote else None
+
+    @property
+    def reported_attention(self) -> Attention | None:
+        return self.report.attention if self.report else None
 
     @property
     def is_starting(self) -> bool:

@@ -40,7 +40,7 @@ def wait_for_turn(
 
     def busy_there() -> ConversationState | None:
         now = look_again(app, state)
-        news = now.remote.report.attention if now.remote and now.remote.report else None
+        news = now.reported_attention
         is_excused = but_limited and news and news.reason is Reason.LIMITED
         return now if mid_turn(app, now) and not is_excused else None
 

@@ -163,7 +163,7 @@ def _exchange_on_host(app: App, state: ConversationState) -> Exchange:
         undelivered = glances.ask(app, fork, asked, requests.Messages).messages
     except ForkmuxError as error:
         return Exchange(trouble=f"{error.cause} {error.hint}")
-    news = state.remote.report.attention if state.remote and state.remote.report else None
+    news = state.reported_attention
     return _end_of(own, news.detail if news and state.status is Status.FAILED else "", undelivered)
 
 

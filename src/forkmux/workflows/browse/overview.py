@@ -128,7 +128,7 @@ def story_of(app: App, state: ConversationState, tree: Tree) -> Story:
     ancestors = tree.lineage(conversation)[:-1]
     run = None if state.is_open else app.runs.latest(conversation.id)
     trouble = run.last_lines if run and state.status is Status.FAILED else None
-    news = state.remote.report.attention if state.remote and state.remote.report else None
+    news = state.reported_attention
     if news and state.status is Status.FAILED:
         trouble = news.detail
     try:

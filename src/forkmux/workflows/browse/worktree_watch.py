@@ -119,8 +119,7 @@ class WorktreeWatch:
 
 def _phase(state: ConversationState) -> object:
     """A host is asked less often, so a short turn there shows only by how it has ended."""
-    report = state.remote.report if state.remote else None
-    return state.status, report and report.attention
+    return state.status, state.reported_attention
 
 
 def _by_worktree(sample: Sample, rows: list[Entry]) -> dict[str, list[ConversationState]]:

@@ -46,8 +46,8 @@ def _from_conversation(app: App, ref: str | None) -> Source:
     state = resolve(app, ref)
     turns, cwd = transcripts.turns(app, state), state.conversation.cwd
     if state.remote:  # with the report that came with the turns
-        known = Snapshot(app).of(state.conversation).remote
-        cwd = known.report.cwd if known and known.report else ""
+        report = Snapshot(app).of(state.conversation).report
+        cwd = report.cwd if report else ""
     return Source(state.conversation.agent, turns, cwd)
 
 

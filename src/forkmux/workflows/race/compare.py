@@ -111,7 +111,7 @@ def statuses(app: App, name: str) -> object:
     remote_forks.catch_up(app, only_open=True)
     states = race.entrants(app, name)
     # A host keeps its forks' messages, so there a short turn shows only by how it has ended.
-    ends = [s.remote.report.attention for s in states if s.remote and s.remote.report]
+    ends = [state.report.attention for state in states if state.report]
     return [(s.conversation.id, s.status, app.messages.to(s.conversation.id)) for s in states], ends
 
 

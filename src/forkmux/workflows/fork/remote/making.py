@@ -190,6 +190,6 @@ def _copy(app: App, parent: ConversationState, known: ForkContext) -> requests.C
 
 def _parents_folder(parent: ConversationState | None, start: Start) -> str:
     """As the history names it."""
-    if parent and parent.remote and parent.remote.report:
-        return parent.remote.report.worktree
+    if parent and parent.report:
+        return parent.report.worktree
     return str((start.source or start.git).top)
