@@ -13,6 +13,7 @@ from rig import eventually
 from rig.world import REPOSITORY
 
 VENV = str(Path(sys.executable).parent)
+WHEELS = REPOSITORY / ".tools/wheels"
 
 
 def config_of(world):
@@ -117,16 +118,21 @@ def test_an_agent_gets_what_only_an_interactive_shell_there_sets(world, root, ho
     assert big.request("whose key?").headers["key"] == "the-hosts-own"
 
 
-def test_a_missing_forkmux_is_installed_if_the_user_agrees(world, root, hosts):
-    big = hosts()
-    wheels = REPOSITORY / ".tools/wheels"
-    if not wheels.exists():
+@pytest.fixture
+def without_forkmux(hosts):
+    if not WHEELS.exists():
         pytest.skip("run `make wheels`")
+    big = hosts()
     (big.home / ".profile").write_text((big.home / ".profile").read_text().replace(f":{VENV}", ""))
     (big.home / ".local/bin").mkdir(parents=True)
+    return big
+
+
+def test_a_missing_forkmux_is_installed_if_the_user_agrees(world, root, without_forkmux):
+    big = without_forkmux
     (big.home / ".local/bin/python3").symlink_to(Path(sys.executable).resolve())
     (big.home / ".bashrc").write_text(
-        f"export PATH=$HOME/.local/bin:$PATH PIP_NO_INDEX=1 PIP_FIND_LINKS={wheels} PIP_COMPILE=0\n"
+        f"export PATH=$HOME/.local/bin:$PATH PIP_NO_INDEX=1 PIP_FIND_LINKS={WHEELS} PIP_COMPILE=0\n"
     )
     assert "Add --yes" in world.forkmux("host", "add", "big", "big.test", code=3).err
     assert not (big.home / ".local/share/forkmux").exists()
@@ -141,18 +147,14 @@ def test_a_missing_forkmux_is_installed_if_the_user_agrees(world, root, hosts):
 
 
 @pytest.mark.extended
-def test_a_host_whose_python_will_not_do_is_installed_with_uv(world, root, hosts):
-    big = hosts()
-    wheels = REPOSITORY / ".tools/wheels"
-    if not wheels.exists():
-        pytest.skip("run `make wheels`")
-    (big.home / ".profile").write_text((big.home / ".profile").read_text().replace(f":{VENV}", ""))
-    (own := big.home / ".local/bin").mkdir(parents=True)
+def test_a_host_whose_python_will_not_do_is_installed_with_uv(world, root, without_forkmux):
+    big = without_forkmux
+    own = big.home / ".local/bin"
     for name in ("python3", *(f"python3.{minor}" for minor in range(11, 15))):
         (own / name).symlink_to(shutil.which("false"))
     (own / "python").symlink_to(Path(sys.executable).resolve())
     (big.home / ".bashrc").write_text(
-        f"export PATH={own}:$PATH UV_OFFLINE=1 UV_FIND_LINKS={wheels}\n"
+        f"export PATH={own}:$PATH UV_OFFLINE=1 UV_FIND_LINKS={WHEELS}\n"
     )
     adding = "host", "add", "big", "big.test", "--yes"
     if not shutil.which("uv", path="/usr/local/bin:/usr/bin:/bin:/opt/homebrew/bin"):
