@@ -96,8 +96,11 @@ class MaskedTurns(NamedTuple):
     secrets: int
 
 
-def mask(text: str) -> Masked:
-    found: set[str] = set()
+def mask(text: str, known: Iterable[str] = ()) -> Masked:
+    """`known` are values to mask too, however they look."""
+    found = {value for value in known if value in text}
+    for value in sorted(found, key=len, reverse=True):
+        text = text.replace(value, MASK)
     text = _mask_new(text, found)
     return Masked(_masker_of_repeats(found)(text), len(found))
 
@@ -195,8 +198,20 @@ def _spans(text: str) -> list[_Span]:
             if prefix.startswith("k_"):  # Stripe's secret and restricted keys
                 start += "[sr]"
             spans += [m.span() for m in re.finditer(start + re.escape(prefix) + rest, text)]
-    assignments = [match for pattern in _ASSIGNMENTS for match in matches(pattern, *_NAMES)]
-    return spans + [span for match in assignments if (span := _assigned(match))]
+    if any(name in lower for name in _NAMES):
+        spans += filter(None, map(_assigned, _assignments(text)))
+    return spans
+
+
+def _assignments(text: str) -> Iterator[re.Match[str]]:
+    """Each is within one line. Few lines have a telling name, so the others are not searched."""
+    patterns = [re.compile(pattern) for pattern in _ASSIGNMENTS]
+    name, start = re.compile("|".join(_NAMES)), 0
+    for line in text.split("\n"):
+        if name.search(line.lower()):
+            for pattern in patterns:
+                yield from pattern.finditer(text, start, start + len(line))
+        start += len(line) + 1
 
 
 def _assigned(match: re.Match[str]) -> _Span | None:

@@ -76,9 +76,8 @@ def storable_detail(outcome: Attention, environs: Sequence[Environ]) -> str:
 
 def without_secrets(text: str, environs: Sequence[Environ]) -> str:
     """Less what looks like a secret, and the value of each variable that is named like one."""
-    from forkmux.model.secrets import MASK, in_variables, mask
+    from forkmux.model.secrets import in_variables, mask
 
-    for value in sorted(in_variables(environs), key=len, reverse=True):
-        text = text.replace(value, MASK)
+    text = mask(text, in_variables(environs)).text
     # SQLite refuses half an emoji, and `doctor` takes a NUL for damage.
-    return mask(text).text.replace("\0", "").encode(errors="replace").decode()
+    return text.replace("\0", "").encode(errors="replace").decode()

@@ -115,12 +115,11 @@ def await_first_moment(supervisor: processes.Process | None) -> None:
 
 def last_lines(app: App, pane: Pane, count: int = _LAST_LINES, *, blank_too: bool = False) -> str:
     """What a pane shows, fit to be stored and printed."""
-    from forkmux.model.secrets import MASK, in_variables, mask
+    from forkmux.model.secrets import in_variables, mask
 
     text = pane.capture(history=True).rstrip()[-20_000:]
-    for value in sorted(in_variables([app.call.environ]), key=len, reverse=True):
-        text = text.replace(value, MASK)
-    lines = [line.rstrip() for line in mask(printable(text)).text.splitlines()]
+    text = mask(printable(text), in_variables([app.call.environ])).text
+    lines = [line.rstrip() for line in text.splitlines()]
     lines = [line for line in lines if line or blank_too]
     return "\n".join(line[:500] for line in lines[-count:])
 
