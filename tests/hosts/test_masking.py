@@ -60,3 +60,11 @@ def test_the_turns_go_in_its_place_if_it_cannot_be_masked(exported):
     signed = {"functionCall": {"args": f"API_KEY={KEY}"}, "thoughtSignature": "abc"}
     assert exported({"a.jsonl": lines({"parts": [signed]})}) is None
     assert exported({"a.jsonl.zst": b"packed"}) is None
+
+
+def test_a_long_output_with_no_space_is_masked_and_an_image_is_not(exported):
+    output = json.dumps({"ids": [*range(9000)], "api_key": KEY}, separators=(",", ":"))
+    image = "data:image/png;base64," + "A" * 20_000 + "/AKIA" + "B" * 16 + "/"
+    sent = json.loads(exported({"a.jsonl": lines({"out": output, "url": image})})["a.jsonl"])
+    assert KEY not in sent["out"]
+    assert sent["url"] == image

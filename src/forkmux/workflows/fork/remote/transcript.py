@@ -1,6 +1,7 @@
 """A transcript in its agent's own form, less its secrets, ready to leave this machine."""
 
 import json
+import re
 import tempfile
 from collections.abc import Callable, Iterator
 from contextlib import suppress
@@ -18,7 +19,8 @@ Masker = Callable[[str], str]
 # block of thinking once anything before it has changed, so those are left out if anything is.
 _SIGNATURES = {"signature", "thoughtSignature", "thinkingSignature"}
 _OPAQUE = {*_SIGNATURES, "encrypted_content"}
-_LONGEST_WORD = 20_000  # characters. A longer one is an image or the like
+_SHORTEST_SECRET = 8  # characters
+_ENCODED_FILE = re.compile(r"(?:data:[\w/+.;=-]{1,100},)?[\w+/=-]{20000,}+", re.ASCII)  # in Base64
 _COMPRESSED = (".zst", ".gz")
 
 
@@ -77,7 +79,7 @@ def _texts(value: Any) -> Iterator[str]:
 
 
 def _has_words(text: str) -> bool:
-    return len(text) >= 8 and (len(text) < _LONGEST_WORD or " " in text or "\n" in text)
+    return len(text) >= _SHORTEST_SECRET and not _ENCODED_FILE.fullmatch(text)
 
 
 def _masked(piece: bytes, mask: Masker) -> bytes:
