@@ -7,7 +7,7 @@ from forkmux.core import App
 from forkmux.core.conversations.state import ConversationState, closed
 from forkmux.core.hosts import reports
 from forkmux.model import ForkmuxError
-from forkmux.model.conversation import Conversation, Status
+from forkmux.model.conversation import Conversation, Status, command
 from forkmux.model.turns import Turn
 from forkmux.store.hosts.tables import RemoteForks
 from forkmux.system.tmux import Pane, Server
@@ -54,9 +54,10 @@ def turns(app: App, conversation: Conversation, last: int | None = None) -> list
 
 def only_there(conversation: Conversation, what: str) -> ForkmuxError:
     """`what` is as in "forked"."""
-    import shlex
-
-    name = shlex.quote(conversation.name)
     cause = f"{conversation.name} runs on {conversation.host}, so it cannot be {what} here."
-    hint = f"`forkmux exec {name}` opens a shell there. "
-    return ForkmuxError(cause, hint + f"`forkmux continue {name} --host local` brings it here.")
+    return ForkmuxError(cause, ways_to_its_files(conversation))
+
+
+def ways_to_its_files(conversation: Conversation) -> str:
+    shell, home = command("exec", conversation), command("continue", conversation)
+    return f"`{shell}` opens a shell there. `{home} --host local` brings it here."

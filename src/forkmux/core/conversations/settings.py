@@ -33,9 +33,11 @@ def _on_host(app: App, conversation: Conversation) -> Settings:
     now = connection.ask(app, conversation.host or "", asked, requests.Inspected)
     if now.model and re.fullmatch(r"\w[\w.:/@\[\]-]{0,100}", now.model):
         given = given._replace(model=now.model)
-    if now.permission is None or now.permission == given.permission:
-        return given
-    return given.with_permission(now.permission)
+    if now.permission is None:
+        return given._replace(assumed=given.permission is not None)
+    if now.permission != given.permission:
+        given = given.with_permission(now.permission)
+    return given._replace(assumed=now.is_assumed)
 
 
 def _last_known(app: App, state: ConversationState) -> Settings:

@@ -8,7 +8,7 @@ from forkmux.core import App
 from forkmux.core.conversations import ConversationState, Snapshot, transcripts
 from forkmux.core.worktrees import changes, checking
 from forkmux.model import ForkmuxError, NamedTuple
-from forkmux.model.conversation import Conversation, command
+from forkmux.model.conversation import Conversation
 from forkmux.model.diff.hunks import FileDiff, split_lines
 from forkmux.model.review.comments import Placed
 from forkmux.store.checkpoints import settings, store
@@ -100,9 +100,10 @@ def new_lines(git: Git, file: FileDiff | None) -> list[str]:
 def require_files(whole: Changeset, need: str) -> None:
     """`need` is as in "to edit"."""
     if host := (fork := whole.conversation).host:
+        from forkmux.core.conversations import remote
+
         cause = f"The files of {fork.name} are on {host}, so there are none here {need}."
-        shell, home = command("exec", fork), f"{command('continue', fork)} --host local"
-        raise ForkmuxError(cause, f"`{shell}` opens a shell there, and `{home}` brings it here.")
+        raise ForkmuxError(cause, remote.ways_to_its_files(fork))
 
 
 def edit(app: App, whole: Changeset, path: str, line: int) -> None:

@@ -72,10 +72,11 @@ def for_message(caller: Caller, target: ConversationState) -> None:
     if caller.level is Permission.BYPASS:
         return
     target.agent.require(Ability.SEND)
-    if target.remote:
-        target, theirs = _as_on_its_host(caller, target)
-    else:
-        theirs = settings_of(caller.app, target)
+    theirs = settings_of(caller.app, target)
+    if target.remote:  # its host has just said how it stands
+        from forkmux.core.conversations import remote
+
+        target = remote.state_of(caller.app, target.conversation)
     if reason := _why_wider(caller, target, theirs):
         hint = "Fork it and ask the fork, or have the user send this."
         raise NeedsUser(f"{target.name} may do more than you: {reason}.", hint)
@@ -85,19 +86,6 @@ def for_message(caller: Caller, target: ConversationState) -> None:
         raise NeedsUser(cause, "An agent may have written that. Have the user open it first.")
     if not target.is_open:
         config_files.require_users_own(caller, target.agent, target.conversation.cwd)
-
-
-def _as_on_its_host(caller: Caller, old: ConversationState) -> tuple[ConversationState, Settings]:
-    """Its state and its settings now. The user may have widened its mode there."""
-    from forkmux.core.conversations import remote
-    from forkmux.core.hosts import connection, requests
-
-    fork = old.conversation
-    now = connection.ask(caller.app, fork.host or "", requests.Inspect(fork.id), requests.Inspected)
-    settings = fork.settings._replace(assumed=now.is_assumed or now.permission is None)
-    if now.permission not in (None, settings.permission):
-        settings = settings.with_permission(now.permission)._replace(assumed=now.is_assumed)
-    return remote.state_of(caller.app, fork), settings
 
 
 def _why_wider(caller: Caller, target: ConversationState, theirs: Settings) -> str | None:
