@@ -94,6 +94,33 @@ def test_a_host_that_is_down_holds_up_no_list_and_no_other_host(
     eventually(lambda: world.conversation("far")["status"] == "idle")
 
 
+def test_a_command_over_many_forks_waits_once_for_a_host_that_is_down(world, root, big):
+    trusted(world, 'check = "true"')
+    entrants = "--to", "practice,practice,practice", "--host", "big,big,local"
+    task = "--prompt", "RUN: touch made", "--name", "try"
+    names = [row["name"] for row in world.forkmux("race", root.id, *entrants, *task, "--json").json]
+    for name in names:
+        world.forkmux("wait", name)
+    world.forkmux("diff", names[0])
+    for name in names[:2]:
+        world.forkmux("stop", name)
+    big.link.cut()
+
+    def asking_once(*command):
+        log = world.home / ".local/state/forkmux/forkmux.log"
+        before = log.read_text().count("host asked")
+        done = world.forkmux(*command)
+        assert log.read_text().count("host asked") == before + 1
+        return done
+
+    rows = asking_once("compare", "try", "--json").json
+    assert [row["status"] for row in rows] == ["unknown", "unknown", "idle"]
+    assert [len(row["files"]) for row in rows] == [1, 0, 1]
+    assert [row["check"] is not None for row in rows] == [False, False, True]
+    assert world.forkmux("compare", "try").out.count("what was last fetched") == 2
+    assert asking_once("clean", "--yes").err.count("Nothing was deleted") == 2
+
+
 def test_wait_outlasts_a_lost_network(world, far, big):
     world.forkmux("send", "far", "HOLD")
     eventually(lambda: not big.commands("host serve"))

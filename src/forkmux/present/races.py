@@ -62,6 +62,7 @@ def remarks(result: EntrantResult) -> list[Cell]:
     check = result.check
     warnings = [
         result.problem,
+        result.is_out_of_reach and "Its host gives no answer, so this is what was last fetched.",
         result.busy and "Its turn has not ended, so these figures will change.",
         result.tests_changed and f"Changed or deleted existing tests: {few(result.tests_changed)}",
         result.conflicts and f"Conflicts with the parent: {few(result.conflicts)}",

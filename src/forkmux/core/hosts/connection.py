@@ -11,7 +11,7 @@ from typing import IO, Any, Generic, TypeVar
 
 from forkmux.core import App
 from forkmux.core.call import Event, EventKind
-from forkmux.core.hosts import known, reports, requests, sessions
+from forkmux.core.hosts import known, outages, reports, requests, sessions
 from forkmux.core.hosts.known import Host
 from forkmux.model import Environ, ForkmuxError, NamedTuple, clipped, errors, one_line, printable
 from forkmux.model.hosts import PROTOCOL, Unreachable, records
@@ -128,6 +128,7 @@ class Call(Generic[Reply]):
         *,
         may_ask: bool = True,
     ) -> None:
+        outages.require_none(host.name)
         self._app, self._host, self._reply, self._sent_files = app, host, reply, files
         self._may_ask = may_ask and app.call.lends_terminal
         self._wishes = [f for f in RemoteForks(app.database).with_wishes() if f.host == host.name]
@@ -150,7 +151,10 @@ class Call(Generic[Reply]):
             given = message.content.get("result")
             result = None if outcome.failure else records.typed(self._reply, given)
         except BaseException as error:
-            raise self._failed(error) from None
+            failure = self._failed(error)
+            if isinstance(failure, Unreachable):
+                outages.note(self._host.name, failure)
+            raise failure from None
         sessions.put_back(self._host, self._session)
         self.files = message.files
         self._take_in(outcome)

@@ -4,6 +4,7 @@ from collections.abc import Callable
 
 from forkmux.core import App, journal
 from forkmux.core.conversations import ConversationState, Snapshot
+from forkmux.core.hosts import outages
 from forkmux.model import ForkmuxError, NamedTuple, counted, few
 from forkmux.system import copying
 from forkmux.system.git import checkout
@@ -22,6 +23,7 @@ class Cleaning(NamedTuple):
     removals: list[Removal]  # for the topmost of those, each with all below it
 
 
+@outages.remembered()
 def plan(app: App, *, everywhere: bool = False, teardown: bool = True) -> Cleaning:
     """In the caller's repository. Outside any, or with `everywhere`, in all of them.
 

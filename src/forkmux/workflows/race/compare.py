@@ -8,6 +8,7 @@ from forkmux.core import App, journal, remote_forks
 from forkmux.core.conversations import ConversationState, successors, transcripts
 from forkmux.core.conversations.snapshot import look_again
 from forkmux.core.delivery import idle
+from forkmux.core.hosts import outages
 from forkmux.core.project import trust
 from forkmux.core.usage import ledger
 from forkmux.core.worktrees import changes, checking as fork_checks, checkouts
@@ -38,6 +39,11 @@ class EntrantResult(NamedTuple):
     problem: str | None = None
 
     @property
+    def is_out_of_reach(self) -> bool:
+        """Its host gives no answer, so `work` is what was last fetched."""
+        return self.state.remote is not None and not self.state.remote.is_current
+
+    @property
     def spent(self) -> Spent:
         return spent(self.spenders)
 
@@ -55,11 +61,14 @@ class Checking(NamedTuple):
     timeout: float | None = None  # default: `check_timeout` in the config
 
 
+@outages.remembered()
 def compare(app: App, name: str, checking: Checking) -> list[EntrantResult]:
     """Checks run one at a time, so that they do not compete for ports or cores."""
     entrants = race.entrants(app, name)
     if checking.run and checking.command is None:
         _require_trust(app, entrants)
+    if len({one.conversation.host for one in entrants} - {None}) > 1:
+        remote_forks.look_at(app, [one.conversation for one in entrants])  # side by side
     return _with_spending(app, [result(app, look_again(app, one), checking) for one in entrants])
 
 
@@ -85,12 +94,15 @@ def _require_trust(app: App, entrants: list[ConversationState]) -> None:
 def result(app: App, state: ConversationState, checking: Checking) -> EntrantResult:
     known = EntrantResult(state, idle.mid_turn(app, state))
     try:
-        history = transcripts.turns_so_far(app, state)
-        turns = successors.turns_of_work(app, state.conversation, history)
-        known = known._replace(
-            seconds=_seconds(turns, known.busy),
-            conclusion=transcripts.last_answer(turns),
-        )
+        if known.is_out_of_reach:
+            checking = checking._replace(run=False, again=False)
+        else:
+            history = transcripts.turns_so_far(app, state)
+            turns = successors.turns_of_work(app, state.conversation, history)
+            known = known._replace(
+                seconds=_seconds(turns, known.busy),
+                conclusion=transcripts.last_answer(turns),
+            )
         work, last = _work_and_check(app, state, checking, known.busy)
         return known._replace(
             work=work,
