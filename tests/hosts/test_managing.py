@@ -74,6 +74,29 @@ def test_on_a_terminal_ssh_asks_about_a_new_key_itself(world, hosts):
     terminal.shows("Added big.")
 
 
+def test_a_password_is_asked_once_on_a_terminal_and_never_by_a_list(world, root, hosts):
+    big = hosts(password="plum")
+
+    def with_password(*command):
+        terminal = world.terminal("forkmux", *command)
+        terminal.shows("password:")
+        terminal.keys("plum", "Enter")
+        assert terminal.exit_code() == 0, terminal.screen()
+
+    with_password("host", "add", "big", "big.test")
+    world.forkmux("fork", root.id, "--host", "big", "--name", "far")
+    big.link.cut()
+    eventually(lambda: not any((world.state / "ssh").iterdir()))
+    big.link.mend()
+
+    listing = world.terminal("forkmux", "ls")
+    listing.shows("unknown")
+    assert listing.exit_code() == 0
+    assert "Permission denied" in world.forkmux("read", "far", code=1).err
+    with_password("send", "far", "after the password")
+    big.request("after the password")
+
+
 def test_calls_share_one_connection_that_only_the_user_can_reach(world, far, big):
     big.link.count_afresh()
     for command in (["ls"], ["read", "far"], ["diff", "far"], ["exec", "far", "--", "true"]):

@@ -219,6 +219,54 @@ def test_the_keys_of_tmux_work_in_the_window_that_shows_it(world, root, big, far
 
 
 @pytest.mark.extended
+def test_the_tree_shows_applies_and_deletes_it(world, root, big, far, does):
+    does("far", "echo made > made.txt")
+    tree = opened(world, "tree", "proj", size=(100, 30))
+    tree.row("far", "big")
+    tree.type("far")
+    tree.is_at("far")
+    tree.keys("C-d")
+    tree.shows("+made")
+    tree.escape("The work of far")
+    tree.keys("C-t")
+    dismiss(tree, "has no timeline here")
+    tree.keys("C-y")
+    tree.shows("Apply the work of far")
+    tree.keys("y")
+    tree.shows("Applied")
+    assert (world.project / "made.txt").read_text() == "made\n"
+    tree.keys("C-x")
+    tree.shows("Delete far")
+    tree.keys("y")
+    tree.shows("Deleted far")
+    assert big.conversations() == []
+    tree.keys("C-z")
+    tree.shows("Undo the deletion of")
+    tree.keys("y")
+    tree.row("far", "big")
+    eventually(lambda: [row["name"] for row in big.conversations()] == ["far"])
+
+
+@pytest.mark.extended
+def test_the_delete_key_works_in_the_window_that_shows_it(world, root, big, far):
+    world.set_up()
+    client = world.attach(size=(80, 24))
+    client.__class__ = Client
+    client.popup("T", "2 conversations")
+    client.type("far")
+    client.is_at("far")
+    client.keys("Enter")
+    client.popup_closes()
+    eventually(lambda: world.focus() == world.conversation("far")["pane"], client.screen)
+    client.popup("X", "Delete far?")
+    client.keys("y")
+    client.popup_closes()
+    client.is_on(root)
+    eventually(lambda: big.conversations() == [])
+    assert [row["name"] for row in world.conversations()] == ["proj"]
+
+
+@pytest.mark.extended
 def test_stopping_it_leaves_the_client_in_its_window_attached(world, root, big, far):
     world.forkmux("jump", "far")
     client = world.attach("far@big")

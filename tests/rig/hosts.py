@@ -103,7 +103,7 @@ class Link:
 class Host(World):
     """It has its own home, tmux server and model. Only its login shell has forkmux on its PATH."""
 
-    def __init__(self, near, name="big", shell="/bin/bash", *, own_processes=False):
+    def __init__(self, near, name="big", shell="/bin/bash", *, own_processes=False, password=None):
         sshd = shutil.which("sshd", path=_SSHD)
         if not (sshd and namespaces.ENTERED):
             give_up = pytest.fail if os.environ.get("CI") and not sshd else pytest.skip
@@ -117,7 +117,7 @@ class Host(World):
         # A free port could be taken before sshd has it. An address of its own cannot.
         address = ".".join(["127", *(str(1 + byte % 250) for byte in os.urandom(3))])
         self.link = Link((address, _PORT))
-        self._configure_ssh(address, shell)
+        self._configure_ssh(address, shell, password)
         apart = ["--pid", "--fork", "--kill-child", "--mount-proc"] if own_processes else []
         start = ["sh", "-ec", _START, "sh", self._folder, near.root, sshd]
         self._sshd = subprocess.Popen(["unshare", "--mount", *apart, *start], env=self.env)
@@ -180,20 +180,24 @@ class Host(World):
         (fish := self.home / ".config/fish").mkdir(parents=True, exist_ok=True)
         (fish / "config.fish").write_text(f"if status is-login\n{exports}end\n")
 
-    def _configure_ssh(self, address, shell):
+    def _configure_ssh(self, address, shell, password):
         folder, theirs = self._folder, self.near.home / ".ssh"
         theirs.mkdir(exist_ok=True)
         for key in (folder / "host", theirs / "id"):
             if not key.exists():
                 self.run("ssh-keygen", "-q", "-t", "ed25519", "-N", "", "-f", key)
         shutil.copy(theirs / "id.pub", folder / "authorized_keys")
-        account = f"far:*:{os.getuid()}:{os.getgid()}::{self.home}:{shell}"
+        hashed, login = "*", "PasswordAuthentication no"
+        if password:
+            hashed = self.run("openssl", "passwd", "-6", password).out.strip()
+            login = "PubkeyAuthentication no\nPermitRootLogin yes"  # root of the tests' namespace
+        account = f"far:{hashed}:{os.getuid()}:{os.getgid()}::{self.home}:{shell}"
         (folder / "passwd").write_text(f"{account}\nsshd:*:74:74::/:/bin/false\n")
         passed = " ".join(f"{k}={self.env[k]}" for k in ("TMPDIR", "TMUX_TMPDIR"))
         (folder / "sshd_config").write_text(
             f"ListenAddress {address}:{_PORT}\nHostKey {folder}/host\nPidFile none\n"
             f"AuthorizedKeysFile {folder}/authorized_keys\nStrictModes no\n"
-            f"PasswordAuthentication no\nAcceptEnv *\nSetEnv {passed}\n"
+            f"{login}\nAcceptEnv *\nSetEnv {passed}\n"
         )
         with open(theirs / "known_hosts", "a") as known:
             known.write(f"[127.0.0.1]:{self.link.port} {(folder / 'host.pub').read_text()}")
