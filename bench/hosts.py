@@ -3,10 +3,12 @@
 import itertools
 import os
 import statistics
+import sysconfig
 import time
 from collections.abc import Iterator
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack, closing, contextmanager
+from pathlib import Path
 
 import psutil
 
@@ -19,6 +21,7 @@ DELAY = 0.05  # seconds for a round trip
 LONG_DELAY = 0.5  # so long that a round trip stands out from the noise
 FILES, FORK_ROUNDS = 20_000, 5
 SHAPES = {"a clean checkout": 0, "200 files edited and 200 added each time": 200}
+HISTORY, OUTPUT = 4_000_000, 100_000  # bytes: of a long history, and of each tool output in it
 HOSTS, AGENTS, LS_ROUNDS = 10, 20, 15
 # Or `ls` would look through the hosts' processes, which adds the same to both sides of its ratio.
 _OWN_PROCESSES = "unshare", "--pid", "--fork", "--mount-proc"
@@ -76,7 +79,8 @@ def _forks():
         first = forking(host.name, 0)()
         method = f"it sends {sent[0] / 1e6:.1f} MB; one run, with {ms(DELAY)} for a round trip"
         yield Figure(f"first fork of {FILES:,} files onto a host", first, "s", None, method)
-        for shape, changed in SHAPES.items():
+
+        def later(shape, changed):
             rivals = forking(host.name, changed), forking("local", changed)
             there, here = side_by_side(*rivals, rounds=FORK_ROUNDS)
             method = (
@@ -88,6 +92,20 @@ def _forks():
             yield Figure(
                 "what that sends", size, "kB", None, "with the history and ssh's own bytes"
             )
+
+        for shape, changed in SHAPES.items():
+            yield from later(shape, changed)
+        _read_source_code(world, parent)
+        yield from later(f"a clean checkout and {HISTORY // 10**6} MB of history", 0)
+
+
+def _read_source_code(world, parent):
+    """Python's own library, which names keys and tokens about as often as other code does."""
+    modules = sorted(Path(sysconfig.get_path("stdlib")).glob("*.py"))
+    source = b"".join(module.read_bytes() for module in modules)
+    for start in range(0, HISTORY, OUTPUT):
+        (world.home / "output").write_bytes(source[start : start + OUTPUT])
+        parent.ask(f"RUN: cat ~/output # {start}")
 
 
 def _ls():
@@ -139,7 +157,8 @@ def _round_trips():
     """The link's own count would include the closing of a session, which nobody waits for."""
     times = {}
     with _with_hosts(1) as (world, (host,)):
-        trusted(world, 'check = "true"')
+        server = "exec python -m http.server $FORKMUX_PORT --bind 127.0.0.1"
+        trusted(world, f'check = "true"\ndev = "{server}"')
         parent = world.start()
         parent.ask("hello")
         world.forkmux("new", "first", "--host", host.name, "--agent", "practice")
@@ -149,7 +168,7 @@ def _round_trips():
                 host.link.count_afresh()
                 host.link.delay = delay
                 start = time.perf_counter()
-                world.forkmux(verb, *arguments)
+                _run(world, verb, arguments)
                 times[verb, delay] = time.perf_counter() - start
                 host.link.delay = 0
                 assert not host.link.connections, f"{verb} did not share the connection"
@@ -157,6 +176,17 @@ def _round_trips():
         quick, slow = times[verb, 0], times[verb, LONG_DELAY]
         method = f"{ms(slow)} with {ms(LONG_DELAY)} for a round trip, {ms(quick)} with no delay"
         yield Figure(verb, round((slow - quick) / LONG_DELAY, 1), "round trips", None, method)
+
+
+def _run(world, verb, arguments):
+    """A screen is timed until it shows the fork's work."""
+    if verb == "review":
+        with closing(world.terminal("forkmux", verb, *arguments)) as screen:
+            screen.shows(f"{arguments[0]}.txt")
+    elif verb == "jump":
+        world.pane(world.forkmux(verb, *arguments, "--json").json["pane"]).shows("DONE")
+    else:
+        world.forkmux(verb, *arguments)
 
 
 def _verbs(world, parent, host):
@@ -169,6 +199,7 @@ def _verbs(world, parent, host):
     write(world.project, {f"before-{fork}.txt": "work\n"})  # so that there is a pack to send
     yield "fork", parent.id, "--host", host, "--name", fork
     yield ("ls",)
+    yield ("inbox",)
     yield "send", fork, f"RUN: echo work > {fork}.txt"
     world.forkmux("wait", fork)
     yield "wait", fork
@@ -177,6 +208,10 @@ def _verbs(world, parent, host):
     yield "log", fork
     yield "usage", fork
     yield "diff", fork
+    yield "review", fork
+    yield "jump", fork
+    yield "dev", fork
+    world.forkmux("rm", f"{fork}--dev", "--yes", "--purge")
     yield "check", fork
     write(world.project, {f"parent-of-{fork}.txt": "work\n"})
     yield "sync", fork
@@ -195,7 +230,8 @@ def _verbs(world, parent, host):
     world.forkmux("rm", fork, "--yes", "--purge")
 
     entrants = "--to", "practice,practice", "--host", host, "--prompt", "task", "--name", race
-    names = [row["name"] for row in world.forkmux("race", parent.id, *entrants, "--json").json]
+    yield "race", parent.id, *entrants
+    names = [row["name"] for row in world.conversations() if row["name"].startswith(race)]
     for name in names:
         world.forkmux("wait", name)
         edit(name)
@@ -203,6 +239,7 @@ def _verbs(world, parent, host):
     yield "pick", names[0], "--yes"
     world.forkmux("stop", names[0])
 
+    yield "new", f"new-{mover}", "--host", host, "--agent", "practice"
     world.fork("fork", parent, "--name", mover)
     yield "continue", mover, "--host", host, "--name", f"{mover}-there"
     world.forkmux("rm", f"{mover}-there", "--yes", "--purge")
