@@ -229,18 +229,32 @@ def test_submodules_travel_both_ways_with_no_remote_in_common(world, root, big):
     eventually(lambda: changed(world) == [])
 
 
-@pytest.mark.parametrize("is_pruned", [False, True])
-def test_its_mirror_here_is_made_again_if_it_is_deleted(world, there, is_pruned):
-    write(there, {"one": "1\n"})
-    world.forkmux("apply", "far")
+@pytest.mark.parametrize("deleted", ["folder", "worktree", "branch"])
+@pytest.mark.parametrize("is_part", [False, True])
+def test_its_mirror_here_is_made_again_if_it_is_deleted(world, big, there, deleted, is_part):
+    write(there, {"one": "1\n", "rest": "r\n"})
+    world.forkmux("apply", "far", *(["--", "one"] if is_part else []))
     write(there, {"two": "2\n"})
     shutil.rmtree(world.home / ".forkmux-forks")
-    if is_pruned:
+    if deleted != "folder":
         world.git("worktree", "prune")
-    assert changed(world) == ["two"]
+    if deleted == "branch":
+        listed = world.git("branch", "--list", "--format=%(refname:short)", "fork/*")
+        world.git("branch", "-D", *listed.split())
+    assert changed(world) == (["rest", "two"] if is_part else ["two"])
     write(world.project, {"three": "3\n"})
-    world.forkmux("sync", "far")
-    assert (there / "three").exists()
+    assert "amended" not in world.forkmux("sync", "far").err
+    assert {"one", "rest", "two", "three"} <= read(there).keys()
+
+
+def test_what_was_fetched_outlasts_the_mirror_while_the_host_is_down(world, big, there):
+    write(there, {"work": "w\n"})
+    world.forkmux("diff", "far")
+    shutil.rmtree(world.home / ".forkmux-forks")
+    world.git("worktree", "prune")
+    world.git("gc", "--quiet", "--prune=now")
+    big.link.cut()
+    assert changed(world) == ["work"]
 
 
 def test_what_only_the_users_own_rules_ignore_is_no_work_there_either(world, root, big):

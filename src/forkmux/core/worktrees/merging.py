@@ -54,6 +54,8 @@ def checkpoint(checkouts: Checkouts, work: str) -> None:
     """Put `fork_now` on the fork's branch. No file changes, so there is nothing to roll back."""
     if work != checkouts.fork.resolve("HEAD"):
         snapshots.reset(checkouts.fork, work)
+        if checkouts.conversation.host:
+            mirrors.back_up(checkouts.fork, checkouts.worktree, work)
 
 
 def merge_base_of(checkouts: Checkouts, work: str) -> str:

@@ -16,6 +16,7 @@ from forkmux.system import files, paths
 from forkmux.system.git import Git, snapshots, worktrees
 
 _RECORD = "forkmux-mirror.json"  # in its own git folder
+_BACKUP = "kept"  # the fork's ref
 
 
 class MadeHere(NamedTuple):
@@ -72,20 +73,51 @@ def begin(git: Git, project: str, commit: str) -> None:
     write(git, Mirrored(project, commit, tree, commit))
 
 
+def back_up(git: Git, worktree: Worktree, tip: str) -> None:
+    """Keep the record and the branch's `tip` in a commit, which `git worktree prune` leaves.
+
+    Without them, the rest of a partial apply would pass for work that the parent has discarded.
+    """
+    from forkmux.model.hosts import records
+
+    mirrored = read(git)._replace(conflicts=(), left_out=())
+    parents = tip, mirrored.tip, mirrored.head, *(one.tip for one in mirrored.made_here)
+    message = f"{worktree.branch}\n\n{json.dumps(records.plain(mirrored))}"
+    git.set_ref(worktree.ref(_BACKUP), git.commit(mirrored.tree, parents, message))
+
+
+def _backed_up(git: Git, worktree: Worktree) -> tuple[str, Mirrored] | None:
+    """The tip of its branch, and its record."""
+    from forkmux.model.hosts import records
+
+    if (commit := git.resolve(worktree.ref(_BACKUP))) is None:
+        return None
+    *_, branch, record = git.lines("cat-file", "commit", commit)
+    if branch != worktree.branch:  # it has the refs of one whose place it has taken
+        return None
+    return git.run("rev-parse", f"{commit}^"), records.typed(Mirrored, json.loads(record))
+
+
 def make_again(app: App, parent: Git, worktree: Worktree) -> None:
-    """For one whose folder has been deleted. It held nothing that the next pull does not bring."""
+    """For one whose folder has been deleted."""
     path, branch = Path(worktree.path), f"refs/heads/{worktree.branch}"
     with app.repository_lock(parent.common):
         private = parent.common / "worktrees" / path.name
-        if path.exists() or not (tip := parent.resolve(branch) or parent.resolve(worktree.base)):
+        if path.exists() or not (base := parent.resolve(worktree.base)):
             return
         if (private / _RECORD).exists():
             path.mkdir(parents=True)
             (path / ".git").write_bytes(b"gitdir: " + os.fsencode(private) + b"\n")
             return
+        last_tip, mirrored = _backed_up(parent, worktree) or (base, None)
+        tip = parent.resolve(branch) or last_tip
         parent.set_ref(branch, None)
         git = worktrees.register(parent, path, worktree.branch, tip)
-        begin(git, project_of(app, parent), tip)
+        if mirrored:
+            show(git, mirrored.tree)
+            write(git, mirrored)
+        else:
+            begin(git, project_of(app, parent), tip)
 
 
 def show(git: Git, tree: str) -> None:

@@ -129,8 +129,6 @@ def _follow(
     made_here = before.made_here
     if old_tip and old_tip != before.tip:
         made_here = (*made_here, mirrors.MadeHere(old_tip, on=before.head))
-        kept = fork.worktree.ref("kept")
-        mirror.set_ref(kept, mirror.commit(before.tree, [old_tip, mirror.resolve(kept)], "Kept"))
     if (tip := _next_tip(mirror, old_tip, made_here, pulled.head)) != old_tip:
         mirror.set_ref(branch, tip)
     merge_head = mirror.private / "MERGE_HEAD"
@@ -156,6 +154,7 @@ def _follow(
     )
     if now != before:  # a screen takes any write here for news
         mirrors.write(mirror, now._replace(pulled=began))
+        mirrors.back_up(mirror, fork.worktree, tip)
 
 
 def _next_tip(
