@@ -257,6 +257,28 @@ def test_what_was_fetched_outlasts_the_mirror_while_the_host_is_down(world, big,
     assert changed(world) == ["work"]
 
 
+def test_the_git_settings_of_its_account_there_neither_hide_nor_change_its_work(world, root, big):
+    write(big.home, {".config/git/ignore": "*.sql\n", ".config/git/attributes": "* text\n"})
+    big.git("config", "--global", "core.autocrlf", "input")
+    there = world.forkmux("fork", root.id, "--host=big", "--name=far", "--json").json["cwd"]
+    write(there, {"migration.sql": "create\n", ".claude/settings.local.json": "{}"})
+    Path(there, "run.bat").write_bytes(b"dir\r\n")
+    assert changed(world) == ["migration.sql", "run.bat"]
+    world.forkmux("apply", "far")
+    assert (world.project / "run.bat").read_bytes() == b"dir\r\n"
+
+
+def test_a_sync_takes_back_no_mode_that_git_here_does_not_see(world, root, big):
+    world.git("config", "core.fileMode", "false")
+    there = world.forkmux("fork", root.id, "--host=big", "--name=far", "--json").json["cwd"]
+    Path(there, "README.md").chmod(0o755)
+    write(there, {"work": "w\n"})
+    world.forkmux("apply", "far")
+    write(world.project, {"later": "l\n"})
+    world.forkmux("sync", "far")
+    assert os.access(Path(there, "README.md"), os.X_OK)
+
+
 def test_what_only_the_users_own_rules_ignore_is_no_work_there_either(world, root, big):
     write(world.home, {".config/git/ignore": "*.swp\n"})
     write(world.project, {".git/info/exclude": "scratch/\n"})

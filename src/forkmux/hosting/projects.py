@@ -18,6 +18,9 @@ from forkmux.system.git import Git, checkout, excludes, packs, refs, snapshots
 _RECEIVED = "refs/forkmux/received"
 _KEPT = 30  # of the refs to what has been received
 _FILES = "refs/forkmux/files"  # what its checkout was last given
+_SETTINGS = "forkmux-config"  # in its git folder
+# Claude Code puts this rule among the account's own, which do not count here.
+_AGENTS_APPROVALS = "**/.claude/settings.local.json"
 
 
 def offer(app: App, request: requests.Offer) -> requests.Has:
@@ -59,7 +62,7 @@ def update(app: App, sent: Files) -> Git:
         for key, value in {"clean": "", "smudge": "", "process": "", "required": "false"}.items():
             git.change("config", f"filter.{name}.{key}", value)
     with app.repository_lock(git.common):
-        excludes.adopt(git, sent.excludes)
+        _see_as_the_sender(git, sent)
         if tags := "".join(f"update refs/tags/{name} {to}\n" for name, to in top.tags.items()):
             git.attempt("update-ref", "--stdin", stdin=os.fsencode(tags), shielded=True)
     _check_out(app, git, top)
@@ -71,6 +74,18 @@ def update(app: App, sent: Files) -> Git:
         (folder / ".git").write_bytes(b"gitdir: " + os.fsencode(stored.common) + b"\n")
         _check_out(app, Git(folder, stored.common, stored.common, git.environ), one)
     return git
+
+
+def _see_as_the_sender(git: Git, sent: Files) -> None:
+    """This account's git settings must not hide a fork's new file, or change its bytes."""
+    excludes.adopt(git, f"{_AGENTS_APPROVALS}\n{sent.excludes}")
+    settings = {"excludesFile": os.devnull, "attributesFile": os.devnull, "autocrlf": "false"}
+    if not sent.sees_modes:  # or the next sync would take back each mode that was applied
+        settings["fileMode"] = "false"
+    lines = "".join(f"\t{key} = {value}\n" for key, value in settings.items())
+    files.write(git.common / _SETTINGS, f"[core]\n{lines}", 0o644)
+    if _SETTINGS.encode() not in (git.common / "config").read_bytes():
+        git.change("config", "--add", "include.path", _SETTINGS)
 
 
 def _switch_to(app: App, git: Git, branch: str, head: str) -> None:

@@ -94,6 +94,7 @@ class Files(NamedTuple):
     repositories: tuple[Repository, ...]
     filters: tuple[str, ...] = ()  # whose keys and stores stay here
     excludes: str = ""  # ignore rules that are in no commit
+    sees_modes: bool = True  # its `core.fileMode`
 
 
 class Offer(NamedTuple):

@@ -40,7 +40,10 @@ def gather(
         needed, cut = tuple(packs.present(one, [pinned])), tuple(packs.shallow_commits(one))
         listed.append(requests.Repository(path, own_head, snapshot, needed, cut))
     drivers = tuple(sorted(filters.drivers(git, with_lfs=True)))
-    sent = requests.Files(project, git.branch(), tuple(listed), drivers, excludes.users_own(git))
+    rules, sees_modes = excludes.users_own(git), git.ask("config", "--bool", "core.fileMode")
+    sent = requests.Files(
+        project, git.branch(), tuple(listed), drivers, rules, sees_modes != "false"
+    )
     return Shipment(sent, {".": git} | inner)
 
 
