@@ -2,6 +2,8 @@
 
 from pathlib import Path
 
+import pytest
+
 from rig import eventually
 from rig.repositories import commit, make_dirty, read, state, trusted, write
 
@@ -184,3 +186,19 @@ def test_a_commit_in_its_submodule_moves_with_it(world, root, big):
     world.forkmux("continue", "side", "--host", "big")
     world.forkmux("apply", "side")
     assert (world.project / "lib/new").read_text() == "n\n"
+
+
+@pytest.mark.parametrize("removal", [["clean"], ["rm", "proj--big", "--purge"]])
+def test_its_first_name_leads_on_when_a_stage_of_its_way_is_deleted(world, root, big, removal):
+    world.forkmux("continue", root.id, "--host", "big")
+    world.forkmux("continue", "proj", "--host", "local")
+    world.forkmux(*removal, "--yes")
+    assert [row["name"] for row in world.conversations()] == ["proj", "proj--local"]
+    assert "goes on in proj--local" in world.forkmux("send", "proj", "again").err
+    assert world.conversation("proj")["status"] == "closed"
+
+
+def test_it_says_why_it_comes_home_in_a_narrower_mode(world, root, big):
+    world.forkmux("continue", root.id, "--host", "big", "--mode", "bypass")
+    home = world.forkmux("continue", "proj", "--host", "local")
+    assert "Its mode is edit, as it was when the work last ran in practice." in home.out + home.err

@@ -31,6 +31,13 @@ class Conversations(Table[Conversation]):
     def get(self, record_id: str, *, deleted: bool = False) -> Conversation | None:
         return self._first("WHERE id = ? AND (deleted IS NULL OR ?)", record_id, deleted)
 
+    def replacement_of(self, conversation: Conversation) -> Conversation | None:
+        """The one that took its place, or the next after that which has not been deleted."""
+        later = self.get(conversation.replaced_by or "", deleted=True)
+        while later and self.hidden(later.id):
+            later = self.get(later.replaced_by or "", deleted=True)
+        return later
+
     def hidden(self, record_id: str) -> Conversation | None:
         return self._first("WHERE id = ? AND deleted IS NOT NULL", record_id)
 
@@ -113,6 +120,13 @@ class Conversations(Table[Conversation]):
         if oldest := self._first("WHERE deleted IS NOT NULL AND port IS NOT NULL ORDER BY deleted"):
             self.update(oldest.id, port=None)
         return oldest is not None
+
+    def drop(self, record_id: str) -> None:
+        """One whose place it had taken now leads to the one that has taken its own."""
+        if (row := self.get(record_id, deleted=True)) and row.replaced_by:
+            query = "UPDATE conversations SET replaced_by = ? WHERE replaced_by = ?"
+            self._database.execute(query, [row.replaced_by, record_id])
+        super().drop(record_id)
 
     def drop_if_childless(self, record_id: str) -> None:
         """Take its tracking back. A root that an earlier deletion untracked is hidden again."""

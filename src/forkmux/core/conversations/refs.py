@@ -59,7 +59,7 @@ def nearby(app: App, snapshot: Snapshot, *, eldest: bool = False) -> Conversatio
     states = _live_in(app.call.cwd, snapshot)
     if eldest:
         here = {state.conversation.id for state in states}
-        states = [s for s in states if s.conversation.id == _eldest(snapshot, s, here)]
+        states = [s for s in states if s.conversation.id == _eldest(app, snapshot, s, here)]
     return _only(states, "Several conversations run in this folder.")
 
 
@@ -77,16 +77,19 @@ def of_checkpoint(app: App, snapshot: Snapshot, checkpoint: Checkpoint) -> Conve
     return closed(app, conversation._replace(name=tracking.long_name(conversation)), tracked=False)
 
 
-def _eldest(snapshot: Snapshot, state: ConversationState, among: set[str]) -> str:
+def _eldest(app: App, snapshot: Snapshot, state: ConversationState, among: set[str]) -> str:
     """A root's successor stands beside that root's forks, and takes its rank."""
     root, *below = snapshot.tree.lineage(state.conversation)
-    heirs = (one for one in snapshot.tree.children(root) if _has_place_of(snapshot, one, root))
+    first = app.conversations.replacement_of(root)
+    heirs = (
+        one for one in snapshot.tree.children(root) if first and _has_below(snapshot, one, first)
+    )
     return next(one.id for one in (root, *heirs, *below) if one.id in among)
 
 
-def _has_place_of(snapshot: Snapshot, child: Conversation, root: Conversation) -> bool:
+def _has_below(snapshot: Snapshot, child: Conversation, first: Conversation) -> bool:
     """Each further successor has put the one before it below itself."""
-    return any(one.id == root.replaced_by for one in snapshot.tree.subtree(child))
+    return any(one.id == first.id for one in snapshot.tree.subtree(child))
 
 
 def _named(app: App, ref: str, snapshot: Snapshot) -> ConversationState:

@@ -11,7 +11,7 @@ from forkmux.model.turns import Turn
 def in_place_of(app: App, conversation: Conversation) -> Conversation:
     """The one that has its place now, after any number of changes. That may be itself."""
     seen = {conversation.id}
-    while (heir := app.conversations.get(conversation.replaced_by or "")) and heir.id not in seen:
+    while (heir := app.conversations.replacement_of(conversation)) and heir.id not in seen:
         seen.add(heir.id)
         conversation = heir
     return conversation
@@ -20,8 +20,11 @@ def in_place_of(app: App, conversation: Conversation) -> Conversation:
 def continued_in(app: App, conversation: Conversation) -> Conversation | None:
     """The one that has its work now, if it has been continued."""
     row = app.conversations.get(conversation.id)
-    heir = app.conversations.get(row.replaced_by) if row and row.replaced_by else None
-    return in_place_of(app, heir) if heir and heir.continues == conversation.id else None
+    first = row and row.replaced_by and app.conversations.get(row.replaced_by, deleted=True)
+    if not (row and first and first.continues):
+        return None
+    heir = app.conversations.replacement_of(row)
+    return heir and in_place_of(app, heir)
 
 
 def successor_of(app: App, state: ConversationState) -> Conversation | None:

@@ -243,6 +243,11 @@ def _within(
     return settings
 
 
+def _is_as_before(request: ForkRequest, wanted: Permission, parents: Settings) -> bool:
+    is_narrower = parents.permission is not None and wanted < parents.permission
+    return is_narrower and bool(request.takeover and request.takeover.earlier)
+
+
 def _stated(
     request: ForkRequest, agent: Agent, settings: Settings, parents: Settings, *, by_maker: bool
 ) -> Mode | None:
@@ -264,6 +269,8 @@ def _stated(
         reason, surprising = "some of its parent's options stay here", True
     elif wanted is parents.permission and not parents.assumed:
         reason, surprising = "in its parent", False
+    elif _is_as_before(request, wanted, parents):
+        reason, surprising = f"it was when the work last ran in {agent.name}", True
     else:
         reason, surprising = "its parent's mode cannot be seen now", True
     if given is wanted:
