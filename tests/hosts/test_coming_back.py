@@ -257,6 +257,41 @@ def test_what_was_fetched_outlasts_the_mirror_while_the_host_is_down(world, big,
     assert changed(world) == ["work"]
 
 
+def test_what_was_fetched_can_be_applied_after_its_worktree_there_is_deleted(world, there):
+    write(there, {"work": "w\n"})
+    world.forkmux("diff", "far")
+    world.forkmux("stop", "far")
+    shutil.rmtree(there)
+    assert "has been moved or deleted" in world.forkmux("apply", "far").err
+    assert (world.project / "work").read_text() == "w\n"
+    assert "far stays, as its folder on its host" in world.forkmux("clean", "--yes").err
+    assert "What was last fetched" in world.forkmux("rm", "far", "--yes").err
+
+
+def test_clean_keeps_no_fork_for_an_ignored_file_that_is_as_it_was_given(world, root, hosts):
+    hosts().add("--send-ignored", ".env.test")
+    write(world.project, {".gitignore": ".env*\n", ".env.test": "sent\n"})
+    trusted(world, 'setup = "echo made > .env.made"')
+    for name in ("same", "edited"):
+        there = world.forkmux("fork", root.id, "--host=big", "--name", name, "--json").json["cwd"]
+        world.forkmux("stop", name)
+    write(there, {".env.test": "its own\n"})
+    assert "ignored files of its own: .env.test." in world.forkmux("clean", "--yes").err
+    assert [row["name"] for row in world.conversations()] == ["proj", "edited"]
+
+
+def test_a_hint_to_run_git_says_on_which_machine(world, big, there):
+    big.git("switch", "--quiet", "-c", "feature", cwd=there)
+    assert "Run git on big for that." in world.forkmux("apply", "far", code=3).err
+
+
+def test_a_fork_whose_host_is_removed_is_said_to_stay_there(world, big, there):
+    world.forkmux("host", "remove", "big", "--yes")
+    assert "host add big DESTINATION" in world.forkmux("send", "far", "hello", code=None).err
+    assert "the fork stays there" in world.forkmux("rm", "far", "--yes").err
+    assert [row["name"] for row in big.conversations()] == ["far"]
+
+
 def test_the_git_settings_of_its_account_there_neither_hide_nor_change_its_work(world, root, big):
     write(big.home, {".config/git/ignore": "*.sql\n", ".config/git/attributes": "* text\n"})
     big.git("config", "--global", "core.autocrlf", "input")

@@ -119,6 +119,7 @@ def test_a_command_over_many_forks_waits_once_for_a_host_that_is_down(world, roo
     assert [row["check"] is not None for row in rows] == [False, False, True]
     assert world.forkmux("compare", "try").out.count("what was last fetched") == 2
     assert asking_once("clean", "--yes").err.count("Nothing was deleted") == 2
+    assert "--keep" in world.forkmux("pick", names[2], "--yes", code=1).err
 
 
 def test_wait_outlasts_a_lost_network(world, far, big):

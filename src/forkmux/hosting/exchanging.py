@@ -1,18 +1,24 @@
 """Giving a fork's work to the other machine, and taking its parent's work in."""
 
+import os
+
 from forkmux.core import App, journal
 from forkmux.core.hosts import requests
 from forkmux.core.worktrees import changes, exclusive, merging, notes, pulling
 from forkmux.core.worktrees.checkouts import Checkouts, checkouts_of
 from forkmux.hosting import projects
-from forkmux.hosting.reporting import WithFiles, fork_of
+from forkmux.hosting.reporting import Gone, WithFiles, fork_of
 from forkmux.model import TimedOut
 from forkmux.system.git import merges, packs
 from forkmux.workflows.review import sync
 
 
 def pull(app: App, request: requests.Pull) -> WithFiles:
-    checkouts = checkouts_of(app, fork_of(app, request.id))
+    fork = fork_of(app, request.id)
+    if fork.worktree and not os.path.lexists(fork.worktree.path):
+        cause = f"The worktree {fork.worktree.path} has been moved or deleted."
+        raise Gone(cause, "`forkmux rm` forgets the fork.")
+    checkouts = checkouts_of(app, fork)
     if not request.between_turns:
         return _packed(checkouts, request, notes.files_now(app, checkouts.fork))
 

@@ -7,11 +7,13 @@ from forkmux.core.delivery import deliver
 from forkmux.core.hosts import requests
 from forkmux.core.hosts.requests import Fate, Wish
 from forkmux.core.runs import stopping
+from forkmux.core.worktrees.checkouts import checkouts_of
 from forkmux.hosting import login
 from forkmux.hosting.reporting import making, state_of
-from forkmux.model import ForkmuxError
+from forkmux.model import ForkmuxError, caches
+from forkmux.model.conversation import Conversation
 from forkmux.store.hosts import receipts
-from forkmux.workflows.manage import remove, trash
+from forkmux.workflows.manage import holdings, remove, trash
 
 
 def foresee(app: App, request: requests.Foresee) -> requests.Foreseen:
@@ -20,12 +22,24 @@ def foresee(app: App, request: requests.Foresee) -> requests.Foreseen:
     foreseen = requests.Foreseen(tuple(others), own.undelivered)
     if (losses := own.losses) is None:
         return foreseen
+    if losses.staying or losses.is_gone:
+        return foreseen._replace(is_astray=True)
     return foreseen._replace(
+        copies=_copies(app, own.state.conversation, losses.ignored),
         other_repositories=tuple(losses.other_repositories),
         unwatched=tuple(losses.unwatched),
         ignored=tuple(losses.ignored),
         other_branch=losses.other_branch,
     )
+
+
+def _copies(app: App, fork: Conversation, ignored: Sequence[str]) -> tuple[str, ...]:
+    try:
+        checkouts = checkouts_of(app, fork)
+    except ForkmuxError:  # a broken fork must still be possible to delete
+        return ()
+    unbuilt = (name for name in ignored if not caches.is_built(name))
+    return tuple(name for name in unbuilt if holdings.is_elsewhere(checkouts, name))
 
 
 def grant(app: App, wishes: Sequence[Wish]) -> None:

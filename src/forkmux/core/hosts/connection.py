@@ -39,7 +39,7 @@ class Incompatible(ForkmuxError):
 
 
 class Gone(errors.NotFound):
-    """The host has no such fork any more."""
+    """The host no longer has that fork, or its files."""
 
 
 _CONNECTION_ERRORS = (channel.Closed, channel.Silent, channel.Garbled, records.Misfit, Incompatible)
@@ -241,7 +241,8 @@ def _content(host: Host, request: Any) -> Mapping[str, object]:
 def _raised_there(name: str, failure: Failure) -> ForkmuxError:
     kind = _KINDS.get(failure.code, ForkmuxError)
     cause = _words(f"On {name}: {failure.cause}")
-    return kind(cause, _words(failure.hint), detail=_words(failure.detail))
+    where = f" Run git on {name} for that." if "`git " in failure.hint else ""
+    return kind(cause, _words(failure.hint) + where, detail=_words(failure.detail))
 
 
 def _words(text: str) -> str:

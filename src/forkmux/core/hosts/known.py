@@ -52,6 +52,8 @@ def ssh_to(app: App, name: str) -> Ssh:
         return Ssh(entry.destination or name, entry.ssh_options)
     names = list(app.config.hosts)
     hint = f"The hosts are {few(names)}." if names else "Add it with `forkmux host add`."
+    if any(fork.host == name for fork in app.conversations.on_hosts()):
+        hint = f"It has forks. `forkmux host add {name} DESTINATION` finds them again."
     raise NoSuchHost(f"There is no host {name[:100]!r}.", hint)
 
 

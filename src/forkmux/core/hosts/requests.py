@@ -382,3 +382,5 @@ class Foreseen(NamedTuple):
     unwatched: tuple[str, ...] = ()
     ignored: tuple[str, ...] = ()
     other_branch: str | None = None
+    is_astray: bool = False  # its worktree has been moved, locked or deleted
+    copies: tuple[str, ...] = ()  # those of `ignored` that are still as it was given them

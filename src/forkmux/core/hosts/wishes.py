@@ -42,6 +42,11 @@ def tell(app: App, host: str, wish: Wish) -> None:
     forks.update(wish.id, wish=(stored := json.dumps(records.plain(wish))))
     if host not in app.config.hosts:
         forks.clear_wish(wish.id, stored)
+        if wish.fate in (Fate.CLOSED, Fate.REMOVED):
+            app.warn(
+                f"{host} is no longer one of your hosts, so the fork stays there, and may still "
+                "be running. `forkmux ls` on that machine shows it."
+            )
     elif deliver(app, [host]):
         app.notice(
             f"{host} gave no answer. It {_DOES[wish.fate]} the fork when it is next reached."

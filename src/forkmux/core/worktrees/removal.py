@@ -32,6 +32,9 @@ class Losses(NamedTuple):
     unwatched: Sequence[str] = ()  # files whose changes git has been told not to notice
     ignored: Sequence[str] = ()
     other_branch: str | None = None  # checked out in place of the fork's own
+    # What a host has found, as those files are not here to look at.
+    is_astray_there: bool = False
+    copies_there: Sequence[str] = ()
 
 
 def losses(app: App, worktree: Worktree) -> Losses:

@@ -21,14 +21,17 @@ def besides_work(
     git = checkouts.fork
     if losses.staying:
         yield "its folder has been moved or locked"
+    if losses.is_astray_there:
+        yield "its folder on its host has been moved, locked or deleted"
     if (branch := git.branch()) != checkouts.worktree.branch:
         yield f"it has {branch or 'a detached HEAD'} checked out"
     if others := [*losses.other_repositories, *_with_own_commits(checkouts)]:
         yield f"it has work in other repositories: {few(others)}"
-    if unwatched := [name for name in losses.unwatched if not _is_elsewhere(checkouts, name)]:
+    if unwatched := [name for name in losses.unwatched if not is_elsewhere(checkouts, name)]:
         yield f"it has changes that git does not watch: {few(unwatched)}"
-    ignored = (name for name in losses.ignored if not caches.is_built(name))
-    if own_files := [name for name in ignored if not _is_elsewhere(checkouts, name)]:
+    unbuilt = (name for name in losses.ignored if not caches.is_built(name))
+    ignored = (name for name in unbuilt if name not in losses.copies_there)
+    if own_files := [name for name in ignored if not is_elsewhere(checkouts, name)]:
         yield f"it has ignored files of its own: {few(own_files)}"
     if staged := _only_staged(git, own.after):
         yield f"it has staged changes that are in no file: {few(staged)}"
@@ -45,7 +48,7 @@ def _with_own_commits(checkouts: Checkouts) -> Iterator[str]:
             yield path
 
 
-def _is_elsewhere(checkouts: Checkouts, name: str) -> bool:
+def is_elsewhere(checkouts: Checkouts, name: str) -> bool:
     """Whether each file there came from the set-up, or is as the parent has it."""
     git = checkouts.fork
     if checkouts.conversation.host:  # those files are not here to compare

@@ -32,6 +32,8 @@ def foresee(app: App, fork: Conversation) -> tuple[requests.Foreseen, Losses | N
         unwatched=there.unwatched,
         ignored=there.ignored,
         other_branch=there.other_branch,
+        is_astray_there=there.is_astray,
+        copies_there=there.copies,
     )
 
 
@@ -40,5 +42,7 @@ def _pull(app: App, fork: Conversation, mirror: Git, parent: Git) -> None:
         pulling.pull(app, fork, mirror, parent, between_turns=False)
     except Unreachable:
         raise
+    except connection.Gone as error:
+        app.warn(f"{error.cause} What was last fetched of its work is saved here.")
     except ForkmuxError as error:  # a broken fork must still be possible to delete
         app.warn(f"{error.cause} So its latest work is saved only on {fork.host}.")

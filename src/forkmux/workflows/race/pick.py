@@ -9,6 +9,7 @@ from forkmux.core.worktrees.checkouts import checkouts_of
 from forkmux.model import ForkmuxError, NamedTuple, prompts
 from forkmux.model.changes import stat
 from forkmux.model.conversation import command
+from forkmux.model.hosts import Unreachable
 from forkmux.model.text import listing
 from forkmux.workflows.manage import remove
 from forkmux.workflows.race import race
@@ -41,7 +42,12 @@ def plan(
         return Choice(winner, [])
     snapshot = Snapshot(app)
     others = [v for v in race.entrants(app, conversation.race, snapshot) if v.name != winner.name]
-    return Choice(winner, [remove.plan(app, state, snapshot) for state in others])
+    try:
+        return Choice(winner, [remove.plan(app, state, snapshot) for state in others])
+    except Unreachable as error:
+        keeping = f"{command('pick', conversation)} --keep"
+        error.hint = f"`{keeping}` applies it, and leaves the other entrants for later."
+        raise
 
 
 def pick(

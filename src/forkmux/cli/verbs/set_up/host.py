@@ -38,10 +38,10 @@ def run(args: Args, app: App) -> object:
 
 def _add(args: Args, app: App) -> Report:
     """Connect, find or install forkmux there, and save it in the config."""
-    agree = _agreeing(args)
+    agree, done = _agreeing(args), "Updated" if args.name in app.config.hosts else "Added"
     described = managing.add(app, args.name, args.destination, args.send_ignored, agree)
     found = examining.judged(args.name, described)
-    added = f"Added {args.name}. Fork onto it with `forkmux fork --host {args.name}`."
+    added = f"{done} {args.name}. Fork onto it with `forkmux fork --host {args.name}`."
     return Report(hosts.health(found), [*hosts.health_lines(found), added])
 
 
