@@ -27,6 +27,21 @@ def dismiss(screen, text):
     screen.escape("Any key closes")
 
 
+def client_on_far(world):
+    """A client that has gone to the fork by way of the tree."""
+    world.set_up()
+    client = world.attach(size=(80, 24))
+    client.__class__ = Client
+    client.popup("T", "2 conversations")
+    client.row("far", "idle", "big")
+    client.type("big")
+    client.is_at("far")
+    client.keys("Enter")
+    client.popup_closes()
+    eventually(lambda: world.focus() == world.conversation("far")["pane"], client.screen)
+    return client
+
+
 def test_a_row_follows_its_host_through_a_cut_and_catches_up(world, root, big, far):
     dashboard = opened(world)
     dashboard.row("far", "idle", "big")
@@ -188,16 +203,7 @@ def test_a_race_there_is_started_picked_and_cleaned_away(world, root, big):
 
 @pytest.mark.extended
 def test_the_keys_of_tmux_work_in_the_window_that_shows_it(world, root, big, far):
-    world.set_up()
-    client = world.attach(size=(80, 24))
-    client.__class__ = Client
-    client.popup("T", "2 conversations")
-    client.row("far", "idle", "big")
-    client.type("big")
-    client.is_at("far")
-    client.keys("Enter")
-    client.popup_closes()
-    eventually(lambda: world.focus() == world.conversation("far")["pane"], client.screen)
+    client = client_on_far(world)
     client.shows("remember the plum")
 
     for key in ("F", "B"):
@@ -249,15 +255,7 @@ def test_the_tree_shows_applies_and_deletes_it(world, root, big, far, does):
 
 @pytest.mark.extended
 def test_the_delete_key_works_in_the_window_that_shows_it(world, root, big, far):
-    world.set_up()
-    client = world.attach(size=(80, 24))
-    client.__class__ = Client
-    client.popup("T", "2 conversations")
-    client.type("far")
-    client.is_at("far")
-    client.keys("Enter")
-    client.popup_closes()
-    eventually(lambda: world.focus() == world.conversation("far")["pane"], client.screen)
+    client = client_on_far(world)
     client.popup("X", "Delete far?")
     client.keys("y")
     client.popup_closes()
