@@ -247,6 +247,13 @@ def test_its_mirror_here_is_made_again_if_it_is_deleted(world, big, there, delet
     assert {"one", "rest", "two", "three"} <= read(there).keys()
 
 
+def test_rm_names_its_unapplied_work_even_if_the_mirror_is_deleted(world, there):
+    write(there, {"work": "w\n"})
+    shutil.rmtree(world.home / ".forkmux-forks")
+    asked = world.forkmux("rm", "far", "--purge", code=3)
+    assert "unapplied work in 1 file: work" in asked.out + asked.err
+
+
 def test_what_was_fetched_outlasts_the_mirror_while_the_host_is_down(world, big, there):
     write(there, {"work": "w\n"})
     world.forkmux("diff", "far")

@@ -2,7 +2,7 @@
 
 from forkmux.core import App
 from forkmux.core.hosts import connection, known, requests
-from forkmux.core.worktrees import pulling, removal
+from forkmux.core.worktrees import mirrors, pulling, removal
 from forkmux.core.worktrees.removal import Losses
 from forkmux.model import ForkmuxError
 from forkmux.model.conversation import Conversation
@@ -13,6 +13,8 @@ from forkmux.system.git import Git, checkout
 def foresee(app: App, fork: Conversation) -> tuple[requests.Foreseen, Losses | None]:
     """Its work is pulled first, so that it is saved here too."""
     host, worktree = fork.host or "", fork.worktree
+    if worktree and (parent := checkout.at(worktree.origin, app.environ)):
+        mirrors.make_again(app, parent, worktree)
     tops = (worktree.path, worktree.origin) if worktree else ()
     found = [git for top in tops if (git := checkout.at(top, app.environ))]
     try:
