@@ -20,11 +20,13 @@ def in_place_of(app: App, conversation: Conversation) -> Conversation:
 def continued_in(app: App, conversation: Conversation) -> Conversation | None:
     """The one that has its work now, if it has been continued."""
     row = app.conversations.get(conversation.id)
-    first = row and row.replaced_by and app.conversations.get(row.replaced_by, deleted=True)
-    if not (row and first and first.continues):
+    if row is None or row.replaced_by is None:
         return None
-    heir = app.conversations.replacement_of(row)
-    return heir and in_place_of(app, heir)
+    first = app.conversations.get(row.replaced_by, deleted=True)
+    if first is None or first.continues is None:  # as after a rewind
+        return None
+    heir = in_place_of(app, row)
+    return None if heir.id == row.id else heir
 
 
 def successor_of(app: App, state: ConversationState) -> Conversation | None:
