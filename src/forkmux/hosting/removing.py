@@ -34,11 +34,12 @@ def foresee(app: App, request: requests.Foresee) -> requests.Foreseen:
 
 
 def _copies(app: App, fork: Conversation, ignored: Sequence[str]) -> tuple[str, ...]:
+    if not (unbuilt := [name for name in ignored if not caches.is_built(name)]):
+        return ()
     try:
         checkouts = checkouts_of(app, fork)
     except ForkmuxError:  # a broken fork must still be possible to delete
         return ()
-    unbuilt = (name for name in ignored if not caches.is_built(name))
     return tuple(name for name in unbuilt if holdings.is_elsewhere(checkouts, name))
 
 

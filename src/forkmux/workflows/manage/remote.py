@@ -1,11 +1,13 @@
 """What deleting a fork on a host would take along."""
 
+import os
+
 from forkmux.core import App
 from forkmux.core.hosts import connection, known, requests
 from forkmux.core.worktrees import mirrors, pulling, removal
 from forkmux.core.worktrees.removal import Losses
 from forkmux.model import ForkmuxError
-from forkmux.model.conversation import Conversation
+from forkmux.model.conversation import Conversation, Worktree
 from forkmux.model.hosts import Unreachable
 from forkmux.system.git import Git, checkout
 
@@ -13,13 +15,10 @@ from forkmux.system.git import Git, checkout
 def foresee(app: App, fork: Conversation) -> tuple[requests.Foreseen, Losses | None]:
     """Its work is pulled first, so that it is saved here too."""
     host, worktree = fork.host or "", fork.worktree
-    if worktree and (parent := checkout.at(worktree.origin, app.environ)):
-        mirrors.make_again(app, parent, worktree)
-    tops = (worktree.path, worktree.origin) if worktree else ()
-    found = [git for top in tops if (git := checkout.at(top, app.environ))]
+    found = worktree and _mirror_and_parent(app, worktree)
     try:
         there = connection.ask(app, host, requests.Foresee(fork.id), requests.Foreseen)
-        if len(found) == 2:
+        if found:
             _pull(app, fork, *found)
     except (known.NoSuchHost, connection.Gone):
         there = requests.Foreseen()
@@ -37,6 +36,15 @@ def foresee(app: App, fork: Conversation) -> tuple[requests.Foreseen, Losses | N
         is_astray_there=there.is_astray,
         copies_there=there.copies,
     )
+
+
+def _mirror_and_parent(app: App, worktree: Worktree) -> tuple[Git, Git] | None:
+    if (parent := checkout.at(worktree.origin, app.environ)) is None:
+        return None
+    if not os.path.exists(worktree.path):
+        mirrors.make_again(app, parent, worktree)
+    mirror = checkout.at(worktree.path, app.environ)
+    return (mirror, parent) if mirror else None
 
 
 def _pull(app: App, fork: Conversation, mirror: Git, parent: Git) -> None:
