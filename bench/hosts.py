@@ -100,7 +100,7 @@ def _forks():
 
 
 def _read_source_code(world, parent):
-    """Python's own library, which names keys and tokens about as often as other code does."""
+    """Python's own library, as real code that has words such as `key` and `token` in it."""
     modules = sorted(Path(sysconfig.get_path("stdlib")).glob("*.py"))
     source = b"".join(module.read_bytes() for module in modules)
     for start in range(0, HISTORY, OUTPUT):

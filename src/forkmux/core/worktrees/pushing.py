@@ -40,10 +40,9 @@ def gather(
         needed, cut = tuple(packs.present(one, [pinned])), tuple(packs.shallow_commits(one))
         listed.append(requests.Repository(path, own_head, snapshot, needed, cut))
     drivers = tuple(sorted(filters.drivers(git, with_lfs=True)))
-    rules, sees_modes = excludes.users_own(git), git.ask("config", "--bool", "core.fileMode")
-    sent = requests.Files(
-        project, git.branch(), tuple(listed), drivers, rules, sees_modes != "false"
-    )
+    rules = excludes.users_own(git)
+    sees_modes = git.ask("config", "--bool", "core.fileMode") != "false"
+    sent = requests.Files(project, git.branch(), tuple(listed), drivers, rules, sees_modes)
     return Shipment(sent, {".": git} | inner)
 
 
