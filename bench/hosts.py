@@ -21,7 +21,7 @@ DELAY = 0.05  # seconds for a round trip
 LONG_DELAY = 0.5  # so long that a round trip stands out from the noise
 FILES, FORK_ROUNDS = 20_000, 5
 SHAPES = {"a clean checkout": 0, "200 files edited and 200 added each time": 200}
-HISTORY, OUTPUT = 4_000_000, 100_000  # bytes: of a long history, and of each tool output in it
+HISTORIES, OUTPUT = (4, 16), 100_000  # MB of each long history, and bytes of each tool output
 HOSTS, AGENTS, LS_ROUNDS = 10, 20, 15
 # Or `ls` would look through the hosts' processes, which adds the same to both sides of its ratio.
 _OWN_PROCESSES = "unshare", "--pid", "--fork", "--mount-proc"
@@ -60,6 +60,7 @@ def _forks():
                 chosen = names[number :: FILES // changed] if changed else []
                 both = (name + suffix for name in chosen for suffix in ("", ".new"))
                 write(world.project, {name: f"# {name}, edit {number}\n" * 40 for name in both})
+                parent.ask(f"turn {number}")
                 os.sync()
                 host.link.count_afresh()
                 start = time.perf_counter()
@@ -95,15 +96,22 @@ def _forks():
 
         for shape, changed in SHAPES.items():
             yield from later(shape, changed)
-        _read_source_code(world, parent)
-        yield from later(f"a clean checkout and {HISTORY // 10**6} MB of history", 0)
+        for before, size in itertools.pairwise((0, *HISTORIES)):
+            _read_source_code(world, parent, range(before * 10**6, size * 10**6, OUTPUT))
+            seconds = forking(host.name, 0)()
+            method = f"it sends {sent[-1] / 1e6:.1f} MB; one run"
+            yield Figure(
+                f"a fork with {size - before} MB of new history", seconds, "s", None, method
+            )
+            yield from later(f"a clean checkout and {size} MB of history", 0)
 
 
-def _read_source_code(world, parent):
+def _read_source_code(world, parent, offsets):
     """Python's own library, as real code that has words such as `key` and `token` in it."""
     modules = sorted(Path(sysconfig.get_path("stdlib")).glob("*.py"))
     source = b"".join(module.read_bytes() for module in modules)
-    for start in range(0, HISTORY, OUTPUT):
+    for offset in offsets:
+        start = offset % (len(source) - OUTPUT)  # each pass cuts it in other places
         (world.home / "output").write_bytes(source[start : start + OUTPUT])
         parent.ask(f"RUN: cat ~/output # {start}")
 

@@ -1,7 +1,6 @@
 """A transcript on its way to a host, in the forms that agents keep."""
 
 import json
-import zipfile
 from types import SimpleNamespace
 
 import pytest
@@ -23,10 +22,9 @@ def exported(app, monkeypatch):
 
         agent = SimpleNamespace(can=bool, environ={}, archive=SimpleNamespace(export=write))
         parent = SimpleNamespace(agent=agent, is_open=True, handle=lambda: None)
-        if (stream := transcript.exported(app, parent)) is None:
+        if (sent := transcript.exported(app, parent)) is None:
             return None
-        with zipfile.ZipFile(stream) as archive:
-            return {name: archive.read(name) for name in archive.namelist()}
+        return {name: b"".join(map(sent.contents.get, ids)) for name, ids in sent.files.items()}
 
     return export
 

@@ -17,13 +17,12 @@ from forkmux.core.hosts.requests import Make
 from forkmux.core.runs import opening, panes, wrapped
 from forkmux.core.runs.steps import ConversationAdded, TranscriptWritten
 from forkmux.core.worktrees import creation
-from forkmux.hosting import login, projects, reporting, working
+from forkmux.hosting import histories, login, projects, reporting, working
 from forkmux.model import ForkmuxError, counted, names, prompts
 from forkmux.model.conversation import Conversation, Kind, Permission, Place, Settings
 from forkmux.store import database, repositories
 from forkmux.store.hosts import receipts
 from forkmux.system import programs
-from forkmux.system.ssh import archives
 from forkmux.workflows.fork import work_dir
 
 
@@ -145,7 +144,7 @@ def _with_history(
     new = base.NewTranscript(fork.cwd, wanted.settings, note, claim)
     agent_id, prompt = None, request.prompt
     if request.copy and transcript:
-        agent_id = _copied(app, agent, request.copy, transcript, new)
+        agent_id = _copied(app, agent, fork.id, request.copy, transcript, new)
     elif request.turns is not None:
         agent.require(Ability.IMPORT, "Give it a brief, with --context brief.")
         agent_id = agent.writer.create(request.turns, new)
@@ -168,7 +167,12 @@ def _about_its_place(request: Make, fork: Conversation) -> str:
 
 
 def _copied(
-    app: App, agent: Agent, copy: requests.Copy, transcript: IO[bytes], new: base.NewTranscript
+    app: App,
+    agent: Agent,
+    fork_id: str,
+    copy: requests.Copy,
+    sent: IO[bytes],
+    new: base.NewTranscript,
 ) -> str:
     """The parent's transcript is put into the agent's store for as long as it takes to fork it."""
     agent.require(Ability.DELETE, "Give it a brief, with --context brief.")
@@ -179,7 +183,7 @@ def _copied(
         source = Handle(copy.agent_id, new.cwd)
         new.claim(source.id)
         with tempfile.TemporaryDirectory(prefix="forkmux-") as folder:
-            archives.unpack(transcript, Path(folder))
+            histories.assemble(fork_id, copy, sent, Path(folder))
             agent.archive.restore(source, Path(folder))
         made = agent.forker.fork(source, new, copy.keep)
         agent.archive.delete(source)

@@ -11,7 +11,7 @@ from forkmux.core import App
 from forkmux.core.hosts import requests
 from forkmux.core.hosts.requests import Files, Repository
 from forkmux.core.worktrees import pulling
-from forkmux.hosting import login
+from forkmux.hosting import histories, login
 from forkmux.system import files, paths, programs
 from forkmux.system.git import Git, checkout, excludes, packs, refs, snapshots
 
@@ -31,7 +31,8 @@ def offer(app: App, request: requests.Offer) -> requests.Has:
     with lock(app, request.files):
         found = {one.path: _opened(app, request.files, one) for one in request.files.repositories}
     tips = "for-each-ref", "--format=%(objectname) %(parent)", _RECEIVED, "refs/tags"
-    return requests.Has({path: tuple(git.run(*tips).split()) for path, git in found.items()})
+    commits = {path: tuple(git.run(*tips).split()) for path, git in found.items()}
+    return requests.Has(commits, tuple(histories.kept(request.blocks)))
 
 
 def store(app: App, request: requests.Store, *sent: IO[bytes]) -> requests.Nothing:

@@ -9,7 +9,7 @@ from forkmux.core.conversations.state import ConversationState
 from forkmux.model import ForkmuxError, NotFound, UnknownForm
 from forkmux.model.conversation import Conversation, Kind
 from forkmux.model.turns import Turn
-from forkmux.system import paths
+from forkmux.system import files, paths
 
 # Stored transcripts hold this marker, so its words must not change.
 SYNC_NEWS = "Your parent's new work was merged into your files."
@@ -55,6 +55,16 @@ def stored(app: App, state: ConversationState) -> Handle:
 
 def copy_folder(conversation_id: str) -> Path:
     return paths.state_dir("copies") / conversation_id
+
+
+def received_folder() -> Path:
+    """On a host: a folder for each fork, with the history that it came with."""
+    return paths.state_location() / "received"
+
+
+def remove_copies(conversation_id: str) -> None:
+    files.remove(copy_folder(conversation_id))
+    files.remove(received_folder() / conversation_id)
 
 
 def save(app: App, conversation: Conversation, agent: Agent) -> None:

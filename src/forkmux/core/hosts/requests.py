@@ -100,10 +100,12 @@ class Files(NamedTuple):
 class Offer(NamedTuple):
     files: Files
     agent: str | None = None  # that is going to be started
+    blocks: tuple[str, ...] = ()  # the digests of those of its transcript
 
 
 class Has(NamedTuple):
     commits: Mapping[str, tuple[str, ...]]  # by the repository's path
+    blocks: tuple[str, ...] = ()
 
 
 class Store(NamedTuple):
@@ -118,10 +120,11 @@ class Copy(NamedTuple):
     agent_id: str
     keep: int | None
     last_turn: str  # its id
+    files: Mapping[str, tuple[str, ...]]  # by each one's path, the digests of its blocks
 
 
 class Make(NamedTuple):
-    """With an archive of ignored files, and one of the transcript if there is a `copy`."""
+    """With an archive of ignored files, and one of the blocks of `copy` that the host lacks."""
 
     id: str
     name: str

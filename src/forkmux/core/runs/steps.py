@@ -8,7 +8,7 @@ from forkmux.core import App, accounts
 from forkmux.core.conversations import tracking, transcripts
 from forkmux.core.runs import panes
 from forkmux.model import NamedTuple
-from forkmux.system import files, processes, programs, waiting
+from forkmux.system import processes, programs, waiting
 from forkmux.system.tmux import Server
 
 
@@ -24,7 +24,7 @@ class ConversationAdded(NamedTuple):
     conversation: str
 
     def reverse(self, app: App) -> None:
-        files.remove(transcripts.copy_folder(self.conversation))
+        transcripts.remove_copies(self.conversation)
         app.conversations.drop(self.conversation)
         tracking.remove_unused_files(app)
 

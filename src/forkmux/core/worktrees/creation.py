@@ -5,6 +5,7 @@ import re
 import time
 from collections.abc import Callable
 from pathlib import Path
+from typing import TypeVar
 
 from forkmux.core import App
 from forkmux.core.conversations import ConversationState
@@ -20,6 +21,8 @@ from forkmux.store.config import Config
 from forkmux.store.project_file import WorktreeConfig
 from forkmux.system import paths, processes
 from forkmux.system.git import Git, checkout, diffs, snapshots, submodules, worktrees
+
+Result = TypeVar("Result")
 
 
 class Start(NamedTuple):
@@ -144,17 +147,17 @@ def mirror(
     fork: Conversation,
     start: Start,
     project: str,
-    meanwhile: Callable[[], None],
-) -> Conversation:
+    meanwhile: Callable[[], Result],
+) -> tuple[Conversation, Result]:
     """For a fork on a host. `meanwhile` waits for the network while git fills the index."""
     from concurrent.futures import ThreadPoolExecutor
 
     git, worktree = _register(app, steps, fork, start)
     with ThreadPoolExecutor() as pool:
         filled = pool.submit(mirrors.begin, git, project, start.commit)
-        meanwhile()
+        result = meanwhile()
     filled.result()
-    return _placed(app, fork, git, worktree, start)
+    return _placed(app, fork, git, worktree, start), result
 
 
 def _register(app: App, steps: Steps, fork: Conversation, start: Start) -> tuple[Git, Worktree]:

@@ -1,7 +1,7 @@
 """Sending a checkout's commits and files to a host, less what that has already."""
 
 import zlib
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 
 from forkmux.core import App
 from forkmux.core.hosts import connection, requests
@@ -46,20 +46,27 @@ def gather(
     return Shipment(sent, {".": git} | inner)
 
 
-def send(app: App, host: str, shipment: Shipment, agent: str | None = None) -> None:
-    """One at a time, so that the entrants of a race do not each send the same."""
+def send(
+    app: App, host: str, shipment: Shipment, agent: str | None = None, blocks: Iterable[str] = ()
+) -> requests.Has:
+    """One at a time, so that the entrants of a race do not each send the same.
+
+    Returns what the host had. It is asked about a transcript's `blocks` too, to save a round trip.
+    """
     sent = shipment.files
     with app.lock(f"push-{zlib.crc32(f'{host} {sent.project}'.encode()):08x}"):
-        has = connection.ask(app, host, requests.Offer(sent, agent), requests.Has).commits
+        had = connection.ask(app, host, requests.Offer(sent, agent, tuple(blocks)), requests.Has)
+        has = had.commits
         wanted = {r.path: [r.head, r.files, *r.others, *r.tags.values()] for r in sent.repositories}
         if all(set(commits) <= set(has.get(path, ())) for path, commits in wanted.items()):
-            return
+            return had
         with app.progress_if_slow(f"Sending the files to {host}"):
             made = [
                 packs.make(shipment.repositories[path], commits, has.get(path, ()))
                 for path, commits in wanted.items()
             ]
             connection.ask(app, host, requests.Store(sent), requests.Nothing, made)
+    return had
 
 
 def _tags(git: Git, head: str) -> dict[str, str]:

@@ -32,7 +32,7 @@ class Hidden(NamedTuple):
         # A root may have been tracked again since, and even deleted again.
         is_needed = app.operations.hiding(self.conversation)
         if app.conversations.hidden(self.conversation) and not is_needed:
-            files.remove(transcripts.copy_folder(self.conversation))
+            transcripts.remove_copies(self.conversation)
             drafts.keep(self.conversation, "")
             app.conversations.drop(self.conversation)
             tracking.remove_unused_files(app)

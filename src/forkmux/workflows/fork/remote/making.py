@@ -2,7 +2,6 @@
 
 from contextlib import suppress
 from functools import partial
-from typing import IO
 
 from forkmux.agents import project_files
 from forkmux.core import App, journal, remote_forks
@@ -16,7 +15,7 @@ from forkmux.model.conversation import Context, Conversation, Message, Permissio
 from forkmux.model.hosts import Unreachable
 from forkmux.store.hosts.tables import RemoteFork, RemoteForks
 from forkmux.system import waiting
-from forkmux.system.ssh import archives
+from forkmux.system.ssh import archives, blocks
 from forkmux.workflows.fork import context, planning
 from forkmux.workflows.fork.context import ForkContext
 from forkmux.workflows.fork.planning import ForkPlan
@@ -81,7 +80,7 @@ def _make(app: App, plan: ForkPlan, start: Start, key: str) -> Made:
     source = start.source if start.source and not mirrors.is_mirror(start.source) else start.git
     known, copy = _history(app, plan)
     ignored = sendable.allowed(app, host, source)
-    archived = [archives.pack(source.top, ignored), *filter(None, [copy])]
+    archived = [archives.pack(source.top, ignored)]
     staying.explain_once(app, host, start, known.context, ignored)
     needed, project = [start.base] if start.base else [], mirrors.project_of(app, start.git)
     shipment = pushing.gather(start.git, project, start.commit, needed, start.source)
@@ -90,10 +89,12 @@ def _make(app: App, plan: ForkPlan, start: Start, key: str) -> Made:
     with journal.begin(app, "fork", f"a fork onto {host}") as steps:
         parent, fork = planning.add_rows(app, steps, plan, key)
         plan = plan._replace(source=plan.source._replace(parent=parent))
-        send = partial(pushing.send, app, host, shipment, agent)
-        fork = creation.mirror(app, steps, fork, start, project, meanwhile=send)
+        send = partial(pushing.send, app, host, shipment, agent, copy.contents if copy else ())
+        fork, had = creation.mirror(app, steps, fork, start, project, meanwhile=send)
+        if copy:
+            archived.append(blocks.pack(copy, without=set(had.blocks)))
         staying.note_explained(app, host)
-        asked = _request(app, plan, fork, shipment.files, known, has_copy=copy is not None)
+        asked = _request(app, plan, fork, shipment.files, known, copy)
         steps.record(Asked(key))
         RemoteForks(app.database).add(RemoteFork(key, host))
         try:
@@ -116,7 +117,7 @@ def _make(app: App, plan: ForkPlan, start: Start, key: str) -> Made:
     return Made(Snapshot(app).of(fork), parent, prompt, is_narrowed)
 
 
-def _history(app: App, plan: ForkPlan) -> tuple[ForkContext, IO[bytes] | None]:
+def _history(app: App, plan: ForkPlan) -> tuple[ForkContext, blocks.Blocks | None]:
     """What it knows, and the transcript itself if that can go."""
     known, parent = plan.context, plan.source.parent
     if parent is None or known.context is Context.NONE:
@@ -144,8 +145,7 @@ def _request(
     fork: Conversation,
     files: requests.Files,
     known: ForkContext,
-    *,
-    has_copy: bool,
+    copy: blocks.Blocks | None,
 ) -> requests.Make:
     request, parent, start = plan.request, plan.source.parent, plan.request.start
     assert start is not None
@@ -173,7 +173,7 @@ def _request(
         start=start.ref,
         turn=start.turn,
         note=request.takeover.note if request.takeover else note,
-        copy=_copy(app, parent, known) if parent and has_copy else None,
+        copy=_copy(app, parent, known, copy) if parent and copy else None,
         turns=None if known.turns is None else tuple(known.turns),
         brief=known.brief,
         prompt=request.prompt,
@@ -183,9 +183,11 @@ def _request(
     )
 
 
-def _copy(app: App, parent: ConversationState, known: ForkContext) -> requests.Copy:
+def _copy(
+    app: App, parent: ConversationState, known: ForkContext, copy: blocks.Blocks
+) -> requests.Copy:
     last = "".join(turn.id for turn in transcripts.turns_if_readable(app, parent)[-1:])
-    return requests.Copy(parent.handle().id, known.keep, last)
+    return requests.Copy(parent.handle().id, known.keep, last, copy.files)
 
 
 def _parents_folder(parent: ConversationState | None, start: Start) -> str:

@@ -6,13 +6,13 @@ import tempfile
 from collections.abc import Callable, Iterator
 from contextlib import suppress
 from pathlib import Path
-from typing import IO, Any
+from typing import Any
 
 from forkmux.agents import Ability
 from forkmux.core import App
 from forkmux.core.conversations import ConversationState, transcripts
 from forkmux.model import secrets
-from forkmux.system.ssh import archives
+from forkmux.system.ssh import blocks
 
 Masker = Callable[[str], str]
 # The vendor refuses a block that has one of these and has been changed. Anthropic also refuses a
@@ -32,7 +32,7 @@ def known_secrets(app: App, parent: ConversationState) -> set[str]:
     return secrets.in_variables([app.call.environ, parent.agent.environ])
 
 
-def exported(app: App, parent: ConversationState) -> IO[bytes] | None:
+def exported(app: App, parent: ConversationState) -> blocks.Blocks | None:
     """None if only its turns can go."""
     if not parent.agent.can(Ability.DELETE):
         return None
@@ -53,7 +53,7 @@ def exported(app: App, parent: ConversationState) -> IO[bytes] | None:
             except _CannotMask:
                 return None
             app.notice("Masked the likely secrets in the history.")
-        return archives.pack(folder, (str(path.relative_to(folder)) for path in found))
+        return blocks.split(folder, found)
 
 
 def _pieces(path: Path) -> Iterator[bytes]:
