@@ -5,6 +5,7 @@ from pathlib import Path
 import pytest
 
 from rig import eventually
+from rig.chat import Chat
 from rig.repositories import commit, make_dirty, read, state, trusted, write
 
 
@@ -196,6 +197,18 @@ def test_its_first_name_leads_on_when_a_stage_of_its_way_is_deleted(world, root,
     assert [row["name"] for row in world.conversations()] == ["proj", "proj--local"]
     assert "goes on in proj--local" in world.forkmux("send", "proj", "again").err
     assert world.conversation("proj")["status"] == "closed"
+
+
+def test_a_conversation_that_has_come_home_stays_closed_when_the_user_quits_it(world, root, big):
+    world.tmux("new-window", "-d", "sleep 600")
+    world.forkmux("continue", root.id, "--host", "big")
+    row = world.forkmux("continue", "proj", "--host", "local", "--json").json
+    home = Chat(world, "practice", row["pane"], row).ready()
+    world.attach()
+    world.tmux("switch-client", "-t", home.id)
+    home.enter("/quit")
+    home.closes()
+    assert {row["status"] for row in world.conversations()} == {"closed"}
 
 
 def test_it_says_why_it_comes_home_in_a_narrower_mode(world, root, big):

@@ -85,6 +85,23 @@ def test_it_takes_over_the_worktree_the_lane_and_the_old_name_still_reaches_them
     assert [row["name"] for row in world.conversations()] == ["proj"]
 
 
+def test_deleting_the_successor_takes_the_user_back_to_the_conversation_before(world, chat):
+    go_on(world, chat.id, "spare").ready()
+    world.attach()
+    assert "goes on in" not in world.forkmux("rm", "proj--spare", "--yes").err
+    assert world.focus() == world.conversation("proj")["pane"]
+
+
+def test_deleting_a_fork_takes_the_user_to_where_its_parent_goes_on(world, chat):
+    side = world.fork("fork", chat, "--name=side")
+    new = go_on(world, chat.id, "spare")
+    world.attach()
+    world.tmux("switch-client", "-t", side.id)
+    assert world.focus() == side.id
+    world.forkmux("rm", "side", "--yes")
+    assert (world.focus(), len(world.panes())) == (new.id, 1)
+
+
 def test_it_takes_over_the_entry_in_a_race(world, chat):
     world.forkmux("race", chat.id, "--to=practice,third", "--name=r", "--prompt=RUN: touch won")
     world.forkmux("wait", "r--practice", "r--third")

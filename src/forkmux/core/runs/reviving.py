@@ -30,12 +30,14 @@ def revive(
     placement: Placement | None = None,
     tie: Process | None = None,
     with_messages: bool = True,
+    even_if_continued: bool = False,
 ) -> ConversationState:
     """Open a closed conversation in its own folder, with its account, model and mode."""
     if state.is_open and not state.conversation.host:
         return state
     tracking.require_made(app, state.conversation)
-    _require_not_continued(app, state.conversation)
+    if not even_if_continued:
+        _require_not_continued(app, state.conversation)
     if state.conversation.host:
         from forkmux.core.runs import remote
 

@@ -5,7 +5,7 @@ import time
 from contextlib import suppress
 
 from forkmux.core import App, accounts
-from forkmux.core.conversations import Snapshot, sightings, transcripts
+from forkmux.core.conversations import Snapshot, sightings, successors, transcripts
 from forkmux.core.runs import command_output, focus, labels, opening, panes, resumed_roots, tidy
 from forkmux.model import ForkmuxError, NamedTuple
 from forkmux.model.conversation import Conversation, Ending, Kind, Place, Run
@@ -111,8 +111,12 @@ def _leave(app: App, conversation: Conversation, run: Run, pane: tmux.Pane) -> N
     if not parent or run.place is Place.PANE or not watching:
         return
     app = app.serving(app.call._replace(client=watching[0].name))
+    above = Snapshot(app).of(parent)
+    heir = successors.successor_of(app, above)
+    if heir and heir.id == conversation.id:  # the jump would open this one again
+        return
     try:
-        focus.jump(app, Snapshot(app).of(parent))
+        focus.jump(app, above)
     except ForkmuxError as error:
         app.notice(f"{error.cause} {error.hint}")
 

@@ -8,7 +8,14 @@ from pathlib import Path
 from forkmux.agents import Ability
 from forkmux.core import App, journal, subjects
 from forkmux.core.checkpoints import forgetting
-from forkmux.core.conversations import ConversationState, Snapshot, sightings, tracking, transcripts
+from forkmux.core.conversations import (
+    ConversationState,
+    Snapshot,
+    sightings,
+    successors,
+    tracking,
+    transcripts,
+)
 from forkmux.core.conversations.state import closed, process_of
 from forkmux.core.delivery import deliver
 from forkmux.core.project import commands, trust
@@ -181,6 +188,9 @@ def _fresh_snapshot(app: App, removal: Removal) -> Snapshot:
 
 def _move_user(app: App, gone: list[ConversationState], go_to: ConversationState | None) -> None:
     """Nobody is left on a closing window, and the server does not end with its last one."""
+    heir = successors.successor_of(app, go_to) if go_to else None
+    if heir and heir.id not in {state.conversation.id for state in gone}:
+        go_to = Snapshot(app).of(heir)
     going = [state.pane for state in gone if state.pane]
     for server in {pane.server for pane in going}:
         ids = {pane.id for pane in going if pane.server == server}
@@ -197,7 +207,8 @@ def _move_user(app: App, gone: list[ConversationState], go_to: ConversationState
 def _take_user_to(app: App, go_to: ConversationState | None) -> None:
     try:
         if go_to:
-            focus.show(app, reviving.revive(app, go_to))
+            # If it has a successor, that is about to be deleted.
+            focus.show(app, reviving.revive(app, go_to, even_if_continued=True))
             return
     except ForkmuxError as error:
         app.notice(error.cause)
