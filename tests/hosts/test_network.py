@@ -94,6 +94,12 @@ def test_a_host_that_is_down_holds_up_no_list_and_no_other_host(
     eventually(lambda: world.conversation("far")["status"] == "idle")
 
 
+def test_addressing_a_fork_fails_while_its_host_is_down_and_names_the_host(world, far, big):
+    big.link.cut()
+    for command in (["send", "far", "hello"], ["read", "far"], ["wait", "far"]):
+        assert "big" in world.forkmux(*command, code=1).err
+
+
 def test_a_command_over_many_forks_waits_once_for_a_host_that_is_down(world, root, big):
     trusted(world, 'check = "true"')
     entrants = "--to", "practice,practice,practice", "--host", "big,big,local"
