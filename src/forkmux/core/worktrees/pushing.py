@@ -56,13 +56,12 @@ def send(
     sent = shipment.files
     with app.lock(f"push-{zlib.crc32(f'{host} {sent.project}'.encode()):08x}"):
         had = connection.ask(app, host, requests.Offer(sent, agent, tuple(blocks)), requests.Has)
-        has = had.commits
         wanted = {r.path: [r.head, r.files, *r.others, *r.tags.values()] for r in sent.repositories}
-        if all(set(commits) <= set(has.get(path, ())) for path, commits in wanted.items()):
+        if all(set(commits) <= set(had.commits.get(path, ())) for path, commits in wanted.items()):
             return had
         with app.progress_if_slow(f"Sending the files to {host}"):
             made = [
-                packs.make(shipment.repositories[path], commits, has.get(path, ()))
+                packs.make(shipment.repositories[path], commits, had.commits.get(path, ()))
                 for path, commits in wanted.items()
             ]
             connection.ask(app, host, requests.Store(sent), requests.Nothing, made)

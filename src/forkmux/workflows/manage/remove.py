@@ -120,7 +120,7 @@ def carry_out(app: App, steps: journal.Steps, removal: Removal) -> None:
         snapshot = _fresh_snapshot(app, removal)
         to_delete = [snapshot.of(state.conversation) for state in removal.to_delete]
         _require_free(app, snapshot, to_delete)
-        _move_user(app, to_delete, removal.go_to and snapshot.of(removal.go_to.conversation))
+        _move_user(app, to_delete, _destination(app, snapshot, removal))
         in_reach = (None, *app.config.hosts)
         stopping.stop(app, *(one for one in to_delete if one.conversation.host in in_reach))
         occupants.require_no_agent(Snapshot(app), to_delete, stopped=True)
@@ -186,11 +186,19 @@ def _fresh_snapshot(app: App, removal: Removal) -> Snapshot:
     return snapshot
 
 
+def _destination(app: App, snapshot: Snapshot, removal: Removal) -> ConversationState | None:
+    """`go_to` as it is now, or the conversation that has taken over from it, if that stays."""
+    if removal.go_to is None:
+        return None
+    go_to = snapshot.of(removal.go_to.conversation)
+    heir = successors.successor_of(app, go_to)
+    if heir and heir.id not in {state.conversation.id for state in removal.to_delete}:
+        return snapshot.of(heir)
+    return go_to
+
+
 def _move_user(app: App, gone: list[ConversationState], go_to: ConversationState | None) -> None:
     """Nobody is left on a closing window, and the server does not end with its last one."""
-    heir = successors.successor_of(app, go_to) if go_to else None
-    if heir and heir.id not in {state.conversation.id for state in gone}:
-        go_to = Snapshot(app).of(heir)
     going = [state.pane for state in gone if state.pane]
     for server in {pane.server for pane in going}:
         ids = {pane.id for pane in going if pane.server == server}
