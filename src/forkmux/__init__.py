@@ -1,6 +1,6 @@
 """Fork a running AI coding conversation into tmux. docs/python.md describes the functions."""
 
-__version__ = "0.1.0"
+__version__ = "0.2.0"
 
 # Every supervisor imports this package, so it imports nothing until asked: not even `typing`.
 TYPE_CHECKING = False

@@ -44,10 +44,11 @@ def manager() -> str:
 
 
 def version() -> str:
-    """For code that `import forkmux` itself loads, and that so cannot import it."""
-    import importlib.metadata
+    """For code that `import forkmux` itself loads, and that so cannot import it.
 
-    return importlib.metadata.version("forkmux")
+    An editable install's metadata keeps the number that it was installed with.
+    """
+    return str(sys.modules["forkmux"].__version__)
 
 
 def wheel() -> tuple[str, bytes]:
