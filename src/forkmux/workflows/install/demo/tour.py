@@ -1,135 +1,158 @@
-"""What the tour says and does."""
+"""What the tour says and does. It follows a day's work, as `forkmux --help` does."""
 
-import json
 import shlex
 from collections.abc import Callable, Iterator
 
-from forkmux.agents.catalog import Catalog
-from forkmux.model import ForkmuxError, NamedTuple
-from forkmux.system.waiting import until
-from forkmux.testing.throwaway import Throwaway
+from forkmux.model import NamedTuple
+from forkmux.workflows.install.demo.stage import Stage
 
-_TIMEOUT = 60
-_UPLOAD = "def upload(file, send):\n    send(file.read())\n"
+
+class Screen(NamedTuple):
+    command: str
+    to_try: str
+    in_print: str  # the command that takes its place where there is no terminal
 
 
 class Step(NamedTuple):
     title: str
     about: str
-    play: Callable[[], Iterator[str]]  # yields each line to show: what was typed, what came of it
+    play: Callable[[Stage], Iterator[str]]
+    screen: Screen | None = None  # that it ends on
 
 
-class Tour(Throwaway):
-    def __init__(self) -> None:
-        super().__init__("webapp")
+def _child(stage: Stage) -> Iterator[str]:
+    yield from stage.ask("why do uploads fail?")
+    yield from stage.type("/child fix the flaky tests", until_shown="Opened")
+    yield from stage.run("wait fix-the-flaky-tests", "read fix-the-flaky-tests")
 
-    def begin(self) -> None:
-        (self.project / "upload.py").write_text(_UPLOAD)
-        self.commit_project()
-        self.forkmux("setup", "--yes", "--no-alias")
-        self.pane = self.server.create(
-            ["new-session", "-d", "-s", "demo", "-n", self.project.name, "-x160", "-y40"],
-            Catalog({}).get("practice", self.environ).command,
-            env=self.environ,
-            cwd=str(self.project),
-        )
-        self._await("\n>")
-        # Each command of the tour runs as if it were typed in that pane.
-        self.environ |= {"TMUX": f"{self.server.socket},0,0", "TMUX_PANE": self.pane.id}
 
-    def steps(self) -> list[Step]:
-        return [
-            Step(
-                "A conversation",
-                "This is the practice agent. It stands in for Claude Code or any other, and "
-                "calls no model. First, ask it something.",
-                self._ask,
-            ),
-            Step(
-                "A child",
-                "/child opens a second agent beside the first, with all that the first knows. "
-                "Your focus stays. The child ends when its parent does.",
-                self._child,
-            ),
-            Step(
-                "A side quest",
-                "Select a sentence and press prefix+B (Ctrl-B, then B) to chase it in a window "
-                "of its own. The parent never knows.",
-                self._branch,
-            ),
-            Step(
-                "The tree",
-                "prefix+T shows the topic: type to filter, Enter jumps. prefix+X deletes a "
-                "branch, and `forkmux undo` brings it back.",
-                self._tree,
-            ),
-            Step(
-                "A fork in its own worktree",
-                "It starts from your files as they are, uncommitted work included. `diff` shows "
-                "its work, and `apply` brings that into your files.",
-                self._worktree,
-            ),
-            Step(
-                "Who needs me",
-                "`forkmux` with no arguments is a dashboard of every agent. `status` is one line "
-                "for your status bar, and `search` looks through all that was said.",
-                self._overview,
-            ),
-            Step(
-                "A race",
-                "Give one task to several agents, each from the same conversation and files. "
-                "Compare the facts, and pick.",
-                self._race,
-            ),
-        ]
+def _side_quest(stage: Stage) -> Iterator[str]:
+    yield from stage.run("branch --name why --text 'the proxy' --ask 'which one?' --wait")
+    yield from stage.run("tree why")
 
-    def _ask(self) -> Iterator[str]:
-        yield from self._type("why do uploads fail?", until_shown="too large.")
-        yield self.forkmux("read", self.pane.id).rstrip()
 
-    def _child(self) -> Iterator[str]:
-        yield from self._type("/child fix the flaky tests", until_shown="Opened")
-        yield from self._shown("wait fix-the-flaky-tests", "read fix-the-flaky-tests")
+def _worktrees(stage: Stage) -> Iterator[str]:
+    yield from stage.run(
+        "fork --name retry --prompt 'retry a chunk that fails'",
+        "new tests --mode ask --prompt 'run the tests'",
+    )
+    stage.forkmux("wait", "retry")
+    stage.forkmux("wait", "tests", code=None)  # until it is at its dialog
 
-    def _branch(self) -> Iterator[str]:
-        branch = "branch --name retries --text 'retries are not idempotent' --ask 'why not?' --wait"
-        yield from self._shown(branch)
 
-    def _tree(self) -> Iterator[str]:
-        yield from self._shown("tree retries", "rm retries --yes")
+def _attend(stage: Stage) -> Iterator[str]:
+    for name in ("webapp", "fix-the-flaky-tests", "why"):  # in case nobody looked at their panes
+        stage.forkmux("inbox", "--seen", name, code=None)
+    yield from stage.run("status")
 
-    def _worktree(self) -> Iterator[str]:
-        fork = "fork --name docs --lane docs/ --prompt 'write the upload guide' --wait"
-        yield from self._shown(fork, "diff docs --stat", "apply docs")
 
-    def _overview(self) -> Iterator[str]:
-        yield from self._shown("ls", "search flaky")
+def _review(stage: Stage) -> Iterator[str]:
+    yield from stage.run("review retry --comment retry.py:2 'give up after three tries' --send")
+    stage.forkmux("wait", "retry")
 
-    def _race(self) -> Iterator[str]:
-        race = (
-            "race --to practice:novice,practice:expert --name resume "
-            "--prompt 'make the upload resumable' --check 'grep -q seek upload.py'"
-        )
-        yield f"$ forkmux {race}"
-        names = [row["name"] for row in json.loads(self.forkmux(*shlex.split(race), "--json"))]
-        self.forkmux("wait", *names)
-        yield from self._shown("compare resume")
-        rows = json.loads(self.forkmux("compare", "resume", "--json"))
-        winner = next(row["name"] for row in rows if row["check"]["passed"])
-        yield from self._shown(f"pick {winner} --yes")
 
-    def _shown(self, *commands: str) -> Iterator[str]:
-        for command in commands:
-            yield f"$ forkmux {command}"
-            yield self.forkmux(*shlex.split(command)).rstrip()
+def _race(stage: Stage) -> Iterator[str]:
+    race = (
+        "race --to practice:novice,practice:expert --name resume --wait "
+        "--prompt 'make the upload resumable' --check 'grep -q seek upload.py'"
+    )
+    yield f"$ forkmux {race}"
+    stage.forkmux(*shlex.split(race))
 
-    def _type(self, text: str, until_shown: str) -> Iterator[str]:
-        yield f"> {text}"
-        self.pane.press("\x15")  # whatever the user tried meanwhile
-        self.pane.paste(text)
-        self.pane.press("\r")
-        self._await(until_shown)
 
-    def _await(self, text: str) -> None:
-        if not until(lambda: text in self.pane.capture(history=True), _TIMEOUT):
-            raise ForkmuxError("The practice agent did not answer.", "Run `forkmux doctor`.")
+def _find_the_turn(stage: Stage) -> Iterator[str]:
+    for task in ("write the upload guide", "make the chunks smaller", "write a changelog"):
+        yield from stage.ask(task)
+    yield from stage.run("bisect webapp")
+
+
+def _rewind(stage: Stage) -> Iterator[str]:
+    yield from stage.run("rewind webapp --at -2 --yes")
+    stage.follow("webapp--at-")
+
+
+def _go_on(stage: Stage) -> Iterator[str]:
+    yield from stage.run("send retry 'test the retries'")
+    yield "$ forkmux wait retry"
+    yield stage.forkmux("wait", "retry", code=1)
+    yield from stage.run("continue retry --to spare --model expert", "wait retry", "read retry")
+
+
+def _ship(stage: Stage) -> Iterator[str]:
+    yield from stage.run("check retry", "land retry --branch retry -m 'Retry a chunk that fails'")
+    yield from stage.run("stop tests", "clean --yes")
+
+
+STEPS = [
+    Step(
+        "Start: a child",
+        "The practice agent stands in for Claude Code or any other, and calls no model. Ask it "
+        "something, and type /child. A second agent opens beside it, and knows all that it knows.",
+        _child,
+    ),
+    Step(
+        "Start: a side quest",
+        "Select a sentence and press prefix+B (Ctrl-B, then Shift-B) to follow it in a window "
+        "of its own. The parent's conversation stays as it is. prefix+T shows the tree.",
+        _side_quest,
+    ),
+    Step(
+        "Start: in a worktree",
+        "`fork` gets the conversation and a copy of your files, so it cannot disturb them. "
+        "`new` starts an agent with no history. Both work out of sight.",
+        _worktrees,
+    ),
+    Step(
+        "Attend: who needs you",
+        "One fork has finished, and the other asks for permission. `status` is a line for your "
+        "status bar, and `forkmux` alone opens the dashboard, where you can answer.",
+        _attend,
+        Screen("", "Above, Space shows the dialog of `tests`, and Enter approves it.", "inbox"),
+    ),
+    Step(
+        "Review: comment on a line",
+        "The fork's retry loop never ends. Send it a comment on that line, and the review "
+        "screen then shows only its fix.",
+        _review,
+        Screen(
+            "review retry",
+            "Above, `r` shows the whole change, `c` comments and `?` lists the keys.",
+            "diff retry --since-review",
+        ),
+    ),
+    Step(
+        "Review: the best of a race",
+        "A race gives one task to several agents and runs a check on each result. You compare "
+        "them, and pick one.",
+        _race,
+        Screen(
+            "compare resume --view",
+            "Above, `p` picks the entrant that is selected, and `k` and `j` move.",
+            "compare resume",
+        ),
+    ),
+    Step(
+        "Go back: find the turn",
+        "forkmux saves your files at each turn. One of the next three turns breaks the tests, "
+        "and `bisect` finds which.",
+        _find_the_turn,
+    ),
+    Step(
+        "Go back: rewind",
+        "`rewind` puts the files and the conversation back to before that turn. "
+        "`forkmux undo` would reverse it.",
+        _rewind,
+    ),
+    Step(
+        "Go on: past a usage limit",
+        "The fork is about to hit a usage limit. `continue` hands its history and its folder "
+        "to another agent, which finishes the turn.",
+        _go_on,
+    ),
+    Step(
+        "Ship: a clean branch",
+        "`apply` would bring the fork's work into your files. `land` makes it a commit on a "
+        "branch, and with --pr a pull request. `clean` removes the closed forks that are done.",
+        _ship,
+    ),
+]
