@@ -1,12 +1,15 @@
-"""Make the pictures in docs/images from the real program: python scripts/screenshots.py
+"""Make the pictures in docs/images from the real program: python scripts/screenshots.py [FOLDER]
 
-It runs in the tests' throwaway account, with the practice agent.
+It runs in the tests' throwaway account. The picture of a child has the real Claude Code from
+`make agents` on a scripted model, and the others have the practice agent.
 """
 
 import io
 import re
 import sys
+from contextlib import closing
 from pathlib import Path
+from unittest import mock
 
 from rich.console import Console
 from rich.terminal_theme import TerminalTheme
@@ -15,9 +18,10 @@ from rich.text import Text
 REPOSITORY = Path(__file__).resolve().parents[1]
 sys.path.insert(0, str(REPOSITORY / "tests"))
 
+from forkmux.testing.scripted import Reply  # noqa: E402
 from rig import World, namespaces  # noqa: E402
 
-SIZE = (100, 28)
+SIZE, WIDE = (100, 28), (132, 32)
 THEME = TerminalTheme(
     (24, 26, 32),
     (220, 223, 228),
@@ -70,6 +74,40 @@ TURNS = {
     "smaller": ("Make the chunks smaller.", "echo 'CHUNK_SIZE = 64' >> upload.py", "64 KB each."),
     "limits": ("Write down the limits.", "seq 12 > LIMITS.md", "They are in LIMITS.md."),
 }
+QUESTION, TASK = "Why do large uploads fail?", "retry a chunk that fails"
+ANSWERS = {
+    QUESTION: "The proxy drops a connection after 60 s, and upload.py never sends a chunk twice.",
+    TASK: "A chunk that the proxy drops is now sent again.",
+}
+
+
+def child_beside_its_parent(world):
+    world.project = world.repository("webapp")
+    source = world.project / "upload.py"
+    source.write_text(UPLOAD)
+    edit = {"old_string": "server.put(chunk)", "new_string": "retry(server.put, chunk)"}
+    calls = {QUESTION: ("Read", {}), TASK: ("Edit", edit)}
+
+    def reply(request, setup):
+        prompt = TASK if TASK in request.prompt else QUESTION
+        if request.last.role == "tool":
+            return Reply(say=ANSWERS[prompt])
+        tool, arguments = calls[prompt]
+        return Reply(tool=tool, arguments={"file_path": str(source), **arguments})
+
+    (world.home / ".tmux.conf").write_text("set -g status off\n")
+    world.install("claude")
+    world.set_up()
+    with mock.patch("forkmux.testing.scripted._reply_to", reply):
+        parent = world.start("claude", "--permission-mode", "acceptEdits", size=WIDE)
+        client = world.attach(size=WIDE)
+        parent.ask(QUESTION)
+        parent.enter(f"/child {TASK}")
+        client.shows("sent again")
+        world.chat(TASK.replace(" ", "-")).becomes("idle")
+    parent.type("Meanwhile, what is a good chunk size?")
+    client.shows("good chunk size?")
+    yield "child", f"/child {TASK}", client
 
 
 def set_scene(world):
@@ -184,21 +222,20 @@ def pictures(world):
 
 def as_svg(terminal, name, title):
     shown = terminal.tmux("capture-pane", "-p", "-e", "-N", "-t", terminal.id)
-    console = Console(record=True, width=SIZE[0], file=io.StringIO(), color_system="truecolor")
+    width = int(terminal.get("pane_width"))
+    console = Console(record=True, width=width, file=io.StringIO(), color_system="truecolor")
     console.print(Text.from_ansi(shown.removesuffix("\n")), no_wrap=True, crop=True)
     return console.export_svg(title=title, theme=THEME, code_format=SVG, unique_id=name)
 
 
 def main(folder):
     namespaces.enter()
-    world = World()
-    try:
-        for name, title, terminal in pictures(world):
-            assert world.root.name not in terminal.screen(), terminal.screen()
-            (folder / f"{name}.svg").write_text(as_svg(terminal, name, title))
-            print(folder / f"{name}.svg")
-    finally:
-        world.close()
+    for scene in (child_beside_its_parent, pictures):
+        with closing(World()) as world:
+            for name, title, terminal in scene(world):
+                assert world.root.name not in terminal.screen(), terminal.screen()
+                (folder / f"{name}.svg").write_text(as_svg(terminal, name, title))
+                print(folder / f"{name}.svg")
 
 
 if __name__ == "__main__":
