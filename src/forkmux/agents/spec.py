@@ -3,9 +3,12 @@
 import importlib
 from enum import StrEnum
 from functools import cache
-from typing import Any
 
 from forkmux.model import NamedTuple
+
+TYPE_CHECKING = False  # `childmux` does without `typing`
+if TYPE_CHECKING:
+    from typing import Any
 
 
 class Ability(StrEnum):
@@ -81,7 +84,7 @@ def _prefixes(patterns: tuple[str, ...]) -> tuple[str, ...]:
     return tuple(pattern[:-1] for pattern in patterns if pattern.endswith("*"))
 
 
-def load(reference: str) -> Any:
+def load(reference: str) -> "Any":
     """The object that "module:NAME" stands for."""
     module, _, name = reference.partition(":")
     return getattr(importlib.import_module(module.strip()), name.strip())

@@ -3,16 +3,15 @@
 import os
 from pathlib import Path
 
+from forkmux.system.spawning import base_dirs
+
 
 def xdg(variable: str, default: str) -> Path:
-    # The XDG specification says to ignore a relative path.
-    value = os.environ.get(variable, "")
-    return Path(value) if os.path.isabs(value) else Path.home() / default
+    return Path(base_dirs.xdg(variable, default))
 
 
 def config_file() -> Path:
-    folder = os.environ.get("FORKMUX_CONFIG_DIR") or xdg("XDG_CONFIG_HOME", ".config") / "forkmux"
-    return Path(folder, "config.toml")
+    return Path(base_dirs.config_file())
 
 
 def state_location() -> Path:

@@ -1,5 +1,5 @@
-"""The one place that starts other programs, apart from `lifetimes` and `popup`, which cannot wait
-for `subprocess` to be imported."""
+"""The one place that starts other programs, apart from `lifetimes`, `popup` and `spawning`, which
+cannot wait for `subprocess` to be imported."""
 
 import os
 import re
@@ -14,6 +14,7 @@ from typing import IO, Any, NoReturn
 from forkmux.model import Environ, ForkmuxError, NamedTuple, TimedOut
 from forkmux.model.text import as_last_drawn
 from forkmux.system import log, waiting
+from forkmux.system.spawning import replacing
 
 Argv = Sequence[str]
 Folder = str | Path | None
@@ -248,11 +249,8 @@ def become(argv: Argv, env: Environ | None = None, cwd: Folder = None) -> NoRetu
     sys.stdout.flush()
     if cwd:
         os.chdir(cwd)
-    # Python ignores these, and an ignored signal stays ignored across exec.
-    for number in (signal.SIGPIPE, signal.SIGXFSZ):
-        signal.signal(number, signal.SIG_DFL)
     try:
-        os.execvpe(argv[0], list(argv), os.environ if env is None else env)
+        replacing.execute(argv, os.environ if env is None else env)
     except FileNotFoundError:
         raise missing(argv[0]) from None
 

@@ -4,6 +4,9 @@ import sys
 import psutil
 import pytest
 
+from forkmux.agents import passing_through, provider, registry
+from forkmux.agents.catalog import Catalog
+from forkmux.agents.spec import load
 from rig import eventually
 
 RECORDER = """
@@ -66,13 +69,49 @@ def test_in_a_script_the_exit_code_is_the_agents_even_with_a_broken_config(world
     config = world.configure("tidy = \n")
     result = world.run("childmux", "claude", env={"CODE": "7"}, code=7)
     assert result.out == "recorded\n"
-    assert "line 1" in result.err
+    assert "line 1" in world.run("forkmux", "run", "claude").err
     config.write_text("[providers.claude]\nargv = \n")
     world.run("childmux", "claude", code=1)
 
 
+@pytest.mark.parametrize(
+    "config",
+    [
+        '[providers.claude]\nargv = "claude --verbose"',
+        "[ providers . 'claude' ]\r\nargv = 'claude --verbose'",
+        '[providers]\nclaude.argv = "claude --verbose"',
+        'providers = { "claude" = { argv = "claude --verbose" } }',
+        "#" * 200_000 + '\n[providers.claude]\nargv = "claude --verbose"',
+    ],
+    ids=["table", "spaced", "dotted", "inline", "long"],
+)
+def test_a_provider_with_the_agents_name_is_what_runs(world, seen, config):
+    world.configure(config)
+    world.run("childmux", "claude", "-p", "hello")
+    assert seen()["argv"] == ["--verbose", "-p", "hello"]
+
+
+def test_the_agent_gets_no_key_of_the_provider_that_runs_it(world, seen):
+    world.configure('[providers.other]\nargv = "env ANTHROPIC_AUTH_TOKEN=$OTHER claude"')
+    inside = {"FORKMUX_PROVIDER": "other", "OTHER": "key", "ANTHROPIC_AUTH_TOKEN": "key"}
+    world.run("childmux", "claude", "-p", "hello", env=inside)
+    assert "ANTHROPIC_AUTH_TOKEN" not in seen()["env"]
+
+
+def test_the_quick_way_agrees_with_the_adapters():
+    specs = [spec for spec in registry.BUILT_IN if spec.tested]
+    assert sorted(passing_through.AGENTS) == sorted(spec.name for spec in specs)
+    for spec in specs:
+        agent = Catalog({}).get(spec.name, {})
+        assert agent.command == (spec.name,)
+        assert agent.flags is load(f"forkmux.agents.{spec.name}.arguments:FLAGS")
+        assert passing_through.chooses_command([registry.command_variable(spec)])
+    assert passing_through.chooses_command([provider.MARKER])
+
+
 def test_a_missing_agent_is_named_and_one_that_dies_stays_on_screen(world):
     assert "npm install" in world.run("childmux", code=1).err
+    assert "npm install" in world.run("childmux", "codex", "--version", code=1).err
     assert "usage: childmux" in world.run("childmux", "--help").out
     world.script("claude", "echo no credit left; exit 9")
     terminal = world.terminal("childmux")

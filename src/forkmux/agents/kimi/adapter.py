@@ -4,7 +4,7 @@ import re
 import time
 from collections.abc import Sequence
 
-from forkmux.agents import Adapter, Handle, Home, Instance, Part, names, parts
+from forkmux.agents import Adapter, Handle, Home, Instance, Part, parts
 from forkmux.agents.base import (
     Claims,
     Dialog,
@@ -15,8 +15,8 @@ from forkmux.agents.base import (
     Observation,
 )
 from forkmux.agents.kimi import home, screen, ties, wire
+from forkmux.agents.kimi.arguments import FLAGS
 from forkmux.agents.kit import mcp_servers
-from forkmux.agents.kit.flags import FlagTable
 from forkmux.agents.kit.stores import no_history
 from forkmux.agents.kit.terminal import DraftKeys, PasteInput
 from forkmux.model import ForkmuxError, Unsupported
@@ -25,21 +25,6 @@ from forkmux.model.edits import Feature
 from forkmux.model.forkmux_words import JOINER
 from forkmux.system import paths, tmux
 
-FLAGS = FlagTable(
-    aliases={"-c": "--continue", "-m": "--model", "-S": "--session", "-y": "--yolo"},
-    values=names("--add-dir --agent --agent-file --model --output-format --skills-dir"),
-    optional=("--session",),
-    subcommands=names(
-        "acp doctor export fork install-desktop login migrate provider rc remote server session "
-        "update upgrade vis web"
-    ),
-    no_conversation=names("-h --help -V --version -p --prompt"),
-    login=("login",),
-    levels={Permission.READ_ONLY: ("--plan",), Permission.BYPASS: ("--auto",)},
-    bypass="--auto",
-    modes=("--yolo", "--plan"),
-    overwritten=True,
-)
 # Ctrl+E ends any earlier cut. Ctrl+K and Ctrl+U then cut up to 50 lines each way, as one piece.
 _CUT = "\x05" + "\x0b" * 100 + "\x15" * 100
 _PUT_BACK = "\x19"  # Ctrl+Y
