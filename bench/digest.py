@@ -2,9 +2,10 @@
 
 import subprocess
 import sys
+from contextlib import closing
 
 from bench.figures import Figure, ms, side_by_side, timed
-from bench.transcripts import repeated, tool_turn
+from bench.transcripts import QUOTED_LINES, repeated, tool_turn
 from rig import World
 
 AGENTS = ("claude", "codex", "gemini")  # OpenCode keeps a database, and no transcript file
@@ -19,33 +20,38 @@ print(resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss)
 
 def measure():
     for agent in AGENTS:
-        world = World()
-        try:
-            yield from _figures(world, agent)
-        finally:
-            world.close()
+        with closing(World()) as world:
+            yield from _of_source_code(world, agent)
+        with closing(World()) as world:
+            recording = tool_turn(world, agent, QUOTED_LINES)
+            path = world.root / recording.name
+            yield _against_jq(world, f"{agent}, short lines with quotes", path, recording)
 
 
-def _figures(world, agent):
+def _against_jq(world, name, path, recording):
+    turns = _write(path, recording, 50 * MB)
+    assert world.forkmux("digest", path).out.count("source.py`") == turns
+    ours, jq = side_by_side(
+        _run(world, "forkmux", "digest", path), _run(world, "jq", "-c", ".type", path)
+    )
+    about = f"{ms(ours)}; jq {ms(jq)}; 50 MB, {turns:,} turns of one tool call each"
+    return Figure(f"digest of {name}", ours / jq, "x", 0.4, about)
+
+
+def _run(world, *argv):
+    return timed(lambda: subprocess.run(argv, env=world.env, stdout=subprocess.DEVNULL, check=True))
+
+
+def _of_source_code(world, agent):
     recording = tool_turn(world, agent)
     small, large = (world.root / f"{size}-{recording.name}" for size in ("small", "large"))
-    turns = _write(small, recording, 50 * MB)
-    text = world.forkmux("digest", small).out
-    assert text.count("source.py`") == turns
-
-    def run(*argv):
-        return timed(
-            lambda: subprocess.run(argv, env=world.env, stdout=subprocess.DEVNULL, check=True)
-        )
-
-    ours, jq = side_by_side(run("forkmux", "digest", small), run("jq", "-c", ".type", small))
-    about = f"50 MB, {turns:,} turns of one tool call each"
-    yield Figure(f"digest of {agent}", ours / jq, "x", 0.5, f"{ms(ours)}; jq {ms(jq)}; {about}")
-    size = len(text.encode())
+    yield _against_jq(world, f"{agent}, source code", small, recording)
+    size = len(world.forkmux("digest", small).out.encode())
     yield Figure(f"digest of {agent}, size", size / (50 * MB) * 100, "%", 2, f"{size:,} bytes")
 
     _write(large, recording, 500 * MB)
-    ours, tenfold = side_by_side(*(run("forkmux", "digest", p) for p in (small, large)), rounds=3)
+    rivals = (_run(world, "forkmux", "digest", path) for path in (small, large))
+    ours, tenfold = side_by_side(*rivals, rounds=3)
     method = f"{ms(tenfold)}; 50 MB {ms(ours)}"
     yield Figure(f"digest of {agent}, 500 MB against 50", tenfold / ours, "x", 10, method)
     peak = _peak_memory(world, "forkmux", "digest", large)

@@ -10,11 +10,13 @@ from rig.recording import record
 _UUID = rb"[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12}"
 PROMPT = "RUN: cat source.py"
 _OUTPUT = 24_000  # characters, which is near the most that the agents keep of one call
+SOURCE = Path(tmux.__file__).read_text() * 9
+QUOTED_LINES = "".join(f'"k{number}": "v",\n' for number in range(3000))
 
 
-def tool_turn(world, agent):
-    """A conversation whose last turn prints source code."""
-    (world.project / "source.py").write_text((Path(tmux.__file__).read_text() * 9)[:_OUTPUT])
+def tool_turn(world, agent, output=SOURCE):
+    """A conversation whose last turn prints this."""
+    (world.project / "source.py").write_text(output[:_OUTPUT])
     return record(world, agent, ["hello", "RUN: cat README.md", PROMPT])
 
 

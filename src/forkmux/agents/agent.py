@@ -1,5 +1,7 @@
 """An adapter, which is a set of parts, and an agent, which is an adapter on one account."""
 
+from __future__ import annotations  # or its generic types take 1.5 ms of each start
+
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from functools import cached_property
 from pathlib import Path
@@ -65,7 +67,7 @@ class Adapter(NamedTuple):
     asker: Factory[parts.Asker] | None = None
     integration: Factory[Integration] | None = None
     limits: Factory[Limits] | None = None
-    meter: Factory["Meter"] = "forkmux.agents.kit.meters:TurnMeter"
+    meter: Factory[Meter] = "forkmux.agents.kit.meters:TurnMeter"
 
     @property
     def abilities(self) -> set[Ability]:
@@ -81,7 +83,7 @@ class _Slot(Generic[P]):
     def __set_name__(self, owner: type, name: str) -> None:
         self.name = name
 
-    def __get__(self, agent: "Agent", owner: type) -> P:
+    def __get__(self, agent: Agent, owner: type) -> P:
         if self.needs:
             agent.require(self.needs)
         given = (getattr(agent.adapter, field) for field in (self.name, *self.fields))
@@ -99,20 +101,20 @@ class Agent:
     prompt_flag: str | None = None  # what takes the prompt of a provider with no adapter
     wrapper_keys: Sequence[str] = ()  # its wrapper sets these again, so a revival needs none
 
-    launcher = _Slot[parts.Launcher]()
-    observer = _Slot[Observer]()
-    settings = _Slot[parts.SettingsReader]()
-    rules = _Slot[Rules]()
-    input = _Slot[Input]()
-    history = _Slot[History]()
-    forker = _Slot[parts.Forker]("writer", needs=Ability.FORK)
-    writer = _Slot[parts.Writer](needs=Ability.IMPORT)
-    archive = _Slot[parts.Archive](needs=Ability.DELETE)
-    backend = _Slot[Backend]()
-    asker = _Slot[parts.Asker](needs=Ability.ASK_ONCE)
-    integration = _Slot[Integration]()
-    limits = _Slot[Limits]()
-    meter = _Slot["Meter"]()
+    launcher: _Slot[parts.Launcher] = _Slot()
+    observer: _Slot[Observer] = _Slot()
+    settings: _Slot[parts.SettingsReader] = _Slot()
+    rules: _Slot[Rules] = _Slot()
+    input: _Slot[Input] = _Slot()
+    history: _Slot[History] = _Slot()
+    forker: _Slot[parts.Forker] = _Slot("writer", needs=Ability.FORK)
+    writer: _Slot[parts.Writer] = _Slot(needs=Ability.IMPORT)
+    archive: _Slot[parts.Archive] = _Slot(needs=Ability.DELETE)
+    backend: _Slot[Backend] = _Slot()
+    asker: _Slot[parts.Asker] = _Slot(needs=Ability.ASK_ONCE)
+    integration: _Slot[Integration] = _Slot()
+    limits: _Slot[Limits] = _Slot()
+    meter: _Slot[Meter] = _Slot()
 
     def __init__(
         self, name: str, spec: AgentSpec, adapter: Adapter, command: Sequence[str], environ: Environ

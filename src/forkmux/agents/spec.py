@@ -69,6 +69,7 @@ class AgentSpec(NamedTuple):
     keeps_launcher: bool = False  # npm's launcher stands for it, and its adapter looks behind
     project_files: ProjectFiles = ProjectFiles()
     scripted_setup: str | None = None  # "module:Class" of its forkmux.testing ScriptedSetup
+    transcript_mark: bytes | None = None  # in a transcript's first line, so that it is tried first
 
 
 def in_folder(folder: str, listed: str) -> tuple[str, ...]:

@@ -7,7 +7,6 @@ from collections.abc import Callable, Sequence
 from io import TextIOWrapper
 from typing import NoReturn
 
-from forkmux.api import serving
 from forkmux.cli import output, parser
 from forkmux.core import App, Call
 from forkmux.model import Declined
@@ -50,6 +49,7 @@ def dispatch(arguments: Sequence[str]) -> int:
         parser.whole().parse_args(arguments)
     if not arguments and not output.has_terminal():
         return run_verb("ls", [], prog="forkmux")
+    from forkmux.api import serving
     from forkmux.cli import home
 
     app = App(Call.current(output.event))
@@ -74,6 +74,8 @@ def run_verb(verb: str, arguments: Sequence[str], prog: str) -> int:
         args = parser.for_verb(verb, prog).read(arguments)
     app = App(Call.current(output.event)._replace(ask=output.asker()))
     if getattr(module, "RECOVERS", True):
+        from forkmux.api import serving
+
         serving.prepare(app)
     result = module.run(args, app)
     if isinstance(result, output.Report):
@@ -95,7 +97,6 @@ def _mention_restore(app: App) -> None:
 
 
 def _exit(command: Callable[[], int]) -> NoReturn:
-    gc.freeze()  # or Python would spend 10 ms at the end on taking the imported modules apart
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, TextIOWrapper):  # as the agents do, whatever the locale
             stream.reconfigure(encoding="utf-8", errors="replace")
@@ -116,4 +117,5 @@ def _exit(command: Callable[[], int]) -> NoReturn:
         failure = failures.explained(error)
         output.failure(failure)
         code = failure.exit_code
+    gc.freeze()  # or Python would spend 10 ms on taking the modules and the results apart
     sys.exit(code)

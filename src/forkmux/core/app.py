@@ -1,25 +1,28 @@
 """What every workflow works with. Each part is opened on first use."""
 
 import os
-import sqlite3
 import threading
 import time
 from collections.abc import Iterator, Mapping
 from contextlib import AbstractContextManager, contextmanager
 from functools import cached_property
 from pathlib import Path
-from typing import Final
+from typing import TYPE_CHECKING, Final
 
 from forkmux.agents.catalog import Catalog, without_conversation
 from forkmux.agents.provider import mistakes
 from forkmux.core.call import Call, Event, EventKind
-from forkmux.store import config, database
-from forkmux.store.conversations import Conversations
-from forkmux.store.messages import Messages
-from forkmux.store.operations import Operations
-from forkmux.store.runs import Runs
+from forkmux.store import config
 from forkmux.system import files, paths
 from forkmux.system.tmux import Server
+
+if TYPE_CHECKING:  # a verb that needs no database does not wait for these
+    from sqlite3 import Connection
+
+    from forkmux.store.conversations import Conversations
+    from forkmux.store.messages import Messages
+    from forkmux.store.operations import Operations
+    from forkmux.store.runs import Runs
 
 _SLOW, _AGAIN = 0.7, 5  # seconds until a step is told of, and until it is told of again
 _held: set[tuple[int, str]] = set()  # repositories' locks, by thread
@@ -101,23 +104,33 @@ class App:
         return Catalog(self.config.providers)
 
     @cached_property
-    def database(self) -> sqlite3.Connection:
+    def database(self) -> "Connection":
+        from forkmux.store import database
+
         return database.connect(paths.state_dir() / "forkmux.db")
 
     @cached_property
-    def conversations(self) -> Conversations:
+    def conversations(self) -> "Conversations":
+        from forkmux.store.conversations import Conversations
+
         return Conversations(self.database)
 
     @cached_property
-    def runs(self) -> Runs:
+    def runs(self) -> "Runs":
+        from forkmux.store.runs import Runs
+
         return Runs(self.database)
 
     @cached_property
-    def messages(self) -> Messages:
+    def messages(self) -> "Messages":
+        from forkmux.store.messages import Messages
+
         return Messages(self.database)
 
     @cached_property
-    def operations(self) -> Operations:
+    def operations(self) -> "Operations":
+        from forkmux.store.operations import Operations
+
         return Operations(self.database)
 
     def lock(self, name: str, *, wait: bool = True) -> AbstractContextManager[bool]:

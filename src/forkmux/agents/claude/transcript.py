@@ -104,8 +104,10 @@ class History:
         else:
             turn = _Turn(None, NO_PROMPT, {})
 
-        self._has_user |= kind == "user" and _is_understood(record)
-        if content.is_summary(record):
+        self._has_user = self._has_user or (kind == "user" and _is_understood(record))
+        if kind == "assistant" and not content.is_summary(record):
+            _read_answer(turn, record, self._asking)
+        elif content.is_summary(record):
             # A copy that Claude Code made after a compaction holds nothing older.
             if turn.before is None:
                 turn = self._begin(turn, SUMMARY_PROMPT, record)
@@ -117,8 +119,6 @@ class History:
             running, turn = turn, self._begin(turn, prompt, record)
             if content.is_mid_turn(record):
                 turn.mid_turn, turn.event_id = True, running.event_id
-        elif kind == "assistant":
-            _read_answer(turn, record, self._asking)
         elif kind == "user":
             _read_results(turn, record, self._asking)
             turn.steps += content.goal_in(record)
@@ -173,7 +173,7 @@ def _read_answer(turn: _Turn, record: Record, asking: dict[str, Record]) -> None
                 asking[str(block.get("id"))] = block
             if (tasks := turn.tasks.after(block)) is not turn.tasks:
                 turn.tasks, turn.todos = tasks, tasks.todos()
-        elif text := text_of([block]).strip():
+        elif block.get("type") == "text" and (text := text_of([block]).strip()):
             turn.steps.append(text)
 
 

@@ -11,6 +11,7 @@ SPEC = AgentSpec(
     tested="0.177.3",
     install="npm install -g @openai/codex",
     least_start=0.3,
+    transcript_mark=b'"session_meta"',
     packages=("/@openai/codex/",),
     marker="CODEX_THREAD_ID",
     conversation_variables=names(

@@ -22,6 +22,7 @@ SPEC = AgentSpec(
     tested="0.72.0",
     install="npm install -g @google/gemini-cli",
     least_start=1,
+    transcript_mark=b'"projectHash"',
     forgets_mode=True,
     packages=("/@google/gemini-cli/",),
     marker="GEMINI_CLI",

@@ -72,8 +72,7 @@ class Message(NamedTuple):
 def read(record: Record, offset: int, drafts: dict[str, str]) -> Message:
     """`drafts` is kept up to date with the Markdown files that the agent writes, such as plans."""
     content = record.get("content")
-    parts = [part.get("functionCall") for part in objects(content)]
-    calls = objects(record.get("toolCalls")) or objects(parts)
+    calls = objects(record.get("toolCalls")) or _calls_in(content)
     lists = [_todos(call) for call in calls if call.get("name") == "write_todos"]
     shown = record.get("displayContent")
     return Message(
@@ -86,6 +85,11 @@ def read(record: Record, offset: int, drafts: dict[str, str]) -> Message:
         role=str(record.get("type")),
         typed=("".join(_texts(shown)) or None) if shown else None,
     ).with_content(content)
+
+
+def _calls_in(content: object) -> list[Record]:
+    parts = objects(content)
+    return parts and objects([part.get("functionCall") for part in parts])
 
 
 def usage_of(record: Record) -> Usage:
@@ -102,6 +106,8 @@ def _parts(content: object) -> list[Record]:
 
 
 def _texts(content: object) -> list[str]:
+    if isinstance(content, str):
+        return [] if content.startswith(_INJECTED) else [records.whole(content)]
     texts = [part.get("text") for part in _parts(content) if not part.get("thought")]
     return [records.whole(t) for t in texts if isinstance(t, str) and not t.startswith(_INJECTED)]
 

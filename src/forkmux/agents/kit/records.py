@@ -7,11 +7,12 @@ from datetime import UTC, datetime
 from pathlib import Path
 from typing import Any
 
+import jiter
+
 from forkmux.model import ForkmuxError
 from forkmux.system import files
 
 Record = dict[str, Any]
-_DECODE = json.JSONDecoder().raw_decode  # `loads` adds a third to the time of a short record
 LONGEST = 100_000_000  # bytes in one record
 # Agents keep adding kinds of record, and most are bookkeeping. These hold somebody's words.
 _SPEECH = (
@@ -22,12 +23,19 @@ _SPEECH = (
 
 def parse(data: bytes) -> Record:
     """One record. A half-written one, or anything but an object, is empty."""
-    text = data.decode(errors="replace").lstrip("\ufeff \t\r\n")
     try:
-        record, end = _DECODE(text)
+        record = jiter.from_json(data)
+    except ValueError:
+        record = _parse_leniently(data)
+    return record if isinstance(record, dict) else {}
+
+
+def _parse_leniently(data: bytes) -> object:
+    """jiter is over twice as quick, but it refuses the half emoji that Node writes."""
+    try:
+        return json.loads(data.decode("utf-8-sig", errors="replace"))
     except (ValueError, RecursionError):
-        return {}
-    return record if isinstance(record, dict) and not text[end:].strip() else {}
+        return None
 
 
 def load(path: Path) -> Record:

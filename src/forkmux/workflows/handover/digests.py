@@ -4,7 +4,7 @@ import os
 from pathlib import Path
 from typing import BinaryIO
 
-from forkmux.agents import registry
+from forkmux.agents import AgentSpec, registry
 from forkmux.core import App
 from forkmux.model import ForkmuxError, NamedTuple, NotFound, UnknownForm
 from forkmux.model.turns import Turn
@@ -55,7 +55,7 @@ def _from_file(app: App, path: Path, name: str) -> Source | None:
     if not path.is_file():
         with path.open("rb") as pipe:
             return _from_stream(app, pipe, name) if path.is_fifo() else None
-    for spec in registry.adapted():
+    for spec in _likeliest_first(path):
         agent = registry.build(spec.name, spec, (spec.name,), app.environ)
         try:
             turns = agent.history.read_file(path)
@@ -64,6 +64,14 @@ def _from_file(app: App, path: Path, name: str) -> Source | None:
         if turns is not None:
             return Source(spec.name, turns)
     return None
+
+
+def _likeliest_first(path: Path) -> list[AgentSpec]:
+    """Each adapter that is tried has to be imported."""
+    with path.open("rb") as file:
+        start = file.readline(1000)
+    marked = [s for s in registry.adapted() if s.transcript_mark and s.transcript_mark in start]
+    return [*marked, *(spec for spec in registry.adapted() if spec not in marked)]
 
 
 def _from_stream(app: App, stream: BinaryIO, name: str) -> Source | None:
