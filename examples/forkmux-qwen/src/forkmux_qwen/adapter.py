@@ -58,14 +58,15 @@ class SettingsReader(Part, parts.SettingsReader):
     def current(self, handle: Handle | None, instance: Instance | None) -> Settings:
         path = Store(self.agent).locate(handle) if handle else None
         reply = records.last(path, b'"type":"assistant"') if path else {}
+        model = records.name(reply.get("model")) or None
         if instance is None:
-            return Settings(reply.get("model"))
+            return Settings(model)
         argv = arguments.of_process(instance.process)
         is_new = (records.seconds(reply.get("timestamp")) or 0) > instance.process.started
         # Shift+Tab is recorded nowhere. If the screen hides the mode, it may be the narrowest.
         mode = screen.of(instance).mode
         return arguments.in_mode(mode or "plan")._replace(
-            model=reply.get("model") if is_new else FLAGS.given(argv).get("--model"),
+            model=model if is_new else FLAGS.given(argv).get("--model"),
             options=arguments.inherited(argv),
             assumed=mode is None,
         )

@@ -42,8 +42,8 @@ class Store(FileStore, parts.Writer):
         return next(projects(self.agent).glob(f"*/chats/{handle.id}.jsonl"), None)
 
     def identify(self, path: Path) -> Handle | None:
-        cwd = re.fullmatch(_ID, path.stem) and records.last(path, b'"cwd"').get("cwd")
-        return Handle(path.stem, cwd) if isinstance(cwd, str) else None
+        cwd = re.fullmatch(_ID, path.stem) and records.name(records.last(path, b'"cwd"').get("cwd"))
+        return Handle(path.stem, cwd) if cwd else None
 
     def read_file(self, path: Path) -> list[Turn] | None:
         first = _first_record(path)

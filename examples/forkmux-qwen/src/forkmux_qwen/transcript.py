@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Sequence
 from pathlib import Path
 
-from forkmux.agents.kit import reading, records
+from forkmux.agents.kit import chains, reading, records
 from forkmux.agents.kit.reading import OpenTurn, Tools
 from forkmux.agents.kit.records import Record, inside, objects, string
 from forkmux.model.turns import REFUSED, Turn, Usage
@@ -22,12 +22,9 @@ _SYSTEM_KEPT = ("at_command", "chat_compression", "rewind", "slash_command", "ui
 def live_branch(path: Path) -> list[Record]:
     """Oldest first. What /rewind took back stays in the file, off this branch."""
     found = [record for record in map(records.parse, records.lines(path)) if "uuid" in record]
-    by_id = {record["uuid"]: record for record in found}
-    branch, record = [], next(filter(_is_kept, reversed(found)), None)
-    while record and by_id.pop(record["uuid"], None):
-        branch.append(record)
-        record = by_id.get(record.get("parentUuid"))
-    return list(filter(_is_kept, reversed(branch)))
+    while found and not _is_kept(found[-1]):
+        found.pop()
+    return list(filter(_is_kept, chains.live_branch(found, "uuid", "parentUuid")))
 
 
 def _is_kept(record: Record) -> bool:
@@ -46,9 +43,9 @@ def parts_of(record: Record) -> list[Record]:
 def open_calls(branch: Iterable[Record]) -> list[Record]:
     """The tool calls that have no result yet."""
     parts = [part for record in branch for part in parts_of(record)]
-    answered = {inside(part, "functionResponse").get("id") for part in parts}
+    answered = {string(inside(part, "functionResponse").get("id")) for part in parts}
     calls = filter(None, (inside(part, "functionCall") for part in parts))
-    return [call for call in calls if call.get("id") not in answered]
+    return [call for call in calls if string(call.get("id")) not in answered]
 
 
 def turns(branch: Sequence[Record]) -> list[Turn]:
@@ -87,20 +84,21 @@ def _add_reply(turn: OpenTurn, record: Record) -> None:
             turn.steps.append(string(part["text"]))
     keys = "promptTokenCount", "cachedContentTokenCount", "totalTokenCount"
     sent, cached, total = records.counts(inside(record, "usageMetadata"), *keys)
-    turn.spend(Usage(record.get("model"), sent - cached, max(total - sent, 0), cached))
+    model = records.name(record.get("model")) or None
+    turn.spend(Usage(model, max(sent - cached, 0), max(total - sent, 0), cached))
 
 
 def _add_result(turn: OpenTurn, record: Record) -> None:
     for result in (inside(part, "functionResponse") for part in parts_of(record)):
         error = string(inside(result, "response").get("error"))
-        if error and result.get("id") in turn.calls:
-            turn.fail(result["id"], REFUSED if "did not allow" in error else reading.end_of(error))
+        if error and (call := string(result.get("id"))) in turn.calls:
+            turn.fail(call, REFUSED if "did not allow" in error else reading.end_of(error))
 
 
 def _add_event(turn: OpenTurn, event: Record) -> None:
     # The requests of subagents, and those for titles and suggestions, have ids of other forms.
     if not string(event.get("prompt_id")).partition("########")[2].isdigit():
         return
-    turn.event_id = turn.event_id or event["prompt_id"]
+    turn.event_id = turn.event_id or string(event["prompt_id"])
     if event.get("event.name") == "qwen-code.api_error":
         turn.error = reading.api_error(event.get("error_message"), event.get("status_code"))

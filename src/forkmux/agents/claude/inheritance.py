@@ -9,7 +9,7 @@ from pathlib import Path
 from forkmux.agents import Handle, Instance, Part, parts
 from forkmux.agents.claude import arguments, live, screen, store
 from forkmux.agents.kit import flags, option_files, records
-from forkmux.agents.kit.records import Record
+from forkmux.agents.kit.records import Record, inside, string
 from forkmux.model.conversation import Permission, Settings
 
 _PATH_OPTIONS = (
@@ -63,11 +63,11 @@ class Parent:
         """The mode when the screen does not show it."""
         # Shift+Tab is recorded only with the next prompt, so between turns the record may be old.
         certain = not running or self.entry.get("status") == "busy"
-        planning = self._last(b'"attachment":{"type":"plan_mode').get("attachment")
-        if planning and planning["type"] != "plan_mode_exit":
+        planning = inside(self._last(b'"attachment":{"type":"plan_mode'), "attachment")
+        if planning and planning.get("type") != "plan_mode_exit":
             # The model can enter it in the middle of a turn.
             return arguments.in_mode("plan")._replace(assumed=not certain)
-        mode = self._last(b'"permissionMode":"').get("permissionMode")
+        mode = string(self._last(b'"permissionMode":"').get("permissionMode"))
         settings = arguments.in_mode(mode or arguments.starting_mode(self.argv) or "default")
         if certain:
             return settings
@@ -77,14 +77,14 @@ class Parent:
         """None leaves it to Claude Code, which resumes with the model that answered last."""
         flag = arguments.FLAGS.given(self.argv).get("--model")
         switch = self._own(line for line in self._outputs if _OUTPUT + b"Set model to " in line)
-        if switch and switch["timestamp"] > self._last(b'"role":"assistant"').get("timestamp", ""):
-            saved = "your default" in switch["message"]["content"]
+        if switch and _time_of(switch) > _time_of(self._last(b'"role":"assistant"')):
+            saved = "your default" in string(inside(switch, "message").get("content"))
             default = records.load(self.home / "settings.json").get("model", "default")
             return default if saved else flag
         if not (flag or switch):
             return None
-        attachment = self._last(b'"attachment":{"type":"model"').get("attachment", {})
-        used: str | None = attachment.get("identity", {}).get("modelId")
+        attachment = inside(self._last(b'"attachment":{"type":"model"'), "attachment")
+        used = records.name(inside(attachment, "identity").get("modelId")) or None
         # An alias says more than the model behind it, as long as it still stands for that model.
         if flag and (not used or flag == "opusplan" or flag.removesuffix("[1m]") in used):
             return flag
@@ -127,5 +127,8 @@ class Parent:
     def _own(self, lines: Iterable[bytes]) -> Record:
         """The first of these records, if this process wrote it: older ones may be its parent's."""
         record = next((record for record in map(records.parse, lines) if "timestamp" in record), {})
-        written = records.seconds(record.get("timestamp")) or 0
-        return record if written * 1000 >= self.entry.get("startedAt", 0) else {}
+        return record if _time_of(record) * 1000 >= self.entry.get("startedAt", 0) else {}
+
+
+def _time_of(record: Record) -> float:
+    return records.seconds(record.get("timestamp")) or 0

@@ -26,11 +26,11 @@ class Store(stores.FileStore):
     def identify(self, path: Path) -> Handle | None:
         chained = (line for line in records.lines(path) if b'"parentUuid"' in line)
         for record in map(records.parse, islice(chained, 20)):
-            if isinstance(record.get("cwd"), str) and not record.get("isSidechain"):
-                latest = records.last(path, b'"cwd":"').get("cwd")
+            if records.name(record.get("cwd")) and not record.get("isSidechain"):
+                latest = records.name(records.last(path, b'"cwd":"').get("cwd"))
                 # A fork into another folder begins with its parent's records.
-                moved = isinstance(latest, str) and slug(latest) == path.parent.name
-                return Handle(path.stem, str(latest) if moved else record["cwd"])
+                moved = latest and slug(latest) == path.parent.name
+                return Handle(path.stem, latest if moved else record["cwd"])
         return None
 
     def place_for(self, handle: Handle) -> Path:

@@ -47,7 +47,7 @@ class Ties:
         if b"/tool-results/" in edges:
             self._note_outputs(edges)
         if b'"type":"goal_status"' in line[:400]:
-            self._goal = records.parse(line).get("attachment") or self._goal
+            self._goal = records.inside(records.parse(line), "attachment") or self._goal
         if b'"slug":"' in edges:
             line = self._renamed(line)
         if b'"tool_result"' in line[:400] and any(mark in edges for mark in _MAY_LAST):
@@ -66,8 +66,9 @@ class Ties:
 
     def _renamed(self, line: bytes) -> bytes:
         if not self._slug or line.rfind(self._slug_fields[0]) < 0:
-            if not isinstance(slug := records.parse(line).get("slug"), str):
-                return line  # it is one of a tool's arguments
+            slug = records.name(records.parse(line).get("slug"))
+            if not slug or "/" in slug:
+                return line  # it is one of a tool's arguments, or no file's name
             self._slug, own = slug, own_slug(slug, self._new.id)
             self._slug_fields = (f'"slug":"{slug}"'.encode(), f'"slug":"{own}"'.encode())
         before, found, after = line.rpartition(self._slug_fields[0])
@@ -124,7 +125,8 @@ class Ties:
         if not self._slug:
             return None
         found = records.from_end(self._path, b'"planFilePath":"', self._size)
-        named = next(filter(None, (r.get("attachment", {}).get("planFilePath") for r in found)), "")
+        paths = (records.inside(record, "attachment").get("planFilePath") for record in found)
+        named = next(filter(None, map(records.name, paths)), "")
         folder = Path(named).parent if named else self._store.plans
         if not named and not (folder / f"{self._slug}.md").exists():
             return None

@@ -103,5 +103,5 @@ def _reply(log: meters.Log, record: Record, key: str, model: object, used: Recor
     (for_an_hour,) = counts(inside(used, "cache_creation"), "ephemeral_1h_input_tokens")
     (searches,) = counts(inside(used, "server_tool_use"), "web_search_requests")
     variant = ("speed", "fast") if used.get("speed") == "fast" else None
-    usage, vendor = usage_of(model, used), log.notes.get("vendor")
+    key, usage, vendor = records.whole(key), usage_of(model, used), log.notes.get("vendor")
     return Reply(key, log.time_of(record), usage, vendor, for_an_hour, searches, variant)

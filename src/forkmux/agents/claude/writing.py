@@ -125,7 +125,7 @@ def _with_id(line: bytes, old: bytes, new: bytes) -> bytes:
 def _loose_ends(from_end: Iterator[records.Record]) -> tuple[str | None, list[str]]:
     """The last record's uuid, and the calls in the model's last message that have no result."""
     last, message = None, None
-    answered: set[object] = set()
+    answered: set[str] = set()
     pending: list[str] = []
     for record in from_end:
         if record.get("isSidechain") or "uuid" not in record:
@@ -136,10 +136,10 @@ def _loose_ends(from_end: Iterator[records.Record]) -> tuple[str | None, list[st
             this = record["message"].get("id") or record["uuid"]
             if this != (message := message or this):
                 break
-            calls = [block.get("id") for block in content if block.get("type") == "tool_use"]
-            pending[:0] = [str(call) for call in calls if call not in answered]
+            calls = [str(block.get("id")) for block in content if block.get("type") == "tool_use"]
+            pending[:0] = [call for call in calls if call not in answered]
         elif record.get("type") == "user":
-            results = {block["tool_use_id"] for block in content if "tool_use_id" in block}
+            results = {str(block["tool_use_id"]) for block in content if "tool_use_id" in block}
             if not results and not record.get("isMeta"):
                 break
             answered |= results

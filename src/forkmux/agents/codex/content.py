@@ -103,7 +103,7 @@ def _arguments(call: records.Record) -> records.Record:
 
 def _command(command: str | list[str]) -> str:
     if isinstance(command, list):
-        command = command[2] if command[1:2] in (["-lc"], ["-c"]) else " ".join(command)
+        command = command[2] if command[2:] and command[1] in ("-lc", "-c") else " ".join(command)
     return command
 
 

@@ -5,6 +5,7 @@ from pathlib import Path
 
 from forkmux.agents import Handle, parts
 from forkmux.agents.codex import arguments, rollouts, transcript
+from forkmux.agents.kit import records
 from forkmux.agents.kit.stores import FileHistory
 from forkmux.model import ForkmuxError
 from forkmux.model.turns import Turn
@@ -23,9 +24,8 @@ class History(FileHistory, parts.Archive):
 
     def identify(self, path: Path) -> Handle | None:
         described = rollouts.meta(path)
-        if not {"id", "cwd"} <= described.keys() or rollouts.is_subagent(described):
-            return None
-        return Handle(described["id"], described["cwd"])
+        handle = Handle(records.name(described.get("id")), records.name(described.get("cwd")))
+        return handle if all(handle) and not rollouts.is_subagent(described) else None
 
     def turns(self, handle: Handle) -> list[Turn]:
         return transcript.read(rollouts.Rollouts(self.home).history(self.require(handle))).turns

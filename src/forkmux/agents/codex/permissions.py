@@ -10,6 +10,7 @@ from forkmux.agents import Handle, Instance, Part, parts
 from forkmux.agents.codex import arguments, rollouts
 from forkmux.agents.codex.arguments import BYPASS, FLAGS
 from forkmux.agents.kit import flags, option_files, records
+from forkmux.agents.kit.records import inside, string
 from forkmux.model import ForkmuxError
 from forkmux.model.conversation import Permission, Settings
 
@@ -81,20 +82,21 @@ def mode_for(permission: Permission) -> tuple[str, ...]:
 
 def recorded(state: records.Record, options: tuple[str, ...]) -> Settings:
     """From a thread's settings, or a turn's context."""
-    is_planning = (state.get("collaboration_mode") or {}).get("mode") == "plan"
+    is_planning = inside(state, "collaboration_mode").get("mode") == "plan"
     # Plan mode has no flag, so only the sandbox keeps every kind of fork from editing.
     sandbox = _READ_ONLY if is_planning else _sandbox(state)
     approval = state.get("approval_policy", "on-request")
     mode = _mode(sandbox, approval, state.get("approvals_reviewer") or "user")
     # A named profile may also hide files, which no `--sandbox` does.
-    profile = (state.get("active_permission_profile") or {}).get("id", ":")
+    profile = string(inside(state, "active_permission_profile").get("id")) or ":"
     if not profile.startswith(":") and sandbox == _sandbox(state):
         mode = (*_setting("default_permissions", profile), *mode[2:])
     elif sandbox == _WORKSPACE:
         mode += _setting("sandbox_workspace_write.network_access", _has_network(state))
     if (effort := state.get("reasoning_effort") or state.get("effort")) and not is_planning:
         options += _setting("model_reasoning_effort", effort)
-    return Settings(state.get("model"), _level(sandbox, approval), mode, options)
+    model = records.name(state.get("model")) or None
+    return Settings(model, _level(sandbox, approval), mode, options)
 
 
 def given(started_with: Sequence[flags.Option], options: tuple[str, ...]) -> Settings:
@@ -172,16 +174,17 @@ def _level(sandbox: str, approval: object) -> Permission:
 
 def _sandbox(state: records.Record) -> str:
     """Anything that is not understood is read-only."""
-    if not (profile := state.get("permission_profile")):
-        policy = state.get("sandbox_policy") or {}
+    if not state.get("permission_profile"):
+        policy = inside(state, "sandbox_policy")
         name = policy.get("type") or policy.get("mode")
         return name if name in (_WORKSPACE, _FULL) else _READ_ONLY
-    if profile.get("type") == "disabled":
+    if (profile := inside(state, "permission_profile")).get("type") == "disabled":
         return _FULL
-    entries = (profile.get("file_system") or {}).get("entries", ())
-    places = [entry.get("path", {}) for entry in entries if entry.get("access") == "write"]
-    writable = [place.get("path") or place.get("value", {}).get("kind") for place in places]
-    return _WORKSPACE if {state.get("cwd", "/"), "project_roots"} & set(writable) else _READ_ONLY
+    entries = records.objects(inside(profile, "file_system").get("entries"))
+    places = [inside(entry, "path") for entry in entries if entry.get("access") == "write"]
+    writable = {string(place.get("path") or inside(place, "value").get("kind")) for place in places}
+    own = string(state.get("cwd")) or "/"
+    return _WORKSPACE if {own, "project_roots"} & writable else _READ_ONLY
 
 
 def _has_network(state: records.Record) -> bool:
@@ -191,7 +194,7 @@ def _has_network(state: records.Record) -> bool:
 
 
 def _setting(key: str, value: object) -> tuple[str, str]:
-    return "--config", f"{key}={_toml(value)}"
+    return "--config", records.whole(f"{key}={_toml(value)}")
 
 
 def _toml(value: object) -> str:

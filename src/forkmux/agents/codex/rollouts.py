@@ -51,6 +51,10 @@ class Rollouts:
         """The files that hold a rollout's history, oldest first."""
         parts = [Part(path, None)]
         while base := meta(parts[0].path).get("history_base"):
+            if not isinstance(base, dict) or not isinstance(
+                base.get("end_byte_offset"), int | None
+            ):
+                raise UnknownForm(str(path), "it does not say where in another rollout it begins")
             found = self._base(str(base.get("thread_id")), path.parent)
             if not found or found in (part.path for part in parts):
                 raise ForkmuxError(
@@ -99,7 +103,7 @@ def lines(path: Path) -> Iterator[bytes]:
 def _unpacked(path: Path) -> Iterator[bytes]:
     """Codex can be told to compress old rollouts, and Python reads that only from 3.14."""
     with programs.converse(["zstd", "-dcq", "--", str(path)]) as (_, unpacked), unpacked:
-        yield from unpacked
+        yield from records.lines_in(unpacked, path)
 
 
 def meta(path: Path) -> records.Record:
@@ -153,8 +157,7 @@ def last(path: Path, *kinds: str) -> records.Record:
 def state(path: Path) -> records.Record:
     """A thread's folder, model and permissions, as last recorded."""
     found = last(path, "thread_settings_applied", "turn_context")
-    settings: records.Record = found.get("thread_settings", found)
-    return settings
+    return records.inside(found, "thread_settings") or found
 
 
 def last_task(path: Path) -> records.Record:

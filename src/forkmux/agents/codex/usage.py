@@ -17,6 +17,7 @@ from forkmux.agents.metering import Reading, Source
 from forkmux.model import ForkmuxError
 from forkmux.model.go_on.spending import Origin, Quota, Reply
 
+_MOST_USED = 10_000  # percent, as an allowance can be overdrawn
 _TELLING = (
     *("session_meta", "turn_context", "thread_settings_applied"),
     *("token_usage_record", "token_count"),
@@ -108,9 +109,9 @@ def _quotas(log: meters.Log, record: Record, limits: Record) -> None:
         return
     quotas = []
     for window in (inside(limits, "primary"), inside(limits, "secondary")):
-        if isinstance(used := window.get("used_percent"), int | float):
-            minutes, resets = counts(window, "window_minutes", "resets_at")
-            quotas.append(Quota(used, minutes or None, resets or None, log.time_of(record)))
+        if isinstance(used := window.get("used_percent"), int | float) and 0 <= used < _MOST_USED:
+            (minutes,), resets = counts(window, "window_minutes"), window.get("resets_at")
+            quotas.append(Quota(used, minutes or None, records.epoch(resets), log.time_of(record)))
     if quotas:
         log.standing = log.standing._replace(on_subscription=True, quotas=tuple(quotas))
 

@@ -140,8 +140,9 @@ def _copy(lines: Iterable[bytes], thread: str, *, has_turns: Callable[[], bool])
 
 def _moved(source: Path, thread: str, new: base.NewTranscript) -> Iterator[bytes]:
     """The source's settings as they are now, in the fork's folder. Only this keeps plan mode."""
-    if settings := rollouts.last(source, "thread_settings_applied").get("thread_settings"):
-        moved = _relocated(settings, settings.get("cwd", new.cwd), new.cwd)
+    applied = rollouts.last(source, "thread_settings_applied")
+    if settings := records.inside(applied, "thread_settings"):
+        moved = _relocated(settings, records.name(settings.get("cwd")) or new.cwd, new.cwd)
         yield _event("thread_settings_applied", thread_id=thread, thread_settings=moved)
 
 

@@ -100,7 +100,7 @@ class SettingsReader(Part, parts.SettingsReader):
             if process and events.time_of(change) > process.started and not is_allow_all(change):
                 allows_all, given = False, given - set(_PARTS_OF_ALL)
             chosen = inside(events.latest(path, "session.model_change"), "data")
-            model = chosen.get("newModel") or model
+            model = records.name(chosen.get("newModel")) or model
         # It saves nothing before its first prompt, and /rewind can cut a change from the file.
         footer = (screen.of(instance).footer if instance else None) or ""
         plans |= " Plan ·" in footer

@@ -40,7 +40,7 @@ class Sessions(stores.FileStore, parts.Writer):
     def identify(self, path: Path) -> Handle | None:
         moved = inside(events.latest(path, "session.resume", "session.context_changed"), "data")
         places = (moved, inside(moved, "context"), inside(events.header(path), "context"))
-        cwd = next((place["cwd"] for place in places if isinstance(place.get("cwd"), str)), None)
+        cwd = next((place["cwd"] for place in places if records.name(place.get("cwd"))), None)
         return Handle(path.parent.name, cwd) if cwd else None
 
     def read_file(self, path: Path) -> list[Turn] | None:

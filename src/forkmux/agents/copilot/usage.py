@@ -23,8 +23,9 @@ class Meter(meters.LogMeter):
     def identify(self, name: str) -> Origin | None:
         start = events.header(Path(name))
         cwd = records.string(records.inside(start, "context").get("cwd"))
+        session = records.name(start.get("sessionId"))
         began = records.seconds(start.get("startTime")) or 0
-        return Origin(str(start["sessionId"]), cwd, began) if "sessionId" in start else None
+        return Origin(session, cwd, began) if session else None
 
     def take(self, log: meters.Log, line: bytes) -> None:
         event = records.parse(line) if b'"outputTokens"' in line else {}

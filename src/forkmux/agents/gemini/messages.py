@@ -96,7 +96,7 @@ def usage_of(record: Record) -> Usage:
     """`input` holds `cached` and not `tool`, the results of Google's own tools."""
     sent, cached, tool, output, thoughts = counts(inside(record, "tokens"), *_TOKENS)
     model = string(record.get("model")) or None
-    return Usage(model, sent - cached + tool, output + thoughts, cached)
+    return Usage(model, max(sent - cached, 0) + tool, output + thoughts, cached)
 
 
 def _parts(content: object) -> list[Record]:
@@ -137,7 +137,7 @@ def _steps(call: Record, drafts: dict[str, str]) -> list[Action | Decision]:
     action = _TOOLS.action(call.get("name"), inside(call, "args"), _failure(call, responses))
     shown = inside(call, "resultDisplay")
     if action.failure is None and str(shown.get("filePath")).endswith(".md"):
-        drafts[shown["filePath"]] = string(shown.get("newContent"))
+        drafts[str(shown["filePath"])] = string(shown.get("newContent"))
     decided = _decisions(call, action, next(iter(responses), {}), drafts)
     if decided and action.failure is not None:
         action = action._replace(failure=REFUSED)

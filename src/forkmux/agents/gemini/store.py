@@ -95,7 +95,8 @@ class Store(stores.FileStore):
 
     def project(self, cwd: str) -> Project | None:
         root = os.path.realpath(cwd)
-        if slug := records.load(self.home / "projects.json").get("projects", {}).get(root):
+        slugs = records.inside(records.load(self.home / "projects.json"), "projects")
+        if slug := records.name(slugs.get(root)):
             registered = Project(self.home / "tmp" / slug)
             if registered.root() in (root, ""):
                 return registered
@@ -149,7 +150,7 @@ def header(path: Path) -> records.Record:
             first = records.parse(file.readline(1 << 16))
     except OSError:
         return {}
-    return first if isinstance(first.get("sessionId"), str) else {}
+    return first if records.name(first.get("sessionId")) else {}
 
 
 def new_header(session: str, cwd: str) -> records.Record:

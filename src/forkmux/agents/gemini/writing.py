@@ -9,6 +9,7 @@ from forkmux.agents import Handle, base, parts
 from forkmux.agents.gemini import keeping, store, words
 from forkmux.agents.gemini.transcript import Cut, History
 from forkmux.agents.kit import records, stores
+from forkmux.agents.kit.records import inside, objects
 from forkmux.model import UnknownForm
 from forkmux.model.conversation import Settings
 from forkmux.model.forkmux_words import JOINER
@@ -79,7 +80,7 @@ def copied(source: Path, cut: Cut | None, new: Handle, note: str | None) -> Iter
         if line.startswith((b'{"sessionId"', b'{"$set"')):
             # These hold the source's id, dates and title. In older versions, messages too.
             record = records.parse(line)
-            if messages := record.get("$set", record).get("messages"):
+            if messages := objects((inside(record, "$set") or record).get("messages")):
                 kept = takewhile(lambda m: not cut or m.get("id") != cut.id, messages)
                 yield records.line({"$set": {"messages": list(kept)}})
         elif line.endswith(b"\n") and not (cut and offset == cut.offset):
@@ -108,10 +109,9 @@ def _closing(last: records.Record) -> Iterator[bytes]:
 
     Vertex AI refuses text after a functionResponse in one content.
     """
-    calls, content = last.get("toolCalls") or [], last.get("content")
+    calls, parts = objects(last.get("toolCalls")), objects(last.get("content"))
     if not all(call.get("result") for call in calls):
         yield records.line(last | {"toolCalls": [_ended(call) for call in calls]})
-    parts = [part for part in content if isinstance(part, dict)] if type(content) is list else []
     if calls or any("functionResponse" in part for part in parts):
         yield _message("gemini", words.INTERRUPTED, None)
 

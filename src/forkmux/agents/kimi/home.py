@@ -52,8 +52,8 @@ class Sessions(stores.FileHistory):
 
     def identify(self, path: Path) -> Handle | None:
         session = Session(path.parents[2])
-        cwd = session.state().get("cwd")
-        return Handle(session.id, cwd) if isinstance(cwd, str) else None
+        cwd = records.name(session.state().get("cwd"))
+        return Handle(session.id, cwd) if cwd else None
 
     def read_file(self, path: Path) -> list[Turn] | None:
         return wire.read(path)

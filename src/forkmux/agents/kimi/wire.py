@@ -32,7 +32,7 @@ _TOKENS = ("inputOther", "output", "inputCacheRead", "inputCacheCreation")
 _SETTINGS = (b"permission.set_mode", b"plan_mode.", b"profile.bind", b"config.update")
 _ACTIVITY = (
     rb'(?m)^\{"type":"(?:(turn\.prompt"|llm\.request".*"kind":"loop"|full_compaction\.begin)'
-    rb'|turn\.ended|full_compaction\.c).*"time":(\d+)\}$'
+    rb'|turn\.ended|full_compaction\.c).*"time":(\d{1,15})\}$'
 )
 _TAIL = 1 << 16
 _ASKING_TOOLS = ("AskUserQuestion", "ExitPlanMode")
@@ -55,7 +55,7 @@ def settings(wire: Path) -> Settings:
             mode = next((known for known in LEVELS if known == record.get("mode")), "manual")
         elif str(record.get("type")).startswith("plan_mode."):
             planning = record["type"] == "plan_mode.enter"
-        model = record.get("modelAlias", model)
+        model = records.name(record.get("modelAlias", model)) or None
     flags: tuple[str, ...] = () if mode == "manual" else (f"--{mode}",)
     if planning:
         flags += ("--plan",)
@@ -149,7 +149,7 @@ class _Reader:
 
     def _apply(self, record: Record) -> None:
         kind, turns = record.get("type"), self.turns
-        when = record["time"] / 1000 if isinstance(record.get("time"), int) else None
+        when = records.epoch(record.get("time"), 1000)
         if kind == "context.append_message":
             self._message(inside(record, "message"), when)
         elif kind == "context.undo" and isinstance(count := record.get("count"), int):

@@ -66,7 +66,7 @@ class Log:
 
     def add(self, reply: Reply) -> None:
         if reply.usage.total > 0:
-            self.replies.append(reply)
+            self.replies.append(reply._replace(key=records.whole(reply.key)))
             self.standing = self.standing.after(reply)
 
     def time_of(self, record: records.Record) -> float:

@@ -5,7 +5,7 @@ import re
 from collections.abc import Iterator
 from datetime import UTC, datetime
 from pathlib import Path
-from typing import Any
+from typing import IO, Any
 
 import jiter
 
@@ -14,6 +14,8 @@ from forkmux.system import files
 
 Record = dict[str, Any]
 LONGEST = 100_000_000  # bytes in one record
+_LONGEST_NAME = 4096  # characters
+_LATEST = 10**11  # seconds since 1970, which is in the year 5138
 # Agents keep adding kinds of record, and most are bookkeeping. These hold somebody's words.
 _SPEECH = (
     rb'(?i)"(?:user|human|assistant)"'
@@ -57,10 +59,14 @@ def load_toml(path: Path) -> Record:
 
 def lines(path: Path) -> Iterator[bytes]:
     with path.open("rb", buffering=1 << 20) as file:
-        while line := file.readline(LONGEST):
-            if len(line) == LONGEST:
-                raise too_long(path)
-            yield line
+        yield from lines_in(file, path)
+
+
+def lines_in(file: IO[bytes], path: Path) -> Iterator[bytes]:
+    while line := file.readline(LONGEST):
+        if len(line) == LONGEST:
+            raise too_long(path)
+        yield line
 
 
 def lines_from_end(path: Path, mark: bytes, size: int | None = None) -> Iterator[bytes]:
@@ -113,15 +119,32 @@ def string(value: object) -> str:
     return "" if value is None else whole(str(value))
 
 
+def name(value: object) -> str:
+    """An id, a model or a path. Empty for what cannot be stored, or be a program's argument."""
+    if not isinstance(value, str) or len(value) > _LONGEST_NAME or "\0" in value:
+        return ""
+    return value if value == whole(value) else ""
+
+
 def counts(record: Record, *keys: str) -> list[int]:
-    return [value if isinstance(value := record.get(key), int) else 0 for key in keys]
+    """Of tokens, or of milliseconds since 1970. All are 0 if one of them cannot be true."""
+    found = [value if type(value := record.get(key)) is int else 0 for key in keys]
+    return found if min(found) >= 0 and max(found) < _LATEST * 1000 else [0] * len(keys)
+
+
+def epoch(value: object, per_second: int = 1) -> float | None:
+    """Seconds since 1970, if a calendar can show them."""
+    if isinstance(value, int | float) and 0 < value < _LATEST * per_second:
+        return value / per_second
+    return None
 
 
 def seconds(timestamp: object) -> float | None:
     try:
-        return datetime.fromisoformat(str(timestamp)).timestamp()
-    except ValueError:
+        moment = datetime.fromisoformat(str(timestamp)).timestamp()
+    except (ValueError, OverflowError):
         return None
+    return moment if 0 <= moment < _LATEST else None
 
 
 def timestamp(moment: float | None = None) -> str:

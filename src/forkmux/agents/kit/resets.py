@@ -3,6 +3,8 @@
 import re
 from datetime import datetime, timedelta
 
+from forkmux.agents.kit import records
+
 _CLOCK = r"(?i)(\d{1,2})(?::(\d\d))?\s?([ap])m\b"
 _UNITS = {"d": 86400, "h": 3600, "m": 60, "s": 1}
 
@@ -22,12 +24,12 @@ def after_clock(text: str, since: float) -> float | None:
 
 def after_span(text: str, since: float | None) -> float | None:
     """For a length of time, such as "2h0m5s" or "2 hours 1 minute"."""
-    parts = re.findall(r"(\d+(?:\.\d+)?) ?(?!ms)([dhms])", text)
+    parts = re.findall(r"(?<!\d)(\d+(?:\.\d+)?) ?(?!ms)([dhms])", text)
     if not parts or since is None:
         return None
-    return since + sum(float(count) * _UNITS[unit] for count, unit in parts)
+    return epoch(since + sum(float(count) * _UNITS[unit] for count, unit in parts))
 
 
 def epoch(value: object) -> float | None:
     """For a field that should hold epoch seconds."""
-    return float(value) if isinstance(value, int | float) and value > 0 else None
+    return records.epoch(value)

@@ -9,6 +9,7 @@ import time
 
 from forkmux.agents import Adapter, Handle, Home, Instance, Part, parts
 from forkmux.agents.base import Dialog, Handover, Launch, LaunchRequest, Observation, ToolCall
+from forkmux.agents.kit import records
 from forkmux.agents.kit.terminal import PasteInput
 from forkmux.agents.opencode import arguments, bridge, screen, sessions, store
 from forkmux.model import Environ, NotFound, printable
@@ -113,8 +114,10 @@ class SettingsReader(Part, parts.SettingsReader):
         with store.reading(self.environ) as kept:
             said = kept.last_first(handle.id) if handle else ()
             last = next((info for info in said if info.get("role") == "user"), None)
-        if last and last["agent"] != arguments.NO_AGENT:
-            chosen = arguments.Choice(last["agent"], arguments.model_of(last))
+        if last and last.get("agent") != arguments.NO_AGENT:
+            # A name that cannot be read may be that of the narrowest agent.
+            recorded = records.name(last.get("agent")) or "plan"
+            chosen = arguments.Choice(recorded, arguments.model_of(last))
         # Tab changes the agent, and that is recorded only with the next prompt.
         if instance and not link and (shown := _screen(instance)).agent:
             same = shown.agent.lower() == (chosen.agent or "").lower()

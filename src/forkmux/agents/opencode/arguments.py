@@ -62,8 +62,9 @@ def given(words: Sequence[str]) -> Choice:
 
 
 def model_of(message: records.Record) -> str | None:
-    model = message.get("model") or {}
-    return f"{model['providerID']}/{model['modelID']}" if model.get("modelID") else None
+    given = records.inside(message, "model")
+    provider, model = (records.name(given.get(key)) for key in ("providerID", "modelID"))
+    return f"{provider}/{model}" if model else None
 
 
 def choice(settings: Settings) -> Choice:

@@ -10,10 +10,10 @@ from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
 
 from forkmux.agents.base import NewTranscript
-from forkmux.agents.kit.records import Record
+from forkmux.agents.kit.records import Record, counts
 from forkmux.agents.opencode import SPEC, arguments, history
 from forkmux.agents.opencode.history import Message, inside
-from forkmux.model import NamedTuple, one_line, prompts
+from forkmux.model import NamedTuple, UnknownForm, one_line, prompts
 from forkmux.model.turns import Turn
 from forkmux.system import files
 
@@ -45,6 +45,7 @@ class Copy:
         self, source: Record, messages: Iterable[Message], keep: int | None
     ) -> Iterator[Message]:
         kept = _first_turns(history.live(source, history.known(source, messages)), keep)
+        kept = (_importable(source, message) for message in kept)
         if os.path.realpath(source["directory"]) != os.path.realpath(self._new.cwd):
             kept = map(_without_snapshots, kept)
         return self._finished(self._renamed(_settled(kept, self._now)))
@@ -82,7 +83,7 @@ class Copy:
         ids: dict[str, str] = {}
 
         def relinked(record: Record, key: str) -> Record:
-            return record | {key: ids[record[key]]} if record.get(key) in ids else record
+            return record | {key: ids[record[key]]} if str(record.get(key)) in ids else record
 
         for info, parts in messages:
             written = ids[info["id"]] = self._next("msg")
@@ -140,6 +141,14 @@ def _first_turns(messages: Iterable[Message], keep: int | None) -> Iterator[Mess
         yield message
 
 
+def _importable(source: Record, message: Message) -> Message:
+    (created,) = counts(inside(message.info, "time"), "created")
+    if not created or (message.from_user and not _UNCHOSEN.keys() <= message.info.keys()):
+        lacking = "a message that lacks its time, agent or model"
+        raise UnknownForm(f"The conversation {source.get('id')}", lacking)
+    return message
+
+
 def _without_snapshots(message: Message) -> Message:
     """These name files in the source's folder, which `/undo` in the copy would revert or delete."""
     parts = [part for part in message.parts if part.get("type") not in ("patch", "snapshot")]
@@ -166,11 +175,15 @@ def _said_so_far(parts: Sequence[Record]) -> list[Record]:
 
     A text is empty in the store until its last word has come.
     """
-    kept = [part for part in parts if part.get("type") != "text" or part.get("text", "").strip()]
+    kept = [part for part in parts if part.get("type") != "text" or _has_words(part)]
     said = [place for place, part in enumerate(kept) if part.get("type") in ("text", "tool")]
     if not said:
         return []
     return kept[: said[-1]] + [part for part in kept[said[-1] :] if part.get("type") != "reasoning"]
+
+
+def _has_words(part: Record) -> bool:
+    return isinstance(text := part.get("text"), str) and bool(text.strip())
 
 
 def _ended(part: Record, now: int) -> Record:

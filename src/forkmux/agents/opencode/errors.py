@@ -24,5 +24,5 @@ def read(error: Record, moment: float | None) -> TurnError | None:
     is_spent = bool(re.search(_SPENT, body)) or headers.get(f"{_ANTHROPIC}-status") == "rejected"
     ends = resets.epoch(inside(records.parse(body.encode()), "error").get("resets_at"))
     if not ends and (wait := string(headers.get("retry-after"))).isdecimal() and moment:
-        ends = moment + int(wait)
+        ends = resets.after_span(f"{wait}s", moment)
     return reading.api_error(text, data.get("statusCode"), is_spent=is_spent, resets=ends)

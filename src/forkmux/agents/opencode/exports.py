@@ -124,6 +124,10 @@ class _Text:
         self._text, self._at = rest + added, 0
         return bool(added)
 
+    def _damaged(self, problem: str) -> ForkmuxError:
+        cause = f"{self._path} is an OpenCode export, but damaged: {problem}."
+        return ForkmuxError(cause, "Make it again with `opencode export`.")
+
     def skip(self, pattern: str | re.Pattern[str]) -> bool:
         if len(self._text) - self._at < 1000:
             self._grow()
@@ -139,7 +143,8 @@ class _Text:
                 return found if isinstance(found, dict) else {}
             except json.JSONDecodeError as error:
                 if error.pos < len(self._text) - 12 and not error.msg.startswith("Unterminated"):
-                    cause = f"{self._path} is an OpenCode export, but damaged: {error.msg}."
-                    raise ForkmuxError(cause, "Make it again with `opencode export`.") from None
+                    raise self._damaged(error.msg) from None
+            except (ValueError, RecursionError):
+                raise self._damaged("a number is too long, or a value nested too deeply") from None
             if not self._grow():
                 return None

@@ -132,8 +132,7 @@ def _text(part: Record) -> str:
 
 
 def _seconds(message: Message, moment: str) -> float | None:
-    value = inside(message.info, "time").get(moment)
-    return value / 1000 if isinstance(value, int | float) else None
+    return records.epoch(inside(message.info, "time").get(moment), 1000)
 
 
 def _steps(part: Record) -> Iterator[Step]:

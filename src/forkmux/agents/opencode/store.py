@@ -7,7 +7,7 @@ from contextlib import closing, contextmanager
 from typing import Any
 
 from forkmux.agents import Handle, Home, base
-from forkmux.agents.kit.records import Record
+from forkmux.agents.kit.records import Record, epoch
 from forkmux.agents.opencode.history import Message, inside
 from forkmux.model import Environ, ForkmuxError, NotFound
 
@@ -79,7 +79,7 @@ class Store:
             raise NotFound(f"OpenCode has no conversation {session_id}.", hint)
         info = {key: row[key] for key in ("id", "slug", "directory", "title", "version", "agent")}
         for key in ("model", "metadata", "permission", "revert"):
-            info[key] = json.loads(row[key] or "null")
+            info[key] = _value(row[key] or "null")
         info |= {
             "parentID": row["parent_id"],
             "time": {"created": row["time_created"], "updated": row["time_updated"]},
@@ -95,8 +95,8 @@ class Store:
             place = {"sessionID": session_id, "messageID": message_id}
             query = "SELECT id, data FROM part WHERE message_id = ? ORDER BY id"
             rows = self._rows(query, message_id)
-            parts = [json.loads(data) | place | {"id": part_id} for part_id, data in rows]
-            yield Message(json.loads(info) | {"sessionID": session_id, "id": message_id}, parts)
+            parts = [_record(data) | place | {"id": part_id} for part_id, data in rows]
+            yield Message(_record(info) | {"sessionID": session_id, "id": message_id}, parts)
         yield from self._in_later_form(session_id)
 
     def _in_later_form(self, session_id: str) -> list[Message]:
@@ -105,7 +105,7 @@ class Store:
         if not any(self._rows(has_table)):
             return []
         rows = self._rows(_LATER_FORM, session_id)
-        return [Message(json.loads(data) | {"id": n, "type": kind}, []) for n, kind, data in rows]
+        return [Message(_record(data) | {"id": n, "type": kind}, []) for n, kind, data in rows]
 
     def count(self, session_id: str) -> int:
         query = "SELECT count(*) FROM message WHERE session_id = ?"
@@ -114,7 +114,7 @@ class Store:
 
     def last_first(self, session_id: str) -> Iterator[Record]:
         """Its messages without their parts."""
-        return (json.loads(data) for (data,) in self._rows(_LAST_FIRST, session_id))
+        return (_record(data) for (data,) in self._rows(_LAST_FIRST, session_id))
 
     def spenders(self) -> list[Any]:
         """Each session's id, folder, start and parent, and a stamp that changes as it spends."""
@@ -124,16 +124,22 @@ class Store:
         """Each version of the messages that `/undo` has deleted, which the event log keeps."""
         if not any(self._rows("SELECT 1 FROM sqlite_master WHERE name = 'event'")):
             return []
-        return [json.loads(info) for (info,) in self._rows(_TAKEN_BACK, session_id)]
+        return [_record(info) for (info,) in self._rows(_TAKEN_BACK, session_id)]
 
     def family(self, session_id: str) -> list[str]:
         """A session, and then those of its subagents."""
-        rows = list(self._rows("SELECT id FROM session WHERE parent_id = ?", session_id))
-        return [session_id, *(member for (child,) in rows for member in self.family(child))]
+        found = [session_id]
+        for member in found:
+            rows = self._rows("SELECT id FROM session WHERE parent_id = ?", member)
+            found += [child for (child,) in rows if child != session_id]
+        return found
 
     def root(self, session_id: str) -> str:
-        rows = self._rows("SELECT parent_id FROM session WHERE id = ?", session_id)
-        return next((self.root(parent) for (parent,) in rows if parent), session_id)
+        line = [session_id]
+        for member in line:
+            rows = self._rows("SELECT parent_id FROM session WHERE id = ?", member)
+            line += [parent for (parent,) in rows if parent and parent not in line]
+        return line[-1]
 
     def titled(self, start: str, *, whole: bool) -> list[str]:
         test = "title = ?1" if whole else "substr(title, 1, length(?1)) = ?1"
@@ -146,16 +152,30 @@ class Store:
     def running_calls(self, tool: str, since: float) -> list[tuple[str, Record]]:
         """Session and arguments of each call of this tool that has not ended."""
         rows = self._rows(_RUNNING, since * 1000, tool)
-        return [(row[0], json.loads(row[1] or "{}")) for row in rows]
+        return [(row[0], _record(row[1] or "{}")) for row in rows]
 
     def prompted_since(self, session_id: str, moment: float) -> bool:
         """Whether it ends in a prompt that is newer than `moment`."""
         last = next(self.last_first(session_id), {})
-        return last.get("role") == "user" and inside(last, "time")["created"] > moment * 1000
+        created = epoch(inside(last, "time").get("created"), 1000) or 0
+        return last.get("role") == "user" and created > moment
 
     def uses_console(self) -> bool:
         """Whether its providers come from an OpenCode Console organisation."""
         return any(self._rows("SELECT 1 FROM account_state WHERE active_org_id IS NOT NULL"))
+
+
+def _value(column: str) -> object:
+    try:
+        return json.loads(column)
+    except (ValueError, RecursionError) as error:
+        raise sqlite3.DataError(f"a row is not JSON ({error})") from None
+
+
+def _record(column: str) -> Record:
+    if not isinstance(value := _value(column), dict):
+        raise sqlite3.DataError("a message or a part is not a JSON object")
+    return value
 
 
 @contextmanager
@@ -170,6 +190,6 @@ def reading(environ: Environ) -> Iterator[Store]:
             database.text_factory = lambda data: data.decode(errors="replace")
             database.execute("BEGIN")
             yield Store(database)
-    except (sqlite3.Error, json.JSONDecodeError, IndexError) as error:  # IndexError: a column
+    except (sqlite3.Error, IndexError) as error:  # IndexError: a column
         hint = "Its format may have changed. Run `forkmux doctor --selftest`."
         raise ForkmuxError(f"OpenCode's database {path} cannot be read: {error}.", hint) from None

@@ -51,7 +51,7 @@ class Store(stores.FileStore, parts.Writer):
 
     def identify(self, path: Path) -> Handle | None:
         header = transcript.header(path)
-        return Handle(header["id"], header["cwd"]) if isinstance(header.get("cwd"), str) else None
+        return Handle(header["id"], header["cwd"]) if records.name(header.get("cwd")) else None
 
     def read_file(self, path: Path) -> list[Turn] | None:
         if not transcript.header(path):
@@ -116,12 +116,12 @@ def _pending(branch: Sequence[Record]) -> list[Record]:
     for entry in reversed(branch):
         role, message = transcript.role_of(entry), records.inside(entry, "message")
         if role == "toolResult":
-            answered.add(message.get("toolCallId"))
+            answered.add(str(message.get("toolCallId")))
         elif role in ("user", "assistant"):
             calls = transcript.calls_in(message) if message.get("stopReason") == "toolUse" else []
             return [
                 {"toolCallId": call.get("id"), "toolName": call.get("name"), "isError": False}
                 for call in calls
-                if call.get("id") not in answered
+                if str(call.get("id")) not in answered
             ]
     return []

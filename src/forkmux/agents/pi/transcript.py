@@ -4,7 +4,7 @@ import re
 from collections.abc import Sequence
 from pathlib import Path
 
-from forkmux.agents.kit import reading, records, resets
+from forkmux.agents.kit import chains, reading, records, resets
 from forkmux.agents.kit.records import Record, counts, inside, objects, string
 from forkmux.model import UnknownForm
 from forkmux.model.forkmux_words import JOINER
@@ -26,7 +26,7 @@ _SPENT = r"(?i)usage.?limit|exceed your account's rate limit"
 def header(path: Path) -> Record:
     """Empty for a file that is not Pi's."""
     first = records.parse(next((line for line in records.lines(path) if not line.isspace()), b""))
-    return first if first.get("type") == "session" and isinstance(first.get("id"), str) else {}
+    return first if first.get("type") == "session" and records.name(first.get("id")) else {}
 
 
 def entries(path: Path) -> list[Record]:
@@ -36,11 +36,7 @@ def entries(path: Path) -> list[Record]:
 
 def live_branch(path: Path) -> list[Record]:
     """From the root to the last entry. In the first version of the format, none has a parent."""
-    branch: list[Record] = []
-    for entry in reversed(entries(path)):
-        if not branch or branch[-1].get("parentId", entry.get("id")) == entry.get("id"):
-            branch.append(entry)
-    return branch[::-1]
+    return chains.live_branch(entries(path), "id", "parentId")
 
 
 def role_of(entry: Record) -> object:
@@ -70,7 +66,7 @@ def tools(branch: Sequence[Record]) -> list[str] | None:
     names: list[str] | None = None
     for message in (entry["message"] for entry in branch if role_of(entry) == "system"):
         removed = [tool.get("name") for tool in objects(message.get("toolsRemoved"))]
-        added = [string(tool.get("name")) for tool in objects(message.get("toolsAdded"))]
+        added = [records.name(tool.get("name")) for tool in objects(message.get("toolsAdded"))]
         names = [name for name in names or () if name not in (*removed, *added)] + added
     return names
 
@@ -80,9 +76,9 @@ def model(branch: Sequence[Record]) -> str | None:
     for entry in reversed(branch):
         message = inside(entry, "message")
         if entry.get("type") == "model_change":
-            return f"{entry.get('provider')}/{entry.get('modelId')}"
+            return records.name(f"{entry.get('provider')}/{entry.get('modelId')}") or None
         if role_of(entry) == "assistant" and "model" in message:
-            return f"{message.get('provider')}/{message['model']}"
+            return records.name(f"{message.get('provider')}/{message['model']}") or None
     return None
 
 
@@ -136,7 +132,7 @@ def _error(text: str, when: float | None) -> TurnError:
     status = re.match(r"(?:[\w ]+ error \()?(\d{3})\b", text)
     ends = None
     if moment := re.search(r'"resets_at": ?(\d+)', text):
-        ends = resets.epoch(int(moment[1]))
+        ends = resets.epoch(float(moment[1]))
     elif span := re.search(r"Try again in ~(\d+ min)", text):
         ends = resets.after_span(span[1], when)
     is_spent = re.search(_SPENT, text) is not None
