@@ -97,6 +97,14 @@ def test_a_password_is_asked_once_on_a_terminal_and_never_by_a_list(world, root,
     big.request("after the password")
 
 
+def test_a_jump_host_opens_no_password_window_for_a_command_with_no_terminal(world, hosts):
+    big = hosts(password="plum")
+    askpass = world.script("askpass", "touch ~/asked; echo wrong")
+    world.env |= {"DISPLAY": ":0", "SSH_ASKPASS": str(askpass)}
+    world.forkmux("host", "add", "lab", "--", "-J", "big.test", "other@big.test", code=1)
+    assert (big.link.connections, (world.home / "asked").exists()) == (1, False)
+
+
 def test_calls_share_one_connection_that_only_the_user_can_reach(world, far, big):
     big.link.count_afresh()
     for command in (["ls"], ["read", "far"], ["diff", "far"], ["exec", "far", "--", "true"]):

@@ -18,6 +18,7 @@ from rig.repositories import commit, write
 from rig.world import REPOSITORY, TOOLS
 
 PROGRAMS = f"{TOOLS}:{REPOSITORY}/.tools/glab/bin:{os.environ['PATH']}"
+OWNERS = ("team", "me", "alice")  # of the project, and of two forks of it
 
 
 class Forge:
@@ -26,6 +27,7 @@ class Forge:
     def __init__(self, world):
         self.world, self.pulls, self.calls = world, [], []
         self.is_down, self.first_checks = False, None
+        self.proposed = []  # the repository that each was asked of, and whose branch it named
         if not (program := shutil.which(self.program, path=PROGRAMS)):
             (pytest.fail if os.environ.get("CI") else pytest.skip)(
                 f"{self.program} is not installed"
@@ -49,6 +51,12 @@ class Forge:
 
     def git(self, *arguments, **options):
         return self.world.git(*arguments, cwd=self.bare, **options).strip()
+
+    def url_of(self, owner):
+        """That of a fork, which shares the project's branches."""
+        if not (link := self.bare.parents[1] / owner).exists():
+            link.symlink_to("team")
+        return f"git@{self.host}:{owner}/app.git"
 
     def branches(self):
         return self.git(
@@ -138,7 +146,10 @@ class GitHub(Forge):
         query, given = body.get("query", ""), body.get("variables") or {}
         if "createPullRequest" in query:
             asked = given["input"]
-            names = asked["headRefName"].rpartition(":")[2], asked["baseRefName"]
+            owner, _, head = asked["headRefName"].rpartition(":")
+            target = asked["repositoryId"]
+            self.proposed.append((target, owner or target))
+            names = head, asked["baseRefName"]
             if complaint := self.add(*names, asked["title"], asked["body"], asked["draft"]):
                 return 200, {"errors": [{"message": complaint}]}
             made = {"id": "P", "url": self.pulls[-1]["url"]}
@@ -151,15 +162,19 @@ class GitHub(Forge):
             nodes = list(map(self._shown, self.open_for(given["headRefName"])))
             found = {"pullRequests": {"nodes": nodes}, "defaultBranchRef": {"name": "main"}}
         else:
-            found = {"id": "R", "name": "app", "owner": {"login": "team"}}
+            owner = given.get("owner", "team")
+            found = {"id": owner, "name": "app", "owner": {"login": owner}}
             found |= {"viewerPermission": "WRITE", "defaultBranchRef": {"name": "main"}}
         return 200, {"data": {"repository": found}}
 
     def _shown(self, pull):
         run = {"__typename": "CheckRun", "name": "test", "status": "COMPLETED"}
+        lint = run | {"name": "lint"}
         runs = {
             None: [],
             "passed": [run | {"conclusion": "SUCCESS"}, run | {"conclusion": "SKIPPED"}],
+            "restarted": [run | {"conclusion": "CANCELLED"}, run | {"conclusion": "SUCCESS"}],
+            "cancelled": [run | {"conclusion": "CANCELLED"}, lint | {"conclusion": "SUCCESS"}],
             "pending": [run | {"conclusion": "SUCCESS"}, run | {"status": "IN_PROGRESS"}],
             "failed": [
                 run | {"status": "QUEUED"},
@@ -195,7 +210,9 @@ class GitLab(Forge):
 
     def reply(self, method, path, body):
         path = urlsplit(path).path
+        owner = re.match(r"(?:.*/projects/(\w+)%2F)?", path)[1] or "team"
         if method == "POST" and path.endswith("/merge_requests"):
+            self.proposed.append((OWNERS[body["target_project_id"] - 1], owner))
             if others := self.open_for(body["source_branch"]):
                 exists = "Another open merge request already exists for this source branch"
                 return 409, {"message": [f"{exists}: !{others[0]['number']}"]}
@@ -209,9 +226,11 @@ class GitLab(Forge):
         ):
             return 200, self._shown(self.pulls[int(number[1]) - 1])
         if re.search(r"/projects/[^/]+$", path):
-            project = {"id": 1, "path_with_namespace": "team/app", "default_branch": "main"}
+            project = {"id": OWNERS.index(owner) + 1, "path_with_namespace": f"{owner}/app"}
+            parent = None if owner == "team" else {"id": 1, "path_with_namespace": "team/app"}
+            project |= {"default_branch": "main", "forked_from_project": parent}
             project |= {"merge_requests_enabled": True, "merge_requests_access_level": "enabled"}
-            page = f"http://{self.host}/team/app"
+            page = f"http://{self.host}/{owner}/app"
             return 200, project | {"web_url": page, "http_url_to_repo": f"{page}.git"}
         return 404, {"message": "404 Not Found"}
 

@@ -73,7 +73,8 @@ def _leaving(outgoing: Outgoing) -> Iterator[str]:
         yield from _indented([line.replace("\n", "\\n") for line in stat(outgoing.files)], 200)
     if proposal:
         kind, base = "draft " * proposal.draft, proposal.base or "the default branch"
-        yield f"A {kind}pull request into {base}: {proposal.title}"
+        where = f" of {outgoing.elsewhere}" if outgoing.elsewhere else ""
+        yield f"A {kind}pull request into {base}{where}: {proposal.title}"
     elif remote.url:
         yield f"It goes into the pull request {remote.url}"
     if proposal and outgoing.lacks_base:

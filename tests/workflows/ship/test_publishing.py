@@ -1,10 +1,13 @@
 """`land --push`, `land --pr` and `new --pr`, with the real `gh` and `glab`."""
 
+import shutil
+
 import pytest
 
 from forkmux.core.worktrees import pull_requests
 from forkmux.model import ForkmuxError, NeedsUser
 from forkmux.system.forges import choice
+from forkmux.system.forges.base import Proposal
 from forkmux.system.git import checkout
 from rig.repositories import Fork, commit, read, read_commit, traces, trusted, write
 
@@ -52,6 +55,52 @@ def test_its_state_and_checks_are_read(forge, app, fork, checks):
     forge.squash(1)
     pull_requests.refresh(app, fork.conversation)
     assert fork.conversation.pull_request == ("merged", checks, forge.git("rev-parse", "main"))
+
+
+def test_a_cancelled_check_fails_unless_another_run_has_taken_its_place(github, app, fork):
+    fork.land(pr=True)
+    for checks, verdict in (("restarted", "passed"), ("cancelled", "failed")):
+        github.pulls[0]["checks"] = checks
+        assert pull_requests.refresh(app, fork.conversation).checks == verdict
+
+
+def test_the_pull_request_goes_from_the_pushed_branch_to_the_project(world, forge):
+    def proposed(remote, config, **variables):
+        git = checkout.at(world.project, world.env | variables)
+        for key, value in config.items():
+            world.git("config", f"remote.{key}", value)
+        choice.of_remote(git, remote).open(Proposal("topic", "main", "Title", "", False))
+        forge.pulls[-1]["state"] = "closed"
+        return forge.proposed.pop()
+
+    forge.push_as_colleague("topic", {"theirs.py": "1\n"}, start="main")
+    team, me, alice = map(forge.url_of, ("team", "me", "alice"))
+    assert proposed("origin", {"alice.url": alice}) == ("team", "team")
+    overrides = dict.fromkeys(("GH_REPO", "GITLAB_REPO", "GITLAB_HEAD_REPO"), "alice/app")
+    assert proposed("mine", {"mine.url": me}, **overrides) == ("team", "me")
+    assert proposed("origin", {"origin.pushurl": me}) == ("team", "me")
+    assert proposed("origin", {"origin.url": me, "upstream.url": team}) == ("team", "me")
+    assert proposed("origin", {f"alice.{forge.program}-resolved": "base"}) == ("alice", "me")
+
+
+def test_a_private_copy_proposes_nothing_to_an_upstream_on_another_host(world, github, fork):
+    world.git("remote", "set-url", "origin", "git@github.example.com:team/app.git")
+    world.git("remote", "add", "upstream", github.url_of("alice"))
+    logins = "github.com: {oauth_token: scripted}\ngithub.example.com: {oauth_token: scripted}\n"
+    write(world.home, {".config/gh/hosts.yml": logins})
+    fork.land(pr=True)
+    assert github.proposed == [("team", "team")]
+
+
+def test_the_question_names_a_repository_that_is_not_pushed_to(world, github, fork):
+    world.git("remote", "add", "upstream", github.url_of("alice"))
+    assert "into main of alice/app:" in world.forkmux("land", "side", "--pr", code=3).out
+
+
+def test_new_takes_no_pull_request_of_a_repository_that_is_no_remote(world, github):
+    world.git("config", "remote.origin.gh-resolved", "alice/app")
+    refused = world.forkmux("new", "--pr", "1", "--to", "practice", code=1)
+    assert "gh is set to use alice/app" in refused.err
 
 
 def test_one_that_the_user_opened_by_hand_is_taken_up(forge, fork):
@@ -235,11 +284,16 @@ def test_a_strangers_pull_request_is_not_set_up_unasked(world, forge):
         ("ssh://git@gitlab.example.com:2222/a/b/c.git", {}, "glab"),
         ("git@code.example.com:a/b.git", {}, "gh"),
         ("git@code.example.com:a/b.git", {"GITLAB_HOST": "https://code.example.com"}, "glab"),
+        ("git@code.example.com:a/b.git", {"GL_HOST": "code.example.com:8443"}, "glab"),
+        ("git@example.com:a/b.git", {"GITLAB_HOST": "code.example.com"}, "gh"),
+        ("work:a/b.git", {}, "glab"),
     ],
 )
 def test_the_forge_is_known_by_its_host(world, url, variables, program):
     world.git("remote", "add", "origin", url)
     world.script("gh", "")
+    write(world.home, {"ssh_config": "Host work\nHostName altssh.gitlab.com\n"})
+    world.script("ssh", f'exec {shutil.which("ssh")} -F ~/ssh_config "$@"')
     git = checkout.at(world.project, world.env | variables)
     assert choice.of_remote(git, "origin").program == program
 

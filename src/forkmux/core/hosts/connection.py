@@ -111,8 +111,8 @@ def in_terminal(app: App, name: str, request: Any, *, terminal: bool) -> tuple[l
     """The command for a request that takes over the input and the output, and its environment."""
     host = host_named(app, name)
     word = base64.urlsafe_b64encode(json.dumps(_content(host, request)).encode()).decode()
-    argv = host.ssh.argv(sessions.serving(host, word), may_ask=terminal, terminal=terminal)
-    return argv, host.environ(app)
+    command = sessions.serving(host, word)
+    return host.ssh.running(command, host.environ(app), may_ask=terminal, terminal=terminal)
 
 
 class Call(Generic[Reply]):

@@ -77,8 +77,9 @@ def search(app: App, name: str, ssh: Ssh) -> Host:
 def run_script(app: App, name: str, ssh: Ssh, script: str, timeout: float) -> programs.Result:
     """With the user there, ssh may ask about the host's key or for a password."""
     may_ask = app.call.lends_terminal
-    argv, limit = ssh.argv("sh", may_ask=may_ask), None if may_ask else timeout
-    environ = without_sent(app.environ, ssh.sent_variables(app.environ))
+    kept = without_sent(app.environ, ssh.sent_variables(app.environ))
+    argv, environ = ssh.running("sh", kept, may_ask=may_ask)
+    limit = None if may_ask else timeout
     result = programs.run(argv, stdin=script.encode(), env=environ, timeout=limit)
     if result.code == SSH_FAILED:
         raise unreachable(name, ssh, result.complaint)

@@ -23,11 +23,21 @@ def places(git: Git) -> dict[str, Place]:
     found = {}
     for name in names(git):
         for url in (refs.setting(git, f"remote.{name}.url"), git.run("remote", "get-url", name)):
-            form = r"(?:[\w+]+://(?:[^/@]*@)?([^/:]+)(?::\d+)?/|(?:[^/@]*@)?([^/:]+):(?!//))(.+)"
-            if parts := re.fullmatch(form, url or ""):
-                path = parts[3].strip("/").removesuffix(".git")
-                found[name] = Place((parts[1] or parts[2]).lower(), path)
+            if place := _place(url or ""):
+                found[name] = place
     return found
+
+
+def place_of_pushes(git: Git, remote: str) -> Place | None:
+    """A remote may fetch from a project, and push to the user's own copy of it."""
+    return _place(git.run("remote", "get-url", "--push", remote)) or places(git).get(remote)
+
+
+def _place(url: str) -> Place | None:
+    form = r"(?:[\w+]+://(?:[^/@]*@)?([^/:]+)(?::\d+)?/|(?:[^/@]*@)?([^/:]+):(?!//))(.+)"
+    if not (parts := re.fullmatch(form, url)):
+        return None
+    return Place((parts[1] or parts[2]).lower(), parts[3].strip("/").removesuffix(".git"))
 
 
 def for_pushing(git: Git, onto: str) -> str:

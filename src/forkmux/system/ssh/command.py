@@ -11,11 +11,13 @@ from forkmux.model import Environ, ForkmuxError, NamedTuple
 from forkmux.system import paths, programs
 
 _LONGEST_SOCKET = 103 - 17  # macOS allows 103 bytes, and ssh adds 17 while it sets the socket up
-_NEEDED = r"LANG|LC_(ALL|CTYPE)|HOME|PATH|TERM|SSH_\w+"
+_NEEDED = r"LANG|LC_(ALL|CTYPE)|HOME|PATH|TERM|SSH_(AUTH_SOCK|ASKPASS\w*|SK_\w+|PKCS11_HELPER)"
+_CONNECTING, _TYPING = 10, 120  # seconds for a host to greet us, without and with the user's help
 _OPTIONS = (
     "ControlMaster=auto",
     "ControlPersist=10m",
-    "ConnectTimeout=10",
+    # At the start of a line, "~." would end the session and "~~" would lose a character.
+    "EscapeChar=none",
     # So that a connection which has lost its network ends, and does not hang.
     "ServerAliveInterval=5",
     "ServerAliveCountMax=3",
@@ -45,18 +47,35 @@ class Ssh(NamedTuple):
     def is_connected(self) -> bool:
         return os.path.exists(self.socket)
 
-    def argv(self, command: str, *, may_ask: bool, terminal: bool = False) -> list[str]:
-        """`command` is for the login shell there. With `may_ask`, ssh may ask for a password."""
-        options = _OPTIONS if may_ask else (*_OPTIONS, "BatchMode=yes")
+    def running(
+        self, command: str, environ: Environ, *, may_ask: bool, terminal: bool = False
+    ) -> tuple[list[str], Environ]:
+        """The arguments and environment for a command that the login shell there is to run.
+
+        With `may_ask`, ssh may ask for a password.
+        """
+        # The time-out goes on while a jump host or a proxy asks the user something.
+        is_first = may_ask and not self.is_connected()
+        has_proxy = is_first and self.setting("proxyjump|proxycommand", environ)
+        options = [*_OPTIONS, f"ConnectTimeout={_TYPING if has_proxy else _CONNECTING}"]
+        if not may_ask:
+            options.append("BatchMode=yes")
+            # A jump host's ssh does not get that option, and would ask in a desktop window.
+            environ = {**environ, "SSH_ASKPASS_REQUIRE": "never"}
         flags = [word for option in options for word in ("-o", option)]
         flags += ["-t", "-o", "LogLevel=ERROR"] if terminal else ["-T"]
-        return ["ssh", *self._sharing(), *flags, *self.options, "--", self.destination, command]
+        flags += self.options
+        return ["ssh", *self._sharing(), *flags, "--", self.destination, command], environ
 
     def sent_variables(self, environ: Environ) -> tuple[str, ...]:
         """The patterns of the config's `SendEnv`, which no option can switch off."""
-        argv = ["ssh", "-G", *self.options, "--", self.destination]
-        settings = programs.run(argv, env=environ, timeout=20).text.splitlines()
-        return tuple(line.split()[1] for line in settings if line.startswith("sendenv "))
+        return self.setting("sendenv", environ)
+
+    def setting(self, pattern: str, environ: Environ) -> tuple[str, ...]:
+        """The values that the config gives the keywords which match, for running a command."""
+        argv = ["ssh", "-G", "-o", "RemoteCommand=none", *self.options, "--", self.destination]
+        settings = programs.run([*argv, "sh"], env=environ, timeout=20).text
+        return tuple(re.findall(rf"(?m)^(?:{pattern}) (.*)", settings))
 
     def control(self, order: str, environ: Environ, *arguments: str) -> programs.Result:
         """Tell the shared connection something. With the user's config, it would add forwards."""

@@ -19,7 +19,7 @@ class Session:
         # Not a pipe, which the shared connection may hold open long after this has ended.
         self._errors = scratch_file()
         # With no terminal, the ssh of a jump host cannot ask anything either.
-        argv = ssh.argv(command, may_ask=may_ask)
+        argv, environ = ssh.running(command, environ, may_ask=may_ask)
         self._process = programs.piped(argv, self._errors, env=environ, detach=not may_ask)
         assert self._process.stdin is not None
         assert self._process.stdout is not None

@@ -53,9 +53,12 @@ def _from_pull_request(
     remote = "upstream" if "upstream" in remotes.names(git) else remotes.for_pushing(git, "HEAD")
     forge = choice.of_remote(git, remote)
     forge.require_installed()
+    if (usual := forge.target.remote) is None:
+        cause = f"{forge.program} is set to use {forge.target.path}, which is not a remote here."
+        raise ForkmuxError(cause, "Add it with `git remote add upstream URL`.")
     with app.progress_if_slow(f"Fetching pull request {number}"):
         source = forge.source(number)
-        remote = _remote_of(git, source) or remote
+        remote = _remote_of(git, source, usual)
     if source.is_foreign and not yes:
         _agree_to_foreign(app, source)
     with app.progress_if_slow(f"Fetching pull request {number}"):
@@ -67,11 +70,12 @@ def _from_pull_request(
     )
 
 
-def _remote_of(git: Git, source: Source) -> str | None:
-    """The forge's command chooses among the remotes by its own rules."""
+def _remote_of(git: Git, source: Source, usual: str) -> str:
+    """The forge's command may have passed over a host. After a renaming, no remote fits."""
     url = source.url.lower()
     places = remotes.places(git).items()
-    return next((name for name, place in places if f"/{place.path.lower()}/" in url), None)
+    fitting = [name for name, place in places if f"/{place.path.lower()}/" in url]
+    return fitting[0] if fitting and usual not in fitting else usual
 
 
 def _fetch(

@@ -29,6 +29,7 @@ class Outgoing(NamedTuple):
     not_the_forks: list[Commit]  # among those
     files: list[Change]  # what they all change together
     proposal: Proposal | None
+    elsewhere: str | None  # the repository that gets the pull request, if it is not the remote
     lacks_base: bool  # the remote has no branch for the pull request to go into
 
 
@@ -46,9 +47,10 @@ def outgoing(
     listed = git.run(*listing, stdin=theirs).split()
     lacked = [commit for commit in listed if not commit.startswith("-") and commit != whole]
     shared = [commit[1:] for commit in listed if commit.startswith("-")]
-    proposal = None
+    proposal = elsewhere = None
     if request.pull_request and not remote.url:
         proposal = _proposal(to, message, request.draft)
+        elsewhere = choice.of_remote(git, remote.remote).other_target()
     if message is None and not proposal and to.heads.get(remote.name) == to.tips[0]:
         return None
     commits, landed = diffs.described(git, lacked), to.earlier.commits if to.earlier else ()
@@ -61,8 +63,9 @@ def outgoing(
         not_the_forks=[c for c in commits if not any(one.startswith(c.id) for one in landed)],
         files=diffs.changes(git, start or whole, content.tree),
         proposal=proposal,
+        elsewhere=elsewhere,
         lacks_base=bool(proposal and proposal.base and proposal.base not in to.heads)
-        and "upstream" not in remotes.names(git),
+        and not elsewhere,
     )
 
 
