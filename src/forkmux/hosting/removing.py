@@ -10,8 +10,7 @@ from forkmux.core.runs import stopping
 from forkmux.core.worktrees.checkouts import checkouts_of
 from forkmux.hosting import login
 from forkmux.hosting.reporting import making, state_of
-from forkmux.model import ForkmuxError, caches
-from forkmux.model.conversation import Conversation
+from forkmux.model import ForkmuxError
 from forkmux.store.hosts import receipts
 from forkmux.workflows.manage import holdings, remove, trash
 
@@ -25,7 +24,6 @@ def foresee(app: App, request: requests.Foresee) -> requests.Foreseen:
     if losses.staying or losses.is_gone:
         return foreseen._replace(is_astray=True)
     return foreseen._replace(
-        copies=_copies(app, own.state.conversation, losses.ignored),
         other_repositories=tuple(losses.other_repositories),
         unwatched=tuple(losses.unwatched),
         ignored=tuple(losses.ignored),
@@ -33,14 +31,9 @@ def foresee(app: App, request: requests.Foresee) -> requests.Foreseen:
     )
 
 
-def _copies(app: App, fork: Conversation, ignored: Sequence[str]) -> tuple[str, ...]:
-    if not (unbuilt := [name for name in ignored if not caches.is_built(name)]):
-        return ()
-    try:
-        checkouts = checkouts_of(app, fork)
-    except ForkmuxError:  # a broken fork must still be possible to delete
-        return ()
-    return tuple(name for name in unbuilt if holdings.is_elsewhere(checkouts, name))
+def find_copies(app: App, request: requests.FindCopies) -> requests.Copies:
+    checkouts = checkouts_of(app, state_of(app, request.id).conversation)
+    return requests.Copies(tuple(n for n in request.names if holdings.is_elsewhere(checkouts, n)))
 
 
 def grant(app: App, wishes: Sequence[Wish]) -> None:

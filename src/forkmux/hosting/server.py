@@ -51,6 +51,7 @@ _HANDLERS = {
     "Pull": "exchanging:pull",
     "Merge": "exchanging:merge",
     "Foresee": "removing:foresee",
+    "FindCopies": "removing:find_copies",
 }
 
 

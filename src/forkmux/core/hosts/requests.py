@@ -386,4 +386,12 @@ class Foreseen(NamedTuple):
     ignored: tuple[str, ...] = ()
     other_branch: str | None = None
     is_astray: bool = False  # its worktree has been moved, locked or deleted
-    copies: tuple[str, ...] = ()  # those of `ignored` that are still as it was given them
+
+
+class FindCopies(NamedTuple):
+    id: str
+    names: tuple[str, ...]  # of ignored files and folders in its worktree
+
+
+class Copies(NamedTuple):
+    names: tuple[str, ...]  # those that are still as it was given them

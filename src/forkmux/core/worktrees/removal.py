@@ -32,9 +32,7 @@ class Losses(NamedTuple):
     unwatched: Sequence[str] = ()  # files whose changes git has been told not to notice
     ignored: Sequence[str] = ()
     other_branch: str | None = None  # checked out in place of the fork's own
-    # What a host has found, as those files are not here to look at.
-    is_astray_there: bool = False
-    copies_there: Sequence[str] = ()
+    is_astray_there: bool = False  # as its host has found, since that folder is not here to look at
 
 
 def losses(app: App, worktree: Worktree) -> Losses:

@@ -29,14 +29,22 @@ def besides_work(
         yield f"it has work in other repositories: {few(others)}"
     if unwatched := [name for name in losses.unwatched if not is_elsewhere(checkouts, name)]:
         yield f"it has changes that git does not watch: {few(unwatched)}"
-    unbuilt = (name for name in losses.ignored if not caches.is_built(name))
-    ignored = (name for name in unbuilt if name not in losses.copies_there)
-    if own_files := [name for name in ignored if not is_elsewhere(checkouts, name)]:
+    if own_files := _own_ignored(app, checkouts, losses):
         yield f"it has ignored files of its own: {few(own_files)}"
     if staged := _only_staged(git, own.after):
         yield f"it has staged changes that are in no file: {few(staged)}"
     if dropped := _dropped_by_parent(app, checkouts, own, parent):
         yield f"it has changes that its parent has since stashed or discarded: {few(dropped)}"
+
+
+def _own_ignored(app: App, checkouts: Checkouts, losses: Losses) -> list[str]:
+    unbuilt = [name for name in losses.ignored if not caches.is_built(name)]
+    if unbuilt and checkouts.conversation.host:
+        from forkmux.workflows.manage import remote
+
+        copies = remote.copies(app, checkouts.conversation, unbuilt)
+        return [name for name in unbuilt if name not in copies]
+    return [name for name in unbuilt if not is_elsewhere(checkouts, name)]
 
 
 def _with_own_commits(checkouts: Checkouts) -> Iterator[str]:

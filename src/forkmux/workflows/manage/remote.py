@@ -1,6 +1,7 @@
 """What deleting a fork on a host would take along."""
 
 import os
+from collections.abc import Sequence
 
 from forkmux.core import App
 from forkmux.core.hosts import connection, known, requests
@@ -34,8 +35,13 @@ def foresee(app: App, fork: Conversation) -> tuple[requests.Foreseen, Losses | N
         ignored=there.ignored,
         other_branch=there.other_branch,
         is_astray_there=there.is_astray,
-        copies_there=there.copies,
     )
+
+
+def copies(app: App, fork: Conversation, names: Sequence[str]) -> Sequence[str]:
+    """Those of its ignored files that are still as it was given them. The host reads them all."""
+    asked = requests.FindCopies(fork.id, tuple(names))
+    return connection.ask(app, fork.host or "", asked, requests.Copies).names
 
 
 def _mirror_and_parent(app: App, worktree: Worktree) -> tuple[Git, Git] | None:
