@@ -161,6 +161,7 @@ def test_a_client_that_is_no_known_agent_gets_forks_that_ask(world):
     client = Client(world).alone()
     assert "cannot tell which conversation" in client.refused("fork")
     assert "widen" in client.refused("fork", ref=wide.id, mode="edit")
+    assert "widen" in client.refused("race", ref=wide.id, mode="edit", to=["practice"], prompt="go")
     assert "may do more than you" in client.refused("send", ref=wide.id, text="hello")
 
     made = client.call("fork", ref=wide.id, name="side")

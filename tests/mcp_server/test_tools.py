@@ -21,7 +21,8 @@ def test_the_tools_are_described_briefly_and_say_whether_they_only_read(world):
     hints = {tool["name"]: tool["annotations"]["readOnlyHint"] for tool in tools}
     assert hints == dict.fromkeys(CHANGING, False) | dict.fromkeys(READING, True)
     assert len(results.encoded(tools)) < 5000
-    assert "anyOf" not in str(tools)  # which some vendors' APIs refuse
+    for keyword in ("anyOf", "exclusiveM", "$ref"):  # which some vendors' APIs refuse
+        assert keyword not in str(tools)
     client.close()
     assert client.process.wait(60) == 0
 
@@ -80,7 +81,7 @@ def test_the_caller_is_found_anew_at_each_call(world):
 
 def test_a_server_with_few_variables_has_its_agents_config_state_and_tmux(world):
     world.env |= {"XDG_STATE_HOME": f"{world.home}/elsewhere", "EXPORTED": "yes"}
-    client = Client(world).under_practice(before='sleep 1; env -i HOME="$HOME" PATH="$PATH"')
+    client = Client(world).under_practice(before='env -i HOME="$HOME" PATH="$PATH"')
     made = client.call("fork", kind="child", name="kid", prompt="RUN: echo $EXPORTED")
     assert client.call("wait", refs=["kid"])["conversations"][0]["answer"] == "DONE: yes"
     assert world.conversation("kid")["pane"] == made["pane"]
@@ -136,6 +137,31 @@ def test_work_that_outlasts_a_call_goes_on_and_is_not_started_twice(world):
     (world.home / "go").touch()
     assert eventually(lambda: client.call("fork", name="slow").get("name")) == "slow"
     assert (world.home / "runs").read_text() == "\n"
+
+
+def test_a_call_that_is_cancelled_and_tried_again_makes_one_fork(world, client):
+    trusted(world, "setup = 'echo >> ~/runs; until test -e ~/go; do sleep 0.1; done'")
+    first = client.begin("fork")
+    eventually((world.home / "runs").exists)
+    client.notify("notifications/cancelled", {"requestId": first})
+    client.call("list")  # by which time the server has read that
+    again = client.request("tools/call", {"name": "fork", "_meta": {"progressToken": "again"}})
+    eventually(lambda: [r for r in client.progress() if r["progressToken"] == "again"])
+    (world.home / "go").touch()
+    assert not client.reply(again)["isError"]
+    assert (world.home / "runs").read_text() == "\n"
+
+
+def test_a_check_that_ended_unseen_does_not_pass_for_one_of_later_files(world):
+    client = Client(world, "--timeout", "2").under_practice()
+    trusted(world, "check = 'until test -e ~/go; do sleep 0.1; done; test ! -e broken'")
+    side = world.forkmux("fork", client.chat.id, "--name", "side", "--json").json
+    assert client.call("check", ref="side")["finished"] is False
+    (world.home / "go").touch()
+    eventually(lambda: world.forkmux("check", "side", "--last", code=None).code == 0)
+    write(side["cwd"], {"broken": ""})
+    result = eventually(lambda: "passed" in (said := client.call("check", ref="side")) and said)
+    assert (result["passed"], result["stale"]) == (False, False)
 
 
 def test_a_check_ends_when_its_client_leaves(world, client):

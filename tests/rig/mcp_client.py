@@ -27,6 +27,7 @@ class Client:
     def under_practice(self, mode="edit", *, before="", **options):
         """The server is the agent's child, and `before` comes in front of its command."""
         agent = shlex.join([*programs.own("forkmux.agents.practice.program"), "--mode", mode])
+        # The shell opens the pipes first, so the server starts only once the agent has.
         pane = self.world.open("sh", "-c", f"{before} {self.command} & exec {agent}", **options)
         self.chat = Chat(self.world, "practice", pane.id).ready()
         self.chat.ask("remember the plum")

@@ -152,3 +152,7 @@ class _ShortSchema(GenerateJsonSchema):
 
     def str_schema(self, schema: core_schema.StringSchema) -> JsonSchemaValue:
         return {"type": "string"}
+
+    def float_schema(self, schema: core_schema.FloatSchema) -> JsonSchemaValue:
+        """Gemini's API refuses every request that has a tool with `exclusiveMinimum`."""
+        return {"type": "number"}

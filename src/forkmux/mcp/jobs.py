@@ -5,18 +5,17 @@ from collections.abc import Callable
 from concurrent.futures import Future
 
 from forkmux.api.serving import serving
-from forkmux.core import Call
 from forkmux.core.call import Event, EventKind
 from forkmux.mcp import results
 from forkmux.mcp.arguments import Arguments
 from forkmux.mcp.results import Result
-from forkmux.mcp.tools import Tool, Use
+from forkmux.mcp.tools import Use, Work
 from forkmux.present import failures
-from forkmux.workflows.tool_calls.caller import Caller
+from forkmux.workflows.tool_calls.caller import Caller, Identity
 
 
 class Job:
-    def __init__(self, tool: Tool, given: Arguments, call: Call, latest_end: float) -> None:
+    def __init__(self, run: Work, given: Arguments, who: Identity, latest_end: float) -> None:
         self.result: Future[Result] = Future()
         self.result.set_running_or_notify_cancel()  # so that a call which gives up leaves it be
         self.cancelled = threading.Event()
@@ -24,8 +23,8 @@ class Job:
         self._notices: list[str] = []
 
         def work() -> Result:
-            with serving(call._replace(emit=self._hear), recovers=False) as app:
-                return tool.run(Use(app, Caller(app), self.cancelled, latest_end), given)
+            with serving(who.call._replace(emit=self._hear), recovers=False) as app:
+                return run(Use(app, Caller(app, who.found), self.cancelled, latest_end), given)
 
         # If the client leaves, a check is stopped, and half a fork is rolled back by the next call.
         threading.Thread(target=self._run, args=[work], daemon=True).start()

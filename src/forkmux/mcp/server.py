@@ -17,13 +17,14 @@ from forkmux.core import Call
 from forkmux.mcp import arguments, results
 from forkmux.mcp.jobs import Job
 from forkmux.mcp.results import Result
-from forkmux.mcp.tools import TOOLS
+from forkmux.mcp.tools import TOOLS, Tool
 from forkmux.model import UsageError, one_line
 from forkmux.model.verbs import MCP_SERVER
 from forkmux.present import failures
 from forkmux.workflows.tool_calls import caller
 
 Context = ServerRequestContext[Any, Any]
+_Key = tuple[str | None, str, str]  # the caller's conversation, the tool and its arguments
 # Shares of the client's time-out. A wait ends first, so that it has time to say how things stand.
 _WAITING, _ANSWERING = 0.75, 0.9
 _BETWEEN_REPORTS = 2  # seconds
@@ -66,7 +67,7 @@ async def _list(context: Context, params: object) -> types.ListToolsResult:
 class _Calls:
     def __init__(self, timeout: float) -> None:
         self._timeout = timeout
-        self._unfinished: dict[tuple[str | None, str, str], Job] = {}
+        self._unfinished: dict[_Key, Job] = {}
 
     async def answer(
         self, context: Context, params: types.CallToolRequestParams
@@ -88,20 +89,30 @@ class _Calls:
             raise UsageError(f"There is no tool {name[:100]!r}.", f"Use: {', '.join(TOOLS)}.")
         given = arguments.parse(tool.arguments, params.arguments or {})
         asked = caller.ToolCall(name, params.arguments or {}, dict(context.meta or {}))
-        call = await asyncio.to_thread(_identified, asked)
-        key = call.agent_id, name, given.model_dump_json()
-        job = self._unfinished.pop(key, None)
-        job = job or Job(tool, given, call, began + self._timeout * _WAITING)
+        who = await asyncio.to_thread(_identified, asked)
+        key = who.call.agent_id, name, given.model_dump_json()
+        job, work = self._unfinished.pop(key, None), tool.run
+        if job and job.result.done():
+            if job.cancelled.is_set():  # nobody was told to come back, so this is a new request
+                job = None
+            elif tool.refresh and "error" not in job.result.result():
+                job, work = None, tool.refresh
+        job = job or Job(work, given, who, began + self._timeout * _WAITING)
+        job.cancelled.clear()
         try:
             await self._follow(context, job, began)
+            if job.result.done():
+                return job.result.result()
         except asyncio.CancelledError:
             job.cancelled.set()
+            self._keep(key, tool, job)  # a client that has given up often tries again
             raise
-        if job.result.done():
-            return job.result.result()
+        self._keep(key, tool, job)
+        return _UNFINISHED
+
+    def _keep(self, key: _Key, tool: Tool, job: Job) -> None:
         if not tool.is_read_only:
             self._unfinished[key] = job
-        return _UNFINISHED
 
     async def _follow(self, context: Context, job: Job, began: float) -> None:
         result = asyncio.wrap_future(job.result)
@@ -114,7 +125,7 @@ class _Calls:
             await context.session.report_progress(seconds, message=doing)
 
 
-def _identified(asked: caller.ToolCall) -> Call:
+def _identified(asked: caller.ToolCall) -> caller.Identity:
     """Recovery happens here, where its news of other projects reaches nobody."""
     with serving(Call.current()) as app:
         return caller.identified(app, asked)

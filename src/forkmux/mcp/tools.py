@@ -7,7 +7,6 @@ from threading import Event
 from typing import Any
 
 from forkmux.api import public as forkmux
-from forkmux.api.forking import choice
 from forkmux.core import App
 from forkmux.core.conversations import ConversationState
 from forkmux.mcp import arguments
@@ -52,9 +51,8 @@ def _fork_options(
     given: arguments.Fork | arguments.Race,
 ) -> dict[str, Any]:
     guards.for_text(caller, given.prompt or "")
-    mode = guards.for_forks(caller, parent, entries, given.mode and choice("mode", given.mode))
-    options = given.model_dump(exclude={"ref", "mode"}, exclude_none=True)
-    return options if mode is None else {**options, "mode": mode.word}
+    guards.for_forks(caller, parent, entries)
+    return given.model_dump(exclude={"ref"}, exclude_none=True)
 
 
 def _ref(use: Use, state: ConversationState) -> str | None:
@@ -94,7 +92,7 @@ def wait(use: Use, given: arguments.Wait) -> Result:
             return {"finished": True, "conversations": [_with_answer(use, row) for row in done]}
         if use.cancelled.is_set() or time.monotonic() >= end:
             break
-    now = Caller(use.app)
+    now = use.caller.later()
     rows = [shapes.conversation(now.find(ref)) for ref in refs]
     return {"finished": False, "conversations": forkmux.as_json(rows), "hint": "Call wait again."}
 
@@ -129,6 +127,11 @@ def check(use: Use, given: arguments.Check) -> Result:
     return {**_result(done), "output": projects.end_of_output(done, _END_OF_LOG)}
 
 
+def _check_if_stale(use: Use, given: arguments.Check) -> Result:
+    last = check(use, arguments.Check(ref=given.ref, last=True))
+    return check(use, given) if last["stale"] else last
+
+
 def log(use: Use, given: arguments.Log) -> Result:
     turns = forkmux.log(ref_of(use.caller.find(given.ref, follow=False)), call=use.app)
     wanted = [turn for turn in turns if given.before is None or turn.turn < given.before]
@@ -150,10 +153,14 @@ def _result(record: object, without: str = "") -> Result:
     return {key: value for key, value in forkmux.as_json(record).items() if key != without}
 
 
+Work = Callable[[Use, Any], Result]
+
+
 class Tool(NamedTuple):
     arguments: type[arguments.Arguments]
-    run: Callable[[Use, Any], Result]
+    run: Work
     is_read_only: bool
+    refresh: Work | None = None  # for a result that came between two calls, and may be outdated
 
 
 TOOLS = {
@@ -164,7 +171,7 @@ TOOLS = {
     "wait": Tool(arguments.Wait, wait, is_read_only=True),
     "read": Tool(arguments.Read, read, is_read_only=True),
     "diff": Tool(arguments.Diff, diff, is_read_only=True),
-    "check": Tool(arguments.Check, check, is_read_only=False),
+    "check": Tool(arguments.Check, check, is_read_only=False, refresh=_check_if_stale),
     "log": Tool(arguments.Log, log, is_read_only=True),
     "blame": Tool(arguments.Blame, blame, is_read_only=True),
     "search": Tool(arguments.Search, search, is_read_only=True),

@@ -43,6 +43,10 @@ def decide(app: App, request: ForkRequest, source: ForkSource) -> Inherited:
         parent_settings = parent_settings.no_wider_than(Permission.ASK if given is None else given)
     if mode := request.exact_mode:
         parent_settings = parent_settings.in_mode_of(mode)
+    if app.call.by_agent and not maker:  # its own mode cannot be read, so its forks ask first
+        _require_no_widening(request, [Settings(), parent_settings])
+        most = parent_settings.no_wider_than(Permission.ASK).permission
+        request = request._replace(mode=most if request.mode is None else request.mode)
     settings = _carried(parent, parent_settings, agent)
     if request.takeover and request.takeover.earlier:
         settings = _as_before(app, request.takeover.earlier, agent, settings)

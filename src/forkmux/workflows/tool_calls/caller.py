@@ -18,7 +18,7 @@ from forkmux.core.conversations import (
     settings_of,
     successors,
 )
-from forkmux.model import ForkmuxError, NotFound, UsageError
+from forkmux.model import ForkmuxError, NamedTuple, NotFound, UsageError
 from forkmux.model.conversation import Permission, Settings
 from forkmux.system import processes
 from forkmux.workflows.tool_calls.project import Project
@@ -40,14 +40,22 @@ def servers_environ(call: Call) -> dict[str, str]:
     return without_conversation(call.environ)
 
 
-def identified(app: App, tool_call: ToolCall) -> Call:
-    """The call as the conversation that makes it now would make it from its own pane."""
+class Identity(NamedTuple):
+    call: Call  # as the conversation would make it from its own pane
+    found: discovery.Caller | None  # None for a client that we do not recognise
+
+
+def identified(app: App, tool_call: ToolCall) -> Identity:
+    """Who makes this call now."""
     panes = discovery.Panes()
     found = discovery.caller(app, panes, tool_call)
     call = app.call._replace(by_agent=True)
-    if found is None or not found.agent.can(Ability.FIND):
-        return call
-    state = refs.calling(app, found, Snapshot(app, panes))
+    if found and found.agent.can(Ability.FIND):
+        call = _from_its_pane(call, refs.calling(app, found, Snapshot(app, panes)))
+    return Identity(call, found)
+
+
+def _from_its_pane(call: Call, state: ConversationState) -> Call:
     call = call._replace(cwd=state.conversation.cwd, agent_id=state.handle().id)
     if state.instance is None or state.pane is None:
         return call._replace(pane=None)
@@ -60,12 +68,14 @@ def identified(app: App, tool_call: ToolCall) -> Call:
 class Caller:
     """For a call that has been `identified`. A client that we do not recognise has no state."""
 
-    def __init__(self, app: App) -> None:
-        self.app = app
-        panes = discovery.Panes()
-        self.snapshot = Snapshot(app, panes)
-        found = discovery.caller(app, panes)
+    def __init__(self, app: App, found: discovery.Caller | None) -> None:
+        self.app, self._found = app, found
+        self.snapshot = Snapshot(app)
         self.state = refs.calling(app, found, self.snapshot) if found else None
+
+    def later(self) -> "Caller":
+        """The same caller, with the others as they are now."""
+        return Caller(self.app, self._found)
 
     @cached_property
     def project(self) -> Project:

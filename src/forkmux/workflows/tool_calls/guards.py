@@ -16,10 +16,7 @@ _MODEL = re.compile(r"\w[\w.:/@+\[\]-]{0,200}")  # and so never an option
 _OUTSIDE_MENTION = re.compile(r"""(?<![\w@])@["']?(?:[/~]|\S*\.\./)\S{0,60}""")
 
 
-def for_forks(
-    caller: Caller, parent: ConversationState, entries: Sequence[Entry], mode: Permission | None
-) -> Permission | None:
-    """Raise unless the caller may have these forks. Returns the mode to ask for."""
+def for_forks(caller: Caller, parent: ConversationState, entries: Sequence[Entry]) -> None:
     if host := parent.conversation.host:
         cause = f"{parent.name} runs on {host}, so it cannot be forked here."
         raise UsageError(cause, "Send it a message, or fork a conversation of this machine.")
@@ -35,7 +32,6 @@ def for_forks(
             if name == parent.agent.name:  # which may have been started through a wrapper
                 agent = parent.agent
             config_files.require_users_own(caller, agent, parent.conversation.cwd)
-    return mode if caller.state else _for_unknown_caller(caller, parent, mode)
 
 
 def known_agent(caller: Caller, name: str) -> Agent:
@@ -46,18 +42,6 @@ def known_agent(caller: Caller, name: str) -> Agent:
         hint = f"Use one of: {', '.join(installed)}."
         raise UsageError(f"There is no agent called {name[:100]!r}.", hint)
     return app.agents.get(name, app.environ)
-
-
-def _for_unknown_caller(
-    caller: Caller, parent: ConversationState, mode: Permission | None
-) -> Permission:
-    """Its own mode cannot be read, so its forks ask before they do anything."""
-    most = settings_of(caller.app, parent).no_wider_than(Permission.ASK).permission
-    assert most is not None
-    if mode is not None and mode > most:
-        cause = f"Only the user can widen a fork's mode from {most.word} to {mode.word}."
-        raise ForkmuxError(cause, "Leave out `mode`, or have the user make this fork.")
-    return most if mode is None else mode
 
 
 def for_text(caller: Caller, text: str) -> None:
