@@ -7,8 +7,8 @@ from pathlib import Path
 
 from forkmux.agents import AgentSpec
 from forkmux.model.formats import json_text
+from forkmux.system import files
 
-_LARGEST = 1_000_000  # bytes of a file that is searched for restrictions
 _RESTRICTING = ("deny", "ask", "exclude", "denyRead", "denyWrite")  # the keys of lists
 
 
@@ -22,8 +22,6 @@ def settings_around(spec: AgentSpec, folder: Path) -> list[Path]:
 
 def users_restrictions(spec: AgentSpec) -> set[str]:
     """Those that hold in every project. Each is a digest, as a rule may quote a key."""
-    from forkmux.system import files
-
     found = (path for glob in spec.project_files.users for path in Path.home().glob(glob))
     rules = (" ".join(rule.split()) for path in found for rule in restrictions(path))
     return {files.sha256(rule.encode(errors="replace")) for rule in rules}
@@ -31,17 +29,21 @@ def users_restrictions(spec: AgentSpec) -> set[str]:
 
 def restrictions(settings: Path) -> list[str]:
     """The rules in a settings file that forbid something, or have the agent ask first."""
-    if not settings.is_file() or settings.stat().st_size > _LARGEST:
+    if not settings.is_file():
         return []
-    text = settings.read_text("utf-8-sig", errors="replace")
+    text = _text(settings)
     if ".json" not in settings.name:
-        rules = re.split(r"(?m)^\s*(?:\[\[|prefix_rule\()", re.sub(r"(?m)^\s*#.*", "", text))
+        rules = re.split(r"(?m)^[ \t]*(?:\[\[|prefix_rule\()", re.sub(r"(?m)^[ \t]*#.*", "", text))
         restricts = r"""decision\s*=\s*["'](deny|ask|ask_user|forbidden|prompt)["']"""
         return [rule for rule in rules if re.search(restricts, rule)]
     try:
         return list(_restrictions_in(json.loads(json_text.without_comments(text))))
-    except ValueError:
+    except (ValueError, RecursionError):
         return []  # the agent cannot read it either
+
+
+def _text(settings: Path) -> str:
+    return files.read(settings).decode("utf-8-sig", errors="replace").replace("\r\n", "\n")
 
 
 def _restrictions_in(value: object) -> Iterator[str]:
@@ -59,14 +61,14 @@ def with_paths_moved(settings: Path, move: Callable[[str], str]) -> str | None:
 
     None if that cannot be done.
     """
-    text = settings.read_text("utf-8-sig", errors="replace")
+    text = _text(settings)
     if ".json" not in settings.name:
         return None if any(move(rule) != rule for rule in restrictions(settings)) else move(text)
     try:
         value = json.loads(json_text.without_comments(text))
-    except ValueError:
+        return json.dumps(_moved(value, move), indent=2) + "\n"
+    except (ValueError, RecursionError):
         return None
-    return json.dumps(_moved(value, move), indent=2) + "\n"
 
 
 def _moved(value: object, move: Callable[[str], str]) -> object:

@@ -7,7 +7,7 @@ from forkmux.workflows.fork import hook
 
 
 def handle(agent: str) -> int:
-    if call := hook.read(agent, os.environ, sys.stdin.buffer.read()):
+    if call := hook.read(agent, os.environ, sys.stdin.buffer.read(hook.LONGEST_CALL)):
         from forkmux.cli import slash_command
 
         typed, reply = call

@@ -11,6 +11,7 @@ from forkmux.model import NamedTuple
 # An agent cannot draw its input box in less.
 LEAST_WIDTH = 20
 LEAST_HEIGHT = 8
+_MOST_CELLS = 100_000  # across or down, which is ten times what tmux allows
 _CELL_ASPECT = 2  # a cell is about twice as tall as it is wide
 
 
@@ -32,19 +33,27 @@ def cells(layout: str) -> list[Cell]:
 
     It is JSON from tmux 3.8 on. A form that is not known gives no cells.
     """
-    if layout.startswith("{"):
-        try:
-            return list(_leaves(json.loads(layout)["L"]))
-        except (ValueError, LookupError, TypeError):
-            return []
-    found = re.findall(r"(\d+)x(\d+),(-?\d+),(-?\d+),(\d+)", layout)
+    try:
+        found = list(_leaves(json.loads(layout)["L"])) if layout[:1] == "{" else _listed(layout)
+    except (ValueError, LookupError, TypeError, OverflowError, RecursionError):
+        return []
+    return found if all(map(_is_possible, found)) else []
+
+
+def _is_possible(cell: Cell) -> bool:
+    has_area = min(cell.width, cell.height) > 0
+    return has_area and max(map(abs, cell[1:])) <= _MOST_CELLS
+
+
+def _listed(layout: str) -> list[Cell]:
+    found = re.findall(r"(?<!\d)(\d+)x(\d+),(-?\d+),(-?\d+),(\d+)", layout)
     # tmux 3.7 lists a floating pane twice.
     return [Cell(f"%{pane}", *map(int, geometry)) for *geometry, pane in dict.fromkeys(found)]
 
 
 def _leaves(node: Any) -> Iterator[Cell]:
     if node["t"] == "p":
-        yield Cell(node["I"], int(node["w"]), int(node["h"]), int(node["x"]), int(node["y"]))
+        yield Cell(str(node["I"]), int(node["w"]), int(node["h"]), int(node["x"]), int(node["y"]))
     else:
         for inner in node["c"]:
             yield from _leaves(inner)

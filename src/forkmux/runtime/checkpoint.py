@@ -19,7 +19,7 @@ if __name__ == "__main__":
         early = git.EarlyStatus() if is_wanted else None
     except FileNotFoundError:  # the folder is gone, or git is not installed
         early = None
-    call = sys.stdin.buffer.read()
+    call = sys.stdin.buffer.read(100_000_000)  # as for a record of a transcript
     from forkmux.store.go_on import limit_watch
 
     if sys.argv[2] == "start" and limit_watch.is_configured():

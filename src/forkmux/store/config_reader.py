@@ -7,11 +7,14 @@ from pathlib import Path
 from types import UnionType
 from typing import Any, Literal, TypeVar, get_args, get_origin
 
-from forkmux.model import ForkmuxError
+from forkmux.model import ForkmuxError, one_line
+from forkmux.model.formats import toml_values
 from forkmux.system import files
 
 Record = TypeVar("Record")
 _Where = tuple[str, ...]
+_LARGEST_NUMBER = 10**8  # more, or `inf`, is too much for a timer, and means no limit all the same
+_LONGEST_QUOTE = 200  # characters
 _MOST_LINES_BACK = 30  # each costs a parse
 # What a paste or an editor leaves, and the eye misses.
 _PASTED = {
@@ -31,14 +34,14 @@ class _Mistake(Exception):
 def parse(record: type[Record], data: bytes, path: Path) -> Record:
     text = files.decode(data, path)
     try:
-        parsed: Record = _convert(record, tomllib.loads(text), ())
+        parsed: Record = _convert(record, toml_values.loads(text), ())
     except tomllib.TOMLDecodeError as error:
-        raise _syntax_error(str(error), text, path) from None
-    except RecursionError:
-        raise ForkmuxError(f"{path} has lists nested too deeply.", "Correct that.") from None
+        raise _syntax_error(str(error)[-_LONGEST_QUOTE:], text, path) from None
+    except ValueError as error:
+        raise ForkmuxError(f"{path} cannot be read. {error}.", "Correct that.") from None
     except _Mistake as mistake:
         place = place_of(mistake.where, text, path)
-        cause = f"{place}: `{'.'.join(mistake.where)}` {mistake.problem}."
+        cause = f"{place}: `{one_line('.'.join(mistake.where), _LONGEST_QUOTE)}` {mistake.problem}."
         raise ForkmuxError(cause, mistake.hint) from None
     return parsed
 
@@ -49,8 +52,8 @@ def _syntax_error(problem: str, text: str, path: Path) -> ForkmuxError:
     last = int(stop[1]) if stop else len(lines)
     for number in range(last, max(last - _MOST_LINES_BACK, 0), -1):
         try:
-            tomllib.loads("\n".join(lines[: number - 1]) + "\n")
-        except tomllib.TOMLDecodeError:
+            toml_values.loads("\n".join(lines[: number - 1]) + "\n")
+        except ValueError:
             continue
         key = re.match(r"\s*([\w.-]{1,100})", lines[number - 1])
         what = f"`{key[1]}`" if key else "this"
@@ -74,17 +77,33 @@ def _convert(kind: Any, value: object, where: _Where) -> Any:
         expected = 'a list, such as ["a", "b"]'
     elif origin is Mapping or hasattr(kind, "_fields"):
         if isinstance(value, dict) and origin is Mapping:
-            return {key: _convert(arguments[1], item, (*where, key)) for key, item in value.items()}
+            keys = (_without_nul(key, where) for key in value)
+            return {key: _convert(arguments[1], value[key], (*where, key)) for key in keys}
         if isinstance(value, dict):
             return _record(kind, value, where)
-        expected = f"a table, such as [{'.'.join(where)}]"
+        expected = f"a table, such as [{one_line('.'.join(where), _LONGEST_QUOTE)}]"
     elif type(value) is kind or (kind is float and type(value) is int):
-        if not isinstance(value, int | float) or value >= 0:
-            return value
+        if isinstance(value, str):
+            return _without_nul(value, where)
+        if isinstance(value, int | float) and value >= 0:
+            return min(value, _LARGEST_NUMBER)
         expected = "zero or more"
     else:
         expected = _NAMES[kind]
-    raise _Mistake(where, f"is {value!r}", f"Make it {expected}.")
+    raise _Mistake(where, f"is {_quoted(value)}", f"Make it {expected}.")
+
+
+def _without_nul(text: str, where: _Where) -> str:
+    if "\0" in text:
+        raise _Mistake(where, f"has {_quoted(text)}, which holds a NUL", "Take that out.")
+    return text
+
+
+def _quoted(value: object) -> str:
+    try:
+        return one_line(repr(value), _LONGEST_QUOTE)
+    except (ValueError, RecursionError):
+        return "too large to show"
 
 
 def _record(kind: Any, table: dict[str, object], where: _Where) -> Any:
@@ -112,7 +131,7 @@ def place_of(where: _Where, text: str, path: Path) -> str:
     """tomllib keeps no positions, so follow the keys down the text."""
     position = None
     for key in where:
-        pattern = rf"""(?m)^[^#\n]*?(?<![\w-]){re.escape(key)}["']?\s*[=.\]]"""
+        pattern = rf"""(?m)^[^#\n]*?(?<![\w-]){re.escape(key)}["']?[ \t]{{0,100}}[=.\]]"""
         if found := re.compile(pattern).search(text, position or 0):
             position = found.start()
     line = text.count("\n", 0, position) + 1

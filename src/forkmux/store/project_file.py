@@ -9,6 +9,7 @@ from forkmux.system import files
 
 NAME = ".forkmux.toml"
 LARGEST = 100_000  # bytes
+_MOST_PARTS, _LONGEST_GLOB = 50, 1000
 
 
 class WorktreeConfig(NamedTuple):
@@ -44,10 +45,7 @@ def load(top: Path) -> ProjectFile | None:
         return None
     if not path.is_file():
         raise ForkmuxError(f"{path} is not a file.", "Delete it, and run `forkmux init`.")
-    with path.open("rb") as file:
-        data = file.read(LARGEST + 1)
-    if len(data) > LARGEST:
-        raise ForkmuxError(f"{path} is larger than 100 KB.", "Check that it is the right file.")
+    data = files.read(path, LARGEST)
     from forkmux.store.config_reader import parse  # tomllib is slow to import
 
     text, given = files.decode(data, path), parse(_Tables, data, path).worktree
@@ -64,20 +62,25 @@ def _checked(given: WorktreeConfig, text: str, path: Path) -> WorktreeConfig:
                 place = place_of(("worktree", key), text, path)
                 cause = f"{place}: `worktree.{key}` has {item[:100]!r}, which {mistake[0]}."
                 raise ForkmuxError(cause, mistake[1])
-    copy, link = (tuple(map(os.path.normpath, globs)) for globs in (given.copy, given.link))
+    copy, link = (tuple(map(_plain, globs)) for globs in (given.copy, given.link))
     commands = (given.setup, given.teardown, given.check, given.dev)
     return WorktreeConfig(copy, link, *((command or "").strip() or None for command in commands))
 
 
+def _plain(glob: str) -> str:
+    """`**/**` means no more than `**`, and would take far longer to match."""
+    return re.sub(r"(?<![^/])(?:\*\*/)+(?=\*\*(?:/|\Z))", "", os.path.normpath(glob))
+
+
 def _mistake_in(item: str, is_command: bool) -> tuple[str, str] | None:
     """What is wrong with it, and what to do."""
-    if "\0" in item:
-        return "holds a NUL", "Take that out."
     if "\xa0" in item:
         return "holds a no-break space", "Type an ordinary space."
     if is_command:
         return None
     parts = item.split("/")
+    if len(parts) > _MOST_PARTS or len(item) > _LONGEST_GLOB:
+        return f"is over {_MOST_PARTS} folders or {_LONGEST_GLOB:,} characters long", "Shorten it."
     if os.path.normpath(item.strip()) == ".":
         return "names no file", "Name a file or a folder, or take it out."
     if re.match(r"/|~[\w.-]*(/|\Z)|\$\{?HOME", item) or ".." in parts:

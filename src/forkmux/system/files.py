@@ -10,6 +10,7 @@ from pathlib import Path
 
 from forkmux.model import ForkmuxError
 
+LARGEST_READ = 5_000_000  # bytes of settings, a manifest or a plan
 _MOUNTS = Path("/proc/self/mountinfo")  # only it knows a bind mount from the same disk
 
 
@@ -27,6 +28,27 @@ def sha256(data: bytes) -> str:
     import hashlib  # which is slow to import, and which most forks do without
 
     return hashlib.sha256(data).hexdigest()
+
+
+def read(path: Path, most: int = LARGEST_READ) -> bytes:
+    """All of a file that someone else has written, unless it has more than `most` bytes."""
+    with path.open("rb") as file:
+        size = os.fstat(file.fileno()).st_size
+        # A device has no size, and may have no end.
+        data = b"" if size > most else file.read(-1 if size else most + 1)
+    if max(size, len(data)) > most:
+        limit = f"{most // 10**6} MB" if most >= 10**6 else f"{most // 10**3} KB"
+        raise ForkmuxError(f"{path} is larger than {limit}.", "Check that it is the right file.")
+    return data
+
+
+def start(path: Path, size: int) -> bytes:
+    """The first `size` bytes of a file. Empty if it is not there."""
+    try:
+        with path.open("rb") as file:
+            return file.read(size)
+    except FileNotFoundError:
+        return b""
 
 
 def decode(data: bytes, source: str | Path) -> str:

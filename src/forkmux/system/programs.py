@@ -19,6 +19,7 @@ from forkmux.system.spawning import replacing
 Argv = Sequence[str]
 Folder = str | Path | None
 _Process = subprocess.Popen[bytes]
+_MOST_AT_ONCE = 1_000_000  # bytes of output, so that a flood holds up no time-out
 _SWEEP = "--sweep-on-failure"  # a flag of the guard
 _PACKAGES = str(Path(__file__).parents[2])
 
@@ -147,16 +148,18 @@ def following(path: str | Path, show: Callable[[str], None]) -> Iterator[Callabl
 
     def show_more() -> None:
         nonlocal pending
-        news = file.read()
+        news = file.read(_MOST_AT_ONCE)
         *lines, pending = (pending + news).split(b"\n")
-        if not news and re.search(rb"(?i)([:?]|y/n[])])\s*\Z", pending[-20:]):  # it asks something
-            lines, pending = [pending], b""
+        is_asking = not news and re.search(rb"(?i)([:?]|y/n[])])\s*\Z", pending[-20:])
+        if is_asking or len(pending) >= _MOST_AT_ONCE:
+            lines, pending = [*lines, pending], b""
         for line in lines:
             show(as_last_drawn(line.decode(errors="replace")))
 
     with open(path, "rb") as file:
         yield show_more
-        show_more()
+        for _ in range(file.tell(), os.fstat(file.fileno()).st_size, _MOST_AT_ONCE):
+            show_more()
     if pending:
         show(as_last_drawn(pending.decode(errors="replace")))
 

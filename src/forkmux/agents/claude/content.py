@@ -27,6 +27,7 @@ _NOT_A_PROMPT = (
 )
 _INJECTED = r"(?s)<(system-reminder|ide_\w+|[a-z-]+-hook)>.*?(?:</\1>|(?P<unclosed>\Z))"
 _SUMMARY = "This session is being continued from a previous conversation that ran out of context"
+_COMMAND_PART = r"(?s)<command-(?:name|args)>(.*?)(?:</command-|\Z)"
 _HUMAN = "human"
 _PLAN_TOOLS = ("ExitPlanMode", "exit_plan_mode")
 ASKING_TOOLS = ("AskUserQuestion", *_PLAN_TOOLS)
@@ -39,7 +40,7 @@ _STOPPED = "this call was stopped while running"
 _REASON = r"(?s)[Tt]he user said:\s*(.*?)(?:\n\nNote: The user's next message.*)?\Z"
 # Claude Code words this "reason" itself, when the user would rather talk than choose.
 _NO_REASON = ("The user wants to clarify", "The user has indicated")
-_GOAL = r"(?s)<command-name>/goal</command-name>.*<command-args>(.+)</command-args>"
+_GOAL = r"(?s)<command-name>/goal</command-name>(?>.*?<command-args>)(.+)</command-args>"
 _ENDS_A_GOAL = ("clear", "stop", "off", "reset", "none", "cancel")
 # On a token, Claude Code keeps nothing of a plan's limit but these words of the API's.
 _ACCOUNT_LIMIT = "would exceed your account's rate limit"
@@ -94,7 +95,7 @@ def prompt_in(record: Record) -> str | None:
         return None
     text = users_own(content, is_typed=origin == _HUMAN)
     if text.startswith("<command-message>"):
-        return " ".join(re.findall(r"(?s)<command-(?:name|args)>(.*?)</command-", text)).strip()
+        return " ".join(re.findall(_COMMAND_PART, text)).strip()
     has_image = any(block.get("type") == "image" for block in content)
     return words.as_written(text) or ("[image]" if has_image else None)
 
@@ -168,12 +169,18 @@ def decisions_in(record: Record, output: str, call: Record) -> list[Decision]:
         plan = _string(result.get("plan")) or (quoted and quoted[1])
         plan = plan or _string(inside(call, "input").get("plan"))
         return [Decision(Decided.APPROVAL, words=plan)] if plan else []
-    answers = inside(result, "answers") or dict(re.findall(r'(?s)"(.*?)"="(.*?)"[,.] ', output))
+    answers = inside(result, "answers") or _answers_in(output)
     notes = inside(result, "annotations")
     return [
         Decision(Decided.ANSWER, records.whole(question), _answer(answer, inside(notes, question)))
         for question, answer in answers.items()
     ]
+
+
+def _answers_in(output: str) -> Record:
+    """A quote that is never closed takes the rest, or each would cost a search to the end."""
+    pairs = re.findall(r'(?s)"(.*?)(?:"="(.*?)(?:("[,.] )|\Z)|\Z)', output)
+    return {question: answer for question, answer, closing in pairs if closing}
 
 
 def remarks_in(record: Record) -> list[Decision]:

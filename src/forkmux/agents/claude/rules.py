@@ -80,7 +80,7 @@ def settings_file(settings: Settings) -> records.Record:
     text = option_files.read(settings, path, "--settings")
     try:
         content = json.loads(text) if text.strip() else {}  # as Claude Code takes an empty file
-    except ValueError:
+    except (ValueError, RecursionError):
         content = None
     if not isinstance(content, dict):
         raise option_files.unusable(path, "--settings", "does not hold a JSON object")

@@ -8,6 +8,7 @@ from forkmux.model import printable
 
 _LEAD_IN = "Message: "
 _QUITS = ("exit", "quit", ":q", ":q!", ":wq", ":wq!")
+_MOST_PASTES = 100  # each tag that is never closed costs a search to the end
 # Claude Code puts tags around a paste of more than a few lines.
 _PASTED = r'(?s)(\A\n\n)?<pasted_content id="(\w+)">\n(.*?)\n</pasted_content id="\2">(\n\Z)?'
 
@@ -40,7 +41,8 @@ def as_written(recorded: str) -> str:
 
 
 def without_paste_tags(text: str) -> str:
-    return re.sub(_PASTED, r"\3", text) if "<pasted_content" in text else text
+    has_pastes = 0 < text.count("<pasted_content") <= _MOST_PASTES
+    return re.sub(_PASTED, r"\3", text) if has_pastes else text
 
 
 def _is_command(text: str) -> bool:

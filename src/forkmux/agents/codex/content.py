@@ -22,7 +22,7 @@ _POLLS = ("write_stdin", "wait")  # they go on with an earlier call
 _FAILED = r"exited with code -?[1-9]|Exit code: -?[1-9]|aborted by user|verification failed"
 _REFUSED = r"(?:exec command|patch) rejected by user"
 # Older releases have no tool for a patch. The model gives it to the shell, often after a `cd`.
-_PATCHING = r"(?s)(?:\A|&&|[;\n])\s*apply_?patch\b.*?\*\*\* Begin Patch"
+_PATCHING = r"(?s)(?:\A|&&|[;\n])[ \t]*apply_?patch\b.*?\*\*\* Begin Patch"
 _HINT_OF_FAILURE = re.compile(rf'{_FAILED}|{_REFUSED}|exit_code\\": ?-?[1-9]'.encode())
 ASKING_TOOL = "request_user_input"
 # What Codex submits when the user accepts a plan, in this thread or in a new one.

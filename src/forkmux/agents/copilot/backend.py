@@ -21,7 +21,7 @@ class Backend(Part, parts.Backend, parts.Asker):
         if token := next(filter(self.environ.get, _TOKENS), None):
             return Login(True, token)
         path = self.home / "config.json"
-        text = files.decode(path.read_bytes(), path) if path.is_file() else ""
+        text = files.decode(files.read(path), path) if path.is_file() else ""
         config = records.parse(without_comments(text).encode())
         if config.get("loggedInUsers"):
             return Login(True, "GitHub")

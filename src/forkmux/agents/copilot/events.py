@@ -9,6 +9,7 @@ from forkmux.agents.kit import reading, records
 from forkmux.agents.kit.records import Record, inside, string
 from forkmux.model import UnknownForm
 from forkmux.model.turns import NO_PROMPT, REFUSED, Decided, Decision, Turn, TurnError, Usage
+from forkmux.system import files
 
 _TOOLS = reading.Tools(
     run=("bash", "powershell"),
@@ -94,9 +95,11 @@ def _with_pastes(prompt: str, path: Path) -> str:
 
     def pasted(tag: re.Match[str]) -> str:
         saved = path.with_name("files") / tag[1]
-        return saved.read_text("utf-8", errors="replace").rstrip() if saved.is_file() else tag[0]
+        if not saved.is_file():
+            return tag[0]
+        return files.read(saved, records.LONGEST).decode(errors="replace").rstrip()
 
-    return re.sub(r'<pasted_content file="[^"]*/(paste-\d{1,20}\.txt)"[^>]*/>', pasted, prompt)
+    return re.sub(r'<pasted_content file="[^"]*/(paste-\d{1,20}\.txt)"[^<>]*/>', pasted, prompt)
 
 
 def _take(turn: reading.OpenTurn, kind: object, data: Record) -> bool:

@@ -1,6 +1,5 @@
 """Changing what a conversation's options allow, and keeping what they forbid."""
 
-import tomllib
 from collections.abc import Iterator
 from pathlib import Path
 
@@ -8,6 +7,7 @@ from forkmux.agents import Part, parts
 from forkmux.agents.gemini.arguments import TRUSTING
 from forkmux.agents.kit import option_files, records
 from forkmux.model.conversation import Permission, Settings
+from forkmux.model.formats import toml_values
 
 _POLICIES = ("--policy", "--admin-policy")
 _GRANTS = ("--include-directories", "--no-sandbox", "--skip-trust")
@@ -52,8 +52,8 @@ def _policies(settings: Settings, flag: str) -> Iterator[records.Record]:
     for path in map(Path, settings.values(flag)):
         for file in sorted(path.glob("*.toml")) if path.is_dir() else [path]:
             try:
-                yield tomllib.loads(option_files.read(settings, file, flag))
-            except tomllib.TOMLDecodeError:
+                yield toml_values.loads(option_files.read(settings, file, flag))
+            except ValueError:
                 raise option_files.unusable(file, flag, "is not valid TOML") from None
 
 

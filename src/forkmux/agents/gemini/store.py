@@ -173,6 +173,7 @@ def _was_rescued(path: Path) -> bool:
 @lru_cache(maxsize=32)
 def _read_log(log: Path, *version: int) -> list[Typed]:
     # It is rewritten in place, so it can be caught half-written. Each whole entry still counts.
-    entries = map(records.parse, re.findall(rb"(?s)\n  (\{\n.*?\n  \})", log.read_bytes()))
+    data = files.read(log, records.LONGEST)
+    entries = map(records.parse, re.findall(rb"(?s)\n  (\{\n.*?\n  \})", data))
     timed = ((entry, records.seconds(entry.get("timestamp"))) for entry in entries)
     return [Typed(str(e.get("sessionId")), str(e.get("message")), at) for e, at in timed if at]

@@ -64,7 +64,7 @@ def settings_in(path: Path) -> records.Record:
     """JSON that may hold comments."""
     from forkmux.model.formats.json_text import without_comments
 
-    text = files.decode(path.read_bytes(), path) if path.is_file() else ""
+    text = files.decode(files.read(path), path) if path.is_file() else ""
     return records.parse(without_comments(text).encode())
 
 

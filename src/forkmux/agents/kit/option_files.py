@@ -19,7 +19,7 @@ def with_private(settings: Settings, flag: str, content: bytes, suffix: str = ".
 
 def read(settings: Settings, path: Path, flag: str) -> str:
     try:
-        return files.decode(dict(settings.files).get(str(path)) or path.read_bytes(), path)
+        return files.decode(dict(settings.files).get(str(path)) or files.read(path), path)
     except OSError as error:
         raise unusable(path, flag, f"cannot be read ({error.strerror})") from None
 

@@ -10,7 +10,7 @@ from pathlib import Path
 
 from forkmux.agents import Handle
 from forkmux.agents.kit import records
-from forkmux.model import Environ
+from forkmux.model import Environ, ForkmuxError
 from forkmux.system import files, paths
 
 _LONGEST = 1_000_000  # bytes
@@ -45,7 +45,7 @@ def _read(path: str) -> tuple[str, float]:
 
 def make_copy(fork_id: str, parents: Path, own: Path) -> None:
     """The parent may have been told where to write a plan, and not have written it yet."""
-    content = parents.read_bytes() if parents.is_file() else None
+    content = files.read(parents) if parents.is_file() else None
     digest = None if content is None else files.sha256(content)
     record = {"path": os.path.realpath(own), "sha256": digest}
     files.write(_record_of(fork_id), records.line(record))  # first, so that a rollback finds it
@@ -98,8 +98,8 @@ def _record_of(fork_id: str) -> Path:
 
 def _is_untouched(record: records.Record) -> bool:
     try:
-        return bool(record) and files.sha256(Path(record["path"]).read_bytes()) == record["sha256"]
-    except OSError:
+        return bool(record) and files.sha256(files.read(Path(record["path"]))) == record["sha256"]
+    except (OSError, ForkmuxError):
         return False
 
 

@@ -43,17 +43,17 @@ def _parse_leniently(data: bytes) -> object:
 def load(path: Path) -> Record:
     """A file that holds one record. A missing one is empty."""
     try:
-        return parse(path.read_bytes())
+        return parse(files.read(path, LONGEST))
     except OSError:
         return {}
 
 
 def load_toml(path: Path) -> Record:
-    import tomllib
+    from forkmux.model.formats import toml_values  # tomllib is slow to import
 
     try:
-        return tomllib.loads(files.decode(path.read_bytes(), path))
-    except tomllib.TOMLDecodeError as error:
+        return toml_values.loads(files.decode(files.read(path), path))
+    except ValueError as error:
         raise ForkmuxError(f"{path} is not valid TOML: {error}.", "Correct that line.") from None
 
 

@@ -6,7 +6,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from forkmux.model import NamedTuple
 from forkmux.model.changes import Change
 
-_HEADER = r"@@ -(\d+)(?:,(\d+))? \+(\d+)(?:,(\d+))? @@ ?(.*)"
+_HEADER = r"@@ -(\d{1,9})(?:,(\d{1,9}))? \+(\d{1,9})(?:,(\d{1,9}))? @@ ?(.*)"
 
 
 class Line(NamedTuple):
@@ -79,7 +79,7 @@ class FileDiff(NamedTuple):
             elif sign == " ":
                 lines.append(Line(sign, old, new, text[1:]))
                 old, new = old + 1, new + 1
-            elif sign == "\\":
+            elif sign == "\\" and lines:
                 lines[-1] = lines[-1]._replace(has_newline=False)
             else:  # a file that became a link has a second patch
                 lines = None

@@ -129,6 +129,8 @@ def _descend(text: str, keys: Keys, last: type = list) -> Sequence[_Node]:
         value = json.loads(plain)
     except json.JSONDecodeError as error:
         raise ValueError(f"line {error.lineno}: not valid JSON ({error.msg})") from None
+    except RecursionError:
+        raise ValueError("its lists are nested too deeply") from None
     start = len(plain) - len(plain.lstrip())
     line = [_Node(None, start, start, len(plain.rstrip()), value)]
     for depth, key in enumerate([*keys, None]):

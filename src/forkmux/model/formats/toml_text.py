@@ -1,21 +1,21 @@
 """Small edits to the text of a TOML file. A mistake raises ValueError."""
 
 import re
-import tomllib
 from collections.abc import Sequence
 from contextlib import suppress
 from typing import Any
 
 import tomlkit
 
+from forkmux.model.formats import toml_values
 from forkmux.model.formats.splice import Splice, splice
 
 
 def get(text: str, keys: Sequence[str]) -> object:
     """None if the key is not set."""
     try:
-        value: Any = tomllib.loads(text)
-    except tomllib.TOMLDecodeError as error:
+        value: Any = toml_values.loads(text)
+    except ValueError as error:
         raise ValueError(f"not valid TOML: {error}") from None
     for depth, key in enumerate(keys):
         if not isinstance(value, dict):

@@ -17,11 +17,12 @@ asked for and did not get. Leave out praise and matters of taste.
 Answer with one finding for each problem. Start each on a new line with the path from that folder \
 and the number of the line in the new file, in the form `PATH:LINE: what is wrong, and what to do` \
 or `PATH:FIRST-LAST: ...`. If there is nothing to mend, answer only: {_NONE}"""
+_MOST_FINDINGS = 200  # any more are part of the last
 _LONGEST_TASK, _WIDEST_LINE = 8000, 1000  # characters
 # Models put a place in a list, a heading, bold type, code type or a link.
 _LEAD = (
-    r"[\s>#]*(?:[-*+•]\s+|\**\d+[.)]\s+)?(?:\[P\d\]\s*)?"
-    r"(?:\**(?:File|Location):\**\s*)?[*`\[]*"
+    r"[\s>#]*+(?:[-*+•]\s++|\**+\d++[.)]\s++)?(?:\[P\d\]\s*+)?"
+    r"(?:\**(?:File|Location):\**\s*+)?[*`\[]*"
 )
 _ON_A_FILE = re.compile(_LEAD + r"(?P<path>[^*`:\n]+)[*`]*:[*]*\s+(?P<text>\S.*)")
 _LINES = r"L?(?P<first>[1-9]\d{0,8})(?:\s?[-–]\s?L?(?P<last>\d{1,9}))?(?::\d+)?"
@@ -71,7 +72,8 @@ def read(answer: str, file_named: Callable[[str], str | None]) -> list[Finding]:
     found: list[tuple[Place, list[str]]] = [(Place("", 0, 0), [])]
     in_code = False
     for line in answer.strip().split("\n"):
-        if not in_code and (start := _start_of_finding(line, file_named)):
+        may_start = not in_code and len(found) <= _MOST_FINDINGS
+        if may_start and (start := _start_of_finding(line, file_named)):
             found.append((start.place, [start.text]))
         else:
             found[-1][1].append(line)

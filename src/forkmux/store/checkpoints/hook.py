@@ -24,7 +24,10 @@ def run(
     This process must lead its own process group.
     """
     _set_time_limit(Config().checkpoint_timeout, _leave)
-    call = json.loads(given)
+    try:
+        call = json.loads(given)
+    except ValueError:  # it was too long to be read whole
+        return
     try:
         around = _containing(".")
         git = _checkout(around, project)

@@ -5,14 +5,14 @@ from pathlib import Path
 
 from forkmux.store import config
 from forkmux.store.config import Config
-from forkmux.system import paths
+from forkmux.system import files, paths
 from forkmux.system.git import Git
 
 
 def load() -> Config:
     """For a hook, which has no time to parse a config that says nothing of checkpoints."""
     path = paths.config_file()
-    return config.load(path) if path.exists() and b"checkpoint" in path.read_bytes() else Config()
+    return config.load(path) if b"checkpoint" in files.start(path, config.LARGEST) else Config()
 
 
 def why_off(chosen: Config, git: Git) -> str | None:

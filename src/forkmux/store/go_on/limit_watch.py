@@ -4,6 +4,7 @@ import re
 from contextlib import suppress
 from pathlib import Path
 
+from forkmux.store import config
 from forkmux.system import files, paths
 
 LOCK = "limit-watch"
@@ -11,8 +12,7 @@ LOCK = "limit-watch"
 
 def is_configured() -> bool:
     """For a hook, which has no time to parse the config. The watcher itself does that."""
-    path = paths.config_file()
-    text = path.read_bytes() if path.exists() else b""
+    text = files.start(paths.config_file(), config.LARGEST)
     return b"on_limit" in text and re.search(rb"(?m)^[^#\n]*on_limit", text) is not None
 
 

@@ -4,13 +4,14 @@ import os
 import tempfile
 from collections.abc import Iterator, Sequence
 
-from forkmux.model import NamedTuple
+from forkmux.model import ForkmuxError, NamedTuple
 from forkmux.model.changes import Change, Commit
 from forkmux.model.diff.hunks import FileDiff, Version
 from forkmux.system import programs
 from forkmux.system.git import Git
 
 LARGEST_SHOWN = 8_000_000  # bytes of a file
+_LARGEST_PATCH = 100_000_000  # bytes, of all files together
 _LISTING = "diff-tree", "-z", "-r", "-M", "--raw"
 _NEXT_FILE = "\ndiff --git "
 _SUBMODULE = "160000"
@@ -107,6 +108,9 @@ def by_file(git: Git, before: str, after: str, *, context: int = 3) -> list[File
     # Not through a pipe: in a thread, each of its many reads would wait for Python's lock.
     with tempfile.NamedTemporaryFile(prefix="forkmux-") as output:
         git.run(*settings, *_LISTING, "--patch", f"--output={output.name}", before, after, "--")
+        if os.path.getsize(output.name) > _LARGEST_PATCH:
+            cause = f"The diff is larger than {_LARGEST_PATCH // 10**6} MB."
+            raise ForkmuxError(cause, "Have git ignore what is generated, or use `forkmux diff`.")
         listing, _, text = os.fsdecode(output.read()).removesuffix("\n").partition("\0\0")
     fields, patches = iter(listing.split("\0") if listing else []), iter(text.split(_NEXT_FILE))
     found = []

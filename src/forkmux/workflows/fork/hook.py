@@ -7,6 +7,8 @@ from forkmux.agents.catalog import Catalog
 from forkmux.agents.kit import records
 from forkmux.model import Environ
 
+LONGEST_CALL = records.LONGEST
+
 
 def read(agent: str, environ: Environ, data: bytes) -> tuple[HookCall, Callable[[str], str]] | None:
     """The /child that the user has typed, if any, and what puts an answer in the agent's format."""

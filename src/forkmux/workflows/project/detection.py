@@ -3,12 +3,14 @@
 import json
 import re
 import shlex
-import tomllib
 from collections.abc import Iterable
 from pathlib import Path
 
+from forkmux.agents.kit.records import inside
 from forkmux.model import NamedTuple
+from forkmux.model.formats import toml_values
 from forkmux.store.project_file import WorktreeConfig
+from forkmux.system import files
 from forkmux.system.git import Git, globs
 
 _LOCAL_FILES = (
@@ -64,18 +66,18 @@ def _ignored_files(top: Path, ignored: list[str], glob: str) -> list[str]:
 
 
 def _text(file: Path) -> str:
-    return file.read_text("utf-8-sig", errors="replace") if file.is_file() else ""
+    return files.read(file).decode("utf-8-sig", errors="replace") if file.is_file() else ""
 
 
 def _python(top: Path) -> Tool | None:
     text, requirements = _text(top / "pyproject.toml"), _requirements(top)
     try:
-        project = tomllib.loads(text)
-    except tomllib.TOMLDecodeError:  # the project's own tools will say what is wrong
+        project = toml_values.loads(text)
+    except ValueError:  # the project's own tools will say what is wrong
         project = {}
-    tools = project.get("tool", {})
-    extras = _for_tests(project.get("project", {}).get("optional-dependencies", {}))
-    groups = _for_tests(project.get("dependency-groups", {}))
+    tools = inside(project, "tool")
+    extras = _for_tests(inside(inside(project, "project"), "optional-dependencies"))
+    groups = _for_tests(inside(project, "dependency-groups"))
     is_package = "project" in project or "build-system" in project or (top / "setup.py").exists()
     if (top / "uv.lock").exists() or "uv" in tools:
         name, setup = "uv", "uv sync" + "".join(f" --extra {extra}" for extra in extras)
@@ -132,7 +134,7 @@ def _node(top: Path, ignored: list[str]) -> Tool | None:
     try:
         package = json.loads(_text(top / "package.json"))
         scripts, chosen = dict(package.get("scripts", {})), str(package.get("packageManager", ""))
-    except (ValueError, AttributeError, TypeError):
+    except (ValueError, AttributeError, TypeError, RecursionError):
         return None
     copy: tuple[str, ...] = ()
     if (top / "pnpm-lock.yaml").exists() or chosen.startswith("pnpm"):

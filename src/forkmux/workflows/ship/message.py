@@ -71,7 +71,7 @@ def draft_file(checkouts: Checkouts) -> Path:
 def saved(checkouts: Checkouts) -> str | None:
     """What the user wrote for a landing that was not made."""
     file = draft_file(checkouts)
-    text = files.decode(file.read_bytes(), file).replace("\r\n", "\n") if file.exists() else ""
+    text = files.decode(files.read(file), file).replace("\r\n", "\n") if file.exists() else ""
     # Lines that start with # stay, as they may be headings or issue numbers.
     return text.partition(_SCISSORS)[0].strip() or None
 

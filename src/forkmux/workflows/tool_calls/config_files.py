@@ -10,7 +10,7 @@ from pathlib import Path
 
 from forkmux.agents import Agent, catalog
 from forkmux.model import NeedsUser, few
-from forkmux.system import processes
+from forkmux.system import files, processes
 from forkmux.system.git import Git, checkout, diffs, worktrees
 from forkmux.workflows.tool_calls.caller import Caller
 
@@ -39,9 +39,9 @@ def require_users_own(caller: Caller, agent: Agent, folder: str) -> None:
 
 
 def _config_files(agent: Agent, folder: Path, top: Path) -> Iterator[Path]:
-    files = agent.spec.project_files
+    own = agent.spec.project_files
     # Instructions such as AGENTS.md are only words for the model.
-    globs = [g for g in (*files.settings, *files.others) if "/" in g or not g.endswith(".md")]
+    globs = [g for g in (*own.settings, *own.others) if "/" in g or not g.endswith(".md")]
     if (script := catalog.wrapper_path(agent)) and Path(script).is_relative_to(top):
         yield Path(script)
     places = [above for above in (folder, *folder.parents) if above.is_relative_to(top)]
@@ -78,4 +78,4 @@ def _content(path: Path) -> str | None:
     """As git stores it, which for a link is where it leads."""
     if path.is_symlink():
         return os.readlink(path)
-    return os.fsdecode(path.read_bytes()) if path.is_file() else None
+    return os.fsdecode(files.read(path)) if path.is_file() else None

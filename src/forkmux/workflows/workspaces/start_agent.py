@@ -5,8 +5,8 @@ from collections.abc import Sequence
 
 from forkmux.core import App
 from forkmux.model import ForkmuxError
-from forkmux.store.config import Config
-from forkmux.system import paths, processes, programs, tmux
+from forkmux.store.config import LARGEST, Config
+from forkmux.system import files, paths, processes, programs, tmux
 
 
 def start_agent(app: App, name: str | None, arguments: Sequence[str]) -> None:
@@ -43,7 +43,7 @@ def _despite_a_broken_config(app: App) -> App:
     try:
         _ = app.config
     except ForkmuxError as error:
-        if b"providers" in paths.config_file().read_bytes():
+        if b"providers" in files.start(paths.config_file(), LARGEST):
             raise  # the name may stand for another command, or another account
         app.notice(f"forkmux: {error.cause} Going on without it.")
         return App(app.call, Config())

@@ -125,7 +125,9 @@ def _history(app: App, plan: ForkPlan) -> tuple[ForkContext, blocks.Blocks | Non
     if known.context is Context.HISTORY and known.turns is None:
         if copy := transcript.exported(app, parent):
             return known, copy
-        app.notice("The history goes without its tools' output, as the whole cannot be masked.")
+        app.notice(
+            "The history goes without its tools' output, as it is too long or cannot be masked."
+        )
         agent, settings = plan.inherited.agent, plan.inherited.settings
         turns = transcripts.turns(app, parent)[: known.keep]
         known = known._replace(turns=context.portable(app, turns, agent, settings, app.call.cwd))

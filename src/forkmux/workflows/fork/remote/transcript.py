@@ -21,6 +21,7 @@ _SIGNATURES = {"signature", "thoughtSignature", "thinkingSignature"}
 _OPAQUE = {*_SIGNATURES, "encrypted_content"}
 _SHORTEST_SECRET = 8  # characters
 _ENCODED_FILE = re.compile(r"(?:data:[\w/+.;=-]{1,100},)?[\w+/=-]{20000,}+", re.ASCII)  # in Base64
+_LARGEST = 500_000_000  # bytes, all of which are held in memory
 _COMPRESSED = (".zst", ".gz")
 
 
@@ -45,14 +46,16 @@ def exported(app: App, parent: ConversationState) -> blocks.Blocks | None:
         found = [path for path in folder.rglob("*") if path.is_file() and not path.is_symlink()]
         if any(path.suffix in _COMPRESSED for path in found):
             return None
+        if sum(path.stat().st_size for path in found) > _LARGEST:
+            return None
         texts = (text for path in found for piece in _pieces(path) for text in _texts(_read(piece)))
-        if mask := secrets.masker_for(texts, known_secrets(app, parent)):
-            try:
+        try:
+            if mask := secrets.masker_for(texts, known_secrets(app, parent)):
                 for path in found:
                     path.write_bytes(b"".join([_masked(piece, mask) for piece in _pieces(path)]))
-            except _CannotMask:
-                return None
-            app.notice("Masked the likely secrets in the history.")
+                app.notice("Masked the likely secrets in the history.")
+        except (_CannotMask, RecursionError):
+            return None
         return blocks.split(folder, found)
 
 
@@ -99,7 +102,7 @@ def _masked(piece: bytes, mask: Masker) -> bytes:
 def _is_signed_thinking(item: Any) -> bool:
     kind = item.get("type") if isinstance(item, dict) else None
     if kind == "reasoning":  # as OpenCode keeps it
-        return "anthropic" in (item.get("metadata") or {})
+        return isinstance(about := item.get("metadata"), dict) and "anthropic" in about
     return kind in ("thinking", "redacted_thinking")
 
 
