@@ -6,6 +6,10 @@ import sys
 
 import pytest
 
+from forkmux.core.conversations.snapshot import Snapshot
+from forkmux.model import ForkmuxError
+from forkmux.system.git import checkout, diffs, snapshots
+from forkmux.workflows.fork.remote import transcript
 from rig.records import chained, gives, said, uses
 
 CAPPED = 'ulimit -v 600000 && ulimit -t 10 && exec forkmux "$@"'
@@ -98,6 +102,35 @@ def test_a_huge_call_or_config_fails_no_hook(world, helper):
 def test_a_small_project_file_that_would_take_long_is_refused(world, text, cause):
     (world.project / ".forkmux.toml").write_text(text)
     assert cause in world.run("sh", "-c", CAPPED, "sh", "trust", "--yes", code=1).err
+
+
+@pytest.mark.parametrize(
+    ("start", "limit"),
+    [
+        (b"forkmux-host ", "100 MB"),
+        (b"", "1 MB"),
+        (b'forkmux-host {"sizes":[20000000001]}\n', "20 GB"),
+    ],
+)
+def test_a_host_refuses_a_huge_request(world, start, limit):
+    huge(world.home / "request", start)
+    error = world.run("sh", "-c", f"{CAPPED} < ~/request", "sh", "host", "serve", code=1).err
+    assert ("The request cannot be read" in error, limit in error) == (True, True)
+
+
+def test_a_diff_past_its_limit_is_not_read(world, monkeypatch):
+    monkeypatch.setattr(diffs, "_LARGEST_PATCH", 1_000_000)  # git would take long to write 100 MB
+    git = checkout.at(world.project, world.env)
+    (world.project / "long.txt").write_text("line\n" * 200_000)
+    with pytest.raises(ForkmuxError, match="The diff is larger than 1 MB"):
+        diffs.by_file(git, "HEAD", snapshots.take(git))
+
+
+def test_a_history_past_its_limit_does_not_go_to_a_host_whole(app, root):
+    parent = next(iter(Snapshot(app).open()))
+    assert transcript.exported(app, parent).files
+    parent.agent.archive.export = lambda handle, folder: huge(folder / "transcript.jsonl")
+    assert transcript.exported(app, parent) is None
 
 
 def test_tags_that_are_never_closed_are_read_as_text(world):

@@ -65,7 +65,11 @@ def serve() -> None:
     with suppress(channel.Closed, channel.Silent):
         while True:
             line.await_message(time.monotonic() + _LONGEST_IDLE)
-            message = line.receive()
+            try:
+                message = line.receive()
+            except channel.Garbled as error:
+                cause = f"The request cannot be read: {error}."
+                raise ForkmuxError(cause, "Send less, or run `forkmux update`.") from None
             # Even if nobody hears this, the request has come whole, and goes ahead.
             _tell(line, {"protocol": PROTOCOL, "version": __version__})
             if message.content.get("protocol") != PROTOCOL:

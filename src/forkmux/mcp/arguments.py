@@ -6,9 +6,12 @@ from pydantic import BaseModel, ConfigDict, Field, ValidationError
 from pydantic.json_schema import GenerateJsonSchema, JsonSchemaValue
 from pydantic_core import core_schema
 
-from forkmux.model import UsageError
+from forkmux.model import UsageError, one_line
 
 _GEMINIS = "wait_for_previous"  # Gemini CLI adds this argument to every tool, and passes it on
+_MESSAGES = ("prompt", "text")
+_LONGEST_MESSAGE, _LONGEST_WORD = 2_000_000, 4096  # characters
+_MOST_ITEMS, _LARGEST_NUMBER = 200, 10**9
 Text = Annotated[str, Field(min_length=1)]
 Count = Annotated[int, Field(ge=1)]
 Offset = Annotated[int, Field(ge=0, description="From next_offset")]
@@ -122,15 +125,34 @@ class Search(Arguments):
 
 def parse(kind: type[Arguments], given: dict[str, Any]) -> Arguments:
     meant = {key: value for key, value in given.items() if value is not None and key != _GEMINIS}
+    hint = f"It takes: {', '.join(kind.model_fields)}."
+    if unknown := [key for key in meant if key not in kind.model_fields]:
+        name, tool = one_line(unknown[0], 100), kind.__name__.lower()
+        raise UsageError(f"The {tool} tool has no argument `{name}`.", hint)
     try:
-        return kind.model_validate(meant)
+        parsed = kind.model_validate(meant)
     except ValidationError as error:
         problem = error.errors()[0]
-        name, tool = str(problem["loc"][0])[:100], kind.__name__.lower()
-        hint = f"It takes: {', '.join(kind.model_fields)}."
-        if problem["type"] == "extra_forbidden":
-            raise UsageError(f"The {tool} tool has no argument `{name}`.", hint) from None
-        raise UsageError(f"`{name}`: {problem['msg']}.", hint) from None
+        raise UsageError(f"`{problem['loc'][0]}`: {problem['msg']}.", hint) from None
+    for name, value in parsed:
+        if excess := _excess(value, is_message=name in _MESSAGES):
+            raise UsageError(f"`{name}` {excess}.", "Correct it, and call the tool again.")
+    return parsed
+
+
+def _excess(value: object, *, is_message: bool = False) -> str | None:
+    """These limits are not in the schema, where they would cost tokens in every request."""
+    if isinstance(value, list):
+        if len(value) > _MOST_ITEMS:
+            return f"has more than {_MOST_ITEMS:,} items"
+        return next(filter(None, map(_excess, value)), None)
+    if isinstance(value, int) and abs(value) > _LARGEST_NUMBER:
+        return f"is beyond {_LARGEST_NUMBER:,}"
+    if not isinstance(value, str):
+        return None
+    if len(value) > (longest := _LONGEST_MESSAGE if is_message else _LONGEST_WORD):
+        return f"is longer than {longest:,} characters"
+    return "holds a NUL" if "\0" in value and not is_message else None
 
 
 def schema(kind: type[Arguments]) -> dict[str, Any]:

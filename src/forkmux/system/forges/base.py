@@ -3,15 +3,20 @@
 import json
 from abc import ABC, abstractmethod
 from functools import cached_property
-from typing import Any, ClassVar
+from typing import Any, ClassVar, TypeVar
 
-from forkmux.model import ForkmuxError, NamedTuple
+from forkmux.model import ForkmuxError, NamedTuple, printable
+from forkmux.model.hosts import records
 from forkmux.model.shipping import PullRequest
 from forkmux.system import programs
 from forkmux.system.forges import hosts
 from forkmux.system.git import Git, refs, remotes
 
+Record = TypeVar("Record")
+Found = TypeVar("Found", "Source", PullRequest)
 _TIMEOUT = 120  # seconds
+_LARGEST = 10_000_000  # bytes of JSON
+_LONGEST_FIELD = 4096  # characters
 
 
 class Proposal(NamedTuple):
@@ -100,15 +105,30 @@ class Forge(ABC):
         options: dict[str, Any] = {"env": environ, "cwd": self.git.top, "timeout": _TIMEOUT}
         return programs.run(argv, stdin=stdin.encode(), **options)
 
-    def ask(self, *arguments: str, git: Git | None = None) -> Any:
-        """The JSON that a command prints."""
+    def ask(self, record: type[Record], *arguments: str, git: Git | None = None) -> Record:
+        """The JSON that a command prints, which must fit the record's annotations."""
         result = self.attempt(*arguments, git=git)
         if result.code:
             raise self.failure(result)
+        if len(result.output) > _LARGEST:
+            raise self._unreadable(f"it is larger than {_LARGEST // 10**6} MB")
         try:
-            return json.loads(result.output)
-        except ValueError:
-            raise self.failure(result) from None
+            return records.typed(record, json.loads(result.output))
+        except records.Misfit as error:
+            raise self._unreadable(str(error)) from None
+        except (ValueError, RecursionError):
+            raise self._unreadable("it is not JSON", result.complaint) from None
+
+    def checked(self, found: Found) -> Found:
+        """Its texts are stored, and given to git."""
+        for text in (field for field in found if isinstance(field, str)):
+            if not text or len(text) > _LONGEST_FIELD or printable(text) != text:
+                raise self._unreadable(f"{text[:100]!r} is no name, id or URL")
+        return found
+
+    def _unreadable(self, problem: str, detail: str = "") -> ForkmuxError:
+        cause = f"The answer of {self.program} cannot be read: {problem}."
+        return ForkmuxError(cause, f"Update {self.program} and forkmux.", detail=detail)
 
     def failure(self, result: programs.Result) -> ForkmuxError:
         hint = f"Fix what it names, and try again. `{self.program} auth status` checks your login."

@@ -1,16 +1,43 @@
 """GitHub, through `gh` 2.23 or later."""
 
 import re
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from typing import ClassVar
 
+from forkmux.model import NamedTuple
 from forkmux.model.shipping import PullRequest
 from forkmux.system.forges.base import Forge, Proposal, Source
 from forkmux.system.git import remotes
 
 _URL = r"https?://\S+/pull/\d+"
+_STATES = ("OPEN", "MERGED", "CLOSED")
 _PASSED = ("SUCCESS", "NEUTRAL", "SKIPPED")
 _PENDING = ("", "PENDING", "EXPECTED", "STALE")
+
+
+# These have gh's own names for their fields.
+class Check(NamedTuple):
+    name: str | None = None
+    workflowName: str | None = None
+    conclusion: str | None = None
+    state: str | None = None
+
+
+class Commit(NamedTuple):
+    oid: str | None = None
+
+
+class Standing(NamedTuple):
+    state: str
+    isDraft: bool
+    mergeCommit: Commit | None
+    statusCheckRollup: tuple[Check, ...] | None
+
+
+class Head(NamedTuple):
+    url: str
+    headRefName: str
+    isCrossRepository: bool
 
 
 class GitHub(Forge):
@@ -33,18 +60,19 @@ class GitHub(Forge):
         raise self.failure(result)
 
     def status(self, url: str) -> PullRequest:
-        found = self.ask("pr", "view", url, "--json=state,isDraft,mergeCommit,statusCheckRollup")
-        state = found["state"].lower() or "unknown"
-        return PullRequest(
-            "draft" if state == "open" and found["isDraft"] else state,
-            _verdict(found["statusCheckRollup"] or []),
-            (found["mergeCommit"] or {}).get("oid"),
+        found = self.ask(Standing, "pr", "view", url, f"--json={','.join(Standing._fields)}")
+        state = found.state.lower() if found.state in _STATES else "unknown"
+        status = PullRequest(
+            "draft" if state == "open" and found.isDraft else state,
+            _verdict(found.statusCheckRollup or ()),
+            (found.mergeCommit or Commit()).oid or None,
         )
+        return self.checked(status)
 
     def source(self, number: int) -> Source:
-        fields = "--json=url,headRefName,isCrossRepository"
-        found = self.ask("pr", "view", str(number), fields, git=self.at_target())
-        return Source(found["url"], found["headRefName"], found["isCrossRepository"])
+        fields = f"--json={','.join(Head._fields)}"
+        found = self.ask(Head, "pr", "view", str(number), fields, git=self.at_target())
+        return self.checked(Source(*found))
 
     def _head(self, branch: str) -> str:
         """A bare name would mean a branch of the target."""
@@ -54,10 +82,10 @@ class GitHub(Forge):
         return branch
 
 
-def _verdict(checks: Sequence[Mapping[str, str]]) -> str | None:
+def _verdict(checks: Sequence[Check]) -> str | None:
     """A check run has a conclusion once it has ended, and a commit status has a state."""
     current = (check for check in checks if not _was_replaced(check, checks))
-    results = [check.get("conclusion") or check.get("state") or "" for check in current]
+    results = [check.conclusion or check.state or "" for check in current]
     if any(result not in (*_PASSED, *_PENDING) for result in results):
         return "failed"
     if any(result in _PENDING for result in results):
@@ -65,10 +93,10 @@ def _verdict(checks: Sequence[Mapping[str, str]]) -> str | None:
     return "passed" if results else None
 
 
-def _was_replaced(run: Mapping[str, str], checks: Sequence[Mapping[str, str]]) -> bool:
+def _was_replaced(run: Check, checks: Sequence[Check]) -> bool:
     """A workflow that starts again often cancels its earlier run, which stays in the list."""
-    return run.get("conclusion") == "CANCELLED" and any(
-        all(other.get(key) == run.get(key) for key in ("workflowName", "name"))
+    return run.conclusion == "CANCELLED" and any(
+        (other.workflowName, other.name) == (run.workflowName, run.name)
         for other in checks
-        if other.get("conclusion") != "CANCELLED"
+        if other.conclusion != "CANCELLED"
     )

@@ -1,15 +1,37 @@
 """GitLab, through `glab`."""
 
 import re
-from typing import Any, ClassVar
+from typing import ClassVar
 
+from forkmux.model import NamedTuple
 from forkmux.model.shipping import PullRequest
 from forkmux.system.forges.base import Forge, Proposal, Source
-from forkmux.system.git import Git, remotes
+from forkmux.system.git import remotes
 
 _URL = r"(https?://\S+?)(?:/-)?/merge_requests/(\d+)"
 _STATES = {"opened": "open", "locked": "open", "merged": "merged", "closed": "closed"}
 _VERDICTS = {"success": "passed", "failed": "failed", "canceled": "failed", "skipped": None}
+
+
+# These have GitLab's own names for their fields.
+class Pipeline(NamedTuple):
+    status: str
+
+
+class Standing(NamedTuple):
+    state: str
+    sha: str | None
+    draft: bool | None = None
+    head_pipeline: Pipeline | None = None
+    merge_commit_sha: str | None = None
+    squash_commit_sha: str | None = None
+
+
+class Head(NamedTuple):
+    web_url: str
+    source_branch: str
+    source_project_id: int | None
+    target_project_id: int
 
 
 class GitLab(Forge):
@@ -39,20 +61,19 @@ class GitLab(Forge):
 
     def status(self, url: str) -> PullRequest:
         named = re.fullmatch(_URL, url)
-        found = self._view(named[2], f"--repo={named[1]}") if named else self._view(url)
-        state, pipeline = _STATES.get(found["state"], "unknown"), found.get("head_pipeline")
+        which = (named[2], f"--repo={named[1]}") if named else (url,)
+        found = self.ask(Standing, "mr", "view", *which, "--output=json")
+        state, pipeline = _STATES.get(found.state, "unknown"), found.head_pipeline
         # A fast-forward makes no commit of its own.
-        merged_as = found.get("merge_commit_sha") or found.get("squash_commit_sha") or found["sha"]
-        return PullRequest(
-            "draft" if state == "open" and found.get("draft") else state,
-            _VERDICTS.get(pipeline["status"], "pending") if pipeline else None,
+        merged_as = found.merge_commit_sha or found.squash_commit_sha or found.sha or None
+        status = PullRequest(
+            "draft" if state == "open" and found.draft else state,
+            _VERDICTS.get(pipeline.status, "pending") if pipeline else None,
             merged_as if state == "merged" else None,
         )
+        return self.checked(status)
 
     def source(self, number: int) -> Source:
-        found = self._view(str(number), git=self.at_target())
-        is_foreign = found["source_project_id"] != found["target_project_id"]
-        return Source(found["web_url"], found["source_branch"], is_foreign)
-
-    def _view(self, *which: str, git: Git | None = None) -> Any:
-        return self.ask("mr", "view", *which, "--output=json", git=git)
+        found = self.ask(Head, "mr", "view", str(number), "--output=json", git=self.at_target())
+        is_foreign = found.source_project_id != found.target_project_id
+        return self.checked(Source(found.web_url, found.source_branch, is_foreign))
