@@ -1,6 +1,6 @@
 """Upgrade forkmux the way it was installed, and refresh the set-up.
 
-A clone is pulled first. This is the only command that uses the network.
+A clone is pulled first.
 """
 
 import shlex
