@@ -9,30 +9,20 @@ import pytest
 from forkmux.cli import parser
 from forkmux.model import verbs
 from rig import eventually
+from rig.manual import PAGES, commands, section
 from rig.world import REPOSITORY
-
-PAGES = [*REPOSITORY.glob("*.md"), *REPOSITORY.glob("docs/**/*.md")]
-
-
-def section(page, heading):
-    return page.read_text().split(f"\n## {heading}\n")[1].split("\n## ")[0]
-
-
-def examples(text):
-    """The commands in its `sh` blocks."""
-    blocks = re.findall(r"(?sm)^```sh\n(.*?)^```", text)
-    return [line for block in blocks for line in block.replace("\\\n", "").splitlines() if line]
 
 
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
 def test_examples_parse_and_links_lead_somewhere(page):
-    for line in examples(page.read_text()):
+    for line in commands(page.read_text()):
         words = shlex.shlex(line, posix=True, punctuation_chars="|&;<>")
         words.whitespace_split = True
         for command in re.split(r"(?:^|\0)[|&;<>]+(?:\0|$)", "\0".join(words)):
             program, *arguments = command.split("\0")
             verb, *arguments = ["child", *arguments] if program == "child" else arguments or [""]
-            if program in ("forkmux", "child") and verb in verbs.NAMES and verb != "run":
+            if program in ("forkmux", "child") and verb not in ("run", "api"):  # api: a workspace
+                assert verb in verbs.NAMES, line
                 parser.for_verb(verb, line).read(arguments)
     for target, anchor in re.findall(r"\]\((?!\w+://)([^)#]*)#?([^)]*)\)", page.read_text()):
         path = page.parent / target if target else page
@@ -63,8 +53,8 @@ def test_the_first_day_runs_as_written_on_claude_code_and_codex(world):
     world.chat(eventually(lambda: [row for row in world.conversations() if row["pane"]])[0]).ready()
     world.chat("webapp").ask("remember the plum")
     printed = {}
-    page = REPOSITORY / "docs/getting-started.md"
-    for line in examples(section(page, "A first day")):
+    page = "docs/getting-started.md"
+    for line in commands(section(page, "A first day")):
         if line.startswith("forkmux sync"):
             (world.project / "later.txt").write_text("the parent moved on\n")
         if line.startswith("forkmux restore"):
@@ -75,7 +65,7 @@ def test_the_first_day_runs_as_written_on_claude_code_and_codex(world):
     assert "later.txt" in printed["sync"]
     assert "retry--codex" in printed["restore"]
     assert "flaky" in printed["search"]
-    (uninstall,) = examples(section(page, "Uninstall"))
+    (uninstall,) = commands(section(page, "Uninstall"))
     world.run("sh", "-c", f"{uninstall} --yes")
     assert {world.home / ".tmux.conf", world.home / ".bashrc"} & set(
         world.home.glob(".*")
