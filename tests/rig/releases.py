@@ -18,14 +18,18 @@ RELEASES = ["ae8d67c"]
 _PROGRAM = "#!{python}\nfrom forkmux.cli.main import {name}\n{name}()\n"
 
 
-def unpack(commit, folder):
-    """The package as it was at that commit."""
+def extract(commit, folder, *paths):
     archive = subprocess.run(
-        ["git", "archive", commit, "src/forkmux"], cwd=REPOSITORY, capture_output=True
+        ["git", "archive", commit, *paths], cwd=REPOSITORY, capture_output=True
     )
     if archive.returncode:
         pytest.skip(f"this checkout lacks the commit {commit}; run `git fetch --unshallow`")
     subprocess.run(["tar", "-x", "-C", folder], input=archive.stdout, check=True)
+
+
+def unpack(commit, folder):
+    """The package as it was at that commit."""
+    extract(commit, folder, "src/forkmux")
     package = Path(folder, "src/forkmux")
     subprocess.run([sys.executable, "-m", "compileall", "-q", package], check=True)
     return package

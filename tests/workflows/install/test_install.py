@@ -1,16 +1,21 @@
 """Installing outside the checkout, and updating. Dependencies come from `make wheels`."""
 
 import os
+import re
 import shutil
+import signal
 import sys
 from pathlib import Path
 
 import pytest
 
+import forkmux
+from rig import manual, releases
 from rig.plugins import QWEN
 from rig.world import REPOSITORY, TOOLS
 
 WHEELS = REPOSITORY / ".tools/wheels"
+GUIDE = "docs/getting-started.md"
 DEVELOPMENT = Path(sys.executable).parent
 
 
@@ -89,6 +94,97 @@ def test_every_agent_passes_the_selftest_from_wheels(world, upstream):
 
     assert {trial["agent"]: trial["failed"] for trial in trials} == dict.fromkeys(agents)
     assert all("forks with its history" in trial["passed"] for trial in trials)
+
+
+def install_from(world, tool, source, upstream, *options):
+    """With the manual's command for that tool."""
+    (commands,) = re.findall(r"(?m)^(uv .*?) +# or: (pipx .*)", manual.section(GUIDE, "Install"))
+    command = dict(zip(("uv", "pipx"), commands, strict=True))[tool].removesuffix("git+URL")
+    package = f"git+{upstream.as_uri()}"
+    if source == "wheel":
+        folder = world.root / "dist"
+        world.run(DEVELOPMENT / "uv", "build", "--wheel", "--clear", "-o", folder, upstream)
+        (package,) = folder.glob("*.whl")
+    world.run(*command.split(), *options, package, timeout=540)
+
+
+def slash_child(world, parent, name):
+    parent.enter(f"/child --name {name} which fruit, {name}?")
+    said = world.request_for(f"which fruit, {name}?").texts("user")
+    assert said[0].strip() == "remember the plum"
+    parent.shows(f"Opened {name}")
+    child = world.chat(name)
+    assert f"{world.home}/.local/" in child.get("pane_start_command").split()[0]
+    return child
+
+
+def claude_that_knows_the_plum(world):
+    """The rig's `ask` would open the database with the checkout's code."""
+    parent = world.start("claude")
+    parent.say("remember the plum")
+    parent.shows("ECHO: remember the plum")
+    world.forkmux("wait", parent.id)
+    return parent
+
+
+@pytest.mark.extended
+@pytest.mark.parametrize("source", ["wheel", "git"])
+@pytest.mark.parametrize("tool", ["uv", "pipx"])
+def test_a_fresh_install_sets_up_and_answers_the_slash_command(world, upstream, tool, source):
+    world.install("claude")
+    provide(world, tool)
+    install_from(world, tool, source, upstream)
+    world.forkmux("setup", "--yes")
+    slash_child(world, claude_that_knows_the_plum(world), "first")
+
+
+@pytest.mark.parametrize(
+    ("tool", "source"),
+    [
+        ("uv", "git"),
+        pytest.param("uv", "wheel", marks=pytest.mark.extended),
+        pytest.param("pipx", "git", marks=pytest.mark.extended),
+        pytest.param("pipx", "wheel", marks=pytest.mark.extended),
+    ],
+)
+def test_the_first_release_is_upgraded_with_forks_open(world, upstream, tool, source):
+    world.install("claude")
+    provide(world, tool)
+    world.git("rm", "-rq", ".", cwd=upstream)
+    releases.extract(
+        releases.RELEASES[0], upstream, "src", "pyproject.toml", "README.md", "LICENSE"
+    )
+    world.run("sh", "-c", "git add .; git commit -qm 'The first release'", cwd=upstream)
+    install_from(world, tool, source, upstream)
+    released = world.forkmux("--version").out
+    world.forkmux("setup", "--yes")
+    parent = claude_that_knows_the_plum(world)
+    before = slash_child(world, parent, "before")
+    side = world.fork("fork", parent, "--name", "side")
+    Path(side.row["cwd"], "work.txt").write_text("the fork's\n")
+
+    world.git("revert", "--no-edit", "HEAD", cwd=upstream)
+    if source == "git":
+        (update,) = manual.commands(manual.section(GUIDE, "Update"))
+        assert f"to {forkmux.__version__}" in world.run(*update.split(), timeout=540).out
+    else:
+        install_from(world, tool, source, upstream, "--force")
+        world.forkmux("setup", "--yes")
+
+    assert released != world.forkmux("--version").out == f"forkmux {forkmux.__version__}\n"
+    assert "runtime.checkpoint" in (world.home / ".claude/settings.json").read_text()
+    after = slash_child(world, parent, "after")
+    world.forkmux("send", "before", "still there?")
+    world.request_for("still there?")
+    world.forkmux("wait", "before", "after")
+    world.forkmux("apply", "side")
+    assert (world.project / "work.txt").exists()
+    assert world.forkmux("usage", "--json").json  # which needs a library that is new
+    assert (world.state / "forkmux.v3.backup").exists()
+    os.kill(parent.pid, signal.SIGTERM)
+    before.closes()
+    after.closes()
+    assert side.exists()
 
 
 def test_a_git_url_works_and_is_updated_from_there(world, upstream):
