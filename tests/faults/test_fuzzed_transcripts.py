@@ -11,8 +11,9 @@ from hypothesis import given, strategies as st
 
 from forkmux.agents import registry
 from forkmux.agents.agent import Agent
+from forkmux.agents.opencode import store as opencode_store
 from forkmux.agents.spec import load
-from forkmux.model import ForkmuxError, passages
+from forkmux.model import ForkmuxError, UnknownForm, passages
 from forkmux.model.conversation import Settings
 from forkmux.model.go_on.spending import Origin, Reply, Standing
 from forkmux.model.handover import brief, digest, history
@@ -149,6 +150,33 @@ def test_a_line_that_is_cut_short_costs_no_prompt_but_its_own(name, store):
             with suppress(ForkmuxError):
                 assert [one for one in prompts(read(store)) if one in others] == others, line
                 fork(store)
+
+
+@pytest.mark.parametrize("name", SAMPLES)
+def test_whole_numbers_may_have_a_point(name, store):
+    store.put(SAMPLES[name])
+    clean = read(store)
+    store.put(json.loads(json.dumps(SAMPLES[name]), parse_int=float))
+    assert [(turn.prompt, turn.usage) for turn in read(store)] == [
+        (t.prompt, t.usage) for t in clean
+    ]
+
+
+@pytest.mark.parametrize(("name", "key"), [("codex", "num_turns"), ("kimi", "count")])
+@pytest.mark.parametrize("way", ["missing", "a word", "negative", "fraction"])
+def test_a_rewind_that_cannot_be_read_brings_no_turn_back(name, store, key, way):
+    (place,) = (place for place in fuzzing.places(SAMPLES[name]) if place[-1] == key)
+    store.put(fuzzing.changed(SAMPLES[name], [Change(place, way)]))
+    with pytest.raises(UnknownForm, match="a rewind that does not say how far it goes"):
+        read(store)
+
+
+@pytest.mark.parametrize("name", ["opencode"])
+def test_sessions_that_are_each_others_parents_are_each_found_once(name, store):
+    with store.database() as database, database:
+        database.execute("INSERT INTO session (id, parent_id) VALUES ('a', 'b'), ('b', 'a')")
+    with opencode_store.reading(store.agent.environ) as kept:
+        assert (kept.family("a"), kept.root("a")) == (["a", "b"], "b")
 
 
 @pytest.mark.parametrize("name", ["claude", "pi", "qwen"])

@@ -68,7 +68,7 @@ class OpenCode(Store):
         super().__init__(agent)
         self.handle = Handle("ses_1", CWD)
         numbers = ", ".join(f"{name} DEFAULT 0" for name in self._NUMBERS.split())
-        with self._database() as database:
+        with self.database() as database:
             database.executescript(f"""
                 PRAGMA journal_mode = WAL;
                 CREATE TABLE session (id, directory, revert, {self._SESSION}, {numbers});
@@ -79,7 +79,7 @@ class OpenCode(Store):
     def _place(self):
         return opencode_store.DATA.path(self.agent.environ) / "export.json"
 
-    def _database(self):
+    def database(self):
         database = sqlite3.connect(self.path.with_name("opencode.db"))
         database.execute("PRAGMA synchronous = OFF")
         return closing(database)
@@ -90,7 +90,7 @@ class OpenCode(Store):
     def put(self, records):
         super().put(records)
         revert = records[0].get("revert") if isinstance(records[0], dict) else None
-        with self._database() as database, database:
+        with self.database() as database, database:
             for table in ("session", "message", "part"):
                 database.execute(f"DELETE FROM {table}")
             session = "INSERT INTO session (id, directory, revert) VALUES ('ses_1', ?, ?)"

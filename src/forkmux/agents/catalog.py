@@ -14,6 +14,7 @@ from forkmux.model.providers import Provider
 from forkmux.system import processes, programs
 
 _LONGEST_SCRIPT = 20_000  # bytes
+LONGEST_SHELL_SCRIPT = 1_000_000  # bytes that are read of one
 
 
 class Catalog:
@@ -144,7 +145,7 @@ def script_text(path: str) -> str:
     text = start_of(path)
     if len(os.fsencode(text)) < _LONGEST_SCRIPT:
         return text
-    return start_of(path, -1) if is_shell_script(text) else ""
+    return start_of(path, LONGEST_SHELL_SCRIPT) if is_shell_script(text) else ""
 
 
 def is_shell_script(text: str) -> bool:

@@ -274,7 +274,8 @@ class _Reader:
 
     def _rolled_back(self, line: bytes) -> None:
         self._turn = None
-        del self.turns[max(len(self.turns) - self._parse(line)["num_turns"], 0) :]
+        count = records.taken_back("Codex", self._parse(line), "num_turns")
+        del self.turns[max(len(self.turns) - count, 0) :]
 
     def _parse(self, line: bytes) -> records.Record:
         record = records.parse(line)

@@ -152,8 +152,8 @@ class _Reader:
         when = records.epoch(record.get("time"), 1000)
         if kind == "context.append_message":
             self._message(inside(record, "message"), when)
-        elif kind == "context.undo" and isinstance(count := record.get("count"), int):
-            del turns[max(len(turns) - count, 0) :]
+        elif kind == "context.undo":
+            del turns[max(len(turns) - records.taken_back("Kimi Code", record, "count"), 0) :]
         elif kind == "context.clear":
             turns.clear()
         elif kind == "context.append_loop_event":
@@ -226,7 +226,7 @@ def _prompt(message: Record) -> str | None:
 
 
 def _text(message: Record) -> str:
-    texts = (str(part["text"]) for part in objects(message.get("content")) if "text" in part)
+    texts = (string(part["text"]) for part in objects(message.get("content")) if "text" in part)
     return records.whole("".join(texts))
 
 

@@ -9,7 +9,7 @@ from typing import IO, Any
 
 import jiter
 
-from forkmux.model import ForkmuxError
+from forkmux.model import ForkmuxError, UnknownForm
 from forkmux.system import files
 
 Record = dict[str, Any]
@@ -128,8 +128,21 @@ def name(value: object) -> str:
 
 def counts(record: Record, *keys: str) -> list[int]:
     """Of tokens, or of milliseconds since 1970. All are 0 if one of them cannot be true."""
-    found = [value if type(value := record.get(key)) is int else 0 for key in keys]
+    found = [value if type(value := record.get(key)) is int else _integer(value) for key in keys]
     return found if min(found) >= 0 and max(found) < _LATEST * 1000 else [0] * len(keys)
+
+
+def _integer(value: object) -> int:
+    """JSON does not tell 12.0 from 12."""
+    return int(value) if isinstance(value, float) and value.is_integer() else 0
+
+
+def taken_back(title: str, record: Record, key: str) -> int:
+    """How many turns a rewind takes back. To pass over one would bring them back unnoticed."""
+    (count,) = counts(record, key)
+    if record and count != record.get(key):
+        raise UnknownForm(f"A transcript of {title}", "a rewind that does not say how far it goes")
+    return count
 
 
 def epoch(value: object, per_second: int = 1) -> float | None:

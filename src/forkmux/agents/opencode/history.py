@@ -120,7 +120,7 @@ def turns(session: Record, messages: Iterable[Message]) -> list[Turn]:
 
 def _prompt(message: Message) -> str | None:
     typed = [_text(part) for part in message.of_type("text")]
-    handed = [str(part.get("prompt", "")) for part in message.of_type("subtask")]
+    handed = [string(part.get("prompt")) for part in message.of_type("subtask")]
     attached = [f"[{part.get('filename') or 'file'}]" for part in message.of_type("file")]
     return whole("\n\n".join(filter(None, typed + handed)) or " ".join(attached)) or None
 

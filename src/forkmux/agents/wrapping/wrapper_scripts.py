@@ -13,6 +13,7 @@ from forkmux.model import Environ, NamedTuple
 from forkmux.system import programs
 
 _DEEPEST = 4  # scripts that source or run one another
+_LONGEST_VALUE = 100_000  # characters
 _WORD = r"""(?:'[^']*'|"(?:\\.|[^"\\])*"|\\.|[^\s;&|()<>'"\\])+"""
 _TOKEN = rf"#.*|\d*[<>]+&?[ \t]*{_WORD}|{_WORD}|&&|\|\||[\n;&|()]"
 _ASSIGNMENT = r"(?s)([A-Za-z_]\w*)=(.*)"
@@ -98,6 +99,9 @@ class _Reader:
         )
 
     def take(self, text: str, depth: int) -> None:
+        text, is_binary, _ = text.partition("\0")
+        if is_binary or len(os.fsencode(text)) >= catalog.LONGEST_SHELL_SCRIPT:
+            self.runs.append(Script(False, False))  # the rest of it may do anything
         for words in _commands(text):
             while words and words[0] in (*_SYNTAX, "&&", "||"):
                 self.names.add(words.pop(0))
@@ -120,7 +124,7 @@ class _Reader:
         if path and os.path.basename(path) in _ACTIVATORS:
             return
         if path and os.path.isabs(path) and depth < _DEEPEST:
-            self.take(catalog.start_of(path), depth + 1)
+            self.take(catalog.start_of(path, catalog.LONGEST_SHELL_SCRIPT), depth + 1)
         else:
             self.names.add("source")
 
@@ -196,12 +200,12 @@ class _Reader:
             if "$" in part:
                 return None
             text += re.sub(r"\\(.)", r"\1", part)
-        return text
+        return text if len(text) <= _LONGEST_VALUE else None
 
 
 def _commands(text: str) -> Iterator[list[str]]:
     """The words of each simple command, less comments and redirections."""
-    text = re.sub(r"(?m)^\s*#.*", "", text).replace("\\\n", " ")
+    text = re.sub(r"(?m)^[ \t]*#.*", "", text).replace("\\\n", " ")
     text = re.sub(r'\$\(dirname (-- )?"?\$(0|\{BASH_SOURCE\[0\]\})"?\)', "${__folder__}", text)
     text = re.sub(r'\$\(cd "?(\$\{__folder__\}[./]*)"? *(&&|;) *pwd\)', r"\1", text)
     count = 1

@@ -15,7 +15,7 @@ from forkmux.core import App
 from forkmux.core.runs import panes, ports, wrapped
 from forkmux.model import Environ, NamedTuple, few
 from forkmux.model.conversation import Conversation, Worktree
-from forkmux.system import programs
+from forkmux.system import files, programs
 from forkmux.system.git import Git, checkout, worktrees
 from forkmux.system.processes import Process
 
@@ -195,9 +195,10 @@ def _put_own_code_first(other: _OtherCheckouts, given: Environ, environ: dict[st
 def _editable_sources(home: Path) -> Iterator[str]:
     """The folders that a Python environment imports from, besides its own."""
     for file in home.glob("lib/python*/site-packages/*.pth"):
-        lines = os.fsdecode(file.read_bytes()).splitlines()
+        lines = os.fsdecode(files.start(file, files.LARGEST_READ)).splitlines()
         yield from (line for line in lines if line.startswith("/"))
     for file in home.glob("lib/python*/site-packages/__editable__*finder.py"):  # from setuptools
-        mapping = re.search(r"(?m)^MAPPING\b.*", os.fsdecode(file.read_bytes()))
+        code = os.fsdecode(files.start(file, files.LARGEST_READ))
+        mapping = re.search(r"(?m)^MAPPING\b.*", code)
         for name, place in re.findall(r"'([\w.]+)': '(/[^']+)'", mapping[0] if mapping else ""):
             yield place.removesuffix("/" + name.replace(".", "/"))
