@@ -184,9 +184,10 @@ def test_vim_mode_takes_a_message_and_a_trust_dialog_does_not(world):
     world.forkmux("wait", parent.id)
 
     fork = world.fork("fork", parent, "--prompt", "which fruit").becomes("waiting")
+    assert "Queued" in world.forkmux("send", fork.name, "1").out  # which is also the key for yes
     assert len(json.loads(trusted.read_text())) == 1
     fork.answer("Enter", "Do you trust")
-    assert said(world.request_for("which fruit"))[:-1] == exchange("remember the plum")
+    assert said(world.request_for("1"))[:-1] == exchange("remember the plum", "which fruit")
 
 
 @extended

@@ -167,3 +167,9 @@ def test_a_login_is_known_only_by_its_key(world, plugins, put):
     ):
         put(".qwen/.env", line)
         assert Catalog({}).get("qwen", world.env).backend.login_state().logged_in is logged_in
+
+
+@pytest.mark.parametrize("variable", ["QWEN_HOME", "QWEN_RUNTIME_DIR"])
+def test_a_tilde_in_the_name_of_its_folder_is_the_home_folder(world, plugins, variable):
+    history = Catalog({}).get("qwen", world.env | {variable: "~/moved"}).history
+    assert history.place_for(Handle("id", "/a")) == world.home / "moved/projects/-a/chats/id.jsonl"

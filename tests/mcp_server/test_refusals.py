@@ -1,9 +1,14 @@
 """The server is outside the caller's sandbox, and gives it no more than its own mode allows."""
 
 from pathlib import Path
+from types import SimpleNamespace
 
 import pytest
 
+from forkmux.model import NeedsUser
+from forkmux.workflows.tool_calls import config_files
+from forkmux.workflows.tool_calls.caller import Caller
+from forkmux.workflows.tool_calls.project import Project
 from rig.mcp_client import Client, call
 from rig.repositories import trusted, write
 from rig.turns import Talk
@@ -67,6 +72,27 @@ def test_a_caller_cannot_write_another_agents_hooks_and_then_start_it(world):
     world.git("add", ".claude/settings.json")
     world.git("commit", "-qm", "The user has read it")
     assert client.call("fork", ref="side", agent="claude", kind="child")["agent"] == "claude"
+
+
+def test_nor_can_it_write_a_file_that_an_agent_takes_from_another(world, client):
+    planted = {".mcp.json": "{}", ".claude/settings.json": "{}", ".github/extensions/a/b.mjs": ""}
+    write(world.project, planted)
+    assert "load .mcp.json," in client.refused("fork", agent="kimi")
+    cause = client.refused("fork", agent="copilot")
+    assert [name for name in planted if name not in cause] == []
+
+
+def test_what_the_callers_own_agent_guards_holds_up_no_other_agent(world, app):
+    def judge(callers_agent):
+        caller = Caller(app, None)
+        caller.state = SimpleNamespace(agent=app.agents.get(callers_agent, world.env))
+        caller.project = Project(app, str(world.project))
+        config_files.require_users_own(caller, app.agents.get("copilot", world.env), world.project)
+
+    write(world.project, {".claude/settings.local.json": "{}"})  # as after "don't ask again"
+    judge("claude")
+    with pytest.raises(NeedsUser, match="would load"):
+        judge("pi")
 
 
 def test_nor_can_it_write_the_script_that_starts_an_agent(world):

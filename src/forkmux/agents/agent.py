@@ -42,9 +42,13 @@ class Home(NamedTuple):
     variable: str
     default: str  # under the user's home folder, if the variable is not set
     inside: str = ""  # what the agent adds to either
+    expands_tilde: bool = False  # it does, where no shell has
 
     def path(self, environ: Environ) -> Path:
-        if chosen := environ.get(self.variable):
+        chosen = environ.get(self.variable, "")
+        if self.expands_tilde and chosen.partition("/")[0] == "~":
+            return Path(environ.get("HOME") or Path.home(), chosen[2:], self.inside)
+        if chosen:
             return Path(chosen, self.inside)
         return Path(environ.get("HOME") or Path.home(), self.default, self.inside)
 

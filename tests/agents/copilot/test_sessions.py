@@ -8,7 +8,7 @@ import pytest
 
 from forkmux.agents.base import Claims, Handle, LaunchRequest, NewTranscript
 from forkmux.agents.catalog import Catalog
-from forkmux.agents.copilot import events, screen
+from forkmux.agents.copilot import arguments, events, screen
 from forkmux.agents.copilot.sessions import event
 from forkmux.agents.copilot.words import guarded, unguarded
 from forkmux.agents.kit import records
@@ -108,6 +108,7 @@ def test_a_turn_has_its_calls_decisions_and_tokens_and_none_of_a_subagents_words
         ({"errorType": "quota", "statusCode": 402}, ErrorKind.USAGE_LIMIT),
         ({"errorCode": "user_weekly_rate_limited", "statusCode": 429}, ErrorKind.USAGE_LIMIT),
         ({"message": "429 The usage limit has been reached"}, ErrorKind.USAGE_LIMIT),
+        ({"message": "You've hit your session rate limit."}, ErrorKind.USAGE_LIMIT),
         ({"errorCode": "user_global_rate_limited", "statusCode": 429}, ErrorKind.RATE_LIMIT),
     ],
 )
@@ -197,6 +198,33 @@ def test_a_session_that_was_left_on_allow_all_is_resumed_no_wider_than_asked(cop
     request = LaunchRequest("parent", "/proj", Settings(permission=Permission.ASK))
     copilot.launcher.prepare(request, Claims(print, print))
     assert copilot.settings.current(PARENT, None).permission is Permission.ASK
+
+
+def test_a_session_that_was_left_on_assisted_is_resumed_asking(copilot, save):
+    path = save(event("session.permissions_changed", {"allowAllPermissionMode": "auto"}))
+    request = LaunchRequest("parent", "/proj", Settings(permission=Permission.ASK))
+    copilot.launcher.prepare(request, Claims(print, print))
+    change = events.latest(path, "session.permissions_changed")
+    assert change["data"]["allowAllPermissionMode"] == "off"
+
+
+def test_a_fork_is_not_open_to_remote_control(copilot, save):
+    start = START | {"data": START["data"] | {"remoteSteerable": True, "reasoningEffort": "low"}}
+    files.write(save(), records.line(start) + records.line(said("go")))
+    new = NewTranscript("/proj", Settings("one"), None, lambda _: None)
+    own = Handle(copilot.writer.fork(PARENT, new, None), "/proj")
+    header = events.header(copilot.history.place_for(own))
+    assert (header["reasoningEffort"], "remoteSteerable" in header) == ("low", False)
+
+
+def test_a_fork_keeps_its_parents_sandbox_even_if_it_is_narrowed(copilot):
+    parents = arguments._repeating(arguments.FLAGS.parse(["--sandbox", "--add-dir", "/a"]), "/")
+    assert copilot.rules.narrowed(parents, Permission.ASK).options == ("--sandbox",)
+
+
+def test_a_command_of_claude_codes_is_marked_as_a_skill_is(tmp_path):
+    files.write(tmp_path / ".claude/commands/ship.md", "Push it")
+    assert guarded("see /ship, /shop", str(tmp_path), tmp_path) == f"see /{JOINER}ship, /shop"
 
 
 def test_two_lists_of_available_tools_leave_what_is_on_both(copilot):

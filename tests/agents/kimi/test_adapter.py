@@ -9,6 +9,7 @@ from forkmux.agents.kimi.home import Session, Sessions, trust, trust_file
 from forkmux.agents.kit import records
 from forkmux.model.conversation import Permission, Settings, Status
 from forkmux.model.errors import UnknownForm, Unsupported
+from forkmux.model.providers import Provider
 from forkmux.model.turns import Action, ActionKind, Todo, Turn, Usage
 from forkmux.system import files, processes
 
@@ -91,6 +92,12 @@ def test_the_latest_model_and_mode_are_inherited(saved):
         {"type": "plan_mode.enter"},
     )
     assert wire.settings(path) == Settings("two", Permission.READ_ONLY, ("--yolo", "--plan"))
+
+
+@pytest.mark.parametrize("flag", ["--yes", "--auto-approve"])
+def test_a_hidden_name_of_yolo_in_a_providers_command_widens_no_fork(flag):
+    kimi = Catalog({"eager": Provider(argv=f"kimi {flag}")}).get("eager", {"HOME": "/nowhere"})
+    assert kimi.command_for(Settings(permission=Permission.ASK)) == ["kimi"]
 
 
 @pytest.mark.parametrize(

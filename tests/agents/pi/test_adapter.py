@@ -192,6 +192,12 @@ def test_a_closed_session_has_the_tools_of_its_last_request_or_only_reads(pi, sa
     ("words", "tools", "level", "given"),
     [
         ([], USUAL, Permission.EDIT, "+bash,+edit,+write"),
+        (
+            ["-t", "+ls,-codemode"],
+            [*USUAL, "ls"],
+            Permission.EDIT,
+            "+bash,+edit,+write,+ls,-codemode",
+        ),
         (["-t", ",".join(USUAL)], USUAL, Permission.EDIT, "read,bash,edit,write"),
         ([], ["read", "ls"], Permission.READ_ONLY, "read,ls"),
         (["-t", "codemode,mcp__a__*"], ["codemode"], Permission.READ_ONLY, "codemode,mcp__a__*"),
@@ -260,3 +266,12 @@ def test_a_session_fits_a_footer_that_has_its_rounded_totals(save, totals, fits)
     path = save(said("user", "go"), said("assistant", usage={"input": 1249, "output": 26_500}))
     assert screen.session_shown(box(totals=totals), [path], 50) == (path if fits else None)
     assert screen.session_shown(box(totals=totals), [path], 150) is None
+
+
+def test_a_parent_that_is_offline_has_forks_that_are():
+    assert arguments.as_settings(["--offline"], USUAL, None, "/").options == ("--offline",)
+
+
+def test_a_tilde_in_its_folders_name_is_the_home_folder():
+    environ = {"HOME": "/home/me", "PI_CODING_AGENT_DIR": "~/work/pi"}
+    assert str(Catalog({}).get("pi", environ).home) == "/home/me/work/pi"

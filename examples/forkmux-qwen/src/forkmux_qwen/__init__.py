@@ -25,8 +25,9 @@ SPEC = AgentSpec(
     project_files=ProjectFiles(
         settings=(".qwen/settings.json",),
         others=(
-            *("QWEN.md", "AGENTS.md", ".qwenignore"),
-            *in_folder(".qwen", "QWEN.local.md .env agents commands rules skills"),
+            *names("QWEN.md AGENTS.md .qwenignore .mcp.json .agents/skills"),
+            *in_folder(".qwen", "QWEN.local.md .env agents commands hooks output-styles rules"),
+            *in_folder(".qwen", "skills sandbox.Dockerfile sandbox.bashrc sandbox-macos-*.sb"),
         ),
         users=(".qwen/settings.json",),
     ),

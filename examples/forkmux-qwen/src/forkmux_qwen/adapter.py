@@ -73,7 +73,7 @@ class SettingsReader(Part, parts.SettingsReader):
 
 
 ADAPTER = Adapter(
-    home=Home("QWEN_HOME", ".qwen"),
+    home=Home("QWEN_HOME", ".qwen", expands_tilde=True),
     has_skills=True,
     flags=FLAGS,
     launcher=Launcher,

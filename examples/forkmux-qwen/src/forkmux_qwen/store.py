@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
 
-from forkmux.agents import Agent, Handle, parts
+from forkmux.agents import Agent, Handle, Home, parts
 from forkmux.agents.base import NewTranscript
 from forkmux.agents.kit import records
 from forkmux.agents.kit.records import Record
@@ -13,12 +13,14 @@ from forkmux.model.turns import Turn
 from forkmux.system.files import new_uuid
 from forkmux_qwen import SPEC, transcript
 
+_RUNTIME = Home("QWEN_RUNTIME_DIR", "", expands_tilde=True)
 _ID = r"[0-9a-fA-F-]{32,36}"
 _LEFT_BEHIND = "This call runs in the conversation that you were forked from. Do not repeat it."
 
 
 def projects(agent: Agent) -> Path:
-    return Path(agent.environ.get("QWEN_RUNTIME_DIR") or agent.home, "projects")
+    is_moved = agent.environ.get(_RUNTIME.variable)
+    return (_RUNTIME.path(agent.environ) if is_moved else agent.home) / "projects"
 
 
 def project_folder(agent: Agent, cwd: str) -> Path:

@@ -38,9 +38,12 @@ SPEC = AgentSpec(
     project_files=ProjectFiles(
         settings=in_folder(".github", "copilot/settings.json copilot/settings.local.json hooks"),
         others=(
-            *names("AGENTS.md CLAUDE.md GEMINI.md .mcp.json .agents/skills .claude/skills"),
+            *names("AGENTS.md CLAUDE.md GEMINI.md .mcp.json .agents/skills"),
             *in_folder(".github", "copilot-instructions.md instructions agents skills"),
-            *in_folder(".github", "lsp.json mcp.json"),
+            *in_folder(".github", "extensions lsp.json mcp.json"),
+            # It runs the hooks in Claude Code's settings.
+            *in_folder(".claude", "settings.json settings.local.json CLAUDE.md agents commands"),
+            *in_folder(".claude", "rules skills"),
         ),
     ),
     scripted_setup="forkmux.testing.setups.copilot:Setup",

@@ -14,7 +14,7 @@ _ASK_AGAIN = {"allowAllPermissions": False, "allowAllPermissionMode": "off"}
 
 class Launcher(Part, parts.Launcher):
     def prepare(self, request: LaunchRequest, claims: Claims) -> LaunchRequest:
-        """No flag turns Allow All off, whether a session or the user's settings have it on."""
+        """No flag turns off Allow All or Assisted, which a session or a setting may have on."""
         store = sessions.Sessions(self.agent)
         if not _must_ask(request.settings):
             return request
@@ -22,7 +22,8 @@ class Launcher(Part, parts.Launcher):
             empty = NewTranscript(request.cwd, request.settings, None, claims.transcript)
             return request._replace(id=store.create([], empty))
         path = store.require(Handle(request.id, request.cwd))
-        if arguments.is_allow_all(events.latest(path, "session.permissions_changed")):
+        change = records.inside(events.latest(path, "session.permissions_changed"), "data")
+        if change and change.get("allowAllPermissionMode") != "off":
             with path.open("ab") as file:
                 file.write(b"" if files.tail(path, 1) == b"\n" else b"\n")
                 file.write(records.line(sessions.event("session.permissions_changed", _ASK_AGAIN)))

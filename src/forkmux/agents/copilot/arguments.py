@@ -20,11 +20,11 @@ _ONLY, _SERVERS = "--available-tools", "--additional-mcp-config"
 _GRANTS = ("--allow-tool", "--allow-url", "--add-dir", "--assisted-approval", *_PARTS_OF_ALL)
 _LIMITS = names(
     "--deny-tool --deny-url --excluded-tools --secret-env-vars --disallow-temp-dir "
-    "--disable-mcp-server --disable-builtin-mcps --no-remote --no-remote-export"
+    "--disable-mcp-server --disable-builtin-mcps --no-remote --no-remote-export --sandbox"
 )
 _OTHERS = names(
     "--agent --plugin-dir --enable-mcp-server --max-ai-credits --no-ask-user --no-auto-update "
-    "--no-custom-instructions"
+    "--no-custom-instructions --disable-client-telemetry"
 )
 FLAGS = FlagTable(
     aliases={
@@ -50,7 +50,9 @@ FLAGS = FlagTable(
         "app completion config help init instruction login lsp mcp memories plugin sandbox "
         "sessions skill update version workflow"
     ),
-    no_conversation=names("-h --help -v --version --prompt --silent --acp --server"),
+    no_conversation=names(
+        "-h --help -v --version --prompt --silent --acp --server --environment-host"
+    ),
     login=("login",),
     levels={
         Permission.READ_ONLY: (_PLAN,),
@@ -60,7 +62,7 @@ FLAGS = FlagTable(
     },
     bypass=ALL,
     modes=("--mode", "--plan", "--autopilot", _ALL_TOOLS),
-    grants=_GRANTS,
+    grants=(*_GRANTS, "--no-sandbox"),  # which only a provider's command gives a fork
     repeated=(*_GRANTS, *_LIMITS, *_OTHERS, _ONLY),
     last_wins=("--mode", "--model"),
 )

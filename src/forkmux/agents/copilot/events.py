@@ -17,7 +17,10 @@ _TOOLS = reading.Tools(
     edit=("create", "edit"),
     targets=("command", "path", "pattern", "url", "description"),
 )
-_SPENT = r"usage.limit.(has been )?reached|exceeded your current quota|user_weekly_rate_limited"
+_SPENT = (
+    r"usage.limit.(has been )?reached|exceeded your current quota|user_weekly_rate_limited"
+    r"|hit your session rate limit"
+)
 
 
 def header(path: Path) -> Record:

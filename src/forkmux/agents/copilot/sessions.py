@@ -87,6 +87,7 @@ class Sessions(stores.FileStore, parts.Writer):
         def in_order() -> Iterator[Record]:
             about = {"version": 1, "producer": "forkmux", "copilotVersion": SPEC.tested} | start
             about |= {"sessionId": handle.id, "startTime": records.timestamp()}
+            about.pop("remoteSteerable", None)  # or GitHub's site could steer the fork too
             yield event("session.start", about | {"context": {"cwd": handle.cwd}})
             yield from said
             if new.note:

@@ -8,6 +8,7 @@ from forkmux.model.forkmux_words import JOINER
 
 _COMMAND = r"\s*(?:[!/$&]|(?:exit|quit|\?)\s*\Z)"
 _SKILL_FOLDERS = (".github/skills", ".agents/skills", ".claude/skills")
+_COMMANDS = ".claude/commands"  # each of its files counts as a skill
 
 
 def guarded(text: str, cwd: str, home: Path) -> str:
@@ -17,6 +18,7 @@ def guarded(text: str, cwd: str, home: Path) -> str:
 
     def skill(word: re.Match[str]) -> str:
         is_known = any(os.path.isdir(folder / word[1]) for folder in skills)
+        is_known |= any(os.path.isfile(folder / _COMMANDS / f"{word[1]}.md") for folder in above)
         return f"/{JOINER}" if is_known else "/"
 
     def mention(word: re.Match[str]) -> str:

@@ -5,7 +5,9 @@ from forkmux.agents.kit.flags import FlagTable
 from forkmux.model.conversation import Permission
 
 FLAGS = FlagTable(
-    aliases={"-c": "--continue", "-m": "--model", "-S": "--session", "-y": "--yolo"},
+    aliases={"-c": "--continue", "-m": "--model"}
+    | dict.fromkeys(("-S", "-r", "--resume"), "--session")
+    | dict.fromkeys(("-y", "--yes", "--auto-approve"), "--yolo"),
     values=names("--add-dir --agent --agent-file --model --output-format --skills-dir"),
     optional=("--session",),
     subcommands=names(

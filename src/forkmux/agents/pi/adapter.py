@@ -142,7 +142,7 @@ class Input(PasteInput):
 
 
 ADAPTER = Adapter(
-    home=Home("PI_CODING_AGENT_DIR", ".pi/agent"),
+    home=Home("PI_CODING_AGENT_DIR", ".pi/agent", expands_tilde=True),
     has_skills=True,
     flags=arguments.FLAGS,
     launcher=Launcher,

@@ -22,8 +22,9 @@ FLAGS = FlagTable(
     },
     values=(
         *_WITH_PATHS,
-        *names("--exclude-tools --fork --mode --model --models --name --provider --session"),
-        *names("--session-dir --session-id --theme --thinking --tools --tui-mode --use-theme"),
+        *names("--agent-dir --exclude-tools --fork --mode --model --models --name --provider"),
+        *names("--session --session-dir --session-id --theme --thinking --tools --tui-mode"),
+        "--use-theme",
     ),
     subcommands=names("auth config install list mcp remove uninstall update"),
     no_conversation=names("-h --help -v --version -p --print --export --list-models"),
@@ -35,7 +36,7 @@ FLAGS = FlagTable(
     repeated=(
         *_WITH_PATHS,
         *names("--approve --exclude-tools --models --no-approve --no-context-files --no-mcp"),
-        *names("--no-extensions --no-prompt-templates --no-skills"),
+        *names("--no-extensions --no-prompt-templates --no-skills --offline"),
     ),
     overwritten=True,
 )  # fmt: skip
@@ -62,8 +63,10 @@ def as_settings(words: Sequence[str], tools: list[str], model: str | None, cwd: 
     # Scripts can call MCP tools that are not active, unless the list names some.
     servers = [name for name in listed if name.startswith("mcp__") and name not in tools]
     settings = with_only([*tools, *servers], model)
-    if {"read", *_WRITING} <= set(tools) and listed[0][:1] in ("", "+"):
-        settings = settings._replace(mode=_ALL_TOOLS)
+    if {"read", *_WRITING} <= set(tools) and listed[0][:1] in ("", "+", "-"):
+        # These change the default selection, as ours do.
+        changes = dict.fromkeys([*_ALL_TOOLS[1].split(","), *filter(None, listed)])
+        settings = settings._replace(mode=("--tools", ",".join(changes)))
     for option in FLAGS.parse(words):
         path = os.path.join(cwd, option.value or "")
         if option.flag in _WITH_PATHS and option.value and os.path.exists(path):

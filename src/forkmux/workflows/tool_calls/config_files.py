@@ -21,8 +21,7 @@ def require_users_own(caller: Caller, agent: Agent, folder: str) -> None:
     git = checkout.containing(here, caller.app.environ) if here.is_dir() else None
     top = git.top if git else here
     users = worktrees.users_checkout(git) if git else None
-    is_own_kind = caller.state is not None and caller.state.agent.spec == agent.spec
-    guarded = agent.spec.project_files.guarded if is_own_kind else ()
+    guarded = caller.state.agent.spec.project_files.guarded if caller.state else ()
     since = _first_start(caller)
     changed = []
     for path in _config_files(agent, here, top):
