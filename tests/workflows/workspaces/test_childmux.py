@@ -135,3 +135,17 @@ def test_closing_its_pane_leaves_a_daemon_that_the_agent_started(world):
     world.tmux("kill-pane", "-t", world.focus())
     eventually(lambda: not world.commands("runtime") and "sleep 602" not in world.commands())
     assert "sleep 601" in world.commands()
+
+
+@pytest.mark.parametrize(
+    ("command", "left"), [(["stop", "proj"], 0), (["rewind", "proj", "--at=0", "--yes"], 1)]
+)
+def test_an_agent_that_forkmux_closes_leaves_no_report_of_a_crash(world, command, left):
+    world.set_up()
+    world.open(session="other")
+    world.terminal("childmux", "practice", "remember the plum").shows("ECHO: remember the plum")
+    pane = world.pane(world.focus())
+    world.forkmux(*command)
+    pane.closes()
+    assert len(world.panes()) == 1 + left
+    assert world.forkmux("inbox", "--json").json == []

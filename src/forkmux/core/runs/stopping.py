@@ -2,6 +2,7 @@
 
 import signal
 import time
+from contextlib import suppress
 
 from forkmux.core import App
 from forkmux.core.conversations import ConversationState
@@ -10,7 +11,7 @@ from forkmux.core.conversations.snapshot import open_runs
 from forkmux.core.runs import panes
 from forkmux.model import ForkmuxError
 from forkmux.model.conversation import Ending, Place, Run
-from forkmux.store import sightings
+from forkmux.store import sightings, started
 from forkmux.store.inbox import Roots
 from forkmux.system import files, processes, waiting
 from forkmux.system.tmux import Server
@@ -50,6 +51,9 @@ def _stop_users_own(app: App, state: ConversationState, process: processes.Proce
         socket, now = (state.pane.server if state.pane else app.tmux).socket, time.time()
         run = Run(files.new_id(), state.conversation.id, Place.WINDOW, socket, now)
         app.runs.add(run._replace(supervisor=process.identity, ended=now, ending=Ending.STOPPED))
+    if state.pane and state.pane.run and not app.runs.get(state.pane.run):
+        with suppress(OSError):  # it must stop on a full disk too
+            started.note_stop(state.pane.run)
     program = state.agent.observer.to_signal(process)
     program.signal(signal.SIGTERM)
     if not waiting.until(lambda: not process.alive(), 5):

@@ -25,8 +25,10 @@ class ExitReport(NamedTuple):
 def conclude(app: App, run_id: str, reason: str, exit_code: int) -> ExitReport:
     """Runs in the run's own pane. `reason` is an Ending, or "exited"."""
     pane = _own_pane(app, run_id)
-    ending = _ending(app, reason, exit_code, pane)
     run = app.runs.get(run_id)
+    if not run and started.take_stop(run_id) and reason == "exited":
+        reason = Ending.STOPPED
+    ending = _ending(app, reason, exit_code, pane)
     conversation = app.conversations.get(run.conversation) if run else None
     crash = f"It {_death(exit_code)}." if ending is Ending.FAILED else None
     if ending is not Ending.LOST and (not run or run.place is Place.PANE):
