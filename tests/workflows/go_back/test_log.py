@@ -2,6 +2,7 @@
 
 import re
 
+from forkmux.model import forkmux_words
 from rig import eventually
 from rig.repositories import commit, edit, read, state, traces, write
 from rig.turns import Talk, blamed
@@ -185,3 +186,13 @@ def test_a_fork_of_then_keeps_todays_limits_on_the_agent(world, talk):
     made = fork_then(world, talk, 1, "--json")
     assert settings in made.err
     assert "little" in read(made.json["cwd"])[settings]
+
+
+def test_what_forkmux_says_to_a_fork_is_not_shown_as_its_prompt(world, talk):
+    talk.turn(forkmux_words.marked("You are a fork.", "add a file"), {"a.txt": "1\n"})
+    talk.turn(forkmux_words.marked("You are a fork that was synced."))
+    assert [turn["prompt"] for turn in talk.log()] == ["add a file", "[a message from forkmux]"]
+    assert re.search(r"\d  add a file\n", world.forkmux("log").out)
+    assert "Prompt\n  add a file\n" in world.forkmux("blame", "a.txt:1").out
+    assert world.forkmux("blame", "a.txt:1", "--json").json["prompt"] == "add a file"
+    assert "Prompt: add a file\n" in world.forkmux("bisect", "--check", "! test -e a.txt").out

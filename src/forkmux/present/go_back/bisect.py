@@ -5,6 +5,7 @@ import shlex
 from forkmux.core.checkpoints import owners
 from forkmux.model import NamedTuple, few, one_line
 from forkmux.model.changes import stat_lines
+from forkmux.model.forkmux_words import shown
 from forkmux.present.cells import Lines
 from forkmux.present.go_back import log
 from forkmux.system import paths
@@ -25,7 +26,7 @@ class Bisected(NamedTuple):
 def record(found: Found) -> Bisected:
     return Bisected(
         turn=found.turn.number,
-        prompt=found.turn.turn.prompt,
+        prompt=shown(found.turn.turn.prompt),
         files=log.paths(found.changes),
         suspects=tuple(found.suspects),
         last_good=found.last_good,
@@ -52,7 +53,7 @@ def way_back(found: Found) -> str:
 def lines(found: Found) -> Lines:
     yield verdict(found), "bold"
     if len(found.suspects) == 1:
-        yield [("  Prompt: ", "cyan"), one_line(found.turn.turn.prompt, 300)]
+        yield [("  Prompt: ", "cyan"), one_line(shown(found.turn.turn.prompt), 300)]
         if remark := log.remark(found.turn):
             yield remark, "yellow"
     yield from (f"  {line}" for line in stat_lines(found.changes, 20))

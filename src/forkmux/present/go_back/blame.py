@@ -6,6 +6,7 @@ from collections.abc import Iterator
 from forkmux.model import NamedTuple, clipped, few, one_line
 from forkmux.model.checkpoints.spans import Doubt
 from forkmux.model.conversation import Conversation
+from forkmux.model.forkmux_words import shown
 from forkmux.present import shapes
 from forkmux.present.cells import Cell
 from forkmux.present.go_back.log import when
@@ -48,8 +49,7 @@ class Blame(NamedTuple):
 
 def record(verdict: Verdict) -> Blame:
     suspects = [
-        Suspect(shapes.conversation(one.state), one.number, one.turn.prompt if one.turn else None)
-        for one in verdict.authors
+        Suspect(shapes.conversation(one.state), one.number, _prompt(one)) for one in verdict.authors
     ]
     first = suspects[0] if suspects else None
     unsure = doubt(verdict)
@@ -93,7 +93,7 @@ def summary(verdict: Verdict, here: Conversation) -> str:
     first = verdict.authors[0]
     is_own = first.number and first.state.conversation.id == here.id
     named = f"turn {first.number}" if is_own else _named(first)
-    prompt = f": {one_line(first.turn.prompt, 200)}" if first.turn else ""
+    prompt = f": {one_line(shown(first.turn.prompt), 200)}" if first.turn else ""
     return f"{'perhaps ' if doubt(verdict) else ''}{named}{prompt}"
 
 
@@ -112,7 +112,7 @@ def lines(verdict: Verdict) -> Iterator[Cell | list[Cell]]:
     yield [(f"{heading} {_named(first)}", "bold"), (f"  ({about})", "dim")]
     if unsure:
         yield unsure, "yellow"
-    for label, text in (("Prompt", first.turn and first.turn.prompt), ("Answer", first.answer)):
+    for label, text in (("Prompt", _prompt(first)), ("Answer", first.answer)):
         if text:
             yield from ("", (label, "cyan"))
             yield from (f"  {line}" for line in clipped(text.strip(), _LONGEST_TEXT).split("\n"))
@@ -123,6 +123,10 @@ def lines(verdict: Verdict) -> Iterator[Cell | list[Cell]]:
             "To see that turn's change, run:",
             f"  forkmux diff {ref} --turn {first.number}",
         )
+
+
+def _prompt(author: Author) -> str | None:
+    return shown(author.turn.prompt) if author.turn else None
 
 
 def _named(author: Author) -> str:

@@ -6,6 +6,7 @@ from forkmux.core.checkpoints.history import TurnFiles
 from forkmux.model import NamedTuple, counted, few, one_line
 from forkmux.model.changes import Change, totals
 from forkmux.model.checkpoints.spans import Doubt
+from forkmux.model.forkmux_words import shown
 from forkmux.present import work
 from forkmux.present.cells import Aside, Cell, Lines, width
 from forkmux.workflows.go_back import log
@@ -39,7 +40,7 @@ def turn(entry: log.Entry) -> Turn:
     added, deleted = totals(changes)
     return Turn(
         turn=files.number,
-        prompt=files.turn.prompt,
+        prompt=shown(files.turn.prompt),
         files=paths(changes),
         added=added,
         deleted=deleted,
@@ -84,7 +85,7 @@ def lines(found: log.Log, last: int | None, columns: int) -> Lines:
         if entry.users_own:
             edited = f"Between turns {files.number - 1} and {files.number}: "
             yield f"      {edited}{names(entry.users_own, room + 7 - len(edited))}", "dim"
-        prompt = _fitted(files.turn.prompt, room)
+        prompt = _fitted(shown(files.turn.prompt), room)
         yield [
             (f"{files.number:>4}", "yellow"),
             (f"  {when(files.turn.started):<6} ", "dim"),
@@ -111,9 +112,9 @@ def when(seconds: float | None) -> str:
 
 
 def names(changes: list[Change], room: int) -> str:
-    shown = [one_line(change.path, 200) for change in changes]
-    fitting = (few(shown, most) for most in range(min(len(shown), 12), 0, -1))
-    shortest = shown[0] if len(shown) == 1 else counted(len(shown), "file")
+    files = [one_line(change.path, 200) for change in changes]
+    fitting = (few(files, most) for most in range(min(len(files), 12), 0, -1))
+    shortest = files[0] if len(files) == 1 else counted(len(files), "file")
     return next((text for text in fitting if width(text) <= room), shortest)
 
 

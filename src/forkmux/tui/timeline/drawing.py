@@ -5,6 +5,7 @@ from rich.text import Text
 from forkmux.core import App
 from forkmux.model import NamedTuple, clipped, one_line
 from forkmux.model.changes import summary
+from forkmux.model.forkmux_words import shown
 from forkmux.present.go_back import log as logged
 from forkmux.tui import render
 from forkmux.workflows.go_back import log
@@ -30,7 +31,9 @@ def row(one: Row, width: int) -> Text:
         (f"{one.number:>3}", "yellow"), (f"  {logged.when(files.turn.started):6} ", "dim")
     )
     room = width - start.cell_len - facts.cell_len - 1
-    prompt = render.cell(one_line(files.turn.prompt, 300), room, "dim" * bool(files.inherited_from))
+    prompt = render.cell(
+        one_line(shown(files.turn.prompt), 300), room, "dim" * bool(files.inherited_from)
+    )
     return Text.assemble(start, prompt, " ", facts)
 
 
@@ -49,7 +52,7 @@ def page(found: log.Log, one: Row, app: App, *, whole: bool = False) -> list[Tex
     files, changes, users_own = one.entry
     lines = []
     told = (
-        ("Prompt", files.turn.prompt, _LONGEST_PROMPT),
+        ("Prompt", shown(files.turn.prompt), _LONGEST_PROMPT),
         ("Answer", files.turn.answer, _LONGEST_ANSWER),
     )
     for label, text, longest in told:
