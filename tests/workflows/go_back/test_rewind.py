@@ -32,6 +32,14 @@ def test_it_shows_the_change_and_asks(world, chat):
     assert "has 2 turns" in rewind(world, chat.id, 3, code=2).err
 
 
+def test_the_question_names_the_files_that_no_turn_edited(world, chat):
+    write(world.project, {"between.txt": "mine\n"})
+    chat.ask("only talk")
+    write(world.project, {"since.txt": "mine\n"})
+    assert "yours: between.txt, since.txt.\n" in world.forkmux("rewind", "--at=1", code=3).out
+    assert "yours: since.txt.\n" in world.forkmux("rewind", "--at=3", code=3).out
+
+
 def test_the_new_one_takes_the_very_pane_and_undo_gives_it_back(world, chat):
     def place(pane):
         return [pane.get(key) for key in ("window_id", "pane_left", "pane_width", "pane_active")]

@@ -21,6 +21,8 @@ def _lines(plan: RewindPlan) -> Iterator[str]:
         yield from (f"  {line}" for line in stat_lines(changes, 50))
     else:
         yield f"The files in {place} need no change."
+    if plan.users_own:
+        yield f"Edits made between turns go too, and may be yours: {few(plan.users_own)}."
     if plan.target.staying:
         yield f"These differ too, and stay as they are: {few(plan.target.staying)}."
     if plan.then.caveat:

@@ -1,6 +1,7 @@
 """What each turn of a conversation changed."""
 
 from collections.abc import Sequence
+from itertools import pairwise
 
 from forkmux.core import App
 from forkmux.core.checkpoints import hints, history, owners, then, unseen
@@ -65,6 +66,16 @@ def read(app: App, state: ConversationState) -> Log:
     return Log(
         state, entries, hints.for_conversation(app, state, turns[-1:]) if is_lacking else None
     )
+
+
+def edited_between(app: App, turns: Sequence[TurnFiles], keep: int, now: history.Files) -> set[str]:
+    """The files that have changed while no turn ran, since the end of the first `keep` turns."""
+    later = turns[max(keep - 1, 0) :]
+    pairs = [_between(*pair) for pair in pairwise(later)]
+    if later and (last := later[-1].after) and last.store == now.store:
+        pairs.append((last, now))
+    changed = _changes(app, [pair for pair in pairs if pair]).values()
+    return {change.path for changes in changed for change in changes}
 
 
 def has_files_after(found: Log, keep: int) -> bool:

@@ -19,6 +19,7 @@ from forkmux.model.checkpoints import Checkpoint, Moment
 from forkmux.model.conversation import Kind
 from forkmux.model.turns import turns_to_keep
 from forkmux.system.git import Git, diffs, objects, snapshots
+from forkmux.workflows.go_back import log
 
 
 class Target(NamedTuple):
@@ -43,6 +44,7 @@ class RewindPlan(NamedTuple):
     is_fork: bool  # the folder is a fork's worktree
     tied: list[str]  # the names of the children that end with it
     has_draft: bool
+    users_own: list[str]  # those of the files that go back which were edited between turns
 
 
 def plan(app: App, state: ConversationState, at: int, timeout: float | None) -> RewindPlan:
@@ -60,6 +62,8 @@ def plan(app: App, state: ConversationState, at: int, timeout: float | None) -> 
     keep = turns_to_keep(at, len(turns))
     wanted = then.after(app, state, turns, keep, top=str(git.top))
     now, present = recording.look(app, git), _present(app, state)
+    back = target(app, git, wanted.files, now)
+    edited = log.edited_between(app, turns, keep, Files(wanted.files.store, now))
     return RewindPlan(
         state,
         present,
@@ -67,12 +71,13 @@ def plan(app: App, state: ConversationState, at: int, timeout: float | None) -> 
         len(turns),
         git,
         wanted,
-        target(app, git, wanted.files, now),
+        back,
         has_head_moved=now.head != wanted.files.checkpoint.head,
         arrivals=list(dict.fromkeys(_arrivals(wanted.files))),
         is_fork=opening.worktree_owner(app, present.conversation) is not None,
         tied=[child.name for child in succession.tied_to(app, present)],
         has_draft=bool(present.instance and present.agent.input.draft(present.instance)),
+        users_own=[change.path for change in back.changes if change.path in edited],
     )
 
 
