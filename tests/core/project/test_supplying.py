@@ -184,3 +184,14 @@ def test_a_link_is_made_again_after_the_repository_has_moved(world, app):
     world.git("worktree", "repair", fork.path)
     world.forkmux("trust", "--yes")
     assert world.forkmux("exec", "side", "--setup", "cat", "data/set.csv").out == "1\n"
+
+
+def test_a_copy_that_undo_has_supplied_again_is_no_loss_until_it_is_edited(world, app):
+    write(world.project, {".env": "KEY=1\n"})
+    trusted(world, 'copy = [".env"]')
+    fork = Fork(app, world.project)
+    fork.remove()
+    world.forkmux("undo")
+    assert ((fork.path / ".env").read_text(), fork.losses()) == ("KEY=1\n", "")
+    write(fork.path, {".env": "KEY=2\n"})
+    assert "cannot bring back: .env." in fork.losses()

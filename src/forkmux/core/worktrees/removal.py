@@ -1,5 +1,6 @@
 """Taking a fork's worktree away, with its work saved."""
 
+import filecmp
 import os
 from collections.abc import Sequence
 from pathlib import Path
@@ -49,8 +50,7 @@ def losses(app: App, worktree: Worktree) -> Losses:
         return found
     origin, branch = Path(worktree.origin), git.branch()
     copies = (name for name in supplied.copies(git) if (git.top / name).is_file())
-    untouched = (name for name in copies if supplied.is_as_supplied(git, git.top / name))
-    given = {*supplied.links(git), *(name for name in untouched if (origin / name).exists())}
+    given = {*supplied.links(git), *(name for name in copies if _is_copy(git, origin, name))}
     ignored = merging.users_files(git, snapshots.ignored(git))
     ignored = [path for path in ignored if not _is_replaceable(git.top, path, given)]
     return found._replace(
@@ -87,6 +87,16 @@ def remove(app: App, steps: journal.Steps, conversation: Conversation) -> None:
         steps.record(step)
         repository.set_ref(step.saved, saved)
         step.take(repository.without_files())
+
+
+def _is_copy(git: Git, origin: Path, name: str) -> bool:
+    """One that `undo` has supplied again is newer than the worktree, so only its content tells."""
+    ours, theirs = git.top / name, origin / name
+    try:
+        is_untouched = supplied.is_as_supplied(git, ours)
+        return theirs.exists() and (is_untouched or filecmp.cmp(ours, theirs, shallow=False))
+    except OSError:
+        return False
 
 
 def _is_replaceable(top: Path, name: str, given: set[str]) -> bool:
