@@ -24,6 +24,10 @@ PROJECTS = {
         {"pyproject.toml": PROJECT + '[project.optional-dependencies]\ntest = ["pytest"]\nx = []'},
         {"setup": f"{PIP} -e '.[test]'", "check": "pytest -q"},
     ),
+    "pytest, named only by the tests": (
+        {"setup.py": "", "test_app.py": "import pytest\n"},
+        {"setup": f"{PIP} -e . pytest", "check": "pytest -q"},
+    ),
     "django": (
         {"requirements.txt": "django", "requirements-dev.txt": "", "manage.py": ""},
         {

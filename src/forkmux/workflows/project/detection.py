@@ -25,6 +25,7 @@ _LOCAL_FILES = (
 )
 _FOR_TESTS = ("dev", "test", "tests", "testing")
 _OF_PYTEST = ("pytest.ini", "conftest.py", "tests/conftest.py")
+_PYTEST = "pytest -q"
 _VENV = "python3 -m venv .venv"
 _PIP = ".venv/bin/pip install"
 # Servers that ignore $PORT, by the program that a `dev` script starts.
@@ -79,6 +80,8 @@ def _python(top: Path) -> Tool | None:
     extras = _for_tests(inside(inside(project, "project"), "optional-dependencies"))
     groups = _for_tests(inside(project, "dependency-groups"))
     is_package = "project" in project or "build-system" in project or (top / "setup.py").exists()
+    listed = "".join(_text(top / file) for file in (*requirements, "setup.cfg"))
+    check = _python_check(top, text + listed)
     if (top / "uv.lock").exists() or "uv" in tools:
         name, setup = "uv", "uv sync" + "".join(f" --extra {extra}" for extra in extras)
         setup += "".join(f" --group {group}" for group in groups if group != "dev")
@@ -88,17 +91,22 @@ def _python(top: Path) -> Tool | None:
         setup = "env -u VIRTUAL_ENV -u CONDA_PREFIX POETRY_VIRTUALENVS_IN_PROJECT=1 poetry install"
     elif is_package or requirements:
         name, setup = "pip", _pip_setup(requirements, extras if is_package else None, groups)
+        named = listed + str([inside(project, "project"), inside(project, "dependency-groups")])
+        if check == _PYTEST and "pytest" not in named:
+            setup += " pytest"
     else:
         return None
-    declared = text + "".join(_text(top / file) for file in (*requirements, "setup.cfg"))
     dev = "python manage.py runserver $FORKMUX_PORT" if (top / "manage.py").exists() else None
-    return Tool(name, WorktreeConfig(setup=setup, check=_python_check(top, declared), dev=dev))
+    return Tool(name, WorktreeConfig(setup=setup, check=check, dev=dev))
 
 
 def _python_check(top: Path, declared: str) -> str | None:
     """`declared` is the text of the files that name its dependencies."""
     if "pytest" in declared or any((top / name).exists() for name in _OF_PYTEST):
-        return "pytest -q"
+        return _PYTEST
+    tests = (file for folder in ("", "tests/", "test/") for file in top.glob(f"{folder}test*.py"))
+    if any(re.search(r"(?m)^(import|from) pytest\b", _text(file)) for file in tests):
+        return _PYTEST
     if (top / "manage.py").exists():
         return "python manage.py test"
     folder = next((name for name in ("tests", "test") if any(top.glob(f"{name}/test*.py"))), None)
