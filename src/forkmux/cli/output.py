@@ -1,6 +1,7 @@
 """Everything that the command line prints or asks. Nothing printed can steer the terminal."""
 
 import json
+import os
 import sys
 from argparse import Namespace
 from collections.abc import Callable, Iterable, Iterator
@@ -8,7 +9,7 @@ from contextlib import suppress
 
 from forkmux.core.call import Event, Question
 from forkmux.model import Declined, ForkmuxError, NamedTuple, NeedsUser, printable
-from forkmux.present.cells import Aside, Line, Table, styled, width
+from forkmux.present.cells import Aside, Line, Table, styled
 
 
 class Report(NamedTuple):
@@ -43,7 +44,9 @@ def say(*lines: Line) -> None:
 
 def rendered(line: Line) -> Iterator[str]:
     if isinstance(line, Table):
-        yield from _aligned(line)
+        from forkmux.cli import tables
+
+        yield from tables.lines(line, _columns())
     elif isinstance(line, Aside):
         yield printable(line.text)
     elif isinstance(line, list):
@@ -52,16 +55,12 @@ def rendered(line: Line) -> Iterator[str]:
         yield styled(line)
 
 
-def _aligned(table: Table) -> Iterator[str]:
-    """Rich would take longer to import than a large table takes to print."""
-    rows = table.rows
-    if table.headings:
-        rows = [[(heading, "dim") for heading in table.headings], *rows]
-    sizes = [[width(c if isinstance(c, str) else c[0]) for c in row] for row in rows]
-    widest = [max(column) for column in zip(*sizes, strict=True)]
-    for row, size in zip(rows, sizes, strict=True):
-        padded = (styled(c) + " " * (w - n) for c, n, w in zip(row, size, widest, strict=True))
-        yield "  ".join(padded).rstrip()
+def _columns() -> int | None:
+    """None for a pipe, which gets everything, and for a terminal that has no size."""
+    try:
+        return os.get_terminal_size(sys.stdout.fileno()).columns or None
+    except (OSError, ValueError):
+        return None
 
 
 def notice(line: str) -> None:

@@ -12,8 +12,12 @@ Cell = str | tuple[str, str]  # text, or text and the name of a style
 
 
 class Table(NamedTuple):
+    """On a narrow terminal the `spare` columns go, in that order, and then the last is wrapped."""
+
     headings: Sequence[str]
     rows: Sequence[Sequence[Cell]]
+    spare: Sequence[str] = ()  # headings
+    ends_in_path: bool = False  # which loses its start instead of being wrapped
 
 
 class Aside(NamedTuple):

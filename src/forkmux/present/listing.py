@@ -66,7 +66,7 @@ def table(rows: Sequence[tuple[str, ConversationState]]) -> Table:
         ]
         for guide, state in rows
     ]
-    return Table(["NAME", "AGENT", "STATUS", "PANE", "FOLDER"], cells)
+    return Table(["NAME", "AGENT", "STATUS", "PANE", "FOLDER"], cells, ends_in_path=True)
 
 
 def place_on_host(state: ConversationState) -> str:

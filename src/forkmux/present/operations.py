@@ -41,7 +41,8 @@ def lines(entries: list[Entry]) -> Lines:
     if not entries:
         yield "There is nothing to undo."
         return
-    yield Table(["WHEN", "OPERATION", "REPOSITORY"], [_row(entry) for entry in entries])
+    rows = [_row(entry) for entry in entries]
+    yield Table(["WHEN", "OPERATION", "REPOSITORY"], rows, ends_in_path=True)
     for entry in entries:
         if entry.problem:
             yield Aside(failures.describe(journal.stuck_error(entry.operation, entry.problem)))

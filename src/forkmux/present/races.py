@@ -23,6 +23,8 @@ HEADINGS = [
 ]
 # These are left out of the table if no entrant has anything in them.
 _OPTIONAL = ("COST", "CONTEXT")
+# For a narrow terminal. Strays are named below the table too.
+_SPARE = ("STRAYS", "CONTEXT", "TOKENS", "FILES", "TIME")
 
 
 def row(result: EntrantResult) -> list[Cell]:
@@ -102,7 +104,8 @@ def _table(results: Sequence[EntrantResult]) -> Table:
         for place, heading in enumerate(HEADINGS)
         if heading not in _OPTIONAL or any(cells[place] not in ("-", ("-", "")) for cells in rows)
     ]
-    return Table([HEADINGS[n] for n in kept], [[cells[n] for n in kept] for cells in rows])
+    rows = [[cells[n] for n in kept] for cells in rows]
+    return Table([HEADINGS[n] for n in kept], rows, _SPARE)
 
 
 def as_json(result: EntrantResult, opinion: Opinion | None) -> dict[str, object]:

@@ -45,7 +45,7 @@ def to_restore(plan: Plan) -> Line:
     rows += [[w.name, "", w.name, "workspace", paths.short(w.folder)] for w in plan.workspaces]
     if not rows:
         return "There is nothing to restore."
-    return Table(["NAME", "AGENT", "SESSION", "PLACE", "FOLDER"], rows)
+    return Table(["NAME", "AGENT", "SESSION", "PLACE", "FOLDER"], rows, ends_in_path=True)
 
 
 def doubts(plan: Plan) -> list[Line]:

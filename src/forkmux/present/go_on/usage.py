@@ -178,7 +178,7 @@ def _aligned(headings: list[str], rows: list[list[Cell]], figures: range) -> Tab
         headings[column] = headings[column].rjust(width)
         for row, (text, style) in zip(rows, cells, strict=True):
             row[column] = text.rjust(width), style
-    return Table(headings, rows)
+    return Table(headings, rows, spare=("LAST", "CONTEXT"))
 
 
 def _notes(report: Report, whole: Spent) -> Lines:
