@@ -19,7 +19,7 @@ from forkmux.workflows.race import race
 _AUTO, _OWN_FILES, _GO = "auto", "own worktree", "go there"
 HERE = "this machine"  # no host has a space in its name
 _THEN, _NOW = "as they were then", "as they are now"
-_MODES = {mode.word: mode for mode in Permission}
+MODES = {mode.word: mode for mode in Permission}
 
 
 class Verb(StrEnum):
@@ -82,7 +82,7 @@ def form(
         Field("Lane", "", "optional; such as docs/,README.md"),
         Field("Name", "", "optional"),
         Field("Model", "", "default: the parent's" if parent else "default: the agent's own"),
-        Field("Mode", choices=["inherit" if parent else "default", *_MODES]),
+        Field("Mode", choices=["inherit" if parent else "default", *MODES]),
         Field("Base", "", "optional; a branch, a commit or a pull request: #128"),
         Field("Race", entrants, "optional; entrants, such as claude,codex,claude:opus"),
         Field("Check", "", "optional; a command that judges each entrant"),
@@ -117,7 +117,7 @@ def start(
         excerpt=given("Excerpt"),
         agent=given("Agent"),
         model=given("Model"),
-        mode=_MODES.get(values["Mode"]),
+        mode=MODES.get(values["Mode"]),
         context=None if given("Context") in (None, _AUTO) else Context(values["Context"]),
         lane=lanes.parse(lane) if (lane := given("Lane")) else (),
         name=given("Name"),

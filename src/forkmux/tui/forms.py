@@ -106,15 +106,24 @@ class Choice(Widget, can_focus=True):
         self.text = field.value or self._choices[0]
 
     def render(self) -> Text:
-        parts = []
+        return Text("\n").join(self._lines(self.size.width))
+
+    def get_content_height(self, container: Size, viewport: Size, width: int) -> int:
+        return len(self._lines(width))
+
+    def _lines(self, width: int) -> list[Text]:
+        """Textual would wrap between a mark and its name, even at a no-break space."""
+        lines: list[Text] = []
         for choice in self._choices:
             mark, style = "○", "dim"
             if choice == self.text:
                 mark, style = "●", "bold reverse" if self.has_focus else "bold"
-            # A no-break space keeps the mark with its name.
             label = f"{mark}\xa0{printable(choice)}"
-            parts.append(Text.assemble(label, style=style, meta={"choice": choice}))
-        return Text("  ").join(parts)
+            part = Text.assemble(label, style=style, meta={"choice": choice})
+            if lines and lines[-1].cell_len + 2 + part.cell_len <= width:
+                part = Text("  ").join([lines.pop(), part])
+            lines.append(part)
+        return lines
 
     def action_step(self, step: int) -> None:
         self.text = self._choices[(self._choices.index(self.text) + step) % len(self._choices)]

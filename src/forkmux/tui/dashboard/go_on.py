@@ -6,7 +6,7 @@ from forkmux.model import ForkmuxError, UsageError
 from forkmux.model.hosts import LOCAL
 from forkmux.present.go_on import continuations
 from forkmux.tui.dashboard.screen import Dashboard
-from forkmux.tui.fork_form import HERE
+from forkmux.tui.fork_form import HERE, MODES
 from forkmux.tui.forms import Field, Form, Values
 from forkmux.workflows.go_on import choosing
 from forkmux.workflows.go_on.request import Continued, ContinueRequest
@@ -26,7 +26,8 @@ async def go_on(dashboard: Dashboard) -> None:
             cause = f"{old.name} runs in {old.agent} on {machine} already."
             raise UsageError(cause, "Choose another agent or another host.")
         host = LOCAL if machine == HERE else machine
-        request = ContinueRequest(values["Agent"], prompt=prompt, timeout=0, host=host)
+        mode = MODES.get(values["Mode"])
+        request = ContinueRequest(values["Agent"], mode=mode, prompt=prompt, timeout=0, host=host)
         return choosing.go_on(app, resolve_work(app, old.id), request)
 
     agents = await dashboard.perform(
@@ -37,6 +38,7 @@ async def go_on(dashboard: Dashboard) -> None:
     if not agents:
         raise ForkmuxError("No other agent is installed.", "Install one, or add a provider.")
     fields = [Field("Agent", choices=agents), Field("Message", placeholder="optional")]
+    fields.append(Field("Mode", choices=["inherit", *MODES]))
     title = f"Continue {old.name} in another agent"
     if len(machines) > 1:
         fields.insert(1, Field("Host", choices=machines))
