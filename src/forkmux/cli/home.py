@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from forkmux.cli import output
 from forkmux.core import App
 from forkmux.model import UsageError
-from forkmux.model.verbs import NAMES
+from forkmux.model.verbs import NAMES, meant_by
 from forkmux.workflows.workspaces import sessions, workspaces
 
 
@@ -23,6 +23,7 @@ def _attach(arguments: Sequence[str], app: App) -> None:
     name, *others = arguments
     if others:
         cause = f"{name[:100]!r} is not a command, and `forkmux NAME` takes nothing more."
-        raise UsageError(cause, workspaces.suggestion(name, NAMES) or "See `forkmux --help`.")
+        hint = meant_by(name) or workspaces.suggestion(name, NAMES)
+        raise UsageError(cause, hint or "See `forkmux --help`.")
     if command := sessions.attach(app, name):
         output.say(f"Attach with: {command}")

@@ -42,6 +42,8 @@ def dispatch(arguments: Sequence[str]) -> int:
         from forkmux.cli import hook
 
         return hook.handle(arguments[1])
+    if len(arguments) > 1 and arguments[0] == "help" and arguments[1] in NAMES:
+        return dispatch([*arguments[1:], "--help"])
     if arguments and arguments[0] in ("-h", "--help", "help"):
         print(parser.overview())
         return 0

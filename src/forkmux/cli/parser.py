@@ -47,14 +47,23 @@ class Parser(argparse.ArgumentParser):
             joined.append(word if value is None else f"{word}={value}")
             if word in self._pairs and (second := next(rest, None)) is not None:
                 joined.append(f"{word}={second}")
-        if not takes_words:
-            return self.parse_args(joined)
         args, extra = self.parse_known_args(joined)
+        if not takes_words:
+            self._require_none(extra)
+            return args
         if flag := next((word for word in extra if re.match(r"-\S+\Z", word)), None):
             hint = f"See `{self.prog} --help`. If it is part of the text, put -- before the text."
             raise UsageError(f"There is no option {flag[:100]}.", hint)
         args.words = [*args.words, *extra, *rest]
         return args
+
+    def _require_none(self, extra: Sequence[str]) -> None:
+        if not extra:
+            return
+        hint = f"See `{self.prog} --help`."
+        if self.takes_value("--prompt") and not extra[0].startswith("-"):
+            hint = f"A task goes in quotes, after --prompt. {hint}"
+        raise UsageError(f"Unrecognized arguments: {' '.join(extra)}.", hint)
 
     def add_pairs(self, flag: str, metavar: str, about: str) -> None:
         """A flag with two values, which may be repeated. All the values come in one list."""
@@ -123,7 +132,8 @@ def overview() -> str:
         "usage: forkmux [NAME | COMMAND ...]\n",
         "Fork a running AI coding conversation into tmux.\n",
         "With no arguments, show the dashboard. With a NAME, attach to that workspace",
-        "or conversation. Each command has its own --help.",
+        "or conversation. Each command has its own --help.\n",
+        "To begin, run `forkmux setup`, start your agent, and type /child TASK in it.",
     ]
     for group, names in GROUPS.items():
         lines += [f"\n{group}:", *(f"  {verb:12}{_summary(verb)}" for verb in names)]

@@ -23,6 +23,28 @@ _SHARED = (
 )
 # The words that `forkmux NAME` cannot take for a name.
 RESERVED = (*(name for name in NAMES if name not in _SHARED), "help")
+# What other tools call the same thing, for the hint after a word that is no command.
+_OTHER_WORDS = {
+    "list": "ls",
+    "ps": "ls",
+    "merge": "apply or land",
+    "push": "land",
+    "pr": "land",
+    "delete": "rm",
+    "remove": "rm",
+    "prune": "clean",
+    "kill": "stop",
+    "close": "stop",
+    "attach": "jump",
+    "resume": "jump",
+    "history": "log",
+    "cost": "usage",
+}
+
+
+def meant_by(word: str) -> str | None:
+    """A hint, if we have that command under another name."""
+    return f"Did you mean {_OTHER_WORDS[word]}?" if word in _OTHER_WORDS else None
 
 
 def require_unreserved(*words: str) -> None:

@@ -99,7 +99,7 @@ def test_the_setup_the_fork_its_child_and_its_revival_are_all_apart(world):
     root = world.start()
     root.ask("hello")
     opened = world.forkmux("fork", root.id, "--name", "side", "--json")
-    assert "no copy of what PATH, VIRTUAL_ENV named" in opened.err
+    assert "A path in PATH, VIRTUAL_ENV leads into another checkout" in opened.err
     folder = Path(opened.json["cwd"])
 
     def environment_of(name):

@@ -44,6 +44,7 @@ def test_saying_no_applies_the_winner_and_keeps_the_others(world, race):
     a, b = race()
     terminal = world.terminal("forkmux", "pick", "r--practice-a", size=(120, 24))
     terminal.shows("Remove the 1 other entrant?")
+    terminal.shows("The winner is applied on n too.")
     terminal.keys("n", "Enter")
     terminal.shows("Applied r--practice-a")
     assert (read(world.project)["answer"], b.exists()) == (f"{a.name}\n", True)

@@ -110,6 +110,8 @@ def _named(app: App, ref: str, snapshot: Snapshot) -> ConversationState:
     longer = [name for name in known if ref and name.startswith(ref)]  # such as a race's entrants
     close = longer[:5] or difflib.get_close_matches(ref, known, 3)
     hint = f"Did you mean {' or '.join(close)}?" if close else "`forkmux ls` lists them."
+    if " " in ref.strip() and not close:
+        hint += " If that is a task, put --prompt before it."
     raise NotFound(f"There is no conversation {ref[:100]!r}.", hint)
 
 

@@ -12,7 +12,7 @@ from forkmux.model.conversation import Conversation
 from forkmux.store import project_file
 from forkmux.store.project_file import WorktreeConfig
 from forkmux.system import paths, programs
-from forkmux.system.git import Git, checkout, worktrees
+from forkmux.system.git import Git, checkout
 
 # Where a set-up makes one, the likeliest first. tox and the like keep others, deeper down.
 _VENVS = (".venv", "venv", "*", "*/.venv", "*/venv")
@@ -39,9 +39,9 @@ class SetUpBegun(NamedTuple):
 
 def set_up(app: App, fork: Conversation, git: Git, config: WorktreeConfig) -> Conversation:
     """Run the project's command, and then the user's. Returns the fork with its Python venv."""
-    own_file = paths.short(worktrees.users_checkout(git).top / project_file.NAME)
     commands = [
-        (config.setup, f"`setup` in {own_file}"),
+        # With no path, since on a host that would be one of a copy.
+        (config.setup, f"`setup` in the {project_file.NAME} of your own checkout"),
         (app.config.worktree_setup, f"`worktree_setup` in {paths.short(paths.config_file())}"),
     ]
     if not any(command for command, _ in commands):

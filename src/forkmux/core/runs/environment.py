@@ -33,8 +33,8 @@ class Redirected(NamedTuple):
         if not self.lacking:
             return None
         return (
-            f"This worktree has no copy of what {few(self.lacking)} named in another checkout, so "
-            "it runs without that. `copy` or `setup` in .forkmux.toml can add it."
+            f"A path in {few(self.lacking)} leads into another checkout, and this worktree has no "
+            "such file, so it runs without it. `setup` or `copy` in .forkmux.toml can supply one."
         )
 
 

@@ -73,7 +73,13 @@ def parent_checkout(app: App, conversation: Conversation, fork: Git | None) -> G
 
 
 def _no_worktree(app: App, conversation: Conversation) -> ForkmuxError:
-    forks = [c.name for c in app.conversations.all() if c.parent == conversation.id and c.worktree]
+    everyone = app.conversations.all()
+    forks = [c.name for c in everyone if c.parent == conversation.id and c.worktree]
+    afresh = [
+        c.name
+        for c in everyone
+        if not c.parent and c.worktree and c.worktree.origin == conversation.cwd
+    ]
     heir = successors.in_place_of(app, conversation)
     if heir.worktree:
         hint = f"Its worktree has been handed to {heir.name}. Name that one."
@@ -82,6 +88,8 @@ def _no_worktree(app: App, conversation: Conversation) -> ForkmuxError:
     elif conversation.parent:
         back = command("return", conversation)
         hint = f"Its edits are there already. `{back}` brings back what it concluded."
+    elif afresh:
+        hint = f"Name one that has: {few(afresh)}."
     else:
         hint = f"`{command('fork', conversation)}` makes a fork that has one."
     place = paths.short(conversation.cwd)

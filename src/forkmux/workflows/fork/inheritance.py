@@ -280,6 +280,8 @@ def _stated(
     if given is wanted:
         return Mode(f"Its mode is {given.word}, as {reason}.", surprising)
     would_be = f"It would be {wanted.word}, as {reason}, but {agent.spec.title} has no such mode."
+    if given is Permission.READ_ONLY and wanted is Permission.ASK and not by_maker:
+        would_be += " `--mode edit` opens one that may edit."
     return Mode(f"Its mode is {given.word}. {would_be}", surprising=True)
 
 

@@ -48,7 +48,7 @@ def land(
         checkouts = checkouts_of(app, fork, pull=False)
         work = _finished_work(app, checkouts, request.timeout)
         to = destination.find(app, checkouts, request)
-        with app.progress_if_slow(f"Taking out the work of {state.name}"):
+        with app.progress_if_slow(f"Collecting the work of {state.name}"):
             new = content.compose(checkouts, work.commit, to)
         has_landed = to.earlier or (fork.landing and to.local)
         if not new.is_new and (to.is_merged or not has_landed):

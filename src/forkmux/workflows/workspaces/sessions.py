@@ -27,8 +27,8 @@ def attach(app: App, name: str) -> str | None:
         conversations = (state.name for state in snapshot.all())
         known = [*verbs.NAMES, *workspaces.spellings(app), *conversations]
         cause = f"There is no command, workspace or conversation {name[:100]!r}."
-        hint = workspaces.suggestion(name, known) or "See `forkmux --help` or `forkmux ls`."
-        raise NotFound(cause, hint) from None
+        hint = verbs.meant_by(name) or workspaces.suggestion(name, known)
+        raise NotFound(cause, hint or "See `forkmux --help` or `forkmux ls`.") from None
     return focus.jump(app, state)[1]
 
 

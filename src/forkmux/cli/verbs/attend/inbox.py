@@ -1,7 +1,9 @@
 """List the conversations that need you, most urgent first.
 
-One needs you when it is waiting at a dialog, has failed, is limited, has a conflict, or is done
-with a turn that you have not seen.
+One needs you when it is waiting at a dialog, has failed, is limited, has a
+conflict, or is done with a turn that you have not seen.
+
+Use it to see what to do next. `ls` also lists those that need nothing.
 """
 
 from forkmux.api import attending

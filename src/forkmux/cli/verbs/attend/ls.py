@@ -1,4 +1,8 @@
-"""List every conversation, with the live agents that were never forked."""
+"""List every conversation, with its status and folder.
+
+That includes the live agents that were never forked. Use `inbox` for only those
+that need you, and the dashboard, plain `forkmux`, to act on them.
+"""
 
 from forkmux.api import attending
 from forkmux.cli.verbs import App, Args, Parser, Report

@@ -1,4 +1,7 @@
-"""Go to the next conversation that waits for you."""
+"""Go to the next conversation that waits at a dialog.
+
+With --inbox it goes to any that needs you, as prefix+N does.
+"""
 
 import argparse
 

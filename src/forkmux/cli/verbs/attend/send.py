@@ -1,7 +1,7 @@
-"""Send a message to a conversation, once, keeping the user's draft.
+"""Send a message to a conversation, and keep your draft there.
 
-At a dialog, or while the agent is busy, the message is queued and arrives later.
-A closed conversation is revived.
+At a dialog, or while the agent is busy, the message is queued and arrives
+later. A closed conversation is revived.
 
 examples:
   forkmux send retry 'run the tests again'

@@ -1,8 +1,10 @@
-"""Print one short line on who waits, who works and the inbox, for tmux's status bar.
+"""Print one line on who waits and works, for tmux's status bar.
 
 It prints nothing when no agent runs and the inbox is empty. In tmux.conf:
 
   set -g status-right '#(forkmux status) %H:%M'
+
+To read the list yourself, use `inbox` or `ls`.
 """
 
 from forkmux.cli.verbs import App, Args, Report

@@ -1,6 +1,8 @@
-"""Show a topic: its root conversation and all the forks below.
+"""Browse one conversation and all its forks.
 
 On a terminal it is the screen of prefix+T: type to filter, and Enter jumps.
+
+`ls` lists every topic.
 """
 
 from forkmux.cli import output

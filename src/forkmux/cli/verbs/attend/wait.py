@@ -1,4 +1,4 @@
-"""Wait until conversations have finished the turn that was asked of them.
+"""Wait until conversations have finished their turn.
 
 Exits 3 if one waits at a dialog, 1 if one failed, and 124 on a timeout.
 """

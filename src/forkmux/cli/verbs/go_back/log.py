@@ -1,4 +1,4 @@
-"""List a conversation's turns, with the files that each one changed.
+"""List a conversation's turns, with the files that each changed.
 
 A fork's log begins with the turns that it inherited. The numbers are those
 that `--at` and `diff --turn` take.

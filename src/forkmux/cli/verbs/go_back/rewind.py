@@ -1,8 +1,10 @@
-"""Put the files back to an earlier turn, and go on from there.
+"""Put your files and the conversation back to an earlier turn.
 
 It shows what will change and asks first. The conversation up to that turn opens
 in place of the present one, which stays in the tree. HEAD and the index are
 left alone, and `undo` reverses it.
+
+To try again and leave your files as they are, use `fork --at N --files then`.
 
 examples:
   forkmux rewind --at 11

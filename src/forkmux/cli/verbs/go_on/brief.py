@@ -1,7 +1,9 @@
-"""Print what a colleague needs to take a conversation over.
+"""Print a few pages for whoever takes a conversation over.
 
 The goal, decisions, current state, gotchas, next steps and files. By default it
 is made of quotations, and no model is called. Likely secrets are masked.
+
+Use `digest` when the reader needs every turn.
 
 examples:
   forkmux brief api-docs

@@ -1,9 +1,11 @@
-"""Go on with a conversation's work in another agent, or on another machine.
+"""Have another agent or machine take over a conversation.
 
 The new agent takes the same folder and the same place on screen, with the
-history and no wider a mode. If a usage limit cut the last turn short, it is told
-what was done, and finishes it. This sends the conversation to that agent's
+history and no wider a mode. If a usage limit cut the last turn short, it is
+told what was done, and finishes it. This sends the conversation to that agent's
 vendor, and spends on that account.
+
+The present agent closes. To keep it at work too, use `fork --to`.
 
 examples:
   forkmux continue --to codex

@@ -1,7 +1,9 @@
-"""Print a conversation without the bulk of its tool output.
+"""Print every turn of a conversation, without the tool output.
 
 It holds every prompt and answer, the commands and their failures, the files
 touched and the open to-dos. No model is called.
+
+For a hand-over, `brief` is shorter.
 
 examples:
   forkmux digest api-docs

@@ -1,9 +1,9 @@
-"""Reopen what was open before a reboot or the end of the tmux server.
+"""Reopen what was open before a reboot or the end of tmux.
 
 Each conversation goes back to its session, window or pane, and none is sent a
-prompt. An agent that was never forked comes back if forkmux has seen it. A --cmd
-child would run its command again, so it is reopened only when it is named. A
-workspace that forkmux started is started again.
+prompt. An agent that was never forked comes back if forkmux has seen it. A
+--cmd child would run its command again, so it is reopened only when it is
+named. A workspace that forkmux started is started again.
 
 examples:
   forkmux restore --dry-run

@@ -1,4 +1,4 @@
-"""Serve a fork's code on its own port, in a pane that ends with it.
+"""Serve a fork's code on its own port, in a pane beside it.
 
 The command is `dev` in .forkmux.toml. If it runs already, its URL is printed.
 

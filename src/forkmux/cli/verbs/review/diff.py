@@ -1,8 +1,10 @@
-"""Show a fork's own work, committed or not, or what one turn changed.
+"""Print a fork's own work, or one turn's change, as a patch.
 
 What it got from its parent, and what has been applied, is left out. On a
 terminal this is `git diff`, with your pager. In a pipe it is a patch that
 `git apply` takes.
+
+To comment on the work or to apply parts of it, use `review`.
 
 examples:
   forkmux diff webapp--codex

@@ -1,8 +1,10 @@
-"""Read a conversation's changes, comment on them, and apply what is good.
+"""Read a fork's changes, comment on them, and apply what is good.
 
 On a terminal it opens the review screen, where ? lists the keys. For a
 conversation with no worktree it shows the checkout's uncommitted changes. With
 an option, or in a pipe, it does the same for a script.
+
+Use `diff` when you want only the patch.
 
 examples:
   forkmux review webapp--codex

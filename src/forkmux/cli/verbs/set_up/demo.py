@@ -1,6 +1,7 @@
-"""Take a three-minute tour, with a practice agent that needs no login.
+"""Take a three-minute tour with a practice agent, and no login.
 
-It runs on a private tmux server, in a throwaway home. With no terminal it plays itself.
+It runs on a private tmux server, in a throwaway home. With no terminal it plays
+itself.
 """
 
 import os

@@ -1,4 +1,4 @@
-"""Check tmux, the agents and the set-up, and say how to fix each fault.
+"""Check tmux, the agents and the set-up, and say what to fix.
 
 Exits 1 if it finds a fault. Warnings do not count.
 """

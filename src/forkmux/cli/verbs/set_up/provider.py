@@ -1,11 +1,11 @@
-"""Add another endpoint or CLI as an agent, check it, or log in to it.
+"""Add another endpoint or CLI as an agent, check it, or log in.
 
 Commands are run as written. forkmux stores no key: name the variable that holds
 it, in single quotes so that your shell leaves it alone.
 
 examples:
   forkmux provider add gateway --family claude --argv \\
-    'env ANTHROPIC_BASE_URL=https://llm.example ANTHROPIC_AUTH_TOKEN=$KEY claude'
+    'env ANTHROPIC_BASE_URL=https://ai.example ANTHROPIC_AUTH_TOKEN=$KEY claude'
   forkmux provider add tool --argv tool --prompt-flag=-i --login 'tool login'
   forkmux provider doctor
 """

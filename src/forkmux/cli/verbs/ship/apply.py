@@ -1,7 +1,9 @@
-"""Bring a fork's work into its parent's files, as uncommitted changes.
+"""Bring a fork's work into its parent's files, uncommitted.
 
 HEAD and the index do not move. On a conflict nothing changes, and the exit
 code is 3. A later apply brings only what is new, and `undo` takes it out again.
+
+Use `land` for a commit or a pull request, and `pick` for the winner of a race.
 
 examples:
   forkmux apply webapp--codex

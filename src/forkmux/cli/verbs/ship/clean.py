@@ -3,6 +3,8 @@
 A fork with anything that exists nowhere else stays, and you are told why. In a
 repository it looks only at that one. One `undo` brings them all back.
 
+Use `rm` for a fork that is open, or whose work you do not want.
+
 examples:
   forkmux clean --dry-run
   forkmux clean

@@ -1,8 +1,10 @@
-"""Commit a fork's own work on a clean branch, and push or propose it.
+"""Commit a fork's work on a clean branch, or open a pull request.
 
 The commit is yours, with your signing and hooks. It has none of the parent's
 uncommitted work, and no checkout changes. A later land adds one commit. On a
 conflict nothing changes, and the exit code is 3.
+
+To have the work in your own files instead, use `apply`.
 
 examples:
   forkmux land rate-limit

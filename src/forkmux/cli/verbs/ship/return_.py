@@ -1,8 +1,11 @@
-"""Report a fork's conclusions and changes to its parent. It merges nothing.
+"""Tell a fork's parent agent what it concluded and changed.
 
 The report is RETURN.md in the parent's folder. The parent is told to read it,
 and is revived if it is closed. A fork with no worktree brings back its
 conclusions alone.
+
+It merges nothing. Use `review` to read the work yourself, and `apply` to take
+it.
 
 examples:
   forkmux return webapp--codex

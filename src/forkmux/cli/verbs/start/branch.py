@@ -1,6 +1,8 @@
-"""Open a side quest in its own window, on an excerpt.
+"""Follow a tangent in a side quest, with a window of its own.
 
 On a terminal, with no question given, it asks for one as prefix+B does.
+
+It shares its parent's files, and makes no git branch. Use `fork` for that.
 
 examples:
   forkmux branch --text 'retries are not idempotent' --ask 'why not?'

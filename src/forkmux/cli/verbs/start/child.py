@@ -1,4 +1,7 @@
-"""Fork this conversation into a pane that ends with it.
+"""Hand a chore to a fork, in a pane that ends with its parent.
+
+It edits the same files as its parent. Use `forkmux fork` for work that you want
+to review first, and `forkmux branch` for a tangent.
 
 examples:
   child fix the flaky tests

@@ -1,7 +1,11 @@
-"""Fork a conversation into its own git worktree and tmux session.
+"""Fork a conversation into a git worktree, for work to review.
+
+Its edits reach your files only when you `apply` them. If it need not know the
+conversation, use `new`. To have another agent take this one's place, use
+`continue`.
 
 examples:
-  forkmux fork webapp --to codex --lane tests/ --prompt 'write the missing tests'
+  forkmux fork webapp --to codex --lane tests/ --prompt 'write the tests'
   forkmux fork --at -1
   forkmux fork --host big --prompt 'run the migration'
 """

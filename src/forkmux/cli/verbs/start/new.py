@@ -1,7 +1,9 @@
-"""Start an agent with no parent conversation, in its own worktree.
+"""Start a fresh agent on a task, in its own worktree.
 
 It starts from your files as they are, or cleanly from --base or --pr. The task
 can also be piped in.
+
+It knows no conversation. Use `fork` for an agent that does.
 
 examples:
   forkmux new rate-limit --base main --mode edit --prompt 'add rate limiting'
@@ -9,7 +11,9 @@ examples:
   forkmux new flaky < task.md
 """
 
-from forkmux.cli import forking, parser, text_input
+import shlex
+
+from forkmux.cli import forking, output, parser, text_input
 from forkmux.cli.verbs import App, Args, Parser, Report
 from forkmux.model import UsageError
 from forkmux.workflows.fork import new
@@ -36,4 +40,9 @@ def run(args: Args, app: App) -> Report:
     def amend(request: ForkRequest) -> ForkRequest:
         return new.with_start(app, request, args.base, args.pr, yes=args.yes)
 
-    return forking.fork(args, app, None if has_task else text_input.piped(app), amend=amend)
+    piped = None if has_task else text_input.piped(app)
+    report = forking.fork(args, app, piped, amend=amend)
+    if not (has_task or piped) and " " in (args.called or ""):
+        send = f"forkmux send {shlex.quote(args.called)} TASK"
+        output.notice(f"Those words are its name, and it has no task yet. Give it one: {send}")
+    return report

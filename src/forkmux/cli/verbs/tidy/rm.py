@@ -1,6 +1,9 @@
-"""Delete a fork with all below it, or untrack a topic. `undo` brings it back.
+"""Delete a fork with all below it. `undo` brings it back.
 
-A root's own transcript is never deleted.
+A root is only untracked, and its own transcript is never deleted.
+
+Use `stop` to close an agent and keep the fork, and `clean` to remove all the
+forks that are done.
 """
 
 from forkmux.api import removing

@@ -1,6 +1,8 @@
-"""End a conversation's program. Its history stays.
+"""Close a conversation's agent. Its history and files stay.
 
 If forkmux opened it, all that it started ends too.
+
+`jump` opens it again. To delete a fork, use `rm`.
 """
 
 from forkmux.cli.verbs import App, Args, Parser, Report
