@@ -154,11 +154,12 @@ def test_a_call_that_is_cancelled_and_tried_again_makes_one_fork(world, client):
 
 def test_a_check_that_ended_unseen_does_not_pass_for_one_of_later_files(world):
     client = Client(world, "--timeout", "2").under_practice()
-    trusted(world, "check = 'until test -e ~/go; do sleep 0.1; done; test ! -e broken'")
+    trusted(world, "check = 'touch ~/began; until test -e ~/go; do sleep 0.1; done; ! ls broken'")
     side = world.forkmux("fork", client.chat.id, "--name", "side", "--json").json
     assert client.call("check", ref="side")["finished"] is False
+    eventually((world.home / "began").exists)
     (world.home / "go").touch()
-    eventually(lambda: world.forkmux("check", "side", "--last", code=None).code == 0)
+    world.forkmux("check", "side")  # which waits for the other to end
     write(side["cwd"], {"broken": ""})
     result = eventually(lambda: "passed" in (said := client.call("check", ref="side")) and said)
     assert (result["passed"], result["stale"]) == (False, False)

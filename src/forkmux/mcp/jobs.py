@@ -1,6 +1,7 @@
 """A tool's work, on a thread of its own, so that it can outlast the call that began it."""
 
 import threading
+import time
 from collections.abc import Callable
 from concurrent.futures import Future
 
@@ -20,6 +21,7 @@ class Job:
         self.result.set_running_or_notify_cancel()  # so that a call which gives up leaves it be
         self.cancelled = threading.Event()
         self.doing: str | None = None
+        self._ended: float | None = None
         self._notices: list[str] = []
 
         def work() -> Result:
@@ -28,6 +30,10 @@ class Job:
 
         # If the client leaves, a check is stopped, and half a fork is rolled back by the next call.
         threading.Thread(target=self._run, args=[work], daemon=True).start()
+
+    def ended_before(self, moment: float) -> bool:
+        """By the monotonic clock."""
+        return self._ended is not None and self._ended < moment
 
     def _hear(self, event: Event) -> None:
         if event.kind is EventKind.PROGRESS:
@@ -41,3 +47,4 @@ class Job:
         except Exception as error:
             result = results.failure(failures.explained(error))
         self.result.set_result({**result, "notices": self._notices} if self._notices else result)
+        self._ended = time.monotonic()

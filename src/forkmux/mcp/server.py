@@ -92,7 +92,7 @@ class _Calls:
         who = await asyncio.to_thread(_identified, asked)
         key = who.call.agent_id, name, given.model_dump_json()
         job, work = self._unfinished.pop(key, None), tool.run
-        if job and job.result.done():
+        if job and job.ended_before(began):
             if job.cancelled.is_set():  # nobody was told to come back, so this is a new request
                 job = None
             elif tool.refresh and "error" not in job.result.result():
