@@ -9,6 +9,7 @@ from pathlib import Path
 import pytest
 
 from forkmux import __version__
+from forkmux.store.hosts.tables import Hosts
 from rig import eventually
 from rig.world import REPOSITORY
 
@@ -139,6 +140,14 @@ def test_forkmux_is_found_in_any_shell_behind_a_banner(world, root, hosts, shell
     world.forkmux("fork", root.id, "--host", "big", "--name", "far", *task)
     world.forkmux("apply", "far")
     assert (world.project / "new").read_text() == "there\n"
+
+
+def test_a_shell_like_csh_that_takes_no_command_for_a_login_gives_its_path(app, hosts, tmp_path):
+    shell = tmp_path / "csh"
+    shell.write_text('#!/bin/sh\ncase "$*" in "-l "*) exit 1;; esac\nexec sh "$@"\n')
+    shell.chmod(0o755)
+    big = hosts(shell=str(shell)).add()
+    assert str(big.bin) in Hosts(app.database).get("big").variables["PATH"]
 
 
 def test_an_agent_gets_what_only_an_interactive_shell_there_sets(world, root, hosts):

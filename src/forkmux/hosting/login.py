@@ -22,6 +22,7 @@ _PLACES = (
 # They belong to one connection, which an agent outlives.
 _PASSING = ("SSH_CLIENT", "SSH_CONNECTION", "SSH_TTY", "FORKMUX_LOGIN_FILE", "_")
 _DUMP = 'import json, os; json.dump(dict(os.environ), open(os.environ["FORKMUX_LOGIN_FILE"], "w"))'
+_AS_INPUT = 'printf "%s\\n" "$1" | "$0" -l'  # csh takes -l only as its one argument
 _TIMEOUT = 15  # seconds
 _AT_START = dict(os.environ)
 _reading = threading.Lock()
@@ -54,16 +55,19 @@ def environment() -> dict[str, str]:
 @cache
 def _read() -> dict[str, str]:
     """Some set PATH only in an interactive shell, and some start tmux in one, which then fails."""
-    found = _of_shell("-l", "-i") or _of_shell("-l") or _AT_START
+    shell = _AT_START.get("SHELL") or "sh"
+    found = _dumped_by(shell, "-l", "-i", "-c") or _dumped_by(shell, "-l", "-c")
+    found = found or _dumped_by("sh", "-c", _AS_INPUT, shell) or _AT_START
     return {name: value for name, value in found.items() if name not in _PASSING}
 
 
-def _of_shell(*flags: str) -> dict[str, str]:
+def _dumped_by(*runner: str) -> dict[str, str]:
+    """`runner` takes a shell command as its last argument."""
     import tempfile
 
     with tempfile.NamedTemporaryFile() as file, suppress(ForkmuxError, ValueError):
         dump = command.words([sys.executable, "-ESP", "-c", _DUMP])
-        argv = [_AT_START.get("SHELL") or "sh", *flags, "-c", dump]
+        argv = [*runner, dump]
         # Into a file, as a program that the shell leaves behind would hold a pipe open.
         programs.silently(
             argv, env={**_AT_START, "FORKMUX_LOGIN_FILE": file.name}, timeout=_TIMEOUT

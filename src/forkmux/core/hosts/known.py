@@ -13,16 +13,20 @@ OWN_ENVIRONMENT = ".local/share/forkmux/venv"  # in the host's home, if we insta
 SSH_FAILED = 255
 _SEARCH_TIMEOUT = 60  # seconds
 # For sh, whatever the login shell. That may print a banner, and may set PATH only for a login.
+# csh takes -l only as its one argument.
 _SEARCH = f"""
 offer() {{
   [ "${{1#/}}" != "$1" ] && [ -f "$1" ] && [ -x "$1" ] && printf '\\nforkmux-at %s\\n' "$1"
 }}
+first() (while read -r line; do offer "$line" && exit; done; false)
 in_shell() {{
-  "${{SHELL:-sh}}" "$@" -c 'echo; command -v forkmux' </dev/null 2>/dev/null |
-    {{ while read -r line; do offer "$line" && exit; done; false; }}
+  "${{SHELL:-sh}}" "$@" -c 'echo; command -v forkmux' </dev/null 2>/dev/null | first
+}}
+in_csh() {{
+  echo 'sh -c "echo; command -v forkmux"' | "${{SHELL:-sh}}" -l 2>/dev/null | first
 }}
 offer "$(command -v forkmux)" || in_shell -l || offer "$HOME/.local/bin/forkmux" ||
-  in_shell -l -i || offer "$HOME/{OWN_ENVIRONMENT}/bin/forkmux"
+  in_shell -l -i || in_csh || offer "$HOME/{OWN_ENVIRONMENT}/bin/forkmux"
 exit 0
 """
 
