@@ -72,9 +72,6 @@ class State:
         prepare(document)
         return self._documents.setdefault(entry, document)
 
-    def whole_file(self, path: str) -> FileDiff | None:
-        return self._whole.get(path)
-
     def to_apply(self, entry: Entry, hunk: int | None) -> set[int]:
         """The hunks of the whole diff that hold this one, or with None all of the file's."""
         if (file := self._whole.get(entry.path)) is None:
