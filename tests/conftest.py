@@ -6,6 +6,7 @@ from pathlib import Path
 
 import pytest
 from hypothesis import settings
+from hypothesis.internal.conjecture import providers
 
 from forkmux.core.app import App
 from forkmux.core.call import Call
@@ -14,6 +15,9 @@ from rig.repositories import Fork, make_dirty
 
 settings.register_profile("seeded", derandomize=True, database=None, deadline=None, max_examples=60)
 settings.load_profile("seeded")
+# Hypothesis also draws the constants of whichever modules have been imported, so a test's examples
+# would depend on the tests before it. It has no setting for that.
+providers._get_local_constants = lambda: providers._local_constants
 
 
 def pytest_addoption(parser):

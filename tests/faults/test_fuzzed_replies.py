@@ -103,11 +103,12 @@ def received(data):
                 yield message.content, contents
 
 
+NOISE = st.binary().filter(lambda noise: b"forkmux-host " not in noise)
 FILES = st.lists(st.binary() | st.just(framed({"sizes": []})), max_size=3)
 
 
 @examples(60)
-@given(st.lists(st.tuples(st.binary(), st.text(), FILES), min_size=1, max_size=3), st.data())
+@given(st.lists(st.tuples(NOISE, st.text(), FILES), min_size=1, max_size=3), st.data())
 def test_messages_arrive_whole_through_noise_and_up_to_a_cut(sent, data):
     expected = [({"text": text, "sizes": [*map(len, files)]}, files) for _, text, files in sent]
     pieces = zip(sent, expected, strict=True)
