@@ -31,6 +31,13 @@ def test_the_fork_form_has_model_mode_and_base_and_fits_80x24(world, root, attac
     assert "read-only" in side.program.cmdline()
 
 
+def test_a_choice_that_does_not_fit_goes_to_the_next_line_with_its_mark(world, root, screen):
+    dashboard = screen(size=(60, 30))
+    dashboard.row("proj")
+    dashboard.type("f")
+    dashboard.shows(re.compile(r"○\sedit +│.*\n.* ○\sbypass"))
+
+
 def test_a_child_and_a_branch_open_beside_their_parent(world, root, screen):
     dashboard = screen()
     dashboard.row("proj")
