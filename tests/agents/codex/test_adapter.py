@@ -7,6 +7,7 @@ import subprocess
 
 import pytest
 
+from forkmux.agents import Instance
 from forkmux.agents.base import Handle
 from forkmux.agents.catalog import Catalog
 from forkmux.core.conversations.refs import resolve
@@ -14,6 +15,7 @@ from forkmux.core.conversations.settings import settings_of
 from forkmux.model.conversation import Permission
 from forkmux.model.errors import ForkmuxError
 from forkmux.model.turns import Action, ActionKind
+from forkmux.system import processes
 from rig import Chat, eventually
 from rig.commands import compact
 
@@ -348,3 +350,23 @@ def test_a_read_only_fork_drops_extra_folders_and_a_pictures_path_stays_text(wor
     picture.write_bytes(one_pixel)
     world.forkmux("send", fork.name, picture)
     assert world.request("dot.gif").prompt.strip("\u2060") == str(picture)
+
+
+def test_a_message_that_is_taller_than_the_input_box_arrives(world):
+    """With one of the endings, the first line in sight is an empty one."""
+    chat = world.start("codex", size=(80, 24))
+    chat.ask("hello")
+    points = "\n\n".join(f"point {number}" for number in range(20))
+    for ending in "\nthe first end", "\n\nthe second end":
+        world.forkmux("send", chat.id, points + ending)
+        assert world.request(ending).prompt.strip() == points + ending
+        world.forkmux("wait", chat.id)
+
+
+def test_outside_tmux_one_that_holds_no_thread_is_told_how_to_start(codex):
+    """As when the daemon holds it. A stand-in spares the daemon's slow first start."""
+    with subprocess.Popen(["codex"], executable="cat", stdin=subprocess.PIPE) as program:
+        eventually(lambda: processes.Process(program.pid).argv)
+        process = processes.Process(program.pid)
+        seen = codex.observer.observe(Instance(process, None))
+    assert (seen.id, "start it with `childmux codex`" in seen.why_no_id) == (None, True)

@@ -30,6 +30,10 @@ _AMBIGUOUS = (
     "Codex has several conversations loaded, and its title does not name this one. "
     "Type `!child` in it, or add thread-id to its `/title` as `forkmux setup` does."
 )
+_OUTSIDE = (
+    "This Codex runs outside tmux, where forkmux cannot see which conversation it shows. "
+    "Type `!child` in it, or start it with `childmux codex`."
+)
 _LONGEST_START = 60  # seconds
 _natives: dict[str, processes.Process] = {}
 
@@ -55,10 +59,10 @@ class Observer(Part, parts.Observer):
             threads = _held_by(_daemon(self.home))
         if not threads:
             is_starting = bool(pane) and shown.status is not Status.WAITING
-            return seen._replace(starting=is_starting, why_no_id=_UNSTARTED if pane else _AMBIGUOUS)
+            return seen._replace(starting=is_starting, why_no_id=_UNSTARTED if pane else _OUTSIDE)
         left = _narrowed(rollouts.Rollouts(self.home), threads, title, shown)
         if len(left) != 1:
-            return seen._replace(why_no_id=_AMBIGUOUS, moved=True)
+            return seen._replace(why_no_id=_AMBIGUOUS if pane else _OUTSIDE, moved=True)
         if path := threads[left[0]]:
             seen = seen._replace(cwd=rollouts.state(path).get("cwd") or seen.cwd)
             # The rollout does not tell a running turn from one that waits for an approval.

@@ -62,6 +62,11 @@ def status_in(title: str) -> Status | None:
 
 
 def _draft(bright: list[str], plain: list[str]) -> str:
+    # A box with more lines than it shows has faint arrows at its edge, even beside an empty line.
+    plain = [
+        row.rstrip()[:-1] if row.rstrip()[-1:] in ("↑", "↓") and row.strip() != lit.strip() else row
+        for row, lit in zip(plain, bright, strict=True)
+    ]
     if bright[0].strip() in ("›", "»") and plain[0][1:].strip():
         return ""  # the placeholder
     # The box ends at a rule or, where it is tinted instead, at the gap above the footer.
