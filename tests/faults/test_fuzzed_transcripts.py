@@ -95,7 +95,9 @@ def fork(store):
 
 
 def fork_earlier(store):
-    if len(own := prompts(store.agent.history.turns(store.handle))) > 1:
+    """Unless a later record has replaced the first prompt, which the fork then has as it was."""
+    own = prompts(store.agent.history.turns(store.handle))
+    if own[1:] and own[0] == PROMPTS[0]:
         assert prompts(store.turns_of_a_fork(1)) == own[:1]
 
 

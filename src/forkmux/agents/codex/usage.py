@@ -109,7 +109,7 @@ def _quotas(log: meters.Log, record: Record, limits: Record) -> None:
         return
     quotas = []
     for window in (inside(limits, "primary"), inside(limits, "secondary")):
-        if isinstance(used := window.get("used_percent"), int | float) and 0 <= used < _MOST_USED:
+        if type(used := window.get("used_percent", "")) in (int, float) and 0 <= used < _MOST_USED:
             (minutes,), resets = counts(window, "window_minutes"), window.get("resets_at")
             quotas.append(Quota(used, minutes or None, records.epoch(resets), log.time_of(record)))
     if quotas:
