@@ -49,6 +49,15 @@ def test_the_spent_ones_go_as_one_operation(world, app, everything):
     assert listed(world) == reasons
 
 
+def test_applied_work_that_was_committed_counts_after_its_file_is_renamed(world, fork):
+    edit(fork.path, "src/app.py", "line 5", "the fork's")
+    fork.apply()
+    commit(world, world.project)
+    world.git("mv", "src/app.py", "src/main.py")
+    fork.sync()
+    assert listed(world) == {"side": "applied"}
+
+
 def discarded_after_apply(world, fork):
     write(fork.path, {"made": "1\n"})
     fork.apply()

@@ -67,7 +67,9 @@ def _committed(git: Git, apply: giving.Apply, paths: set[str], given: str, targe
         if any(revision.files[path] == files.get(path) for files in with_it)
     }
     # The user may have edited other lines of a file, or renamed it, before they committed.
-    for commit in patches.likeliest(revisions, paths - found):
+    # After a later rename, that commit has the file under the name that it was applied with.
+    old_names = set(apply.brought.paths(git)) - paths if found != paths else set()
+    for commit in patches.likeliest(revisions, (paths - found) | old_names):
         if (missing := apply.brought.missing_from(git, commit)) <= paths:
             found |= paths - missing
         if found == paths:
