@@ -236,6 +236,13 @@ def test_open_forks_side_quests_and_other_repositories_are_left_alone(world, app
     assert listed(world, cwd=world.home) == {"side": "empty", "elsewhere": "empty"}
 
 
+def test_the_pane_that_shows_a_forks_crash_is_no_reason_to_stay(world, root):
+    side = world.fork("fork", root, "--name", "side")
+    side.program.kill()
+    side.shows("Press a key")
+    assert listed(world) == {"side": "empty"}
+
+
 def test_work_that_is_done_while_it_asks_is_not_taken(world, fork):
     terminal = world.terminal("forkmux", "clean")
     terminal.shows("[y/N]")

@@ -76,7 +76,9 @@ def _other_programs(app: App, states: Sequence[ConversationState], folder: Path)
     # A screen asks git about the worktrees in the background.
     expected |= {p.pid for p in table.descendants(myself.pid) if p.program == "git"}
     for state in states:
-        top = processes.identified(state.run.supervisor) if state.run else process_of(state)
+        # After a crash, the last run's supervisor stays in its pane to show that.
+        run = state.run or (None if state.is_open else app.runs.latest(state.conversation.id))
+        top = processes.identified(run.supervisor) if run else process_of(state)
         if top:
             expected |= {top.pid, *(process.pid for process in table.descendants(top.pid))}
     others = (p for p in table.by_pid.values() if p.pid not in expected and p.program != "tmux")
