@@ -146,6 +146,7 @@ def test_dev_serves_on_a_port_here_until_it_is_stopped(world, far, big, does):
     assert world.forkmux("dev", "far", "--json").json["url"] == served["url"]
     big.link.cut()
     eventually(lambda: page() is None)
+    eventually(lambda: not big.commands("host serve"))
     big.link.mend()
     eventually(page)
     world.forkmux("stop", "far--dev")

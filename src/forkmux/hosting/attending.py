@@ -11,10 +11,10 @@ from forkmux.hosting.reporting import state_of
 from forkmux.model.conversation import Status
 from forkmux.model.turns import Progress
 from forkmux.store.hosts import receipts
-from forkmux.system import waiting
+from forkmux.system import processes, waiting
 from forkmux.workflows.attend import messages
 
-_LONGEST_WAIT = 300  # seconds, as nothing tells when the other machine has gone
+_LONGEST_WAIT = 300  # seconds. A laptop that has gone to sleep closes no connection
 _SETTLING = 4  # seconds, which are enough to tell that an idle agent has ended its turn
 
 
@@ -76,5 +76,9 @@ def revive(app: App, request: requests.Revive) -> requests.Nothing:
 
 def await_end(app: App, request: requests.AwaitEnd) -> requests.Nothing:
     process = process_of(state_of(app, request.id))
-    waiting.until(lambda: not (process and process.alive()), _LONGEST_WAIT, slowest=1)
+    sshd = processes.myself().ancestors()[:1]  # which ends when the connection is cut
+    if process:
+        waiting.until(
+            lambda: not all(p.alive() for p in (process, *sshd)), _LONGEST_WAIT, slowest=1
+        )
     return requests.Nothing()
