@@ -88,6 +88,20 @@ def test_a_move_that_fails_leaves_the_conversation_where_it_is(world, root, big)
     assert [(row["name"], row["status"]) for row in world.conversations()] == [("proj", "idle")]
 
 
+def test_each_teardown_gets_the_name_and_id_that_its_set_up_had(world, root, big):
+    note = "echo $FORKMUX_NAME $FORKMUX_ID >>"
+    trusted(world, f'setup = "{note} ~/up"\nteardown = "{note} ~/down"')
+    world.fork("fork", root, "--name", "side")
+    world.forkmux("continue", "side", "--host", "big")
+    world.forkmux("continue", "side--big", "--host", "local")
+    world.forkmux("rm", "side--local", "--yes")
+    for account, count in ((world, 2), (big, 1)):
+        up, down = (
+            sorted((account.home / name).read_text().splitlines()) for name in ("up", "down")
+        )
+        assert (down, len(set(up))) == (up, count)
+
+
 def test_a_draft_there_is_not_lost(world, far, big):
     big.chat("far").type_draft("half a thought")
     refused = world.forkmux("continue", "far", "--host", "local", code=3).err

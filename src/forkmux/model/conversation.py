@@ -119,11 +119,12 @@ class Worktree(NamedTuple):
     origin: str  # the top of the checkout that it was forked from
     start: str | None = None  # the full ref or the commit of `new --base` or `--pr`
     venv: str | None = None  # the Python environment that its set-up made, from its top
+    made_for: str | None = None  # an id, once a move to another machine has given it another base
 
     @property
     def first_owner(self) -> str:
         """The id of the conversation that it was made for. A successor may have it now."""
-        return self.base.split("/")[2]
+        return self.made_for or self.base.split("/")[2]
 
     def ref(self, purpose: str) -> str:
         """Another of the fork's own refs."""

@@ -53,7 +53,10 @@ def _keep_worktrees(app: App, old: Conversation, new: Conversation) -> None:
     """But for their bases: the undo of an earlier apply moves the ref that it knows."""
     olds, news = old.worktree, new.worktree
     if olds and news:
-        olds, news = olds._replace(base=news.base), news._replace(base=olds.base)
+        olds, news = (
+            olds._replace(base=news.base, made_for=olds.first_owner),
+            news._replace(base=olds.base, made_for=news.first_owner),
+        )
     app.conversations.update(old.id, worktree=olds)
     app.conversations.update(new.id, worktree=news, port=new.port)
     app.conversations.update(old.id, port=old.port)

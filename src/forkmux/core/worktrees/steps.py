@@ -154,7 +154,7 @@ class Removed(NamedTuple):
             supplying.supply(app, config, origin, git)
         except ForkmuxError as error:  # its work is back, which is what matters
             app.warn(f"{error.cause} {error.detail}")
-        fork = app.conversations.get(self.base.split("/")[2])
+        fork = app.conversations.with_worktree(self.path)
         if fork and (config.setup or app.config.worktree_setup):
             again = f"{command('exec', fork)} --setup"
             app.notice(f"What the set-up had made for {fork.name} is gone. Run `{again}`.")
