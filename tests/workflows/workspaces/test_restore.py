@@ -42,6 +42,15 @@ def test_what_was_open_comes_back_in_its_place_once_and_with_no_prompt(world, di
     beside.closes()
 
 
+def test_one_whose_work_has_gone_on_in_another_is_not_offered(world, root):
+    world.fork("branch", root, "--name", "side")
+    world.forkmux("continue", root.id, "--to=practice", "--model=expert", "--name=heir")
+    end_tmux(world)
+    world.forkmux("continue", "side", "--to=practice", "--model=expert", "--name=later")
+    assert names(world.forkmux("restore", "--json").json) == ["heir"]
+    assert world.forkmux("ls").err == ""
+
+
 def test_a_command_runs_again_only_when_named_and_a_failure_holds_nobody_up(world):
     root = world.start()
     root.ask("hello")

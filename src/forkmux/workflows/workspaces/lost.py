@@ -5,7 +5,7 @@ import time
 from collections import Counter
 
 from forkmux.core import App
-from forkmux.core.conversations import ConversationState, Snapshot, sightings, tracking
+from forkmux.core.conversations import ConversationState, Snapshot, sightings, successors, tracking
 from forkmux.core.conversations.state import closed
 from forkmux.core.runs import stopping
 from forkmux.model import ForkmuxError, NamedTuple
@@ -42,7 +42,7 @@ def conversations(app: App) -> list[Lost]:
             _move_to_its_row(app, state.conversation, sighting)
 
     def still_closed() -> list[Lost]:
-        lost = ((states.get(run.conversation), run) for run in app.runs.last_ended_by(Ending.LOST))
+        lost = ((states.get(run.conversation), run) for run in _lost_runs(app))
         return [Lost(state, run) for state, run in lost if state and not state.is_open]
 
     for child in still_closed():
@@ -59,7 +59,7 @@ def is_anything(app: App) -> bool:
     """A quick look that changes nothing, for a command that has just listed the conversations."""
     if any(_has_history(app, sighting) for sighting in sightings.lost()):
         return True
-    if ended := {run.conversation for run in app.runs.last_ended_by(Ending.LOST)}:
+    if ended := {run.conversation for run in _lost_runs(app)}:
         resumed_by_hand = {sighting.conversation for sighting in stored.every()}
         rows = map(app.conversations.get, ended - resumed_by_hand)
         if any(row and row.command is None for row in rows):  # a command is run again only by name
@@ -72,6 +72,19 @@ def stopped_workspaces(app: App) -> list[workspaces.Row]:
     if not (names := set(started.by_run().values())):
         return []
     return [row for row in workspaces.rows(app) if row.name in names and not row.session]
+
+
+def _lost_runs(app: App) -> list[Run]:
+    """But for those of conversations whose place another has taken since."""
+
+    def has_given_way(run: Run) -> bool:
+        row = app.conversations.get(run.conversation)
+        if row is None or (heir := successors.in_place_of(app, row)).id == row.id:
+            return False
+        # One that was rewound may have been opened again. One that was continued cannot be.
+        return run.started < heir.created or successors.continued_in(app, row) is not None
+
+    return [run for run in app.runs.last_ended_by(Ending.LOST) if not has_given_way(run)]
 
 
 def _await_agents() -> None:
@@ -144,6 +157,8 @@ def _was_likely_open(app: App, parent: ConversationState, child: Run) -> bool:
     """For an agent that the user started, whose end was not seen. A tied child proves it ran."""
     if parent.is_open or parent.conversation.kind is not Kind.ROOT:
         return False
+    if successors.in_place_of(app, parent.conversation).id != parent.conversation.id:
+        return False  # which closed it
     if (last := app.runs.latest(parent.conversation.id)) is None:
         return True
     known_to_run = (child.ended or 0) if child.tied else child.started
