@@ -1,8 +1,9 @@
 """python interrupting.py FAULT N DELAY ARGUMENT...: forkmux, hit at its Nth change to the disk.
 
 A change is a rename, a link, a deletion, a file opened for writing or a program started, so the
-moments lie inside the journal's steps. FAULT is a signal, which goes to git too, or `full`, which
-fills the home folder's disk. A signal comes DELAY seconds late, to land inside a git command.
+moments lie inside the journal's steps. FAULT is a signal, which goes to git too, `full`, which
+fills the home folder's disk, or `tmux`, which ends that server. A signal comes DELAY seconds late,
+to land inside a git command.
 With N = 0 nothing happens, and the last line on stderr has a letter for each change: `u` for one
 to a user's file, and `-` for any other.
 """
@@ -10,6 +11,7 @@ to a user's file, and `-` for any other.
 import atexit
 import os
 import signal
+import subprocess
 import sys
 import threading
 from pathlib import Path
@@ -29,6 +31,8 @@ def _is_users(path):
 def _strike(fault, delay):
     if fault == "full":
         fill(Path.home())
+    elif fault == "tmux":
+        subprocess.run(["tmux", "kill-server"], capture_output=True)
     elif delay:
         timer = threading.Timer(delay, os.killpg, [0, signal.Signals[fault]])
         timer.daemon = True
