@@ -1,4 +1,5 @@
 import os
+import re
 import signal
 import subprocess
 from contextlib import closing
@@ -26,6 +27,17 @@ def pytest_addoption(parser):
 
 def pytest_configure(config):
     World.runs_real_agents = not config.getoption("--no-agents")
+
+
+def pytest_itemcollected(item):
+    """A start of Gemini CLI or OpenCode costs as much as five of Claude Code.
+
+    So a case on one of them is extended, unless its test is marked `every_agent`.
+    """
+    case = item.callspec.id if hasattr(item, "callspec") else ""
+    is_slow = {"gemini", "opencode"} & set(re.split(r"[-_]", case))
+    if is_slow and "world" in item.fixturenames and not item.get_closest_marker("every_agent"):
+        item.add_marker(pytest.mark.extended)
 
 
 def pytest_cmdline_main():

@@ -175,6 +175,7 @@ def test_a_claude_code_fork_gets_only_the_output_of_calls_in_its_history(world):
     assert [copy.name for copy in copies] == [inherited.name]
 
 
+@pytest.mark.extended
 def test_a_gemini_fork_has_a_copy_of_the_plan_and_of_long_output(world):
     parent = world.start("gemini", "--approval-mode=yolo")
     output = told(parent.ask(LONG_OUTPUT), r"/tool-outputs/[\w/.-]+\.txt")
@@ -201,6 +202,7 @@ def test_a_gemini_fork_has_a_copy_of_the_plan_and_of_long_output(world):
     assert (plan.read_text(), own.read_text()) == ("the parent's", "the fork's")
 
 
+@pytest.mark.extended
 def test_an_opencode_fork_has_a_copy_of_the_plan(world):
     parent = world.start("opencode", "--agent=plan", env={"OPENCODE_EXPERIMENTAL_PLAN_MODE": "1"})
     pattern = r"/plans/[\w-]+\.md"

@@ -68,6 +68,7 @@ def test_plan_mode_outlasts_the_pane(world, app, agent):
     eventually(lambda: level(app, "side") is Permission.READ_ONLY, world.describe)
 
 
+@pytest.mark.extended
 def test_a_gemini_that_the_user_started_keeps_its_mode_through_turns_and_a_power_cut(world, app):
     root = world.start("gemini")
     root.ask("hello there")
@@ -86,6 +87,7 @@ def is_piped(world, pane):
     return world.tmux("display-message", "-p", "-t", pane.id, "#{pane_pipe}").strip() == "1"
 
 
+@pytest.mark.extended
 def test_a_gemini_that_the_user_resumed_is_watched_again(world, app):
     root = world.start("gemini")
     root.ask("hello there")

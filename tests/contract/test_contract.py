@@ -4,7 +4,6 @@ import pytest
 
 from forkmux.agents.base import Handle
 from forkmux.agents.catalog import Catalog
-from forkmux.agents.registry import BUILT_IN
 from forkmux.agents.spec import Ability
 from forkmux.core.conversations.refs import resolve
 from forkmux.core.conversations.settings import settings_of
@@ -13,7 +12,14 @@ from forkmux.testing import contract
 from rig import eventually
 
 
-@pytest.mark.parametrize("agent", [spec.name for spec in BUILT_IN], indirect=True)
+@pytest.mark.every_agent
+@pytest.mark.parametrize("agent", ["gemini", "opencode", "kimi", "pi", "copilot"], indirect=True)
+def test_the_checks_that_every_fork_depends_on_pass(world, agent, monkeypatch):
+    """The other agents take the whole suite in every run."""
+    monkeypatch.setenv("PATH", world.env["PATH"])
+    contract.verify(agent, *contract.checks(agent, quick=True))
+
+
 def test_the_shipped_suite_passes(world, agent, monkeypatch):
     monkeypatch.setenv("PATH", world.env["PATH"])
     checks = contract.checks(agent)
@@ -23,6 +29,7 @@ def test_the_shipped_suite_passes(world, agent, monkeypatch):
     contract.verify(agent, *checks)
 
 
+@pytest.mark.every_agent
 def test_a_message_never_answers_a_dialog_and_arrives_once_after_it(world, asks, parent):
     parent.say("RUN: touch approved")
     parent.becomes("waiting")
@@ -80,6 +87,7 @@ def test_a_branch_with_no_message_survives_deletion_undo_and_a_restart(world, pa
     ]
 
 
+@pytest.mark.every_agent
 def test_a_fork_works_in_its_worktree_and_is_no_wider_than_its_parent(world, agent, can, app):
     world.set_up()
     parent = world.start(agent)

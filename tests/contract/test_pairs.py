@@ -32,6 +32,7 @@ def hand_over(world, source, targets):
 
 
 @pytest.mark.parametrize(("source", "target"), RING)
+@pytest.mark.every_agent
 def test_a_target_gets_the_prompt_and_the_answer_in_their_roles(world, source, target):
     hand_over(world, source, [target])
 

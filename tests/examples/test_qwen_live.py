@@ -39,6 +39,12 @@ def change_settings(world, **sections):
     )
 
 
+def test_it_passes_the_checks_that_every_fork_depends_on(world, plugins):
+    script = "from forkmux.testing.contract import *; verify('qwen', *checks('qwen', quick=True))"
+    world.run(plugins.python, "-c", script)
+
+
+@extended
 def test_it_passes_every_check_of_the_contract(world, plugins):
     assert contract.checks("qwen") == list(contract.CHECKS)
     script = "from forkmux.testing.contract import *; verify('qwen', *CHECKS)"

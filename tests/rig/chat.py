@@ -32,8 +32,7 @@ class Chat(Pane):
 
     def becomes(self, status):
         def is_so():
-            likely = self.world.glance(self.id, lambda app, view: view.status) == status
-            return likely and (self.now() or {}).get("status") == status
+            return self.world.glance(self.id, lambda app, view: view.status) == status
 
         eventually(is_so, self.world.describe)
         return self

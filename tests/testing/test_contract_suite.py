@@ -41,6 +41,7 @@ def alter(plugins, old, new):
     adapter.write_text(adapter.read_text().replace(old, new))
 
 
+@pytest.mark.extended
 def test_the_manuals_test_passes_on_a_plugin_with_each_check_in_its_own_home(world, plugins):
     section = (REPOSITORY / "docs/adapters.md").read_text().partition("## Test it")[2]
     example = re.search(r"(?s)```python\n(.*?)```", section)[1]

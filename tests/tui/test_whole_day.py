@@ -15,7 +15,12 @@ ASKS = {
     "gemini": "Allow execution",
     "opencode": "Permission required",
 }
-PAIRS = [("claude", "codex"), ("codex", "claude"), ("gemini", "opencode"), ("opencode", "gemini")]
+PAIRS = [
+    ("claude", "codex"),
+    pytest.param("codex", "claude", marks=pytest.mark.extended),
+    ("gemini", "opencode"),
+    ("opencode", "gemini"),
+]
 
 
 def start_fork(dashboard, prompt, agent, name, mode):

@@ -28,6 +28,7 @@ def runs_unasked(world, name, command):
     return {0: True, 3: False}[world.forkmux("wait", name, code=None).code]
 
 
+@pytest.mark.extended
 def test_child_forks_its_own_conversation_when_typed_and_when_run_as_a_tool(world):
     world.set_up()
     chat = world.start("copilot", "--allow-all")

@@ -20,6 +20,7 @@ def prompts(gemini, row):
     return [turn.prompt for turn in gemini.history.turns(Handle(row["agent_id"], row["cwd"]))]
 
 
+@pytest.mark.extended
 def test_parent_and_fork_survive_later_starts_even_if_the_parent_lost_its_header(world, gemini):
     parent = world.start("gemini")
     chats = world.home / ".gemini/tmp/proj/chats"
@@ -46,6 +47,7 @@ def test_parent_and_fork_survive_later_starts_even_if_the_parent_lost_its_header
     assert len(list(gemini.history.stored())) == 3
 
 
+@pytest.mark.extended
 def test_it_is_followed_through_compaction_clear_and_resume_without_hooks(world, gemini):
     chat = world.start("gemini", "--model=gemini-2.5-pro")
     bulk = " ".join(f"word{number}" for number in range(3000))
@@ -101,6 +103,7 @@ def test_the_extension_names_a_new_conversation_and_forks_with_no_model_call(wor
     assert not (world.project / "ran").exists()
 
 
+@pytest.mark.extended
 def test_a_prompt_waits_behind_the_trust_dialog_and_then_arrives_as_words(world, gemini):
     settings = world.home / ".gemini/settings.json"
     vim = json.loads(settings.read_text())
@@ -138,6 +141,7 @@ def test_a_prompt_waits_behind_the_trust_dialog_and_then_arrives_as_words(world,
     assert world.request("a folded").prompt == "a folded\n" * 9 + "draft"
 
 
+@pytest.mark.extended
 def test_a_child_made_by_a_tool_call_in_a_small_window_has_none_of_the_tools_variables(world):
     world.install("gemini")
     path = world.home / ".gemini/settings.json"
@@ -157,6 +161,7 @@ def test_a_child_made_by_a_tool_call_in_a_small_window_has_none_of_the_tools_var
     assert not [name for name in variables if name.startswith(("GIT_CONFIG_KEY", "GEMINI_CLI"))]
 
 
+@pytest.mark.extended
 def test_a_root_whose_only_prompt_failed_is_revived_with_that_prompt(world, gemini):
     root = world.start("gemini")
     root.say("a long task FAIL")

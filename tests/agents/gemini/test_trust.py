@@ -63,6 +63,7 @@ def project(world):
     write(world.project, {".gemini/settings.json": json.dumps(settings)})
 
 
+@pytest.mark.extended
 def test_skip_trust_in_an_untrusted_repository_loads_no_settings(world, project):
     (world.home / ".gemini/trustedFolders.json").write_text("{}")
     parent = world.start("gemini", SKIP)
@@ -71,6 +72,7 @@ def test_skip_trust_in_an_untrusted_repository_loads_no_settings(world, project)
     assert [loads_settings(world, name) for name in ("proj", "side")] == [False, False]
 
 
+@pytest.mark.extended
 def test_trust_reaches_the_descendants_of_a_worktree_fork_and_their_revivals(world, project):
     parent = world.start("gemini")
     parent.ask("hello there")

@@ -38,6 +38,7 @@ def command(chat, text):
     chat.keys("Enter")
 
 
+@pytest.mark.extended
 def test_without_setup_the_conversation_on_screen_is_found_and_a_tool_call_forks_it(world):
     parent = world.start("opencode")
     refusal = world.forkmux("child", "--from", parent.id, "too early", code=1)
@@ -118,6 +119,7 @@ def test_slash_child_costs_no_model_call_and_keeps_text_text(world, opencode, ap
     assert opencode.observer.crashed(pid)
 
 
+@pytest.mark.extended
 def test_a_fork_has_what_the_parent_has_after_a_compaction_and_an_undo(world, opencode):
     world.set_up()
     parent = world.start("opencode", "--auto")
@@ -153,6 +155,7 @@ def test_a_fork_has_what_the_parent_has_after_a_compaction_and_an_undo(world, op
     assert not query(world, patches, fork.now()["agent_id"])
 
 
+@pytest.mark.extended
 def test_a_fork_of_an_agent_that_asks_asks_too_and_still_does_when_revived(world, opencode):
     parent = world.start("practice", "--mode", "ask")
     parent.ask("about plums")
@@ -169,6 +172,7 @@ def test_a_fork_of_an_agent_that_asks_asks_too_and_still_does_when_revived(world
     assert world.request("RUN: ls").texts("user") == ["RUN: pwd", "RUN: ls"]
 
 
+@pytest.mark.extended
 def test_a_prompt_never_goes_to_a_stand_in_for_an_unknown_model(world, opencode):
     parent = world.start("practice")
     options = ("--from", parent.id, "--to", "opencode", "--context", "none", "--model")
@@ -177,6 +181,7 @@ def test_a_prompt_never_goes_to_a_stand_in_for_an_unknown_model(world, opencode)
     assert not world.model.requests
 
 
+@pytest.mark.extended
 def test_a_conversation_comes_back_with_its_subagents(world, opencode, tmp_path):
     cwd = str(world.project)
     assert list(opencode.history.stored()) == []
@@ -207,6 +212,7 @@ def test_a_conversation_comes_back_with_its_subagents(world, opencode, tmp_path)
     assert query(world, "SELECT parent_id FROM session WHERE id = 'ses_sub'") == [(handle.id,)]
 
 
+@pytest.mark.extended
 def test_one_call_has_no_tools_and_leaves_no_conversation(world, opencode, app):
     assert opencode.asker.ask_once(HOSTILE, 90) == f"ECHO: {HOSTILE}"
     (request,) = world.model.requests
@@ -217,6 +223,7 @@ def test_one_call_has_no_tools_and_leaves_no_conversation(world, opencode, app):
     assert "scripted failure" in failure.value.detail
 
 
+@pytest.mark.extended
 def test_its_free_hosted_models_are_no_login(world, opencode):
     assert opencode.backend.login_state() == (True, "scripted")
     (world.home / ".config/opencode/opencode.json").unlink()
@@ -227,6 +234,7 @@ def test_its_free_hosted_models_are_no_login(world, opencode):
     assert opencode.backend.login_state() == (True, "opencode")
 
 
+@pytest.mark.extended
 def test_a_tool_call_forks_its_own_conversation_after_the_user_has_moved_on(world, opencode):
     world.set_up()
     parent = world.start("opencode")
@@ -243,6 +251,7 @@ def test_a_tool_call_forks_its_own_conversation_after_the_user_has_moved_on(worl
     )  # the call's result is a change
 
 
+@pytest.mark.extended
 def test_an_import_and_a_delete_outlast_another_writer_of_its_database(world, opencode):
     new = NewTranscript(str(world.project), Settings(), None, lambda agent_id: None)
     turns = [Turn("about plums", ("They are ripe.",))]
