@@ -27,9 +27,9 @@ def check(episode):
 def kill_a_check(episode):
     """All that the check has started must end with forkmux."""
     row = episode.pick(lambda row: row.has_worktree and not row.host)
-    number = episode.chance.choice([signal.SIGHUP, signal.SIGTERM, signal.SIGKILL])
-    command = f'STRIKE="-{number:d} $$" exec forkmux check {row.id}'
-    assert episode.shell(command, episode.world.project, code=None).code != 0
+    for number in (signal.SIGHUP, signal.SIGTERM, signal.SIGKILL):
+        command = f'STRIKE="-{number:d} $$" exec forkmux check {row.id}'
+        assert episode.shell(command, episode.world.project, code=None).code != 0
     episode.was_killed = True
 
 
