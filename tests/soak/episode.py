@@ -11,6 +11,7 @@ from soak.steps import DECK, NotNow, common, ending
 
 _MOST_CONVERSATIONS = 10
 _FAULTY = 0.35  # of the commands that change something
+_UNENDED = "SELECT conversation FROM runs WHERE ended IS NULL"
 _HALF_DONE = """
 SELECT id FROM operations WHERE state IN ('running', 'reversing', 'undoing')
 AND kind IN ('apply', 'clean', 'pick', 'rewind', 'rm')
@@ -184,6 +185,8 @@ class Episode:
 
     def _unrest(self):
         """The list is taken first, so what it starts or finds under way is seen afterwards."""
+        accounts = self.world, self.host
+        unended = {key for one in accounts for (key,) in state.query(one, _UNENDED)}
         listing = faults.run("ls", "--json")
         assert listing.code == 0, listing.err
         assert "Could not" not in listing.err, listing.err
@@ -196,7 +199,10 @@ class Episode:
             if (row.is_open and row.is_agent and row.listed["status"] != "idle")
             or processes.is_ending(self.app, row)
         ]
-        accounts = self.world, self.host
+        closed = (row for row in rows.values() if not row.is_open)
+        problems += [
+            f"the end of {row.name} is not on record" for row in closed if row.id in unended
+        ]
         for account, found in zip(accounts, processes.by_account(*accounts), strict=True):
             its_own = [row for row in rows.values() if row.home == account.home]
             problems += processes.unrest(found, its_own)

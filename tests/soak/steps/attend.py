@@ -41,7 +41,9 @@ def dialog(episode):
 def inbox(episode):
     listed = episode.forkmux("inbox", "--json").json
     needy = {key for key, row in episode.before.rows.items() if row.listed["attention"]}
-    assert {row["id"] for row in listed} == needy
+    assert {row["id"] for row in listed} == needy, [
+        (row["name"], row["attention"]) for row in listed
+    ]
     if done := [row for row in episode.rows() if _reason(row.listed) == "done"]:
         seen = episode.one_of(done)
         left = episode.forkmux("inbox", "--seen", seen.id, "--json").json
