@@ -4,6 +4,7 @@ import itertools
 import signal
 import sys
 
+from forkmux.system import files
 from rig import eventually
 from rig.repositories import read, trusted, write
 from rig.world import REPOSITORY
@@ -77,6 +78,20 @@ def test_a_fork_that_has_been_worked_in_is_kept_whatever_killed_its_maker(world,
     quest.type("/quit\r")
     quest.closes()
     assert world.forkmux("read", "quest").out == "ECHO: hours of work\n"
+
+
+def test_a_half_written_transcript_goes_with_its_fork_and_no_other_does(world, root):
+    folder = world.home / ".practice/conversations"
+    before = set(folder.iterdir())
+    dying = "import os; from forkmux.cli import main; from forkmux.agents.practice import adapter"
+    dying += "; real = adapter.History.save"
+    dying += "; adapter.History.save = lambda *given: real(*given[:3], map(os._exit, [9]))"
+    world.run(sys.executable, "-c", f"{dying}; main.forkmux()", "branch", root.id, code=9)
+    assert set(folder.iterdir()) > before
+    with files.replacing(folder / "another") as file:
+        assert "Rolled back" in world.forkmux("ls").err
+        file.write(b"whole")
+    assert set(folder.iterdir()) == before | {folder / "another"}
 
 
 def test_sync(world, dirty_fork, everything):

@@ -75,7 +75,7 @@ def replacing(path: Path, mode: int = 0o600) -> Iterator[BufferedWriter]:
     """Write a file whole or not at all. A symlink stays one, and an old file keeps its mode."""
     target = Path(os.path.realpath(path))
     target.parent.mkdir(parents=True, exist_ok=True)
-    draft = target.with_name(f".forkmux-{new_id()}.tmp")
+    draft = target.with_name(f".forkmux-{os.getpid():06x}{new_id()[:6]}.tmp")
     try:
         with open(draft, "xb", opener=lambda name, flags: os.open(name, flags, mode)) as file:
             yield file
@@ -91,10 +91,13 @@ def write(path: Path, content: str | bytes, mode: int = 0o600) -> None:
         file.write(content.encode() if isinstance(content, str) else content)
 
 
-def remove_drafts(folder: Path) -> None:
-    """What a `replacing` that was killed has left in a folder."""
-    for draft in folder.glob(f".forkmux-{'[0-9a-f]' * 12}.tmp"):
-        draft.unlink(missing_ok=True)
+def remove_drafts(folder: Path, *, below: bool = False) -> None:
+    """What a `replacing` that was killed has left in a folder, or anywhere `below` it."""
+    for draft in (folder.rglob if below else folder.glob)(f".forkmux-{'[0-9a-f]' * 12}.tmp"):
+        try:
+            os.kill(int(draft.name.removeprefix(".forkmux-")[:6], 16), 0)  # its writer
+        except (ProcessLookupError, PermissionError):
+            draft.unlink(missing_ok=True)
 
 
 def copy(source: Path, target: Path) -> None:

@@ -101,12 +101,15 @@ class FileStore(FileHistory, parts.Archive):
         path = self.locate(handle) or self.place_for(handle)
         for name, own in self.belongings(path, handle.id).items():
             update_copy(folder / name, own, replace=False)
+        files.remove_drafts(path.parent)
         self.put_back(handle, saved, path)
 
     def put_back(self, handle: Handle, saved: Path, path: Path) -> None:
         update_copy(saved, path)
 
     def delete(self, handle: Handle) -> None:
+        if not self.locate(handle):  # forkmux may have been killed as it wrote this one
+            files.remove_drafts(self.home, below=True)
         while path := self.locate(handle):
             for own in self.belongings(path, handle.id).values():
                 files.remove(own)
