@@ -99,6 +99,9 @@ def _mention_restore(app: App) -> None:
 
 
 def _exit(command: Callable[[], int]) -> NoReturn:
+    # Or Python would spend 10 ms at the end on taking the imported modules apart. Any later, and
+    # the database would never be closed.
+    gc.freeze()
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, TextIOWrapper):  # as the agents do, whatever the locale
             stream.reconfigure(encoding="utf-8", errors="replace")
@@ -119,5 +122,4 @@ def _exit(command: Callable[[], int]) -> NoReturn:
         failure = failures.explained(error)
         output.failure(failure)
         code = failure.exit_code
-    gc.freeze()  # or Python would spend 10 ms on taking the modules and the results apart
     sys.exit(code)
