@@ -29,13 +29,19 @@ def pytest_configure(config):
     World.runs_real_agents = not config.getoption("--no-agents")
 
 
-def pytest_itemcollected(item):
-    """A start of Gemini CLI or OpenCode costs as much as five of Claude Code.
+def pytest_xdist_auto_num_workers():
+    """A test waits for about half of its time, so one worker would not fill a core."""
+    return min(2 * os.cpu_count(), 16)
 
-    So a case on one of them is extended, unless its test is marked `every_agent`.
+
+def pytest_itemcollected(item):
+    """A test with a case for each agent runs on the two that are quickest to drive.
+
+    Those are the practice agent and Claude Code. Its other cases are extended, unless the test is
+    marked `every_agent`.
     """
     case = item.callspec.id if hasattr(item, "callspec") else ""
-    is_slow = {"gemini", "opencode"} & set(re.split(r"[-_]", case))
+    is_slow = {"codex", "gemini", "opencode"} & set(re.split(r"[-_]", case))
     if is_slow and "world" in item.fixturenames and not item.get_closest_marker("every_agent"):
         item.add_marker(pytest.mark.extended)
 

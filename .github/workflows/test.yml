@@ -16,7 +16,7 @@ jobs:
         os: [ubuntu-latest, macos-latest]
         python: ["3.11", "3.x"]
     runs-on: ${{ matrix.os }}
-    timeout-minutes: 90
+    timeout-minutes: 120
     steps:
       - uses: actions/checkout@v4
         with:
@@ -35,3 +35,4 @@ jobs:
       - if: runner.os == 'macOS'
         run: brew install tmux fish git-crypt git-lfs glab
       - run: make test
+      - run: make test-agents

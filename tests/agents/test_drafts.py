@@ -107,6 +107,7 @@ def test_two_messages_around_a_draft_do_not_make_gemini_quit(world, app):
     eventually(lambda: view.agent.input.draft(view.instance) == DRAFT, chat.screen)
 
 
+@pytest.mark.extended
 def test_a_message_is_not_queued_again_when_gemini_stalls_at_enter(world, app, monkeypatch):
     chat, view = drafting(world, app, "gemini")
     processes = [p for p in world.processes() if "gemini" in " ".join(p.info["cmdline"])]
@@ -160,6 +161,7 @@ def test_a_redraw_between_the_paste_and_enter_does_not_strand_a_message(
     chat.shows("ECHO: the message")
 
 
+@pytest.mark.extended
 def test_a_redraw_is_no_sign_that_gemini_took_a_message(world, app, monkeypatch):
     chat = world.start("gemini")
     chat.ask("hello there")

@@ -11,15 +11,21 @@ from forkmux.model.conversation import Permission
 from forkmux.testing import contract
 from rig import eventually
 
+SLOW = ["gemini", "opencode", "kimi", "pi", "copilot"]
+WHOLE_SUITE = ["practice", "claude", "codex"]
+WHOLE_SUITE += [pytest.param(agent, marks=pytest.mark.extended) for agent in SLOW]
+
 
 @pytest.mark.every_agent
-@pytest.mark.parametrize("agent", ["gemini", "opencode", "kimi", "pi", "copilot"], indirect=True)
+@pytest.mark.parametrize("agent", SLOW, indirect=True)
 def test_the_checks_that_every_fork_depends_on_pass(world, agent, monkeypatch):
     """The other agents take the whole suite in every run."""
     monkeypatch.setenv("PATH", world.env["PATH"])
     contract.verify(agent, *contract.checks(agent, quick=True))
 
 
+@pytest.mark.every_agent
+@pytest.mark.parametrize("agent", WHOLE_SUITE, indirect=True)
 def test_the_shipped_suite_passes(world, agent, monkeypatch):
     monkeypatch.setenv("PATH", world.env["PATH"])
     checks = contract.checks(agent)

@@ -118,6 +118,7 @@ def test_a_throttle_an_overload_and_talk_of_a_limit_start_nothing(world, agent):
     assert requests_of(world, "practice") == []
 
 
+@pytest.mark.extended
 def test_doctor_says_when_gemini_cli_would_hide_its_limit(world):
     world.install("gemini")
     path = world.home / ".gemini/settings.json"

@@ -164,6 +164,7 @@ def test_a_limited_fork_that_was_looked_at_stays_when_it_closes(world, app):
     assert world.forkmux("inbox", "--seen", "side", "--json").json == []
 
 
+@pytest.mark.extended
 def test_the_quota_dialog_of_gemini_cli_is_limited(world):
     world.model.turn_away("gemini", Cause.NO_CREDIT)
     chat = world.start("gemini")

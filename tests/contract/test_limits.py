@@ -138,6 +138,7 @@ def test_codex_ends_the_turn_and_its_history_can_go_to_another_agent(world):
 
 
 @pytest.mark.parametrize("has_plugin", [True, False])
+@pytest.mark.extended
 def test_opencode_stays_busy_until_it_is_called_off(world, has_plugin):
     world.install("opencode")
     if has_plugin:
@@ -163,6 +164,7 @@ def test_opencode_stays_busy_until_it_is_called_off(world, has_plugin):
         assert (holding(chat), chat.now()["status"]) == (None, "idle")
 
 
+@pytest.mark.extended
 def test_gemini_cli_waits_at_a_dialog_that_stop_closes(world):
     show_geminis_errors(world)
     chat = world.start("gemini")

@@ -159,6 +159,7 @@ def test_claude_code_by_itself_breaks_a13_and_recovers(world):
     )
 
 
+@pytest.mark.extended
 def test_opencode_on_anthropics_api_is_forked_during_an_answer(world):
     world.install("opencode")
     path = world.home / ".config/opencode/opencode.json"

@@ -49,6 +49,7 @@ def test_claude_codes_fork_keeps_a_chosen_effort_and_an_id_that_the_model_saw(wo
     assert (found.difference, found.settings) == ("", set())
 
 
+@pytest.mark.extended
 def test_opencodes_read_only_fork_of_a_parent_in_plan_keeps_its_tools(world):
     parent = Parent(world, "opencode", "--agent=plan")
 

@@ -105,6 +105,7 @@ def test_each_reply_counts_once_over_forks_of_forks(world, agent, bills):
     bills.check(second)
 
 
+@pytest.mark.extended
 def test_a_race_entry_includes_what_was_spent_before_a_rewind_and_a_change_of_agent(world):
     def say(name, prompt):
         world.forkmux("send", name, prompt)

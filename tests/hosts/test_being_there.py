@@ -4,6 +4,8 @@ import time
 import urllib.request
 from pathlib import Path
 
+import pytest
+
 from rig import eventually
 from rig.repositories import trusted, write
 
@@ -69,6 +71,7 @@ def test_a_dialog_there_shows_as_waiting_and_is_answered_in_a_window_here(world,
     window.closes()
 
 
+@pytest.mark.extended
 def test_a_turn_is_news_until_its_window_here_is_in_sight(world, root, far, big):
     world.attach()
     world.forkmux("jump", "far", inside=root)
@@ -172,6 +175,7 @@ def test_what_needs_its_files_here_says_where_it_is(world, far):
     assert "forkmux exec far" in world.forkmux("path", "far", code=1).err
 
 
+@pytest.mark.extended
 def test_it_is_followed_when_another_takes_its_place_there(world, far, big, does):
     big.forkmux("continue", "far", "--model", "expert", "--name", "heir")
     does("far", "touch by-heir")

@@ -200,6 +200,7 @@ def test_clean_removes_it_once_its_work_is_applied(world, big, there):
     assert big.conversations() == []
 
 
+@pytest.mark.extended
 def test_submodules_travel_both_ways_with_no_remote_in_common(world, root, big):
     library, inner = world.repository("library"), world.repository("inner")
     add = "-c", "protocol.file.allow=always", "submodule", "--quiet"
@@ -231,6 +232,7 @@ def test_submodules_travel_both_ways_with_no_remote_in_common(world, root, big):
 
 @pytest.mark.parametrize("deleted", ["folder", "worktree", "branch"])
 @pytest.mark.parametrize("is_part", [False, True])
+@pytest.mark.extended
 def test_its_mirror_here_is_made_again_if_it_is_deleted(world, big, there, deleted, is_part):
     write(there, {"one": "1\n", "rest": "r\n"})
     world.forkmux("apply", "far", *(["--", "one"] if is_part else []))
@@ -361,6 +363,7 @@ def test_a_branch_that_its_agent_has_taken_there_is_never_moved_under_it(world, 
     "detour",
     [["commit --quiet --amend -m Better"], ["switch --quiet --detach HEAD~2", "switch -q -"]],
 )
+@pytest.mark.extended
 def test_the_rest_of_a_partial_apply_outlasts_the_agents_own_git(world, big, there, detour):
     write(there, {"one": "1\n", "two": "2\n"})
     world.forkmux("apply", "far", "--", "one")
@@ -385,6 +388,7 @@ def test_a_sync_goes_by_the_merge_drivers_of_this_machine(world, root, big):
     assert read(there) == read(world.project) | {"README.md": "the fork's\n"}
 
 
+@pytest.mark.extended
 def test_a_submodule_that_was_added_there_is_applied_once_it_is_here_too(world, big, there):
     add = "-c", "protocol.file.allow=always", "submodule", "--quiet", "add"
     library = big.repository("library")

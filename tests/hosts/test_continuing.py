@@ -70,6 +70,7 @@ def test_a_forks_work_goes_there_and_back_and_stays_its_own(world, root, big, do
     assert big.conversations() == []
 
 
+@pytest.mark.extended
 def test_it_goes_from_one_host_to_another_or_stays_with_another_model(world, far, big, hosts, does):
     other = hosts("other").add()
     write(far["cwd"], {"work": "x"})
@@ -163,6 +164,7 @@ def test_what_a_cut_turn_has_printed_goes_without_its_secrets(world, big):
     assert big.holding("plain-looking-but-secret") == []
 
 
+@pytest.mark.extended
 def test_an_apply_from_before_a_move_is_undone_as_it_would_be_here(world, root, big):
     side = world.forkmux("fork", root.id, "--name", "side", "--json").json
     write(side["cwd"], {"work": "w\n"})
@@ -175,6 +177,7 @@ def test_an_apply_from_before_a_move_is_undone_as_it_would_be_here(world, root, 
     assert changed(world, "side") == ["work"]
 
 
+@pytest.mark.extended
 def test_one_that_has_moved_is_cleaned_away_with_what_it_has_left_here(world, root, big):
     side = world.forkmux("fork", root.id, "--name", "side", "--json").json
     write(side["cwd"], {"work": "w\n"})
@@ -204,6 +207,7 @@ def test_a_commit_in_its_submodule_moves_with_it(world, root, big):
 
 
 @pytest.mark.parametrize("removal", [["clean"], ["rm", "proj--big", "--purge"]])
+@pytest.mark.extended
 def test_its_first_name_leads_on_when_a_stage_of_its_way_is_deleted(world, root, big, removal):
     world.forkmux("continue", root.id, "--host", "big")
     world.forkmux("continue", "proj", "--host", "local")

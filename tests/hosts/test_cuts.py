@@ -57,7 +57,11 @@ def named(account, name):
     return [row for row in account.conversations() if row["name"].startswith(name)]
 
 
-@pytest.mark.parametrize("looks_first", [False, True], ids=["again at once", "after a list"])
+@pytest.mark.parametrize(
+    "looks_first",
+    [False, pytest.param(True, marks=pytest.mark.extended)],
+    ids=["again at once", "after a list"],
+)
 def test_a_fork_that_is_cut_is_whole_or_absent_and_never_doubled(
     world, root, big, cuts, looks_first
 ):
@@ -120,6 +124,7 @@ def test_an_apply_that_is_cut_changes_all_or_nothing(world, root, big, cuts):
     assert codes == {0, 1}
 
 
+@pytest.mark.extended
 def test_a_deletion_that_is_cut_happens_on_both_sides_or_on_neither(world, far, big, cuts):
     write(far["cwd"], {"work": "unapplied\n"})
     outcomes = set()
@@ -138,6 +143,7 @@ def test_a_deletion_that_is_cut_happens_on_both_sides_or_on_neither(world, far, 
     assert outcomes == {(1, True), (0, True), (0, False)}
 
 
+@pytest.mark.extended
 def test_a_sync_that_is_cut_never_passes_the_parents_work_off_as_the_forks(world, far, big, cuts):
     write(far["cwd"], {"own": "the fork's\n"})
     for step in cuts.steps(fewest=9):

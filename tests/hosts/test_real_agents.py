@@ -26,6 +26,7 @@ def ready(big, *agents):
     big.add().trust_project(*agents)
 
 
+@pytest.mark.extended
 def test_claude_forks_races_and_moves_there_and_the_work_comes_back(world, big):
     world.env["DEPLOY_TOKEN"] = SECRET
     make_dirty(world)
@@ -80,6 +81,7 @@ def test_claude_forks_races_and_moves_there_and_the_work_comes_back(world, big):
     assert list(big.home.rglob("ran")) == []
 
 
+@pytest.mark.extended
 def test_claude_forks_into_codex_which_is_installed_only_there(world, big):
     ready(big, "codex")
     parent = world.start("claude")

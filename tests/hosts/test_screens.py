@@ -134,6 +134,7 @@ def test_its_work_is_checked_synced_applied_and_landed(world, root, big, does):
     assert (world.project / "made.txt").read_text() == "made\n"
 
 
+@pytest.mark.extended
 def test_it_is_made_stopped_started_deleted_and_brought_home(world, root, big):
     dashboard = opened(world)
     dashboard.is_at("proj")

@@ -17,7 +17,7 @@ ASKS = {
 }
 PAIRS = [
     ("claude", "codex"),
-    pytest.param("codex", "claude", marks=pytest.mark.extended),
+    ("codex", "claude"),
     ("gemini", "opencode"),
     ("opencode", "gemini"),
 ]

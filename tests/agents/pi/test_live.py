@@ -62,6 +62,7 @@ def test_its_own_call_and_slash_command_fork_it_and_not_its_neighbour(world, par
     assert not (world.project / "ran").exists()
 
 
+@pytest.mark.extended
 def test_forks_keep_the_tools_that_it_was_started_with(world):
     world.install("pi")
     world.set_up()

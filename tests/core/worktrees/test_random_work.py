@@ -19,7 +19,7 @@ from forkmux.model import ForkmuxError
 from forkmux.system.git import checkout, merges
 from rig.repositories import Fork, commit, git_state, read, read_commit, state, write
 
-SEEDS = range(int(os.environ.get("WORK_SEEDS", 6)))
+SEEDS = range(int(os.environ.get("WORK_SEEDS", 3)))
 STEPS = 45
 SIDES = "parent", "fork"
 

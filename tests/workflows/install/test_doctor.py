@@ -37,6 +37,7 @@ def test_a_healthy_machine_has_nothing_but_ok(world):
     assert claude["abilities"]["fork"]
 
 
+@pytest.mark.extended
 def test_all_the_agents_fit_a_terminal_with_their_versions_and_what_they_lack(world):
     tested = {spec.name: spec.tested for spec in BUILT_IN if spec.tested}
     world.install(*tested)

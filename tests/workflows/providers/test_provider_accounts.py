@@ -167,6 +167,7 @@ def name_a_window(world, agent, tokens):
         path.write_text(json.dumps(settings))
 
 
+@pytest.mark.extended
 def test_a_history_fits_the_window_that_the_agents_config_names(world, root):
     talk(world, root, "some plain words ", 100_000)
     for agent in ("codex", "opencode", "claude"):

@@ -1,8 +1,11 @@
+import pytest
+
 from rig.repositories import git_state, make_dirty, read, state
 
 AGENTS = "claude", "codex", "gemini"
 
 
+@pytest.mark.extended
 def test_three_real_agents_race_and_the_one_that_passes_is_picked(world):
     make_dirty(world)
     world.install(*AGENTS)

@@ -64,7 +64,7 @@ def node(world):
     return "word/index.js", "node -p 'require(\"word\")'"
 
 
-@pytest.mark.parametrize("project_of", [python, node])
+@pytest.mark.parametrize("project_of", [pytest.param(python, marks=pytest.mark.extended), node])
 def test_two_forks_run_their_own_code_and_one_ships(world, project_of):
     world.install("claude", "codex")
     source, print_word = project_of(world)
