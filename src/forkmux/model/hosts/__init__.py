@@ -4,7 +4,7 @@ from forkmux.model.errors import ForkmuxError
 
 LOCAL, AUTO = "local", "auto"  # values of --host that are no host's name
 # It goes up when a request or a reply changes so that an older forkmux would misread it.
-PROTOCOL = 2
+PROTOCOL = 3
 
 
 class Unreachable(ForkmuxError):
