@@ -18,6 +18,7 @@ def deaths(world, *arguments):
         if result.code != -signal.SIGKILL:
             assert (result.code, moment > 2) == (0, True), result
             return
+        world.git("prune")  # as the user's `git gc --prune=now` would
         yield world.forkmux("ls").err
         assert world.forkmux("ls").err == ""
 

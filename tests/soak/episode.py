@@ -148,8 +148,7 @@ class Episode:
         invariants.check_before_recovery(self)
         edits.mark(project, "free", "mine")
         if self.chance.random() < 0.25:
-            # Not --prune=now, which is a known limit: no ref keeps a half-done merge's commits.
-            self.shell("git gc --quiet", project)
+            self.shell("git gc --quiet --prune=now", project)
         # After a command that was cut short, `undo` must reverse that one and no earlier one.
         is_half_done = state.query(self.world, _HALF_DONE)
         self.forkmux("undo" if is_half_done and self.chance.random() < 0.75 else "status")

@@ -18,6 +18,8 @@ STEPS = {
     "hosts.Asked": "forkmux.workflows.fork.remote.steps:Asked",
     "hosts.RemovedThere": "forkmux.core.hosts.wishes:RemovedThere",
     "merging.Applied": "forkmux.core.worktrees.merge_steps:Applied",
+    "merging.CommitsKept": "forkmux.core.worktrees.merge_steps:CommitsKept",
+    "merging.CommitsReleased": "forkmux.core.worktrees.merge_steps:CommitsReleased",
     "merging.FilesMoved": "forkmux.core.worktrees.merge_steps:FilesMoved",
     "merging.HeadMoved": "forkmux.core.worktrees.merge_steps:HeadMoved",
     "merging.NoteWritten": "forkmux.core.worktrees.merge_steps:NoteWritten",

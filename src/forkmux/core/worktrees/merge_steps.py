@@ -17,8 +17,10 @@ from forkmux.system.git.objects import writing_to
 
 def write_files(
     app: App, steps: journal.Steps, git: Git, before: str, after: str, source: Git | None
-) -> None:
+) -> "CommitsKept":
     """`before` and `after` are commits. `source` is the checkout that `after` has news from."""
+    steps.record(kept := CommitsKept(str(git.common), f"refs/forkmux/undo/{files.new_id()}"))
+    git.set_ref(kept.ref, git.commit(f"{after}^{{tree}}", [before, after], "What is being written"))
     with recording.arrival(app, git, source, has_files=not (source and mirrors.is_mirror(source))):
         write_plain_files(steps, git, before, after)
     # A tree has only a submodule's commit, so the next snapshot would take that change back.
@@ -30,6 +32,7 @@ def write_files(
             _switch(app, steps, inner, entry.object, original)
         elif original:
             submodules.add(git, entry.path, original, entry.object)
+    return kept
 
 
 def write_plain_files(
@@ -71,6 +74,37 @@ def _switch(app: App, steps: journal.Steps, inner: Git, commit: str, original: G
     ref = f"refs/forkmux/undo/{files.new_id()}"
     steps.record(moved := HeadMoved(str(inner.top), head, inner.branch(), commit, ref))
     moved.take(inner, staged)
+
+
+class CommitsKept(NamedTuple):
+    """A ref that keeps the commits which a rollback needs from `git gc --prune=now`."""
+
+    common: str
+    ref: str
+
+    def reverse(self, app: App) -> None:
+        self.expire(app)
+
+    def expire(self, app: App) -> None:
+        git = checkout.bare(self.common, app.environ)
+        if git and git.resolve(self.ref):  # a full disk may have kept it from being made
+            git.set_ref(self.ref, None)
+
+
+class CommitsReleased(NamedTuple):
+    """That ref goes once the fork's base keeps them, and is back before `undo` moves the base."""
+
+    common: str
+    ref: str
+    commit: str
+
+    def take(self, git: Git) -> None:
+        git.set_ref(self.ref, None)
+
+    def reverse(self, app: App) -> None:
+        git = checkout.bare(self.common, app.environ)
+        if git and git.resolve(f"{self.commit}^{{commit}}"):
+            git.set_ref(self.ref, self.commit)
 
 
 class OriginalsKept(NamedTuple):

@@ -116,9 +116,11 @@ def bring_in(
         return Applied(work, [])
     merging.checkpoint(checkouts, tip)
     with app.progress_if_slow("Writing the files"):
-        merge_steps.write_files(app, steps, parent, before, after, checkouts.fork)
+        kept = merge_steps.write_files(app, steps, parent, before, after, checkouts.fork)
     old_base, place = parent.run("rev-parse", base), (str(parent.common), str(parent.top))
     branch = checkouts.worktree.branch
     steps.record(merge_steps.Applied(*place, branch, base, old_base, before, after))
     parent.set_ref(base, after)
+    steps.record(released := merge_steps.CommitsReleased(kept.common, kept.ref, after))
+    released.take(parent)
     return Applied(work, diffs.changes(parent, before, after))
