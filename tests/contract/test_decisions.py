@@ -1,6 +1,8 @@
 """What the user decides in each real agent's dialogs reaches all that is handed over."""
 
+import glob
 import json
+import os
 import re
 import time
 
@@ -202,8 +204,9 @@ def refuse_and_explain(chat):
 def test_answers_plans_refusals_and_remarks_are_handed_over(world, converse):
     chat = converse(world)
     # A plan's file is not kept for ever.
-    for plan in world.home.rglob("plans/*.md"):
-        plan.unlink()
+    # Unlike `rglob`, this outlasts a lock folder of the agent's that goes meanwhile.
+    for plan in glob.glob(f"{world.home}/**/plans/*.md", recursive=True, include_hidden=True):
+        os.unlink(plan)
 
     world.fork("child", chat, "--to", "practice", "--context", "history", "carry on")
     texts = {

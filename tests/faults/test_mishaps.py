@@ -1,5 +1,6 @@
 """Each gives a clear message and loses nothing."""
 
+import json
 import os
 import shutil
 import signal
@@ -152,10 +153,8 @@ def test_doctor_ends_what_a_killed_supervisor_left_and_nothing_else(world, root)
 def test_an_agents_state_in_an_unforeseen_shape_points_to_the_selftest(world):
     parent = world.start("claude")
     parent.ask("hello")
-    (transcript,) = world.home.glob(".claude/projects/*/*.jsonl")
-    switch = '"text":{"content":"<local-command-stdout>Set model to opus"}'  # not under "message"
-    with transcript.open("a") as file:
-        file.write(f'{{"timestamp":"2999-01-01T00:00:00Z",{switch}}}\n')
+    (entry,) = world.home.glob(".claude/sessions/*.json")
+    entry.write_text(json.dumps(json.loads(entry.read_text()) | {"startedAt": "at noon"}))
 
     complaint = world.forkmux("child", "--from", parent.id, code=1).err
 

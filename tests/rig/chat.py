@@ -32,7 +32,9 @@ class Chat(Pane):
 
     def becomes(self, status):
         def is_so():
-            return self.world.glance(self.id, lambda app, view: view.status) == status
+            likely = self.world.glance(self.id, lambda app, view: view.status) == status
+            # Some tests count on this `ls`, which stores what it sees.
+            return likely and (self.now() or {}).get("status") == status
 
         eventually(is_so, self.world.describe)
         return self

@@ -1,11 +1,13 @@
 """Reading, writing and locking files without losing any."""
 
 import fcntl
+import fnmatch
 import os
 import re
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from io import BufferedWriter
+from itertools import islice
 from pathlib import Path
 
 from forkmux.model import ForkmuxError
@@ -93,11 +95,13 @@ def write(path: Path, content: str | bytes, mode: int = 0o600) -> None:
 
 def remove_drafts(folder: Path, *, below: bool = False) -> None:
     """What a `replacing` that was killed has left in a folder, or anywhere `below` it."""
-    for draft in (folder.rglob if below else folder.glob)(f".forkmux-{'[0-9a-f]' * 12}.tmp"):
-        try:
-            os.kill(int(draft.name.removeprefix(".forkmux-")[:6], 16), 0)  # its writer
-        except (ProcessLookupError, PermissionError):
-            draft.unlink(missing_ok=True)
+    # Not `rglob`, which fails when an agent removes one of its lock folders meanwhile.
+    for place, _, names in islice(os.walk(folder), None if below else 1):
+        for name in fnmatch.filter(names, f".forkmux-{'[0-9a-f]' * 12}.tmp"):
+            try:
+                os.kill(int(name.removeprefix(".forkmux-")[:6], 16), 0)  # its writer
+            except (ProcessLookupError, PermissionError):
+                Path(place, name).unlink(missing_ok=True)
 
 
 def copy(source: Path, target: Path) -> None:

@@ -136,7 +136,7 @@ def test_an_ordinary_wrapper_that_execs_is_used_with_nothing_said(world, real):
     ("prefix", "is_copied", "venv", "said"),
     [
         ("", True, "own", None),
-        ("", False, None, "runs without that"),
+        ("", False, None, "runs without it"),
         ("jail", False, "parent's", "VIRTUAL_ENV into another checkout"),
     ],
 )
@@ -154,4 +154,4 @@ def test_a_projects_wrapper_and_its_venv_in_a_worktree(world, real, prefix, is_c
     expected = venv and os.path.join(homes[venv], ".venv")
     assert agent_in(fork).environ().get("VIRTUAL_ENV") == expected
     assert said in done.err if said else done.err == ""
-    assert ("runs without that" in done.err) == (venv is None)
+    assert ("runs without it" in done.err) == (venv is None)
