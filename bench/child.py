@@ -34,7 +34,7 @@ def _against_bare_tmux():
         f"{ms(ours)} for `child TASK` against {ms(bare)} for `tmux split-window "
         f"{shlex.join(native).replace(session, 'ID')} TASK`; medians of {ROUNDS}"
     )
-    return Figure("child, to the fork's first request", ours / bare, "x", 1.3, method)
+    return Figure("child, to the fork's first request", ours / bare, "x", 1.15, method)
 
 
 def _with_every_agent():

@@ -98,7 +98,7 @@ def test_operations_are_listed_and_named(world, app):
 def test_after_an_apply_that_was_killed_it_reverses_only_that(world, app):
     applied(app, world.project, "earlier")
     write(Fork(app, world.project, "later").path, {"later.txt": "work\n"})
-    world.run(sys.executable, "-P", REPOSITORY / "tests/rig/dying.py", 6, "apply", "later", code=-9)
+    world.run(sys.executable, "-P", REPOSITORY / "tests/rig/dying.py", 8, "apply", "later", code=-9)
     assert "later.txt" in read(world.project)
     assert world.forkmux("undo").out == "Undid the apply of later.\n"
     assert read(world.project).keys() == {"README.md", "earlier.txt"}
