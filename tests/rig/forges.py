@@ -18,7 +18,7 @@ from rig.repositories import commit, write
 from rig.world import REPOSITORY, TOOLS
 
 PROGRAMS = f"{TOOLS}:{REPOSITORY}/.tools/glab/bin:{os.environ['PATH']}"
-OWNERS = ("team", "me", "alice")  # of the project, and of two forks of it
+OWNERS = ("team", "me", "another")  # of the project, and of two forks of it
 
 
 class Forge:

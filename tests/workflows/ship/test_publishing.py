@@ -74,18 +74,18 @@ def test_the_pull_request_goes_from_the_pushed_branch_to_the_project(world, forg
         return forge.proposed.pop()
 
     forge.push_as_colleague("topic", {"theirs.py": "1\n"}, start="main")
-    team, me, alice = map(forge.url_of, ("team", "me", "alice"))
-    assert proposed("origin", {"alice.url": alice}) == ("team", "team")
-    overrides = dict.fromkeys(("GH_REPO", "GITLAB_REPO", "GITLAB_HEAD_REPO"), "alice/app")
+    team, me, another = map(forge.url_of, ("team", "me", "another"))
+    assert proposed("origin", {"another.url": another}) == ("team", "team")
+    overrides = dict.fromkeys(("GH_REPO", "GITLAB_REPO", "GITLAB_HEAD_REPO"), "another/app")
     assert proposed("mine", {"mine.url": me}, **overrides) == ("team", "me")
     assert proposed("origin", {"origin.pushurl": me}) == ("team", "me")
     assert proposed("origin", {"origin.url": me, "upstream.url": team}) == ("team", "me")
-    assert proposed("origin", {f"alice.{forge.program}-resolved": "base"}) == ("alice", "me")
+    assert proposed("origin", {f"another.{forge.program}-resolved": "base"}) == ("another", "me")
 
 
 def test_a_private_copy_proposes_nothing_to_an_upstream_on_another_host(world, github, fork):
     world.git("remote", "set-url", "origin", "git@github.example.com:team/app.git")
-    world.git("remote", "add", "upstream", github.url_of("alice"))
+    world.git("remote", "add", "upstream", github.url_of("another"))
     logins = "github.com: {oauth_token: scripted}\ngithub.example.com: {oauth_token: scripted}\n"
     write(world.home, {".config/gh/hosts.yml": logins})
     fork.land(pr=True)
@@ -93,14 +93,14 @@ def test_a_private_copy_proposes_nothing_to_an_upstream_on_another_host(world, g
 
 
 def test_the_question_names_a_repository_that_is_not_pushed_to(world, github, fork):
-    world.git("remote", "add", "upstream", github.url_of("alice"))
-    assert "into main of alice/app:" in world.forkmux("land", "side", "--pr", code=3).out
+    world.git("remote", "add", "upstream", github.url_of("another"))
+    assert "into main of another/app:" in world.forkmux("land", "side", "--pr", code=3).out
 
 
 def test_new_takes_no_pull_request_of_a_repository_that_is_no_remote(world, github):
-    world.git("config", "remote.origin.gh-resolved", "alice/app")
+    world.git("config", "remote.origin.gh-resolved", "another/app")
     refused = world.forkmux("new", "--pr", "1", "--to", "practice", code=1)
-    assert "gh is set to use alice/app" in refused.err
+    assert "gh is set to use another/app" in refused.err
 
 
 def test_one_that_the_user_opened_by_hand_is_taken_up(forge, fork):
