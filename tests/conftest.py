@@ -30,7 +30,7 @@ def pytest_configure(config):
 
 
 def pytest_xdist_auto_num_workers():
-    """A test waits for about half of its time, so one worker would not fill a core."""
+    """A test spends part of its time waiting, so one worker would not fill a core."""
     return min(2 * os.cpu_count(), 16)
 
 

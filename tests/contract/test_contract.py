@@ -4,6 +4,7 @@ import pytest
 
 from forkmux.agents.base import Handle
 from forkmux.agents.catalog import Catalog
+from forkmux.agents.registry import BUILT_IN
 from forkmux.agents.spec import Ability
 from forkmux.core.conversations.refs import resolve
 from forkmux.core.conversations.settings import settings_of
@@ -11,9 +12,9 @@ from forkmux.model.conversation import Permission
 from forkmux.testing import contract
 from rig import eventually
 
-SLOW = ["gemini", "opencode", "kimi", "pi", "copilot"]
-WHOLE_SUITE = ["practice", "claude", "codex"]
-WHOLE_SUITE += [pytest.param(agent, marks=pytest.mark.extended) for agent in SLOW]
+QUICK = ["practice", "claude", "codex"]
+SLOW = [spec.name for spec in BUILT_IN if spec.name not in QUICK]
+WHOLE_SUITE = [*QUICK, *(pytest.param(agent, marks=pytest.mark.extended) for agent in SLOW)]
 
 
 @pytest.mark.every_agent
