@@ -6,6 +6,7 @@ from typing import Literal
 
 from forkmux.model import ForkmuxError, NamedTuple
 from forkmux.model.providers import Provider
+from forkmux.system import files
 
 LARGEST = 1_000_000  # bytes
 
@@ -109,8 +110,7 @@ def located(error: ForkmuxError, path: Path, *keys: str) -> ForkmuxError:
 
 def load(path: Path) -> Config:
     try:
-        with path.open("rb") as file:
-            data = file.read(LARGEST + 1)
+        data = files.read(path, LARGEST)
     except FileNotFoundError:
         return Config()
     return read(data, path)

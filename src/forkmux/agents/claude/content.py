@@ -4,7 +4,7 @@ import re
 from collections.abc import Mapping
 
 from forkmux.agents.claude import words
-from forkmux.agents.kit import reading, records, resets
+from forkmux.agents.kit import reading, records
 from forkmux.agents.kit.records import Record, inside, string
 from forkmux.model import NamedTuple
 from forkmux.model.turns import Action, Decided, Decision, ErrorKind, Todo, TurnError
@@ -64,7 +64,9 @@ def error_in(record: Record) -> TurnError | None:
         or record.get("apiError") == "usage_limit_reached"
         or (_ACCOUNT_LIMIT in text and _ONLY_THROTTLED not in text)
     )
-    ends = resets.epoch(inside(inside(record, "apiErrorParams"), "rate_limit_info").get("resetsAt"))
+    ends = records.epoch(
+        inside(inside(record, "apiErrorParams"), "rate_limit_info").get("resetsAt")
+    )
     return reading.api_error(text, record.get("apiErrorStatus"), is_spent=is_spent, resets=ends)
 
 

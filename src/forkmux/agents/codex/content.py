@@ -2,7 +2,7 @@
 
 import re
 
-from forkmux.agents.kit import plans, reading, records, resets
+from forkmux.agents.kit import plans, reading, records
 from forkmux.agents.kit.reading import action, end_of, summary
 from forkmux.model.secrets import MASK
 from forkmux.model.turns import (
@@ -142,7 +142,7 @@ def reset_in(token_count: records.Record) -> float | None:
     """When the last of the plan's windows that are used up begins again."""
     windows = records.objects(list(records.inside(token_count, "rate_limits").values()))
     spent = [window for window in windows if (window.get("used_percent") or 0) >= 100]
-    return max(filter(None, (resets.epoch(w.get("resets_at")) for w in spent)), default=None)
+    return max(filter(None, (records.epoch(w.get("resets_at")) for w in spent)), default=None)
 
 
 def error_of(error: records.Record, ends: float | None) -> TurnError:

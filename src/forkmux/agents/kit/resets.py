@@ -27,9 +27,4 @@ def after_span(text: str, since: float | None) -> float | None:
     parts = re.findall(r"(?<!\d)(\d+(?:\.\d+)?) ?(?!ms)([dhms])", text)
     if not parts or since is None:
         return None
-    return epoch(since + sum(float(count) * _UNITS[unit] for count, unit in parts))
-
-
-def epoch(value: object) -> float | None:
-    """For a field that should hold epoch seconds."""
-    return records.epoch(value)
+    return records.epoch(since + sum(float(count) * _UNITS[unit] for count, unit in parts))

@@ -108,12 +108,14 @@ class FileStore(FileHistory, parts.Archive):
         update_copy(saved, path)
 
     def delete(self, handle: Handle) -> None:
-        if not self.locate(handle):  # forkmux may have been killed as it wrote this one
+        path = self.locate(handle)
+        if not path:  # forkmux may have been killed as it wrote this one
             files.remove_drafts(self.home, below=True)
-        while path := self.locate(handle):
+        while path:
             for own in self.belongings(path, handle.id).values():
                 files.remove(own)
             path.unlink()
+            path = self.locate(handle)
 
 
 def _stamp(path: Path, status: os.stat_result) -> str:

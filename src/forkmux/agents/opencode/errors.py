@@ -22,7 +22,7 @@ def read(error: Record, moment: float | None) -> TurnError | None:
         return TurnError(_NAMED[name], text)
     body, headers = string(data.get("responseBody")), inside(data, "responseHeaders")
     is_spent = bool(re.search(_SPENT, body)) or headers.get(f"{_ANTHROPIC}-status") == "rejected"
-    ends = resets.epoch(inside(records.parse(body.encode()), "error").get("resets_at"))
+    ends = records.epoch(inside(records.parse(body.encode()), "error").get("resets_at"))
     if not ends and (wait := string(headers.get("retry-after"))).isdecimal() and moment:
         ends = resets.after_span(f"{wait}s", moment)
     return reading.api_error(text, data.get("statusCode"), is_spent=is_spent, resets=ends)

@@ -63,7 +63,7 @@ def limit_in(retry: records.Record) -> base.HeldLimit | None:
     since, due = records.counts(retry, "since", "next")  # in milliseconds
     is_long = due - since > _LONGEST_THROTTLE * 1000
     if retry.get("reason") in _OWN_LIMITS or (is_long and re.search(_LIMIT_WORDS, text)):
-        return base.HeldLimit(text, resets.epoch(due / 1000), goes_on=True)
+        return base.HeldLimit(text, records.epoch(due / 1000), goes_on=True)
     return None
 
 

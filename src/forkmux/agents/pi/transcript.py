@@ -132,7 +132,7 @@ def _error(text: str, when: float | None) -> TurnError:
     status = re.match(r"(?:[\w ]+ error \()?(\d{3})\b", text)
     ends = None
     if moment := re.search(r'"resets_at": ?(\d+)', text):
-        ends = resets.epoch(float(moment[1]))
+        ends = records.epoch(float(moment[1]))
     elif span := re.search(r"Try again in ~(\d+ min)", text):
         ends = resets.after_span(span[1], when)
     is_spent = re.search(_SPENT, text) is not None
