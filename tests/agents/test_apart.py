@@ -90,6 +90,7 @@ def test_claude_codes_jobs_goal_and_background_tasks_stay_with_the_parent(world)
     assert "/goal active" in parent.screen()
 
 
+@pytest.mark.extended
 def test_claude_codes_jobs_stay_with_the_parent_after_a_compaction(world):
     parent = claude_with_jobs(world)
     helper = {"prompt": "HOLD", "description": "a helper", "run_in_background": True}
@@ -145,6 +146,7 @@ def test_each_claude_code_fork_has_a_copy_of_the_plan(world, folder):
     assert [sides.read_text(), deeps.read_text()] == ["of side", "of deep"]
 
 
+@pytest.mark.extended
 def test_a_claude_code_fork_reads_long_output_without_asking_and_without_its_parent(world):
     parent = world.start("claude", "--allowedTools=Bash")
     pattern = r"/tool-results/\w+\.txt"

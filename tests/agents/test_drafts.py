@@ -98,6 +98,7 @@ def test_no_key_goes_to_a_dialog_and_the_error_names_the_one_to_press(world, app
     chat.shows(DRAFT)
 
 
+@pytest.mark.extended
 def test_two_messages_around_a_draft_do_not_make_gemini_quit(world, app):
     chat, view = drafting(world, app, "gemini")
     assert view.agent.input.deliver(view.instance, "the first")

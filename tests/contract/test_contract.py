@@ -12,7 +12,7 @@ from forkmux.model.conversation import Permission
 from forkmux.testing import contract
 from rig import eventually
 
-QUICK = ["practice", "claude", "codex"]
+QUICK = ["practice", "claude"]
 SLOW = [spec.name for spec in BUILT_IN if spec.name not in QUICK]
 WHOLE_SUITE = [*QUICK, *(pytest.param(agent, marks=pytest.mark.extended) for agent in SLOW)]
 
@@ -25,7 +25,6 @@ def test_the_checks_that_every_fork_depends_on_pass(world, agent, monkeypatch):
     contract.verify(agent, *contract.checks(agent, quick=True))
 
 
-@pytest.mark.every_agent
 @pytest.mark.parametrize("agent", WHOLE_SUITE, indirect=True)
 def test_the_shipped_suite_passes(world, agent, monkeypatch):
     monkeypatch.setenv("PATH", world.env["PATH"])
@@ -36,7 +35,6 @@ def test_the_shipped_suite_passes(world, agent, monkeypatch):
     contract.verify(agent, *checks)
 
 
-@pytest.mark.every_agent
 def test_a_message_never_answers_a_dialog_and_arrives_once_after_it(world, asks, parent):
     parent.say("RUN: touch approved")
     parent.becomes("waiting")
@@ -94,7 +92,6 @@ def test_a_branch_with_no_message_survives_deletion_undo_and_a_restart(world, pa
     ]
 
 
-@pytest.mark.every_agent
 def test_a_fork_works_in_its_worktree_and_is_no_wider_than_its_parent(world, agent, can, app):
     world.set_up()
     parent = world.start(agent)

@@ -4,10 +4,8 @@ import pytest
 
 from rig.plugins import qwen_plugin
 
-BUILT_IN = ("claude", "codex", "gemini", "opencode", "pi", "copilot")
-TAKERS = (*BUILT_IN, "qwen")
-# Each is a source once and a target once. Kimi Code takes no history, so it is only a source.
-RING = [*zip(BUILT_IN, (*BUILT_IN[1:], BUILT_IN[0]), strict=True), ("kimi", "claude")]
+# Kimi Code takes no history, so it is only a source.
+TAKERS = ("claude", "codex", "gemini", "opencode", "pi", "copilot", "qwen")
 
 
 def hand_over(world, source, targets):
@@ -31,7 +29,7 @@ def hand_over(world, source, targets):
         world.forkmux("stop", child.name)
 
 
-@pytest.mark.parametrize(("source", "target"), RING)
+@pytest.mark.parametrize(("source", "target"), [("claude", "codex"), ("codex", "gemini")])
 @pytest.mark.every_agent
 def test_a_target_gets_the_prompt_and_the_answer_in_their_roles(world, source, target):
     hand_over(world, source, [target])

@@ -7,6 +7,7 @@ from rig.prefixes import overlap
 
 
 @pytest.mark.parametrize("agent", ["claude", "codex", "gemini", "opencode"])
+@pytest.mark.extended
 def test_a_fork_in_the_same_folder_shares_all_that_the_agents_own_fork_does(world, agent):
     parent = Parent(world, agent)
     last, agents_first = parent.agents_own_fork()
@@ -60,6 +61,7 @@ def test_opencodes_read_only_fork_of_a_parent_in_plan_keeps_its_tools(world):
     assert overlap(last, first).difference.startswith(place)
 
 
+@pytest.mark.extended
 def test_a_change_of_tools_or_of_model_is_noticed(world):
     parent = Parent(world, "codex")
 

@@ -39,6 +39,7 @@ def change_settings(world, **sections):
     )
 
 
+@pytest.mark.extended
 def test_it_passes_the_checks_that_every_fork_depends_on(world, plugins):
     script = "from forkmux.testing.contract import *; verify('qwen', *checks('qwen', quick=True))"
     world.run(plugins.python, "-c", script)

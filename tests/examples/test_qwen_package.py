@@ -58,6 +58,7 @@ def test_the_manuals_excerpts_are_in_its_source():
     assert [e for e in excerpts if not any(unindented(e) in file for file in files)] == []
 
 
+@pytest.mark.extended
 def test_pip_installs_it_with_its_entry_point_and_its_kit(world):
     if not (wheels := REPOSITORY / ".tools/wheels").is_dir():
         pytest.skip("run `make wheels`")

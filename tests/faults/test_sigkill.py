@@ -4,6 +4,8 @@ import itertools
 import signal
 import sys
 
+import pytest
+
 from forkmux.system import files
 from rig import eventually
 from rig.repositories import read, trusted, write
@@ -116,6 +118,7 @@ def test_rm_and_its_undo(world, dirty_fork, everything):
     each_undo_is_finished(world, everything, before, "rm", "side", "--yes")
 
 
+@pytest.mark.extended
 def test_clean_and_its_undo(world, dirty_fork, everything):
     world.forkmux("apply", "side")
     world.forkmux("stop", "side")
@@ -144,6 +147,7 @@ def test_a_fork_that_is_being_set_up(world, everything):
     assert up.exists()
 
 
+@pytest.mark.extended
 def test_pick(world, root, everything):
     race = ("--to", "practice,practice", "--name", "r", "--prompt", "RUN: pwd >where.txt")
     entrants = [row["name"] for row in world.forkmux("race", root.id, *race, "--json").json]
@@ -155,6 +159,7 @@ def test_pick(world, root, everything):
     assert without_talk(everything()) == without_talk(before)
 
 
+@pytest.mark.extended
 def test_rewind_and_its_undo(world):
     world.set_up()
     chat = world.start()

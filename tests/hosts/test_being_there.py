@@ -88,6 +88,7 @@ def test_a_turn_is_news_until_its_window_here_is_in_sight(world, root, far, big)
     assert "far" not in reasons(world)
 
 
+@pytest.mark.extended
 def test_a_window_that_has_lost_its_connection_is_opened_afresh(world, root, far, big):
     first = world.pane(world.forkmux("jump", "far", "--json", inside=root).json["pane"])
     first.shows("remember the plum")
@@ -133,6 +134,7 @@ def test_the_set_up_runs_again_there(world, far):
     assert Path(far["cwd"], "again").exists()
 
 
+@pytest.mark.extended
 def test_dev_serves_on_a_port_here_until_it_is_stopped(world, far, big, does):
     trusted(world, 'dev = "exec python -m http.server $FORKMUX_PORT --bind 127.0.0.1"')
     does("far", "echo from there > page")
@@ -157,6 +159,7 @@ def test_dev_serves_on_a_port_here_until_it_is_stopped(world, far, big, does):
     assert page() is None
 
 
+@pytest.mark.extended
 def test_log_and_the_diff_of_a_turn_come_from_its_checkpoints_there(world, root, hosts):
     big = hosts().add()
     big.set_up()
@@ -186,6 +189,7 @@ def test_it_is_followed_when_another_takes_its_place_there(world, far, big, does
     assert big.conversations() == []
 
 
+@pytest.mark.extended
 def test_one_that_was_deleted_there_is_closed_and_can_be_forgotten(world, far, big):
     big.forkmux("rm", "far", "--yes")
     assert world.conversation("far")["status"] == "closed"

@@ -65,6 +65,7 @@ def test_no_file_of_the_host_is_written_here_before_an_apply(world, there):
     assert list(world.home.rglob("from-there")) == []
 
 
+@pytest.mark.extended
 def test_a_part_is_applied_and_the_rest_later(world, big, there):
     write(there, {"one": "1\n", "two": "2\n"})
     world.forkmux("apply", "far", "--", "one")
@@ -124,6 +125,7 @@ def test_files_wait_for_the_end_of_its_turn(world, big, there):
     assert (world.project / "half").exists()
 
 
+@pytest.mark.extended
 def test_review_comments_reach_it_and_only_the_news_is_shown_after(world, big, there):
     write(there, {"one": "first\n", "two": "second\n"})
     world.forkmux("review", "far", "--comment", "one:1", "why $(this)?", "--send")
@@ -134,6 +136,7 @@ def test_review_comments_reach_it_and_only_the_news_is_shown_after(world, big, t
     assert "-first\n+mended\n" in world.forkmux("diff", "far", "--since-review").out
 
 
+@pytest.mark.extended
 def test_return_tells_the_parent_what_it_concluded(world, there, does):
     does("far", "echo it was the cache; touch fix")
     world.forkmux("return", "far")
@@ -188,6 +191,7 @@ def test_rm_removes_both_sides_and_undo_brings_both_back(world, root, big):
     assert big.holding("remember the plum") == []
 
 
+@pytest.mark.extended
 def test_clean_removes_it_once_its_work_is_applied(world, big, there):
     write(there, {"work": "done\n"})
     world.forkmux("stop", "far")
@@ -277,6 +281,7 @@ def test_what_was_fetched_can_be_applied_after_its_worktree_there_is_deleted(wor
     assert "What was last fetched" in world.forkmux("rm", "far", "--yes").err
 
 
+@pytest.mark.extended
 def test_clean_keeps_no_fork_for_an_ignored_file_that_is_as_it_was_given(world, root, hosts):
     hosts().add("--send-ignored", ".env.test")
     write(world.project, {".gitignore": ".env*\n", ".env.test": "sent\n"})
@@ -301,6 +306,7 @@ def test_a_fork_whose_host_is_removed_is_said_to_stay_there(world, big, there):
     assert [row["name"] for row in big.conversations()] == ["far"]
 
 
+@pytest.mark.extended
 def test_the_git_settings_of_its_account_there_neither_hide_nor_change_its_work(world, root, big):
     write(big.home, {".config/git/ignore": "*.sql\n", ".config/git/attributes": "* text\n"})
     big.git("config", "--global", "core.autocrlf", "input")
@@ -312,6 +318,7 @@ def test_the_git_settings_of_its_account_there_neither_hide_nor_change_its_work(
     assert (world.project / "run.bat").read_bytes() == b"dir\r\n"
 
 
+@pytest.mark.extended
 def test_a_sync_takes_back_no_mode_that_git_here_does_not_see(world, root, big):
     world.git("config", "core.fileMode", "false")
     there = world.forkmux("fork", root.id, "--host=big", "--name=far", "--json").json["cwd"]
@@ -323,6 +330,7 @@ def test_a_sync_takes_back_no_mode_that_git_here_does_not_see(world, root, big):
     assert os.access(Path(there, "README.md"), os.X_OK)
 
 
+@pytest.mark.extended
 def test_what_only_the_users_own_rules_ignore_is_no_work_there_either(world, root, big):
     write(world.home, {".config/git/ignore": "*.swp\n"})
     write(world.project, {".git/info/exclude": "scratch/\n"})
@@ -333,6 +341,7 @@ def test_what_only_the_users_own_rules_ignore_is_no_work_there_either(world, roo
     assert (big.copy_of_project() / ".git/info/exclude").read_text().count("*.swp") == 1
 
 
+@pytest.mark.extended
 def test_an_applied_line_is_not_blamed_on_the_user_and_a_rewind_gives_it_back(world, big):
     world.set_up()
     parent = world.start()
@@ -378,6 +387,7 @@ def test_the_rest_of_a_partial_apply_outlasts_the_agents_own_git(world, big, the
     assert (there / "two").exists()
 
 
+@pytest.mark.extended
 def test_a_sync_goes_by_the_merge_drivers_of_this_machine(world, root, big):
     world.git("config", "merge.ours.driver", "true")
     write(world.project, {".gitattributes": "README.md merge=ours\n"})

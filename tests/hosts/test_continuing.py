@@ -89,6 +89,7 @@ def test_a_move_that_fails_leaves_the_conversation_where_it_is(world, root, big)
     assert [(row["name"], row["status"]) for row in world.conversations()] == [("proj", "idle")]
 
 
+@pytest.mark.extended
 def test_each_teardown_gets_the_name_and_id_that_its_set_up_had(world, root, big):
     note = "echo $FORKMUX_NAME $FORKMUX_ID >>"
     trusted(world, f'setup = "{note} ~/up"\nteardown = "{note} ~/down"')
@@ -194,6 +195,7 @@ def test_one_that_has_moved_is_cleaned_away_with_what_it_has_left_here(world, ro
     assert [row["name"] for row in world.conversations()] == ["proj"]
 
 
+@pytest.mark.extended
 def test_a_commit_in_its_submodule_moves_with_it(world, root, big):
     add = "-c", "protocol.file.allow=always", "submodule", "--quiet", "add"
     world.git(*add, world.repository("library"), "lib")
@@ -217,6 +219,7 @@ def test_its_first_name_leads_on_when_a_stage_of_its_way_is_deleted(world, root,
     assert world.conversation("proj")["status"] == "closed"
 
 
+@pytest.mark.extended
 def test_a_conversation_that_has_come_home_stays_closed_when_the_user_quits_it(world, root, big):
     world.tmux("new-window", "-d", "sleep 600")
     world.forkmux("continue", root.id, "--host", "big")
@@ -229,6 +232,7 @@ def test_a_conversation_that_has_come_home_stays_closed_when_the_user_quits_it(w
     assert {row["status"] for row in world.conversations()} == {"closed"}
 
 
+@pytest.mark.extended
 def test_it_says_why_it_comes_home_in_a_narrower_mode(world, root, big):
     world.forkmux("continue", root.id, "--host", "big", "--mode", "bypass")
     home = world.forkmux("continue", "proj", "--host", "local")

@@ -57,11 +57,8 @@ def named(account, name):
     return [row for row in account.conversations() if row["name"].startswith(name)]
 
 
-@pytest.mark.parametrize(
-    "looks_first",
-    [False, pytest.param(True, marks=pytest.mark.extended)],
-    ids=["again at once", "after a list"],
-)
+@pytest.mark.extended
+@pytest.mark.parametrize("looks_first", [False, True], ids=["again at once", "after a list"])
 def test_a_fork_that_is_cut_is_whole_or_absent_and_never_doubled(
     world, root, big, cuts, looks_first
 ):

@@ -225,6 +225,7 @@ def test_a_fork_there_is_no_wider_than_its_parent(world, big):
     assert not (top(row) / "new").exists()
 
 
+@pytest.mark.extended
 def test_new_starts_from_a_ref_and_follows_it(world, big, does):
     world.git("branch", "release")
     write(world.project, {"later": "on main\n"})
@@ -248,6 +249,7 @@ def test_a_command_runs_there(world, root, big):
     eventually(lambda: f"in {big.home}" in world.forkmux("read", "job").out)
 
 
+@pytest.mark.extended
 def test_an_empty_a_shallow_and_a_partial_repository_travel(world, big, does):
     for number in range(3):
         write(world.project, {"README.md": f"version {number}\n"})
@@ -290,6 +292,7 @@ def test_edits_to_the_hosts_copy_are_saved_before_it_is_overwritten(world, root,
     assert saved == "edited in the wrong place\n"
 
 
+@pytest.mark.extended
 def test_auto_takes_the_reachable_host_with_the_fewest_busy_agents(world, root, hosts):
     down, busy, free = (hosts(name).add() for name in ("down", "busy", "free"))
     down.link.cut()
@@ -303,6 +306,7 @@ def test_auto_takes_the_reachable_host_with_the_fewest_busy_agents(world, root, 
     assert "No host can be reached" in world.forkmux("fork", root.id, "--host=auto", code=1).err
 
 
+@pytest.mark.extended
 def test_a_race_runs_across_machines_and_ends_in_one_pick(world, root, big):
     write(world.project, {"large": os.urandom(500_000)})
     big.link.count_afresh()

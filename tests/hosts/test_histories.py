@@ -42,6 +42,7 @@ def blocks_on(big):
     return list(big.home.glob(".local/state/forkmux/received/*/*"))
 
 
+@pytest.mark.extended
 def test_only_new_turns_are_sent_until_the_last_fork_is_purged(world, parent, big):
     assert sent_by_fork(world, parent, big, "first") > 5 * TURN
     parent.ask("a later turn")

@@ -168,6 +168,7 @@ def without_forkmux(hosts):
     return big
 
 
+@pytest.mark.extended
 def test_a_missing_forkmux_is_installed_if_the_user_agrees(world, root, without_forkmux):
     big = without_forkmux
     (big.home / ".local/bin/python3").symlink_to(Path(sys.executable).resolve())

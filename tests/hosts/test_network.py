@@ -71,6 +71,7 @@ def test_a_request_that_comes_after_it_was_given_up_makes_no_fork(world, root, b
 
 
 @pytest.mark.parametrize("fault", ["is_down", "is_silent"])
+@pytest.mark.extended
 def test_a_host_that_is_down_holds_up_no_list_and_no_other_host(
     world, root, far, big, hosts, fault
 ):
@@ -100,6 +101,7 @@ def test_addressing_a_fork_fails_while_its_host_is_down_and_names_the_host(world
         assert "big" in world.forkmux(*command, code=1).err
 
 
+@pytest.mark.extended
 def test_a_command_over_many_forks_waits_once_for_a_host_that_is_down(world, root, big):
     trusted(world, 'check = "true"')
     entrants = "--to", "practice,practice,practice", "--host", "big,big,local"

@@ -105,6 +105,7 @@ def test_claude_forks_into_codex_which_is_installed_only_there(world, big):
     assert "remember the plum" in Path(briefed["cwd"], "HANDOFF.md").read_text()
 
 
+@pytest.mark.extended
 def test_the_trust_dialog_there_is_left_to_the_user(world, big):
     big.install("claude")
     big.add()

@@ -69,6 +69,7 @@ def test_a_row_follows_its_host_through_a_cut_and_catches_up(world, root, big, f
     dashboard.is_at("far")
 
 
+@pytest.mark.extended
 def test_a_silent_host_holds_up_neither_another_nor_this_machine(world, root, hosts, big, far):
     small = hosts("small").add()
     world.forkmux("fork", root.id, "--host", "small", "--name", "other")
@@ -84,6 +85,7 @@ def test_a_silent_host_holds_up_neither_another_nor_this_machine(world, root, ho
     dashboard.shows(str(small.root))  # its folder there, and not the mirror
 
 
+@pytest.mark.extended
 def test_the_actions_that_need_its_files_say_why_not(world, root, big, far):
     dashboard = opened(world)
     dashboard.go("far")

@@ -87,6 +87,7 @@ def test_a_key_that_arrives_late_does_not_answer_the_next_dialog(world, app, roo
     assert runs(world) == ["one"]
 
 
+@pytest.mark.extended
 def test_the_review_notices_new_work_and_says_what_needs_the_files(world, root, big, far, does):
     does("far", "echo first > one.txt")
     review = world.terminal("forkmux", "review", "far")

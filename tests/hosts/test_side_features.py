@@ -21,6 +21,7 @@ def heard(world, big):
     return lambda: log.read_text().splitlines()
 
 
+@pytest.mark.extended
 def test_each_event_is_announced_once_whoever_looks(world, root, big, heard):
     dashboard = world.terminal("forkmux")
     world.forkmux(

@@ -47,6 +47,7 @@ def test_an_agent_forks_itself_waits_and_reads_the_answer(world, agent):
 @pytest.mark.parametrize(
     "agent", ["claude", *(pytest.param(a, marks=pytest.mark.extended) for a in list(NEW)[1:])]
 )
+@pytest.mark.extended
 def test_a_server_that_outlives_a_conversation_forks_the_new_one(world, agent):
     world.install(agent)
     world.set_up("--mcp")
@@ -60,6 +61,7 @@ def test_a_server_that_outlives_a_conversation_forks_the_new_one(world, agent):
     assert fork_and_read(caller, "kid", kind="child") == ["now the pear", "which fruit, kid"]
 
 
+@pytest.mark.extended
 def test_codex_forks_from_a_sandbox_in_which_its_shell_cannot_with_the_same_tools(world):
     world.install("codex")
     world.set_up("--mcp")

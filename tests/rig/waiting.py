@@ -10,7 +10,7 @@ TIMEOUT = int(os.environ.get("TEST_PATIENCE", 90))  # only a failing test waits 
 
 def eventually(condition, describe=None, timeout=TIMEOUT):
     """The condition's first true value. On failure, `describe()` says what there was instead."""
-    value = until(condition, timeout, slowest=0.25)
+    value = until(condition, timeout, first=0.03, slowest=0.25)
     assert value, f"still not so after {timeout} s\n{describe() if describe else ''}"
     return value
 

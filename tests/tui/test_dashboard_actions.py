@@ -3,6 +3,8 @@
 import re
 from pathlib import Path
 
+import pytest
+
 from rig import eventually
 
 
@@ -109,6 +111,7 @@ def test_a_past_conversation_is_found_and_then_forked_or_resumed(world, root, sc
     assert world.chat(world.focus()).say("go on").texts("user") == ["something else", "go on"]
 
 
+@pytest.mark.extended
 def test_fork_sync_hand_back_and_apply_on_real_agents(world, attach):
     world.install("codex")
     root = world.start("claude", "--permission-mode", "acceptEdits")

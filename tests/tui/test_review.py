@@ -55,7 +55,7 @@ def test_it_shows_the_task_the_strays_and_the_diff_in_colour(world, side, screen
     view.keys("J")
     styled(view, 35, "def")
     view.keys("t")
-    view.shows("too few stripes")
+    view.shows("│ too few stripes")  # in the log, and not yet in the line of progress
     view.escape("too few stripes")
     view.shows("check failed (exit 1)")
     view.keys("q")

@@ -137,6 +137,7 @@ def test_after_clear_the_new_conversation_is_forked_and_the_old_keeps_its_fork(w
     assert first.now()["parent"] == old["id"] != second.row["parent"]
 
 
+@pytest.mark.extended
 def test_after_left_the_background_conversation_is_forked_beside_its_viewer(world, app):
     parent = world.start("claude", MAY_FORK, "--disallowedTools=Write")
     parent.ask("before left")
@@ -165,6 +166,7 @@ def test_after_left_the_background_conversation_is_forked_beside_its_viewer(worl
     assert late.row["parent"] == world.conversation("early")["parent"] == parent.now()["id"]
 
 
+@pytest.mark.extended
 def test_a_viewer_stands_for_the_background_conversation_that_it_shows_now(world):
     viewer = world.start("claude", "--name", "plum")
     viewer.ask("the word is plum")

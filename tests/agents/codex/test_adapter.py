@@ -117,6 +117,7 @@ def test_a_named_permission_profile_and_a_granular_policy_are_inherited(world, a
     assert "sandbox_approval=false" in " ".join(settings.mode)
 
 
+@pytest.mark.extended
 def test_a_fork_follows_a_rewind_and_a_compaction_and_outlives_its_parents_files(world, codex):
     parent = world.start("codex")
     parent.ask("RUN: echo broken; exit 3")
@@ -203,6 +204,7 @@ def test_a_shell_escape_forks_mid_call_and_a_tied_child_really_stops(world):
     assert (world.project / "count").read_text() == "once\n"
 
 
+@pytest.mark.extended
 def test_the_hook_and_the_rule_are_opt_in_and_reach_no_further_than_a_prompt(world, codex):
     world.set_up()
     assert (codex.home / "skills/child/SKILL.md").exists()
@@ -243,6 +245,7 @@ def start_anew(chat):
     return chat.ready()
 
 
+@pytest.mark.extended
 def test_after_new_the_pane_means_the_new_conversation_or_none(world, codex):
     parent = world.start("codex")
     parent.ask("the old one")
@@ -259,6 +262,7 @@ def test_after_new_the_pane_means_the_new_conversation_or_none(world, codex):
     assert world.request("from inside").texts("user") == ["the new one", "from inside"]
 
 
+@pytest.mark.extended
 def test_panes_that_share_the_daemon_are_told_apart_and_their_forks_do_without_it(world, codex):
     def start():
         return Chat(world, "codex", world.open("codex").id).ready()
@@ -286,6 +290,7 @@ def test_panes_that_share_the_daemon_are_told_apart_and_their_forks_do_without_i
     assert first.now()["status"] == "idle"
 
 
+@pytest.mark.extended
 def test_a_thread_that_the_daemon_still_holds_is_restored_through_it(world, codex):
     chat = Chat(world, "codex", world.open("codex").id).ready()
     chat.ask("remember the plum")
@@ -338,6 +343,7 @@ def test_login_state_knows_a_provider_that_needs_none(world, codex):
     assert codex.backend.login_state().logged_in is None
 
 
+@pytest.mark.extended
 def test_a_read_only_fork_drops_extra_folders_and_a_pictures_path_stays_text(world):
     parent = world.start("codex", "--sandbox", "workspace-write", "--add-dir", world.root / "tmp")
     parent.ask("hello")

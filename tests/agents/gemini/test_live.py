@@ -89,6 +89,7 @@ def test_it_is_followed_through_compaction_clear_and_resume_without_hooks(world,
     assert chat.now()["agent_id"] == first["agent_id"]
 
 
+@pytest.mark.extended
 def test_the_extension_names_a_new_conversation_and_forks_with_no_model_call(world, gemini):
     world.set_up()
     chat = world.start("gemini")

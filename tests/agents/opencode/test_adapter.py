@@ -75,6 +75,7 @@ def test_without_setup_the_conversation_on_screen_is_found_and_a_tool_call_forks
     assert len(query(world, "SELECT id FROM session")) == 3
 
 
+@pytest.mark.extended
 def test_slash_child_costs_no_model_call_and_keeps_text_text(world, opencode, app):
     world.set_up()
     parent = world.start("opencode", "--model", "scripted/two")

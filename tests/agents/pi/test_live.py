@@ -43,6 +43,7 @@ def prompts(request):
     return [text.strip() for text in request.texts("user")]
 
 
+@pytest.mark.extended
 def test_its_own_call_and_slash_command_fork_it_and_not_its_neighbour(world, parent):
     other = world.start("pi")
     parent.ask("remember the plum")

@@ -197,7 +197,12 @@ def test_a_git_url_works_and_is_updated_from_there(world, upstream):
 
 
 @pytest.mark.parametrize(
-    ("tool", "place"), [("uv", "uv/tools/forkmux"), ("pipx", "pipx/venvs"), (None, "forkmux/venv")]
+    ("tool", "place"),
+    [
+        ("uv", "uv/tools/forkmux"),
+        pytest.param("pipx", "pipx/venvs", marks=pytest.mark.extended),
+        pytest.param(None, "forkmux/venv", marks=pytest.mark.extended),
+    ],
 )
 def test_install_sh_sets_up_and_update_pulls_the_clone(world, put, upstream, tool, place):
     for other in {"uv", "pipx"} - {tool}:
