@@ -50,7 +50,8 @@ def stash(episode):
 def merge(episode):
     row = episode.pick(lambda row: row.stored.landing)
     project, how = episode.world.project, episode.chance.choice(["--squash", "--no-ff"])
-    merging = f"git merge -q --no-commit {how} {row.stored.landing.branch}"
+    # It conflicts if the user has since amended the commit that the branch starts from.
+    merging = f"git merge -q --no-commit {how} {row.stored.landing.branch} || git reset -q --merge"
     _git(episode, project, f"git add -A; git commit -qm Work; {merging}; git commit -qm Merge; :")
     episode.expected.files[project] = episode.look().files[project]
 
