@@ -42,7 +42,7 @@ def lines(entries: list[Entry]) -> Lines:
         yield "There is nothing to undo."
         return
     rows = [_row(entry) for entry in entries]
-    yield Table(["WHEN", "OPERATION", "REPOSITORY"], rows, ends_in_path=True)
+    yield Table(["WHEN", "REPOSITORY", "OPERATION"], rows)
     for entry in entries:
         if entry.problem:
             yield Aside(failures.describe(journal.stuck_error(entry.operation, entry.problem)))
@@ -52,7 +52,7 @@ def _row(entry: Entry) -> list[Cell]:
     operation = entry.operation
     when = time.strftime("%Y-%m-%d %H:%M", time.localtime(operation.started))
     what = (f"{operation.summary} (stuck)", "yellow") if entry.problem else operation.summary
-    return [(when, "dim"), what, _place(entry)]
+    return [(when, "dim"), _place(entry), what]
 
 
 def _place(entry: Entry) -> str:

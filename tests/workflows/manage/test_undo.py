@@ -84,7 +84,7 @@ def test_operations_are_listed_and_named(world, app):
         ("apply", "second", str(other)),
         ("apply", "renamed", str(world.project)),
     ]
-    assert "the deletion of second  ~/other" in world.forkmux("undo", "--list").out
+    assert "~/other     the deletion of second" in world.forkmux("undo", "--list").out
 
     world.forkmux("undo", "renamed", cwd=other)
     assert "first.txt" not in read(world.project)

@@ -43,6 +43,13 @@ def test_a_pull_request_is_opened_once_and_later_work_goes_into_it(world, forge,
     assert forge.branches() == ["main", "side"]
 
 
+def test_no_line_of_a_description_is_a_quick_action_of_gitlabs(forge, fork):
+    text = "/merge\n/usr/bin stays\n/assign me\nand so does /close"
+    fork.land(pr=True, message=f"Add a limit\n\n{text}")
+    escaped = "\\/merge\n/usr/bin stays\n\\/assign me\nand so does /close"
+    assert forge.pulls[0]["body"] == (escaped if forge.program == "glab" else text)
+
+
 @pytest.mark.parametrize("checks", [None, "passed", "pending", "failed"])
 def test_its_state_and_checks_are_read(forge, app, fork, checks):
     fork.land(pr=True)

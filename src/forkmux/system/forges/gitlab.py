@@ -45,6 +45,8 @@ class GitLab(Forge):
     def open(self, proposal: Proposal) -> str:
         # glab takes an empty description for a missing one, and a dash for a wish to edit it.
         body = proposal.body if proposal.body.strip("- \n") else proposal.title
+        # GitLab would carry out a line such as `/merge`. Markdown does not show the backslash.
+        body = re.sub(r"(?m)^(?=/\w+(\s|$))", r"\\", body)
         flags = [f"--source-branch={proposal.branch}", f"--title={proposal.title}"]
         flags += [f"--target-branch={proposal.base}"] if proposal.base else []
         flags += ["--draft"] if proposal.draft else []

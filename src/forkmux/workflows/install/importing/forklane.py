@@ -11,7 +11,7 @@ from forkmux.model import ForkmuxError, NamedTuple, names, one_line
 from forkmux.model.providers import Provider
 from forkmux.model.secrets import mask
 from forkmux.store.config import Workspace
-from forkmux.workflows.install.importing.source import Source
+from forkmux.workflows.install.importing.source import Source, is_text
 
 _COMMANDS = ("argv", "resume", "login")
 
@@ -149,6 +149,6 @@ def _texts(source: Source, value: object, label: str) -> tuple[str, ...]:
     if value is None:
         return ()
     items = value if isinstance(value, list) else [value]
-    if not all(isinstance(item, str) for item in items):
+    if not all(map(is_text, items)):
         source.remark(f"{label} holds something other than text, which is left out.")
-    return tuple(item for item in items if isinstance(item, str) and item.strip())
+    return tuple(item for item in items if is_text(item) and item.strip())

@@ -3,11 +3,17 @@
 import json
 from collections.abc import Collection, Mapping
 from pathlib import Path
+from typing import TypeGuard
 
 from forkmux.model import ForkmuxError, few, one_line
 from forkmux.system import files, paths
 
 _LARGEST = 20_000_000
+
+
+def is_text(value: object) -> TypeGuard[str]:
+    """No path or command can hold a NUL, and so nothing in the config may."""
+    return isinstance(value, str) and "\0" not in value
 
 
 class Source:
@@ -41,9 +47,9 @@ class Source:
     def text(self, record: Mapping[str, object], key: str, owner: str) -> str | None:
         """The value, if it is text that says something."""
         value = record.get(key)
-        if value is not None and not isinstance(value, str):
+        if value is not None and not is_text(value):
             self.remark(f"`{key}` of {owner} is not text, so it is left out.")
-        return value if isinstance(value, str) and value.strip() else None
+        return value if is_text(value) and value.strip() else None
 
     def remarks(self) -> list[str]:
         lines = list(self._remarks)
