@@ -6,6 +6,7 @@ import time
 
 import pytest
 
+import forkmux
 from forkmux.core.conversations import resolve
 from forkmux.core.hosts import reports
 from forkmux.model.attention import Attention, Reason
@@ -93,6 +94,21 @@ def test_a_host_that_is_down_holds_up_no_list_and_no_other_host(
     assert "This is the work of far as it was at" in looked.err
     big.link.mend()
     eventually(lambda: world.conversation("far")["status"] == "idle")
+
+
+def test_a_process_that_goes_on_is_never_given_old_work_unwarned(world, far, big, app):
+    def look():
+        """As a tool call does, or a program that uses the API."""
+        app.lines.clear()
+        files = forkmux.diff("far", call=app.call._replace()).files
+        return [file.path for file in files], sum("as it was at" in line for line in app.lines)
+
+    write(far["cwd"], {"new": "x"})
+    big.link.cut()
+    assert (look(), look()) == (([], 1), ([], 1))
+    big.link.mend()
+    world.forkmux("send", "far", "hello")
+    assert look() == (["new"], 0)
 
 
 def test_addressing_a_fork_fails_while_its_host_is_down_and_names_the_host(world, far, big):

@@ -4,12 +4,13 @@ import time
 from collections.abc import Iterator, Sequence
 from typing import IO
 
-from forkmux.core import App
+from forkmux.core import App, Call
 from forkmux.core.hosts import connection, known, reports, requests
 from forkmux.core.worktrees import mirrors
-from forkmux.model import ForkmuxError, TimedOut, one_line
+from forkmux.model import ForkmuxError, NamedTuple, TimedOut, one_line
 from forkmux.model.conversation import Conversation
 from forkmux.model.hosts import Unreachable
+from forkmux.store.hosts.tables import Hosts
 from forkmux.system import files, waiting
 from forkmux.system.git import Git, packs, submodules
 
@@ -17,21 +18,40 @@ OFFERED = "offered"  # the fork's ref for the base that it has if its host has m
 _JOIN = "Take in the fork's new commits"
 _REST = 10  # seconds for which this process leaves alone a host that has not answered it
 
-_failed: dict[str | None, float] = {}
+
+class _Failure(NamedTuple):
+    moment: float
+    cause: str
+    told: Call  # the last that was warned, as one command may look several times
+
+
+_failures: dict[str, _Failure] = {}  # by host
 
 
 def pull_if_possible(app: App, fork: Conversation, mirror: Git, parent: Git) -> None:
     """For a look at its work, which the last pull can serve too."""
-    host = fork.host
-    try:
-        if time.monotonic() - _failed.get(host, -_REST) >= _REST:
-            pull(app, fork, mirror, parent, between_turns=False)
+    host = fork.host or ""
+    if failure := _recent_failure(app, host):
+        if failure.told is not app.call:
+            _failures[host] = failure._replace(told=app.call)
+            _warn_of_age(app, fork, mirror, failure.cause)
         return
+    try:
+        pull(app, fork, mirror, parent, between_turns=False)
     except (known.NoSuchHost, connection.Gone) as error:
-        cause = error.cause
+        _warn_of_age(app, fork, mirror, error.cause)
     except Unreachable as error:
-        cause, _failed[host] = error.cause, time.monotonic()
-    _warn_of_age(app, fork, mirror, cause)
+        _failures[host] = _Failure(time.monotonic(), error.cause, app.call)
+        _warn_of_age(app, fork, mirror, error.cause)
+
+
+def _recent_failure(app: App, host: str) -> _Failure | None:
+    """None once the host has answered any other request."""
+    failure = _failures.get(host)
+    if failure is None or time.monotonic() - failure.moment >= _REST:
+        return None
+    stored = Hosts(app.database).get(host)
+    return failure if stored and stored.failed else None
 
 
 def pull_between_turns(
