@@ -1,9 +1,11 @@
 """Whatever a host answers, a command gives its result or an error that names the cause."""
 
+import fcntl
 import io
 import json
 import os
 import re
+import resource
 import tempfile
 import time
 from contextlib import redirect_stderr, redirect_stdout, suppress
@@ -101,6 +103,18 @@ def received(data):
                 for one in message.files:
                     one.close()
                 yield message.content, contents
+
+
+def test_a_reply_is_read_in_a_process_with_many_open_files():
+    before = resource.getrlimit(resource.RLIMIT_NOFILE)
+    resource.setrlimit(resource.RLIMIT_NOFILE, (max(before[0], 2048), before[1]))
+    reader, writer = os.pipe()
+    high = fcntl.fcntl(reader, fcntl.F_DUPFD_CLOEXEC, 1024)
+    line = channel.Channel(high, writer)
+    line.send({"fruit": "plum"})
+    assert line.receive(time.monotonic() + 60).content["fruit"] == "plum"
+    for descriptor in (reader, writer, high):
+        os.close(descriptor)
 
 
 NOISE = st.binary().filter(lambda noise: b"forkmux-host " not in noise)

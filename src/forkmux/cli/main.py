@@ -4,6 +4,7 @@ import gc
 import os
 import sys
 from collections.abc import Callable, Sequence
+from contextlib import closing
 from io import TextIOWrapper
 from typing import NoReturn
 
@@ -74,18 +75,18 @@ def run_verb(verb: str, arguments: Sequence[str], prog: str) -> int:
         args = parser.Args(words=list(arguments))
     else:
         args = parser.for_verb(verb, prog).read(arguments)
-    app = App(Call.current(output.event)._replace(ask=output.asker()))
-    if getattr(module, "RECOVERS", True):
-        from forkmux.api import serving
+    with closing(App(Call.current(output.event)._replace(ask=output.asker()))) as app:
+        if getattr(module, "RECOVERS", True):
+            from forkmux.api import serving
 
-        serving.prepare(app)
-    result = module.run(args, app)
-    if isinstance(result, output.Report):
-        output.show(args, result)
-        if verb in _LISTINGS and not args.json:
-            _mention_restore(app)
-        return result.exit_code
-    return int(result or 0)
+            serving.prepare(app)
+        result = module.run(args, app)
+        if isinstance(result, output.Report):
+            output.show(args, result)
+            if verb in _LISTINGS and not args.json:
+                _mention_restore(app)
+            return result.exit_code
+        return int(result or 0)
 
 
 def _mention_restore(app: App) -> None:

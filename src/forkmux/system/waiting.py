@@ -1,5 +1,6 @@
-"""Waiting on a condition that has no event."""
+"""Waiting on a condition that has no event, or on a pipe."""
 
+import selectors
 import time
 from collections.abc import Callable
 from typing import TypeVar
@@ -20,3 +21,10 @@ def until(
         time.sleep(min(pause, left))
         pause = min(pause * 1.4, slowest)
     return value
+
+
+def for_input(descriptor: int, timeout: float) -> bool:
+    """`select` takes no descriptor past 1023, which a program that uses the API may well have."""
+    with selectors.DefaultSelector() as selector:
+        selector.register(descriptor, selectors.EVENT_READ)
+        return bool(selector.select(timeout))

@@ -2,7 +2,6 @@
 
 import os
 import re
-import select
 from collections.abc import Sequence
 from typing import IO
 
@@ -14,7 +13,7 @@ from forkmux.agents.kit import flags, records
 from forkmux.agents.kit.records import Record
 from forkmux.model import Environ, ForkmuxError, TimedOut
 from forkmux.model.conversation import Settings
-from forkmux.system import programs
+from forkmux.system import programs, waiting
 
 _Call = tuple[str, Record]  # a method and its parameters
 _TIMEOUT = 60  # seconds
@@ -109,7 +108,7 @@ def _exchange(requests: IO[bytes], replies: IO[bytes], request: bytes, number: i
     except BrokenPipeError:
         return {}
     received = b""
-    while select.select([replies], [], [], _TIMEOUT)[0]:
+    while waiting.for_input(replies.fileno(), _TIMEOUT):
         if not (data := os.read(replies.fileno(), 1 << 16)):
             return {}
         *lines, received = (received + data).split(b"\n")

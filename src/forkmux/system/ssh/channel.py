@@ -5,12 +5,12 @@ The mark tells our lines from whatever a shell's start-up files print.
 
 import json
 import os
-import select
 import time
 from collections.abc import Mapping, Sequence
 from typing import IO, Any
 
 from forkmux.model import NamedTuple
+from forkmux.system import waiting
 
 LONGEST_LINE = 100_000_000  # bytes
 MOST_NOISE = 1_000_000  # bytes before a message
@@ -59,8 +59,9 @@ class Channel:
 
     def receive(self, deadline: float | None = None) -> Message:
         """`deadline` is by `time.monotonic`."""
+        line = self._marked_line(deadline)
         try:
-            content = json.loads(self._marked_line(deadline))
+            content = json.loads(line)
         except (ValueError, RecursionError):
             raise Garbled("it is not JSON") from None
         sizes = content.get("sizes") if isinstance(content, dict) else None
@@ -119,7 +120,7 @@ class Channel:
         if deadline is not None:
             # What has come in time is still read, but not a stream that never ends.
             left = deadline - time.monotonic()
-            if not select.select([self._reader], [], [], max(left, 0))[0] or self._is_endless(left):
+            if not waiting.for_input(self._reader, left) or self._is_endless(left):
                 raise Silent
         if not (chunk := os.read(self._reader, _CHUNK)):
             raise Closed

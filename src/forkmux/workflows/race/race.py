@@ -232,6 +232,8 @@ def _fork_all(
         except Exception as error:  # whatever it is, the others race on
             log.failure(error)
             outcomes[name] = ForkmuxError(f"{type(error).__name__}: {error}", "Try it by itself.")
+        finally:
+            own.close()
 
     entries = zip(order, requests, strict=True)
     threads = [threading.Thread(target=enter, args=entry, daemon=True) for entry in entries]
