@@ -77,7 +77,8 @@ def run(chat, prompt):
 
 def has_saved(chat, condition):
     def is_so(app, view):
-        return condition(transcripts.turns_so_far(app, view)[-1])
+        # While Kimi Code redraws its screen, nothing tells which conversation it holds.
+        return any(map(condition, transcripts.turns_so_far(app, view)[-1:]))
 
     eventually(lambda: chat.world.glance(chat.id, is_so), chat.world.describe)
 
