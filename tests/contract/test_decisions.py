@@ -68,22 +68,25 @@ def settle(chat, kind):
     """Wait until a decision of this kind is in the last turn, and the turn is over."""
 
     def is_saved(app, view):
-        steps = transcripts.turns_so_far(app, view)[-1].steps
+        steps = [step for turn in transcripts.turns_so_far(app, view)[-1:] for step in turn.steps]
         return kind in [step.kind for step in steps if isinstance(step, Decision)]
 
     eventually(lambda: chat.world.glance(chat.id, is_saved), chat.world.describe)
     chat.becomes("idle")
 
 
-def interject(chat, *keys):
+def interject(chat):
     chat.say("RUN: timeout 80 sh -c 'until [ -e go ]; do sleep 0.1; done'")
     if chat.agent in APPROVE:
         chat.answer("Enter", APPROVE[chat.agent])
     eventually(lambda: "timeout" in chat.world.programs(), chat.world.describe)
     chat.enter(REMARK)
-    for key in keys:
+    if chat.agent == "kimi":
         chat.shows("ctrl-s to steer")
-        chat.keys(key)
+        chat.keys("C-s")
+        # Kimi Code shows the remark before its turn has it. If that ends first, it is a prompt.
+        (wire,) = chat.world.home.glob(".kimi-code/sessions/*/*/agents/main/wire.jsonl")
+        eventually(lambda: '"prompt.steered"' in wire.read_text(), chat.screen)
     chat.shows(QUEUED[chat.agent])
     (chat.world.project / "go").touch()
     eventually(lambda: REMARK in json.dumps(chat.world.model.requests[-1].body), chat.screen)
@@ -179,7 +182,7 @@ def in_kimi(world):
     chat.say("RUN: touch x")
     write_in(chat, "Reject with feedback", ["4"], "4.", REASON)
     settle(chat, "refusal")
-    interject(chat, "C-s")
+    interject(chat)
     return chat
 
 

@@ -173,7 +173,9 @@ def test_a_fork_has_what_is_left_after_a_compaction_and_a_rewind(world, monkeypa
     assert said(world.request("after the rewind"))[:-1] == exchange("remember the plum")
 
     parent.enter("/compress ")
-    parent.shows("compressed from")
+    parent.shows("compressed from")  # which it saves in the background
+    saved = list(world.home.glob(".qwen/projects/*/chats/*.jsonl"))
+    eventually(lambda: any('"chat_compression"' in path.read_text() for path in saved))
     world.fork("child", parent, "--place", "window", "after that")
     parent.ask("and here")
     assert "<state_snapshot>" in world.request("after that").texts("user")[0]
