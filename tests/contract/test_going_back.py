@@ -8,6 +8,7 @@ import pytest
 from rig import eventually
 from rig.commands import compact
 from rig.repositories import commit, git_state, read, write
+from rig.turns import store_of
 
 AGENTS = ["claude", "codex", "gemini", "opencode"]
 UNASKED = {
@@ -125,6 +126,8 @@ def test_claude_code_keeps_its_project_and_gives_a_queued_prompt_its_own_files(w
     eventually((world.project / "two.txt").exists, world.describe)
     chat.becomes("idle")
     chat.ask("FAIL")
+    # After an error, it is idle before its hook has run.
+    eventually(lambda: [one.moment for one in store_of(world).read()].count("end") == 4)
     write(world.project, {"mine.txt": "after the error\n"})
     turns = [(turn["files"], turn["checkpoint"], turn["doubt"]) for turn in log(world, chat.id)]
     assert turns == [(files, True, None) for files in (["one.txt"], [], ["two.txt"], [])]

@@ -3,7 +3,6 @@
 import re
 import time
 
-from forkmux.api import attending
 from forkmux.core.conversations import transcripts
 from forkmux.system.waiting import until
 from forkmux.testing.scripted import scripted_setup
@@ -32,12 +31,12 @@ class Chat(Pane):
         return self
 
     def becomes(self, status):
-        def is_so(app, view):
-            # Some tests count on this listing, which stores what it sees.
-            rows = attending.conversations(call=app) if view.status == status else ()
-            return any((row.pane, row.status) == (self.id, status) for row in rows)
+        def is_so():
+            likely = self.world.glance(self.id, lambda app, view: view.status) == status
+            # Some tests count on this `ls`, which stores what it sees.
+            return likely and (self.now() or {}).get("status") == status
 
-        eventually(lambda: self.world.glance(self.id, is_so), self.world.describe)
+        eventually(is_so, self.world.describe)
         return self
 
     def draft(self):

@@ -1,4 +1,4 @@
-"""Waiting on a condition that has no event, or on a pipe."""
+"""Waiting on a condition that has no event, or for input."""
 
 import selectors
 import time
@@ -24,7 +24,7 @@ def until(
 
 
 def for_input(descriptor: int, timeout: float) -> bool:
-    """`select` takes no descriptor past 1023, which a program that uses the API may well have."""
-    with selectors.DefaultSelector() as selector:
+    # `select` refuses a descriptor past 1023, which a user of the API may have, and epoll a file.
+    with selectors.PollSelector() as selector:
         selector.register(descriptor, selectors.EVENT_READ)
         return bool(selector.select(timeout))
