@@ -66,6 +66,8 @@ def _open(episode, command, history, files, changes, count=1):
     outcome = episode.risky(*command, changes=changes, remote=is_remote)
     if outcome.was_cut and count == 1:  # as the error says
         outcome = episode.forkmux(*command)
+    if outcome.fault and outcome.code == 0:
+        count -= outcome.err.count("the others race without it")
     rows = newcomers(episode, outcome, count)
     assert len(rows) >= outcome.started, "a conversation was lost, though its agent had started"
     for row in rows:

@@ -115,6 +115,20 @@ def test_work_whose_apply_it_takes_out_stays_the_forks_to_give(world, chat, then
     assert world.forkmux("diff", "side", "--json").json["files"] == []
 
 
+@pytest.mark.parametrize("options", [[], ["--skip", "--yes"]], ids=["undone", "made final"])
+def test_an_apply_that_it_took_out_can_be_undone_after_git_gc(world, chat, options):
+    world.fork("fork", chat, "--name=side", "--wait", "--prompt", "RUN: echo own > own.txt")
+    world.forkmux("apply", "side")
+    rewind(world, chat.id, 2)
+    world.git("gc", "--quiet", "--prune=now")
+    world.forkmux("undo", *options)
+    world.git("gc", "--quiet", "--prune=now")
+    assert world.forkmux("undo").out == "Undid the apply of side.\n"
+    assert "own.txt" not in read(world.project)
+    assert "+own" in world.forkmux("diff", "side").out
+    assert world.git("for-each-ref", "refs/forkmux/undo") == ""
+
+
 def test_undo_does_not_open_a_conversation_that_was_closed(world, talk):
     talk.turn("first", {"a.txt": "a\n"})
     rewind(world, talk.id, 0)

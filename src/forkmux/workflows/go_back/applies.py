@@ -3,9 +3,11 @@
 from collections.abc import Iterator, Sequence
 
 from forkmux.core import App, journal
-from forkmux.core.worktrees.merge_steps import Applied
+from forkmux.core.worktrees.merge_steps import Applied, CommitsKept, CommitsReleased
 from forkmux.model import NamedTuple
 from forkmux.model.checkpoints import Checkpoint
+from forkmux.store.operations import Operation
+from forkmux.system import files
 from forkmux.system.git import Git, checkout
 
 
@@ -26,7 +28,7 @@ def take_back(
     app: App, steps: journal.Steps, git: Git, since: Checkpoint, sources: Sequence[str]
 ) -> None:
     """`sources` are the checkouts whose work has arrived since."""
-    for applied in _applies(app, since, sources):
+    for operation, applied in _applies(app, since, sources):
         base = git.resolve(applied.base)
         # An earlier rewind may have taken it back already.
         if (
@@ -34,11 +36,23 @@ def take_back(
             and git.resolve(f"{applied.after}^{{commit}}")
             and git.contains(base, applied.after)
         ):
+            steps.record(kept := CommitsKept(applied.common, f"refs/forkmux/undo/{files.new_id()}"))
+            git.set_ref(kept.ref, base)
+            _keep_commits_of(app, operation)
             steps.record(BaseMoved(applied.common, applied.base, base))
             applied.reverse(app)
 
 
-def _applies(app: App, since: Checkpoint, sources: Sequence[str]) -> Iterator[Applied]:
+def _keep_commits_of(app: App, operation: Operation) -> None:
+    """The base keeps them no more, and the apply can be undone even once the rewind is final."""
+    for _, kind, data in app.operations.steps(operation):
+        if kind == "merging.CommitsReleased":
+            CommitsReleased(**data).reverse(app)
+
+
+def _applies(
+    app: App, since: Checkpoint, sources: Sequence[str]
+) -> Iterator[tuple[Operation, Applied]]:
     """The newest first."""
     for operation in app.operations.done():
         for _, kind, data in app.operations.steps(operation):
@@ -48,4 +62,4 @@ def _applies(app: App, since: Checkpoint, sources: Sequence[str]) -> Iterator[Ap
             # A pick begins, and then waits for the end of a turn.
             has_arrived = fork and fork.worktree and fork.worktree.path in sources
             if operation.started > since.time or (operation.kind == "pick" and has_arrived):
-                yield Applied(**data)
+                yield operation, Applied(**data)
