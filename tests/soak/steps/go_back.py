@@ -60,6 +60,8 @@ def undo(episode):
             elif folder in expected.files:
                 brought, taken = new.files[folder] - files, files - new.files[folder]
                 expected.files[folder] = (expected.files[folder] - brought) | taken
+                # For git, to take out what has been committed since is a change like any other.
+                episode.withdrawn |= brought & episode.committed
         for key in new.rows.keys() & rows.keys() - old.rows.keys():  # a rewind made it
             may_close_with_children(episode, rows[key])
             if key not in episode.look().rows and episode.before.messages[key] == new.messages[key]:

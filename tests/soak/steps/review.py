@@ -71,10 +71,9 @@ def expect_merge(episode, source, target, outcome):
     if outcome.code and after == before:
         return
     taken_back = episode.has_had[source] - offered - episode.own_edits(target)
-    due = episode.own_edits(source)
-    if target == episode.world.project:
-        due -= episode.committed  # if the files lack it, that is a change of the user's own
-    episode.expected.files[target] = (before - (taken_back - after)) | due | (offered & after)
+    episode.expected.files[target] = (
+        (before - (taken_back - after)) | episode.own_edits(source) | (offered & after)
+    )
 
 
 def _unapplied(episode, row):
