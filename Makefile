@@ -46,10 +46,10 @@ $(VENV)/.dev: $(VENV)/.installed
 	$(BIN)/pip install --quiet --editable '.[dev]'
 	touch $@
 
-# The tests of installing and updating have no network.
-wheels: .tools/wheels/.fetched
+# The tests of installing and updating have no network. Each Python needs wheels of its own.
+wheels: .tools/wheels/.for$(subst /,-,$(abspath $(VENV)))
 
-.tools/wheels/.fetched: $(VENV)/.dev
+.tools/wheels/.for%: $(VENV)/.dev
 	$(BIN)/pip download --quiet --dest $(@D) . hatchling editables pip
 	touch $@
 

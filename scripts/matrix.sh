@@ -50,7 +50,7 @@ for row in "${rows[@]}"; do
       git) tests+=(tests/{core/{worktrees,project},workflows/{review,race,manage,project,ship,go_back},faults/test_sigkill.py}) ;;
       python)
         venv=$prefix/venv tests+=(tests/{model,store,workflows/install/test_demo.py})
-        make -s "$venv/.dev" VENV="$venv" PYTHON="$prefix/bin/python" ;;
+        make -s wheels VENV="$venv" PYTHON="$prefix/bin/python" ;;
     esac
     echo "== $("$prefix/bin/$program" $version)"
   done
