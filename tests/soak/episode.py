@@ -12,6 +12,10 @@ from soak.steps import DECK, NotNow, common, ending
 _MOST_CONVERSATIONS = 10
 _FAULTY = 0.35  # of the commands that change something
 _UNENDED = "SELECT conversation FROM runs WHERE ended IS NULL"
+_UNSETTLED = """
+SELECT summary, state, problem FROM operations LEFT JOIN problems ON operation = id
+WHERE state != 'done'
+"""
 _HALF_DONE = """
 SELECT id FROM operations WHERE state IN ('running', 'reversing', 'undoing')
 AND kind IN ('apply', 'clean', 'pick', 'rewind', 'rm')
@@ -206,6 +210,6 @@ class Episode:
         for account, found in zip(accounts, processes.by_account(*accounts), strict=True):
             its_own = [row for row in rows.values() if row.home == account.home]
             problems += processes.unrest(found, its_own)
-            problems += state.query(account, "SELECT summary FROM operations WHERE state != 'done'")
+            problems += state.query(account, _UNSETTLED)
             problems += state.query(account, "SELECT text FROM messages WHERE state = 'sent'")
         return problems, rows

@@ -31,6 +31,8 @@ def kill_a_check(episode):
         command = f'STRIKE="-{number:d} $$" exec forkmux check {row.id}'
         assert episode.shell(command, episode.world.project, code=None).code != 0
     episode.was_killed = True
+    if episode.chance.random() < 0.5:
+        episode.shell("git gc --quiet --prune=now", episode.world.project)
 
 
 def dev(episode):

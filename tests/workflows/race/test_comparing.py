@@ -101,6 +101,24 @@ def test_after_a_killed_check_nothing_is_put_back_as_it_may_be_later_work(world,
     assert "by-hand" in read(folder)
 
 
+def test_git_gc_after_a_killed_check_does_not_stop_the_recovery(world, race):
+    _, process = held_check(world, race)
+    process.kill()
+    process.communicate()
+    world.git("gc", "--quiet", "--prune=now")
+    assert "may have written them: artefact." in world.forkmux("ls").err
+    assert world.git("for-each-ref", "refs/forkmux/undo") == ""
+
+
+def test_git_gc_during_a_check_changes_nothing(world, race):
+    folder, process = held_check(world, race)
+    world.git("gc", "--quiet", "--prune=now")
+    write(world.root, {"go": ""})
+    assert "passed in" in process.communicate()[0]
+    assert "artefact" not in read(folder)
+    assert world.git("for-each-ref", "refs/forkmux/undo") == ""
+
+
 @pytest.mark.parametrize("agent", ["r--practice", "beside"])
 def test_what_an_agent_does_during_a_check_is_kept(world, race, agent):
     folder, process = held_check(world, race)

@@ -68,6 +68,8 @@ def run_check(
 
     An `attended` one shows its output, and of what it writes only caches are cleared away.
     """
+    from forkmux.core.worktrees.merge_steps import keep_commit
+
     fork, git = work.checkouts.conversation, work.checkouts.fork
     if fork.host:
         return _run_on_host(app, work, command, timeout, attended=attended)
@@ -83,6 +85,7 @@ def run_check(
         _awaited_at_exit() as leaving,
         journal.begin(app, "check", f"the check of {fork.name}") as steps,
     ):
+        keep_commit(steps, git, work.commit)
         step = CheckRan(fork.id, work.commit, before, processes.myself().identity, attended, caller)
         steps.record(step)
         with nullcontext() if attended else app.progress_if_slow(f"Checking {fork.name}"):

@@ -19,8 +19,8 @@ def write_files(
     app: App, steps: journal.Steps, git: Git, before: str, after: str, source: Git | None
 ) -> "CommitsKept":
     """`before` and `after` are commits. `source` is the checkout that `after` has news from."""
-    steps.record(kept := CommitsKept(str(git.common), f"refs/forkmux/undo/{files.new_id()}"))
-    git.set_ref(kept.ref, git.commit(f"{after}^{{tree}}", [before, after], "What is being written"))
+    both = git.commit(f"{after}^{{tree}}", [before, after], "What is being written")
+    kept = keep_commit(steps, git, both)
     with recording.arrival(app, git, source, has_files=not (source and mirrors.is_mirror(source))):
         write_plain_files(steps, git, before, after)
     # A tree has only a submodule's commit, so the next snapshot would take that change back.
@@ -45,6 +45,13 @@ def write_plain_files(
     kept.take(git, after)
     steps.record(FilesMoved(str(git.top), before, after, elsewhere))
     writing.move(git, before, after)
+
+
+def keep_commit(steps: journal.Steps, git: Git, commit: str) -> "CommitsKept":
+    """Hold it by a ref for as long as the operation can be reversed."""
+    steps.record(kept := CommitsKept(str(git.common), f"refs/forkmux/undo/{files.new_id()}"))
+    git.set_ref(kept.ref, commit)
+    return kept
 
 
 def _checkout(app: App, top: str, elsewhere: str | None) -> Git | None:

@@ -3,11 +3,10 @@
 from collections.abc import Iterator, Sequence
 
 from forkmux.core import App, journal
-from forkmux.core.worktrees.merge_steps import Applied, CommitsKept, CommitsReleased
+from forkmux.core.worktrees.merge_steps import Applied, CommitsReleased, keep_commit
 from forkmux.model import NamedTuple
 from forkmux.model.checkpoints import Checkpoint
 from forkmux.store.operations import Operation
-from forkmux.system import files
 from forkmux.system.git import Git, checkout
 
 
@@ -36,8 +35,7 @@ def take_back(
             and git.resolve(f"{applied.after}^{{commit}}")
             and git.contains(base, applied.after)
         ):
-            steps.record(kept := CommitsKept(applied.common, f"refs/forkmux/undo/{files.new_id()}"))
-            git.set_ref(kept.ref, base)
+            keep_commit(steps, git, base)
             _keep_commits_of(app, operation)
             steps.record(BaseMoved(applied.common, applied.base, base))
             applied.reverse(app)
