@@ -135,7 +135,9 @@ def test_after_a_kill_the_next_command_tidies_up_and_keeps_any_commit(
     hook(project, f".git/hooks/{name}", "kill -KILL $(cat ~/pid); sleep 600")
     world.run("sh", "-c", "echo $$ >~/pid; exec forkmux land side", code=-signal.SIGKILL)
     eventually(lambda: not world.commands("sleep"))
-    world.forkmux("ls")
+    world.git("gc", "--quiet", "--prune=now")
+    assert "Could not" not in world.forkmux("ls").err
+    assert world.git("for-each-ref", "refs/forkmux/undo") == ""
     assert traces(world)["worktrees"] == 2
     assert len(traces(world)["folders"]) == 1
     assert ("refs/heads/side" in traces(world)["refs"]) == bool(commits)

@@ -4,6 +4,7 @@ from typing import Any
 
 from forkmux.core import App, journal
 from forkmux.core.worktrees.checkouts import Checkouts
+from forkmux.core.worktrees.merge_steps import keep_commit
 from forkmux.model import ForkmuxError, NamedTuple
 from forkmux.model.shipping import Landing, RemoteBranch
 from forkmux.model.text import listing
@@ -83,6 +84,7 @@ def commit(
         journal.begin(app, "land", f"the landing of {fork.name}") as steps,
         scratch.checkout_of(app, steps, checkouts, git, wanted, with_files=is_hooked) as staged,
     ):
+        keep_commit(steps, git, git.commit(content.tree, content.patch, "What is being landed"))
         steps.record(step)
         git.change("update-ref", ref, parent, to.local or "")  # it fails if the branch has moved
         staged.change("symbolic-ref", "HEAD", ref)
