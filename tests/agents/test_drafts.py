@@ -1,6 +1,7 @@
 """The user's draft comes back however a message ends, on each agent that has to move it."""
 
 import signal
+import time
 
 import pytest
 
@@ -9,7 +10,7 @@ from forkmux.agents.kit import terminal
 from forkmux.agents.kit.terminal import PasteInput
 from forkmux.core.conversations.refs import resolve
 from forkmux.core.delivery import deliver
-from forkmux.model.conversation import Delivery
+from forkmux.model.conversation import Delivery, Status
 from forkmux.model.errors import ForkmuxError
 from forkmux.system.tmux import Pane
 from rig import eventually
@@ -75,6 +76,20 @@ def test_a_draft_is_put_back_on_every_way_out(world, app, monkeypatch, agent):
     has_the_draft()
 
     assert prompts(world) == ["hello there"]
+
+
+def test_nothing_is_pasted_into_a_turn_that_does_not_show_yet(world, app, root, monkeypatch):
+    view = resolve(app, root.id)
+    shows_at = time.monotonic() + 0.5
+
+    def status(*arguments):
+        return Status.BUSY if time.monotonic() > shows_at else Status.IDLE
+
+    monkeypatch.setattr(PasteInput, "_status", status)
+    monkeypatch.setattr(PasteInput, "turn_lag", 0.5)
+
+    assert view.agent.input.deliver(view.instance, "the message") is Handover.NOT_NOW
+    assert "the message" not in root.screen()
 
 
 def test_no_key_goes_to_a_dialog_and_the_error_names_the_one_to_press(world, app, monkeypatch):

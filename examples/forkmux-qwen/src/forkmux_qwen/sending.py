@@ -18,6 +18,8 @@ _CLEAR = "\x0b" * 20 + "\x15\x7f" * 10
 
 
 class Input(PasteInput):
+    turn_lag = 0.3
+
     def draft(self, instance: Instance) -> str | None:
         return screen.of(instance).draft
 

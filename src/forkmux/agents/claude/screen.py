@@ -39,6 +39,7 @@ class Box(NamedTuple):
 
 class Input(terminal.PasteInput):
     draft_keys = terminal.DraftKeys(STASH, STASH, "empty it and press Ctrl+S", _ERASE)
+    turn_lag = 0.05
 
     def draft(self, instance: Instance) -> str | None:
         shown = box(instance.pane)

@@ -130,6 +130,7 @@ def _model(footer: str) -> str | None:
 
 class Input(PasteInput):
     settle = 0.15  # Enter within 40 ms of a paste only adds a line. On a busy machine, later too.
+    turn_lag = 0.3
 
     def draft(self, instance: Instance) -> str | None:
         return of(instance.pane).draft

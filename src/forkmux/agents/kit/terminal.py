@@ -34,6 +34,7 @@ class PasteInput(Part, parts.Input):
 
     draft_keys: DraftKeys | None = None
     settle: float = 0  # seconds before Enter, for an agent that takes an early one for a paste's
+    turn_lag: float = 0  # seconds after Enter in which the agent may look idle with an empty box
 
     def as_words(self, instance: Instance, text: str) -> str:
         """The text, changed as little as will keep the agent from taking it for a command."""
@@ -60,6 +61,10 @@ class PasteInput(Part, parts.Input):
         """Paste the text as it is, and press Enter."""
         if keys and instance.pane and (draft := self.draft(instance)):
             return self._around_draft(instance, instance.pane, text, draft, keys)
+        if self.turn_lag:  # the user may just have sent the draft that held this message back
+            if self.draft(instance) != "":
+                return Handover.NOT_NOW
+            time.sleep(self.turn_lag)
         if not self._fill(instance, text):
             return Handover.NOT_NOW
         if not self.enter(instance):
