@@ -68,6 +68,7 @@ def run_check(
 
     An `attended` one shows its output, and of what it writes only caches are cleared away.
     """
+    # Imported here, as what only shows a check's result should not load the checkpoints.
     from forkmux.core.worktrees.merge_steps import keep_commit
 
     fork, git = work.checkouts.conversation, work.checkouts.fork

@@ -49,9 +49,13 @@ def write_plain_files(
 
 def keep_commit(steps: journal.Steps, git: Git, commit: str) -> "CommitsKept":
     """Hold it by a ref for as long as the operation can be reversed."""
-    steps.record(kept := CommitsKept(str(git.common), f"refs/forkmux/undo/{files.new_id()}"))
+    steps.record(kept := CommitsKept(str(git.common), _new_undo_ref()))
     git.set_ref(kept.ref, commit)
     return kept
+
+
+def _new_undo_ref() -> str:
+    return f"refs/forkmux/undo/{files.new_id()}"
 
 
 def _checkout(app: App, top: str, elsewhere: str | None) -> Git | None:
@@ -78,8 +82,7 @@ def _switch(app: App, steps: journal.Steps, inner: Git, commit: str, original: G
     after = inner.commit(merged.tree, [before, commit], "The submodule's new files")
     write_files(app, steps, inner, before, after, original)
     staged = inner.commit(snapshots.staged(inner) or inner.tree(head), [after], "What was staged")
-    ref = f"refs/forkmux/undo/{files.new_id()}"
-    steps.record(moved := HeadMoved(str(inner.top), head, inner.branch(), commit, ref))
+    steps.record(moved := HeadMoved(str(inner.top), head, inner.branch(), commit, _new_undo_ref()))
     moved.take(inner, staged)
 
 
