@@ -1,6 +1,9 @@
+from pathlib import Path
+
 import pytest
 
 from rig.hosts import Host
+from rig.repositories import make_dirty
 
 
 @pytest.fixture
@@ -27,6 +30,14 @@ def big(hosts):
 def far(world, root, big):
     """The JSON of `far`, an idle fork of `root` on `big`."""
     return world.forkmux("fork", root.id, "--host", "big", "--name", "far", "--json").json
+
+
+@pytest.fixture
+def there(world, root, big):
+    """The worktree of `far`, a fork of a project with every kind of uncommitted change."""
+    make_dirty(world)
+    options = "--host", "big", "--name", "far", "--mode", "bypass", "--json"
+    return Path(world.forkmux("fork", root.id, *options).json["cwd"])
 
 
 @pytest.fixture

@@ -6,11 +6,7 @@ import pytest
 
 from rig import eventually
 from rig.chat import Chat
-from rig.repositories import commit, make_dirty, read, state, trusted, write
-
-
-def changed(world, ref):
-    return [file["path"] for file in world.forkmux("diff", ref, "--json").json["files"]]
+from rig.repositories import changed_paths, commit, make_dirty, read, state, trusted, write
 
 
 def test_the_users_own_conversation_goes_on_there_while_this_machine_is_away(world, root, big):
@@ -41,7 +37,7 @@ def test_a_forks_work_goes_there_and_back_and_stays_its_own(world, root, big, do
     world.forkmux("review", "side", "--comment", "here:1", "a comment")
     away = world.forkmux("continue", "side", "--host", "big", "--json").json
     assert (away["parent"], world.conversation("side")["status"]) == (side["parent"], "closed")
-    assert changed(world, "side--big") == ["here"]
+    assert changed_paths(world, "side--big") == ["here"]
     does("side", "touch there")
     assert f"a path in {side['cwd']}" in big.model.requests[0].texts("system")[-1]
 
@@ -63,7 +59,7 @@ def test_a_forks_work_goes_there_and_back_and_stays_its_own(world, root, big, do
     world.forkmux("wait", "side")
 
     world.forkmux("undo")  # the apply from before it left
-    assert changed(world, "side--local") == ["applied", "here", "there"]
+    assert changed_paths(world, "side--local") == ["applied", "here", "there"]
     world.forkmux("apply", "side--local")
     assert {"applied", "here", "there"} <= read(world.project).keys()
     world.forkmux("rm", "side--local", "--yes")
@@ -80,7 +76,7 @@ def test_it_goes_from_one_host_to_another_or_stays_with_another_model(world, far
     moved = world.forkmux("continue", "far", "--host", "other", "--json", "--prompt", "now?").json
     request = other.request("now?")
     assert (request.model, request.texts("user")) == ("expert", ["remember the plum", "now?"])
-    assert changed(world, moved["name"]) == ["work"]
+    assert changed_paths(world, moved["name"]) == ["work"]
 
 
 def test_a_move_that_fails_leaves_the_conversation_where_it_is(world, root, big):
@@ -175,7 +171,7 @@ def test_an_apply_from_before_a_move_is_undone_as_it_would_be_here(world, root, 
     world.forkmux("wait", "side")
     world.forkmux("continue", "side", "--host", "big")
     world.forkmux("undo")
-    assert changed(world, "side") == ["work"]
+    assert changed_paths(world, "side") == ["work"]
 
 
 @pytest.mark.extended

@@ -8,7 +8,7 @@ import pytest
 
 from rig import eventually
 from rig.cutting import Cutter
-from rig.repositories import make_dirty, read, state, traces, write
+from rig.repositories import changed_paths, make_dirty, read, state, traces, write
 
 
 class Cuts:
@@ -146,7 +146,7 @@ def test_a_sync_that_is_cut_never_passes_the_parents_work_off_as_the_forks(world
     for step in cuts.steps(fewest=9):
         write(world.project, {f"news-{step}": "the parent's\n"})
         cuts.run("sync", "far")
-        assert [f["path"] for f in world.forkmux("diff", "far", "--json").json["files"]] == ["own"]
+        assert changed_paths(world, "far") == ["own"]
         world.forkmux("sync", "far")
         world.forkmux("wait", "far")
         assert read(far["cwd"]) == read(world.project) | {"own": "the fork's\n"}

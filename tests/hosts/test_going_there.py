@@ -7,7 +7,7 @@ from pathlib import Path
 import pytest
 
 from rig import eventually
-from rig.repositories import commit, make_dirty, read, state, traces, trusted, write
+from rig.repositories import changed_paths, commit, make_dirty, read, state, traces, trusted, write
 
 AWKWARD = (
     "run the tests; a\\; 'it' \"is\" $(touch ran) `touch ran` !x #(touch ran) 漢字 🙂\nsecond;"
@@ -241,7 +241,7 @@ def test_new_starts_from_a_ref_and_follows_it(world, big, does):
     world.forkmux("sync", "far")
     does("far", "touch own")
     assert read(top(row)).keys() == {"README.md", "fix", "own"}
-    assert [f["path"] for f in world.forkmux("diff", "far", "--json").json["files"]] == ["own"]
+    assert changed_paths(world, "far") == ["own"]
 
 
 def test_a_command_runs_there(world, root, big):

@@ -51,6 +51,10 @@ def read_commit(world, revision, folder=None):
     return {name: world.git("show", f"{revision}:{name}", cwd=folder) for name in names}
 
 
+def changed_paths(world, ref):
+    return [file["path"] for file in world.forkmux("diff", ref, "--json").json["files"]]
+
+
 def landed_changes(world, branch="side", since="main"):
     """The files that differ there, with None for one that is gone."""
     old, new = read_commit(world, since), read_commit(world, branch)
