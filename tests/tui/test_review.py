@@ -166,6 +166,18 @@ def test_after_the_agents_turn_only_the_fix_shows_and_its_hunk_can_be_applied(wo
     assert state(world, world.project) == before
 
 
+def test_a_fix_that_is_made_before_the_sending_has_ended_shows_by_itself(world, view):
+    stall = "until [ -e ~/sent ]; do sleep .1; done"
+    world.wrap_tmux(f'$real "$@" || exit; case "$*" in *paste-buffer*015*) {stall};; esac')
+    fix = f"until [ -e ~/fix ]; do sleep .1; done; sed -i s/nineteen/XIX/ {APP}"
+    view.type(f"/nineteen\rcRUN: {fix}\rS")
+    view.shows("side  busy")
+    (world.home / "fix").touch()
+    view.shows(re.compile(r"(?s)side  idle.*Sending to side"))
+    (world.home / "sent").touch()
+    view.shows(re.compile(r"since your review +1 file, \+1 -1"))
+
+
 def test_chosen_files_and_hunks_are_applied_together_and_then_all_is_landed(world, side, view):
     view.type("] J ")
     view.shows("2 hunks chosen")

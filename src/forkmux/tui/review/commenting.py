@@ -111,11 +111,12 @@ async def send(screen: ReviewScreen) -> None:
         return messages.message(resolve(app, whole.conversation.id), message)
 
     state.last_dropped = None
-    try:
-        sent = await screen.app.perform(f"Sending to {whole.conversation.name}", work)
-        screen.awaits_fix = True
-    finally:
-        await screen.read_marks_again()
+    with screen.sending():
+        try:
+            sent = await screen.app.perform(f"Sending to {whole.conversation.name}", work)
+            screen.awaits_fix = True
+        finally:
+            await screen.read_marks_again()
     if sent.state == Delivery.FAILED:
         hint = f"It is kept: `forkmux send {sent.name} --retry`."
         raise ForkmuxError(f"The message did not reach {sent.name}. {sent.problem}", hint)

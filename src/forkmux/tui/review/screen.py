@@ -2,7 +2,8 @@
 
 import asyncio
 import time
-from collections.abc import Awaitable, Callable
+from collections.abc import Awaitable, Callable, Iterator
+from contextlib import contextmanager
 from functools import partial
 
 from rich.text import Text
@@ -47,7 +48,7 @@ class ReviewScreen(ModalScreen[None]):
         self.about: reading.Background | None = None
         self.status: Status | None = None
         self.reviewers: list[tuple[str, Status]] = []
-        self.split = self._is_cut_off = False
+        self.split = self._is_cut_off = self._is_sending = False
         self.awaits_fix = False  # comments have been sent, and the answer has not come
         self.files = scrolling.Rows[Entry](self._draw_file, lambda entry: entry.path)
         self.own = own  # for the screen's own thread
@@ -128,6 +129,15 @@ class ReviewScreen(ModalScreen[None]):
             await self.app.read(lambda app: reading.read(app, self.conversation, since=since))
         )
         self.run_worker(self.app.guarded(self._read_background()), group="about", exclusive=True)
+
+    @contextmanager
+    def sending(self) -> Iterator[None]:
+        """Hold back the news of a turn: a short one can end before its comments count as sent."""
+        self._is_sending = True
+        try:
+            yield
+        finally:
+            self._is_sending = False
 
     async def read_marks_again(self) -> None:
         """The comments, on the diff as it is shown."""
@@ -306,7 +316,7 @@ class ReviewScreen(ModalScreen[None]):
             if sentences:
                 self.app.say(" ".join(sentences), "magenta")
             is_in_use = self.is_typing or self.diff.anchor_place is not None
-            if is_due and self.is_active and not is_in_use:
+            if is_due and self.is_active and not is_in_use and not self._is_sending:
                 is_due, shows_fix = False, self.awaits_fix and not seen.status.is_mid_turn
                 if shows_fix:
                     self.awaits_fix = False
