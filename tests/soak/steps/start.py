@@ -68,6 +68,9 @@ def _open(episode, command, history, files, changes, count=1):
         outcome = episode.forkmux(*command)
     if outcome.fault and outcome.code == 0:
         count -= outcome.err.count("the others race without it")
+        if "may or may not have made" in outcome.err:  # a race goes on, and the host tells later
+            now = episode.look().rows
+            count -= not any(now[key].host for key in now.keys() - episode.before.rows.keys())
     rows = newcomers(episode, outcome, count)
     assert len(rows) >= outcome.started, "a conversation was lost, though its agent had started"
     for row in rows:
