@@ -13,9 +13,13 @@ def message(episode):
     return f"message {episode.number};"
 
 
+def new_rows(episode):
+    return [row for key, row in episode.look().rows.items() if key not in episode.before.rows]
+
+
 def newcomers(episode, outcome, count=1):
     """The rows that a command has made. One that failed may have made fewer."""
-    new = [row for key, row in episode.look().rows.items() if key not in episode.before.rows]
+    new = new_rows(episode)
     assert len(new) == count or (outcome.code and len(new) < count), [row.name for row in new]
     episode.expected.rows |= {row.id for row in new}
     return new

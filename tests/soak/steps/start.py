@@ -2,7 +2,7 @@
 
 from soak import edits, state
 from soak.scene import HOST
-from soak.steps.common import NotNow, message, newcomers
+from soak.steps.common import NotNow, message, new_rows, newcomers
 
 
 def root(episode):
@@ -68,9 +68,9 @@ def _open(episode, command, history, files, changes, count=1):
         outcome = episode.forkmux(*command)
     if outcome.fault and outcome.code == 0:
         count -= outcome.err.count("the others race without it")
-        if "may or may not have made" in outcome.err:  # a race goes on, and the host tells later
-            now = episode.look().rows
-            count -= not any(now[key].host for key in now.keys() - episode.before.rows.keys())
+        is_unsure = "may or may not have made" in outcome.err  # a race goes on all the same
+        if is_unsure and not any(row.host for row in new_rows(episode)):
+            count -= 1
     rows = newcomers(episode, outcome, count)
     assert len(rows) >= outcome.started, "a conversation was lost, though its agent had started"
     for row in rows:
