@@ -170,7 +170,8 @@ def test_rewind_and_its_undo(world):
 
     def is_as_before():
         in_place = world.chat("proj").get("window_id") == window
-        return in_place and read(world.project) == second and not pins()
+        is_alone = [row["name"] for row in world.conversations()] == ["proj"]
+        return in_place and is_alone and read(world.project) == second and not pins()
 
     def pins():
         return list(world.state.glob("checkpoints/*/pins/*"))

@@ -68,7 +68,8 @@ def hand_back(app: App, old: Conversation, new: Conversation) -> None:
         if old.parent == new.id:
             app.conversations.update(old.id, parent=new.parent)
             _move_work(app, new, old)
-        app.conversations.update(old.id, replaced_by=None)
+        if old.replaced_by == new.id:
+            app.conversations.update(old.id, replaced_by=None)
         parent = new.history_from or new.parent
         app.conversations.update(new.id, parent=parent, history_from=None, continues=None)
 

@@ -102,7 +102,7 @@ def add_rows(
     """The parent as it is with a row, and the fork. `key` is its id, if that is settled."""
     request, source, inherited, fork_context, _, host = plan
     state, agent = source.parent, inherited.agent
-    fork_id = key or (request.takeover.id if request.takeover else files.new_id())
+    fork_id = key or request.id or files.new_id()
     takes_over_here = request.takeover and not request.worktree
     if state and not state.tracked:
         if not state.is_open:

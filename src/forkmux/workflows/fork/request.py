@@ -19,7 +19,6 @@ else:
 class Takeover(NamedTuple):
     """For a fork that will take its parent's place and go on with its work."""
 
-    id: str  # that it is to have
     turns: Sequence[Turn]  # the history, for another agent
     note: str | None  # for the end of that history
     earlier: Conversation | None  # one in this kind of agent that had the work before
@@ -60,6 +59,7 @@ class ForkRequest(NamedTuple):
     parentless: bool = False  # it is nobody's fork, whatever runs where it was asked for
     stem: str | None = None  # for its name, if it is given none
     remote_branch: RemoteBranch | None = None  # that of the pull request which it starts from
+    id: str | None = None  # that it is to have, if the journal of another operation names it
     takeover: Takeover | None = None
     host: str | None = None  # a host's name, or "auto"
 

@@ -28,10 +28,14 @@ def rewind(app: App, plan: RewindPlan, timeout: float | None) -> Forked:
             _put_files_back(app, steps, plan)
         snapshot = Snapshot(app)
         present = snapshot.of(plan.present.conversation) if plan.present.is_open else plan.present
-        forked = fork(app, _request(app, plan, present))
-        if forked.parent and forked.parent.conversation.id == present.conversation.id:
+        new_id, old_id = files.new_id(), present.conversation.id
+        window = present.pane.window if present.pane else None
+        # Before the fork, which is an operation of its own and would outlast a rollback.
+        steps.record(Replaced(new_id, old_id, str(plan.git.common), window, present.is_open))
+        forked = fork(app, _request(app, plan, present)._replace(id=new_id))
+        if forked.parent and forked.parent.conversation.id == old_id:
             present = forked.parent  # which has a row now
-        return forked._replace(state=_replace(app, steps, plan, present, forked.state))
+        return forked._replace(state=_replace(app, present, forked.state))
 
 
 def _put_files_back(app: App, steps: journal.Steps, plan: RewindPlan) -> None:
@@ -72,11 +76,7 @@ def _request(app: App, plan: RewindPlan, present: ConversationState) -> ForkRequ
     )
 
 
-def _replace(
-    app: App, steps: journal.Steps, plan: RewindPlan, old: ConversationState, new: ConversationState
-) -> ConversationState:
-    place = str(plan.git.common), old.pane.window if old.pane else None
-    steps.record(Replaced(new.conversation.id, old.conversation.id, *place, was_open=old.is_open))
+def _replace(app: App, old: ConversationState, new: ConversationState) -> ConversationState:
     with database.transaction(app.database):
         succession.hand_over(app, old.conversation, new.conversation)
     succession.swap_panes(app, old, new)

@@ -44,24 +44,24 @@ def plan(app: App, before: Standing, request: ContinueRequest) -> ForkPlan:
 
 
 def carry_out(app: App, before: Standing, request: ContinueRequest, planned: ForkPlan) -> Continued:
-    old, taking_over = before.state, planned.request.takeover
-    assert taking_over is not None
+    old, new_id = before.state, files.new_id()
+    planned = planned._replace(request=planned.request._replace(id=new_id))
     key, window = old.conversation.id, old.pane.window if old.pane else None
-    step = HandedOn(taking_over.id, key, window, old.is_open, message=files.new_id())
+    step = HandedOn(new_id, key, window, old.is_open, message=files.new_id())
     with journal.begin(app, "continue", f"the continuation of {old.name}") as steps:
         steps.record(step)
         forked = fork.carry_out(app, planned)
         if request.unattended and forked.state.status is Status.WAITING:
             raise NeedsUser(f"{request.agent} asks something as it starts here.", "Start it once.")
         # With these locks, no message reaches either while both are open.
-        with app.lock(f"send-{key}"), app.lock(f"send-{taking_over.id}"):
+        with app.lock(f"send-{key}"), app.lock(f"send-{new_id}"):
             old = standing.require_unchanged(app, before._replace(state=forked.parent or old))
             _hand_over(app, before._replace(state=old), forked.state, request, step.message)
             succession.swap_panes(app, old, forked.state)
             close(app, old)
-    new = Snapshot(app).of(app.conversations.get(taking_over.id) or forked.state.conversation)
+    new = Snapshot(app).of(app.conversations.get(new_id) or forked.state.conversation)
     message = app.messages.get(step.message)
-    if deliver.pending(app, taking_over.id):
+    if deliver.pending(app, new_id):
         deliver.flush(app, new)
         notifications.expect_answer(app, new)
     return Continued(look_again(app, new), old, message, forked.mode)
@@ -78,7 +78,6 @@ def _fork_request(
     opening_words = None if _first_message(before, request) else _words(before)
     note = prompts.paragraphs(opening_words, _about_its_place(app, old))
     taking_over = Takeover(
-        files.new_id(),
         before.history,
         note or None,
         _earlier_in(app, old, target),

@@ -24,7 +24,6 @@ from forkmux.model.conversation import Context, Conversation, Kind, Place
 from forkmux.model.handover import takeover
 from forkmux.model.hosts import LOCAL, Unreachable
 from forkmux.store import checks, database
-from forkmux.system import files
 from forkmux.system.git import checkout, diffs, filters
 from forkmux.workflows.fork import fork
 from forkmux.workflows.fork.request import ForkRequest, Takeover
@@ -108,7 +107,7 @@ def _fork_request(
         mode=request.mode,
         prompt=prompt,
         start=start,
-        takeover=Takeover(files.new_id(), before.history, note, at_home, unattended=False),
+        takeover=Takeover(before.history, note, at_home, unattended=False),
         host=host,
     )
 
