@@ -5,6 +5,7 @@ import json
 import pytest
 
 from forkmux.agents.catalog import Catalog
+from forkmux.system.waiting import until
 from forkmux.testing import contract
 from rig import Chat, eventually
 from rig.mcp_client import call
@@ -192,10 +193,18 @@ def test_vim_mode_takes_a_message_and_a_trust_dialog_does_not(world):
     world.forkmux("send", parent.id, "remember the plum")
     world.forkmux("wait", parent.id)
 
+    def has_answer():
+        return trusted.read_text().count("TRUST_") > 1
+
+    def takes_enter():
+        fork.keys("Enter")
+        return until(has_answer, 10)
+
     fork = world.fork("fork", parent, "--prompt", "which fruit").becomes("waiting")
     assert "Queued" in world.forkmux("send", fork.name, "1").out  # which is also the key for yes
-    assert len(json.loads(trusted.read_text())) == 1
-    fork.answer("Enter", "Do you trust")
+    assert not has_answer()
+    # Not `answer`: the dialog stays up while Qwen Code restarts, and would get a second Enter.
+    eventually(takes_enter, fork.screen)
     assert said(world.request_for("1"))[:-1] == exchange("remember the plum", "which fruit")
 
 
