@@ -47,6 +47,19 @@ def test_a_full_disk_does_not_let_rm_delete_what_it_could_not_copy(world, root, 
     assert world.forkmux("read", "quest").out == "ECHO: only here\n"
 
 
+def test_a_full_disk_is_named_when_it_stops_the_entrants_of_a_race(world, mount):
+    histories = world.home / ".practice/conversations"
+    histories.mkdir(parents=True, exist_ok=True)
+    mount("-t", "tmpfs", "-o", "size=64k", "none", histories)
+    root = world.start()
+    root.ask("remember the plum")
+    fill(histories)
+    result = world.forkmux("race", root.id, "--to=practice,practice", "--prompt=the task", code=1)
+    assert result.err.count("The disk is full.") == 2
+    assert "Free some space" in result.err
+    assert world.panes() == [root.id]
+
+
 def test_a_read_only_state_folder(world, root, mount):
     world.forkmux("ls")
     mount("--bind", "-o", "ro", world.state, world.state)

@@ -37,7 +37,7 @@ def serving(call: Caller, *, recovers: bool = True) -> Iterator[App]:
     except ForkmuxError:
         raise
     except Exception as error:
-        from forkmux.present.failures import translated
+        from forkmux.core.failures import translated
 
         raise translated(error) from error
 

@@ -1,21 +1,16 @@
-"""Turning any failure into two lines that a user can act on."""
+"""Showing a failure of this process's own call."""
 
-import errno
 import os
-import sqlite3
 import traceback
 
-from forkmux.agents import AgentSpec, registry
 from forkmux.core import accounts
+from forkmux.core.failures import translated
 from forkmux.model import ForkmuxError, NeedsUser, NotFound, UsageError, printable
-from forkmux.store.database import is_damage
 from forkmux.system import log
-
-_DEBUG = "Run it again with FORKMUX_DEBUG=1 to see where, and please report it."
 
 
 def explained(error: Exception) -> ForkmuxError:
-    """For a failure of this process's own call, which is also logged."""
+    """It is also logged."""
     if os.environ.get("FORKMUX_DEBUG") == "1":
         traceback.print_exception(error)
     if not isinstance(error, UsageError | NotFound | NeedsUser):
@@ -23,52 +18,6 @@ def explained(error: Exception) -> ForkmuxError:
     if not isinstance(error, UsageError) and (confined := accounts.confinement(os.environ)):
         return confined
     return error if isinstance(error, ForkmuxError) else translated(error)
-
-
-def translated(error: Exception) -> ForkmuxError:
-    if isinstance(error, sqlite3.Error):
-        return _database(error)
-    if isinstance(error, OSError) and error.strerror:
-        where = f"{error.filename}: " if error.filename else ""
-        if error.errno in (errno.ENOSPC, errno.EDQUOT):
-            return ForkmuxError(f"{where}The disk is full.", "Free some space and try again.")
-        return ForkmuxError(f"{where}{error.strerror}.", "Check the path and its permissions.")
-    if isinstance(error, UnicodeEncodeError):
-        return ForkmuxError("An argument or a path is not valid UTF-8.", "Convert it to UTF-8.")
-    problem = f"{type(error).__name__}: {error}"
-    if spec := _adapter_behind(error):
-        cause = f"Unexpected data from {spec.title} ({problem}). Its format may have changed."
-        hint = f"Run `forkmux doctor --selftest {spec.name}`, and `forkmux update` if that fails."
-        return ForkmuxError(cause, hint)
-    return ForkmuxError(f"Unexpected {problem}", _DEBUG)
-
-
-def _adapter_behind(error: Exception) -> AgentSpec | None:
-    """The agent whose undocumented files or screen were being read."""
-    for frame, _ in reversed(list(traceback.walk_tb(error.__traceback__))):
-        for spec in registry.adapted():
-            module = (spec.adapter or "").partition(":")[0]
-            package = module.rpartition(".")[0] or module
-            if f"{frame.f_globals.get('__name__')}.".startswith(f"{package}."):
-                return spec
-    return None
-
-
-def _database(error: sqlite3.Error) -> ForkmuxError:
-    code = getattr(error, "sqlite_errorcode", 0) & 0xFF
-    if code in (sqlite3.SQLITE_BUSY, sqlite3.SQLITE_LOCKED):
-        cause = "Another program holds forkmux's database locked."
-        return ForkmuxError(cause, "Close it and try again.")
-    if is_damage(error):
-        return ForkmuxError("forkmux's database is damaged.", "Run `forkmux doctor --fix`.")
-    if code == sqlite3.SQLITE_FULL:
-        return ForkmuxError("The disk is full.", "Free some space and try again.")
-    if code in (sqlite3.SQLITE_READONLY, sqlite3.SQLITE_CANTOPEN, sqlite3.SQLITE_IOERR):
-        return ForkmuxError(
-            f"forkmux cannot write to its state folder ({error}).",
-            "Check that $XDG_STATE_HOME/forkmux (~/.local/state/forkmux) is writable and has room.",
-        )
-    return ForkmuxError(f"Unexpected database error: {error}", _DEBUG)
 
 
 def describe(error: ForkmuxError) -> str:

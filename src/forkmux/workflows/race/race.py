@@ -14,6 +14,7 @@ from forkmux.core.conversations import ConversationState, Snapshot, transcripts
 from forkmux.core.conversations.snapshot import open_runs
 from forkmux.core.delivery import deliver, idle
 from forkmux.core.delivery.await_turn import Progress, Watch
+from forkmux.core.failures import translated
 from forkmux.core.runs import opening, stopping
 from forkmux.model import (
     ForkmuxError,
@@ -231,7 +232,7 @@ def _fork_all(
             outcomes[name] = unconfirmed or error
         except Exception as error:  # whatever it is, the others race on
             log.failure(error)
-            outcomes[name] = ForkmuxError(f"{type(error).__name__}: {error}", "Try it by itself.")
+            outcomes[name] = translated(error)
         finally:
             own.close()
 
