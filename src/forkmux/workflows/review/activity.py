@@ -3,11 +3,12 @@
 import time
 
 from forkmux.agents import Ability
+from forkmux.agents.base import Stored
 from forkmux.core import App
 from forkmux.core.conversations import ConversationState, Snapshot
 from forkmux.core.conversations.snapshot import observe_again
 from forkmux.model import NamedTuple
-from forkmux.model.conversation import Conversation, Status
+from forkmux.model.conversation import Status
 from forkmux.workflows.review import opinions
 from forkmux.workflows.review.changesets import Changeset
 
@@ -29,34 +30,39 @@ class Watch:
 
     def look(self, app: App, whole: Changeset) -> Seen:
         if whole.conversation.host:
-            return self._look_on_host(app, whole.conversation)
+            return self._look_on_host(app, whole)
         again = observe_again(self._state) if self._state else None
         state = self._state = again or Snapshot(app).of(whole.conversation)
         # A short turn begins and ends between two looks, and only its transcript shows it.
-        signs = state.status, None if state.status is Status.BUSY else _stamp(state)
-        has_ended = self._signs not in (None, signs) and state.status is not Status.BUSY
-        self._signs = signs
+        stored = None if state.status is Status.BUSY else _transcript(state)
+        signs = state.status, stored.stamp if stored else None
+        is_new = self._is_new(signs, stored.modified if stored else 0, whole)
+        has_ended = is_new and state.status is not Status.BUSY
         return Seen(state.status, has_ended, opinions.collect(app, whole))
 
-    def _look_on_host(self, app: App, fork: Conversation) -> Seen:
+    def _look_on_host(self, app: App, whole: Changeset) -> Seen:
         from forkmux.core.conversations import remote
 
         if self._state is None or time.monotonic() >= self._not_before:
-            self._state = remote.look_again(app, fork)
+            self._state = remote.look_again(app, whole.conversation)
             is_down = self._state.status is Status.UNKNOWN
             self._not_before = time.monotonic() + (_PAUSE_IF_DOWN if is_down else _HOST_PAUSE)
         status, known = self._state.status, self._state.remote
         if not (known and known.is_current and known.report):
             self._signs = "unheard"  # anything may have happened by the time that it answers
             return Seen(status, False, [], is_cut_off=True)
-        signs = status, known.report.attention
-        has_ended = self._signs not in (None, signs) and status is not Status.BUSY
-        self._signs = signs
-        return Seen(status, has_ended, [])
+        attention = known.report.attention
+        is_new = self._is_new((status, attention), attention.since if attention else 0, whole)
+        return Seen(status, is_new and status is not Status.BUSY, [])
+
+    def _is_new(self, signs: object, changed_at: float, whole: Changeset) -> bool:
+        before, self._signs = self._signs, signs
+        if before is None:  # the first look comes some time after the files were read
+            return changed_at > whole.read_at
+        return signs != before
 
 
-def _stamp(state: ConversationState) -> str | None:
+def _transcript(state: ConversationState) -> Stored | None:
     if not (state.instance and state.conversation.agent_id and state.agent.can(Ability.READ)):
         return None
-    stored = state.agent.history.listing(state.handle())
-    return stored.stamp if stored else None
+    return state.agent.history.listing(state.handle())

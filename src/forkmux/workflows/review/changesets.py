@@ -1,6 +1,7 @@
 """What there is to review: a fork's own work, or else a checkout's uncommitted changes."""
 
 import os
+import time
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 
@@ -26,6 +27,7 @@ class Changeset(NamedTuple):
     tree: str
     commit: str  # of `tree`
     files: list[FileDiff]
+    read_at: float = 0  # when the reading of the checkout began
 
     @property
     def changes(self) -> list[Change]:
@@ -49,6 +51,7 @@ class Changeset(NamedTuple):
 
 def of(app: App, conversation: Conversation) -> Changeset:
     """As the files are now. Looking changes nothing."""
+    read_at = time.time()
     if conversation.worktree:
         checkouts = checkouts_of(app, conversation)
         git = checkouts.fork
@@ -60,7 +63,7 @@ def of(app: App, conversation: Conversation) -> Changeset:
         start = git.resolve("HEAD") or git.run("mktree")
     base, tree = git.lines("rev-parse", f"{start}^{{tree}}", f"{commit}^{{tree}}")
     files = diffs.by_file(git, base, tree)
-    return Changeset(conversation, git, checkouts, base, tree, commit, files)
+    return Changeset(conversation, git, checkouts, base, tree, commit, files, read_at)
 
 
 def _checkout_of(app: App, conversation: Conversation) -> Git:
