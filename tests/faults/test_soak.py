@@ -40,7 +40,7 @@ def test_random_use_with_faults_loses_nothing(world, stage, app, seed):
         episode.play(EPISODE)
     except BaseException as error:
         again = f"SOAK_SEED={seed} SOAK_STEPS={min(episode.number, EPISODE)}"
-        error.add_note(f"Seed {seed} failed in step {episode.number}. This takes the same steps:")
+        error.add_note(f"Seed {seed} failed in step {episode.number}. This plays it again:")
         error.add_note(f"{again} .venv/bin/pytest tests/faults/test_soak.py")
         raise
     finally:  # `pytest -rP` shows this for a pass too
