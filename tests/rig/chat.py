@@ -33,8 +33,8 @@ class Chat(Pane):
     def becomes(self, status):
         def is_so():
             likely = self.world.glance(self.id, lambda app, view: view.status) == status
-            # Some tests count on this `ls`, which stores what it sees.
-            return likely and (self.now() or {}).get("status") == status
+            # Some tests count on this listing, which stores what it sees.
+            return likely and self.world.listed_status(self.id) == status
 
         eventually(is_so, self.world.describe)
         return self

@@ -14,6 +14,7 @@ from unittest import mock
 import psutil
 import pytest
 
+from forkmux.api import attending
 from forkmux.core.app import App
 from forkmux.core.call import Call
 from forkmux.core.conversations.snapshot import Snapshot
@@ -261,6 +262,12 @@ class World:
             with closing(app.database):
                 view = Snapshot(app).in_pane(app.tmux, pane_id)
                 return view and question(app, view)
+
+    def listed_status(self, pane_id):
+        """What `ls` would say, and store. Nearly every test asks, so this starts no Python."""
+        with mock.patch.dict(os.environ, self.env, clear=True):
+            rows = attending.conversations(call=Call.of(self.project))
+        return next((row.status for row in rows if row.pane == pane_id), None)
 
     def chat(self, conversation):
         """The pane of an open conversation, given by its JSON or a key."""
