@@ -116,6 +116,7 @@ def test_claude_codes_jobs_stay_with_the_parent_after_a_compaction(world):
 
 
 @pytest.mark.parametrize("folder", [None, "notes/plans"])
+@pytest.mark.extended
 def test_each_claude_code_fork_has_a_copy_of_the_plan(world, folder):
     settings = ["--settings", json.dumps({"plansDirectory": folder})] if folder else []
     parent = world.start("claude", "--permission-mode", "plan", *settings)

@@ -100,6 +100,7 @@ def test_a_gemini_that_the_user_resumed_is_watched_again(world, app):
     press_until_noted(world, app, again, "proj", ["C-y"], Permission.ASK)
 
 
+@pytest.mark.extended
 def test_the_watcher_writes_only_changes_and_leaves_the_users_pane_free(world, app):
     root = world.start("gemini")
     root.ask("hello there")

@@ -57,6 +57,7 @@ def talk_through_every_kind_of_turn(world, chat):
 
 
 @pytest.mark.parametrize("agent", [*AGENTS, pytest.param("pi", marks=pytest.mark.extended)])
+@pytest.mark.extended
 def test_log_blame_bisect_fork_and_rewind(world, agent):
     other = AGENTS[AGENTS.index(agent) - 1] if agent in AGENTS else "claude"
     world.install(agent, other)

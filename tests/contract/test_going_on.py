@@ -91,6 +91,7 @@ def test_an_agent_that_asks_something_as_it_starts_is_passed_over(world):
 
 
 @pytest.mark.parametrize("agent", ["claude", "codex", "gemini", "opencode"])
+@pytest.mark.extended
 def test_wait_goes_on_once_after_a_short_reset(world, agent):
     prepare(world, ["wait"], agent)
     start_task(world, agent, seconds=15)
@@ -103,6 +104,7 @@ def test_wait_goes_on_once_after_a_short_reset(world, agent):
 
 
 @pytest.mark.parametrize("agent", ["claude", "codex", "gemini", "opencode"])
+@pytest.mark.extended
 def test_a_throttle_an_overload_and_talk_of_a_limit_start_nothing(world, agent):
     prepare(world, ["practice"], agent)
     chat = world.start(agent)

@@ -95,6 +95,7 @@ def test_claude_code_on_a_subscription_would_go_on_by_itself(world):
     assert (holding(fork), fork.now()["status"]) == (None, "idle")
 
 
+@pytest.mark.extended
 def test_claude_code_on_a_token_retries_a_short_limit_and_ends_the_turn_at_a_long_one(world):
     chat = world.start("claude")
     a_quote_is_no_limit(chat)
@@ -113,6 +114,7 @@ def test_claude_code_on_a_token_retries_a_short_limit_and_ends_the_turn_at_a_lon
     assert holding(chat.becomes("idle")) is None
 
 
+@pytest.mark.extended
 def test_calling_off_claude_code_in_vim_mode_leaves_its_box_empty(world):
     world.install("claude")
     path = world.home / ".claude.json"

@@ -34,6 +34,7 @@ def writes_unasked(world, agent, name):
     return file.exists()
 
 
+@pytest.mark.extended
 def test_each_mode_holds_whether_it_is_wider_or_narrower_than_the_parents(
     world, agent, parent, can
 ):

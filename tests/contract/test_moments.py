@@ -140,6 +140,7 @@ def test_a_fork_at_any_moment_has_a_history_that_the_api_accepts(world, source):
         assert prompts(request) == [FIRST, CALL]
 
 
+@pytest.mark.extended
 def test_claude_code_by_itself_breaks_a13_and_recovers(world):
     world.install("claude")
     for arguments in (

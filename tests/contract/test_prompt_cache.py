@@ -37,6 +37,7 @@ def test_a_fork_in_the_same_folder_shares_all_that_the_agents_own_fork_does(worl
         assert overlap(agents_first, pairs["child"][1]).difference == ""
 
 
+@pytest.mark.extended
 def test_claude_codes_fork_keeps_a_chosen_effort_and_an_id_that_the_model_saw(world):
     parent = Parent(world, "claude", "--allowedTools=Bash", "--effort=low")
     parent.ask("RUN: printenv CLAUDE_CODE_SESSION_ID")

@@ -58,6 +58,7 @@ def ids_of(chat, count):
     return {turn.prompt.strip(): turn.id for turn in turns_of(chat)}
 
 
+@pytest.mark.extended
 def test_a_turn_keeps_its_id_through_resuming_and_compaction(world, parent, agent):
     parent.ask("remember the plum")
     fork = world.fork("branch", parent, "--name", "quest", "--prompt", "and the fig")

@@ -153,6 +153,7 @@ def test_a_race_entry_includes_what_was_spent_before_a_rewind_and_a_change_of_ag
 
 
 @pytest.mark.parametrize("agent", ["claude", "codex", "gemini", "opencode"])
+@pytest.mark.extended
 def test_the_agents_own_rewind_and_fork_change_no_bill(world, agent, bills):
     chat = world.start(agent)
     chat.ask("turn one")

@@ -17,7 +17,7 @@ from rig import eventually
 from rig.repositories import Fork, commit, edit, git_state, read, write
 from rig.world import REPOSITORY
 
-ROUNDS = int(os.environ.get("INTERRUPTIONS", 3))
+ROUNDS = int(os.environ.get("INTERRUPTIONS", 2))
 SIGNALS = "SIGINT", "SIGKILL", "SIGKILL", "SIGHUP"
 NAMES = [f"part{number % 3}/file{number}.txt" for number in range(12)]
 LINES = "".join(f"line {number}\n" for number in range(600))

@@ -97,6 +97,7 @@ def test_a_half_written_transcript_goes_with_its_fork_and_no_other_does(world, r
     assert set(folder.iterdir()) == before | {folder / "another"}
 
 
+@pytest.mark.extended
 def test_sync(world, dirty_fork, everything):
     before = everything()
     for said in deaths(world, "sync", "side"):
@@ -106,12 +107,14 @@ def test_sync(world, dirty_fork, everything):
     assert (dirty_fork.folder / "theirs.txt").exists()
 
 
+@pytest.mark.extended
 def test_apply_and_its_undo(world, dirty_fork, everything):
     before = each_death_rolls_back(world, everything, "apply", "side")
     assert (world.project / "theirs.txt").exists()
     each_undo_is_finished(world, everything, before, "apply", "side")
 
 
+@pytest.mark.extended
 def test_rm_and_its_undo(world, dirty_fork, everything):
     before = each_death_rolls_back(world, everything, "rm", "side", "--yes")
     assert not dirty_fork.folder.exists()
@@ -135,6 +138,7 @@ def test_land(world, dirty_fork, everything):
     assert world.git("log", "--name-only", "--format=", "main..side") == "theirs.txt\n"
 
 
+@pytest.mark.extended
 def test_a_fork_that_is_being_set_up(world, everything):
     write(world.project, {".gitignore": "data/\n", "data/set": "1\n"})
     up = world.root / "up"

@@ -28,6 +28,7 @@ def test_the_users_own_conversation_goes_on_there_while_this_machine_is_away(wor
     assert read(world.project) == before[0] | {"done": ""}
 
 
+@pytest.mark.extended
 def test_a_forks_work_goes_there_and_back_and_stays_its_own(world, root, big, does):
     make_dirty(world)
     side = world.forkmux("fork", root.id, "--name", "side", "--mode", "bypass", "--json").json

@@ -61,6 +61,7 @@ def test_a_block_that_was_damaged_there_is_sent_again(world, parent, big):
     assert TURN < sent_by_fork(world, parent, big, "second") < 3 * TURN
 
 
+@pytest.mark.extended
 def test_a_fork_is_refused_whole_if_a_block_goes_while_it_is_on_its_way(world, parent, big):
     sent_by_fork(world, parent, big, "first")
     big.change_forkmux("""

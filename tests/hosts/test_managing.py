@@ -75,6 +75,7 @@ def test_on_a_terminal_ssh_asks_about_a_new_key_itself(world, hosts):
     terminal.shows("Added big.")
 
 
+@pytest.mark.extended
 def test_a_password_is_asked_once_on_a_terminal_and_never_by_a_list(world, root, hosts):
     big = hosts(password="plum")
 
@@ -130,6 +131,7 @@ def test_the_users_config_does_not_forward_their_agent_to_a_fork(world, root, ho
     ("shell", "file"),
     [("bash", ".bashrc"), ("zsh", ".zshenv"), ("fish", ".config/fish/conf.d/a.fish")],
 )
+@pytest.mark.extended
 def test_forkmux_is_found_in_any_shell_behind_a_banner(world, root, hosts, shell, file):
     big = hosts(shell=shutil.which(shell))
     (big.home / file).parent.mkdir(parents=True, exist_ok=True)
@@ -221,6 +223,7 @@ def test_a_version_that_cannot_work_with_this_one_is_named(world, hosts, body, t
     assert "forkmux update" in refused
 
 
+@pytest.mark.extended
 def test_doctor_finds_a_forkmux_that_has_moved(world, root, hosts):
     big = hosts()
     first = big.script("forkmux", f'exec {VENV}/forkmux "$@"')
@@ -231,6 +234,7 @@ def test_doctor_finds_a_forkmux_that_has_moved(world, root, hosts):
     world.forkmux("fork", root.id, "--host", "big")
 
 
+@pytest.mark.extended
 def test_doctor_reports_each_host_by_itself(world, hosts):
     big, old, down = (hosts(name).add() for name in ("big", "old", "down"))
     big.install("claude", "codex")
@@ -272,6 +276,7 @@ def test_a_mistake_is_refused_before_ssh_runs(world, arguments, cause):
     assert not (world.home / "ran").exists()
 
 
+@pytest.mark.extended
 def test_the_forks_of_a_removed_host_keep_their_last_work_and_come_back(world, far, big, does):
     does("far", "echo one > new")
     world.forkmux("diff", "far")

@@ -33,6 +33,7 @@ def test_rm_names_its_unapplied_work_even_if_the_mirror_is_deleted(world, there)
     assert "unapplied work in 1 file: work" in asked.out + asked.err
 
 
+@pytest.mark.extended
 def test_what_was_fetched_outlasts_the_mirror_while_the_host_is_down(world, big, there):
     write(there, {"work": "w\n"})
     world.forkmux("diff", "far")
@@ -43,6 +44,7 @@ def test_what_was_fetched_outlasts_the_mirror_while_the_host_is_down(world, big,
     assert changed_paths(world, "far") == ["work"]
 
 
+@pytest.mark.extended
 def test_what_was_fetched_can_be_applied_after_its_worktree_there_is_deleted(world, there):
     write(there, {"work": "w\n"})
     world.forkmux("diff", "far")

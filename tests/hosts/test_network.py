@@ -14,6 +14,7 @@ from rig import eventually
 from rig.repositories import trusted, write
 
 
+@pytest.mark.extended
 def test_a_move_that_is_cut_is_finished_by_running_it_again(world, root, big):
     trusted(world, 'setup = "touch ~/began; until test -e ~/go; do sleep 0.05; done"')
     command = "forkmux", "continue", "--host", "big", "--prompt", "go on"
@@ -32,6 +33,7 @@ def test_a_move_that_is_cut_is_finished_by_running_it_again(world, root, big):
 
 
 @pytest.mark.parametrize("number", [signal.SIGINT, signal.SIGKILL])
+@pytest.mark.extended
 def test_a_fork_goes_on_there_when_its_command_is_killed_here(world, root, big, number):
     trusted(world, 'setup = "touch ~/began; until test -e ~/go; do sleep 0.05; done"')
     command = "forkmux", "fork", root.id, "--host", "big", "--name", "far", "--prompt", "task"
@@ -46,6 +48,7 @@ def test_a_fork_goes_on_there_when_its_command_is_killed_here(world, root, big, 
     assert len(big.conversations()) == 1
 
 
+@pytest.mark.extended
 def test_a_request_that_comes_after_it_was_given_up_makes_no_fork(world, root, big):
     big.change_forkmux("""
         from pathlib import Path
@@ -96,6 +99,7 @@ def test_a_host_that_is_down_holds_up_no_list_and_no_other_host(
     eventually(lambda: world.conversation("far")["status"] == "idle")
 
 
+@pytest.mark.extended
 def test_a_process_that_goes_on_is_never_given_old_work_unwarned(world, far, big, app):
     def look():
         """As a tool call does, or a program that uses the API."""
@@ -160,6 +164,7 @@ def test_wait_outlasts_a_lost_network(world, far, big):
     assert shell.exit_code() == 0
 
 
+@pytest.mark.extended
 def test_an_undo_while_it_is_down_reaches_it_later(world, far, big):
     world.forkmux("rm", "far", "--yes")
     big.link.cut()
@@ -169,6 +174,7 @@ def test_an_undo_while_it_is_down_reaches_it_later(world, far, big):
     assert big.request("are you back?").texts("user")[0] == "remember the plum"
 
 
+@pytest.mark.extended
 def test_a_fork_outlives_a_restart_of_its_host(world, root, big, far, does):
     does("far", "touch before")
     big.link.cut()
@@ -185,6 +191,7 @@ def test_a_fork_outlives_a_restart_of_its_host(world, root, big, far, does):
 
 
 @pytest.mark.parametrize("ahead", [3600, -3600])
+@pytest.mark.extended
 def test_a_hosts_times_are_given_by_this_machines_clock(app, far, ahead):
     fork, now = resolve(app, "far").conversation, time.time()
     theirs = now + ahead

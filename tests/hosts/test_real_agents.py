@@ -125,6 +125,7 @@ def test_the_trust_dialog_there_is_left_to_the_user(world, big):
     assert said(big.request("the task"))[0] == ("user", "remember the plum")
 
 
+@pytest.mark.extended
 def test_an_option_that_names_a_file_here_stays_and_the_fork_asks_instead(world, big):
     ready(big, "claude")
     write(world.home, {"own.json": json.dumps({"env": {"MY_TOKEN": SECRET}})})
@@ -182,6 +183,7 @@ def test_an_agents_own_history_goes_there_less_its_secrets_and_comes_home(world,
     ]
 
 
+@pytest.mark.extended
 def test_a_fork_asks_on_a_host_that_lacks_a_rule_of_the_users(world, big):
     def deny(account):
         path = account.home / ".claude/settings.json"

@@ -118,6 +118,7 @@ def test_a_link_in_its_work_leads_no_write_outside(world, big):
         ('b"motd " * 300_000', "its shell printed more than 1 MB"),
     ],
 )
+@pytest.mark.extended
 def test_a_reply_that_cannot_be_read_is_named_and_breaks_no_list(
     world, row, answering, printed, cause
 ):
@@ -126,6 +127,7 @@ def test_a_reply_that_cannot_be_read_is_named_and_breaks_no_list(
     assert world.conversation("far")["status"] == "unknown"
 
 
+@pytest.mark.extended
 def test_a_reply_that_never_ends_holds_up_no_list(world, row, answering):
     answering("""
         def chatter(app, request):

@@ -42,6 +42,7 @@ def client_on_far(world):
     return client
 
 
+@pytest.mark.extended
 def test_a_row_follows_its_host_through_a_cut_and_catches_up(world, root, big, far):
     dashboard = opened(world)
     dashboard.row("far", "idle", "big")

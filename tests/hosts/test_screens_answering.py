@@ -18,6 +18,7 @@ def runs(world):
     return world.forkmux("exec", "far", "--", "cat", "runs", code=None).out.split()
 
 
+@pytest.mark.extended
 def test_a_reply_is_sent_and_its_dialog_is_answered_in_place(world, root, big):
     asking(world, root)
     screen = reply_to(world, "far")

@@ -50,6 +50,7 @@ def test_each_event_is_announced_once_whoever_looks(world, root, big, heard):
     assert "far" in world.forkmux("next").out
 
 
+@pytest.mark.extended
 def test_a_silent_host_delays_no_news_of_another_fork(world, root, big, heard):
     world.forkmux("fork", root.id, "--name", "near")
     gate = big.home / "gate"

@@ -31,6 +31,7 @@ def fork_and_read(caller, name, **options):
 
 
 @pytest.mark.parametrize("agent", ["claude", "codex", "gemini", "opencode"])
+@pytest.mark.extended
 def test_an_agent_forks_itself_waits_and_reads_the_answer(world, agent):
     caller = start_two(world, agent)
     own = {"wait_for_previous": True} if agent == "gemini" else {}

@@ -54,6 +54,7 @@ def test_the_manuals_test_passes_on_a_plugin_with_each_check_in_its_own_home(wor
 
 
 @pytest.mark.parametrize("check", FAULTS)
+@pytest.mark.extended
 def test_a_broken_adapter_fails_the_check_that_covers_the_fault(world, plugins, check):
     old, new, words = FAULTS[check]
     alter(plugins, old, new)

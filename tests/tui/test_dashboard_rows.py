@@ -3,6 +3,8 @@
 import re
 from pathlib import Path
 
+import pytest
+
 from rig import eventually
 from rig.repositories import Fork, trusted, write
 
@@ -129,6 +131,7 @@ def test_open_forks_that_change_one_file_are_warned_of_but_entrants_are_not(worl
     dashboard.hides("⚠")
 
 
+@pytest.mark.extended
 def test_lines_and_the_check_follow_changes_made_elsewhere(world, app, screen):
     trusted(world, 'check = "grep -q good a.txt"')
     fork = Fork(app, world.project)
@@ -146,6 +149,7 @@ def test_lines_and_the_check_follow_changes_made_elsewhere(world, app, screen):
     dashboard.hides("+2 -0")
 
 
+@pytest.mark.extended
 def test_git_is_asked_only_about_the_worktree_that_has_changed(world, root, app, screen):
     idle = world.fork("fork", root, "--name", "idle")
     closed, edited = Fork(app, world.project, "closed"), Fork(app, world.project, "edited")

@@ -1,3 +1,5 @@
+import pytest
+
 from rig import eventually
 
 EXCERPT = """a\\; 'it' "is" $(touch ran) #(touch ran) [/bold] 漢字;"""
@@ -7,6 +9,7 @@ def prompts(request):
     return [text.strip() for text in request.texts("user")]
 
 
+@pytest.mark.extended
 def test_side_quests_by_the_keys_alone(world, attach, screen):
     root = world.start("claude", size=(100, 29))
     # conda-forge's tmux 3.2a crashes when Claude Code has it set the terminal's clipboard.

@@ -53,6 +53,7 @@ def forked_by(world, parent):
     return world.chat(eventually(rows, world.describe)[-1])
 
 
+@pytest.mark.extended
 def test_a_fork_of_a_read_only_parent_is_read_only_and_stays_so_when_revived(world, app):
     flags = ("-m", "other-model", "-s", "read-only", "-a", "never")
     parent = world.start("codex", *flags, "-c", 'developer_instructions="Mind the gap."')

@@ -30,6 +30,7 @@ def found(app, words, **filters):
     return [hit.handle.id for hit in search(app, words, **filters)]
 
 
+@pytest.mark.extended
 def test_every_agents_store_is_searched_and_a_hit_can_be_resumed_or_forked(world, app, store):
     world.install(*AGENTS)
     app.environ.update(world.env)

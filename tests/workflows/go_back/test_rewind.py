@@ -116,6 +116,7 @@ def test_work_whose_apply_it_takes_out_stays_the_forks_to_give(world, chat, then
 
 
 @pytest.mark.parametrize("options", [[], ["--skip", "--yes"]], ids=["undone", "made final"])
+@pytest.mark.extended
 def test_an_apply_that_it_took_out_can_be_undone_after_git_gc(world, chat, options):
     world.fork("fork", chat, "--name=side", "--wait", "--prompt", "RUN: echo own > own.txt")
     world.forkmux("apply", "side")

@@ -107,6 +107,7 @@ def test_an_account_that_another_conversation_found_limited_is_passed_over(world
     assert "spare is at its usage limit too" in told(world, "continued proj--third")[0]
 
 
+@pytest.mark.extended
 def test_other_errors_and_talk_of_limits_start_nothing(world, accounts, chat):
     accounts(["spare"], NOTIFY)
     for cause in (Cause.THROTTLE, Cause.OVERLOAD, Cause.NO_LOGIN, Cause.FULL_CONTEXT):
@@ -171,6 +172,7 @@ def test_wait_stands_down_if_the_user_has_typed_there(world, accounts, chat):
     assert awaited(world, "proj", "done")["detail"] == "ECHO: I will do it myself"
 
 
+@pytest.mark.extended
 def test_wait_outlasts_a_sleep_and_the_death_of_its_process(world, accounts, chat):
     accounts(["wait"], NOTIFY)
     resets = hit_limit(chat, seconds=5, key="main")

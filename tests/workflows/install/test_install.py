@@ -187,6 +187,7 @@ def test_the_first_release_is_upgraded_with_forks_open(world, upstream, tool, so
     assert side.exists()
 
 
+@pytest.mark.extended
 def test_a_git_url_works_and_is_updated_from_there(world, upstream):
     provide(world, "uv")
     world.run("uv", "tool", "install", f"git+{upstream.as_uri()}")

@@ -270,6 +270,7 @@ def test_the_warning_of_rm_leaves_out_caches(world, app):
     assert fork.losses() == "side has ignored files, which undo cannot bring back: .env."
 
 
+@pytest.mark.extended
 def test_reports_do_not_pile_up_and_go_with_their_fork(world, app, root):
     def reports():
         return {path.name: path.read_text() for path in world.project.glob("RETURN*")}

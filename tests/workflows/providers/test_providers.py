@@ -70,6 +70,7 @@ def test_an_anthropic_compatible_endpoint_gets_a_true_fork_and_only_its_own_key(
     assert asked(vendor, "once more", world).headers["authorization"] == f"Bearer {KEY}"
 
 
+@pytest.mark.extended
 def test_an_openai_compatible_endpoint_has_its_own_home_and_none_of_its_parents(world, vendor):
     world.install("codex")
     world.env["OPENAI_API_KEY"] = "my-own-key"
@@ -100,6 +101,7 @@ def test_an_openai_compatible_endpoint_has_its_own_home_and_none_of_its_parents(
     assert (health["logged_in"], health["detail"]) == (True, "with $OPENAI_API_KEY")
 
 
+@pytest.mark.extended
 def test_a_harness_is_checked_logged_in_forked_into_and_known_as_a_caller(world, app):
     world.script("tool", TOOL)
     added = world.run("sh", "-ec", HARNESS)

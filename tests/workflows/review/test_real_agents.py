@@ -9,7 +9,7 @@ APP = "src/app.py"
 
 
 @pytest.mark.parametrize(("source", "target"), [("claude", "codex"), ("codex", "claude")])
-@pytest.mark.every_agent
+@pytest.mark.extended
 def test_the_round_trip_with_both_sides_dirty(world, project, source, target):
     world.install(target)
     parent = world.start(source)

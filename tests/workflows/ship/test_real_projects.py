@@ -65,6 +65,7 @@ def node(world):
 
 
 @pytest.mark.parametrize("project_of", [pytest.param(python, marks=pytest.mark.extended), node])
+@pytest.mark.extended
 def test_two_forks_run_their_own_code_and_one_ships(world, project_of):
     world.install("claude", "codex")
     source, print_word = project_of(world)
