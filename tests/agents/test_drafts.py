@@ -228,6 +228,7 @@ def test_a_draft_is_put_back_although_the_screen_is_redrawn(world, app, monkeypa
     eventually(lambda: adapter.input.draft(instance) == DRAFT, chat.screen)
 
 
+@pytest.mark.extended
 def test_a_redraw_is_no_sign_that_codex_took_a_message(world, app, monkeypatch):
     chat = world.start("codex")
     chat.ask("hello there")

@@ -205,6 +205,7 @@ def test_what_a_plugin_prints_on_import_is_a_finding_and_spoils_no_output(world,
 @pytest.mark.parametrize(
     ("spared", "failure"), [("", "RuntimeError('odd')"), ("observe", "SystemExit('odd')")]
 )
+@pytest.mark.extended
 def test_a_plugin_that_fails_as_it_runs_is_a_finding_and_stops_no_other_work(
     world, plugins, root, spared, failure
 ):

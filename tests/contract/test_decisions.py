@@ -204,6 +204,7 @@ def refuse_and_explain(chat):
         pytest.param(in_kimi, marks=pytest.mark.extended),
     ],
 )
+@pytest.mark.extended
 def test_answers_plans_refusals_and_remarks_are_handed_over(world, converse):
     chat = converse(world)
     # A plan's file is not kept for ever.

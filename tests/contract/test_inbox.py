@@ -177,6 +177,7 @@ def test_the_quota_dialog_of_gemini_cli_is_limited(world):
     awaited(world, "proj", "limited")
 
 
+@pytest.mark.extended
 def test_a_fork_has_none_of_its_parents_turns_and_then_a_conflict_and_a_crash(world, parent):
     parent.ask("remember the plum")
     world.forkmux("inbox", "--seen", "proj")
@@ -199,6 +200,7 @@ def test_a_fork_has_none_of_its_parents_turns_and_then_a_conflict_and_a_crash(wo
     assert listed(world).get("side") != "failed"
 
 
+@pytest.mark.extended
 def test_a_root_that_was_never_forked_is_failed_after_a_crash(world, agent):
     if agent not in LEAVES_SIGNS_OF_A_CRASH:
         pytest.skip("only `childmux` can tell that it has crashed")

@@ -127,6 +127,7 @@ def test_calling_off_claude_code_in_vim_mode_leaves_its_box_empty(world):
     assert has_the_call(goes_on_when_told(chat))
 
 
+@pytest.mark.extended
 def test_codex_ends_the_turn_and_its_history_can_go_to_another_agent(world):
     world.install("claude")
     chat = world.start("codex")

@@ -125,6 +125,7 @@ def test_a_moved_repository(world, dirty_fork):
 @pytest.mark.parametrize(
     "rivals", [("apply", "apply"), ("apply", "sync"), ("apply", "rm"), ("sync", "rm"), ("rm", "rm")]
 )
+@pytest.mark.extended
 def test_two_commands_racing_on_one_fork(world, dirty_fork, rivals):
     def run(verb):
         return world.forkmux(verb, "side", *["--yes"] * (verb == "rm"), code=None)

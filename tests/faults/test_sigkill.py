@@ -130,6 +130,7 @@ def test_clean_and_its_undo(world, dirty_fork, everything):
     each_undo_is_finished(world, everything, before, "clean", "--yes")
 
 
+@pytest.mark.extended
 def test_land(world, dirty_fork, everything):
     before = everything()
     for _ in deaths(world, "land", "side"):
@@ -195,6 +196,7 @@ def test_rewind_and_its_undo(world):
     assert is_as_before()
 
 
+@pytest.mark.extended
 def test_setup(world, everything):
     (world.home / ".tmux.conf").write_text("set -g base-index 1\n")
     before = everything()

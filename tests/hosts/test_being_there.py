@@ -41,6 +41,7 @@ def test_send_wait_and_read(world, far, big):
     assert list(big.home.rglob("ran")) == []
 
 
+@pytest.mark.extended
 def test_a_message_waits_there_for_a_busy_agent(world, far, big):
     world.forkmux("send", "far", "HOLD")
     assert "when its turn has ended" in world.forkmux("send", "far", "later").out
@@ -54,6 +55,7 @@ def test_a_message_waits_there_for_a_busy_agent(world, far, big):
     big.request("later")
 
 
+@pytest.mark.extended
 def test_a_dialog_there_shows_as_waiting_and_is_answered_in_a_window_here(world, root, big):
     task = "--mode", "ask", "--prompt", "RUN: touch asked"
     row = world.forkmux("fork", root.id, "--host", "big", "--name", "far", "--json", *task).json
@@ -118,6 +120,7 @@ def test_exec_passes_arguments_input_and_the_exit_code(world, far, big):
     shell.shows(f"42 {big.home}")
 
 
+@pytest.mark.extended
 def test_check_runs_there_and_goes_stale(world, far, big, does):
     trusted(world, 'check = "echo checked in $HOME; test -e fixed"')
     failed = world.forkmux("check", "far", "--json", code=1)

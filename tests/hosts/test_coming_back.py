@@ -49,6 +49,7 @@ def test_no_file_of_the_host_is_written_here_before_an_apply(world, there):
     assert list(world.home.rglob("from-there")) == []
 
 
+@pytest.mark.extended
 def test_files_wait_for_the_end_of_its_turn(world, big, there):
     write(there, {"half": "done"})
     world.forkmux("send", "far", "HOLD")
@@ -100,6 +101,7 @@ def test_commit_hooks_run_on_its_files_only_if_the_user_agrees(world, there):
     assert (world.home / "ran").exists()
 
 
+@pytest.mark.extended
 def test_a_hint_to_run_git_says_on_which_machine(world, big, there):
     big.git("switch", "--quiet", "-c", "feature", cwd=there)
     assert "Run git on big for that." in world.forkmux("apply", "far", code=3).err
@@ -120,6 +122,7 @@ def test_an_applied_line_is_not_blamed_on_the_user_and_a_rewind_gives_it_back(wo
     assert changed_paths(world, "far") == ["work"]
 
 
+@pytest.mark.extended
 def test_a_branch_that_its_agent_has_taken_there_is_never_moved_under_it(world, root, big, there):
     assert "'main' is already" in big.run("git", "switch", "main", cwd=there, code=128).err
     world.git("switch", "--quiet", "-c", "other")

@@ -101,6 +101,7 @@ def test_each_teardown_gets_the_name_and_id_that_its_set_up_had(world, root, big
         assert (down, len(set(up))) == (up, count)
 
 
+@pytest.mark.extended
 def test_a_draft_there_is_not_lost(world, far, big):
     big.chat("far").type_draft("half a thought")
     refused = world.forkmux("continue", "far", "--host", "local", code=3).err
@@ -128,6 +129,7 @@ def test_it_comes_home_no_wider_than_it_left(world, root, big):
     assert "waits for an answer" in world.forkmux("wait", "far--local", code=3).err
 
 
+@pytest.mark.extended
 def test_a_parent_that_has_moved_gets_the_reports_of_its_forks(world, root, big):
     task = "--mode", "bypass", "--wait", "--prompt", "RUN: echo found it"
     world.forkmux("fork", root.id, "--name", "side", *task)
@@ -139,6 +141,7 @@ def test_a_parent_that_has_moved_gets_the_reports_of_its_forks(world, root, big)
     assert str(world.home) not in told
 
 
+@pytest.mark.extended
 def test_a_turn_that_a_limit_has_cut_short_is_finished_there(world, root, big):
     world.model.limit("practice")
     root.say("the task")

@@ -104,6 +104,7 @@ def test_a_message_that_is_cut_arrives_once(world, far, big, cuts):
     assert outcomes == {(1, False), (1, True), (0, True)}
 
 
+@pytest.mark.extended
 def test_an_apply_that_is_cut_changes_all_or_nothing(world, root, big, cuts):
     make_dirty(world)
     there = world.forkmux("fork", root.id, "--host=big", "--name=far", "--json").json["cwd"]

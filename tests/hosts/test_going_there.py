@@ -65,6 +65,7 @@ def test_a_prompt_too_long_for_an_argument_arrives_whole(world, root, big):
     assert text in (saved[0].read_text() if saved else prompt)
 
 
+@pytest.mark.extended
 def test_a_later_fork_sends_only_what_the_host_lacks(world, root, big):
     write(world.project, {"committed": os.urandom(1_000_000)})
     commit(world, world.project)
@@ -280,6 +281,7 @@ def test_files_that_a_filter_hides_stay_hidden(world, root, big):
     assert world.forkmux("diff", "far").out == ""
 
 
+@pytest.mark.extended
 def test_edits_to_the_hosts_copy_are_saved_before_it_is_overwritten(world, root, big):
     fork(world, root)
     write(big.copy_of_project(), {"README.md": "edited in the wrong place\n"})
@@ -334,6 +336,7 @@ def test_a_race_runs_across_machines_and_ends_in_one_pick(world, root, big):
     )
 
 
+@pytest.mark.extended
 def test_git_describe_works_there(world, root, big):
     world.git("tag", "--annotate", "-m", "One", "v1")
     commit(world, world.project)

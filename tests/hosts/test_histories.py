@@ -55,6 +55,7 @@ def test_only_new_turns_are_sent_until_the_last_fork_is_purged(world, parent, bi
     assert big.holding(noise(0)[:1000]) == []
 
 
+@pytest.mark.extended
 def test_a_block_that_was_damaged_there_is_sent_again(world, parent, big):
     sent_by_fork(world, parent, big, "first")
     max(blocks_on(big), key=lambda path: path.stat().st_size).write_bytes(b"")

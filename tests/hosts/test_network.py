@@ -150,6 +150,7 @@ def test_a_command_over_many_forks_waits_once_for_a_host_that_is_down(world, roo
     assert "--keep" in world.forkmux("pick", names[2], "--yes", code=1).err
 
 
+@pytest.mark.extended
 def test_wait_outlasts_a_lost_network(world, far, big):
     world.forkmux("send", "far", "HOLD")
     eventually(lambda: not big.commands("host serve"))

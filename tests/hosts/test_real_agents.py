@@ -140,6 +140,7 @@ def test_an_option_that_names_a_file_here_stays_and_the_fork_asks_instead(world,
     assert big.holding(SECRET) == []
 
 
+@pytest.mark.extended
 def test_a_secret_in_signed_thinking_stays_here(world, big):
     ready(big, "claude")
     world.env["DEPLOY_TOKEN"] = SECRET

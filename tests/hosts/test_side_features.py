@@ -97,6 +97,7 @@ def test_the_smaller_commands_take_it_for_what_it_is(world, root, big, far, does
     assert "Its work is safe there" in world.forkmux("doctor", code=None).out
 
 
+@pytest.mark.extended
 def test_an_agents_tools_reach_it_within_their_guards(world, big):
     (world.project / ".forkmux.toml").write_text('[worktree]\ncheck = "cat made.txt"\n')
     world.forkmux("trust", "--yes")

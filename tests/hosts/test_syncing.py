@@ -45,6 +45,7 @@ def test_a_conflict_is_synced_resolved_there_and_applied(world, big, there):
     assert world.forkmux("sync", "far").out == "far is up to date.\n"
 
 
+@pytest.mark.extended
 def test_a_merge_that_the_agent_aborts_takes_nothing_from_the_parent(world, big, there):
     edit(there, "src/app.py", "line 5", "the fork's")
     edit(world.project, "src/app.py", "line 5", "the parent's")

@@ -3,6 +3,7 @@
 import json
 from pathlib import Path
 
+import pytest
 from hypothesis import given, strategies as st
 
 from forkmux.mcp import results
@@ -95,6 +96,7 @@ def test_a_branch_does_not_take_the_user_away(world, client):
     assert world.focus() == client.chat.id
 
 
+@pytest.mark.extended
 def test_a_wait_reports_progress_and_returns_before_the_client_gives_up(world):
     client = Client(world, "--timeout", "12").under_practice()
     world.fork("child", client.chat, "--name", "kid", "think HOLD")

@@ -3,6 +3,8 @@
 import re
 import tomllib
 
+import pytest
+
 from forkmux.tui.dashboard.commands import COMMANDS
 from rig.repositories import Fork, write
 from rig.world import REPOSITORY
@@ -69,6 +71,7 @@ def test_rows_follow_the_agents_and_the_keys_move_among_them(world, root, screen
     assert dashboard.exit_code() == 0
 
 
+@pytest.mark.extended
 def test_a_workspace_is_registered_started_attached_saved_stopped_and_dropped(world, screen):
     dashboard = screen()
     dashboard.shows("No workspace or agent yet.")

@@ -131,6 +131,7 @@ def test_the_selection_moves_and_a_second_press_stays_out_of_the_input_box(world
         ("opencode", "question", {}, ["Enter"]),
     ],
 )
+@pytest.mark.extended
 def test_a_question_with_steps_and_a_text_field(world, agent, tool, more, to_the_field):
     chat = start(world, agent)
     questions = [question | more for question in QUESTIONS]

@@ -34,6 +34,7 @@ def test_it_shows_each_turns_diff_and_bisects(world, chat, screen, size):
     assert view.exit_code() == 0
 
 
+@pytest.mark.extended
 def test_from_the_dashboard_a_fork_gets_the_files_of_the_chosen_turn(world, chat, screen):
     dashboard = screen()
     dashboard.go("proj")
@@ -49,6 +50,7 @@ def test_from_the_dashboard_a_fork_gets_the_files_of_the_chosen_turn(world, chat
     assert files == {"README.md": "hello\n", "a.txt": "[b]plum\n"}
 
 
+@pytest.mark.extended
 def test_from_the_tree_it_rewinds_the_pane_under_the_popup(world, chat, attach):
     client = attach()
     client.popup("T", "you are here")

@@ -1,5 +1,7 @@
 import re
 
+import pytest
+
 from forkmux.model.conversation import Conversation, Kind
 
 
@@ -38,6 +40,7 @@ def test_the_tree_shows_one_topic_with_live_status_and_each_story(world, root, a
     client.is_on(world.chat("quest"))
 
 
+@pytest.mark.extended
 def test_deleting_the_pane_under_the_tree_leaves_the_tree_open(world, root, attach):
     quest = world.fork("branch", root, "--name", "quest", "--ask", "why?").becomes("idle")
     client = attach()
@@ -63,6 +66,7 @@ def test_deleting_the_pane_under_the_tree_leaves_the_tree_open(world, root, atta
     assert world.chat("quest").get("session_name") == "main"
 
 
+@pytest.mark.extended
 def test_a_fork_is_read_reviewed_and_applied_from_the_tree(world, root, attach):
     side = world.fork("fork", root, "--name", "side", "--prompt", "RUN: echo ripe > plum.txt")
     side.shows("DONE")

@@ -30,6 +30,7 @@ def test_reading_settings_writes_nothing_and_a_failed_fork_leaves_nothing(world,
     assert kept(world) == []
 
 
+@pytest.mark.extended
 def test_the_file_goes_with_the_last_conversation_that_names_it(world, parent):
     world.configure('[providers.other]\nargv = "claude --verbose"\n')
     for name in ("one", "two"):

@@ -42,6 +42,7 @@ def instance(world, pane):
     ],
     ids=["shell syntax", "a subcommand", "a slash command", "25 KB", "300 KB"],
 )
+@pytest.mark.extended
 def test_a_forks_prompt_reaches_the_model_as_words(world, prompt, received):
     parent = world.start("claude")
     parent.ask("hello there")

@@ -166,6 +166,7 @@ def test_a_fork_follows_a_rewind_and_a_compaction_and_outlives_its_parents_files
     assert resumed.texts("user")[-2:] == ["third", "and back"]
 
 
+@pytest.mark.extended
 def test_text_reaches_the_model_as_words(world):
     parent = world.start("codex")
     parent.ask("remember the plum")

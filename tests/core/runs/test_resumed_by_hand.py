@@ -17,6 +17,7 @@ def resume(world, app, row):
 
 
 @pytest.mark.parametrize("history", ["crashed", "revived and stopped", "closed at the branching"])
+@pytest.mark.extended
 def test_leaving_it_again_tidies_and_saves_it(world, app, root, history):
     world.open()
     quest, row = world.fork("branch", root, "--name", "quest"), root.now()

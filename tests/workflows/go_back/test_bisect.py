@@ -49,6 +49,7 @@ def test_each_worktree_is_made_ready_and_the_projects_check_is_the_default(world
 
 
 @pytest.mark.parametrize(("skipped", "suspects"), [("3|8", [5]), ("4", [4, 5]), ("5", [5, 6])])
+@pytest.mark.extended
 def test_125_skips_a_turn(world, counting, skipped, suspects):
     check = f"case $(cat n) in {skipped}) exit 125; esac; {BELOW_FIVE}"
     found = bisect(world, counting, check, "--json").json
@@ -91,6 +92,7 @@ def test_a_hang_is_a_failure_and_the_check_runs_where_the_user_is(world):
 
 
 @pytest.mark.parametrize("number", [signal.SIGINT, signal.SIGHUP, signal.SIGKILL])
+@pytest.mark.extended
 def test_an_interruption_leaves_nothing_behind(world, counting, number):
     before = traces(world)
     argv = ["forkmux", "bisect", "--check", "sleep 611"]

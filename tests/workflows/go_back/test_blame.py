@@ -41,6 +41,7 @@ def test_a_line_is_followed_through_edits_renames_moves_and_commits(world, talk)
     assert f"forkmux diff {talk.name} --turn 2" in told
 
 
+@pytest.mark.extended
 def test_through_an_apply_to_the_very_entrant_even_once_it_is_deleted(world, talk):
     world.set_up()
     talk.turn("first", {"a.txt": CODE})

@@ -93,6 +93,7 @@ def test_a_rewind_to_the_old_ones_end_brings_it_all_back(world, chat):
     assert world.chat("proj--at-0").get("window_id") == window
 
 
+@pytest.mark.extended
 def test_a_forks_old_end_gets_the_worktree_back_too(world, chat):
     side = world.fork("fork", chat, "--name=side")
     side.ready().ask("RUN: echo good > own.txt")
@@ -104,6 +105,7 @@ def test_a_forks_old_end_gets_the_worktree_back_too(world, chat):
 
 
 @pytest.mark.parametrize("then", ["apply", "sync and apply", "undo"])
+@pytest.mark.extended
 def test_work_whose_apply_it_takes_out_stays_the_forks_to_give(world, chat, then):
     side = world.fork("fork", chat, "--name=side", "--wait", "--prompt", "RUN: echo own > own.txt")
     world.forkmux("apply", "side")

@@ -86,6 +86,7 @@ def test_the_successor_gets_its_predecessors_environment_and_not_the_watchers(
 
 
 @pytest.mark.parametrize("seconds", [7200, 1])
+@pytest.mark.extended
 def test_it_never_goes_round_in_a_circle(world, accounts, chat, seconds):
     accounts(["practice", "spare", "third"], NOTIFY)
     for key in ("spare", "third"):
@@ -121,6 +122,7 @@ def test_other_errors_and_talk_of_limits_start_nothing(world, accounts, chat):
     assert {row["agent"] for row in world.conversations()} == {"practice"}
 
 
+@pytest.mark.extended
 def test_it_stands_down_for_a_draft_and_does_not_come_back_to_that_limit(world, accounts, chat):
     accounts(["spare"], NOTIFY)
     world.model.limit("practice", after_tool=True, key="main")
@@ -151,6 +153,7 @@ def test_wait_goes_on_once_after_the_reset_and_before_the_queued_messages(world,
     assert "after its usage limit" in awaited(world, "proj", "done")["detail"]
 
 
+@pytest.mark.extended
 def test_wait_sends_nothing_to_an_agent_that_goes_on_by_itself(world, accounts, chat):
     accounts(["wait"], NOTIFY)
     practice_waits_out_limits(world)

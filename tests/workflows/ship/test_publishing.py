@@ -255,6 +255,7 @@ def test_a_closed_pull_request_is_replaced(github, fork):
     assert fork.land(pr=True).url == github.pulls[1]["url"]
 
 
+@pytest.mark.extended
 def test_new_starts_from_a_pull_request_and_land_adds_to_it(world, forge):
     theirs = forge.push_as_colleague("topic", {"theirs.py": "1\n"}, start="main")
     forge.add("topic")

@@ -126,6 +126,7 @@ def test_a_mode_that_was_narrowed_since_the_last_look_stays_narrow(world):
     assert settings(world, chat).permission is Permission.READ_ONLY
 
 
+@pytest.mark.extended
 def test_a_bypass_that_may_have_been_left_unseen_does_not_come_back(world):
     world.start("gemini", "--approval-mode", "yolo").ask("hello")
     world.forkmux("ls")
