@@ -116,6 +116,16 @@ def call(chat, tool, **arguments):
 
 def told(chat, tool, **arguments):
     """As `call`, but as the text that the model gets, which each agent words its own way."""
+
+    def result():
+        text = _result_of_call(chat, tool, arguments)
+        # Copilot CLI starts a server for each session, and begins turns before that is up.
+        return None if text.startswith(f"Tool 'forkmux-{tool}' does not exist") else text
+
+    return eventually(result, chat.world.describe)
+
+
+def _result_of_call(chat, tool, arguments):
     given = json.dumps(arguments).replace("RUN:", r"RUN\u003a")  # that is not for this model
     world, prompt = chat.world, f"TOOL: {NAMES[chat.agent].format(tool)} {given}"
     before = len(world.model.requests)
