@@ -3,6 +3,7 @@
 import pytest
 
 from forkmux.agents.practice import adapter
+from forkmux.api import going_back
 from forkmux.core.conversations.refs import resolve
 from forkmux.core.delivery import deliver
 from forkmux.core.runs import panes, reviving
@@ -37,6 +38,19 @@ def test_a_fork_that_hangs_keeps_its_pane_and_its_prompt(world, app, root, hold_
     assert world.conversation("slow")["pane"]
     gate.touch()
     assert world.request("the task").texts("user")[0] == "remember the plum"
+
+
+def test_a_rewind_that_hangs_leaves_the_conversation_in_its_place(world, app, hold_starts):
+    world.set_up()
+    chat = world.start()
+    chat.ask("RUN: echo one > a.txt")
+    chat.ask("RUN: echo two > a.txt")
+    hold_starts()
+    with pytest.raises(TimedOut, match="so nothing was changed") as raised:
+        going_back.rewind(chat.id, at=1, yes=True, call=app)
+    assert "warming up" in raised.value.detail
+    assert [row["pane"] for row in world.conversations()] == world.panes() == [chat.id]
+    assert (world.project / "a.txt").read_text() == "two\n"
 
 
 def test_a_revival_that_hangs_is_not_called_open(world, app, root, hold_starts):

@@ -79,6 +79,14 @@ def open_agent(app: App, steps: Steps, request: OpenRequest) -> Opened:
     return Opened(state, pane, _start_of(state, is_wrapped=wrapper is not None))
 
 
+def require_started(app: App, opened: Opened) -> None:
+    """For an operation that is rolled back if its agent hangs, whereas `settle` keeps the pane."""
+    if opened.start is Start.NOT_STARTED:
+        title, shown = opened.state.agent.spec.title, panes.last_lines(app, opened.pane)
+        cause = f"{title} has not started after {panes.START_TIMEOUT:g} s, so nothing was changed."
+        raise TimedOut(cause, "Run it by hand to see why.", detail=shown)
+
+
 def settle(app: App, opened: Opened, *, with_messages: bool = True) -> None:
     """Give it the messages that wait for it. Raises if it has not started."""
     state = opened.state

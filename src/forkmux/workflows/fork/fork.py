@@ -44,6 +44,8 @@ def carry_out(app: App, plan: ForkPlan) -> Forked:
         if request.command is None:
             wanted = _with_history(app, steps, plan, place, wanted)
         opened = opening.open_agent(app, steps, wanted)
+        if request.id:  # the other operation cannot go on without it, and would close its pane
+            opening.require_started(app, opened)
         prompt = next((m for m in app.messages.to(conversation.id) if m.submit), None)
     try:
         mode = _report(app, plan)
