@@ -132,6 +132,13 @@ def each_file_is_old_or_new(now, before, after):
             assert files.get(name) in versions, name
 
 
+def differences(now, before, after):
+    """For a failure's message, as pytest cuts the states short."""
+    old, new = ([key for key in now if now[key] != other[key]] for other in (before, after))
+    neither = {key: now[key] for key in old if key in new and key != "files"}
+    return f"not as before: {old}; not as after: {new}; {neither}"
+
+
 @pytest.mark.parametrize("fault", ["signal", "full disk"])
 @pytest.mark.parametrize("verb", VERBS)
 def test_no_edit_is_lost(world, small_disks, app, verb, fault):
@@ -168,7 +175,8 @@ def test_no_edit_is_lost(world, small_disks, app, verb, fault):
         journal.recover(app)
         assert not app.operations.needing_attention(0), app.lines
         edit(world.project, later, "edited before the recovery", "line 100")
-        assert scene.state() in (before, after), (moment, app.lines)
+        now = scene.state()
+        assert now in (before, after), f"{moment}: {differences(now, before, after)}\n{app.lines}"
     assert any(codes), "nothing was interrupted"
 
 
