@@ -202,7 +202,7 @@ def test_vim_mode_takes_a_message_and_a_trust_dialog_does_not(world):
 
     fork = world.fork("fork", parent, "--prompt", "which fruit").becomes("waiting")
     assert "Queued" in world.forkmux("send", fork.name, "1").out  # which is also the key for yes
-    assert not has_answer()
+    assert len(json.loads(trusted.read_text())) == 1
     # Not `answer`: the dialog stays up while Qwen Code restarts, and would get a second Enter.
     eventually(takes_enter, fork.screen)
     assert said(world.request_for("1"))[:-1] == exchange("remember the plum", "which fruit")
