@@ -1,13 +1,29 @@
 """A command is killed, or git fails it, at each change in turn. Nothing may be left half done."""
 
 import itertools
+import sys
 
 import pytest
 
 from forkmux.core import journal
-from rig.repositories import commit, edit, read, state, traces, write
+from rig.repositories import commit, edit, read, state, traces, trusted, write
 
 CHANGES = "*' update-ref '*|*' reset '*|*' -u '*|*'worktree add'*|*includeIf*|*--index-info*"
+# forkmux, which dies when its Nth draft of a file in the repository is about to take its place.
+DYING_AT_DRAFT = """
+import itertools, os, sys
+from forkmux.cli import main
+
+moment, drafts = int(sys.argv.pop(1)), itertools.count(1)
+
+def die(event, arguments):
+    if event == "os.rename" and "/.git/" in arguments[0] and arguments[0].endswith(".tmp"):
+        if next(drafts) == moment:
+            os._exit(9)
+
+sys.addaudithook(die)
+main.forkmux()
+"""
 
 
 @pytest.fixture
@@ -83,6 +99,28 @@ def test_a_killed_sync_is_rolled_back(world, project, fork, interrupted, line):
     for _ in interrupted("sync", "side"):
         assert (state(world, fork.path), world.git("for-each-ref")) == before
     assert "the parent's" in read(fork.path)["src/app.py"]
+
+
+@pytest.mark.parametrize("verb", ["sync", "fork"])
+def test_a_command_that_dies_while_it_writes_in_the_git_folder_leaves_no_draft(
+    world, app, project, fork, verb
+):
+    edit(fork.path, "src/app.py", "line 5", "the fork's")
+    edit(project, "src/app.py", "line 5", "the parent's")
+    arguments = ["sync", "side"]
+    if verb == "fork":
+        write(project, {".gitignore": "data/\n", "data/set": "1\n"})
+        trusted(world, 'link = ["data"]')
+        arguments = ["new", "--to", "practice"]
+
+    for moment in itertools.count(1):
+        result = world.run(sys.executable, "-c", DYING_AT_DRAFT, moment, *arguments, code=None)
+        if result.code != 9:
+            break
+        assert list(project.glob(".git/**/.forkmux-*.tmp"))
+        journal.recover(app)
+        assert not list(project.glob(".git/**/.forkmux-*.tmp"))
+    assert moment > 2, result
 
 
 def test_a_killed_rm_is_rolled_back_and_a_killed_undo_is_finished(world, app, fork, interrupted):

@@ -11,7 +11,17 @@ from forkmux.core.worktrees import merging, mirrors, notes
 from forkmux.model import ForkmuxError, NamedTuple, NeedsUser, few
 from forkmux.model.text import listing
 from forkmux.system import files, paths
-from forkmux.system.git import Git, checkout, diffs, filters, merges, snapshots, submodules, writing
+from forkmux.system.git import (
+    Git,
+    checkout,
+    diffs,
+    excludes,
+    filters,
+    merges,
+    snapshots,
+    submodules,
+    writing,
+)
 from forkmux.system.git.objects import writing_to
 
 
@@ -262,6 +272,8 @@ class Synced(NamedTuple):
             with app.repository_lock(git.common):
                 if git.resolve("HEAD") in (self.work, self.merge):
                     snapshots.reset(git, self.work)
+                files.remove_drafts(git.private)  # of the files that mark a merge as open
+                excludes.remove_drafts(git)  # of the rule for its note
                 git.set_ref(self.base, self.old_base)
 
 

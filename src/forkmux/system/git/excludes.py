@@ -23,6 +23,7 @@ def named_in(file: Path, label: str) -> list[str]:
 
 def replace(git: Git, label: str, names: Iterable[str]) -> None:
     """Leave these as the only rules with that label. Callers hold the repository's lock."""
+    remove_drafts(git)
     file = file_of(git)
     rules = b"".join(
         _head(label) + re.sub(rb"([][*?\\])", rb"\\\1", os.fsencode(name)) + b"\n"
@@ -43,9 +44,15 @@ def users_own(git: Git) -> str:
 
 def adopt(git: Git, rules: str) -> None:
     """Another machine's, in place of those that it gave before. Callers hold the lock."""
+    remove_drafts(git)
     file = file_of(git)
     kept = file.read_bytes().rpartition(_END_OF_ADOPTED)[2] if file.exists() else b""
     files.write(file, os.fsencode(rules) + _END_OF_ADOPTED + kept, 0o644)
+
+
+def remove_drafts(git: Git) -> None:
+    """What a command has left that was killed while it changed the rules."""
+    files.remove_drafts(file_of(git).parent)
 
 
 def _head(label: str) -> bytes:

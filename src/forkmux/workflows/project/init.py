@@ -51,6 +51,7 @@ def propose(app: App) -> Proposal:
 def write(app: App, proposal: Proposal) -> Standing:
     """The user has read it and agreed, which is trust. An agent's agreeing is not."""
     _require_absent(proposal.git)
+    files.remove_drafts(proposal.path.parent)
     files.write(proposal.path, proposal.text, 0o666)
     written = standing(app)
     if written.file.text != proposal.text or trust.is_agents_call(app):
