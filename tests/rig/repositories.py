@@ -86,8 +86,8 @@ def traces(world):
         "worktrees": world.git("worktree", "list", "--porcelain").count("worktree "),
         "refs": world.git("for-each-ref", "--format=%(refname)").split(),
         "config": sorted(world.git("config", "--local", "--list").splitlines()),
-        "folders": [path.name for path in world.home.glob(".forkmux-forks/*")],
-        "attic": [path.name for path in world.project.glob(".git/forkmux*/*")],
+        "folders": sorted(path.name for path in world.home.glob(".forkmux-forks/*")),
+        "attic": sorted(path.name for path in world.project.glob(".git/forkmux*/*")),
     }
 
 
