@@ -157,6 +157,8 @@ class World:
                     give_up = pytest.fail if os.environ.get("CI") else pytest.skip
                     give_up(f"{agent} is not installed; run `make agents`")
                 (self.bin / agent).symlink_to(program)
+                # Or else an agent that runs on Node is compiled again at each start.
+                self.env["NODE_COMPILE_CACHE"] = str(REPOSITORY / ".agents/compile-cache")
             self.env |= scripted_setup(agent).configure(self.home, self.model.url(agent))
             scripted_setup(agent).trust(self.home, self.project)
             self._installed.add(agent)
