@@ -18,7 +18,8 @@ cd "$(dirname "$0")/.."
 command -v micromamba >/dev/null || { echo "The matrix needs micromamba on PATH." >&2; exit 1; }
 
 rows=("$@")
-((${#rows[@]})) || rows=('tmux=3.2a git=2.34 python=3.11' 'tmux=3.6a git python' 'tmux=3.3a')
+((${#rows[@]})) || rows=('tmux=3.2a git=2.34 python=3.11' 'tmux=3.6a git python' 'tmux=3.3a'
+  'python=3.11.0') # whose regular expressions have faults that Debian 12's share
 tmux_tests=(tests/{system,cli,tui,core/{conversations,delivery,runs}}
   tests/workflows/{fork,manage,workspaces,browse,install,go_back/test_rewind.py})
 

@@ -14,14 +14,16 @@ MASK = "[masked]"
 _Span = tuple[int, int]
 _SHORTEST = 7  # characters of a secret that is known by its look: more than a name such as `sha256`
 
-_BREAK = r"""(?:\s|\\{1,2}[nr]|["'])"""  # between a key's lines, in a file, JSON or source code
+_BREAK = r"""(?:[\s"']++|\\{1,2}[nr])"""  # between a key's lines, in a file, JSON or source code
+# Atomic groups, because Python before 3.11.5 matches a possessive repeat of a group wrongly.
+_GAP, _ANY_GAP = f"(?>{_BREAK}+)", f"(?>{_BREAK}*)"
 # Output is often cut, so either end of the armour is enough.
 _PRIVATE_KEY = rf"""(?x)
     (?P<begin> -----BEGIN[A-Z0-9 ]{{1,30}}PRIVATE\ KEY(?:\ BLOCK)?-----
-        (?: {_BREAK}++ (?:Proc-Type|DEK-Info|Version|Comment):[^\n\\]{{0,200}}+ )*+ {_BREAK}*+ )?
-    (?P<secret> [A-Za-z0-9+/=]{{16,}}+ (?: {_BREAK}++ [A-Za-z0-9+/=]{{16,}}+ )*+
-        (?: (?: {_BREAK}++ [A-Za-z0-9+/=]{{1,15}}+ ){{1,2}} (?={_BREAK}*+-----END) )? )
-    (?P<end> {_BREAK}*+ -----END[A-Z0-9 ]{{1,30}}PRIVATE\ KEY )?
+        (?> (?: {_GAP} (?:Proc-Type|DEK-Info|Version|Comment):[^\n\\]{{0,200}}+ )* ) {_ANY_GAP} )?
+    (?P<secret> [A-Za-z0-9+/=]{{16,}}+ (?> (?: {_GAP} [A-Za-z0-9+/=]{{16,}}+ )* )
+        (?: (?: {_GAP} [A-Za-z0-9+/=]{{1,15}}+ ){{1,2}} (?={_ANY_GAP}-----END) )? )
+    (?P<end> {_ANY_GAP} -----END[A-Z0-9 ]{{1,30}}PRIVATE\ KEY )?
 """
 # What issuers put before their keys, and what follows it.
 _ISSUED = {

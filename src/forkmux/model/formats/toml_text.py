@@ -55,7 +55,7 @@ def above_comments(before: str, after: str) -> str:
     old, new = before.splitlines(keepends=True), after.splitlines(keepends=True)
     place = before.count("\n", 0, splice(before, after).start)
     added = new[place : place + len(new) - len(old)]
-    precedes_table = re.match(r"(?:\s|#.*\n)*+\[", "".join(old[place:]))
+    precedes_table = re.match(r"(?>(?:\s|#.*\n)*)\[", "".join(old[place:]))
     if not added or not precedes_table or new != [*old[:place], *added, *old[place:]]:
         return after
     first = place

@@ -5,7 +5,7 @@ import tomllib
 from typing import Any
 
 _MOST_DOTS = 100  # in a key. tomllib's time and memory grow with their square
-_PART = r"""\.[ \t]*+(?:[\w-]++|"(?:[^"\\\n]|\\.)*+"|'[^'\n]*+')[ \t]*+"""
+_PART = r"""\.[ \t]*+(?:[\w-]++|"(?>(?:[^"\\\n]|\\.)*)"|'[^'\n]*+')[ \t]*+"""
 
 
 def loads(text: str) -> dict[str, Any]:
