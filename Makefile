@@ -9,13 +9,19 @@ WITH_NODE := PATH="$(CURDIR)/.tools/node/bin:$$PATH"
 NODE_IS_NEW := node -e 'const [a, b] = process.versions.node.split("."); process.exit(+(a * 100 + +b < 2219))'
 NPM_INSTALL := $(WITH_NODE) npm install --no-package-lock --no-audit --no-fund --prefix
 
-.PHONY: run check test lint bench agents node wheels tmux
+.PHONY: run check test test-slow lint bench agents node wheels tmux
 
 run: $(VENV)/.installed tmux
 	@$(BIN)/forkmux demo
 
+# Their tests start sshd, install a release or run a whole guide. CI runs them after the others.
+SLOW_TESTS := tests/hosts tests/released tests/guides
+
 test: lint agents wheels tmux
-	$(BIN)/pytest -n auto --dist worksteal
+	$(BIN)/pytest -n auto --dist worksteal $(addprefix --ignore=,$(SLOW_TESTS))
+
+test-slow: $(VENV)/.dev agents wheels tmux
+	$(BIN)/pytest -n auto --dist worksteal $(SLOW_TESTS)
 
 # For one area: make check TESTS=tests/workflows/race
 TESTS ?= $(wildcard tests/test_*.py) $(addprefix tests/,model system store agents cli \

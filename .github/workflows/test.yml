@@ -34,5 +34,5 @@ jobs:
           sudo sysctl -w kernel.apparmor_restrict_unprivileged_userns=0
       - if: runner.os == 'macOS'
         run: brew install tmux fish git-crypt git-lfs glab
-      - run: make test
+      - run: make test test-slow
       - run: make test-agents
