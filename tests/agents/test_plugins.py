@@ -32,6 +32,20 @@ methods = {{n: fail for p in [*protocols, Meter] for n in vars(p) if not n.start
 methods.pop("{spared}", None)
 ADAPTER = ADAPTER._replace(**dict.fromkeys(PARTS, type("Failing", (Observer,), methods)))
 """
+# Other tests' agents run meanwhile, and it takes an agent's adapter to tell it from its wrapper.
+BLIND_TO_OTHER_WORLDS = """\
+import os
+from forkmux.cli.main import forkmux
+from forkmux.system import processes
+
+def find_in_this_world(pid, find=processes.find):
+    process = find(pid)
+    if process and process.environ().get("HOME") == os.environ["HOME"]:
+        return process
+
+processes.find = find_in_this_world
+forkmux()
+"""
 
 
 @pytest.fixture
@@ -54,7 +68,7 @@ def plugin_findings(world):
 
 
 def imported(world, plugins, *arguments):
-    trace = world.run(plugins.python, "-Ximporttime", "-Pm", "forkmux", *arguments).err
+    trace = world.run(plugins.python, "-Ximporttime", "-Pc", BLIND_TO_OTHER_WORLDS, *arguments).err
     return {line.rpartition("|")[2].strip() for line in trace.splitlines()}
 
 
