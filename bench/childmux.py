@@ -19,22 +19,23 @@ def measure() -> Iterator[Figure]:
         yield _figure("in a pipe", subprocess.DEVNULL)
         yield _figure("in a terminal outside tmux", terminal)
         yield _figure("there, with a provider in the config", terminal, _PROVIDERS)
+        yield _figure("there, with another option first", terminal, options=("--model", "opus"))
     finally:
         os.close(controller)
         os.close(terminal)
 
 
-def _figure(shape, stream, config=None):
+def _figure(shape, stream, config=None, options=()):
     with closing(World()) as world:
         world.script("claude", "exit 0")
         if config:
             world.configure(config)
 
         def run(*argv):
-            options = {"stdin": stream, "stdout": stream, "env": world.env, "check": True}
-            return timed(lambda: subprocess.run(argv, **options))
+            how = {"stdin": stream, "stdout": stream, "env": world.env, "check": True}
+            return timed(lambda: subprocess.run(argv, **how))
 
-        command = ("claude", "-p", "hello")
+        command = ("claude", *options, "-p", "hello")
         python, direct, aliased = side_by_side(
             run(sys.executable, "-c", "pass"),
             run(*command),

@@ -4,6 +4,8 @@ from collections.abc import Iterable, Sequence
 
 # Each is started by its own name, and has its `FLAGS` in its module `arguments`.
 AGENTS = ("claude", "codex", "gemini", "opencode", "kimi", "pi", "copilot")
+# The usual first argument of a run with no conversation. With it, `FLAGS` need not be loaded.
+HEADLESS = dict.fromkeys(AGENTS, "-p") | {"codex": "exec", "opencode": "run"}
 # How the names of `registry.COMMAND` and `provider.MARKER` begin.
 _CHOOSING = ("FORKMUX_COMMAND_", "FORKMUX_PROVIDER")
 
@@ -14,6 +16,8 @@ def chooses_command(variables: Iterable[str]) -> bool:
 
 
 def opens_conversation(agent: str, arguments: Sequence[str]) -> bool:
+    if arguments and arguments[0] == HEADLESS[agent]:
+        return False
     from forkmux.agents.spec import load
 
     return bool(load(f"forkmux.agents.{agent}.arguments:FLAGS").is_interactive(arguments))

@@ -51,12 +51,22 @@ def test_outside_tmux_the_agent_opens_inside_with_arguments_and_environment_inta
     assert world.tmux("list-sessions", "-F", "#S") == "older\n"
 
 
-@pytest.mark.parametrize("words", [["-p", "hello"], ["--help"], ["mcp", "list"]])
+@pytest.mark.parametrize(
+    "words", [["-p", "hello"], ["--model", "x", "-p", "hello"], ["--help"], ["mcp", "list"]]
+)
 def test_what_opens_no_conversation_replaces_childmux_itself(world, seen, words):
     terminal = world.terminal("childmux", "claude", *words)
     assert seen()["argv"] == words
     assert psutil.Process(seen()["pid"]).ppid() == terminal.pid
     assert not world.panes()
+
+
+@pytest.mark.parametrize(("first", "loads_flags"), [("-p", False), ("--verbose", True)])
+def test_the_usual_headless_run_does_not_wait_for_the_agents_flags(world, put, first, loads_flags):
+    put("../bin/claude", "#!/bin/sh\necho ran", 0o755)
+    traced = 'PYTHONVERBOSE=1 childmux claude "$0" -p hello 2>trace'
+    assert world.terminal("sh", "-c", traced, first).exit_code() == 0
+    assert ("forkmux.agents.claude" in (world.project / "trace").read_text()) == loads_flags
 
 
 def test_inside_tmux_it_runs_in_the_same_pane(world, seen):
@@ -105,6 +115,7 @@ def test_the_quick_way_agrees_with_the_adapters():
         agent = Catalog({}).get(spec.name, {})
         assert agent.command == (spec.name,)
         assert agent.flags is load(f"forkmux.agents.{spec.name}.arguments:FLAGS")
+        assert not agent.flags.is_interactive([passing_through.HEADLESS[spec.name], "hello"])
         assert passing_through.chooses_command([registry.command_variable(spec)])
     assert passing_through.chooses_command([provider.MARKER])
 
