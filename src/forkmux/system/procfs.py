@@ -61,7 +61,13 @@ def executable(pid: int) -> str:
 
 def open_files(pid: int) -> list[str]:
     folder = f"/proc/{pid}/fd"
-    return [os.path.realpath(f"{folder}/{number}") for number in os.listdir(folder)]
+    paths = []
+    for number in os.listdir(folder):
+        try:
+            paths.append(os.readlink(f"{folder}/{number}"))
+        except FileNotFoundError:  # closed since the listing
+            continue
+    return paths
 
 
 def terminal(pid: int) -> str | None:
