@@ -12,6 +12,10 @@ from rig.repositories import read
 
 COUNTED = "RUN: echo ran >> count.txt"
 NOTIFY = 'notify_command = "echo $FORKMUX_EVENT $FORKMUX_MESSAGE >> ~/events"'
+KILLS_WHOEVER_ANNOUNCES_A_WAIT = """
+case "$*" in *"usage limit until"*) kill -9 $PPID; touch ~/killed;; esac
+exec $real "$@"
+"""
 
 
 def watchers(world):
@@ -188,6 +192,17 @@ def test_wait_outlasts_a_sleep_and_the_death_of_its_process(world, accounts, cha
     os.kill(second.pid, signal.SIGSTOP)
     eventually(lambda: time.time() > resets + 1)
     os.kill(second.pid, signal.SIGCONT)
+    world.forkmux("wait", "proj")
+    assert sum("you can go on now" in request.prompt for request in world.model.requests) == 1
+
+
+@pytest.mark.extended
+def test_a_wait_that_was_announced_holds_though_its_process_dies_at_once(world, accounts, chat):
+    accounts(["wait"])
+    world.attach()
+    world.wrap_tmux(KILLS_WHOEVER_ANNOUNCES_A_WAIT)
+    hit_limit(chat, seconds=2, key="main")
+    eventually(lambda: (world.home / "killed").exists() and not watchers(world), world.describe)
     world.forkmux("wait", "proj")
     assert sum("you can go on now" in request.prompt for request in world.model.requests) == 1
 

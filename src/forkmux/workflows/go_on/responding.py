@@ -52,6 +52,8 @@ def _act(app: App, before: Standing, limit: Limit, *, may_wait: bool) -> Handlin
     problems: list[str] = []
     for entry in app.config.on_limit:
         if entry == WAIT and limit.resets and may_wait:
+            # Recorded first, so that a wait which the user was told of outlasts this process.
+            Limits(app.database).handle(limit._replace(handling=Handling.ACTING), Handling.WAITING)
             telling.waits(app, state, clock(limit.resets, time.time()), problems)
             return Handling.WAITING
         if entry == WAIT:
