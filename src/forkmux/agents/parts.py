@@ -171,6 +171,10 @@ class History(Protocol):
         """The turns in a transcript file, or None if it is not in this agent's format."""
         return None
 
+    def has_saved_call(self, handle: Handle) -> bool:
+        """Asked during a tool call. False if the agent began the call and has yet to save it."""
+        return True
+
 
 class Forker(Protocol):
     """Copies a whole conversation within its folder, as an agent's own fork command does."""

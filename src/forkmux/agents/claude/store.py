@@ -2,11 +2,12 @@
 
 import os
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from itertools import islice
 from pathlib import Path
 
 from forkmux.agents import Handle
+from forkmux.agents.claude.words import blocks
 from forkmux.agents.kit import plans, records, stores
 from forkmux.model import UnknownForm
 from forkmux.model.turns import Turn
@@ -63,6 +64,12 @@ class Store(stores.FileStore):
         history = History(path)
         return history.turns() if history.recognised else None
 
+    def has_saved_call(self, handle: Handle) -> bool:
+        """Claude Code writes its records up to 100 ms late, and runs the tool meanwhile."""
+        path = self.locate(handle)
+        _, pending = loose_ends(records.from_end(path, b'"parentUuid"') if path else iter(()))
+        return bool(pending)
+
     def belongings(self, transcript: Path, agent_id: str) -> dict[str, Path]:
         """Subagents' transcripts and long tool output, checkpoints, variables and tasks."""
         elsewhere = {name: self.home / name / agent_id for name in _OWN_FOLDERS}
@@ -109,3 +116,29 @@ def slug(cwd: str) -> str:
         number, digit = divmod(number, 36)
         digits = "0123456789abcdefghijklmnopqrstuvwxyz"[digit] + digits
     return f"{name[:_LONGEST_SLUG]}-{digits}"
+
+
+def loose_ends(from_end: Iterator[records.Record]) -> tuple[str | None, list[str]]:
+    """The last record's uuid, and the calls in the model's last message that have no result."""
+    last, message = None, None
+    answered: set[str] = set()
+    pending: list[str] = []
+    for record in from_end:
+        if record.get("isSidechain") or "uuid" not in record:
+            continue
+        last = last or record["uuid"]
+        content = blocks(record)
+        if record.get("type") == "assistant" and content:
+            this = record["message"].get("id") or record["uuid"]
+            if this != (message := message or this):
+                break
+            calls = [str(block.get("id")) for block in content if block.get("type") == "tool_use"]
+            pending[:0] = [call for call in calls if call not in answered]
+        elif record.get("type") == "user":
+            results = {str(block["tool_use_id"]) for block in content if "tool_use_id" in block}
+            if not results and not record.get("isMeta"):
+                break
+            answered |= results
+        if not record.get("parentUuid"):
+            break
+    return last, pending

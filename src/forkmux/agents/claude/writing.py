@@ -8,9 +8,8 @@ from collections.abc import Iterator, Sequence
 from pathlib import Path
 
 from forkmux.agents import Handle, base, parts
-from forkmux.agents.claude.store import Store
+from forkmux.agents.claude.store import Store, loose_ends
 from forkmux.agents.claude.ties import Ties
-from forkmux.agents.claude.words import blocks
 from forkmux.agents.kit import records
 from forkmux.model.prompts import CALL_STAYS
 from forkmux.model.turns import Turn
@@ -90,7 +89,7 @@ def copied(source: Path, size: int, new: Handle, note: str | None, ties: Ties) -
         if not line.startswith(_PARENTS_OWN):
             yield ties.cut(_with_id(line, old_id, new_id))
 
-    last, pending = _loose_ends(records.from_end(source, b'"parentUuid"', size))
+    last, pending = loose_ends(records.from_end(source, b'"parentUuid"', size))
     chain = Chain(new, last)
     for call in pending:
         yield chain.user([{"tool_use_id": call, "type": "tool_result", "content": CALL_STAYS}])
@@ -120,29 +119,3 @@ def _with_id(line: bytes, old: bytes, new: bytes) -> bytes:
     if not 0 <= start < end:
         return line.replace(old, new)
     return line[:start].replace(old, new) + line[start:end] + line[end:].replace(old, new)
-
-
-def _loose_ends(from_end: Iterator[records.Record]) -> tuple[str | None, list[str]]:
-    """The last record's uuid, and the calls in the model's last message that have no result."""
-    last, message = None, None
-    answered: set[str] = set()
-    pending: list[str] = []
-    for record in from_end:
-        if record.get("isSidechain") or "uuid" not in record:
-            continue
-        last = last or record["uuid"]
-        content = blocks(record)
-        if record.get("type") == "assistant" and content:
-            this = record["message"].get("id") or record["uuid"]
-            if this != (message := message or this):
-                break
-            calls = [str(block.get("id")) for block in content if block.get("type") == "tool_use"]
-            pending[:0] = [call for call in calls if call not in answered]
-        elif record.get("type") == "user":
-            results = {str(block["tool_use_id"]) for block in content if "tool_use_id" in block}
-            if not results and not record.get("isMeta"):
-                break
-            answered |= results
-        if not record.get("parentUuid"):
-            break
-    return last, pending

@@ -39,6 +39,23 @@ def latest(path: Path, *kinds: str) -> Record:
     return max(map(of_kind, kinds), key=time_of)
 
 
+def ends_in_call(path: Path) -> bool:
+    """Whether the model's last message makes a call that has no result."""
+    answered = set()
+    for event in records.from_end(path, b'"type"'):
+        kind, data = event.get("type"), inside(event, "data")
+        if event.get("agentId"):
+            continue
+        if kind == "tool.execution_complete":
+            answered.add(string(data.get("toolCallId")))
+        elif kind == "assistant.message":
+            calls = records.objects(data.get("toolRequests"))
+            return any(string(call.get("toolCallId")) not in answered for call in calls)
+        elif kind in ("abort", "session.resume", "user.message"):
+            break
+    return False
+
+
 def time_of(event: Record) -> float:
     return records.seconds(event.get("timestamp")) or 0
 

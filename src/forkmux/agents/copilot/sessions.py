@@ -46,6 +46,11 @@ class Sessions(stores.FileStore, parts.Writer):
     def read_file(self, path: Path) -> list[Turn] | None:
         return events.read(path)
 
+    def has_saved_call(self, handle: Handle) -> bool:
+        """Copilot CLI writes its events about 100 ms late, and runs the tool meanwhile."""
+        path = self.locate(handle)
+        return path is not None and events.ends_in_call(path)
+
     def belongings(self, transcript: Path, agent_id: str) -> dict[str, Path]:
         return {name: transcript.with_name(name) for name in (*_COPIED, _TODOS, "workspace.yaml")}
 

@@ -6,9 +6,12 @@ from forkmux.core.conversations import ConversationState, transcripts
 from forkmux.model import NamedTuple, NotFound, UsageError, counted
 from forkmux.model.conversation import Context, Settings
 from forkmux.model.turns import Turn, turns_to_keep
+from forkmux.system import waiting
 from forkmux.workflows.fork.request import ForkRequest
+from forkmux.workflows.fork.sources import ForkSource
 
 _OR_FRESH = "Start a fresh conversation with --no-fork."
+_SAVE_TIMEOUT = 0.5  # seconds; a `!` command, or one in the background, has no call to wait for
 
 
 class ForkContext(NamedTuple):
@@ -21,13 +24,16 @@ class ForkContext(NamedTuple):
 
 
 def gather(
-    app: App, request: ForkRequest, parent: ConversationState | None, target: Agent, given: Settings
+    app: App, request: ForkRequest, origin: ForkSource, target: Agent, given: Settings
 ) -> ForkContext:
+    parent = origin.parent
     context = _choose(app, request, parent, target)
     if context is Context.NONE or parent is None:
         if request.at is not None:
             raise UsageError("--at needs a history to cut.", "Leave it out for a fresh start.")
         return ForkContext(Context.NONE)
+    if origin.is_parents_call and not request.typed_by_user:
+        _await_own_call(parent)
     # From a host come only turns, since an agent acts on much else that its transcript holds.
     source, same = parent.agent, parent.agent.name == target.name and not parent.remote
     if context is Context.HISTORY and same:
@@ -81,6 +87,13 @@ def _choose(app: App, request: ForkRequest, parent: ConversationState | None, to
         app.notice(f"{to.name} has no adapter, so it starts fresh, without the history.")
         return Context.NONE
     return Context.HISTORY if parent.agent.spec == to.spec else Context.BRIEF
+
+
+def _await_own_call(parent: ConversationState) -> None:
+    """An agent can run a tool before it has saved the message that calls it."""
+    if parent.status.is_mid_turn and parent.agent.can(Ability.READ):
+        history, handle = parent.agent.history, parent.handle()
+        waiting.until(lambda: history.has_saved_call(handle), _SAVE_TIMEOUT, slowest=0.01)
 
 
 def _native_cut(app: App, request: ForkRequest, parent: ConversationState) -> int | None:

@@ -54,8 +54,7 @@ def carry_out(app: App, plan: ForkPlan) -> Forked:
         opening.settle(app, opened)
     _follow_up(app, opened, parent)
     if parent and place.shared_folder:
-        hears_us = bool(source.caller and source.caller.conversation.id == parent.conversation.id)
-        work_dir.warn_parent(app, parent, opened.state, hears_us=hears_us)
+        work_dir.warn_parent(app, parent, opened.state, hears_us=source.is_parents_call)
     inside_tmux = app.call.pane or (source.caller and source.caller.pane)
     beside = bool(inside_tmux and source.anchor and source.anchor.session == opened.pane.session)
     hint = None if plan.inherited.depth else work_dir.init_hint(app, request)  # not for an agent

@@ -40,7 +40,7 @@ def make_plan(app: App, request: ForkRequest) -> ForkPlan:
         opening.check_room(app, len(open_runs(app)))
     inherited = inheritance.decide(app, request, source)
     is_limited = not request.host and warn_if_limited(app, inherited.agent)
-    known = context.gather(app, request, source.parent, inherited.agent, inherited.settings)
+    known = context.gather(app, request, source, inherited.agent, inherited.settings)
     if request.worktree and request.start is None:
         request = request._replace(start=work_dir.starting_files(app, request, source.parent))
     host = None

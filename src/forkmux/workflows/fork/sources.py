@@ -20,6 +20,12 @@ class ForkSource(NamedTuple):
     caller: ConversationState | None  # the conversation whose tool call or slash command this is
     snapshot: Snapshot
 
+    @property
+    def is_parents_call(self) -> bool:
+        if self.parent is None or self.caller is None:
+            return False
+        return self.caller.conversation.id == self.parent.conversation.id
+
 
 def find(app: App, request: ForkRequest) -> ForkSource:
     panes = discovery.Panes()
