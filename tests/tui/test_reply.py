@@ -282,9 +282,8 @@ def test_a_key_never_reaches_an_identical_call_that_was_already_queued(world, mo
     assert runs(world) <= 1
 
     screen.program.suspend()
-    before = chat.screen()
     chat.keys("1")
-    eventually(lambda: re.sub(r"\W", "", chat.screen()) != re.sub(r"\W", "", before), chat.screen)
+    eventually(lambda: runs(world) == 2, chat.screen)  # the next dialog looks just the same
     screen.keys("1")
     screen.program.resume()
     screen.hides(READY)
